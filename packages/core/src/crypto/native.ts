@@ -1,0 +1,35 @@
+import { hash } from 'node:crypto'
+import sodium from 'sodium-native'
+import type { KeyPair } from './signer.js'
+
+/** The primitives on Node. `portable.ts` has the same exports, and must accept exactly the same signatures. */
+
+export function sha256(input: string, encoding: 'hex' | 'base64url'): string {
+  return hash('sha256', input, encoding)
+}
+
+export function verify(signature: Uint8Array, message: Uint8Array, publicKey: Uint8Array): boolean {
+  return sodium.crypto_sign_verify_detached(signature as Buffer, message as Buffer, publicKey as Buffer)
+}
+
+export function keyPair(seed: Uint8Array): KeyPair {
+  const publicKey = Buffer.alloc(sodium.crypto_sign_PUBLICKEYBYTES)
+  const secretKey = Buffer.alloc(sodium.crypto_sign_SECRETKEYBYTES)
+  sodium.crypto_sign_seed_keypair(publicKey, secretKey, seed as Buffer)
+  return {
+    publicKey: Uint8Array.from(publicKey),
+    sign(message) {
+      const signature = Buffer.allocUnsafe(sodium.crypto_sign_BYTES)
+      sodium.crypto_sign_detached(signature, message as Buffer, secretKey)
+      return signature
+    },
+  }
+}
+
+export function toBytes(text: string, encoding: 'utf8' | 'hex' | 'base64url'): Uint8Array {
+  return Buffer.from(text, encoding)
+}
+
+export function toText(bytes: Uint8Array, encoding: 'hex' | 'base64url'): string {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString(encoding)
+}

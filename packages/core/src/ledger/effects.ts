@@ -1,0 +1,109 @@
+import { hash, type Hash } from '../crypto/hash.js'
+import { encode, hash32, list, literal, nullable, record, text, tuple, union, type Infer } from '../encoding/codec.js'
+import { LIMITS } from '../limits.js'
+import { ruleCodec } from '../quorum/rule.js'
+import type { AttemptId } from './attempt.js'
+
+const stateKey = text(LIMITS.keyLength)
+
+const writeCodec = tuple(stateKey, literal('put', 'delete', 'add'), text())
+/** The value is value text for a put, empty for a delete, and a decimal integer for an add. */
+export type Write = Infer<typeof writeCodec>
+
+export const eventCodec = record({
+  contract: text(),
+  name: text(),
+  /** Value text. */
+  data: text(),
+  /** The users and members that may read it; null for the contract's default. */
+  to: nullable(list(text())),
+})
+export type LedgerEvent = Infer<typeof eventCodec>
+
+export const outcomeCodec = union({
+  /** One value text for each call. */
+  returned: { results: list(text()) },
+  failed: {
+    /** `contract`: `fail` or a throw. `forbidden`: a `require` hook. `limit`: fuel, memory, depth or size. */
+    kind: literal('contract', 'forbidden', 'limit'),
+    /** The code given to `fail` or `forbid`, or one of the sandbox's own. */
+    reason: text(),
+    /** For people, with the contract's own file and line where there is one. */
+    message: text(),
+    /** Value text. */
+    data: text(),
+  },
+  /** Parked until people approve it. */
+  proposed: { proposalId: text() },
+})
+export type Outcome = Infer<typeof outcomeCodec>
+
+export const effectsCodec = record({
+  /** The id of the user whose key signed. */
+  caller: text(),
+  /** Each key read, with its version; an absent key has the empty version. */
+  reads: list(tuple(stateKey, text(43))),
+  /** Each range scanned, with a hash of the keys and versions that it held. */
+  ranges: list(tuple(text(), text(), hash32)),
+  writes: list(writeCodec),
+  events: list(eventCodec),
+  outcome: outcomeCodec,
+  rule: nullable(ruleCodec),
+})
+export type Effects = Infer<typeof effectsCodec>
+
+export const openingCodec = record({
+  statePart: hash32,
+  eventsPart: hash32,
+  salt: hash32,
+  outcome: outcomeCodec,
+  rule: nullable(ruleCodec),
+})
+/** What a caller needs to check its outcome against a digest, and nothing else of the effects. */
+export type Opening = Infer<typeof openingCodec>
+
+/** Salts come from all that was read and written, so a part that is withheld cannot be guessed from its hash. */
+function seedOf(attempt: AttemptId, { caller, reads, ranges, writes }: Effects): Hash {
+  return hash(`seed ${attempt}${JSON.stringify([caller, reads, ranges, writes])}`)
+}
+
+function eventSalt(seed: Hash, index: number): Hash {
+  return hash(`event-salt ${seed}${index}`)
+}
+
+/** The salt of each event, with which a reader can check that one event alone. */
+export function eventSalts(attempt: AttemptId, effects: Effects): Hash[] {
+  const seed = seedOf(attempt, effects)
+  return effects.events.map((_, index) => eventSalt(seed, index))
+}
+
+export function hashEvent(salt: Hash, event: LedgerEvent): Hash {
+  return hash(`event ${salt}${encode(eventCodec, event)}`)
+}
+
+export function hashEventList(eventHashes: readonly Hash[]): Hash {
+  return hash(`events ${eventHashes.join('')}`)
+}
+
+export function openEffects(attempt: AttemptId, effects: Effects): Opening {
+  const seed = seedOf(attempt, effects)
+  return {
+    statePart: hash(`state ${seed}`),
+    eventsPart: hashEventList(effects.events.map((event, index) => hashEvent(eventSalt(seed, index), event))),
+    salt: hash(`outcome-salt ${seed}`),
+    outcome: effects.outcome,
+    rule: effects.rule,
+  }
+}
+
+export function hashOutcome({ salt, outcome, rule }: Opening): Hash {
+  return hash(`outcome ${salt}${encode(outcomeCodec, outcome)}${rule ? encode(ruleCodec, rule) : ''}`)
+}
+
+export function digestOfParts(statePart: Hash, eventsPart: Hash, outcomePart: Hash): Hash {
+  return hash(`digest ${statePart}${eventsPart}${outcomePart}`)
+}
+
+export function digestOf(opening: Opening): Hash {
+  return digestOfParts(opening.statePart, opening.eventsPart, hashOutcome(opening))
+}

@@ -1,0 +1,26 @@
+/**
+ * Limits that every replica and client must agree on; docs/limits.md explains each. Text is measured in UTF-16 code
+ * units, which is bytes for ASCII.
+ */
+export const LIMITS = {
+  members: 256,
+  /** The calls of one transaction. */
+  calls: 1000,
+  /** The arguments of all calls of one transaction, as value text. */
+  argumentsLength: 1024 * 1024,
+  /** The keys read, keys and values written, events and outcome of one transaction, together. */
+  effectsLength: 4 * 1024 * 1024,
+  /** One state key. */
+  keyLength: 4096,
+  /** The range scans of one transaction or query. */
+  scans: 100,
+  ruleDepth: 8,
+  /** The reason in an abort vote. */
+  reasonLength: 2000,
+  /** The statements under one signature. */
+  batchSize: 4096,
+  /** One frame on the wire, in bytes. */
+  frameBytes: 32 * 1024 * 1024,
+  /** How far past an attempt's timestamp its deadline may be. */
+  deadlineMs: 24 * 60 * 60 * 1000,
+} as const

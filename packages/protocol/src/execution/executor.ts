@@ -1,0 +1,95 @@
+import type { Call, Committee, Hex, LedgerEvent, Outcome, Rule, Write } from '@psephos/core'
+
+/** Keys from `from` up to, but not including, `to`, all in one table. */
+export interface Range {
+  from: string
+  to: string
+  limit: number
+  reverse: boolean
+}
+
+export type Row = readonly [key: string, value: string]
+
+/**
+ * State at one timestamp. Keys are state keys and values are value text.
+ *
+ * Any read may throw a `Suspension`, which must reach the replica untouched and unseen by contract code: the replica
+ * runs the whole request again once the read can be answered.
+ */
+export interface StateReader {
+  get(key: string): string | undefined
+  scan(range: Range): Row[]
+}
+
+/** What an attempt executes on. It sees its own writes, and what it reads enters the digest. */
+export interface StateWriter extends StateReader {
+  put(key: string, value: string): void
+  delete(key: string): void
+  /** Adds to the bigint at `key` without reading it, so concurrent adds never conflict. */
+  add(key: string, amount: bigint): void
+  /** Reads `key` as it was before this attempt. */
+  before(key: string): string | undefined
+  /** The net write to each key so far. */
+  writes(): Write[]
+  /** Forgets every write and keeps the reads, as a failed or parked call must. */
+  rollback(): void
+}
+
+export interface Request {
+  /** The transaction id; for a query, its hash. */
+  id: Hex
+  /** The public key that signed. Whether it has standing is for the executor to read. */
+  caller: Hex
+  /** One or more calls; a query has exactly one. */
+  calls: readonly Call[]
+  timeMs: number
+  committee: Committee
+}
+
+/** Who a key speaks for. */
+export interface Standing {
+  /** `alice@acme`. */
+  id: string
+  member: string
+  roles: readonly string[]
+}
+
+/** Why a request is not executed at all. An attempt gets an abort vote and leaves nothing on the ledger. */
+export class Inadmissible extends Error {
+  constructor(
+    readonly code: 'unauthorized' | 'invalid' | 'limit' | 'stale',
+    message: string,
+    /** For `invalid`, where in the arguments; for `stale`, the key that changed. */
+    readonly path?: string,
+  ) {
+    super(message)
+  }
+}
+
+export type Opinion =
+  | { verdict: 'approve' }
+  | { verdict: 'reject'; reason: string }
+  /** A voter is still doing I/O. Nothing is prepared, and the attempt starts again once `onAnswer` calls back. */
+  | { verdict: 'pending'; onAnswer(resume: () => void): void }
+
+export interface Execution {
+  outcome: Outcome
+  events: LedgerEvent[]
+  /** The quorum rule that `require` hooks demand, if any. */
+  rule: Rule | null
+  /**
+   * This member's own say: its `vote` hooks and voters. `committed` is the state before the attempt; it never holds,
+   * and what is read from it stays out of the digest.
+   */
+  opinion(committed: StateReader): Opinion
+}
+
+/** Runs contracts. Everything but `opinion` is a pure function of the request and the state. */
+export interface Executor {
+  /** Undefined for a key that is unknown or revoked. */
+  standing(key: Hex, state: StateReader, committee: Committee): Standing | undefined
+  /** @throws Inadmissible */
+  execute(request: Request, caller: Standing, state: StateWriter): Execution
+  /** @throws Inadmissible */
+  query(request: Request, caller: Standing, state: StateReader): Outcome
+}

@@ -1,0 +1,2 @@
+export * from './execution/executor.js'
+export * from './host.js'
