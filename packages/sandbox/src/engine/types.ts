@@ -1,0 +1,52 @@
+/**
+ * The guest's only way out. Whatever it throws unwinds to the caller of `Program.call`: guest code cannot catch it.
+ * It may call other programs, and `fuel.charge` for its own work.
+ */
+export type Host = (op: number, a: string, b: string) => string | undefined
+
+/** One budget, shared by a call and by all the calls nested in it. */
+export interface Fuel {
+  readonly used: number
+  /** Once the budget is spent, the running call stops with `fuel` as soon as the host returns. */
+  charge(amount: number): void
+}
+
+export type StopReason = 'fuel' | 'memory' | 'depth'
+
+/** An exception that guest code did not catch. `stack` is QuickJS's own, with positions in the bundle. */
+export interface GuestError {
+  readonly name: string
+  readonly message: string
+  readonly stack: string
+}
+
+export type CallResult =
+  | { readonly kind: 'returned'; readonly output: string; readonly fuelUsed: number }
+  | { readonly kind: 'stopped'; readonly reason: StopReason; readonly fuelUsed: number }
+  | { readonly kind: 'threw'; readonly error: GuestError; readonly fuelUsed: number }
+
+export type CallFailure = Exclude<CallResult, { kind: 'returned' }>
+
+export interface Program {
+  /** Runs the entry function on the memory as it stood after loading. No state survives the call. */
+  call(input: string, host: Host, fuel?: Fuel): CallResult
+}
+
+export interface Engine {
+  /** Names the interpreter, its metering and its limits. Replicas that differ here may differ in results. */
+  readonly version: string
+  /**
+   * Evaluates a script once, which must call `__psephos.register(entry)` with an `(input: string) => string`.
+   * During calls, `__psephos.host(op, a, b)` reaches the `Host`. Throws `LoadError` if the script fails.
+   */
+  load(code: string): Program
+}
+
+/** The script threw, hit a limit or registered nothing. The same on every replica. */
+export class LoadError extends Error {
+  override readonly name = 'LoadError'
+
+  constructor(readonly failure: CallFailure) {
+    super(failure.kind === 'threw' ? failure.error.message : `loading the code exceeded the ${failure.reason} limit`)
+  }
+}
