@@ -19,6 +19,8 @@ export const LIMITS = {
   reasonLength: 2000,
   /** The statements under one signature. */
   batchSize: 4096,
+  /** The windows that one close report lists. */
+  reportWindows: 64,
   /** One frame on the wire, in bytes. */
   frameBytes: 32 * 1024 * 1024,
   /** How far past an attempt's timestamp its deadline may be. */

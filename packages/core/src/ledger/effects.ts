@@ -2,7 +2,7 @@ import { hash, type Hash } from '../crypto/hash.js'
 import { encode, hash32, list, literal, nullable, record, text, tuple, union, type Infer } from '../encoding/codec.js'
 import { LIMITS } from '../limits.js'
 import { ruleCodec } from '../quorum/rule.js'
-import type { AttemptId } from './attempt.js'
+import type { AttemptId } from './attempt-id.js'
 
 const stateKey = text(LIMITS.keyLength)
 

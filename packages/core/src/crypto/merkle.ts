@@ -1,0 +1,86 @@
+import { Malformed } from '../encoding/codec.js'
+import { hash, type Hash } from './hash.js'
+
+/**
+ * A Merkle tree, whole or with only some leaves known. One proof covers any set of leaves: for a single leaf it is
+ * the usual path, and for all of them it is empty. A node without a sibling moves up as it is.
+ */
+export class MerkleTree {
+  /** It covers the size, so a proof fixes each leaf's position. */
+  readonly root: Hash
+  /** Leaves first; holes where a node is not known. */
+  readonly #levels: Hash[][]
+
+  private constructor(
+    readonly size: number,
+    levels: Hash[][],
+  ) {
+    this.#levels = levels
+    this.root = hash(`root ${size} ${levels.at(-1)![0]!}`)
+  }
+
+  /** Leaves are hashes made with a tag other than `node`. */
+  static of(leaves: readonly Hash[]): MerkleTree {
+    return MerkleTree.open(leaves.length, [...leaves.keys()], leaves, [])
+  }
+
+  /**
+   * Rebuilds what a proof shows of a tree. The proof holds if `root` is the expected one.
+   * @throws Malformed
+   */
+  static open(size: number, indices: readonly number[], leaves: readonly Hash[], proof: readonly Hash[]): MerkleTree {
+    const ordered = indices.every((index, at) => index < size && index > (at > 0 ? indices[at - 1]! : -1))
+    if (!ordered || indices.length === 0 || indices.length !== leaves.length || size > 2 ** 30) {
+      throw new Malformed('expected one or more leaves, in order and inside the tree')
+    }
+    const levels: Hash[][] = [[]]
+    indices.forEach((index, at) => (levels[0]![index] = leaves[at]!))
+    let used = 0
+    climb(
+      size,
+      indices,
+      (level, sibling) => {
+        if (used === proof.length) throw new Malformed('expected a longer Merkle proof')
+        levels[level]![sibling] = proof[used++]!
+      },
+      (level, parent, paired) => {
+        const left = levels[level]![2 * parent]!
+        const above = (levels[level + 1] ??= [])
+        above[parent] = paired ? hash(`node ${left}${levels[level]![2 * parent + 1]!}`) : left
+      },
+    )
+    if (used !== proof.length) throw new Malformed('expected a shorter Merkle proof')
+    return new MerkleTree(size, levels)
+  }
+
+  /** The proof for leaves in ascending order, each known to one of `trees`, which all have one root. */
+  static prove(trees: readonly MerkleTree[], indices: readonly number[]): Hash[] {
+    const proof: Hash[] = []
+    climb(trees[0]!.size, indices, (level, sibling) => {
+      proof.push(trees.find((tree) => tree.#levels[level]![sibling])!.#levels[level]![sibling]!)
+    })
+    return proof
+  }
+}
+
+/** Walks from some leaves to the root, naming each sibling that they do not determine and each parent that they do. */
+function climb(
+  size: number,
+  leaves: readonly number[],
+  onSibling: (level: number, index: number) => void,
+  onParent?: (level: number, index: number, paired: boolean) => void,
+): void {
+  let known = leaves
+  for (let level = 0, width = size; width > 1; level++, width = Math.ceil(width / 2)) {
+    const parents: number[] = []
+    for (let at = 0; at < known.length; at++) {
+      const index = known[at]!
+      const sibling = index ^ 1
+      if (known[at + 1] === sibling) at++
+      else if (sibling < width) onSibling(level, sibling)
+      onParent?.(level, index >> 1, sibling < width)
+      parents.push(index >> 1)
+    }
+    known = parents
+  }
+}

@@ -1,0 +1,89 @@
+import type { Hash } from '../crypto/hash.js'
+import { encode } from '../encoding/codec.js'
+import type { Signed, Verifier } from '../signing/batch.js'
+import type { Committee } from './committee.js'
+import { isRuleMet, ruleCodec, type Rule } from './rule.js'
+
+export type Vote = Signed<'commit' | 'abort'>
+
+/** Commit with a digest, or with none abort. A strict commit is only ever shown with the votes that met its rule. */
+export interface Decision {
+  digest: Hash | null
+  strict: boolean
+}
+
+export const ABORT: Decision = { digest: null, strict: false }
+
+/** Commit votes that agree on both digest and rule. */
+export interface Camp {
+  digest: Hash
+  rule: Rule | null
+  members: string[]
+}
+
+export function isSignedByMember(signed: Signed, committee: Committee, verifier: Verifier): boolean {
+  const { signer, epoch } = signed.signature
+  return epoch === committee.epoch && committee.memberOf(signer) !== undefined && verifier.isValid(signed)
+}
+
+/** Whether each statement is validly signed by a different member of the committee. */
+export function areFromDistinctMembers(all: readonly Signed[], committee: Committee, verifier: Verifier): boolean {
+  return (
+    new Set(all.map(({ signature }) => signature.signer)).size === all.length &&
+    all.every((signed) => isSignedByMember(signed, committee, verifier))
+  )
+}
+
+/** What a set of votes on one attempt, by distinct members, allows (docs/protocol.md, "Quorums"). */
+export class Tally {
+  readonly camps: Camp[] = []
+
+  constructor(
+    private readonly votes: readonly Vote[],
+    private readonly committee: Committee,
+  ) {
+    for (const { statement, signature } of votes) {
+      if (statement.type !== 'commit') continue
+      const { digest, rule } = statement
+      let camp = this.camps.find((other) => other.digest === digest && isSameRule(other.rule, rule))
+      if (!camp) this.camps.push((camp = { digest, rule, members: [] }))
+      camp.members.push(committee.memberOf(signature.signer)!.name)
+    }
+  }
+
+  /** The camp with a commit quorum. There is at most one. */
+  get leading(): Camp | undefined {
+    return this.camps.find(({ members }) => members.length >= this.committee.quorums.commit)
+  }
+
+  /** The decision that the votes certify by themselves. */
+  get fast(): Decision | undefined {
+    const { n, fastAbort } = this.committee.quorums
+    const camp = this.leading
+    if (camp?.members.length === n && !camp.rule) return { digest: camp.digest, strict: false }
+    return this.#against(() => true) >= fastAbort ? ABORT : undefined
+  }
+
+  /** The commit that may be logged. */
+  get commit(): Decision | undefined {
+    const camp = this.leading
+    if (!camp || (camp.rule && !isRuleMet(camp.rule, new Set(camp.members)))) return undefined
+    return { digest: camp.digest, strict: camp.rule !== null }
+  }
+
+  justifies({ digest, strict }: Decision): boolean {
+    // Strict votes never form a fast commit, so they count against it.
+    if (digest === null) return !strict && this.#against(({ rule }) => !rule) >= this.committee.quorums.oneCorrect
+    const { commit } = this
+    return commit?.digest === digest && commit.strict === strict
+  }
+
+  /** The votes outside the largest camp that counts: those against every digest. */
+  #against(counts: (camp: Camp) => boolean): number {
+    return this.votes.length - Math.max(0, ...this.camps.filter(counts).map(({ members }) => members.length))
+  }
+}
+
+function isSameRule(a: Rule | null, b: Rule | null): boolean {
+  return a === b || (a !== null && b !== null && encode(ruleCodec, a) === encode(ruleCodec, b))
+}

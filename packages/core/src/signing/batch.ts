@@ -1,0 +1,104 @@
+import { toBytes, toText } from '#primitives'
+import { hash, type Hash, type Hex } from '../crypto/hash.js'
+import { MerkleTree } from '../crypto/merkle.js'
+import { verifyEd25519, type Verify } from '../crypto/signer.js'
+import { Recent } from '../recent.js'
+import { statementCodec, type Statement, type StatementOf } from './statement.js'
+
+/** The version of every signed and enveloped format. */
+export const FORMAT = 1
+const SHARD = 0
+const REMEMBERED_SIGNATURES = 4096
+
+/** One signature on the Merkle root of many statements. Callers and drivers sign under epoch 0. */
+export interface Signature {
+  signer: Hex
+  epoch: number
+  tree: MerkleTree
+  value: string
+  /** Set once checked, or made here. It never travels. */
+  valid: boolean | undefined
+}
+
+export interface Signed<Type extends Statement['type'] = Statement['type']> {
+  statement: StatementOf<Type>
+  /** Its leaf in the signature's tree. */
+  index: number
+  signature: Signature
+}
+
+export function hashStatement(written: unknown): Hash {
+  return hash(`statement ${JSON.stringify(written)}`)
+}
+
+function signedText(network: Hex, { epoch, tree }: Signature): string {
+  return `psephos ${FORMAT} ${network} ${epoch} ${SHARD} ${tree.root}`
+}
+
+/** Gathers statements for one signature. What `add` returns may be passed around, but not sent before `finish`. */
+export class Batch {
+  readonly #leaves: Hash[] = []
+  readonly signature: Signature
+
+  constructor(
+    private readonly network: Hex,
+    signer: Hex,
+    epoch: number,
+  ) {
+    this.signature = { signer, epoch, tree: undefined as never, value: '', valid: true }
+  }
+
+  get size(): number {
+    return this.#leaves.length
+  }
+
+  add<S extends Statement>(statement: S): Signed<S['type']> {
+    const index = this.#leaves.push(hashStatement(statementCodec.write(statement, undefined))) - 1
+    return { statement: statement as StatementOf<S['type']>, index, signature: this.signature }
+  }
+
+  /** Ends the batch, and gives the bytes to sign. */
+  close(): Uint8Array {
+    this.signature.tree = MerkleTree.of(this.#leaves)
+    return toBytes(signedText(this.network, this.signature), 'utf8')
+  }
+
+  finish(signature: Uint8Array): void {
+    this.signature.value = toText(signature, 'base64url')
+  }
+}
+
+/** Checks signatures for one network, each root once. */
+export class Verifier {
+  /** How many signatures were actually checked. */
+  checks = 0
+  // By the signature's own bytes: a good root under bad bytes must not pass, as it may be stored for others to check.
+  readonly #good = new Recent<string, Pick<Signature, 'signer' | 'epoch'> & { root: Hash }>(REMEMBERED_SIGNATURES)
+
+  constructor(
+    readonly network: Hex,
+    private readonly verify: Verify = verifyEd25519,
+  ) {}
+
+  isValid({ signature }: Signed): boolean {
+    return (signature.valid ??= this.#check(signature))
+  }
+
+  isSignedBy(signed: Signed, key: Hex): boolean {
+    return signed.signature.signer === key && this.isValid(signed)
+  }
+
+  remember({ value, signer, epoch, tree }: Signature): void {
+    this.#good.set(value, { signer, epoch, root: tree.root })
+  }
+
+  #check(signature: Signature): boolean {
+    const { value, signer, epoch, tree } = signature
+    const known = this.#good.get(value)
+    if (known?.root === tree.root && known.signer === signer && known.epoch === epoch) return true
+    this.checks++
+    const valid = this.verify(value, signedText(this.network, signature), signer)
+    if (valid) this.remember(signature)
+    return valid
+  }
+}

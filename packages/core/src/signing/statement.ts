@@ -1,0 +1,67 @@
+import {
+  boolean,
+  hash32,
+  hex32,
+  integer,
+  list,
+  literal,
+  nullable,
+  text,
+  tuple,
+  union,
+  type Infer,
+} from '../encoding/codec.js'
+import { attemptIdCodec } from '../ledger/attempt-id.js'
+import { LIMITS } from '../limits.js'
+import { ruleCodec } from '../quorum/rule.js'
+
+const abortReasonCodec = literal(
+  /** Its write would change what a later reader saw. `path` is the key. */
+  'conflict',
+  /** Its window closed first. `path` is the key that it was held on, if any. */
+  'late',
+  /** Its marker exists. `detail` is the id of the transaction that wrote it. */
+  'duplicate',
+  /** The membership has changed. */
+  'epoch',
+  /** The member's own opinion. `detail` is its reason. */
+  'policy',
+  'unauthorized',
+  'invalid',
+  'limit',
+  'stale',
+)
+export type AbortReason = Infer<typeof abortReasonCodec>
+
+/** Everything that is ever signed. */
+export const statementCodec = union({
+  /** A caller means this transaction. */
+  intent: { id: hex32 },
+  /** A caller asks for this read. */
+  read: { id: hash32 },
+  /** A driver makes this attempt. */
+  attempt: { attempt: attemptIdCodec },
+  /** A driver asks that this decision on its own attempt be logged. No digest means abort. */
+  decide: { attempt: attemptIdCodec, digest: nullable(hash32) },
+  /** A vote. With a rule it is strict. */
+  commit: { attempt: attemptIdCodec, digest: hash32, rule: nullable(ruleCodec) },
+  abort: {
+    attempt: attemptIdCodec,
+    reason: abortReasonCodec,
+    detail: text(LIMITS.reasonLength),
+    path: text(LIMITS.keyLength),
+  },
+  /** A replica logged this decision in `view`, and is now in view `current`. */
+  logged: { attempt: attemptIdCodec, digest: nullable(hash32), strict: boolean, view: integer, current: integer },
+  /** A replica's reply to a read at a timestamp. */
+  answer: { read: hash32, timeUs: integer, hash: hash32 },
+  /** The ledger is sealed through this time, and does not hold this transaction. */
+  absent: { id: hex32, throughUs: integer },
+  /** A replica has closed (from, through]. It names each window that is not empty, with the hash of its list. */
+  report: { fromUs: integer, throughUs: integer, windows: list(tuple(integer, hash32), LIMITS.reportWindows) },
+  /** Through this time, this is the last block. */
+  seal: { height: integer, head: hex32, throughUs: integer },
+})
+
+export type Statement = Infer<typeof statementCodec>
+export type StatementOf<Type extends Statement['type']> = Extract<Statement, { type: Type }>
