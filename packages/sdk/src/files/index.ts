@@ -1,0 +1,3 @@
+export * from './disk.js'
+export * from './json.js'
+export * from './profile-file.js'

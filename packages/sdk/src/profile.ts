@@ -1,0 +1,37 @@
+import { hashGenesis, LIMITS, type Genesis, type Member } from '@psephos/core'
+import * as v from 'valibot'
+import { hex32, stamp } from './files/json.js'
+
+export const addressSchema = v.pipe(
+  v.string(),
+  v.maxLength(300),
+  v.regex(
+    /^\/(ip4|ip6|dns|dns4|dns6)\/[^/\s]+\/tcp\/\d{1,5}$/,
+    'expected an address such as /dns/ledger.example.com/tcp/7400 or /ip4/192.0.2.1/tcp/7400',
+  ),
+)
+
+export const memberSchema = v.object({
+  name: v.pipe(v.string(), v.maxLength(64)),
+  key: hex32,
+  addresses: v.pipe(v.array(addressSchema), v.maxLength(8), v.readonly()),
+})
+
+export const profileSchema = v.object({
+  ...stamp('psephos-profile'),
+  genesisHash: hex32,
+  members: v.pipe(v.array(memberSchema), v.minLength(1), v.maxLength(LIMITS.members), v.readonly()),
+  /** Base URLs of nodes' HTTP servers. */
+  gateways: v.optional(v.array(v.pipe(v.string(), v.url('expected a URL'))), []),
+})
+
+/** All that a client needs to reach a network. Only `genesisHash` is trusted: the rest says where to ask. */
+export type Profile = v.InferOutput<typeof profileSchema>
+
+export function profileOf(
+  genesis: Genesis,
+  gateways: string[] = [],
+  members: readonly Member[] = genesis.members,
+): Profile {
+  return { format: 'psephos-profile', version: 1, genesisHash: hashGenesis(genesis), members, gateways }
+}

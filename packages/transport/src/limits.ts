@@ -1,0 +1,25 @@
+import { LIMITS } from '@psephos/core'
+
+const MIB = 1024 * 1024
+
+/** docs/limits.md explains each. */
+export const TRANSPORT_LIMITS = {
+  frameBytes: LIMITS.frameBytes as number,
+  /** Inbound connections, in all and from one address. Links that this side dials are not counted. */
+  connections: 4096,
+  connectionsPerHost: 2048,
+  /** What may wait to be sent on one link. */
+  unsentBytes: 2 * LIMITS.frameBytes,
+  /** With this much unsent, a caller's further requests are left unread. */
+  pauseBytes: MIB,
+  /** Unsent bytes and unfinished frames, over all links but members'. */
+  callersBytes: 128 * MIB,
+  heartbeatMs: 1000,
+  /** Heartbeat periods of silence after which a link is closed: by the side that dialled, and by the other. */
+  dialerPatience: 5,
+  listenerPatience: 30,
+  connectMs: 1500,
+  handshakeMs: 20_000,
+  redialMs: 600,
+}
+export type TransportLimits = typeof TRANSPORT_LIMITS
