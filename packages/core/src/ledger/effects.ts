@@ -107,3 +107,18 @@ export function digestOfParts(statePart: Hash, eventsPart: Hash, outcomePart: Ha
 export function digestOf(opening: Opening): Hash {
   return digestOfParts(opening.statePart, opening.eventsPart, hashOutcome(opening))
 }
+
+export function outcomeLength(outcome: Outcome): number {
+  if (outcome.type === 'returned') return outcome.results.reduce((length, result) => length + result.length, 0)
+  return outcome.type === 'failed' ? outcome.message.length + outcome.data.length : 0
+}
+
+/** About how much text the effects hold. */
+export function effectsLength({ reads, ranges, writes, events, outcome }: Effects): number {
+  let length = outcomeLength(outcome)
+  for (const [key, version] of reads) length += key.length + version.length
+  for (const [from, to] of ranges) length += from.length + to.length
+  for (const [key, , value] of writes) length += key.length + value.length
+  for (const { name, data } of events) length += name.length + data.length
+  return length
+}

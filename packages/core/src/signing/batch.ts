@@ -3,7 +3,7 @@ import { hash, type Hash, type Hex } from '../crypto/hash.js'
 import { MerkleTree } from '../crypto/merkle.js'
 import { verifyEd25519, type Verify } from '../crypto/signer.js'
 import { Recent } from '../recent.js'
-import { statementCodec, type Statement, type StatementOf } from './statement.js'
+import { statementCodec, type Statement } from './statement.js'
 
 /** The version of every signed and enveloped format. */
 export const FORMAT = 1
@@ -20,8 +20,8 @@ export interface Signature {
   valid: boolean | undefined
 }
 
-export interface Signed<Type extends Statement['type'] = Statement['type']> {
-  statement: StatementOf<Type>
+export interface Signed<out Type extends Statement['type'] = Statement['type']> {
+  statement: Statement & { type: Type }
   /** Its leaf in the signature's tree. */
   index: number
   signature: Signature
@@ -54,7 +54,7 @@ export class Batch {
 
   add<S extends Statement>(statement: S): Signed<S['type']> {
     const index = this.#leaves.push(hashStatement(statementCodec.write(statement, undefined))) - 1
-    return { statement: statement as StatementOf<S['type']>, index, signature: this.signature }
+    return { statement, index, signature: this.signature }
   }
 
   /** Ends the batch, and gives the bytes to sign. */

@@ -19,6 +19,8 @@ export type Row = readonly [key: string, value: string]
 export interface StateReader {
   get(key: string): string | undefined
   scan(range: Range): Row[]
+  /** As `get`, but outside the digest: only for a write-once key named by its value's hash, such as code. */
+  content(key: string): string | undefined
 }
 
 /** What an attempt executes on. It sees its own writes, and what it reads enters the digest. */
