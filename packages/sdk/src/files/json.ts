@@ -3,6 +3,7 @@ import * as v from 'valibot'
 /** A file that is missing or wrong. The message is one line that names it and the cause. */
 export class FileError extends Error {
   override name = 'FileError'
+  readonly code = 'INVALID_FILE'
 }
 
 export const hex32 = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/, 'expected 64 lower-case hex digits'))

@@ -1,0 +1,55 @@
+/** Characters with which text could move the cursor, start a line of its own, or reorder what is around it. */
+const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu
+
+/** One line that is safe in a terminal. JSON stays the same JSON. */
+export function printable(text: string): string {
+  return text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
+}
+
+/** One line of JSON, with bigints as decimal strings and bytes as hex. */
+export function toJson(value: unknown, indent?: number): string {
+  function replace(this: Record<string, unknown>, key: string, converted: unknown): unknown {
+    const item = this[key]
+    if (item instanceof Uint8Array) return Buffer.from(item).toString('hex')
+    return typeof item === 'bigint' ? item.toString() : converted
+  }
+  return JSON.stringify(value ?? null, replace, indent)
+}
+
+/** Lines with each column as wide as its widest cell. */
+export function columns(rows: readonly (readonly unknown[])[]): string[] {
+  const cells = rows.map((row) => row.map((cell) => printable(String(cell ?? ''))))
+  const widths: number[] = []
+  for (const row of cells) row.forEach(({ length }, index) => (widths[index] = Math.max(widths[index] ?? 0, length)))
+  return cells.map((row) =>
+    row
+      .map((cell, index) => cell.padEnd(widths[index]!))
+      .join('  ')
+      .trimEnd(),
+  )
+}
+
+/** All that a command prints goes through here. A string is one line: a newline inside it is shown escaped. */
+export class Output {
+  constructor(readonly json: boolean) {}
+
+  /** The answer, on standard output: `value` with --json, and otherwise `lines`, or `value` indented. */
+  result(value: unknown, lines?: string | readonly string[]): void {
+    const shown = this.json ? [toJson(value)] : [lines ?? toJson(value, 2).split('\n')].flat()
+    process.stdout.write(shown.map((line) => `${printable(line)}\n`).join(''))
+  }
+
+  /** Progress or a warning, on standard error. */
+  note(line: string): void {
+    process.stderr.write(`${printable(line)}\n`)
+  }
+
+  /** One line on standard error and, with --json, the error's code and fields on standard output. */
+  failure(error: unknown): void {
+    const { message = String(error), code = 'FAILED', stack } = Object(error) as Partial<NodeJS.ErrnoException>
+    const line = message.replace(/\s*\n\s*/g, ' ').trim()
+    this.note(`error: ${line}`)
+    if (process.env.PSEPHOS_DEBUG) stack?.split('\n').forEach((frame) => this.note(frame))
+    if (this.json) this.result({ error: { ...Object(error), name: undefined, cause: undefined, code, message: line } })
+  }
+}

@@ -1,0 +1,69 @@
+import { checkShape, readJsonFile, stamp, writeJsonFile } from '@psephos/sdk/files'
+import { addressSchema } from '@psephos/sdk/profile'
+import * as v from 'valibot'
+import { pathsOf } from './paths.js'
+
+const whole = v.pipe(v.number(), v.integer('expected a whole number'), v.minValue(0))
+const listenAddress = v.pipe(
+  v.string(),
+  v.regex(/^\/ip[46]\/[\da-fA-F.:]+\/tcp\/\d{1,5}$/, 'expected an address such as /ip4/0.0.0.0/tcp/7400'),
+)
+
+const fields = {
+  listen: v.optional(v.array(listenAddress), ['/ip4/0.0.0.0/tcp/7400']),
+  /** Where this node reaches a member, by name, in place of the addresses on the ledger. */
+  dial: v.optional(v.record(v.string(), v.array(addressSchema)), {}),
+  httpHost: v.optional(v.pipe(v.string(), v.ip('expected an IP address, such as 127.0.0.1')), '127.0.0.1'),
+  httpPort: v.optional(v.pipe(whole, v.maxValue(65535)), 7480),
+  /** The DNS names by which HTTP clients may call this node. */
+  httpNames: v.optional(v.array(v.pipe(v.string(), v.toLowerCase())), []),
+  /** PEM files, relative to the folder. */
+  tlsCertificate: v.optional(v.string()),
+  tlsKey: v.optional(v.string()),
+  /** Modules that export `defineVoter(…)`, relative to the folder. */
+  voters: v.optional(v.array(v.string()), []),
+  minFreeDiskMb: v.optional(whole, 256),
+  logLevel: v.optional(v.picklist(['debug', 'info', 'warn', 'error']), 'info'),
+}
+
+const fileSchema = v.strictObject({ ...stamp('psephos-node'), ...fields })
+
+export type NodeConfig = v.InferOutput<v.ObjectSchema<typeof fields, undefined>>
+
+/** `httpPort` is overridden by `PSEPHOS_HTTP_PORT`. */
+export function variableOf(field: string): string {
+  return `PSEPHOS_${field.replace(/[A-Z]/g, '_$&').toUpperCase()}`
+}
+
+/** A list is separated by commas, and `dial` is JSON. Text that is neither is left for the schema to refuse. */
+function fromText(type: string, text: string): unknown {
+  if (type === 'array') return text.split(',').flatMap((item) => item.trim() || [])
+  if (type !== 'number' && type !== 'record') return text
+  try {
+    return JSON.parse(text)
+  } catch {
+    return text
+  }
+}
+
+export async function readConfig(dir: string, environment: NodeJS.ProcessEnv): Promise<NodeConfig> {
+  const path = pathsOf(dir).config
+  const config = await readJsonFile(path, fileSchema, "give a node's folder with --dir, or run `psephos node init`")
+  for (const [field, schema] of Object.entries(fields)) {
+    const text = environment[variableOf(field)]
+    if (text === undefined || text === '') continue
+    Object.assign(config, { [field]: checkShape(schema, fromText(schema.wrapped.type, text), variableOf(field)) })
+  }
+  const paired = v.check<NodeConfig, string>(
+    ({ tlsCertificate, tlsKey }) => (tlsCertificate === undefined) === (tlsKey === undefined),
+    'give both tlsCertificate and tlsKey, or neither',
+  )
+  return checkShape(v.pipe(v.any(), paired), config, path)
+}
+
+/** Writes every setting, defaults too, so that an operator sees what there is to change. */
+export function writeConfig(dir: string, config: Partial<NodeConfig>): Promise<void> {
+  const path = pathsOf(dir).config
+  const checked = checkShape(fileSchema, { format: 'psephos-node', version: 1, ...config }, path)
+  return writeJsonFile(path, checked, { replace: true })
+}

@@ -1,0 +1,5 @@
+export * from './folder/config.js'
+export * from './folder/genesis-file.js'
+export * from './folder/paths.js'
+export * from './node-error.js'
+export * from './storage/level-disk.js'

@@ -1,0 +1,11 @@
+/** Something that an operator can put right. The message is one line that says how. */
+export class NodeError extends Error {
+  override name = 'NodeError'
+
+  constructor(
+    readonly code: 'FOLDER_IN_USE' | 'PORT_IN_USE' | 'NOT_RUNNING' | 'INVALID_ARGUMENT' | 'INVALID_FOLDER',
+    message: string,
+  ) {
+    super(message)
+  }
+}

@@ -1,0 +1,96 @@
+import type { Disk, DiskOperation, Range, Row } from '@psephos/protocol'
+import { ClassicLevel } from 'classic-level'
+import { NodeError } from '../node-error.js'
+
+const MIB = 1024 * 1024
+/** Far above the longest state key with its prefixes. */
+const LONGEST_KEY = 64 * 1024
+
+interface Write {
+  operations: readonly DiskOperation[]
+  done(): void
+}
+
+/** The protocol's `Disk` on LevelDB. Writes land in the order of the calls; those that queue share one fsync. */
+export class LevelDisk implements Disk {
+  /** Told how long each batch took to reach the disk. */
+  onSync: ((seconds: number) => void) | undefined
+  #queue: Write[] = []
+  #writing: Promise<void> | undefined
+  #closing = false
+
+  private constructor(
+    readonly db: ClassicLevel,
+    private readonly fail: (error: Error) => never,
+  ) {}
+
+  /**
+   * LevelDB's lock on `path` is the lock on the node's folder: the system releases it however the process ends.
+   *
+   * @param fail Ends the process. After a failed fsync, nobody knows what the disk holds.
+   */
+  static async open(path: string, fail: (error: Error) => never): Promise<LevelDisk> {
+    const db = new ClassicLevel(path, { writeBufferSize: 16 * MIB, cacheSize: 16 * MIB, maxFileSize: 8 * MIB })
+    await db.open().catch(({ cause }: { cause: NodeJS.ErrnoException }) => {
+      if (cause.code === 'LEVEL_LOCKED') {
+        throw new NodeError('FOLDER_IN_USE', `another process has ${path} open: stop it first`)
+      }
+      throw new NodeError('INVALID_FOLDER', `cannot open ${path}: ${cause.message}`)
+    })
+    // classic-level copies keys into a buffer that grows only when a key fills it exactly. A key that overflows it in
+    // the middle of a character is cut short, and so looks absent. This sizes the buffer once and for all.
+    db.getSync(' '.repeat(2 * LONGEST_KEY))
+    return new LevelDisk(db, fail)
+  }
+
+  get(key: string): string | undefined {
+    try {
+      if (key.length > LONGEST_KEY) throw new RangeError(`a key of ${key.length} characters is too long for the disk`)
+      return this.db.getSync(key)
+    } catch (error) {
+      return this.fail(error as Error)
+    }
+  }
+
+  scan({ from, to, limit, reverse }: Range, done: (rows: Row[]) => void): void {
+    if (this.#closing) return
+    // LevelDB's limit is a 32-bit integer.
+    const rows = this.db.iterator({ gte: from, lt: to, limit: limit < 2 ** 31 ? limit : -1, reverse }).all()
+    rows.then(
+      (found) => this.#closing || done(found),
+      (error) => this.#closing || this.fail(error),
+    )
+  }
+
+  write(operations: readonly DiskOperation[], done: () => void): void {
+    if (this.#closing) return
+    this.#queue.push({ operations, done })
+    if (!this.#writing) this.#flush()
+  }
+
+  /** Finishes the writes that were asked for, and calls nobody back. */
+  async close(): Promise<void> {
+    this.#closing = true
+    while (this.#writing) await this.#writing
+    await this.db.close()
+  }
+
+  #flush(): void {
+    const writes = this.#queue
+    this.#queue = []
+    const startMs = performance.now()
+    const batch = this.db.batch()
+    for (const { operations } of writes) {
+      for (const [key, value] of operations) {
+        if (value === undefined) batch.del(key)
+        else batch.put(key, value)
+      }
+    }
+    this.#writing = batch.write({ sync: true }).then(() => {
+      this.onSync?.((performance.now() - startMs) / 1000)
+      this.#writing = undefined
+      if (this.#queue.length > 0) this.#flush()
+      for (const { done } of writes) if (!this.#closing) done()
+    }, this.fail)
+  }
+}

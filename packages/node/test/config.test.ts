@@ -1,0 +1,36 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { afterAll, expect, test } from '@jest/globals'
+import { readConfig } from '../src/folder/config.js'
+
+const dir = await mkdtemp(join(tmpdir(), 'psephos-'))
+afterAll(() => rm(dir, { recursive: true }))
+
+async function read(fields, environment = {}) {
+  await writeFile(join(dir, 'config.json'), JSON.stringify({ format: 'psephos-node', version: 1, ...fields }))
+  return readConfig(dir, environment)
+}
+
+test('by default only the libp2p port is exposed', async () => {
+  expect(await read({})).toMatchObject({ listen: ['/ip4/0.0.0.0/tcp/7400'], httpHost: '127.0.0.1', httpNames: [] })
+})
+
+test('the environment overrides the file', async () => {
+  const environment = { PSEPHOS_HTTP_PORT: '81', PSEPHOS_HTTP_NAMES: 'A.example, b.example,', PSEPHOS_LOG_LEVEL: '' }
+  expect(await read({ httpPort: 80, logLevel: 'warn' }, environment)).toMatchObject({
+    httpPort: 81,
+    httpNames: ['a.example', 'b.example'],
+    logLevel: 'warn',
+  })
+})
+
+test.each([
+  ['config.json: httpport: no such field', { httpport: 80 }, {}],
+  ['config.json: listen.0: expected an address such as', { listen: ['0.0.0.0:7400'] }, {}],
+  ['a newer release', { version: 2, later: true }, {}],
+  ['give both tlsCertificate and tlsKey', { tlsCertificate: 'a.pem' }, {}],
+  ['PSEPHOS_HTTP_PORT: expected number', {}, { PSEPHOS_HTTP_PORT: 'eighty' }],
+])('a wrong setting is named: %s', async (message, fields, environment) => {
+  await expect(read(fields, environment)).rejects.toThrow(message)
+})
