@@ -7,6 +7,8 @@ export type Host = (op: number, a: string, b: string) => string | undefined
 /** One budget, shared by a call and by all the calls nested in it. */
 export interface Fuel {
   readonly used: number
+  /** Negative once the budget is spent. */
+  readonly remaining: number
   /** Once the budget is spent, the running call stops with `fuel` as soon as the host returns. */
   charge(amount: number): void
 }
@@ -28,6 +30,8 @@ export type CallResult =
 export type CallFailure = Exclude<CallResult, { kind: 'returned' }>
 
 export interface Program {
+  /** The memory that this program holds, for bounding a cache. */
+  readonly sizeBytes: number
   /** Runs the entry function on the memory as it stood after loading. No state survives the call. */
   call(input: string, host: Host, fuel?: Fuel): CallResult
 }

@@ -1,0 +1,144 @@
+import { readFile, realpath } from 'node:fs/promises'
+import { createRequire, isBuiltin } from 'node:module'
+import path from 'node:path'
+import type { BuildFailure, BuildOptions, Loader, Message, Plugin } from 'esbuild'
+import { SANDBOX_LIMITS } from '../engine/limits.js'
+import { BuildError } from './build-error.js'
+
+export interface Bundle {
+  /** One script, ready for `Engine.load`. */
+  readonly code: string
+  /** The author's own files, by path from the entry file's folder, with LF line ends and no BOM. */
+  readonly sources: Record<string, string>
+  /** A source map in which only the author's own files have names. */
+  readonly map: string
+}
+
+const ENTRY = '<entry>'
+const SOURCE_FILE = /\.([cm]?[jt]s|json)$/
+
+/** Everything that shapes the output is set here, so that no tsconfig.json or environment can change it. */
+const OPTIONS = {
+  bundle: true,
+  write: false,
+  format: 'iife',
+  platform: 'neutral',
+  mainFields: ['module', 'main'],
+  target: 'es2023',
+  tsconfigRaw: {},
+  banner: { js: '"use strict";' },
+  define: { 'process.env.NODE_ENV': '"production"' },
+  // Unminified output carries folder names in its comments and identifiers.
+  minify: true,
+  legalComments: 'none',
+  sourcemap: 'external',
+  sourcesContent: false,
+  outfile: 'bundle.js',
+  logLevel: 'silent',
+  logOverride: { 'unsupported-dynamic-import': 'error', 'unsupported-require-call': 'error' },
+} satisfies BuildOptions
+
+/** The source of `psephos/contract`: in packages/contract when run from source, and in dist/ when installed. */
+function libraryFolder(): string {
+  return path.dirname(createRequire(import.meta.url).resolve('#contract-source'))
+}
+
+function relativePath(folder: string, file: string): string {
+  return path.relative(folder, file).split(path.sep).join('/')
+}
+
+async function readText(file: string): Promise<string> {
+  const bytes = await readFile(file)
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n')
+  } catch {
+    throw new BuildError(`${relativePath('.', file)}: the file is not UTF-8 text; save it as UTF-8`)
+  }
+}
+
+function loaderFor(file: string): Loader {
+  if (file.endsWith('.json')) return 'json'
+  return file.endsWith('ts') ? 'ts' : 'js'
+}
+
+function contractPlugin(entry: string, library: string, sources: Map<string, string>): Plugin {
+  const folder = path.dirname(entry)
+  const isAuthors = (file: string): boolean =>
+    !file.startsWith(library + path.sep) && !relativePath(folder, file).split('/').includes('node_modules')
+  return {
+    name: 'psephos',
+    setup(build) {
+      build.onResolve({ filter: /./ }, async ({ path: specifier, kind, resolveDir, pluginData }) => {
+        if (pluginData) return undefined
+        if (specifier === 'psephos:entry') return { path: entry }
+        if (specifier === 'psephos:guest') return { path: path.join(library, 'guest', 'index.ts') }
+        if (specifier === 'psephos/contract') return { path: path.join(library, 'index.ts') }
+        const found = await build.resolve(specifier, { kind, resolveDir, pluginData: true })
+        if (found.errors.length > 0 || found.external) return { errors: [{ text: unresolved(specifier) }] }
+        // Returning the path alone drops what esbuild took from the nearest package.json, which is not a source.
+        return relativePath(folder, found.path).includes('node_modules/') && !found.path.startsWith(library)
+          ? undefined
+          : { path: found.path }
+      })
+      build.onLoad({ filter: SOURCE_FILE }, async ({ path: file }) => {
+        const contents = await readText(file)
+        if (isAuthors(file)) sources.set(relativePath(folder, file), contents)
+        return { contents, loader: loaderFor(file) }
+      })
+    },
+  }
+}
+
+function unresolved(specifier: string): string {
+  if (isBuiltin(specifier)) return `"${specifier}" is a part of Node.js, and contracts run without it`
+  if (/^[./]/.test(specifier)) return `cannot find the file "${specifier}"`
+  return `cannot find the package "${specifier}": install it with npm`
+}
+
+function describe({ text, location, detail }: Message, entry: string): BuildError {
+  if (detail instanceof BuildError) return detail
+  const shown = relativePath('.', entry)
+  if (location?.file.endsWith(ENTRY) && text.includes('"default"')) {
+    return new BuildError(`${shown}:1: no default export; write export default contract({ … }) or policy({ … })`)
+  }
+  if (!location || location.file.endsWith(ENTRY)) return new BuildError(`${shown}: ${text}`)
+  const file = relativePath('.', path.resolve(path.dirname(entry), location.file))
+  return new BuildError(`${file}:${location.line}:${location.column + 1}: ${text}`)
+}
+
+/** Bundles a contract or policy with the guest runtime. The same sources give the same bytes, wherever they lie. */
+export async function bundle(file: string): Promise<Bundle> {
+  const entry = await realpath(file).catch(() => {
+    throw new BuildError(`${file}: no such file`)
+  })
+  if (!SOURCE_FILE.test(entry)) throw new BuildError(`${file}: expected a .ts or .js file`)
+  const { build } = await import('esbuild')
+  const folder = path.dirname(entry)
+  const sources = new Map<string, string>()
+  const { outputFiles } = await build({
+    ...OPTIONS,
+    absWorkingDir: folder,
+    stdin: {
+      contents: `import { start } from 'psephos:guest'\nimport definition from 'psephos:entry'\nstart(definition)`,
+      sourcefile: ENTRY,
+      resolveDir: folder,
+    },
+    plugins: [contractPlugin(entry, libraryFolder(), sources)],
+  }).catch((error: Partial<BuildFailure>) => {
+    throw error.errors?.[0] ? describe(error.errors[0], entry) : error
+  })
+
+  const output = (extension: string): string => outputFiles.find((made) => made.path.endsWith(extension))!.text
+  const code = output('.js')
+  const sizeBytes = Buffer.byteLength(code)
+  if (sizeBytes > SANDBOX_LIMITS.codeBytes) {
+    throw new BuildError(`${file}: the bundle has ${sizeBytes} bytes, over the limit of ${SANDBOX_LIMITS.codeBytes}`)
+  }
+  const made = JSON.parse(output('.map')) as { sources: string[]; mappings: string }
+  const names = made.sources.map(decodeURIComponent).map((name) => (sources.has(name) ? name : ''))
+  return {
+    code,
+    sources: Object.fromEntries([...sources].sort(([a], [b]) => (a < b ? -1 : 1))),
+    map: JSON.stringify({ version: 3, sources: names, names: [], mappings: made.mappings }),
+  }
+}

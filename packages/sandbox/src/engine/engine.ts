@@ -1,0 +1,74 @@
+import { createHash } from 'node:crypto'
+import { readFile } from 'node:fs/promises'
+import { createFuel } from './fuel.js'
+import { Halt } from './interpreter.js'
+import { COSTS, SANDBOX_LIMITS } from './limits.js'
+import { Machine, NO_HOST, type Snapshot } from './machine.js'
+import { PRELUDE } from './prelude.js'
+import { LoadError, type CallResult, type Engine, type Fuel, type Host, type Program } from './types.js'
+
+/** WebAssembly memory never shrinks, so a machine whose heap has grown past this is dropped. */
+const KEPT_HEAP_BYTES = SANDBOX_LIMITS.imageBytes + 4 * 1024 * 1024
+
+class QuickJsEngine implements Engine {
+  /** The machines of the calls under way, outermost first. */
+  private readonly running: Machine[] = []
+  private readonly idle: Machine[] = []
+  private readonly booted: Snapshot
+
+  constructor(
+    private readonly module: WebAssembly.Module,
+    readonly version: string,
+  ) {
+    const machine = new Machine(module)
+    this.booted = machine.boot()
+    this.release(machine)
+  }
+
+  /** Loading has a budget of its own: whether a program is cached must not change the result of a call. */
+  load(code: string): Program {
+    const fuel = createFuel()
+    const machine = this.acquire()
+    const snapshot = machine.load(this.booted, code, { host: NO_HOST, fuel, stackBytes: SANDBOX_LIMITS.loadStackBytes })
+    this.release(machine)
+    if (snapshot instanceof Halt) throw new LoadError({ ...snapshot.failure, fuelUsed: fuel.used })
+    return {
+      sizeBytes: snapshot.image.statics.length + snapshot.image.heap.length,
+      call: (input, host, fuel = createFuel()) => this.call(snapshot, input, host, fuel),
+    }
+  }
+
+  private call(snapshot: Snapshot, input: string, host: Host, fuel: Fuel): CallResult {
+    if (this.running.length > SANDBOX_LIMITS.nestedCalls) return { kind: 'stopped', reason: 'depth', fuelUsed: 0 }
+    const outer = this.running.at(-1)
+    const stackBytes = outer ? outer.stackLeftBytes - COSTS.nestedCallStackBytes : SANDBOX_LIMITS.stackBytes
+    const machine = this.acquire()
+    this.running.push(machine)
+    try {
+      return machine.call(snapshot, input, { host, fuel, stackBytes })
+    } finally {
+      this.running.pop()
+      this.release(machine)
+    }
+  }
+
+  private acquire(): Machine {
+    return this.idle.pop() ?? new Machine(this.module)
+  }
+
+  private release(machine: Machine): void {
+    if (machine.heapBytes <= KEPT_HEAP_BYTES) this.idle.push(machine)
+  }
+}
+
+let compiled: Promise<[WebAssembly.Module, string]> | undefined
+
+async function compile(): Promise<[WebAssembly.Module, string]> {
+  const wasm = await readFile(new URL('./quickjs.wasm', import.meta.url))
+  const rules = JSON.stringify([PRELUDE, SANDBOX_LIMITS, COSTS])
+  return [await WebAssembly.compile(wasm), createHash('sha256').update(wasm).update(rules).digest('hex')]
+}
+
+export async function createEngine(): Promise<Engine> {
+  return new QuickJsEngine(...(await (compiled ??= compile())))
+}

@@ -1,0 +1,28 @@
+const MIB = 1024 * 1024
+
+/** These decide results, so they are part of the engine's version. docs/sandbox.md explains each. */
+export const SANDBOX_LIMITS = {
+  /** One call and all the calls nested in it. */
+  fuel: 30_000_000,
+  /** The whole address space of one call. */
+  memoryBytes: 64 * MIB,
+  /** Estimated use of the host's stack, by one call and all the calls nested in it. Node's stack is 984 KiB. */
+  stackBytes: 400 * 1024,
+  /** The same for loading a script, which can happen on top of a call. */
+  loadStackBytes: 150 * 1024,
+  nestedCalls: 8,
+  /** A script, as UTF-8. */
+  codeBytes: 2 * MIB,
+  /** The heap that a script leaves once it has loaded. */
+  imageBytes: 8 * MIB,
+} as const
+
+/** What the engine charges for work done outside the metered interpreter. */
+export const COSTS = {
+  hostCall: 100,
+  charactersPerFuel: 8,
+  restoredBytesPerFuel: 128,
+  clearedBytesPerFuel: 32,
+  /** The stack taken by the host's own frames between a call and one nested in it. */
+  nestedCallStackBytes: 8 * 1024,
+} as const

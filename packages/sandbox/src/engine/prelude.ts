@@ -1,0 +1,33 @@
+/**
+ * Runs inside the sandbox before any script. Given the host function, it takes away the clock and randomness, and
+ * returns the helpers that `Machine` calls. It guards against mistakes only: behind it, the clock stands at zero.
+ */
+export const PRELUDE = `'use strict';
+(host) => {
+  const { Error, TypeError, String, JSON: { stringify }, Reflect: { construct } } = globalThis
+  const noClock = (what) => () => {
+    throw new Error(what + ' would differ between replicas: use ctx.now')
+  }
+  Math.random = () => {
+    throw new Error('Math.random() would differ between replicas: derive what you need from ctx.id')
+  }
+  Date.now = noClock('Date.now()')
+  globalThis.Date = Date.prototype.constructor = new Proxy(Date, {
+    apply: noClock('Date()'),
+    construct: (target, values, subclass) =>
+      values.length === 0 ? noClock('new Date()')() : construct(target, values, subclass),
+  })
+
+  let entry
+  globalThis.__psephos = { host, register(registered) { entry = registered } }
+  const takeEntry = () => {
+    delete globalThis.__psephos
+    if (typeof entry !== 'function') throw new TypeError('the code registered no entry function')
+    return entry
+  }
+  const describe = (thrown) => {
+    const parts = thrown instanceof Error ? [thrown.name, thrown.message, thrown.stack ?? ''] : ['Error', thrown, '']
+    return '[' + stringify(String(parts[0])) + ',' + stringify(String(parts[1])) + ',' + stringify(String(parts[2])) + ']'
+  }
+  return [takeEntry, describe, String]
+}`
