@@ -1,9 +1,10 @@
 import { readFile, realpath } from 'node:fs/promises'
-import { createRequire, isBuiltin } from 'node:module'
+import { isBuiltin } from 'node:module'
 import path from 'node:path'
 import type { BuildFailure, BuildOptions, Loader, Message, Plugin } from 'esbuild'
 import { SANDBOX_LIMITS } from '../engine/limits.js'
 import { BuildError } from './build-error.js'
+import buildLibrary from './library.prebuilt.js'
 
 export interface Bundle {
   /** One script, ready for `Engine.load`. */
@@ -38,9 +39,29 @@ const OPTIONS = {
   logOverride: { 'unsupported-dynamic-import': 'error', 'unsupported-require-call': 'error' },
 } satisfies BuildOptions
 
-/** The source of `psephos/contract`: in packages/contract when run from source, and in dist/ when installed. */
-function libraryFolder(): string {
-  return path.dirname(createRequire(import.meta.url).resolve('#contract-source'))
+const LIBRARY = 'psephos'
+const LIBRARY_FILES = new Map([
+  ['psephos/contract', 'index.js'],
+  ['@psephos/contract', 'index.js'],
+  ['@psephos/contract/system', 'system.js'],
+  ['psephos:guest', 'guest.js'],
+])
+
+let library: Promise<Record<string, string>> | undefined
+
+/** Whatever node_modules holds, `psephos/contract` is the copy that belongs to this guest runtime. */
+const libraryPlugin: Plugin = {
+  name: 'library',
+  setup(build) {
+    build.onResolve({ filter: /./, namespace: LIBRARY }, (args) => ({ path: args.path.slice(2), namespace: LIBRARY }))
+    build.onResolve({ filter: /^@?psephos/ }, (args) => {
+      const file = LIBRARY_FILES.get(args.path)
+      return file === undefined ? undefined : { path: file, namespace: LIBRARY }
+    })
+    build.onLoad({ filter: /./, namespace: LIBRARY }, async (args) => ({
+      contents: (await (library ??= buildLibrary()))[args.path],
+    }))
+  },
 }
 
 function relativePath(folder: string, file: string): string {
@@ -61,26 +82,22 @@ function loaderFor(file: string): Loader {
   return file.endsWith('ts') ? 'ts' : 'js'
 }
 
-function contractPlugin(entry: string, library: string, sources: Map<string, string>): Plugin {
+/** Resolves and reads the author's files and their npm imports, and collects the former in `sources`. */
+function sourcePlugin(entry: string, sources: Map<string, string>): Plugin {
   const folder = path.dirname(entry)
-  const isAuthors = (file: string): boolean =>
-    !file.startsWith(library + path.sep) && !relativePath(folder, file).split('/').includes('node_modules')
+  const isAuthors = (file: string): boolean => !relativePath(folder, file).split('/').includes('node_modules')
   return {
-    name: 'psephos',
+    name: 'sources',
     setup(build) {
       build.onResolve({ filter: /./ }, async ({ path: specifier, kind, resolveDir, pluginData }) => {
         if (pluginData) return undefined
         if (specifier === 'psephos:entry') return { path: entry }
-        if (specifier === 'psephos:guest') return { path: path.join(library, 'guest', 'index.ts') }
-        if (specifier === 'psephos/contract') return { path: path.join(library, 'index.ts') }
         const found = await build.resolve(specifier, { kind, resolveDir, pluginData: true })
         if (found.errors.length > 0 || found.external) return { errors: [{ text: unresolved(specifier) }] }
-        // Returning the path alone drops what esbuild took from the nearest package.json, which is not a source.
-        return relativePath(folder, found.path).includes('node_modules/') && !found.path.startsWith(library)
-          ? undefined
-          : { path: found.path }
+        // Returning the path alone drops what esbuild took from the author's package.json, which is not a source.
+        return isAuthors(found.path) ? { path: found.path } : undefined
       })
-      build.onLoad({ filter: SOURCE_FILE }, async ({ path: file }) => {
+      build.onLoad({ filter: SOURCE_FILE, namespace: 'file' }, async ({ path: file }) => {
         const contents = await readText(file)
         if (isAuthors(file)) sources.set(relativePath(folder, file), contents)
         return { contents, loader: loaderFor(file) }
@@ -123,7 +140,7 @@ export async function bundle(file: string): Promise<Bundle> {
       sourcefile: ENTRY,
       resolveDir: folder,
     },
-    plugins: [contractPlugin(entry, libraryFolder(), sources)],
+    plugins: [libraryPlugin, sourcePlugin(entry, sources)],
   }).catch((error: Partial<BuildFailure>) => {
     throw error.errors?.[0] ? describe(error.errors[0], entry) : error
   })

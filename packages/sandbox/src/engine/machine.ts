@@ -89,7 +89,7 @@ export class Machine {
       if (this.heapBytes > SANDBOX_LIMITS.imageBytes) throw stopped('memory')
       return { realm, image: this.interpreter.capture(), entry }
     } catch (error) {
-      return error instanceof Halt ? error : this.explain(error)
+      return this.explain(error)
     } finally {
       this.end(booted)
     }
@@ -143,9 +143,8 @@ export class Machine {
 
   /** Only what is the same on every replica becomes a result. The host's errors, and its stack overflows, pass on. */
   private explain(error: unknown): Halt {
-    if (this.inHost) throw error
     if (error instanceof Halt) return error
-    if (!(error instanceof WebAssembly.RuntimeError)) throw error
+    if (this.inHost || !(error instanceof WebAssembly.RuntimeError)) throw error
     if (this.interpreter.exports.fuel() < 0) return stopped('fuel')
     if (this.stackLeftBytes < 0) return stopped('depth')
     return threw('InternalError', 'the interpreter aborted')

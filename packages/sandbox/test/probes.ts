@@ -1,0 +1,41 @@
+/** Evaluates its input, with the host function as a global. */
+export const EVALUATOR = 'globalThis.host = __psephos.host; __psephos.register((source) => String((0, eval)(source)))'
+
+/** Code that never ends by itself, and the limit that stops it. */
+export const RUNAWAYS = [
+  ['for (;;) try { for (;;); } catch {}', 'fuel'],
+  ['try { for (;;); } finally { host(1) }', 'fuel'],
+  ['/^(a+)+$/.test("a".repeat(40) + "!")', 'fuel'],
+  ['Array.prototype.indexOf.call({ length: 2 ** 40 }, 1)', 'fuel'],
+  ['const s = "a".repeat(1e6); for (;;) s.slice(1)', 'fuel'],
+  ['for (;;) 3n ** 200000n', 'fuel'],
+  ['const f = (n) => n && f(n - 1) + f(n - 1); f(99)', 'fuel'],
+  ['throw { toString() { for (;;); } }', 'fuel'],
+  ['const a = []; for (;;) try { a.push(new ArrayBuffer(1e5)) } catch {}', 'memory'],
+  ['new Uint8Array(2 ** 30)', 'memory'],
+  ['let s = "a".repeat(1000); for (let i = 0; i < 19; i++) s += s; host(1, s)', 'memory'],
+  ['const f = () => { try { f() } catch { f() } }; f()', 'depth'],
+  ['const f = () => [1].map(f); f()', 'depth'],
+  ['const f = () => [2, 1].sort(f); f()', 'depth'],
+  ['const o = { get x() { return this.x } }; o.x', 'depth'],
+  ['const o = { toJSON() { return JSON.stringify(o) } }; JSON.stringify(o)', 'depth'],
+  ['function* g() { yield* g() } [...g()]', 'depth'],
+  ['const f = () => "a".replace(/a/, f); f()', 'depth'],
+  ['const f = (...a) => f(...a); f(...Array(60000))', 'depth'],
+  ['let p = {}; for (let i = 0; i < 5e4; i++) p = new Proxy(p, {}); p.x', 'depth'],
+  ['let a = []; for (let i = 0; i < 5e4; i++) a = [a]; a.flat(Infinity)', 'depth'],
+  ['let a = []; for (let i = 0; i < 5e4; i++) a = [a]; JSON.stringify(a)', 'depth'],
+  ['eval("(".repeat(1e5))', 'depth'],
+  ['eval("{".repeat(1e5))', 'depth'],
+  ['eval("!".repeat(1e5))', 'depth'],
+  ['JSON.parse("[".repeat(1e5))', 'depth'],
+  ['new RegExp("(?:".repeat(3e4))', 'depth'],
+]
+
+/** Code whose answer could depend on the machine, and the answer. */
+export const PORTABLE = [
+  ['Math.sin(1e22) + " " + 2 ** 0.1', '-0.8522008497671888 1.0717734625362931'],
+  ['new Date(2020, 1, 1).toISOString() + new Date(0).getTimezoneOffset()', '2020-02-01T00:00:00.000Z0'],
+  ['let z = 0; new Uint8Array(Float64Array.of(z / z, -(z / z)).buffer).join("")', '000000248127000000248127'],
+  ['["b", "a", "B"].sort((x, y) => x.localeCompare(y)).join("")', 'Bab'],
+]
