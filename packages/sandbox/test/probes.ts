@@ -21,7 +21,7 @@ export const RUNAWAYS = [
   ['const o = { toJSON() { return JSON.stringify(o) } }; JSON.stringify(o)', 'depth'],
   ['function* g() { yield* g() } [...g()]', 'depth'],
   ['const f = () => "a".replace(/a/, f); f()', 'depth'],
-  ['const f = (...a) => f(...a); f(...Array(60000))', 'depth'],
+  ['const f = (() => f()).bind(null, ...Array(60000)); f()', 'depth'],
   ['let p = {}; for (let i = 0; i < 5e4; i++) p = new Proxy(p, {}); p.x', 'depth'],
   ['let a = []; for (let i = 0; i < 5e4; i++) a = [a]; a.flat(Infinity)', 'depth'],
   ['let a = []; for (let i = 0; i < 5e4; i++) a = [a]; JSON.stringify(a)', 'depth'],
