@@ -2,6 +2,7 @@ import js from '@eslint/js'
 import { defineConfig, globalIgnores } from 'eslint/config'
 import globals from 'globals'
 import typescript from 'typescript-eslint'
+import { architecture } from './scripts/architecture.js'
 
 export default defineConfig(
   globalIgnores(['**/dist', '**/.psephos']),
@@ -12,4 +13,5 @@ export default defineConfig(
     files: ['packages/*/src/**/*.ts'],
     rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
   },
+  architecture,
 )

@@ -6,8 +6,13 @@ export default {
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', parser: { syntax: 'typescript' } } }] },
   moduleNameMapper: {
     '^(psephos|@psephos/sdk)$': '<rootDir>/packages/sdk/src/index.ts',
+    '^@psephos/sdk/(.*)$': ['<rootDir>/packages/sdk/src/$1.ts', '<rootDir>/packages/sdk/src/$1/index.ts'],
     '^psephos/(contract|testing)$': '<rootDir>/packages/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
+  // A test file may run six replicas, so each gets two cores.
+  maxWorkers: '50%',
+  // Node never frees the modules of a finished file, so a worker that has grown is replaced.
+  workerIdleMemoryLimit: '1GB',
   testTimeout: 60_000,
 }

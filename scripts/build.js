@@ -1,26 +1,9 @@
-// Bundles the `psephos` command into dist/. libp2p and Fastify go inside it: they start three times faster that way.
-import { chmod, readFile, rm } from 'node:fs/promises'
-import { fileURLToPath } from 'node:url'
-import { build } from 'esbuild'
+// Installs if needed, then builds whatever is out of date. Type declarations are slow, so they wait for --types.
+import { installIfNeeded } from './install.js'
+import { ifChanged } from './build/if-changed.js'
 
-const root = fileURLToPath(new URL('..', import.meta.url))
-const manifest = JSON.parse(await readFile(`${root}package.json`, 'utf8'))
-
-await rm(`${root}dist`, { recursive: true, force: true })
-await build({
-  absWorkingDir: root,
-  entryPoints: { cli: 'packages/cli/src/main.ts' },
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  external: Object.keys(manifest.dependencies),
-  // Bundled CommonJS modules still call `require` for Node's own.
-  banner: {
-    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
-  },
-  logLevel: 'warning',
-})
-await chmod(`${root}dist/cli.js`, 0o755)
+installIfNeeded()
+await ifChanged('code', async () => (await import('./build/code.js')).buildCode())
+if (process.argv.includes('--types')) {
+  await ifChanged('types', async () => (await import('./build/types.js')).buildTypes())
+}

@@ -1,0 +1,53 @@
+// Bundles each published package into its dist/. libp2p and Fastify go inside: they start three times faster that way.
+import { chmod, copyFile, mkdir, rm, writeFile } from 'node:fs/promises'
+import { pathToFileURL } from 'node:url'
+import { build } from 'esbuild'
+import { tsImport } from 'tsx/esm/api'
+import { readManifest, root } from '../root.js'
+import { collectLicences } from './licences.js'
+import { PACKAGES } from './packages.js'
+
+/** A `*.prebuilt.ts` module needs this repository's sources, so it runs now and only its result is published. */
+const prebuilt = {
+  name: 'prebuilt',
+  setup(plugin) {
+    plugin.onLoad({ filter: /\.prebuilt\.ts$/ }, async ({ path }) => {
+      const options = { parentURL: import.meta.url, tsconfig: `${root}tsconfig.json` }
+      const { default: compute } = await tsImport(pathToFileURL(path).href, options)
+      return { contents: `export default async () => (${JSON.stringify(await compute())})` }
+    })
+  },
+}
+
+/** Bundled CommonJS modules still call `require` for Node's own. */
+const REQUIRE =
+  "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);"
+
+async function buildPackage({ folder, node, commands, browser }) {
+  const outdir = `${folder}dist`
+  await rm(outdir, { recursive: true, force: true })
+  await mkdir(outdir)
+  const shared = { absWorkingDir: root, outdir, bundle: true, format: 'esm', metafile: true, logLevel: 'warning' }
+  const builds = await Promise.all([
+    build({
+      ...shared,
+      entryPoints: { ...node, ...commands },
+      splitting: true,
+      platform: 'node',
+      target: 'node20',
+      external: Object.keys(readManifest(folder).dependencies ?? {}),
+      banner: { js: REQUIRE },
+      plugins: [prebuilt],
+    }),
+    build({ ...shared, entryPoints: browser, platform: 'browser', target: 'es2022' }),
+  ])
+  if (folder !== root) await copyFile(`${root}LICENSE`, `${outdir}/LICENSE`)
+  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))
+  await writeFile(`${outdir}/THIRD-PARTY-LICENSES.txt`, collectLicences(inputs))
+  for (const name of Object.keys(commands)) await chmod(`${outdir}/${name}.js`, 0o755)
+}
+
+export async function buildCode() {
+  await Promise.all(PACKAGES.map(buildPackage))
+  await copyFile(`${root}packages/sandbox/src/engine/quickjs.wasm`, `${root}dist/quickjs.wasm`)
+}
