@@ -27,6 +27,7 @@ export default contract({ name: 'hello', state: {}, methods: {}, queries: { hi: 
 export const greet = (): string => shout(\`one
 two 漢\`)
 `,
+  'node_modules/shout/package.json': '{}',
   'node_modules/shout/index.js': 'module.exports = (text) => text.toUpperCase()\n',
 }
 

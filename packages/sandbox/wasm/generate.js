@@ -8,21 +8,31 @@ import { restoreNames } from './names.js'
 const upstream = new URL(import.meta.resolve('@jitl/quickjs-wasmfile-release-sync/wasm'))
 const target = new URL('../src/engine/quickjs.wasm', import.meta.url)
 const { BulkMemory, BulkMemoryOpt, MutableGlobals, NontrappingFPToInt, SignExt } = binaryen.Features
-const FEATURES = BulkMemory | BulkMemoryOpt | MutableGlobals | NontrappingFPToInt | SignExt
+const INLINE_MAX_SIZE = 30
 const wabt = await loadWabt()
 
 const toText = (binary) => wabt.readWasm(binary, {}).toText({ foldExprs: false, inlineExport: false })
 
-function toBinary(text) {
+/** Binaryen assembles the text because WABT's parser does not finish on a module nested this deeply. */
+function toBinary(text, passes) {
   const module = binaryen.parseText(text)
-  module.setFeatures(FEATURES)
-  if (!module.validate()) throw new Error('the metered module is not valid')
+  module.setFeatures(BulkMemory | BulkMemoryOpt | MutableGlobals | NontrappingFPToInt | SignExt)
+  module.runPasses(passes)
+  if (!module.validate()) throw new Error('the module is not valid')
   return module.emitBinary()
 }
 
+// Upstream optimizes for size, which leaves even a reference count's decrement as a call.
+binaryen.setOptimizeLevel(3)
+binaryen.setShrinkLevel(0)
+binaryen.setAlwaysInlineMaxSize(INLINE_MAX_SIZE)
+binaryen.setOneCallerInlineMaxSize(INLINE_MAX_SIZE)
+binaryen.setFlexibleInlineMaxSize(INLINE_MAX_SIZE)
+
 const loader = readFileSync(new URL('emscripten-module.mjs', upstream), 'utf8')
 const named = restoreNames(toText(readFileSync(upstream)), loader)
-const binary = toBinary(meter(named, readLayout(named)))
+const inlined = toText(toBinary(named, ['remove-unused-module-elements', 'inlining-optimizing']))
+const binary = toBinary(meter(inlined, readLayout(named)), ['optimize-instructions', 'vacuum'])
 
 if (!process.argv.includes('--check')) writeFileSync(target, binary)
 else if (!readFileSync(target).equals(binary)) {

@@ -100,7 +100,8 @@ function sourcePlugin(entry: string, sources: Map<string, string>): Plugin {
       build.onLoad({ filter: SOURCE_FILE, namespace: 'file' }, async ({ path: file }) => {
         const contents = await readText(file)
         if (isAuthors(file)) sources.set(relativePath(folder, file), contents)
-        return { contents, loader: loaderFor(file) }
+        // esbuild takes a file with no exports for CommonJS, and would not miss its default export.
+        return { contents: file === entry ? `${contents}\nexport {}` : contents, loader: loaderFor(file) }
       })
     },
   }
