@@ -5,9 +5,7 @@ import { EVALUATOR, PORTABLE, RUNAWAYS } from './probes.js'
 const engine = await createEngine()
 const program = engine.load(EVALUATOR)
 const results = [...RUNAWAYS, ...PORTABLE].map(([source, expected]) => {
-  let steps = 0
   const fuel = createFuel(expected === 'fuel' ? 2e6 : 6e7)
-  const result = program.call(source, () => void steps++, fuel)
-  return { source, steps, ...result }
+  return { source, ...program.call(source, () => undefined, fuel) }
 })
 console.log(JSON.stringify({ version: engine.version, results }))

@@ -7,9 +7,9 @@ export const SANDBOX_LIMITS = {
   /** The whole address space of one call. */
   memoryBytes: 64 * MIB,
   /** Estimated use of the host's stack, by one call and all the calls nested in it. Node's stack is 984 KiB. */
-  stackBytes: 400 * 1024,
+  stackBytes: 320 * 1024,
   /** The same for loading a script, which can happen on top of a call. */
-  loadStackBytes: 150 * 1024,
+  loadStackBytes: 128 * 1024,
   nestedCalls: 8,
   /** A script, as UTF-8. */
   codeBytes: 2 * MIB,
