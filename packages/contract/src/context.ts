@@ -1,0 +1,59 @@
+import type { AnyContract, ArgsOf, ResultOf } from './contract.js'
+import type { Fields, Infer } from './schema.js'
+import type { Readers, State, Writers } from './state.js'
+
+export interface User {
+  /** `alice@acme`. It survives key rotation. */
+  readonly id: string
+  readonly member: string
+  /** Issued by the user's own member: check `member` too before trusting one. */
+  readonly roles: readonly string[]
+}
+
+/** Runs a function of another contract. Import that contract to have its types, or give its name. */
+interface Invoke<Kind extends 'methods' | 'queries'> {
+  <C extends AnyContract, N extends keyof C[Kind] & string>(
+    contract: C,
+    name: N,
+    args: ArgsOf<C[Kind][N]>,
+  ): ResultOf<C[Kind][N]>
+  <Result = unknown>(contract: string, name: string, args?: object): Result
+}
+
+export interface BaseContext {
+  /** The transaction's timestamp in milliseconds since 1970, the same on every replica. */
+  readonly now: number
+  /** The transaction id. A contract's second call in one transaction gets `<id>.1`, and so on: it is always unique. */
+  readonly id: string
+  /** Undefined for a user who is not enrolled, or is revoked. */
+  user(id: string): User | undefined
+  readonly query: Invoke<'queries'>
+}
+
+interface CallContext extends BaseContext {
+  /** The user who signed, however deeply the call is nested. */
+  readonly caller: User
+  /** The contract that made this call, or undefined if the user did. */
+  readonly via: string | undefined
+}
+
+export interface QueryContext<S = State> extends CallContext {
+  readonly state: Readers<S>
+}
+
+export interface EmitOptions {
+  /** The users and members that may read the event, besides nodes, officers and auditors. By default, everyone. */
+  to?: readonly string[]
+}
+
+export interface Context<S = State, Events = Fields> extends CallContext {
+  readonly state: Writers<S>
+  emit<N extends keyof Events & string>(
+    name: N,
+    ...rest: undefined extends Infer<Events[N]>
+      ? [data?: Infer<Events[N]>, options?: EmitOptions]
+      : [data: Infer<Events[N]>, options?: EmitOptions]
+  ): void
+  /** If the callee fails, so does the whole transaction. The callee must name this contract in `callableBy`. */
+  readonly call: Invoke<'methods'> & Invoke<'queries'>
+}

@@ -1,0 +1,39 @@
+/**
+ * How the replica and the code in its sandbox talk. Both sides import this file.
+ *
+ * A call's input is the JSON array `[entry, args, id, now, caller, via, name, contract, member]`, with `args` as value
+ * text. An answer, in either direction, is value text, or `FAILED` and then the JSON of `[reason, message]`, to which
+ * the guest adds the data as value text and the stack.
+ */
+export const Entry = { describe: 0, run: 1, allow: 2, init: 3, migrate: 4, require: 5, vote: 6 } as const
+
+export const FAILED = '!'
+
+/** What the guest asks for. The two strings that go with each are in the comment. */
+export const Op = {
+  /** name, data */
+  emit: 0,
+  /** name, [data, to] */
+  emitTo: 1,
+  /** id */
+  user: 2,
+  /** [contract, name], args */
+  call: 3,
+  query: 4,
+  /** contract, table. Gives `[number, kind]`. */
+  openTable: 5,
+  settings: 6,
+  events: 7,
+  writes: 8,
+  /** the position in `writes` */
+  before: 9,
+  after: 10,
+  /** name, argument */
+  system: 11,
+} as const
+
+/** An operation on a table is `TABLE_OPS * (1 + its number) + verb`. A contract's own are numbered in order of name. */
+export const TABLE_OPS = 16
+
+/** Each goes with a key and perhaps a value; `scan` with its options and perhaps an index's name. */
+export const Verb = { get: 0, has: 1, scan: 2, put: 3, delete: 4, add: 5 } as const

@@ -1,0 +1,41 @@
+import { parseBytes } from '@psephos/core/values'
+import { Failure } from '../failure.js'
+import { FAILED } from './calls.js'
+
+type Host = (op: number, a?: string, b?: string) => string | undefined
+
+let host: Host
+
+/** The engine offers its global only while the code loads. */
+export function connect(entry: (input: string) => string): void {
+  const engine = (globalThis as unknown as { __psephos: { host: Host; register(handler: typeof entry): void } })
+    .__psephos
+  host = engine.host
+  engine.register(entry)
+}
+
+/** Asks the replica. What it refuses is thrown here, so that the error has the contract's own line. */
+export function ask(op: number, a?: string, b?: string): unknown {
+  const answer = host(op, a, b)
+  if (answer === undefined) return undefined
+  if (answer[0] !== FAILED) return answer.includes('"$') ? revive(JSON.parse(answer)) : JSON.parse(answer)
+  const [reason, message] = JSON.parse(answer.slice(1)) as [string, string]
+  throw new Failure(reason, undefined, message)
+}
+
+/** `decodeValue` without its checks, which cost much in the sandbox: the replica sends only what it has checked. */
+export function revive(parsed: unknown): unknown {
+  const json = parsed as Record<string, unknown> & { $n?: string; $b?: string }
+  if (json.$n !== undefined) return BigInt(json.$n)
+  if (typeof json !== 'object') return json
+  if (json.$b !== undefined) return parseBytes(json.$b)
+  if (json.$u !== undefined) return undefined
+  let escaped = false
+  for (const key in json) {
+    const item = json[key]
+    if (typeof item === 'object' && item !== null) json[key] = revive(item)
+    if (key[0] === '$') escaped = true
+  }
+  if (!escaped) return json
+  return Object.fromEntries(Object.entries(json).map(([key, item]) => [key[0] === '$' ? key.slice(1) : key, item]))
+}

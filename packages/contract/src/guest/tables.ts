@@ -1,0 +1,32 @@
+import { encodeValue, type TableManifest } from '@psephos/core/values'
+import type { State } from '../state.js'
+import { TABLE_OPS, Verb } from './calls.js'
+import { ask } from './host.js'
+
+/** Whether a write is allowed is for the replica to say, so readers and writers are the same objects. */
+export function tableOf(number: number, kind: TableManifest['kind']): object {
+  const base = TABLE_OPS * (1 + number)
+  const [GET, PUT, ADD] = [base + Verb.get, base + Verb.put, base + Verb.add]
+  const get = (key: unknown) => ask(GET, encodeValue(key))
+  const has = (key: unknown) => ask(base + Verb.has, encodeValue(key))
+  const put = (key: unknown, value: unknown) => ask(PUT, encodeValue(key), encodeValue(value))
+  const remove = (key: unknown) => ask(base + Verb.delete, encodeValue(key))
+  const scanBy =
+    (index: string) =>
+    (options: unknown = {}) =>
+      ask(base + Verb.scan, encodeValue(options), index)
+  const scan = scanBy('')
+  if (kind === 'table')
+    return { get, has, put, delete: remove, scan, by: (index: string) => ({ scan: scanBy(`${index}`) }) }
+  if (kind === 'set') return { has, add: (key: unknown) => put(key, true), delete: remove, scan }
+  return {
+    get: (key: unknown) => get(key) ?? 0n,
+    add: (key: unknown, amount: unknown) => ask(ADD, encodeValue(key), encodeValue(amount)),
+    scan,
+  }
+}
+
+export function tablesOf(state: State): object {
+  const names = Object.keys(state).sort()
+  return Object.fromEntries(names.map((name, number) => [name, tableOf(number, state[name]!.manifest.kind)]))
+}

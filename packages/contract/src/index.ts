@@ -1,0 +1,34 @@
+export type { Audience, Grantee, Key, KeyPart, Secret } from '@psephos/core/values'
+export type { Context, EmitOptions, QueryContext, User } from './context.js'
+export { contract, method, query } from './contract.js'
+export type { AnyContract, ArgsOf, Contract, Method, Query, ResultOf } from './contract.js'
+export * from './demands.js'
+export { fail } from './failure.js'
+export { approve, policy, reject } from './policy.js'
+export type {
+  Change,
+  EmittedEvent,
+  Governed,
+  GovernedCall,
+  Policy,
+  RequireContext,
+  Transaction,
+  Vote,
+  VoteContext,
+} from './policy.js'
+export { t, type Fields, type Infer, type Schema, type Shape } from './schema.js'
+export { counter, set, table } from './state.js'
+export type {
+  Counter,
+  CounterReader,
+  KeySet,
+  Page,
+  Readers,
+  ScanOptions,
+  SetReader,
+  Store,
+  Table,
+  TableReader,
+  Writers,
+} from './state.js'
+export { defineVoter, type Voter, type VoterContext } from './voter.js'

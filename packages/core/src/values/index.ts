@@ -1,0 +1,5 @@
+export * from './keys.js'
+export * from './manifest.js'
+export * from './plain.js'
+export * from './schema.js'
+export * from './text.js'
