@@ -2,8 +2,8 @@
  * How the replica and the code in its sandbox talk. Both sides import this file.
  *
  * A call's input is the JSON array `[entry, args, id, now, caller, via, name, contract, member]`, with `args` as value
- * text. An answer, in either direction, is value text, or `FAILED` and then the JSON of `[reason, message]`, to which
- * the guest adds the data as value text and the stack.
+ * text. An answer, in either direction, is value text, or `FAILED` and then the JSON of `[reason, message, data]`,
+ * with `data` as value text. The guest adds the stack to those.
  */
 export const Entry = { describe: 0, run: 1, allow: 2, init: 3, migrate: 4, require: 5, vote: 6 } as const
 

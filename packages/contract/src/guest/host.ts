@@ -19,8 +19,8 @@ export function ask(op: number, a?: string, b?: string): unknown {
   const answer = host(op, a, b)
   if (answer === undefined) return undefined
   if (answer[0] !== FAILED) return answer.includes('"$') ? revive(JSON.parse(answer)) : JSON.parse(answer)
-  const [reason, message] = JSON.parse(answer.slice(1)) as [string, string]
-  throw new Failure(reason, undefined, message)
+  const [reason, message, data] = JSON.parse(answer.slice(1)) as [string, string, string]
+  throw new Failure(reason, revive(JSON.parse(data)), message)
 }
 
 /** `decodeValue` without its checks, which cost much in the sandbox: the replica sends only what it has checked. */

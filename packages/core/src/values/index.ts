@@ -1,3 +1,4 @@
+export * from './access.js'
 export * from './keys.js'
 export * from './manifest.js'
 export * from './plain.js'

@@ -1,0 +1,175 @@
+/** Deploys and upgrades code. Who may do so is for the built-in contracts to say. */
+import { Entry } from '@psephos/contract/calls'
+import {
+  checkValue,
+  decodeKey,
+  decodeValue,
+  encodeValue,
+  InvalidValue,
+  isBuiltIn,
+  KEY_MAX,
+  own,
+  quote,
+  type Hex,
+  type Manifest,
+  type TableManifest,
+} from '@psephos/core'
+import { runGuest } from '../calls/guest.js'
+import { hostOf } from '../calls/host.js'
+import { frameOf } from '../calls/invoke.js'
+import type { Session } from '../calls/session.js'
+import { asArtifact, hashArtifact } from '../code/artifact.js'
+import { recordKey, type ContractRecord, type Deployed, type IndexRecord } from '../code/catalog.js'
+import { codeKey, REGISTRY, type Loaded } from '../code/programs.js'
+import { clip, refusal, type Failed } from '../failed.js'
+import { HOST_COSTS, RUNTIME_LIMITS } from '../limits.js'
+import { backfill } from './backfill.js'
+import { canRead } from './compatible.js'
+
+export function upload({ catalog, state, fuel }: Session, value: unknown): Hex {
+  const artifact = asArtifact(value)
+  const code = hashArtifact(artifact)
+  fuel.charge(HOST_COSTS.load)
+  catalog.programs.load(code, artifact)
+  if (state.get(codeKey(code)) === undefined) state.put(codeKey(code), encodeValue(artifact))
+  return code
+}
+
+export function uploaded({ catalog, state, fuel }: Session, code: Hex): Loaded {
+  const text = state.get(codeKey(code))
+  if (text === undefined) throw refusal('UNKNOWN_CODE', `no code with the hash ${quote(code)} has been uploaded`)
+  fuel.charge(HOST_COSTS.load / 4)
+  return catalog.programs.load(code, asArtifact(decodeValue(text)))
+}
+
+function save({ state }: Session, record: ContractRecord): void {
+  state.put(recordKey(record.name), encodeValue(record))
+}
+
+function incompatible({ name }: Manifest, problem: string): Failed {
+  return refusal('INCOMPATIBLE_UPGRADE', `${name} cannot be upgraded: ${problem}`)
+}
+
+function rowsOf({ state }: Session, contract: string, table: string, limit: number) {
+  const prefix = `${contract}/${table}/`
+  const rows = state.scan({ from: prefix, to: prefix + KEY_MAX, limit, reverse: false })
+  return rows.map(([key, text]) => ({ key: decodeKey(key.slice(prefix.length)), text }))
+}
+
+/** A table with rows may not vanish or change its kind, even under a migration: its rows would be lost or misread. */
+function checkTablesKept(session: Session, manifest: Manifest, old: Manifest): void {
+  for (const [name, { kind }] of Object.entries(old.tables)) {
+    if (own(manifest.tables, name)?.kind === kind || rowsOf(session, old.name, name, 1).length === 0) continue
+    throw incompatible(manifest, `${name} still has rows, so it must stay in state as a ${kind}`)
+  }
+}
+
+function checkRowsFit(session: Session, manifest: Manifest, name: string, table: TableManifest): void {
+  const rows = rowsOf(session, manifest.name, name, RUNTIME_LIMITS.checkedRows + 1)
+  if (rows.length > RUNTIME_LIMITS.checkedRows) {
+    const advice = 'widen its schema only, or add a new table and move the rows by a method'
+    throw incompatible(manifest, `${name} has over ${RUNTIME_LIMITS.checkedRows} rows, too many to check; ${advice}`)
+  }
+  for (const { key, text } of rows) {
+    try {
+      checkValue(table.key, key)
+      checkValue(table.value, decodeValue(text))
+    } catch (error) {
+      if (!(error instanceof InvalidValue)) throw error
+      const row = `the row ${clip(encodeValue(key), 100)} of ${name} does not fit its new schema (${error.message})`
+      throw incompatible(manifest, `${row}; raise version, and rewrite the rows in migrate`)
+    }
+  }
+}
+
+/** The indexes that are complete from the start, and those that must be filled from rows already there. */
+function planIndexes(manifest: Manifest, old: Deployed | undefined, revision: number) {
+  const kept: Record<string, IndexRecord> = {}
+  const added: Record<string, IndexRecord> = {}
+  for (const [table, { indexes }] of Object.entries(manifest.tables)) {
+    const oldTable = old && own(old.manifest.tables, table)
+    for (const [name, index] of Object.entries(indexes)) {
+      const id = `${table}.${name}`
+      if (!old || !oldTable) kept[id] = { revision }
+      else if (encodeValue(own(oldTable.indexes, name)) === encodeValue(index)) kept[id] = old.record.indexes[id]!
+      else added[id] = { revision, buildFrom: '' }
+    }
+  }
+  return { kept, added }
+}
+
+/** Makes the policy's code govern exactly the contracts named. */
+function attach(
+  session: Session,
+  policy: { name: string; code: Hex },
+  before: readonly string[],
+  governs: readonly string[],
+): void {
+  for (const name of new Set([...before, ...governs])) {
+    const { record } = session.catalog.named(name, session.state)
+    if (record.kind === 'policy')
+      throw refusal('INVALID_CODE', `${policy.name} cannot govern ${name}, which is a policy`)
+    const others = record.policies.filter(({ name }) => name !== policy.name)
+    const policies = governs.includes(name) ? [...others, policy].sort((a, b) => (a.name < b.name ? -1 : 1)) : others
+    if (policies.length > RUNTIME_LIMITS.policies) {
+      throw refusal('TOO_MANY_POLICIES', `${name} may be governed by at most ${RUNTIME_LIMITS.policies} policies`)
+    }
+    save(session, { ...record, policies })
+  }
+}
+
+export function retire(session: Session, name: string): void {
+  const { record, manifest } = session.catalog.named(name, session.state)
+  if (record.kind !== 'policy' || isBuiltIn(name))
+    throw refusal('NOT_A_POLICY', `${name} is not a policy that can be retired`)
+  attach(session, { name, code: record.code }, manifest.governs, [])
+}
+
+/** Records the code, and gives the step that runs `init` or `migrate` and checks what is left. */
+function register(session: Session, { code, manifest }: Loaded): () => void {
+  const { catalog, state } = session
+  const { name, kind, version, governs, hooks } = manifest
+  const old = catalog.find(name, state)
+  if (old) {
+    if (old.record.kind !== kind) throw incompatible(manifest, `it is deployed as a ${old.record.kind}`)
+    if (version < old.record.version)
+      throw incompatible(manifest, `version ${version} is below the deployed ${old.record.version}`)
+    checkTablesKept(session, manifest, old.manifest)
+  }
+  const revision = (old?.record.revision ?? 0) + 1
+  const { kept, added } = planIndexes(manifest, old, revision)
+  save(session, { name, kind, version, code, revision, policies: old?.record.policies ?? [], indexes: kept })
+  if (kind === 'policy') attach(session, { name, code }, old?.manifest.governs ?? [], governs)
+
+  return () => {
+    const hook = !old ? 'init' : version > old.record.version ? 'migrate' : undefined
+    if (hook && hooks.includes(hook)) {
+      const frame = frameOf(session, catalog.named(name, state), true)
+      const input = { entry: Entry[hook], args: `${old?.record.version ?? 0}`, id: session.nextId(name), via: REGISTRY }
+      // An async hook gives a promise, which the guest refuses to encode.
+      runGuest(frame, input, hostOf(frame))
+    }
+    for (const [table, next] of Object.entries(manifest.tables)) {
+      const before = old && own(old.manifest.tables, table)
+      if (before && !(canRead(next.key, before.key) && canRead(next.value, before.value))) {
+        checkRowsFit(session, manifest, table, next)
+      }
+    }
+    if (Object.keys(added).length === 0) return
+    save(session, { ...catalog.named(name, state).record, indexes: { ...kept, ...added } })
+    backfill(session, name)
+  }
+}
+
+/** Every record is in place before any `init` runs, so a call that one makes is governed by the new policies. */
+export function install(session: Session, codes: readonly Hex[], atGenesis = false): Loaded[] {
+  const all = [...new Set(codes)].map((code) => uploaded(session, code))
+  const names = all.map(({ manifest }) => manifest.name)
+  const repeated = names.find((name, index) => names.indexOf(name) !== index)
+  if (repeated) throw refusal('INVALID_CODE', `two different pieces of code are both named ${repeated}`)
+  const reserved = atGenesis ? undefined : names.find(isBuiltIn)
+  if (reserved) throw refusal('RESERVED_NAME', `${reserved}: names that start with _ are for built-in contracts`)
+  const ordered = ['contract', 'policy'].flatMap((kind) => all.filter(({ manifest }) => manifest.kind === kind))
+  for (const finish of ordered.map((loaded) => register(session, loaded))) finish()
+  return all
+}

@@ -1,0 +1,93 @@
+/** `_ledger`: the contract that the replica itself implements. */
+import { t, type Fields } from '@psephos/contract'
+import { encodeValue, LEDGER, type DeployedManifest, type FunctionManifest } from '@psephos/core'
+import type { Session } from '../calls/session.js'
+import { functionsOf } from '../code/catalog.js'
+import { backfill } from './backfill.js'
+import { commit, findStale, readPage, readRow } from './interactive.js'
+
+interface Handler extends FunctionManifest {
+  /** Gives value text. */
+  run(session: Session, args: never): string
+}
+
+function handler(fields: Fields, run: Handler['run']): Handler {
+  return { args: t.object(fields).descriptor, allow: 'everyone', run }
+}
+
+function listContracts({ catalog, state }: Session, { after }: { after?: string }): string {
+  return encodeValue(
+    catalog.records(state, after).map(({ name, kind, version, code, policies, indexes }) => {
+      const { methods, queries } = catalog.named(name, state).manifest
+      return {
+        name,
+        kind,
+        version,
+        code,
+        methods: Object.keys(methods),
+        queries: Object.keys(queries),
+        policies: policies.map((policy) => policy.name),
+        building: Object.keys(indexes).filter((index) => indexes[index]!.buildFrom !== undefined),
+      }
+    }),
+  )
+}
+
+const name = t.string({ max: 200 })
+const row = { contract: name, table: name, key: t.unknown() }
+const rows = t.array(t.object({ ...row, value: t.unknown() }))
+const scan = { contract: name, table: name, index: t.optional(name), options: t.optional(t.record(t.unknown())) }
+const observations = {
+  reads: t.optional(rows),
+  ranges: t.optional(t.array(t.object({ ...scan, page: t.unknown() }))),
+}
+
+const METHODS: Record<string, Handler> = {
+  commit: handler({ ...observations, writes: rows }, commit),
+  backfill: handler({ contract: name }, (session, { contract }: { contract: string }) =>
+    encodeValue({ complete: backfill(session, contract) }),
+  ),
+}
+
+const QUERIES: Record<string, Handler> = {
+  whoami: handler({}, ({ caller }) => encodeValue(caller)),
+  contracts: handler({ after: t.optional(name) }, listContracts),
+  manifest: handler({ name }, ({ catalog, state }, args: { name: string }) => {
+    if (args.name === LEDGER) return encodeValue(MANIFEST)
+    const { manifest, record } = catalog.named(args.name, state)
+    return encodeValue({ ...manifest, code: record.code, policies: record.policies.map((policy) => policy.name) })
+  }),
+  get: handler(row, readRow),
+  scan: handler(scan, readPage),
+  holds: handler(observations, (session, args) => `${findStale(session, args) === undefined}`),
+}
+
+function declared(handlers: Record<string, Handler>): Record<string, FunctionManifest> {
+  return Object.fromEntries(Object.entries(handlers).map(([name, { args, allow }]) => [name, { args, allow }]))
+}
+
+/** It changes the caller, so the executor runs it itself. */
+export const ENACT = 'enact'
+
+const MANIFEST: DeployedManifest = {
+  format: 1,
+  kind: 'contract',
+  name: LEDGER,
+  version: 1,
+  methods: { ...declared(METHODS), [ENACT]: { args: t.object({ id: name }).descriptor, allow: 'everyone' } },
+  queries: declared(QUERIES),
+  tables: {},
+  callableBy: [],
+  hooks: [],
+  governs: [],
+  settings: t.object({}).descriptor,
+  code: '',
+  policies: [],
+}
+
+export const LEDGER_FUNCTIONS = functionsOf(MANIFEST)
+
+/** For a name in `LEDGER_FUNCTIONS` other than `ENACT`, with arguments that fit. */
+export function runLedgerCall(session: Session, name: string, args: unknown): string {
+  return (METHODS[name] ?? QUERIES[name])!.run(session, args as never)
+}

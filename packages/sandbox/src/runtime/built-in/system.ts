@@ -1,0 +1,78 @@
+/** The replica's side of `system(…)`, which only built-in contracts reach. Their arguments come from users. */
+import type { SystemCalls } from '@psephos/contract/system'
+import {
+  checkValue,
+  encode,
+  decode,
+  isStrongKey,
+  Malformed,
+  membersCodec,
+  own,
+  toBytes,
+  type Descriptor,
+  type Member,
+} from '@psephos/core'
+import type { Frame } from '../calls/guest.js'
+import type { Session } from '../calls/session.js'
+import { refusal } from '../failed.js'
+import { HOST_COSTS } from '../limits.js'
+import { install, retire, upload, uploaded } from './install.js'
+
+const EPOCH_KEY = '!epoch'
+
+const STRING: Descriptor = { type: 'string' }
+const ANY: Descriptor = { type: 'unknown' }
+const MEMBER: Descriptor = {
+  type: 'object',
+  fields: { name: { type: 'member' }, key: STRING, addresses: { type: 'array', of: STRING } },
+}
+
+function setCommittee({ state }: Session, members: readonly Member[]): void {
+  const text = encode(membersCodec, members)
+  try {
+    decode(membersCodec, text)
+  } catch (error) {
+    throw error instanceof Malformed ? refusal('INVALID_COMMITTEE', error.message) : error
+  }
+  state.put(EPOCH_KEY, text)
+}
+
+type Handlers = {
+  [N in keyof SystemCalls]: {
+    argument: Descriptor
+    writes?: true
+    run(session: Session, argument: Parameters<SystemCalls[N]>[0]): ReturnType<SystemCalls[N]>
+  }
+}
+
+const HANDLERS: Handlers = {
+  upload: { argument: ANY, writes: true, run: upload },
+  inspect: { argument: STRING, run: (session, code) => uploaded(session, code).manifest },
+  install: {
+    argument: { type: 'array', of: STRING, min: 1, max: 32 },
+    writes: true,
+    run: (session, codes) =>
+      install(session, codes).map(({ code, manifest: { name, kind, version } }) => ({ name, kind, version, code })),
+  },
+  retire: { argument: STRING, writes: true, run: retire },
+  committee: {
+    argument: ANY,
+    run: ({ request: { committee } }) => ({ epoch: committee.epoch, members: [...committee.members] }),
+  },
+  setCommittee: { argument: { type: 'array', of: MEMBER }, writes: true, run: setCommittee },
+  isStrongKey: {
+    argument: STRING,
+    run({ fuel }, key) {
+      fuel.charge(HOST_COSTS.keyCheck)
+      return /^[0-9a-f]{64}$/.test(key) && isStrongKey(toBytes(key, 'hex'))
+    },
+  },
+}
+
+export function systemCall({ session, writable }: Frame, name: string, argument: unknown): unknown {
+  const handler = own<Handlers[keyof Handlers]>(HANDLERS, name)
+  if (!handler || (handler.writes && !writable))
+    throw refusal('NOT_AVAILABLE', `system call ${name} is not available here`)
+  checkValue(handler.argument, argument)
+  return handler.run(session, argument as never)
+}

@@ -1,0 +1,71 @@
+/** Runs one entry of a program, and turns whatever goes wrong in there into a failure. */
+import { FAILED } from '@psephos/contract/calls'
+import { checkValue, decodeValue, encodeValue, type Descriptor } from '@psephos/core'
+import { SANDBOX_LIMITS, type Host, type StopReason } from '../../engine/index.js'
+import type { Table } from '../code/catalog.js'
+import { located, type Loaded } from '../code/programs.js'
+import { clip, Failed, overLimit } from '../failed.js'
+import { RUNTIME_LIMITS } from '../limits.js'
+import type { Session } from './session.js'
+
+/** What one running entry may reach. */
+export interface Frame {
+  readonly session: Session
+  readonly loaded: Loaded
+  readonly tables: readonly Table[]
+  readonly writable: boolean
+}
+
+export interface GuestInput {
+  readonly entry: number
+  /** Value text. */
+  readonly args: string
+  readonly id: string
+  readonly via: string | undefined
+  /** These are checked names, which need no escaping. */
+  readonly name?: string
+  readonly contract?: string
+  readonly member?: string
+}
+
+const STOPPED: Record<StopReason, [reason: string, advice: string]> = {
+  fuel: ['OUT_OF_FUEL', `used up the transaction's ${SANDBOX_LIMITS.fuel} units of fuel; look for a long loop`],
+  memory: ['OUT_OF_MEMORY', `needed more than ${SANDBOX_LIMITS.memoryBytes} bytes of memory`],
+  depth: ['TOO_DEEP', `recursed too deeply, or nested more than ${SANDBOX_LIMITS.nestedCalls} calls`],
+}
+
+const FAILURE: Descriptor = { type: 'array', of: { type: 'string' }, min: 4, max: 4 }
+const STACK_LENGTH = 10_000
+
+/** Gives text that the guest wrote, which must be decoded before it is believed. */
+export function runGuest({ session, loaded }: Frame, input: GuestInput, host: Host): string {
+  const { entry, args, id, via, name = '', contract = '', member } = input
+  const context = `"${id}",${session.request.timeMs},${session.callerText},${via ? `"${via}"` : null}`
+  const text = `[${entry},${args},${context},"${name}","${contract}"${member === undefined ? '' : `,${JSON.stringify(member)}`}]`
+  const result = loaded.program.call(text, host, session.fuel)
+  if (result.kind === 'returned' && result.output[0] !== FAILED) return result.output
+
+  const place = (message: string, stack: string) =>
+    located(
+      `${loaded.manifest.name}: ${clip(message, RUNTIME_LIMITS.messageLength - 300)}`,
+      stack.slice(0, STACK_LENGTH),
+      loaded.map,
+    )
+  if (result.kind === 'stopped') {
+    const [reason, advice] = STOPPED[result.reason]
+    throw overLimit(reason, `${loaded.manifest.name} ${advice}`)
+  }
+  if (result.kind === 'threw') {
+    const { name, message, stack } = result.error
+    if (name === 'InvalidValue') throw new Failed('contract', 'INVALID_VALUE', place(message, stack))
+    throw new Failed('contract', 'EXCEPTION', place(`${name}: ${message}`, stack))
+  }
+  const failure = decodeValue(result.output.slice(1))
+  checkValue(FAILURE, failure)
+  const [reason, message, data, stack] = failure as [string, string, string, string]
+  throw new Failed('contract', reason, place(message, stack), canonical(data))
+}
+
+export function canonical(text: string): string {
+  return encodeValue(decodeValue(text))
+}

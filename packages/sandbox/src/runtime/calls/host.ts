@@ -1,0 +1,111 @@
+/** Answers what a running guest asks. Nothing that it sends is trusted, the number of the operation included. */
+import { FAILED, Op, TABLE_OPS, Verb } from '@psephos/contract/calls'
+import {
+  checkValue,
+  decodeValue,
+  encodeValue,
+  InvalidValue,
+  isBuiltIn,
+  own,
+  quote,
+  within,
+  type Descriptor,
+} from '@psephos/core'
+import type { Host } from '../../engine/index.js'
+import { standingOfUser } from '../standing.js'
+import { systemCall } from '../built-in/system.js'
+import type { Table } from '../code/catalog.js'
+import { isUserOrMember } from '../code/manifest.js'
+import { listed, outcomeOf, refusal } from '../failed.js'
+import { HOST_COSTS } from '../limits.js'
+import { addToCounter, deleteRow, putRow, rowKey } from '../state/rows.js'
+import { scanPage } from '../state/scan.js'
+import type { Frame } from './guest.js'
+import { callNested } from './invoke.js'
+
+const STRING: Descriptor = { type: 'string' }
+const TARGET: Descriptor = { type: 'tuple', items: [STRING, STRING] }
+const ADDRESSED_EVENT: Descriptor = {
+  type: 'object',
+  fields: { data: { type: 'unknown' }, to: { type: 'optional', of: { type: 'array', of: STRING } } },
+}
+const EVENT_NAME_LENGTH = 200
+
+export function hostOf(frame: Frame): Host {
+  return (op, a, b) => answer(frame, op, a, b)
+}
+
+export function answer(frame: Frame, op: number, a: string, b: string): string | undefined {
+  const { session, loaded } = frame
+  session.fuel.charge(HOST_COSTS.operation)
+  // These may fail after some of their writes, so the guest gets no chance to catch the error and go on.
+  if (op === Op.call || op === Op.query) {
+    const target = decodeValue(a)
+    checkValue(TARGET, target)
+    const [contract, method] = target as [string, string]
+    return callNested(frame, { contract, method, args: b }, frame.writable && op === Op.call)
+  }
+  if (op === Op.system && isBuiltIn(loaded.manifest.name)) return encodeValue(systemCall(frame, a, decodeValue(b)))
+  try {
+    if (op >= TABLE_OPS) return useTable(frame, frame.tables[Math.floor(op / TABLE_OPS) - 1], op % TABLE_OPS, a, b)
+    if (op === Op.emit) return emit(frame, a, decodeValue(b), undefined)
+    if (op === Op.user) return encodeValue(standingOfUser(a, session.state, session.request.committee))
+    if (op !== Op.emitTo) throw refusal('NOT_AVAILABLE', 'that is not available here')
+    const event = decodeValue(b) as { data: unknown; to?: string[] }
+    checkValue(ADDRESSED_EVENT, event)
+    return emit(frame, a, event.data, event.to)
+  } catch (error) {
+    const { kind, reason, message, data } = outcomeOf(error)
+    if (kind === 'limit') throw error
+    return FAILED + JSON.stringify([reason, message, data])
+  }
+}
+
+function checkWritable({ writable }: Frame): void {
+  if (!writable) throw refusal('READ_ONLY', 'a query, an allow function or a vote hook cannot write or emit')
+}
+
+function useTable(frame: Frame, table: Table | undefined, verb: number, a: string, b: string): string | undefined {
+  const { session } = frame
+  if (!table) throw refusal('UNKNOWN_TABLE', 'there is no such table')
+  const key = decodeValue(a)
+  if (verb === Verb.get) return session.state.get(rowKey(table, key))
+  if (verb === Verb.has) return `${session.state.get(rowKey(table, key)) !== undefined}`
+  if (verb === Verb.scan) {
+    const [page, rows] = scanPage(session.state, table, b === '' ? undefined : b, key)
+    session.fuel.charge(HOST_COSTS.scan + HOST_COSTS.row * rows)
+    return page
+  }
+  checkWritable(frame)
+  if (table.contract !== frame.loaded.manifest.name)
+    throw refusal('READ_ONLY', "another contract's table cannot be written")
+  if (verb === Verb.put) putRow(session, table, key, decodeValue(b))
+  else if (verb === Verb.add) addToCounter(session, table, key, decodeValue(b))
+  else if (verb === Verb.delete) deleteRow(session, table, key)
+  else throw refusal('NOT_AVAILABLE', 'a table has no such operation')
+}
+
+function emit(frame: Frame, name: string, data: unknown, to: string[] | undefined): undefined {
+  checkWritable(frame)
+  const { events, name: contract } = frame.loaded.manifest
+  if (name === '' || name.length > EVENT_NAME_LENGTH || !name.isWellFormed()) {
+    throw new InvalidValue(`an event's name has 1 to ${EVENT_NAME_LENGTH} characters`)
+  }
+  const stranger = to?.find((reader) => !isUserOrMember(reader))
+  if (stranger !== undefined) throw new InvalidValue(`${quote(stranger)} is neither a user nor a member`, 'to')
+  if (events) {
+    const schema = own(events, name)
+    if (!schema)
+      throw refusal('UNKNOWN_EVENT', `no event is named ${quote(name)}; declared are: ${listed(Object.keys(events))}`)
+    try {
+      checkValue(schema, data)
+    } catch (error) {
+      throw within(name, error)
+    }
+  }
+  const event = { contract, name, data: encodeValue(data), to: to ?? null }
+  frame.session.state.countOutput(
+    contract.length + name.length + event.data.length + (to ? JSON.stringify(to).length : 0),
+  )
+  frame.session.events.push(event)
+}

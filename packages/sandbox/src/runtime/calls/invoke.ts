@@ -1,0 +1,114 @@
+/** A call to a contract, from a user, another contract or the replica itself. */
+import { Entry } from '@psephos/contract/calls'
+import {
+  checkValue,
+  decodeValue,
+  encodeValue,
+  InvalidValue,
+  isInAudience,
+  LEDGER,
+  quote,
+  type Call,
+} from '@psephos/core'
+import type { Callable, Deployed } from '../code/catalog.js'
+import { Failed, listed, refusal } from '../failed.js'
+import { govern } from '../policy/hooks.js'
+import { canonical, runGuest, type Frame } from './guest.js'
+import { hostOf } from './host.js'
+import type { Session } from './session.js'
+
+/** A call whose contract and function exist, and whose arguments fit. */
+export interface Target {
+  readonly deployed: Deployed
+  readonly callable: Callable
+  /** The one true text of the arguments. */
+  readonly args: string
+}
+
+export function callableNamed(contract: string, functions: ReadonlyMap<string, Callable>, name: string): Callable {
+  const callable = functions.get(name)
+  if (callable) return callable
+  const known = listed(functions.keys())
+  throw refusal('UNKNOWN_METHOD', `${contract} has no method or query named ${quote(name)}; it has: ${known}`)
+}
+
+/** @throws InvalidValue */
+export function argumentsOf({ args: schema }: Callable, text: string): unknown {
+  const args = decodeValue(text) ?? {}
+  checkValue(schema, args)
+  return args
+}
+
+/** @throws Failed, or InvalidValue for the arguments */
+export function resolve({ catalog, state }: Session, { contract, method, args }: Call): Target {
+  const deployed = catalog.named(contract, state)
+  const callable = callableNamed(contract, deployed.functions, method)
+  return { deployed, callable, args: encodeValue(argumentsOf(callable, args)) }
+}
+
+export function frameOf(session: Session, { record, tables }: Deployed, writable: boolean): Frame {
+  return { session, loaded: session.catalog.programs.deployed(record.code, session.state), tables, writable }
+}
+
+export function isAllowed(session: Session, { deployed, callable, args }: Target, via: string | undefined): boolean {
+  if (callable.allow !== 'custom') return isInAudience(session.caller, callable.allow)
+  const frame = frameOf(session, deployed, false)
+  const input = { entry: Entry.allow, args, id: session.request.id, via, name: callable.name }
+  return runGuest(frame, input, hostOf(frame)) === 'true'
+}
+
+export function notAllowed({ caller }: Session, { deployed, callable }: Target): string {
+  return `${caller.id} may not call ${deployed.record.name}.${callable.name}`
+}
+
+/** Runs a call and then the `require` hooks that govern it, and gives its result as value text. */
+export function run(session: Session, { deployed, callable, args }: Target, via: string | undefined): string {
+  const contract = deployed.record.name
+  const writes = callable.kind === 'method'
+  const frame = frameOf(session, deployed, writes)
+  const id = writes ? session.nextId(contract) : session.request.id
+  const invoke = () =>
+    canonical(runGuest(frame, { entry: Entry.run, args, id, via, name: callable.name }, hostOf(frame)))
+  if (!writes) return invoke()
+  if (session.running.includes(contract)) {
+    throw refusal('REENTRANT_CALL', `${contract} was called again while one of its methods was still running`)
+  }
+  return govern(session, deployed, { method: callable.name, args, via }, () => {
+    session.running.push(contract)
+    const result = invoke()
+    session.running.pop()
+    return result
+  })
+}
+
+/** Resolves a call that code has made, for which wrong arguments are a failure like any other. */
+export function resolveInner(session: Session, call: Call): Target {
+  try {
+    return resolve(session, call)
+  } catch (error) {
+    if (!(error instanceof InvalidValue)) throw error
+    throw refusal('INVALID_ARGUMENT', `calling ${call.contract}.${call.method}: ${error.message}`)
+  }
+}
+
+export function callNested({ session, loaded }: Frame, call: Call, mayWrite: boolean): string {
+  const via = loaded.manifest.name
+  const target = resolveInner(session, call)
+  const byPolicy = loaded.manifest.kind === 'policy'
+  if (target.callable.kind === 'method') {
+    if (!mayWrite || byPolicy)
+      throw refusal('READ_ONLY', `${call.contract}.${call.method} is a method, and only queries can be called here`)
+    if (!target.deployed.manifest.callableBy.includes(via)) {
+      throw refusal('NOT_CALLABLE', `${via} may not call ${call.contract}: add '${via}' to its callableBy`)
+    }
+  }
+  // A policy can read every table, so `allow` would keep nothing from it.
+  if (!byPolicy && !isAllowed(session, target, via))
+    throw new Failed('forbidden', 'NOT_ALLOWED', notAllowed(session, target))
+  return run(session, target, via)
+}
+
+/** The replica's own call to a built-in contract, which sees it by `ctx.via`. */
+export function callAsLedger(session: Session, contract: string, method: string, args: object): string {
+  return run(session, resolveInner(session, { contract, method, args: encodeValue(args) }), LEDGER)
+}

@@ -1,0 +1,60 @@
+/** The calls that a user signed. What is wrong with the request itself is no outcome, and never reaches the ledger. */
+import { InvalidValue, LEDGER, type Call } from '@psephos/core'
+import { Inadmissible } from '@psephos/protocol'
+import { ENACT, LEDGER_FUNCTIONS, runLedgerCall } from '../built-in/ledger.js'
+import type { Callable } from '../code/catalog.js'
+import { clip, Failed } from '../failed.js'
+import { RUNTIME_LIMITS } from '../limits.js'
+import { argumentsOf, callableNamed, isAllowed, notAllowed, resolve, run } from './invoke.js'
+import type { Session } from './session.js'
+
+const PATH_LENGTH = 500
+
+/** Runs a step that fails only if the request is wrong. */
+export function admit<T>({ contract, method }: Call, step: () => T): T {
+  try {
+    return step()
+  } catch (error) {
+    if (error instanceof InvalidValue) {
+      const message = clip(`${contract}.${method}: ${error.message}`, RUNTIME_LIMITS.messageLength)
+      throw new Inadmissible('invalid', message, clip(error.path, PATH_LENGTH))
+    }
+    const isUnknownName =
+      error instanceof Failed && error.outcome.kind === 'contract' && error.outcome.reason.startsWith('UNKNOWN_')
+    throw isUnknownName ? new Inadmissible('invalid', error.message) : error
+  }
+}
+
+function checkKind({ contract, method }: Call, { kind }: Callable, mayWrite: boolean): void {
+  if (kind === 'method' && !mayWrite) {
+    throw new Inadmissible('invalid', `${contract}.${method} is a method, not a query: call it in a transaction`)
+  }
+}
+
+function callLedger(session: Session, call: Call, mayWrite: boolean): string {
+  return admit(call, () => {
+    const callable = callableNamed(LEDGER, LEDGER_FUNCTIONS, call.method)
+    checkKind(call, callable, mayWrite)
+    if (call.method === ENACT) throw new Inadmissible('invalid', `${LEDGER}.${ENACT} must be a transaction's only call`)
+    return runLedgerCall(session, call.method, argumentsOf(callable, call.args))
+  })
+}
+
+function callContract(session: Session, call: Call, mayWrite: boolean): string {
+  const target = admit(call, () => resolve(session, call))
+  checkKind(call, target.callable, mayWrite)
+  if (!isAllowed(session, target, undefined)) throw new Inadmissible('unauthorized', notAllowed(session, target))
+  return run(session, target, undefined)
+}
+
+/**
+ * Gives each call's result, as value text.
+ * @throws Inadmissible, or what `outcomeOf` takes
+ */
+export function runCalls(session: Session, mayWrite: boolean): string[] {
+  return session.request.calls.map((call) => {
+    const result = (call.contract === LEDGER ? callLedger : callContract)(session, call, mayWrite)
+    session.state.countOutput(result.length)
+    return result
+  })
+}

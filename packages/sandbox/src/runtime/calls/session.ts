@@ -1,0 +1,55 @@
+import type { LedgerEvent } from '@psephos/core'
+import type { Request, Standing } from '@psephos/protocol'
+import { createFuel, SANDBOX_LIMITS, type Fuel } from '../../engine/index.js'
+import type { Catalog } from '../code/catalog.js'
+import type { Loaded } from '../code/programs.js'
+import { RUNTIME_LIMITS } from '../limits.js'
+import { Demands } from '../policy/demands.js'
+import { ChangeLog } from '../state/changes.js'
+import type { MeteredState } from '../state/metered.js'
+
+/** A call that has run, as policies and voters see it. */
+export interface MadeCall {
+  readonly contract: string
+  readonly method: string
+  /** Value text. */
+  readonly args: string
+  readonly via: string | undefined
+  readonly policies: readonly Loaded[]
+  /** Its share of the session's changes and events, nested calls included. */
+  readonly changes: readonly [start: number, end: number]
+  readonly events: readonly [start: number, end: number]
+  readonly session: Session
+}
+
+/** One run of a request's calls, or of the votes on them, as one caller and on one budget of fuel. */
+export class Session {
+  readonly fuel: Fuel
+  readonly changes = new ChangeLog()
+  readonly events: LedgerEvent[] = []
+  readonly made: MadeCall[] = []
+  readonly demands: Demands
+  /** The contracts whose methods are running, outermost first. */
+  readonly running: string[] = []
+  /** The `id` and `now` of a guest's input are followed by this. */
+  readonly callerText: string
+  readonly #callCounts = new Map<string, number>()
+
+  constructor(
+    readonly catalog: Catalog,
+    readonly request: Request,
+    readonly caller: Standing,
+    readonly state: MeteredState,
+  ) {
+    this.fuel = createFuel(SANDBOX_LIMITS.fuel + RUNTIME_LIMITS.fuelPerCall * Math.max(request.calls.length - 1, 0))
+    this.demands = new Demands(request.committee, state)
+    this.callerText = JSON.stringify({ id: caller.id, member: caller.member, roles: caller.roles })
+  }
+
+  /** A contract may key a row by `ctx.id`, so no two of its calls in one transaction may share one. */
+  nextId(contract: string): string {
+    const count = this.#callCounts.get(contract) ?? 0
+    this.#callCounts.set(contract, count + 1)
+    return count === 0 ? this.request.id : `${this.request.id}.${count}`
+  }
+}

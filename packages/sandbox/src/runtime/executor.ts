@@ -1,0 +1,125 @@
+import type { Voter } from '@psephos/contract'
+import {
+  InvalidValue,
+  isOverseer,
+  mayReadRow,
+  parseStateKey,
+  quote,
+  type Committee,
+  type Hex,
+  type Manifest,
+  type Outcome,
+} from '@psephos/core'
+import type { Execution, Executor, Request, Standing, StateReader, StateWriter } from '@psephos/protocol'
+import { createEngine } from '../engine/index.js'
+import { enact, isEnactment, park, type Ended } from './built-in/proposals.js'
+import { runCalls } from './calls/request.js'
+import { Session } from './calls/session.js'
+import { Catalog } from './code/catalog.js'
+import { Programs } from './code/programs.js'
+import { listed, outcomeOf } from './failed.js'
+import { Opinions } from './policy/opinion.js'
+import { Settings } from './policy/settings.js'
+import { APPROVED, type Log } from './policy/verdict.js'
+import { Voters } from './policy/voters.js'
+import { standingOfKey } from './standing.js'
+import { MeteredState } from './state/metered.js'
+
+export interface ExecutorOptions {
+  /** The member whose opinion this executor gives. */
+  member: string
+  /** That member's private settings, as plain JSON by policy name. */
+  settings?: Readonly<Record<string, unknown>>
+  voters?: readonly Voter[]
+  log?: Log
+}
+
+const SILENT: Log = { info() {}, warn() {} }
+
+export class ContractExecutor implements Executor {
+  readonly #settings: Settings
+  readonly #opinions: Opinions
+
+  constructor(
+    private readonly catalog: Catalog,
+    { member, settings = {}, voters = [], log = SILENT }: ExecutorOptions,
+  ) {
+    this.#settings = new Settings(settings)
+    this.#opinions = new Opinions(member, this.#settings, new Voters(voters, member, log), log)
+  }
+
+  standing(key: Hex, state: StateReader, committee: Committee): Standing | undefined {
+    return standingOfKey(key, state, committee)
+  }
+
+  execute(request: Request, caller: Standing, writer: StateWriter): Execution {
+    const session = new Session(this.catalog, request, caller, new MeteredState(writer, writer))
+    const { outcome, effective, closing } = end(session)
+    const events = effective?.events ?? []
+    return {
+      outcome,
+      events: closing ? [...events, ...closing.events] : events,
+      rule: effective?.demands.rule ?? null,
+      opinion: (committed) => (effective ? this.#opinions.on(effective, committed) : APPROVED),
+    }
+  }
+
+  query(request: Request, caller: Standing, reader: StateReader): Outcome {
+    try {
+      return {
+        type: 'returned',
+        results: runCalls(new Session(this.catalog, request, caller, new MeteredState(reader)), false),
+      }
+    } catch (error) {
+      return outcomeOf(error)
+    }
+  }
+
+  /** The manifest of what is deployed under a name. */
+  manifest(name: string, state: StateReader): Manifest | undefined {
+    return this.catalog.find(name, state)?.manifest
+  }
+
+  /** Whether a reader may see the value at a state key, by the contract's present code. */
+  mayRead(reader: Standing, stateKey: string, state: StateReader): boolean {
+    if (isOverseer(reader)) return true
+    const row = parseStateKey(stateKey)
+    const table = row && this.catalog.find(row.contract, state)?.tables.find(({ name }) => name === row.table)
+    return table !== undefined && mayReadRow(reader, table, row!.key)
+  }
+
+  /**
+   * Replaces this member's settings for a policy, from the next vote on. Storing them is the caller's job.
+   * @throws InvalidValue, and then changes nothing
+   */
+  setSettings(policy: string, json: unknown, state: StateReader): void {
+    const manifest = this.manifest(policy, state)
+    if (manifest?.kind === 'policy') return this.#settings.set(manifest, json)
+    const known = this.catalog.records(state).filter(({ kind }) => kind === 'policy')
+    throw new InvalidValue(
+      `no policy is named ${quote(policy)}; deployed are: ${listed(known.map(({ name }) => name))}`,
+    )
+  }
+}
+
+function end(session: Session): Ended {
+  try {
+    if (isEnactment(session.request.calls)) return enact(session)
+    const results = runCalls(session, true)
+    return session.demands.approvals.length > 0
+      ? park(session)
+      : { outcome: { type: 'returned', results }, effective: session }
+  } catch (error) {
+    const outcome = outcomeOf(error)
+    session.state.rollback()
+    return { outcome }
+  }
+}
+
+export async function createCatalog(): Promise<Catalog> {
+  return new Catalog(new Programs(await createEngine()))
+}
+
+export async function createExecutor(options: ExecutorOptions): Promise<ContractExecutor> {
+  return new ContractExecutor(await createCatalog(), options)
+}

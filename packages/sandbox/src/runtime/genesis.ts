@@ -1,0 +1,77 @@
+import { Committee, type GenesisState, type Hex, type Member } from '@psephos/core'
+import { BuildError } from '../build/index.js'
+import { IDENTITY } from './standing.js'
+import buildBuiltIns from './built-in/artifacts.prebuilt.js'
+import { install, upload } from './built-in/install.js'
+import { callAsLedger } from './calls/invoke.js'
+import { Session } from './calls/session.js'
+import type { Artifact } from './code/artifact.js'
+import { createCatalog } from './executor.js'
+import { outcomeOf } from './failed.js'
+import { MemoryState } from './state/memory.js'
+import { MeteredState } from './state/metered.js'
+
+export interface GenesisUser {
+  /** The part of its id before the `@`. */
+  name: string
+  key: Hex
+  /** `officer` and `auditor` are roles like any other. */
+  roles?: readonly string[]
+}
+
+export interface GenesisMember extends Member {
+  users: readonly GenesisUser[]
+}
+
+export interface GenesisOptions {
+  members: readonly GenesisMember[]
+  /** Contracts and policies to deploy. Their `init` runs as the first member's node. */
+  artifacts?: readonly Artifact[]
+  /** What `init` sees as `ctx.now`. */
+  timeMs?: number
+}
+
+const USERS_PER_CALL = 100
+
+let builtIns: Promise<Artifact[]> | undefined
+
+/**
+ * The state before the first block: the built-in contracts, the founders' users, and the artifacts given.
+ * @throws BuildError
+ */
+export async function genesisState({ members, artifacts = [], timeMs = 0 }: GenesisOptions): Promise<GenesisState> {
+  const [catalog, system] = await Promise.all([createCatalog(), (builtIns ??= buildBuiltIns())])
+  const committee = new Committee(
+    0,
+    members.map(({ name, key, addresses }) => ({ name, key, addresses })),
+  )
+  const founder = members[0]!
+  const request = { id: '0'.repeat(64), caller: founder.key, calls: [], timeMs, committee }
+  const caller = { id: `node@${founder.name}`, member: founder.name, roles: ['node'] }
+  const memory = new MemoryState()
+
+  /** Each step has a transaction's limits to itself. */
+  function step<T>(work: (session: Session) => T): T {
+    try {
+      const result = work(new Session(catalog, request, caller, new MeteredState(memory, memory)))
+      memory.commit()
+      return result
+    } catch (error) {
+      throw new BuildError(outcomeOf(error).message)
+    }
+  }
+  function deploy(all: readonly Artifact[], areBuiltIn: boolean): void {
+    const codes = all.map((artifact) => step((session) => upload(session, artifact)))
+    step((session) => install(session, codes, areBuiltIn))
+  }
+
+  deploy(system, true)
+  for (const { name: member, users } of members) {
+    for (let start = 0; start < users.length; start += USERS_PER_CALL) {
+      const some = users.slice(start, start + USERS_PER_CALL)
+      step((session) => callAsLedger(session, IDENTITY, 'found', { member, users: some }))
+    }
+  }
+  deploy(artifacts, false)
+  return memory.rows()
+}

@@ -1,0 +1,26 @@
+/** These decide results, so every replica must have the same. docs/limits.md explains each. */
+export const RUNTIME_LIMITS = {
+  /** The rows of one page of a scan. */
+  scanRows: 1000,
+  /** What one transaction or query may read, as value text. */
+  readLength: 32 * 1024 * 1024,
+  /** The rows that an upgrade can check against a changed schema. */
+  checkedRows: 100_000,
+  /** The rows that one transaction adds to a new index. */
+  backfillRows: 5000,
+  /** Added to a transaction's fuel for each call after the first. */
+  fuelPerCall: 100_000,
+  tables: 64,
+  indexes: 8,
+  policies: 16,
+  schemaDepth: 16,
+  manifestLength: 256 * 1024,
+  reasonLength: 200,
+  messageLength: 1000,
+  failureDataLength: 16 * 1024,
+  /** The answers that a node keeps from its voters, and so the most that can be awaited at once. */
+  voterAnswers: 10_000,
+} as const
+
+/** The fuel that the replica's own work costs, so that a loop of cheap requests cannot buy unbounded work. */
+export const HOST_COSTS = { operation: 200, row: 50, scan: 5000, keyCheck: 50_000, load: 1_000_000 } as const

@@ -1,0 +1,115 @@
+/** Runs policies' hooks on the calls that they govern. */
+import { Entry, Op } from '@psephos/contract/calls'
+import { decodeKey, decodeValue, encodeValue, UNDEFINED_TEXT } from '@psephos/core'
+import { runGuest, type Frame } from '../calls/guest.js'
+import { answer } from '../calls/host.js'
+import type { MadeCall, Session } from '../calls/session.js'
+import { tableNamed, type Deployed } from '../code/catalog.js'
+import type { Loaded } from '../code/programs.js'
+import { Failed, outcomeOf, refusal } from '../failed.js'
+import { HOST_COSTS } from '../limits.js'
+import { valueAfter, type NetChange } from '../state/changes.js'
+
+/** What only a `vote` hook has. */
+export interface Voting {
+  readonly member: string
+  /** Value text. */
+  readonly settings: string
+}
+
+function describeChange({ first, last }: NetChange): object {
+  const { table, stateKey, kind } = last
+  const added = kind === 'add' ? last.added - (first.previous?.added ?? 0n) : undefined
+  return {
+    contract: table.contract,
+    table: table.name,
+    key: decodeKey(stateKey.slice(table.prefix.length)),
+    kind,
+    added,
+  }
+}
+
+/** The value text of the events that a call emitted. */
+export function eventsOf({ session, events }: MadeCall): string {
+  const texts = session.events
+    .slice(...events)
+    .map(({ contract, data, name }) => `{"contract":"${contract}","data":${data},"name":${JSON.stringify(name)}}`)
+  return `[${texts.join(',')}]`
+}
+
+/** Runs `require`, or `vote` if `voting` is given, on `session`'s state. Gives the text that the hook returned. */
+export function runHook(session: Session, loaded: Loaded, call: MadeCall, voting?: Voting): string {
+  const { catalog, state, fuel } = session
+  const tables = [...catalog.layoutOfPolicy(loaded).tables]
+  const frame: Frame = { session, loaded, tables, writable: !voting }
+  let changes: NetChange[] = []
+  const input = {
+    entry: voting ? Entry.vote : Entry.require,
+    args: call.args,
+    id: session.request.id,
+    via: call.via,
+    name: call.method,
+    contract: call.contract,
+    member: voting?.member,
+  }
+  return runGuest(frame, input, (op, a, b) => {
+    if (op === Op.settings) {
+      if (voting) return voting.settings
+      throw refusal('NOT_AVAILABLE', 'settings differ between members, so only vote can read them')
+    }
+    if (op === Op.events) {
+      fuel.charge(HOST_COSTS.row * (call.events[1] - call.events[0]))
+      return eventsOf(call)
+    }
+    if (op === Op.writes) {
+      fuel.charge(HOST_COSTS.row * (call.changes[1] - call.changes[0]))
+      changes = call.session.changes.between(...call.changes)
+      return encodeValue(changes.map(describeChange))
+    }
+    if (op === Op.before || op === Op.after) {
+      const change = changes[Number(a)]
+      return change && valueAfter(op === Op.before ? change.first.previous : change.last, change.last, state)
+    }
+    if (op !== Op.openTable) return answer(frame, op, a, b)
+    const table = tableNamed(catalog.named(a, state), b)
+    return `[${tables.push(table) - 1},"${table.kind}"]`
+  })
+}
+
+function enforce(session: Session, policy: Loaded, call: MadeCall): void {
+  const { name } = policy.manifest
+  try {
+    const demand = runHook(session, policy, call)
+    if (demand !== UNDEFINED_TEXT) session.demands.add(name, decodeValue(demand))
+  } catch (error) {
+    const { kind, reason, message, data } = outcomeOf(error)
+    if (kind !== 'contract') throw error
+    throw new Failed('forbidden', reason, `the require hook of ${name} failed: ${message}`, data)
+  }
+}
+
+/** Runs `work` as one call to a contract, and then the `require` hook of each of its policies. */
+export function govern<T>(
+  session: Session,
+  { record }: Deployed,
+  { method, args, via }: Pick<MadeCall, 'method' | 'args' | 'via'>,
+  work: () => T,
+): T {
+  const { changes, events, catalog, state } = session
+  const firstChange = changes.length
+  const firstEvent = events.length
+  const result = work()
+  const call: MadeCall = {
+    contract: record.name,
+    method,
+    args,
+    via,
+    policies: record.policies.map(({ code }) => catalog.programs.deployed(code, state)),
+    changes: [firstChange, changes.length],
+    events: [firstEvent, events.length],
+    session,
+  }
+  session.made.push(call)
+  for (const policy of call.policies) if (policy.manifest.hooks.includes('require')) enforce(session, policy, call)
+  return result
+}

@@ -1,0 +1,123 @@
+import {
+  checkValue,
+  decodeKey,
+  encodeKey,
+  encodeValue,
+  InvalidValue,
+  KEY_MAX,
+  KEY_MIN,
+  quote,
+  toBytes,
+  toText,
+  within,
+  type Descriptor,
+} from '@psephos/core'
+import type { Range } from '@psephos/protocol'
+import type { Index, Table } from '../code/catalog.js'
+import { listed, overLimit, refusal } from '../failed.js'
+import { RUNTIME_LIMITS } from '../limits.js'
+import type { MeteredState } from './metered.js'
+import { indexBuilding, rowKeyAt } from './rows.js'
+
+interface ScanOptions {
+  prefix?: unknown
+  from?: unknown
+  to?: unknown
+  after?: unknown
+  limit?: number
+  reverse?: boolean
+}
+
+const KEY: Descriptor = { type: 'unknown' }
+const SCAN_OPTIONS: Descriptor = {
+  type: 'object',
+  fields: {
+    prefix: KEY,
+    from: KEY,
+    to: KEY,
+    after: KEY,
+    limit: { type: 'optional', of: { type: 'int', min: 1 } },
+    reverse: { type: 'optional', of: { type: 'boolean' } },
+  },
+}
+
+const HOW_TO_PAGE = `a scan returns at most ${RUNTIME_LIMITS.scanRows} rows: give a limit up to that, and pass each page's next as after`
+
+function indexNamed(table: Table, name: string): Index {
+  const index = table.indexes.find((candidate) => candidate.name === name)
+  if (!index) {
+    const known = listed(table.indexes.map((candidate) => candidate.name))
+    throw refusal('UNKNOWN_INDEX', `${table.name} has no index named ${quote(name)}; it has: ${known}`)
+  }
+  if (index.buildFrom !== undefined) throw indexBuilding(table, index)
+  return index
+}
+
+/** An index's cursor is its entry's key in hex: opaque, and safe in a URL. */
+function cursorOf(entry: string): string {
+  return toText(
+    Uint8Array.from(entry, (character) => character.charCodeAt(0)),
+    'hex',
+  )
+}
+
+function entryOf(cursor: unknown): string {
+  if (typeof cursor !== 'string' || cursor.length > 10_000 || !/^([2-9a-f][0-9a-f])+$/.test(cursor)) {
+    throw new InvalidValue('expected the next of an earlier page of this index', 'after')
+  }
+  return String.fromCharCode(...toBytes(cursor, 'hex'))
+}
+
+function rangeOf(base: string, isIndex: boolean, options: ScanOptions): Range {
+  const { prefix, from, to, after, limit = RUNTIME_LIMITS.scanRows, reverse = false } = options
+  const encode = (key: unknown) => encodeKey(isIndex && !Array.isArray(key) ? [key] : key)
+  const isWhole = prefix === undefined || (Array.isArray(prefix) && prefix.length === 0)
+  const start = isWhole ? '' : encode(prefix)
+  const lows = [start]
+  // A number is the prefix of itself and of the tuples that begin with it, but not of longer numbers.
+  const highs = [
+    start + (isWhole || isIndex || typeof prefix === 'string' || Array.isArray(prefix) ? '' : KEY_MIN) + KEY_MAX,
+  ]
+  if (from !== undefined) lows.push(encode(from))
+  if (to !== undefined) highs.push(encode(to))
+  if (after !== undefined) {
+    const last = isIndex ? entryOf(after) : encodeKey(after)
+    if (reverse) highs.push(last)
+    else lows.push(last + KEY_MIN + KEY_MIN)
+  }
+  return { from: base + lows.sort().at(-1)!, to: base + highs.sort()[0]!, limit: limit + 1, reverse }
+}
+
+/** One page of a table or of one of its indexes, as the value text of `{ next, rows }`. */
+export function scanPage(
+  state: MeteredState,
+  table: Table,
+  indexName: string | undefined,
+  given: unknown,
+): [text: string, rows: number] {
+  const index = indexName === undefined ? undefined : indexNamed(table, indexName)
+  const base = (index ?? table).prefix
+  const options = given as ScanOptions
+  let range: Range
+  try {
+    checkValue(SCAN_OPTIONS, options)
+    range = rangeOf(base, index !== undefined, options)
+  } catch (error) {
+    throw within('scan', error)
+  }
+  if (range.limit > RUNTIME_LIMITS.scanRows + 1) throw overLimit('SCAN_TOO_LARGE', HOW_TO_PAGE)
+  const found = state.scan(range)
+  const page = found.slice(0, range.limit - 1)
+  let next = ''
+  if (found.length > page.length) {
+    if (options.limit === undefined) throw overLimit('SCAN_TOO_LARGE', HOW_TO_PAGE)
+    const last = page.at(-1)![0].slice(base.length)
+    next = `"next":${encodeValue(index ? cursorOf(last) : decodeKey(last))},`
+  }
+  const rows = page.map(([foundKey, foundValue]) => {
+    const stateKey = index ? rowKeyAt(table, foundValue) : foundKey
+    const value = index ? state.get(stateKey)! : foundValue
+    return `{"key":${encodeValue(decodeKey(stateKey.slice(table.prefix.length)))},"value":${value}}`
+  })
+  return [`{${next}"rows":[${rows.join(',')}]}`, rows.length]
+}
