@@ -37,6 +37,25 @@ describe('strings', () => {
   })
 })
 
+describe('bytes', () => {
+  const program = engine.load(`const { toBase64Url, fromBase64Url } = __psephos
+    __psephos.register((text) => toBase64Url(fromBase64Url(text).reverse().subarray(1)))`)
+  const base64 = (bytes) => Buffer.from(bytes).toString('base64url')
+  const call = (text) => program.call(text, () => undefined)
+
+  test('convert to and from base64url, a megabyte within the budget', () => {
+    const converts = (bytes) => call(base64(bytes)).output === base64(bytes.toReversed().subarray(1))
+    fc.assert(fc.property(fc.uint8Array(), converts), { seed: 1 })
+    expect(converts(Uint8Array.from({ length: 2 ** 20 }, (_, index) => index))).toBe(true)
+  })
+
+  test.each(['AQ==', 'AR', 'A', '+/8', 'A Q', 'ŁQ'])('%s is refused', (text) => {
+    expect(call(text).error.message).toBe('expected base64url without padding')
+  })
+
+  test('a value that is no buffer is refused', () => expect(run('host(-1, {})').error.name).toBe('TypeError'))
+})
+
 describe('limits', () => {
   test.each(RUNAWAYS)('%s stops for %s, at the same point each time', (source, reason) => {
     const budget = () => createFuel(reason === 'fuel' ? 2e6 : 6e7)

@@ -11,12 +11,16 @@ const IMPORTS = {
 }
 
 const EXPORTS = [
+  'free',
   'malloc',
   'QTS_Call',
   'QTS_Eval',
   'QTS_FreeValuePointer',
+  'QTS_GetArrayBuffer',
+  'QTS_GetArrayBufferLength',
   'QTS_GetPropNumber',
   'QTS_GetUndefined',
+  'QTS_NewArrayBuffer',
   'QTS_NewContext',
   'QTS_NewFunction',
   'QTS_NewRuntime',

@@ -6,6 +6,7 @@ export default async function buildLibrary(): Promise<Record<string, string>> {
   const { outputFiles } = await build({
     absWorkingDir: fileURLToPath(new URL('../../../contract/src', import.meta.url)),
     entryPoints: { index: 'index.ts', system: 'system.ts', guest: 'guest/index.ts' },
+    alias: { '@scure/base': fileURLToPath(new URL('guest-base64.ts', import.meta.url)) },
     outdir: '.',
     write: false,
     bundle: true,

@@ -8,6 +8,7 @@ export type Pointer = number
 export interface Exports {
   initialize(): void
   malloc(sizeBytes: number): Pointer
+  free(block: Pointer): void
   QTS_NewRuntime(): Pointer
   QTS_RuntimeSetMaxStackSize(runtime: Pointer, sizeBytes: number): void
   QTS_NewContext(runtime: Pointer, intrinsics: number): Pointer
@@ -16,6 +17,9 @@ export interface Exports {
   QTS_Call(context: Pointer, callee: Pointer, receiver: Pointer, count: number, values: Pointer): Pointer
   QTS_ResolveException(context: Pointer, value: Pointer): Pointer
   QTS_GetPropNumber(context: Pointer, value: Pointer, index: number): Pointer
+  QTS_NewArrayBuffer(context: Pointer, block: Pointer, sizeBytes: number): Pointer
+  QTS_GetArrayBuffer(context: Pointer, value: Pointer): Pointer
+  QTS_GetArrayBufferLength(context: Pointer, value: Pointer): number
   QTS_GetUndefined(): Pointer
   QTS_FreeValuePointer(context: Pointer, value: Pointer): void
   resetStack(): void

@@ -1,8 +1,17 @@
 import { Halt, Interpreter, type Image, type Pointer } from './interpreter.js'
 import { COSTS, SANDBOX_LIMITS } from './limits.js'
-import { PRELUDE } from './prelude.js'
+import { EngineOp, PRELUDE } from './prelude.js'
 import type { CallResult, Fuel, Host, StopReason } from './types.js'
-import { newString, payloadOf, readString, Tag, tagOf, VALUE_BYTES } from './values.js'
+import {
+  bufferFromBase64Url,
+  bufferToBase64Url,
+  newString,
+  payloadOf,
+  readString,
+  Tag,
+  tagOf,
+  VALUE_BYTES,
+} from './values.js'
 
 /** The name of a loaded script in stack traces. */
 export const SCRIPT_NAME = 'bundle.js'
@@ -154,16 +163,26 @@ export class Machine {
   private serve(count: number, values: Pointer): Pointer {
     const { interpreter, allowance } = this
     if (count === 0 || tagOf(interpreter, values) !== Tag.int) throw threw('TypeError', 'a host call needs an integer')
+    this.spend(COSTS.hostCall)
+    const op = payloadOf(interpreter, values)
+    if (op < 0 && count > 1) return this.convert(op, values + VALUE_BYTES)
     const a = count > 1 ? this.read(values + VALUE_BYTES) : undefined
     const b = count > 2 ? this.read(values + 2 * VALUE_BYTES) : undefined
-    this.spend(COSTS.hostCall)
     this.settleFuel()
     this.inHost = true
-    const answer = allowance.host(payloadOf(interpreter, values), a ?? '', b ?? '')
+    const answer = allowance.host(op, a ?? '', b ?? '')
     this.inHost = false
     interpreter.exports.setFuel(allowance.fuel.remaining)
     if (allowance.fuel.remaining < 0) throw stopped('fuel')
     return answer === undefined ? 0 : this.write(answer)
+  }
+
+  private convert(op: number, value: Pointer): Pointer {
+    const { interpreter, realm } = this
+    if (op === EngineOp.fromBase64Url) return bufferFromBase64Url(interpreter, realm.context, this.read(value) ?? '=')
+    const text = bufferToBase64Url(interpreter, realm.context, value)
+    if (text === undefined) throw threw('TypeError', 'expected an ArrayBuffer')
+    return this.write(text)
   }
 
   private read(value: Pointer): string | undefined {

@@ -41,7 +41,8 @@ export interface Engine {
   readonly version: string
   /**
    * Evaluates a script once, which must call `__psephos.register(entry)` with an `(input: string) => string`.
-   * During calls, `__psephos.host(op, a, b)` reaches the `Host`. Throws `LoadError` if the script fails.
+   * During calls, `__psephos.host(op, a, b)` reaches the `Host`. `toBase64Url` and `fromBase64Url` are there too.
+   * Throws `LoadError` if the script fails.
    */
   load(code: string): Program
 }
