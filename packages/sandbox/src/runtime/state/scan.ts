@@ -4,8 +4,7 @@ import {
   encodeKey,
   encodeValue,
   InvalidValue,
-  KEY_MAX,
-  KEY_MIN,
+  keyRangeOf,
   quote,
   toBytes,
   toText,
@@ -69,23 +68,10 @@ function entryOf(cursor: unknown): string {
 }
 
 function rangeOf(base: string, isIndex: boolean, options: ScanOptions): Range {
-  const { prefix, from, to, after, limit = RUNTIME_LIMITS.scanRows, reverse = false } = options
-  const encode = (key: unknown) => encodeKey(isIndex && !Array.isArray(key) ? [key] : key)
-  const isWhole = prefix === undefined || (Array.isArray(prefix) && prefix.length === 0)
-  const start = isWhole ? '' : encode(prefix)
-  const lows = [start]
-  // A number is the prefix of itself and of the tuples that begin with it, but not of longer numbers.
-  const highs = [
-    start + (isWhole || isIndex || typeof prefix === 'string' || Array.isArray(prefix) ? '' : KEY_MIN) + KEY_MAX,
-  ]
-  if (from !== undefined) lows.push(encode(from))
-  if (to !== undefined) highs.push(encode(to))
-  if (after !== undefined) {
-    const last = isIndex ? entryOf(after) : encodeKey(after)
-    if (reverse) highs.push(last)
-    else lows.push(last + KEY_MIN + KEY_MIN)
-  }
-  return { from: base + lows.sort().at(-1)!, to: base + highs.sort()[0]!, limit: limit + 1, reverse }
+  const { after, limit = RUNTIME_LIMITS.scanRows, reverse = false } = options
+  const last = after === undefined ? undefined : isIndex ? entryOf(after) : encodeKey(after)
+  const [from, to] = keyRangeOf(options, last, isIndex)
+  return { from: base + from, to: base + to, limit: limit + 1, reverse }
 }
 
 /** One page of a table or of one of its indexes, as the value text of `{ next, rows }`. */
