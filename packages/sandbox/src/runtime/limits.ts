@@ -10,6 +10,8 @@ export const RUNTIME_LIMITS = {
   backfillRows: 5000,
   /** Added to a transaction's fuel for each call after the first. */
   fuelPerCall: 100_000,
+  /** Added for each character of its arguments: about what it costs to read them and store them. */
+  fuelPerCharacter: 100,
   tables: 64,
   indexes: 8,
   policies: 16,

@@ -29,7 +29,7 @@ export interface GuestInput {
 }
 
 const STOPPED: Record<StopReason, [reason: string, advice: string]> = {
-  fuel: ['OUT_OF_FUEL', `used up the transaction's ${SANDBOX_LIMITS.fuel} units of fuel; look for a long loop`],
+  fuel: ['OUT_OF_FUEL', "used up the transaction's fuel; look for a long loop"],
   memory: ['OUT_OF_MEMORY', `needed more than ${SANDBOX_LIMITS.memoryBytes} bytes of memory`],
   depth: ['TOO_DEEP', `recursed too deeply, or nested more than ${SANDBOX_LIMITS.nestedCalls} calls`],
 }

@@ -1,4 +1,4 @@
-import type { LedgerEvent } from '@psephos/core'
+import { LIMITS, type LedgerEvent } from '@psephos/core'
 import type { Request, Standing } from '@psephos/protocol'
 import { createFuel, SANDBOX_LIMITS, type Fuel } from '../../engine/index.js'
 import type { Catalog } from '../code/catalog.js'
@@ -22,6 +22,15 @@ export interface MadeCall {
   readonly session: Session
 }
 
+function budgetFor({ calls }: Request): number {
+  const length = calls.reduce((sum, { args }) => sum + args.length, 0)
+  return (
+    SANDBOX_LIMITS.fuel +
+    RUNTIME_LIMITS.fuelPerCall * Math.max(calls.length - 1, 0) +
+    RUNTIME_LIMITS.fuelPerCharacter * Math.min(length, LIMITS.argumentsLength)
+  )
+}
+
 /** One run of a request's calls, or of the votes on them, as one caller and on one budget of fuel. */
 export class Session {
   readonly fuel: Fuel
@@ -41,7 +50,7 @@ export class Session {
     readonly caller: Standing,
     readonly state: MeteredState,
   ) {
-    this.fuel = createFuel(SANDBOX_LIMITS.fuel + RUNTIME_LIMITS.fuelPerCall * Math.max(request.calls.length - 1, 0))
+    this.fuel = createFuel(budgetFor(request))
     this.demands = new Demands(request.committee, state)
     this.callerText = JSON.stringify({ id: caller.id, member: caller.member, roles: caller.roles })
   }
