@@ -5,13 +5,14 @@ import type { BuildFailure, BuildOptions, Loader, Message, Plugin } from 'esbuil
 import { SANDBOX_LIMITS } from '../engine/limits.js'
 import { BuildError } from './build-error.js'
 import buildLibrary from './library.prebuilt.js'
+import { restrictMap } from './locate.js'
 
 export interface Bundle {
   /** One script, ready for `Engine.load`. */
   readonly code: string
   /** The author's own files, by path from the entry file's folder, with LF line ends and no BOM. */
   readonly sources: Record<string, string>
-  /** A source map in which only the author's own files have names. */
+  /** A source map of the author's own files. */
   readonly map: string
 }
 
@@ -152,11 +153,10 @@ export async function bundle(file: string): Promise<Bundle> {
   if (sizeBytes > SANDBOX_LIMITS.codeBytes) {
     throw new BuildError(`${file}: the bundle has ${sizeBytes} bytes, over the limit of ${SANDBOX_LIMITS.codeBytes}`)
   }
-  const made = JSON.parse(output('.map')) as { sources: string[]; mappings: string }
-  const names = made.sources.map(decodeURIComponent).map((name) => (sources.has(name) ? name : ''))
+  const files = [...sources.keys()].sort()
   return {
     code,
-    sources: Object.fromEntries([...sources].sort(([a], [b]) => (a < b ? -1 : 1))),
-    map: JSON.stringify({ version: 3, sources: names, names: [], mappings: made.mappings }),
+    sources: Object.fromEntries(files.map((name) => [name, sources.get(name)!])),
+    map: restrictMap(output('.map'), files),
   }
 }
