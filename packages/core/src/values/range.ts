@@ -26,7 +26,7 @@ export function keyRangeOf(bounds: KeyBounds, last: string | undefined, isIndex:
   if (to !== undefined) highs.push(encode(to))
   if (last !== undefined) {
     if (reverse) highs.push(last)
-    else lows.push(last + KEY_MIN + KEY_MIN)
+    else lows.push(last + KEY_MIN)
   }
   return [lows.sort().at(-1)!, highs.sort()[0]!]
 }

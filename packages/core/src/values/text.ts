@@ -43,7 +43,8 @@ export function isBytes(value: unknown): value is Uint8Array {
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false
   const prototype: unknown = Object.getPrototypeOf(value)
-  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null
+  if (prototype === Object.prototype || prototype === null) return true
+  return Object.getPrototypeOf(prototype) === null && Object.hasOwn(prototype as object, 'isPrototypeOf')
 }
 
 const TOO_DEEP = `nested more than ${VALUE_LIMITS.depth} deep, or contains itself`
@@ -66,10 +67,12 @@ function write(value: unknown, depth: number): string {
     return `{"$n":"${digits}"}`
   }
   if (typeof value === 'object' && value !== null) {
-    if (depth === VALUE_LIMITS.depth) throw new InvalidValue(TOO_DEEP)
-    if (Array.isArray(value)) return writeArray(value, depth + 1)
-    if (isPlainObject(value)) return writeObject(value, depth + 1)
+    if (depth < VALUE_LIMITS.depth) {
+      if (Array.isArray(value)) return writeArray(value, depth + 1)
+      if (isPlainObject(value)) return writeObject(value, depth + 1)
+    }
     if (isBytes(value)) return `{"$b":"${base64urlnopad.encode(value)}"}`
+    if (depth === VALUE_LIMITS.depth) throw new InvalidValue(TOO_DEEP)
     throw new InvalidValue(`an instance of ${value.constructor?.name || 'a class'} cannot be stored; use plain data`)
   }
   if (typeof value === 'number') {
@@ -154,7 +157,7 @@ function read(json: unknown, depth: number): unknown {
   if (Array.isArray(steps) && steps.length === 1) {
     if (typeof fields.$n === 'string') return parseBigint(fields.$n)
     if (fields.$u === 0) return undefined
-    if (typeof fields.$b === 'string' && depth < VALUE_LIMITS.depth) return parseBytes(fields.$b)
+    if (typeof fields.$b === 'string') return parseBytes(fields.$b)
   }
   if (depth === VALUE_LIMITS.depth) throw new InvalidValue(TOO_DEEP)
   const value = (Array.isArray(json) ? json : {}) as typeof fields

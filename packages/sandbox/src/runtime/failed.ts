@@ -12,13 +12,15 @@ export class Failed extends Error {
   readonly outcome: FailedOutcome
 
   constructor(kind: FailedOutcome['kind'], reason: string, message: string, data = UNDEFINED_TEXT) {
-    super(clip(message, RUNTIME_LIMITS.messageLength))
+    const isTooLong = data.length > RUNTIME_LIMITS.failureDataLength
+    const note = isTooLong ? `; its data is left out, being over ${RUNTIME_LIMITS.failureDataLength} characters` : ''
+    super(clip(message, RUNTIME_LIMITS.messageLength) + note)
     this.outcome = {
       type: 'failed',
       kind,
       reason: clip(reason, RUNTIME_LIMITS.reasonLength),
       message: this.message,
-      data: data.length > RUNTIME_LIMITS.failureDataLength ? UNDEFINED_TEXT : data,
+      data: isTooLong ? UNDEFINED_TEXT : data,
     }
   }
 }

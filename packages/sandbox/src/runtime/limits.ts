@@ -16,6 +16,8 @@ export const RUNTIME_LIMITS = {
   indexes: 8,
   policies: 16,
   schemaDepth: 16,
+  /** The fields of one `t.object`. */
+  fields: 256,
   manifestLength: 256 * 1024,
   reasonLength: 200,
   messageLength: 1000,
@@ -25,4 +27,12 @@ export const RUNTIME_LIMITS = {
 } as const
 
 /** The fuel that the replica's own work costs, so that a loop of cheap requests cannot buy unbounded work. */
-export const HOST_COSTS = { operation: 200, row: 50, scan: 5000, keyCheck: 50_000, load: 1_000_000 } as const
+export const HOST_COSTS = {
+  operation: 200,
+  character: 2,
+  refusal: 5000,
+  row: 50,
+  scan: 5000,
+  keyCheck: 50_000,
+  load: 1_000_000,
+} as const

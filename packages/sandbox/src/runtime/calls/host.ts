@@ -37,7 +37,7 @@ export function hostOf(frame: Frame): Host {
 
 export function answer(frame: Frame, op: number, a: string, b: string): string | undefined {
   const { session, loaded } = frame
-  session.fuel.charge(HOST_COSTS.operation)
+  session.fuel.charge(HOST_COSTS.operation + HOST_COSTS.character * (a.length + b.length))
   // These may fail after some of their writes, so the guest gets no chance to catch the error and go on.
   if (op === Op.call || op === Op.query) {
     const target = decodeValue(a)
@@ -57,6 +57,7 @@ export function answer(frame: Frame, op: number, a: string, b: string): string |
   } catch (error) {
     const { kind, reason, message, data } = outcomeOf(error)
     if (kind === 'limit') throw error
+    session.fuel.charge(HOST_COSTS.refusal)
     return FAILED + JSON.stringify([reason, message, data])
   }
 }

@@ -111,6 +111,10 @@ function checkDescriptor(value: unknown, depth = 0): void {
   if ('of' in fields) checkDescriptor((schema as { of: unknown }).of, depth + 1)
   if (schema.type === 'tuple') for (const item of schema.items) checkDescriptor(item, depth + 1)
   if (schema.type !== 'object') return
+  ensure(
+    Object.keys(schema.fields).length <= RUNTIME_LIMITS.fields,
+    `an object may have at most ${RUNTIME_LIMITS.fields} fields`,
+  )
   for (const [name, field] of Object.entries(schema.fields)) at(name, () => checkDescriptor(field, depth + 1))
 }
 

@@ -48,7 +48,9 @@ export class MeteredState implements StateReader {
     if (++this.#scans > LIMITS.scans) {
       throw overLimit('TOO_MANY_SCANS', `one transaction or query may scan at most ${LIMITS.scans} times`)
     }
-    this.#countRead(checkKey(range.from).length + checkKey(range.to).length + LIMITS.keyLength)
+    // A bound is a key and up to two more characters, and a scan that is cut short is recorded up to its last key.
+    for (const bound of [range.from, range.to]) checkKey(bound.slice(2))
+    this.#countRead(range.from.length + range.to.length + LIMITS.keyLength)
     const rows = this.reader.scan(range)
     for (const [key, value] of rows) this.#counted(value, key.length)
     return rows
@@ -111,7 +113,7 @@ export class MeteredState implements StateReader {
   }
 }
 
-export function checkKey(key: string): string {
+function checkKey(key: string): string {
   if (key.length <= LIMITS.keyLength) return key
   throw overLimit(
     'KEY_TOO_LONG',
