@@ -7,6 +7,7 @@ export default {
   moduleNameMapper: {
     '^(psephos|@psephos/sdk)$': '<rootDir>/packages/sdk/src/index.ts',
     '^@psephos/sdk/(.*)$': ['<rootDir>/packages/sdk/src/$1.ts', '<rootDir>/packages/sdk/src/$1/index.ts'],
+    '^psephos/policies$': '<rootDir>/contracts/policies/index.ts',
     '^psephos/(contract|testing)$': '<rootDir>/packages/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },

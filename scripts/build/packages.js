@@ -9,7 +9,12 @@ const BROWSER = present({ browser: 'packages/sdk/src/browser.ts' })
 export const PACKAGES = [
   {
     folder: root,
-    node: present({ ...SDK, contract: 'packages/contract/src/index.ts', testing: 'packages/testing/src/index.ts' }),
+    node: present({
+      ...SDK,
+      contract: 'packages/contract/src/index.ts',
+      policies: 'contracts/policies/index.ts',
+      testing: 'packages/testing/src/index.ts',
+    }),
     commands: { cli: 'packages/cli/src/main.ts' },
     browser: BROWSER,
   },

@@ -1,9 +1,18 @@
 /** What only built-in contracts may ask of the replica. Any other caller's transaction fails. */
 import { encodeValue, type Manifest } from '@psephos/core/values'
+import { Failure } from './failure.js'
 import { Op } from './guest/calls.js'
 import { ask } from './guest/host.js'
 
 export { LEDGER } from '@psephos/core/values'
+
+/** The `policy` of the approvals that built-in contracts ask for. No user's policy can have this name. */
+export const GOVERNANCE = '_governance'
+
+/** As `fail`, with a message that says what to do. */
+export function refuse(reason: string, message: string, data?: unknown): never {
+  throw new Failure(reason, data, message)
+}
 
 export interface CommitteeMember {
   name: string
@@ -20,7 +29,12 @@ export interface SystemCalls {
   install(codes: readonly string[]): { name: string; kind: Manifest['kind']; version: number; code: string }[]
   /** Makes a policy govern nothing. */
   retire(policy: string): void
-  committee(): { epoch: number; members: CommitteeMember[] }
+  /** Changes whenever the code under this name does, or that of a policy that governs it. */
+  fingerprint(name: string): string
+  /** Parks the transaction until that member's officers approve or, with no member, those of a quorum of members. */
+  needOfficers(member: string | undefined): void
+  /** With any change that this transaction has made. `quorum` is how many members must approve a change. */
+  committee(): { epoch: number; members: CommitteeMember[]; f: number; quorum: number }
   /** Starts a new epoch once the transaction is sealed. */
   setCommittee(members: readonly CommitteeMember[]): void
   /** Whether this is 64 lower-case hex digits of an Ed25519 key that is safe to enrol. */

@@ -43,6 +43,7 @@ const OPTIONS = {
 const LIBRARY = 'psephos'
 const LIBRARY_FILES = new Map([
   ['psephos/contract', 'index.js'],
+  ['psephos/policies', 'policies.js'],
   ['@psephos/contract', 'index.js'],
   ['@psephos/contract/system', 'system.js'],
   ['psephos:guest', 'guest.js'],

@@ -21,6 +21,8 @@ export interface GenesisUser {
 
 export interface GenesisMember extends Member {
   users: readonly GenesisUser[]
+  /** How many of its officers must agree for it to act; by default, a majority. */
+  threshold?: number
 }
 
 export interface GenesisOptions {
@@ -66,7 +68,11 @@ export async function genesisState({ members, artifacts = [], timeMs = 0 }: Gene
   }
 
   deploy(system, true)
-  for (const { name: member, users } of members) {
+  for (const { name: member, key, users: everyone, threshold } of members) {
+    const officers = everyone.filter(({ roles }) => roles?.includes('officer'))
+    const users = everyone.filter((user) => !officers.includes(user))
+    step((session) => callAsLedger(session, IDENTITY, 'reserveKey', { member, key }))
+    step((session) => callAsLedger(session, IDENTITY, 'admit', { member, officers, threshold }))
     for (let start = 0; start < users.length; start += USERS_PER_CALL) {
       const some = users.slice(start, start + USERS_PER_CALL)
       step((session) => callAsLedger(session, IDENTITY, 'found', { member, users: some }))

@@ -1,21 +1,35 @@
 /** Parks calls that need people's approval, and enacts them. Who has approved is kept by the `_proposals` contract. */
-import { decodeValue, encodeValue, hashHex, LEDGER, type Call, type Hex, type Outcome } from '@psephos/core'
+import {
+  argumentsLength,
+  decodeValue,
+  encodeValue,
+  LEDGER,
+  outcomeLength,
+  type Call,
+  type Hex,
+  type Outcome,
+} from '@psephos/core'
 import { Inadmissible } from '@psephos/protocol'
-import { standingOfUser } from '../standing.js'
 import { argumentsOf, callAsLedger } from '../calls/invoke.js'
 import { admit, runCalls } from '../calls/request.js'
 import { Session } from '../calls/session.js'
-import { Failed, outcomeOf } from '../failed.js'
+import { Failed, outcomeOf, overLimit } from '../failed.js'
 import type { ApprovalsDemand } from '../policy/demands.js'
+import { standingOfUser } from '../standing.js'
+import { fingerprintOf } from './fingerprint.js'
 import { ENACT, LEDGER_FUNCTIONS } from './ledger.js'
+import { previewOf } from './preview.js'
 
 const PROPOSALS = '_proposals'
+/** The arguments of a proposal's calls, and their results. Both are stored, by way of the sandbox. */
+const PROPOSAL_LENGTH = 128 * 1024
 
-/** What `_proposals.park` is given, and `_proposals.due` gives back along with `caller`. */
-interface Parked {
+/** What `_proposals.due` gives. */
+interface Due {
+  caller: string
   calls: readonly Call[]
   approvals: ApprovalsDemand[]
-  /** By name, a hash of the code of each contract that was called, with that of its policies. */
+  /** By name, the fingerprint of each contract that was called or deployed. */
   code: Record<string, Hex>
 }
 
@@ -27,87 +41,84 @@ export interface Ended {
   closing?: Session
 }
 
-function codeOf({ catalog, state }: Session, contracts: Iterable<string>): Record<string, Hex> {
-  const entries = [...new Set(contracts)].map((name) => {
-    const { code, policies } = catalog.named(name, state).record
-    return [name, hashHex(`governed-code ${encodeValue([code, policies])}`)]
-  })
-  return Object.fromEntries(entries) as Record<string, Hex>
+function namesUsedBy({ made, installed }: Session): string[] {
+  return [...new Set([...made.map(({ contract }) => contract), ...installed])]
 }
 
 function fresh({ catalog, request, caller, state }: Session): Session {
   return new Session(catalog, request, caller, state)
 }
 
+function checkLength(what: string, length: number): void {
+  if (length <= PROPOSAL_LENGTH) return
+  const problem = `the ${what} of a call that needs approval may have at most ${PROPOSAL_LENGTH} characters`
+  throw overLimit('PROPOSAL_TOO_LARGE', `${problem}; split it up`)
+}
+
 /** Undoes the calls that `session` ran, and stores them as a proposal whose id is the transaction's. */
 export function park(session: Session): Ended {
-  const { request, state, made, demands } = session
+  const { request, state, demands } = session
+  const { calls, id } = request
+  checkLength('arguments', argumentsLength(calls))
   state.rollback()
   const closing = fresh(session)
-  const code = codeOf(
-    closing,
-    made.map(({ contract }) => contract),
-  )
-  callAsLedger(closing, PROPOSALS, 'park', {
-    calls: request.calls,
-    approvals: demands.approvals,
-    code,
-  } satisfies Parked)
-  return { outcome: { type: 'proposed', proposalId: request.id }, closing }
+  const code = Object.fromEntries(namesUsedBy(session).map((name) => [name, fingerprintOf(closing, name)]))
+  callAsLedger(closing, PROPOSALS, 'park', { calls, approvals: demands.approvals, code, preview: previewOf(session) })
+  return { outcome: { type: 'proposed', proposalId: id }, closing }
 }
 
 export function isEnactment(calls: readonly Call[]): boolean {
   return calls.length === 1 && calls[0]!.contract === LEDGER && calls[0]!.method === ENACT
 }
 
-function outdated(why: string): Failed {
-  return new Failed('forbidden', 'PROPOSAL_OUTDATED', `${why} since this was proposed; propose it again`)
-}
-
-function runAsCaller(outer: Session, id: string, proposal: Parked & { caller: string }): [Session, string[]] {
-  const { catalog, request, state } = outer
-  const caller = standingOfUser(proposal.caller, state, request.committee)
-  if (!caller) throw outdated(`${proposal.caller} has lost its standing`)
-  if (encodeValue(codeOf(outer, Object.keys(proposal.code))) !== encodeValue(proposal.code)) {
-    throw outdated('a contract or policy has changed')
-  }
-  const session = new Session(catalog, { ...request, id, calls: proposal.calls }, caller, state)
-  const results = runCalls(session, true)
-  const given = new Set(proposal.approvals.map(encodeValue))
-  const isCovered =
+/** State may have changed since the proposal, and with it the path that the calls take. */
+function isAsApproved(session: Session, { approvals, code }: Due): boolean {
+  const given = new Set(approvals.map(encodeValue))
+  return (
     session.demands.approvals.every((demand) => given.has(encodeValue(demand))) &&
-    (session.demands.approvals.length === 0 ||
-      session.made.every(({ contract }) => Object.hasOwn(proposal.code, contract)))
-  if (!isCovered) throw outdated('what the call does, or the approvals that it needs, changed')
-  return [session, results]
+    namesUsedBy(session).every((name) => Object.hasOwn(code, name))
+  )
 }
 
-/** Runs a proposal's calls as its caller. Whatever comes of them ends the proposal, and is this call's result. */
+/** Runs a proposal's calls as its caller. Whatever comes of them ends the proposal. */
 export function enact(outer: Session): Ended {
-  const call = outer.request.calls[0]!
+  const { catalog, request, state } = outer
+  const call = request.calls[0]!
   const { id } = admit(call, () => argumentsOf(LEDGER_FUNCTIONS.get(ENACT)!, call.args)) as { id: string }
-  let proposal: Parked & { caller: string }
-  try {
-    proposal = decodeValue(callAsLedger(outer, PROPOSALS, 'due', { id })) as typeof proposal
-  } catch (error) {
-    // An outcome would use up the marker under which the nodes enact this proposal.
-    throw new Inadmissible('stale', outcomeOf(error).message)
-  }
-  const conclude = (outcome: Outcome, effective?: Session): Ended => {
+  const ended = (closing: Session, effective?: Session): Ended => ({
+    outcome: { type: 'returned', results: [encodeValue(undefined)] },
+    effective,
+    closing,
+  })
+  const conclude = (ending: { state: string; reason?: string; outcome?: Outcome }, effective?: Session): Ended => {
+    if (!effective) {
+      state.rollback()
+      state.openReserve()
+    }
     const closing = fresh(outer)
-    const result = callAsLedger(closing, PROPOSALS, 'conclude', { id, outcome })
-    outer.state.countOutput(result.length)
-    return { outcome: { type: 'returned', results: [result] }, effective, closing }
+    callAsLedger(closing, PROPOSALS, 'conclude', { id, ...ending })
+    return ended(closing, effective)
   }
+
+  let due: Due | undefined
   try {
-    const [session, results] = runAsCaller(outer, id, proposal)
-    return conclude({ type: 'returned', results }, session)
+    due = decodeValue(callAsLedger(outer, PROPOSALS, 'due', { id })) as Due | undefined
+  } catch (error) {
+    // As a rule another node got there first, which is not worth a transaction on the ledger.
+    throw new Inadmissible('invalid', outcomeOf(error).message)
+  }
+  if (!due) return ended(outer)
+  try {
+    const caller = standingOfUser(due.caller, state, request.committee)!
+    const session = new Session(catalog, { ...request, id, calls: due.calls }, caller, state)
+    const outcome: Outcome = { type: 'returned', results: runCalls(session, true) }
+    checkLength('results', outcomeLength(outcome))
+    if (isAsApproved(session, due)) return conclude({ state: 'enacted', outcome }, session)
+    return conclude({ state: 'lapsed', reason: 'it would now call other contracts, or need other approvals' })
   } catch (error) {
     const outcome = outcomeOf(
       error instanceof Inadmissible ? new Failed('forbidden', error.code.toUpperCase(), error.message) : error,
     )
-    outer.state.rollback()
-    outer.state.openReserve()
-    return conclude(outcome)
+    return conclude({ state: 'failed', reason: outcome.message, outcome })
   }
 }

@@ -1,5 +1,5 @@
 /** The replica's side of `system(…)`, which only built-in contracts reach. Their arguments come from users. */
-import type { SystemCalls } from '@psephos/contract/system'
+import { GOVERNANCE, type SystemCalls } from '@psephos/contract/system'
 import {
   checkValue,
   encode,
@@ -8,6 +8,7 @@ import {
   Malformed,
   membersCodec,
   own,
+  quorumsOf,
   toBytes,
   type Descriptor,
   type Member,
@@ -16,6 +17,7 @@ import type { Frame } from '../calls/guest.js'
 import type { Session } from '../calls/session.js'
 import { refusal } from '../failed.js'
 import { HOST_COSTS } from '../limits.js'
+import { fingerprintOf } from './fingerprint.js'
 import { install, retire, upload, uploaded } from './install.js'
 
 const EPOCH_KEY = '!epoch'
@@ -37,6 +39,18 @@ function setCommittee({ state }: Session, members: readonly Member[]): void {
   state.put(EPOCH_KEY, text)
 }
 
+function committeeOf({ request: { committee }, state }: Session): ReturnType<SystemCalls['committee']> {
+  const changed = state.get(EPOCH_KEY)
+  const members = changed === undefined ? committee.members : decode(membersCodec, changed)
+  // As many members as can commit a transaction: any two such sets share an honest one.
+  const { f, commit: quorum } = quorumsOf(members.length)
+  return { epoch: committee.epoch, members: [...members], f, quorum }
+}
+
+function needOfficers({ demands }: Session, member: string | undefined): void {
+  demands.add(GOVERNANCE, { kind: 'approvals', options: { role: 'officer', member } })
+}
+
 type Handlers = {
   [N in keyof SystemCalls]: {
     argument: Descriptor
@@ -52,13 +66,15 @@ const HANDLERS: Handlers = {
     argument: { type: 'array', of: STRING, min: 1, max: 32 },
     writes: true,
     run: (session, codes) =>
-      install(session, codes).map(({ code, manifest: { name, kind, version } }) => ({ name, kind, version, code })),
+      install(session, codes).map(({ code, manifest: { name, kind, version } }) => {
+        session.installed.push(name)
+        return { name, kind, version, code }
+      }),
   },
   retire: { argument: STRING, writes: true, run: retire },
-  committee: {
-    argument: ANY,
-    run: ({ request: { committee } }) => ({ epoch: committee.epoch, members: [...committee.members] }),
-  },
+  fingerprint: { argument: STRING, run: fingerprintOf },
+  needOfficers: { argument: ANY, writes: true, run: needOfficers },
+  committee: { argument: ANY, run: committeeOf },
   setCommittee: { argument: { type: 'array', of: MEMBER }, writes: true, run: setCommittee },
   isStrongKey: {
     argument: STRING,

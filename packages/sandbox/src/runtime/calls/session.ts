@@ -37,6 +37,8 @@ export class Session {
   readonly changes = new ChangeLog()
   readonly events: LedgerEvent[] = []
   readonly made: MadeCall[] = []
+  /** The names under which code was deployed. */
+  readonly installed: string[] = []
   readonly demands: Demands
   /** The contracts whose methods are running, outermost first. */
   readonly running: string[] = []

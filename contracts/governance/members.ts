@@ -1,0 +1,110 @@
+/** The committee. Each change starts an epoch, which pauses everyone's commits, so each needs a quorum of members. */
+import { contract, method, query, t, type Context } from 'psephos/contract'
+import { refuse, system, type CommitteeMember } from '@psephos/contract/system'
+import { boardsOf, needMembers, OFFICERS, type Asker } from './authority.js'
+
+const name = t.member()
+const key = t.string({ max: 200 })
+const addresses = t.array(t.string({ max: 300 }), { min: 1, max: 8 })
+const ADDRESS = /^\/(ip4|ip6|dns|dns4|dns6)\/[\w.:-]+\/tcp\/\d{1,5}$/
+
+const OWN_OFFICERS = {
+  allow: ({ caller }: Asker, args: { name: string }) => caller.member === args.name && caller.roles.includes('officer'),
+}
+
+function checkAddresses(given: readonly string[]): void {
+  const address = given.find((candidate) => !ADDRESS.test(candidate))
+  if (address === undefined) return
+  refuse('INVALID_ADDRESS', `${address} is not an address such as /dns4/ledger.example.com/tcp/7400`, { address })
+}
+
+function membersWith(member: string): CommitteeMember[] {
+  const { members } = system('committee')
+  if (members.some(({ name }) => name === member)) return members
+  const known = members.map(({ name }) => name).join(', ')
+  return refuse('UNKNOWN_MEMBER', `no member is named ${member}; the members are: ${known}`, { member })
+}
+
+function install(ctx: Context, event: string, member: string, members: readonly CommitteeMember[]) {
+  const previousF = system('committee').f
+  system('setCommittee', members)
+  const { epoch, f } = system('committee')
+  const change = { member, epoch: epoch + 1, n: members.length, f, previousF }
+  ctx.emit(event, change)
+  return change
+}
+
+function update(ctx: Context, event: string, member: string, fields: Partial<CommitteeMember>) {
+  const members = membersWith(member).map((old) => (old.name === member ? { ...old, ...fields } : old))
+  return install(ctx, event, member, members)
+}
+
+export default contract({
+  name: '_members',
+  methods: {
+    add: method(
+      {
+        name,
+        key,
+        addresses,
+        officers: t.array(t.object({ name: t.string(), key }), { min: 1 }),
+        threshold: t.optional(t.int({ min: 1 })),
+      },
+      (ctx, { name, key, addresses, officers, threshold }) => {
+        needMembers(ctx)
+        checkAddresses(addresses)
+        ctx.call('_identity', 'admit', { member: name, officers, threshold })
+        ctx.call('_identity', 'reserveKey', { member: name, key })
+        return install(ctx, 'MemberAdded', name, [...system('committee').members, { name, key, addresses }])
+      },
+      OFFICERS,
+    ),
+
+    /** `acceptLowerF` is part of what the others approve, so f never falls without their having seen it. */
+    remove: method(
+      { name, acceptLowerF: t.optional(t.boolean()) },
+      (ctx, { name, acceptLowerF }) => {
+        needMembers(ctx)
+        const others = membersWith(name).filter((member) => member.name !== name)
+        if (others.length === 0) refuse('LAST_MEMBER', `${name} is the only member`)
+        const change = install(ctx, 'MemberRemoved', name, others)
+        const { n, f, previousF } = change
+        if (f >= previousF || acceptLowerF) return change
+        const halts = f === 0 ? ', and one node down would halt the network' : ''
+        return refuse('LOWERS_F', `with ${n} members, f would fall from ${previousF} to ${f}${halts}`, change)
+      },
+      OFFICERS,
+    ),
+
+    setAddress: method(
+      { name, addresses },
+      (ctx, { name, addresses }) => {
+        needMembers(ctx, name)
+        checkAddresses(addresses)
+        return update(ctx, 'AddressSet', name, { addresses })
+      },
+      OWN_OFFICERS,
+    ),
+
+    rotateNodeKey: method(
+      { name, key },
+      (ctx, { name, key }) => {
+        needMembers(ctx, name)
+        ctx.call('_identity', 'reserveKey', { member: name, key })
+        return update(ctx, 'NodeKeyRotated', name, { key })
+      },
+      OWN_OFFICERS,
+    ),
+  },
+  queries: {
+    committee: query({}, (ctx) => {
+      const committee = system('committee')
+      const boards = boardsOf(ctx)
+      const members = committee.members.map((member, index) => {
+        const { officers, threshold } = boards[index]!
+        return { ...member, officers, threshold }
+      })
+      return { ...committee, members }
+    }),
+  },
+})

@@ -1,0 +1,174 @@
+/** Calls that wait for people's approval. The replica parks and enacts them; this contract keeps the votes. */
+import { contract, method, query, t, type Context } from 'psephos/contract'
+import { GOVERNANCE, refuse, system } from '@psephos/contract/system'
+import { THE_LEDGER } from './authority.js'
+import {
+  calls,
+  counted,
+  current,
+  isOpen,
+  isOverseer,
+  maySee,
+  mayVoteOn,
+  preview,
+  previewFor,
+  save,
+  state,
+  summaryOf,
+  type Proposal,
+} from './proposal.js'
+import { demand, presentKeyOf, tally } from './tally.js'
+
+const PAGE_ROWS = 50
+/** So that no member can make a proposal too costly to count. */
+const VOTES_PER_MEMBER = 32
+
+type Ctx = Context<typeof state>
+
+const id = t.string({ max: 200 })
+const reason = t.string({ max: 1000 })
+
+function openProposal(ctx: Ctx, id: string): Proposal {
+  const stored = ctx.state.proposals.get(id)
+  if (!stored || !maySee(ctx.caller, stored)) {
+    refuse('UNKNOWN_PROPOSAL', `there is no proposal ${id} that ${ctx.caller.id} may see or vote on`)
+  }
+  const { state, reason } = current(ctx, stored)
+  if (isOpen({ state })) return stored
+  return refuse('PROPOSAL_ENDED', `the proposal has ended as ${state}${reason ? `: ${reason}` : ''}`, { state })
+}
+
+/** A second vote by the same person replaces the first. */
+function withVote(ctx: Ctx, proposal: Proposal, approves: boolean, reason?: string): Proposal {
+  const { id: user, member } = ctx.caller
+  const others = proposal.votes.filter((vote) => vote.user !== user)
+  if (others.filter((vote) => vote.user.endsWith(`@${member}`)).length >= VOTES_PER_MEMBER) {
+    refuse('TOO_MANY_VOTES', `at most ${VOTES_PER_MEMBER} of one member's people may vote on a proposal`)
+  }
+  return { ...proposal, votes: [...others, { user, key: presentKeyOf(ctx, user)!, approves, reason, at: ctx.now }] }
+}
+
+function cast(ctx: Ctx, id: string, approves: boolean, reason?: string) {
+  const proposal = openProposal(ctx, id)
+  if (ctx.caller.roles.includes('node') || !mayVoteOn(ctx.caller, proposal)) {
+    const wanted = proposal.approvals.map(
+      ({ role, member = 'any member', excludeCaller }) =>
+        `${role} of ${member}${excludeCaller ? ', other than its caller' : ''}`,
+    )
+    refuse('NOT_AN_APPROVER', `${ctx.caller.id} has no vote on this proposal, which needs: ${wanted.join('; ')}`)
+  }
+  return save(ctx, counted(ctx, withVote(ctx, proposal, approves, reason)), proposal.state)
+}
+
+export default contract({
+  name: '_proposals',
+  state,
+  methods: {
+    approve: method({ id }, (ctx, { id }) => cast(ctx, id, true)),
+
+    reject: method({ id, reason: t.optional(reason) }, (ctx, { id, reason }) => cast(ctx, id, false, reason)),
+
+    cancel: method({ id }, (ctx, { id }) => {
+      const proposal = openProposal(ctx, id)
+      if (proposal.caller !== ctx.caller.id)
+        refuse('NOT_THE_CALLER', `only ${proposal.caller} may cancel this proposal`)
+      return save(ctx, { ...proposal, state: 'cancelled' }, proposal.state)
+    }),
+
+    /** An attempt that members vote down leaves nothing on the ledger, so f + 1 nodes must say that it happened. */
+    reportRefusal: method(
+      { id, reason },
+      (ctx, { id, reason }) => {
+        const proposal = openProposal(ctx, id)
+        if (proposal.state !== 'approved') refuse('NOT_APPROVED', 'the proposal is not approved')
+        const refusals = { ...proposal.refusals, [ctx.caller.member]: reason }
+        const { members, f } = system('committee')
+        const isFinal = members.filter(({ name }) => Object.hasOwn(refusals, name)).length > f
+        return save(ctx, { ...proposal, refusals, ...(isFinal && { state: 'rejected', reason }) }, proposal.state)
+      },
+      { allow: [{ role: 'node' }] },
+    ),
+
+    park: method(
+      { calls, approvals: t.array(demand), code: t.record(t.string()), preview },
+      (ctx, { calls, approvals, code, preview }) => {
+        const caller = ctx.caller.id
+        const more = calls.length > 1 ? ` and ${calls.length - 1} more` : ''
+        const parked: Proposal = {
+          id: ctx.id,
+          caller,
+          callerKey: presentKeyOf(ctx, caller) ?? refuse('NOT_A_USER', 'a node cannot make a call that needs approval'),
+          title: `${calls[0]!.contract}.${calls[0]!.method}${more}`,
+          proposedAt: ctx.now,
+          expiresAt: ctx.now + Math.min(...approvals.map(({ expiresInMs }) => expiresInMs)),
+          approvals,
+          code,
+          votes: [],
+          refusals: {},
+          state: 'pending',
+        }
+        ctx.state.contents.put(ctx.id, { calls, preview })
+        // An officer who proposes a change to the consortium is for it. A policy's approvals are always given apart.
+        const isGovernance = approvals.every(({ policy }) => policy === GOVERNANCE)
+        save(ctx, isGovernance ? counted(ctx, withVote(ctx, parked, true)) : parked)
+      },
+      THE_LEDGER,
+    ),
+
+    /** What to enact; or nothing, if the approval no longer holds, which is then recorded. */
+    due: method(
+      { id },
+      (ctx, { id }) => {
+        const stored = ctx.state.proposals.get(id)
+        if (stored?.state !== 'approved') refuse('NOT_APPROVED', `the proposal is ${stored?.state ?? 'unknown'}`)
+        const standing = current(ctx, stored)
+        const proposal = isOpen(standing) ? counted(ctx, standing) : standing
+        const { caller, approvals, code, state } = proposal
+        if (state === 'approved') return { caller, approvals, code, calls: ctx.state.contents.get(id)!.calls }
+        save(ctx, proposal, stored.state)
+      },
+      THE_LEDGER,
+    ),
+
+    conclude: method(
+      { id, state: t.enum('enacted', 'failed', 'lapsed'), reason: t.optional(reason), outcome: t.unknown() },
+      (ctx, { id, state, reason, outcome }) => {
+        const proposal = ctx.state.proposals.get(id)!
+        if (outcome !== undefined) ctx.state.outcomes.put(id, outcome)
+        save(ctx, { ...proposal, state, reason, enactedIn: ctx.id }, proposal.state)
+      },
+      THE_LEDGER,
+    ),
+  },
+  queries: {
+    get: query({ id }, (ctx, { id }) => {
+      const stored = ctx.state.proposals.get(id)
+      if (!stored || !maySee(ctx.caller, stored)) return undefined
+      const isEntitled = stored.caller === ctx.caller.id || isOverseer(ctx.caller)
+      return { ...summaryOf(current(ctx, stored)), outcome: isEntitled ? ctx.state.outcomes.get(id) : undefined }
+    }),
+
+    details: query({ id }, (ctx, { id }) => {
+      const stored = ctx.state.proposals.get(id)
+      if (!stored || !maySee(ctx.caller, stored)) return undefined
+      const { calls, preview } = ctx.state.contents.get(id)!
+      return {
+        calls,
+        preview: previewFor(ctx.caller, preview),
+        votes: stored.votes.map(({ user, approves, reason, at }) => ({ user, approves, reason, at })),
+        progress: tally(ctx, stored),
+      }
+    }),
+
+    /** The open ones, the soonest to expire first; or with `all`, the newest first. A page may be empty and not the last. */
+    list: query({ all: t.optional(t.boolean()), after: t.optional(t.string()) }, (ctx, { all, after }) => {
+      const { proposals } = ctx.state
+      const page = { after, limit: PAGE_ROWS }
+      const { rows, next } = all
+        ? proposals.by('time').scan({ ...page, reverse: true })
+        : proposals.by('open').scan({ ...page, from: ctx.now })
+      const visible = rows.filter(({ value }) => maySee(ctx.caller, value)).map(({ value }) => current(ctx, value))
+      return { proposals: visible.filter((proposal) => all || isOpen(proposal)).map(summaryOf), next }
+    }),
+  },
+})

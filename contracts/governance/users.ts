@@ -1,0 +1,95 @@
+/** The tables of `_identity`, and the steps that keep them in agreement. */
+import { t, table, type Context, type Infer } from 'psephos/contract'
+import { refuse, system } from '@psephos/contract/system'
+import { board, type Board } from './authority.js'
+import { checkRoles, roles } from './roles.js'
+
+const MAX_OFFICERS = 32
+const NAME = /^[a-z0-9][a-z0-9._+-]{0,63}$/
+
+const standing = { id: t.user(), roles, revoked: t.optional(t.boolean()) }
+const userRow = t.object({ ...standing, member: t.member(), key: t.string() })
+export type UserRow = Infer<typeof userRow>
+
+/** The replica itself reads `id`, `roles` and `revoked`, from both `keys` and `users`. */
+export const state = {
+  /** A key stays here once it is revoked or replaced, so that it can never be enrolled again. */
+  keys: table(t.object(standing), { key: t.string() }),
+  users: table(userRow, { key: t.user(), indexes: { member: 'member' } }),
+  /** A removed member keeps its row, so that no newcomer inherits its users' names. */
+  boards: table(board, { key: t.member() }),
+}
+
+export const newUser = t.object({ name: t.string({ max: 200 }), key: t.string({ max: 200 }), roles: t.optional(roles) })
+export type NewUser = Infer<typeof newUser>
+
+type Ctx = Context<typeof state>
+
+export function checkNewKey(ctx: Ctx, id: string, key: string): void {
+  if (!system('isStrongKey', key)) {
+    refuse('INVALID_KEY', `${id}: expected the 64 hex digits that psephos key new prints`, { id })
+  }
+  if (ctx.state.keys.has(key)) {
+    refuse('KEY_IN_USE', `${id}: that key is or was enrolled; make another with psephos key new`, { id })
+  }
+}
+
+/** Stores a user as it now is, and keeps its keys and its member's board in step. */
+export function save(ctx: Ctx, event: string, user: UserRow, before?: UserRow): void {
+  const { keys, users, boards } = ctx.state
+  const { id, member, key, roles, revoked } = user
+  if (before && before.key !== key) keys.put(before.key, { id, roles: [], revoked: true })
+  keys.put(key, { id, roles, revoked })
+  users.put(id, user)
+  ctx.emit(event, { id, key, roles }, { to: [id] })
+
+  const isOfficer = roles.includes('officer')
+  if (isOfficer === (before?.roles.includes('officer') ?? false)) return
+  const current = boards.get(member)!
+  const others = current.officers.filter((officer) => officer !== id)
+  if (others.length >= MAX_OFFICERS) refuse('TOO_MANY_OFFICERS', `a member has at most ${MAX_OFFICERS} officers`)
+  boards.put(member, { ...current, officers: isOfficer ? [...others, id] : others })
+}
+
+/** Enrolling someone again just as they are changes nothing, so an import that was cut short can be run again. */
+export function enrol(ctx: Ctx, member: string, { name, key, roles: given = [] }: NewUser): string {
+  const id = `${name}@${member}`
+  if (!NAME.test(name)) {
+    refuse('INVALID_NAME', `${id}: a name has up to 64 lower-case letters, digits and . _ + -`, { id })
+  }
+  if (name === 'node') refuse('INVALID_NAME', `${id} is the name of the member's node`, { id })
+  const roles = checkRoles(id, given)
+  const known = ctx.state.users.get(id)
+  if (known) {
+    if (known.key === key && !known.revoked && known.roles.join() === roles.join()) return id
+    refuse('USER_EXISTS', `${id} is already enrolled; rotate its key or set its roles instead`, { id })
+  }
+  checkNewKey(ctx, id, key)
+  save(ctx, 'UserAdded', { id, member, key, roles })
+  return id
+}
+
+/** Revoking an officer ends its office, so that giving it a key later does not bring that back. */
+export function revoke(ctx: Ctx, user: UserRow): void {
+  save(ctx, 'UserRevoked', { ...user, roles: user.roles.filter((role) => role !== 'officer'), revoked: true }, user)
+}
+
+/** Sets the threshold if one is given, and refuses a board that could no longer act. */
+export function settleBoard(ctx: Ctx, member: string, wanted?: number): Board {
+  const current = ctx.state.boards.get(member)!
+  const { officers } = current
+  const threshold = wanted ?? current.threshold
+  if (threshold > officers.length) {
+    const problem = `${member} would have ${officers.length} officers and need ${threshold} of them to act`
+    refuse('THRESHOLD_UNMEETABLE', `${problem}; add an officer, or give a lower threshold`, { threshold })
+  }
+  if (threshold !== current.threshold) {
+    ctx.state.boards.put(member, { ...current, threshold })
+    ctx.emit('ThresholdSet', { member, threshold }, { to: [member] })
+  }
+  return { ...current, threshold }
+}
+
+export function majorityOf(count: number): number {
+  return Math.floor(count / 2) + 1
+}

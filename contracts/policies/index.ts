@@ -1,0 +1,6 @@
+export { businessHours, type BusinessHoursOptions } from './business-hours.js'
+export { counterpartyConsent, type CounterpartyConsentOptions } from './counterparty-consent.js'
+export { fourEyes, type FourEyesOptions } from './four-eyes.js'
+export { allowList, blockList, type ListOptions } from './lists.js'
+export { nonNegative, type NonNegativeOptions } from './non-negative.js'
+export { spendingLimit, type SpendingLimitOptions } from './spending-limit.js'
