@@ -1,0 +1,52 @@
+import { isCertificateValid, type AttemptId, type Certificate } from '@psephos/core'
+import type { Cancel } from '../host.js'
+import { Finisher } from '../recovery/finisher.js'
+import type { Listener, Operation, Reply, Session } from './session.js'
+
+/** Finishes an attempt that holds up one of ours, by its id alone. Replicas do too, so it gives up before long. */
+export class Helping implements Listener, Operation {
+  readonly finisher: Finisher
+  readonly #cancel: Cancel
+
+  constructor(
+    private readonly session: Session,
+    private readonly attempt: AttemptId,
+  ) {
+    const { takeoverMs } = session.genesis.timing
+    this.finisher = new Finisher(session, {
+      attempt,
+      committee: session.epochs.current,
+      request: { type: 'finish', attempt, contents: null },
+      resendMs: takeoverMs,
+      patienceMs: takeoverMs / 5,
+      done: (certificate) => this.#spread(certificate),
+    })
+    this.#cancel = session.clock.after(4 * takeoverMs, () => this.abandon())
+    session.listeners.set(attempt, this)
+    session.operations.add(this)
+  }
+
+  receive(message: Reply): void {
+    const { epochs, verifier } = this.session
+    if (message.type === 'vote') this.finisher.addVote(message.vote)
+    else if (message.type === 'logged') this.finisher.addEntry(message.logged)
+    else if (message.type === 'decided' && isCertificateValid(message.certificate, epochs.current, verifier))
+      this.#spread(message.certificate)
+  }
+
+  onEpoch(): void {
+    this.abandon()
+  }
+
+  abandon(): void {
+    this.finisher.stop()
+    this.#cancel()
+    this.session.listeners.delete(this.attempt)
+    this.session.operations.delete(this)
+  }
+
+  #spread(certificate: Certificate): void {
+    this.session.broadcast({ type: 'decided', certificate })
+    this.abandon()
+  }
+}

@@ -1,0 +1,178 @@
+import { isSignedByMember, toText, type Hash, type Hex, type Member, type Signed, type Signer } from '@psephos/core'
+import type { Cancel } from '../host.js'
+import { hashAnswer, hashRead, type Answer, type MessageOf, type Read } from '../wire/messages.js'
+import type { Listener, Operation, Reply, Session } from './session.js'
+
+export interface ReadRequest {
+  signer: Signer
+  /** `query`, or the name of a read service. */
+  topic: string
+  body: string
+  timeoutMs: number
+  /** How many members must give the same answer: a commit quorum, f+1, or one whose answer `accept` can verify. */
+  agreement: 'commit' | 'oneCorrect' | 'one'
+  /**
+   * Sees each member's answer first. `true` ends the read with it, `false` sets it aside, and `undefined` leaves it to
+   * `agreement`. It does not see errors, which are only ever believed from f+1 members or more.
+   */
+  accept?: ((answer: Extract<Answer, { type: 'body' }>, member: string) => boolean | undefined) | undefined
+  /** How long a member may take before others are asked too. A long poll needs more than the default. */
+  patienceMs?: number | undefined
+}
+
+export type ReadResult =
+  | { type: 'answered'; answer: Answer; timeUs: number }
+  /** `refusal` is the last that a replica gave, if any. */
+  | { type: 'unavailable'; refusal: MessageOf<'refused'> | undefined }
+  | { type: 'signer-failed'; error: unknown }
+
+/** One signed read, asked again at a new timestamp until enough members agree. */
+export class Reading implements Listener, Operation {
+  readonly #read: Read
+  readonly #id: Hash
+  #byCaller: Signed<'read'> | undefined
+  #round: { ask: MessageOf<'ask'>; unasked: Member[]; awaited: Set<Hex>; answers: Map<Hex, Hash> } | undefined
+  #rounds = 0
+  #refusal: MessageOf<'refused'> | undefined
+  #cancelTimer: Cancel | undefined
+  readonly #cancelDeadline: Cancel
+  #ended = false
+
+  constructor(
+    private readonly session: Session,
+    private readonly request: ReadRequest,
+    private readonly done: (result: ReadResult) => void,
+  ) {
+    const { signer, topic, body, timeoutMs } = request
+    // The margin keeps a replica whose clock is ahead from taking a short read for a replay.
+    const deadlineUs = session.time.nowUs() + Math.ceil(timeoutMs + session.genesis.timing.graceMs) * 1000
+    this.#read = {
+      caller: session.signing.keyOf(signer),
+      nonce: toText(session.random(16), 'base64url'),
+      deadlineUs,
+      topic,
+      body,
+    }
+    this.#id = hashRead(session.verifier.network, this.#read)
+    session.operations.add(this)
+    this.#cancelDeadline = session.clock.after(timeoutMs, () => this.abandon())
+    session.signing.request(signer, { type: 'read', id: this.#id }, (result) => {
+      if ('error' in result) return this.#end({ type: 'signer-failed', error: result.error })
+      this.#byCaller = result.signed
+      this.#queue()
+    })
+  }
+
+  abandon(): void {
+    this.#end({ type: 'unavailable', refusal: this.#refusal })
+  }
+
+  onEpoch(): void {
+    this.#again(0)
+  }
+
+  receive(message: Reply, from: Hex): void {
+    const round = this.#round!
+    if (message.type === 'refused') this.#refusal = message
+    else if (message.type !== 'answer' || !this.#count(message)) return
+    if (this.#ended || !round.awaited.delete(from) || round.awaited.size > 0) return
+    if (round.unasked.length > 0) this.#ask(this.session.epochs.current.quorums.oneCorrect)
+    else this.#again(Math.min(2 ** this.#rounds, this.session.genesis.timing.takeoverMs))
+  }
+
+  /** Only queries take a place in flight: a long poll would keep one from a transaction. */
+  get #isQuery(): boolean {
+    return this.request.topic === 'query'
+  }
+
+  #queue(): void {
+    if (this.#isQuery) this.session.acquire(() => (this.#ended ? this.session.release() : this.#begin()))
+    else if (!this.#ended) this.#begin()
+  }
+
+  #begin(): void {
+    const { session } = this
+    const { members, epoch, quorums } = session.epochs.current
+    const ask = {
+      type: 'ask',
+      read: this.#read,
+      byCaller: this.#byCaller!,
+      epoch,
+      timeUs: session.time.nextUs(),
+    } as const
+    // Load is spread by starting anywhere, and members that are slow come last.
+    const start = this.request.agreement === 'commit' ? 0 : session.random(1)[0]! % members.length
+    const rotated = [...members.slice(start), ...members.slice(0, start)]
+    const unasked = ['prompt', 'slow'].flatMap((wanted) =>
+      rotated.filter(({ key }) => session.responsivenessOf(key) === wanted),
+    )
+    this.#round = { ask, unasked, awaited: new Set(), answers: new Map() }
+    this.#rounds++
+    session.listeners.set(this.#id, this)
+    this.#ask({ commit: quorums.n, oneCorrect: quorums.oneCorrect, one: 1 }[this.request.agreement])
+  }
+
+  #ask(count: number): void {
+    const { session } = this
+    const round = this.#round!
+    for (const { key } of round.unasked.splice(0, count)) {
+      round.awaited.add(key)
+      session.send(key, round.ask)
+    }
+    const { takeoverMs } = session.genesis.timing
+    const patienceMs =
+      this.request.patienceMs ?? takeoverMs * (round.unasked.length > 0 ? 1 : 2 ** Math.min(this.#rounds, 4))
+    this.#cancelTimer?.()
+    this.#cancelTimer = session.clock.after(patienceMs, () => {
+      if (round.unasked.length === 0) return this.#again(0)
+      for (const key of round.awaited) session.onLate?.(key)
+      this.#ask(session.epochs.current.quorums.oneCorrect)
+    })
+  }
+
+  /** False for what is not an answer to this round. */
+  #count({ answer, byMember }: MessageOf<'answer'>): boolean {
+    const { epochs, verifier } = this.session
+    const { answers, ask } = this.#round!
+    const { statement, signature } = byMember
+    const isGenuine =
+      statement.timeUs === ask.timeUs &&
+      isSignedByMember(byMember, epochs.current, verifier) &&
+      statement.hash === hashAnswer(answer)
+    if (!isGenuine || answers.has(signature.signer)) return false
+    this.session.onPrompt(signature.signer)
+    const accepted =
+      answer.type === 'body'
+        ? this.request.accept?.(answer, epochs.current.memberOf(signature.signer)!.name)
+        : undefined
+    answers.set(signature.signer, accepted === false ? '' : statement.hash)
+
+    const { commit, oneCorrect } = epochs.current.quorums
+    const needed = { commit, oneCorrect, one: answer.type === 'error' ? oneCorrect : 1 }[this.request.agreement]
+    const matching = [...answers.values()].filter((other) => other === statement.hash).length
+    if (accepted ?? matching >= needed) this.#end({ type: 'answered', answer, timeUs: ask.timeUs })
+    return true
+  }
+
+  #again(delayMs: number): void {
+    this.#land()
+    this.#cancelTimer = this.session.clock.after(delayMs, () => this.#queue())
+  }
+
+  #land(): void {
+    this.#cancelTimer?.()
+    if (!this.#round) return
+    this.#round = undefined
+    this.session.listeners.delete(this.#id)
+    if (this.#isQuery) this.session.release()
+  }
+
+  #end(result: ReadResult): void {
+    if (this.#ended) return
+    this.#ended = true
+    this.#land()
+    this.#cancelDeadline()
+    this.session.operations.delete(this)
+    this.done(result)
+  }
+}

@@ -1,0 +1,29 @@
+import type { Call, Certificate, CommitReceipt, Hex, Signer } from '@psephos/core'
+import type { MessageOf } from '../wire/messages.js'
+import type { Dissent } from './verdict.js'
+
+export interface TransactRequest {
+  signer: Signer
+  calls: readonly Call[]
+  idempotencyKey?: string | undefined
+  timeoutMs: number
+  /** The calls are signed and on their way. */
+  onSent?: (() => void) | undefined
+}
+
+/** What a caller may be told (docs/protocol.md, "What a caller is told"). Only `committed` and `unknown` may have written. */
+export type TransactResult =
+  /** With an idempotency key, `id` and the receipt may be those of an earlier transaction. Its outcome may be a failure. */
+  | { type: 'committed'; id: Hex; receipt: CommitReceipt }
+  /** The idempotency key was used before, by transaction `id`, for other calls. */
+  | { type: 'mismatch'; id: Hex }
+  | { type: 'rejected'; reasons: Dissent[]; certificate: Certificate }
+  | { type: 'inadmissible'; code: 'unauthorized' | 'invalid' | 'limit' | 'stale'; message: string; path: string }
+  /** A rule needs these members, who did not vote. */
+  | { type: 'policy-unavailable'; members: string[] }
+  /** `refusal` is the last that a replica gave, if any. */
+  | { type: 'dropped'; contendedKey: string | undefined; refusal: MessageOf<'refused'> | undefined }
+  | { type: 'unknown'; refusal: MessageOf<'refused'> | undefined }
+  /** Nothing was sent. */
+  | { type: 'unavailable' }
+  | { type: 'signer-failed'; error: unknown }

@@ -1,0 +1,96 @@
+import { timeOf, type AttemptId } from '@psephos/core'
+import type { Cancel } from '../host.js'
+import type { Parts } from '../replica/parts.js'
+import { Finisher, type FinisherHost } from './finisher.js'
+
+/** Finishes the attempts that hold this replica up: those that others wait on, and those that a seal needs. */
+export class Recovery {
+  readonly #finishers = new Map<AttemptId, Finisher>()
+  readonly #watches = new Map<AttemptId, Cancel>()
+  readonly #host: FinisherHost
+
+  constructor(private readonly parts: Parts) {
+    this.#host = {
+      clock: parts.clock,
+      verifier: parts.verifier,
+      send: (member, message) => parts.send(parts.linkTo(member), message),
+      responsivenessOf: (member) => (parts.linkTo(member) ? 'prompt' : 'down'),
+      onEquivocation: (proof) => parts.decisions.accuse(proof),
+    }
+  }
+
+  finisherOf(id: AttemptId): Finisher | undefined {
+    return this.#finishers.get(id)
+  }
+
+  /** Something waits on this prepared attempt. Its own driver gets until the takeover timeout. */
+  watch(id: AttemptId): void {
+    const { attempts, clock, timing, counters, scheduler } = this.parts
+    counters.holds++
+    if (this.#watches.has(id) || this.#finishers.has(id)) return
+    const preparedMsAgo = (clock.monotonicUs() - attempts.get(id)!.preparedAtUs) / 1000
+    const takeOver = (): void => {
+      for (const { id: attempt } of scheduler.heldBy(id)) {
+        for (const [link, role] of attempts.get(attempt)?.waiting ?? []) {
+          if (role === 'driver') this.parts.send(link, { type: 'held', attempt, by: id })
+        }
+      }
+      this.finish(id)
+    }
+    this.#watches.set(id, clock.after(Math.max(0, timing.takeoverMs - preparedMsAgo), takeOver))
+  }
+
+  /** Members take turns to begin, so that as a rule one does the work and tells the rest. */
+  finish(id: AttemptId): void {
+    const { committee, clock, timing, key } = this.parts
+    const { n, oneCorrect } = committee.quorums
+    // The order is the same for a whole window, so that its recoveries share frames and signatures.
+    const turn =
+      (committee.members.findIndex((member) => member.key === key) + Math.ceil(timeOf(id) / 1000 / timing.windowMs)) % n
+    const delayMs = (Math.min(turn, oneCorrect) * timing.takeoverMs) / 2
+    this.#watches.get(id)?.()
+    this.#watches.set(
+      id,
+      clock.after(delayMs, () => this.#begin(id)),
+    )
+  }
+
+  /** The attempt is decided, or sealed past. */
+  end(id: AttemptId): void {
+    if (this.#watches.size + this.#finishers.size === 0) return
+    this.#watches.get(id)?.()
+    this.#watches.delete(id)
+    this.#finishers.get(id)?.stop()
+    this.#finishers.delete(id)
+  }
+
+  endThrough(last: AttemptId): void {
+    for (const id of [...this.#watches.keys(), ...this.#finishers.keys()]) if (id <= last) this.end(id)
+  }
+
+  stop(): void {
+    this.endThrough('~')
+  }
+
+  #begin(id: AttemptId): void {
+    const { attempts, committee, closer, timing, counters, decisions } = this.parts
+    this.#watches.delete(id)
+    const record = attempts.get(id)
+    if (record?.certificate || this.#finishers.has(id)) return
+    counters.recoveries++
+    const contents = record && record.timeUs > closer.closedUs ? (record.contents?.attempt ?? null) : null
+    const finisher = new Finisher(this.#host, {
+      attempt: id,
+      committee,
+      request: { type: 'finish', attempt: id, contents },
+      resendMs: timing.takeoverMs,
+      patienceMs: timing.takeoverMs / 5,
+      done: (certificate) => {
+        attempts.ensure(id)
+        decisions.learn(certificate)
+        this.parts.broadcast({ type: 'decided', certificate })
+      },
+    })
+    this.#finishers.set(id, finisher)
+  }
+}

@@ -1,0 +1,261 @@
+import {
+  hashGenesis,
+  Malformed,
+  Verifier,
+  type Committee,
+  type Genesis,
+  type GenesisState,
+  type KeyPair,
+  type Verify,
+} from '@psephos/core'
+import type { Executor } from '../execution/executor.js'
+import type { Clock, Disk, Link, LinkListener, Logger } from '../host.js'
+import { Reader, type ReadService } from '../reads/reader.js'
+import { DecisionLog } from '../recovery/decision-log.js'
+import { Recovery } from '../recovery/recovery.js'
+import { CatchUp } from '../sealing/catch-up.js'
+import { Closer } from '../sealing/closer.js'
+import { Ledger } from '../sealing/ledger.js'
+import { Sealer } from '../sealing/sealer.js'
+import { Marks } from '../state/marks.js'
+import { Scheduler } from '../state/scheduler.js'
+import { SealedState } from '../state/sealed-state.js'
+import { Tail } from '../state/tail.js'
+import { Archive } from '../storage/archive.js'
+import { Evidence } from '../storage/evidence.js'
+import { Journal } from '../storage/journal.js'
+import { openStorage } from '../storage/open.js'
+import { Promises } from '../storage/promises.js'
+import { Storage } from '../storage/storage.js'
+import { Attempts } from '../voting/attempts.js'
+import { Decisions } from '../voting/decisions.js'
+import { Replies } from '../voting/replies.js'
+import { Voter } from '../voting/voter.js'
+import { Links } from '../wire/links.js'
+import { decodeFrame, type Message } from '../wire/messages.js'
+import { Outbox } from '../wire/outbox.js'
+import { DEFAULT_CAPACITY, type Capacity, type Parts, type Quota } from './parts.js'
+import { Readiness } from './readiness.js'
+import { route } from './router.js'
+import { NO_COUNTS, statusOf, type ReplicaEvent, type ReplicaStatus } from './status.js'
+import { Steps } from './steps.js'
+import { ReplicaTime } from './time.js'
+
+/** The longest frame taken from anyone but a member. */
+const CLIENT_FRAME_LENGTH = 8 * 1024 * 1024
+/** Frames that wait for a step, as when the disk stalls. Beyond it they are dropped, and their senders repeat them. */
+const INBOX_LENGTH = 64 * 1024 * 1024
+const STEP_EXECUTION_US = 50_000
+
+export interface ReplicaOptions {
+  genesis: Genesis
+  /** Only read while the disk is empty. */
+  genesisState?: GenesisState | (() => GenesisState)
+  /** The node key. One that is not in the committee makes an observer. */
+  key: KeyPair
+  disk: Disk
+  clock: Clock
+  log: Logger
+  executor: Executor
+  /** The disk was restored or wiped, and may have forgotten votes. */
+  lostState?: boolean
+  /** Whom to keep links to: called at the start, and at each epoch. */
+  onCommittee?(committee: Committee): void
+  /** Reads other than queries, by topic. */
+  services?: Readonly<Record<string, ReadService>>
+  quota?: Quota
+  capacity?: Partial<Capacity>
+  verify?: Verify
+}
+
+/** One member's replica, or an observer, with no I/O of its own. */
+export class Replica implements LinkListener {
+  /** For reading only, outside a step: the archive, the evidence, the tail and the attempts above the seal. */
+  readonly parts: Parts
+  readonly #options: ReplicaOptions
+  readonly #steps: Steps
+  readonly #outbox: Outbox
+  readonly #reader: Reader
+  readonly #links = new Links()
+  readonly #watchers = new Set<(event: ReplicaEvent) => void>()
+  #events: ReplicaEvent[] = []
+  #inboxLength = 0
+
+  /** @throws WrongStorage */
+  constructor(options: ReplicaOptions) {
+    this.#options = options
+    this.#steps = new Steps(options.clock, (done) => this.#finishStep(done))
+    const verifier = new Verifier(hashGenesis(options.genesis), options.verify)
+    this.#outbox = new Outbox(options.key, verifier, () => this.#steps.wake())
+    const storage = new Storage(options.disk, () => this.#steps.wake())
+    const tail = new Tail(new SealedState(storage))
+    openStorage(storage, tail.sealed, verifier.network, options)
+    this.parts = this.#assemble(verifier, storage, tail)
+    this.#reader = new Reader(this.parts, options.services ?? {})
+    const self: Link = { remoteKey: this.parts.key, send: (frame) => this.received(self, frame) }
+    this.#links.add(self)
+  }
+
+  /** Calls back once what was on the disk is loaded, and the genesis state is written. */
+  start(done: () => void): void {
+    const { parts } = this
+    parts.journal.load((entries) => {
+      parts.voter.restore(entries)
+      parts.time.recount()
+      this.#options.onCommittee?.(parts.committee)
+      parts.later(() => parts.closer.tick())
+      parts.later(() => parts.later(done))
+      this.#steps.start()
+    })
+    // The journal's scan waits for the genesis state.
+    parts.storage.commit(() => undefined)
+  }
+
+  /** Nothing is lost: whatever left was fsynced first. A write may still be in flight. */
+  stop(): void {
+    this.#steps.stop()
+    this.parts.closer.stop()
+    this.parts.recovery.stop()
+  }
+
+  /** Casts no new votes while a reason stands. The replica still finishes what it has begun, and seals. */
+  suspendVoting(reason: string | undefined): void {
+    this.parts.readiness.suspended = reason
+  }
+
+  watch(watcher: (event: ReplicaEvent) => void): () => void {
+    this.#watchers.add(watcher)
+    return () => this.#watchers.delete(watcher)
+  }
+
+  status(): ReplicaStatus {
+    return statusOf(this.parts)
+  }
+
+  opened(link: Link): void {
+    if (link.remoteKey === this.parts.key) return
+    this.#links.add(link)
+    this.#steps.add(() => this.parts.closer.introduce(link))
+  }
+
+  closed(link: Link): void {
+    this.#links.remove(link)
+  }
+
+  received(link: Link, frame: string): void {
+    if (this.#inboxLength > INBOX_LENGTH) return
+    this.#inboxLength += frame.length
+    this.#steps.add(() => {
+      this.#inboxLength -= frame.length
+      for (const message of this.#decode(link, frame))
+        route(this.parts, this.#reader, this.#options.genesis, link, message)
+    })
+  }
+
+  #decode(link: Link, frame: string): readonly Message[] {
+    try {
+      if (frame.length > CLIENT_FRAME_LENGTH && !this.parts.isMember(link)) {
+        throw new Malformed(`expected a frame of at most ${CLIENT_FRAME_LENGTH} characters`)
+      }
+      return decodeFrame(frame)
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error
+      this.parts.counters.malformedFrames++
+      this.parts.refuse(link, '', 'malformed', error.message)
+      return []
+    }
+  }
+
+  #finishStep(done: () => void): void {
+    const { scheduler, sealer, journal, storage, clock } = this.parts
+    const untilUs = clock.monotonicUs() + STEP_EXECUTION_US
+    scheduler.drain(() => clock.monotonicUs() < untilUs)
+    sealer.advance()
+    journal.flush()
+    this.#steps.satisfy()
+    if (!scheduler.isIdle) this.#steps.wake()
+
+    const events = this.#events
+    this.#events = []
+    // Signing and encoding go on while the disk works. Whichever ends last lets the output go.
+    let outstanding = 2
+    const speak = (): void => {
+      if (--outstanding > 0 || this.#steps.isStopped) return
+      send?.()
+      for (const event of events) for (const watcher of this.#watchers) watcher(event)
+      done()
+    }
+    const writing = storage.commit(speak)
+    const send = this.#outbox.take()
+    if (!writing) speak()
+    speak()
+  }
+
+  #assemble(verifier: Verifier, storage: Storage, tail: Tail): Parts {
+    const options = this.#options
+    const archive = new Archive(storage, options.genesis, verifier)
+    const base = {
+      key: this.#outbox.key,
+      timing: options.genesis.timing,
+      capacity: { ...DEFAULT_CAPACITY, ...options.capacity },
+      clock: this.#steps.clock,
+      log: options.log,
+      verifier,
+      executor: options.executor,
+      quota: options.quota,
+      counters: { ...NO_COUNTS },
+      get committee() {
+        return archive.epochs.current
+      },
+      storage,
+      journal: new Journal(storage),
+      promises: new Promises(storage),
+      archive,
+      evidence: new Evidence(storage),
+      tail,
+      marks: new Marks(),
+      scheduler: new Scheduler(tail, {
+        later: (action) => parts.later(action),
+        onBlocking: (writer) => parts.recovery.watch(writer),
+      }),
+      sign: (statement) => this.#outbox.sign(statement, archive.epochs.current.epoch),
+      send: (link, message) => this.#outbox.send(link, message),
+      broadcast: (message): void => {
+        for (const { key } of parts.committee.members) parts.send(this.#links.to(key), message)
+      },
+      refuse: (link, about, why, detail, retryAfterMs = 0): void => {
+        parts.counters.refusals++
+        parts.send(link, {
+          type: 'refused',
+          about,
+          why,
+          detail: detail.slice(0, 500),
+          retryAfterMs: Math.ceil(retryAfterMs),
+        })
+      },
+      linkTo: (key) => this.#links.to(key),
+      isMember: (link) => archive.epochs.current.memberOf(link.remoteKey) !== undefined,
+      later: (action) => this.#steps.add(action),
+      emit: (event) => {
+        if (event.type === 'epoch') options.onCommittee?.(event.committee)
+        if (this.#watchers.size > 0) this.#events.push(event)
+      },
+    } satisfies Partial<Parts>
+    // The rest refer to each other, though none does so while it is being made.
+    const parts: Parts = base as unknown as Parts
+    return Object.assign(base, {
+      attempts: new Attempts(parts),
+      time: new ReplicaTime(parts),
+      readiness: new Readiness(parts, options.lostState ?? false),
+      voter: new Voter(parts),
+      replies: new Replies(parts),
+      decisions: new Decisions(parts),
+      decisionLog: new DecisionLog(parts),
+      recovery: new Recovery(parts),
+      closer: new Closer(parts),
+      sealer: new Sealer(parts),
+      ledger: new Ledger(parts),
+      catchUp: new CatchUp(parts),
+    })
+  }
+}

@@ -1,0 +1,67 @@
+import type { Genesis } from '@psephos/core'
+import type { Link } from '../host.js'
+import type { Reader } from '../reads/reader.js'
+import type { Message } from '../wire/messages.js'
+import type { Parts } from './parts.js'
+
+/** Hands each message to the part that it is for. */
+export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link, message: Message): void {
+  switch (message.type) {
+    case 'hello':
+      if (message.network !== parts.verifier.network) {
+        return parts.refuse(link, '', 'malformed', 'this node belongs to another network')
+      }
+      return parts.send(link, {
+        type: 'welcome',
+        sentUs: message.sentUs,
+        clockUs: parts.clock.nowUs(),
+        genesis: message.epoch === null ? genesis : null,
+        changes: parts.archive.epochs.changes.slice(message.epoch ?? 0),
+      })
+    case 'attempt':
+      return parts.voter.admit(link, message.attempt, 'driver')
+    case 'decided':
+      return parts.decisions.learn(message.certificate)
+    case 'finish':
+      return parts.voter.finish(link, message.attempt, message.contents)
+    case 'log':
+      return parts.decisionLog.log(link, message)
+    case 'invoke':
+      return parts.decisionLog.invoke(link, message)
+    case 'equivocated':
+      return parts.decisions.accuse(message.proof)
+    case 'ask':
+      return reader.ask(link, message)
+    case 'sync':
+      return parts.catchUp.serve(link, message)
+  }
+  if (!parts.isMember(link)) return
+  switch (message.type) {
+    case 'greetMe':
+      return parts.closer.introduce(link)
+    case 'greet':
+      return parts.readiness.greeted(link, message.yourLastReport)
+    case 'heartbeat':
+      return parts.closer.hear(link, message)
+    case 'vote':
+      return parts.recovery.finisherOf(message.vote.statement.attempt)?.addVote(message.vote)
+    case 'logged':
+      return parts.recovery.finisherOf(message.logged.entry.statement.attempt)?.addEntry(message.logged)
+    case 'elect':
+      return parts.decisionLog.elect(link, message.logged)
+    case 'propose':
+      return parts.decisionLog.propose(link, message)
+    case 'fetch':
+      return parts.decisions.serveEffects(link, message.attempt)
+    case 'effects':
+      return parts.decisions.receiveEffects(message)
+    case 'fetchList':
+      return parts.closer.serveList(link, message.windowUs)
+    case 'list':
+      return parts.sealer.reports.addList(message.attempts)
+    case 'seal':
+      return parts.sealer.addSignature(message.signature)
+    case 'blocks':
+      return parts.catchUp.receive(link, message)
+  }
+}

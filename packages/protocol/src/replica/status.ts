@@ -1,0 +1,95 @@
+import type { Committee, Hex, SealedHeader, Transaction } from '@psephos/core'
+import type { AttemptRecord } from '../voting/attempts.js'
+import type { Parts } from './parts.js'
+
+/** Counts since the replica started, as they begin. */
+export const NO_COUNTS = {
+  commitVotes: 0,
+  abortVotes: 0,
+  holds: 0,
+  refusals: 0,
+  malformedFrames: 0,
+  fastCommits: 0,
+  slowCommits: 0,
+  fastAborts: 0,
+  slowAborts: 0,
+  recoveries: 0,
+  fallbacks: 0,
+  effectsFetched: 0,
+  queries: 0,
+  blocksSealed: 0,
+  blocksFetched: 0,
+  transactionsSealed: 0,
+  /** Attempts that were prepared here, and were sealed past with no decision. */
+  dropped: 0,
+  equivocations: 0,
+}
+export type Counters = typeof NO_COUNTS
+
+export type ReplicaEvent =
+  | { type: 'voted' | 'decided'; record: Readonly<AttemptRecord> }
+  | { type: 'block'; block: SealedHeader; transactions: readonly Transaction[] }
+  /** The watermark moved, with or without a block. */
+  | { type: 'sealed'; throughUs: number }
+  | { type: 'epoch'; committee: Committee }
+
+export interface PeerStatus {
+  member: string
+  key: Hex
+  connected: boolean
+  /** The rest is undefined until its first heartbeat. */
+  heardMsAgo: number | undefined
+  sealedUs: number | undefined
+  clockOffsetMs: number | undefined
+}
+
+export interface ReplicaStatus {
+  /** A member is voting; an observer is connected. */
+  ready: boolean
+  /** Undefined for an observer. */
+  member: string | undefined
+  epoch: number
+  height: number
+  head: Hex
+  sealedUs: number
+  closedUs: number
+  /** How far this node's seal trails the seals of f+1 members. */
+  behindMs: number
+  /** `STARTING`, `NO_QUORUM`, `BEHIND`, `LOST_STATE`, `CLOCK_SKEW`, `BACKPRESSURE`, or why voting is suspended. */
+  conditions: string[]
+  unsealedAttempts: number
+  signatureChecks: number
+  peers: PeerStatus[]
+  counters: Counters
+}
+
+export function statusOf(parts: Parts): ReplicaStatus {
+  const { committee, archive, time, clock } = parts
+  const conditions = parts.readiness.conditions()
+  const peers = committee.members.filter(({ key }) => key !== parts.key)
+  return {
+    ready: conditions.every((condition) => condition === 'CLOCK_SKEW' || condition === 'BACKPRESSURE'),
+    member: committee.memberOf(parts.key)?.name,
+    epoch: committee.epoch,
+    height: archive.sealed.height,
+    head: archive.sealed.head,
+    sealedUs: archive.sealed.throughUs,
+    closedUs: parts.closer.closedUs,
+    behindMs: time.behindUs / 1000,
+    conditions,
+    unsealedAttempts: parts.attempts.size,
+    signatureChecks: parts.verifier.checks,
+    peers: peers.map(({ name, key }) => {
+      const heard = time.heardFrom(key)
+      return {
+        member: name,
+        key,
+        connected: parts.linkTo(key) !== undefined,
+        heardMsAgo: heard && Math.round((clock.monotonicUs() - heard.atUs) / 1000),
+        sealedUs: heard?.sealedUs,
+        clockOffsetMs: heard && Math.round(time.skewUs(heard) / 1000),
+      }
+    }),
+    counters: { ...parts.counters },
+  }
+}

@@ -1,0 +1,156 @@
+import {
+  checkSeal,
+  checkTransaction,
+  decodeEnvelope,
+  hashHeader,
+  isSealedBy,
+  Malformed,
+  type Hex,
+  type SealedHeader,
+  type Transaction,
+} from '@psephos/core'
+import type { Link } from '../host.js'
+import type { Parts } from '../replica/parts.js'
+import { View } from '../state/view.js'
+import { chunkCodec } from '../storage/archive.js'
+import type { BlockPiece, MessageOf } from '../wire/messages.js'
+import { headerOf } from './ledger.js'
+
+/** One reply stops growing at this many characters. */
+const REPLY_LENGTH = 1024 * 1024
+/** A peer that has sent nothing for this many ticks gives way to the next. */
+const PATIENCE_TICKS = 4
+/** The roles, besides being a member's node, whose keys may fetch blocks. */
+const FOLLOWER_ROLES = ['observer', 'auditor', 'officer']
+
+/** Fetches sealed blocks from peers that may lie, and serves them to others (docs/protocol.md, "Catching up"). */
+export class CatchUp {
+  #source: { key: Hex; silentTicks: number } | undefined
+  /** The next block, as far as its chunks have come from the current source. */
+  #partial: { block: SealedHeader; chunks: number; transactions: Transaction[] } | undefined
+  #turn = 0
+  /** The seals that peers claimed at this tick and the one before. */
+  #claimed: Map<Hex, number>[] = []
+  #lastSeal = { throughUs: 0, ticksAgo: 0 }
+
+  constructor(private readonly parts: Parts) {}
+
+  tick(): void {
+    const { committee, archive, time, readiness, timing, key } = this.parts
+    const { throughUs } = archive.sealed
+    const peers = committee.members
+      .map((member) => member.key)
+      .filter((other) => other !== key && this.parts.linkTo(other))
+    const claimedEarlier = this.#claimed[1]
+    this.#claimed = [
+      new Map(peers.map((peer) => [peer, time.heardFrom(peer)?.sealedUs ?? 0])),
+      ...this.#claimed.slice(0, 1),
+    ]
+    this.#lastSeal = { throughUs, ticksAgo: throughUs === this.#lastSeal.throughUs ? this.#lastSeal.ticksAgo + 1 : 0 }
+    if (this.#source && this.parts.linkTo(this.#source.key) && ++this.#source.silentTicks < PATIENCE_TICKS) return
+
+    // A peer is often a moment ahead. Only one that stays ahead has something that will not come by itself.
+    const claims = !readiness.maySign || readiness.isBehind ? this.#claimed[0] : claimedEarlier
+    const ahead = peers.filter((peer) => (claims?.get(peer) ?? 0) > throughUs)
+    const stalled = this.#lastSeal.ticksAgo * timing.windowMs > 2 * timing.idleMs
+    const sources = stalled || !readiness.isMember ? peers : ahead
+    this.#drop()
+    if (sources.length > 0) this.#ask(sources[this.#turn++ % sources.length]!)
+  }
+
+  serve(link: Link, { height, chunk }: MessageOf<'sync'>): void {
+    const { archive } = this.parts
+    const lastHeight = this.#lastHeightFor(link.remoteKey)
+    if (height > lastHeight + 1) return
+    const pieces: BlockPiece[] = []
+    let length = 0
+    for (let next = height, firstChunk = chunk; length < REPLY_LENGTH; next++, firstChunk = 0) {
+      const stored = next <= lastHeight && archive.block(next)
+      if (!stored) break
+      const chunks: string[] = []
+      for (let at = firstChunk; at < stored.chunkStarts.length && length < REPLY_LENGTH; at++) {
+        chunks.push(archive.encodedChunk(next, at)!)
+        length += chunks.at(-1)!.length
+      }
+      pieces.push({ block: stored, firstChunk, chunks })
+    }
+    const more = length >= REPLY_LENGTH
+    this.parts.send(link, { type: 'blocks', pieces, seal: more ? null : archive.sealed.seal, more })
+  }
+
+  receive(link: Link, { pieces, seal, more }: MessageOf<'blocks'>): void {
+    const source = this.#source
+    if (!source || source.key !== link.remoteKey) return
+    const fresh = pieces.filter(({ block }) => block.header.height > this.parts.archive.sealed.height)
+    if (!fresh.every((piece) => this.#take(piece))) return this.#drop()
+    const watermark = seal && checkSeal(seal, this.parts.committee, this.parts.verifier)
+    if (watermark) this.parts.ledger.adoptSeal(watermark, seal)
+    // A source that sends less than it could is not asked again, so it cannot keep a replica behind by trickling.
+    const length = pieces.flatMap(({ chunks }) => chunks).reduce((sum, chunk) => sum + chunk.length, 0)
+    if (more && fresh.length > 0 && length >= REPLY_LENGTH) this.#ask(source.key)
+    else this.#drop()
+  }
+
+  #ask(key: Hex): void {
+    const height = this.parts.archive.sealed.height + 1
+    if (this.#partial?.block.header.height !== height) this.#partial = undefined
+    this.#source = { key, silentTicks: 0 }
+    this.parts.send(this.parts.linkTo(key), { type: 'sync', height, chunk: this.#partial?.chunks ?? 0 })
+  }
+
+  #drop(): void {
+    this.#source = undefined
+    this.#partial = undefined
+  }
+
+  /** False if the piece is not the next part of the sealed chain. */
+  #take({ block, firstChunk, chunks }: BlockPiece): boolean {
+    const { archive, committee, verifier, ledger, counters } = this.parts
+    if (firstChunk === 0) {
+      if (!isSealedBy(block, committee, verifier)) return false
+      this.#partial = { block, chunks: 0, transactions: [] }
+    }
+    const partial = this.#partial
+    if (partial?.chunks !== firstChunk || partial.block.header.previous !== archive.sealed.head) return false
+    const { header } = partial.block
+    for (const chunk of chunks) {
+      const transactions = this.#check(chunk)
+      if (!transactions?.length || partial.transactions.push(...transactions) > header.size) return false
+      partial.chunks++
+    }
+    if (partial.transactions.length < header.size) return true
+    const rebuilt = headerOf(verifier.network, archive.sealed, committee.epoch, header.throughUs, partial.transactions)
+    if (hashHeader(rebuilt) !== hashHeader(header)) return false
+    this.#partial = undefined
+    counters.blocksFetched++
+    ledger.adoptBlock(partial.block, partial.transactions)
+    return true
+  }
+
+  /** Signatures lie outside a block's hash, so each is checked: what is kept here must convince others too. */
+  #check(chunk: string): readonly Transaction[] | undefined {
+    try {
+      const transactions = decodeEnvelope(chunkCodec, chunk)
+      return transactions.every((transaction) => checkTransaction(transaction, this.parts.archive.epochs))
+        ? transactions
+        : undefined
+    } catch (error) {
+      if (error instanceof Malformed) return undefined
+      throw error
+    }
+  }
+
+  /** How much of the ledger a key may fetch. One that has left the committee gets up to the block that says so. */
+  #lastHeightFor(key: Hex | undefined): number {
+    const { executor, tail, committee, archive } = this.parts
+    if (!key) return -Infinity
+    const roles = committee.memberOf(key)
+      ? FOLLOWER_ROLES
+      : executor.standing(key, new View(tail, '~', [], false), committee)?.roles
+    if (roles?.some((role) => FOLLOWER_ROLES.includes(role))) return Infinity
+    const left = archive.epochs.changes.findLast(({ header }) =>
+      archive.epochs.committeeOf(header.epoch)!.memberOf(key),
+    )
+    return left?.header.height ?? -Infinity
+  }
+}

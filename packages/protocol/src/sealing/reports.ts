@@ -1,0 +1,126 @@
+import { hash, idAfter, type AttemptId, type Committee, type Hash, type Hex, type StatementOf } from '@psephos/core'
+
+/** Windows remembered for one member. A correct member's reports stay far below it. */
+const MAX_WINDOWS = 1024
+
+export function hashList(attempts: readonly AttemptId[]): Hash {
+  return hash(`list ${attempts.join('')}`)
+}
+
+/** What one member's reports, joined up, say about (from, through]. */
+interface Coverage {
+  fromUs: number
+  throughUs: number
+  windows: Map<number, Hash>
+}
+
+export type Resolution =
+  /** Nothing can ever commit up to this time. */
+  | { type: 'empty'; throughUs: number }
+  /** Whatever can ever commit in this window, the next that is not empty, is among these. */
+  | { type: 'candidates'; windowUs: number; attempts: AttemptId[] }
+  /** These members' lists would settle it. */
+  | { type: 'lists'; windowUs: number; from: Hex[] }
+
+/** The close reports of one epoch, and the candidates that follow from them (docs/protocol.md, "Sealing"). */
+export class Reports {
+  readonly #coverage = new Map<Hex, Coverage>()
+  readonly #lists = new Map<Hash, readonly AttemptId[]>()
+  /** Whether anything has come since `resolve` last ran. */
+  changed = false
+
+  constructor(
+    private readonly committee: Committee,
+    private readonly spanUs: number,
+  ) {}
+
+  add(member: Hex, { fromUs, throughUs, windows }: StatementOf<'report'>): void {
+    const isOnGrid = (timeUs: number): boolean => timeUs % this.spanUs === 0
+    const isInside = ([windowUs]: readonly [number, Hash]): boolean =>
+      isOnGrid(windowUs) && windowUs > fromUs && windowUs <= throughUs
+    if (!isOnGrid(fromUs) || !isOnGrid(throughUs) || !windows.every(isInside)) return
+    let coverage = this.#coverage.get(member)
+    if (coverage && throughUs < coverage.fromUs) return
+    // Earlier reports are kept, as a member that seals first stops reporting on what we have yet to resolve.
+    if (!coverage || fromUs > coverage.throughUs || coverage.windows.size > MAX_WINDOWS) {
+      this.#coverage.set(member, (coverage = { fromUs, throughUs, windows: new Map() }))
+    }
+    for (const windowUs of coverage.windows.keys())
+      if (windowUs > fromUs && windowUs <= throughUs) coverage.windows.delete(windowUs)
+    for (const [windowUs, list] of windows) coverage.windows.set(windowUs, list)
+    coverage.fromUs = Math.min(coverage.fromUs, fromUs)
+    coverage.throughUs = Math.max(coverage.throughUs, throughUs)
+    this.changed = true
+  }
+
+  /** Kept only if some report names it. */
+  addList(attempts: readonly AttemptId[], list = hashList(attempts)): void {
+    if (!this.#named().has(list)) return
+    this.#lists.set(list, attempts)
+    this.changed = true
+  }
+
+  /** Whether some member reports attempts in a window after this time. */
+  hasAttemptsAfter(timeUs: number): boolean {
+    return [...this.#coverage.values()].some(({ windows }) => [...windows.keys()].some((windowUs) => windowUs > timeUs))
+  }
+
+  /** What n-f reports show of the time just after `resolvedUs`. */
+  resolve(resolvedUs: number): Resolution | undefined {
+    const { live, oneCorrect } = this.committee.quorums
+    const usable = [...this.#coverage].filter(
+      ([, { fromUs, throughUs }]) => fromUs <= resolvedUs && throughUs > resolvedUs,
+    )
+    const horizonUs = usable.map(([, { throughUs }]) => throughUs).sort((a, b) => b - a)[live - 1]
+    if (horizonUs === undefined) return undefined
+    const reported = usable
+      .flatMap(([, { windows }]) => [...windows.keys()])
+      .filter((at) => at > resolvedUs && at <= horizonUs)
+    const [windowUs] = frequent(reported, oneCorrect).sort((a, b) => a - b)
+    if (windowUs === undefined) return { type: 'empty', throughUs: horizonUs }
+    if (windowUs - this.spanUs > resolvedUs) return { type: 'empty', throughUs: windowUs - this.spanUs }
+
+    const lists: (readonly AttemptId[])[] = []
+    const lacking: Hex[] = []
+    for (const [member, { windows }] of usable) {
+      const name = windows.get(windowUs)
+      const list = name === undefined ? [] : this.#lists.get(name)
+      if (list) lists.push(list)
+      else lacking.push(member)
+    }
+    if (lists.length < live) return { type: 'lists', windowUs, from: lacking }
+    return { type: 'candidates', windowUs, attempts: this.#candidates(lists, windowUs) }
+  }
+
+  forget(throughUs: number): void {
+    for (const coverage of this.#coverage.values()) {
+      for (const windowUs of coverage.windows.keys()) if (windowUs <= throughUs) coverage.windows.delete(windowUs)
+    }
+    const named = this.#named()
+    for (const list of this.#lists.keys()) if (!named.has(list)) this.#lists.delete(list)
+  }
+
+  /** One named by f+1 is known to a correct replica. One that can commit has CQ-f correct voters, at most f unheard. */
+  #candidates(lists: (readonly AttemptId[])[], windowUs: number): AttemptId[] {
+    const { live, oneCorrect } = this.committee.quorums
+    const usual = lists.find((list) => lists.filter((other) => other === list).length >= live)
+    const named =
+      usual ??
+      frequent(
+        lists.flatMap((list) => [...new Set(list)]),
+        oneCorrect,
+      )
+    const [after, last] = [idAfter(windowUs - this.spanUs), idAfter(windowUs)]
+    return named.filter((id) => id > after && id < last).sort()
+  }
+
+  #named(): Set<Hash> {
+    return new Set([...this.#coverage.values()].flatMap(({ windows }) => [...windows.values()]))
+  }
+}
+
+function frequent<T>(values: readonly T[], atLeast: number): T[] {
+  const counts = new Map<T, number>()
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1)
+  return [...counts].flatMap(([value, count]) => (count >= atLeast ? [value] : []))
+}

@@ -1,0 +1,168 @@
+import {
+  checkSeal,
+  hashHeader,
+  isSignedByMember,
+  type AttemptId,
+  type Header,
+  type Hex,
+  type Seal,
+  type Signed,
+  type Transaction,
+  type Watermark,
+} from '@psephos/core'
+import type { Parts } from '../replica/parts.js'
+import { headerOf } from './ledger.js'
+import { Reports } from './reports.js'
+
+/** How many blocks may be resolved beyond the seal. */
+const MAX_UNSEALED_BLOCKS = 32
+
+interface Resolved {
+  header: Header
+  head: Hex
+  transactions: Transaction[]
+}
+
+/** Turns close reports into blocks, signs them, and adopts each once n-f have (docs/protocol.md, "Sealing"). */
+export class Sealer {
+  reports!: Reports
+  /** Everything up to here is decided, and would be sealed like this. */
+  #frontier!: Watermark
+  #blocks: Resolved[] = []
+  #window: { windowUs: number; candidates: AttemptId[]; decided: number } | undefined
+  #askedForListsOf = 0
+  /** By height, then by member. */
+  readonly #signatures = new Map<number, Map<Hex, Signed<'seal'>>>()
+  #signaturesChanged = false
+
+  constructor(private readonly parts: Parts) {
+    this.beginEpoch()
+  }
+
+  beginEpoch(): void {
+    this.reports = new Reports(this.parts.committee, this.parts.timing.windowMs * 1000)
+    this.#frontier = this.parts.archive.sealed
+    this.#blocks = []
+    this.#window = undefined
+    this.#signatures.clear()
+  }
+
+  addSignature(signature: Signed<'seal'>): void {
+    const { archive, committee, verifier } = this.parts
+    const { height, head, throughUs } = signature.statement
+    const ahead = height - archive.sealed.height
+    if (ahead < 0 || ahead > 2 * MAX_UNSEALED_BLOCKS || throughUs <= archive.sealed.throughUs) return
+    const signatures = this.#signatures.get(height) ?? new Map<Hex, Signed<'seal'>>()
+    const known = signatures.get(signature.signature.signer)?.statement
+    if ((known?.head === head && known.throughUs >= throughUs) || !isSignedByMember(signature, committee, verifier))
+      return
+    this.#signatures.set(height, signatures.set(signature.signature.signer, signature))
+    this.#signaturesChanged = true
+  }
+
+  /** Runs at the end of every step. */
+  advance(): void {
+    if (this.#signaturesChanged) this.#adopt()
+    if (this.parts.readiness.maySign && (this.reports.changed || this.#window)) this.#resolve()
+  }
+
+  /** Says again whatever may have been lost. */
+  repeat(): void {
+    this.#askedForListsOf = 0
+    this.reports.changed = true
+    if (!this.parts.readiness.maySign) return
+    for (const { header, head } of this.#blocks.slice(0, -1)) this.#sign({ ...header, head })
+    if (this.#frontier.throughUs > this.parts.archive.sealed.throughUs) this.#sign(this.#frontier)
+  }
+
+  /** The seal has moved, here or by catching up. */
+  sealed(watermark: Watermark): void {
+    const { height, head, throughUs } = watermark
+    const own = this.#blocks.find(({ header }) => header.height === height)
+    if (own && own.head !== head)
+      throw new Error(`block ${height} was sealed with contents other than those resolved here`)
+    this.#blocks = this.#blocks.filter(({ header }) => header.height > height)
+    if (throughUs >= this.#frontier.throughUs) this.#frontier = watermark
+    if (this.#window && this.#window.windowUs <= throughUs) this.#window = undefined
+    for (const other of this.#signatures.keys()) if (other < height) this.#signatures.delete(other)
+    this.reports.forget(throughUs)
+    this.reports.changed = true
+  }
+
+  #resolve(): void {
+    this.reports.changed = false
+    const before = this.#frontier
+    // The block that changes the membership is its committee's last.
+    while (this.#blocks.length < MAX_UNSEALED_BLOCKS && !this.#blocks.at(-1)?.header.nextMembers) {
+      if (!(this.#window ? this.#finishWindow() : this.#openWindow())) break
+    }
+    if (this.#frontier === before) return
+    for (const { header, head } of this.#blocks.slice(0, -1))
+      if (header.height > before.height) this.#sign({ ...header, head })
+    this.#sign(this.#frontier)
+  }
+
+  #openWindow(): boolean {
+    const { attempts, recovery } = this.parts
+    const resolution = this.reports.resolve(this.#frontier.throughUs)
+    if (resolution?.type === 'empty') this.#frontier = { ...this.#frontier, throughUs: resolution.throughUs }
+    else if (resolution?.type === 'candidates') {
+      this.#window = { windowUs: resolution.windowUs, candidates: resolution.attempts, decided: 0 }
+      for (const id of resolution.attempts) if (!attempts.get(id)?.certificate) recovery.finish(id)
+    } else {
+      if (resolution && this.#askedForListsOf !== resolution.windowUs) {
+        this.#askedForListsOf = resolution.windowUs
+        for (const member of resolution.from)
+          this.parts.send(this.parts.linkTo(member), { type: 'fetchList', windowUs: resolution.windowUs })
+      }
+      return false
+    }
+    return true
+  }
+
+  #finishWindow(): boolean {
+    const { attempts, committee, verifier } = this.parts
+    const window = this.#window!
+    for (; window.decided < window.candidates.length; window.decided++) {
+      const record = attempts.get(window.candidates[window.decided]!)
+      if (record?.certificate?.digest !== null && !record?.writer?.committed) return false
+    }
+    this.#window = undefined
+    const throughUs = window.windowUs
+    const transactions = window.candidates.flatMap((id) => attempts.get(id)!.transaction ?? [])
+    if (transactions.length === 0) this.#frontier = { ...this.#frontier, throughUs }
+    else {
+      const header = headerOf(verifier.network, this.#frontier, committee.epoch, throughUs, transactions)
+      this.#frontier = { height: header.height, head: hashHeader(header), throughUs }
+      this.#blocks.push({ header, head: this.#frontier.head, transactions })
+      this.#signaturesChanged = true
+    }
+    return true
+  }
+
+  #sign({ height, head, throughUs }: Watermark): void {
+    this.parts.broadcast({ type: 'seal', signature: this.parts.sign({ type: 'seal', height, head, throughUs }) })
+  }
+
+  #adopt(): void {
+    const { archive, ledger, verifier } = this.parts
+    this.#signaturesChanged = false
+    for (let block, seal; (block = this.#blocks[0]) && (seal = this.#sealOf(block.header.height, block.head));) {
+      this.parts.counters.blocksSealed++
+      ledger.adoptBlock({ header: block.header, seal }, block.transactions)
+    }
+    const seal = this.#sealOf(archive.sealed.height, archive.sealed.head)
+    const watermark = seal && checkSeal(seal, this.parts.committee, verifier)
+    if (watermark) ledger.adoptSeal(watermark, seal)
+  }
+
+  /** The n-f signatures on a head that reach furthest. */
+  #sealOf(height: number, head: Hex): Seal | undefined {
+    const { live } = this.parts.committee.quorums
+    const matching = [...(this.#signatures.get(height)?.values() ?? [])].filter(
+      ({ statement }) => statement.head === head,
+    )
+    if (matching.length < live) return undefined
+    return matching.sort((a, b) => b.statement.throughUs - a.statement.throughUs).slice(0, live)
+  }
+}

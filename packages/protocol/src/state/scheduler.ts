@@ -1,0 +1,100 @@
+import type { AttemptId } from '@psephos/core'
+import { tableOf } from './entry.js'
+import { Suspension, type Prefetch } from './suspension.js'
+import type { Tail, Writer } from './tail.js'
+
+/** An attempt or query that is waiting to run, or to run again. */
+export interface Task {
+  readonly id: AttemptId
+  prefetches: Prefetch[]
+  /** The key that it last waited on. */
+  heldOn: string | undefined
+  /** Once set, the task is never run again. */
+  ended: boolean
+  /** One synchronous step. It may throw a `Suspension`, and must then have changed nothing. */
+  run(): void
+}
+
+interface Hooks {
+  /** Runs an action inside the replica's next step. */
+  later(action: () => void): void
+  /** Something waits on this writer, and nothing did before. */
+  onBlocking(writer: AttemptId): void
+}
+
+/** Runs tasks in timestamp order, and holds them behind undecided writes. Holds only point down, so never deadlock. */
+export class Scheduler {
+  #runnable: Task[] = []
+  readonly #held = new Map<AttemptId, Task[]>()
+
+  constructor(
+    private readonly tail: Tail,
+    private readonly hooks: Hooks,
+  ) {}
+
+  add(task: Task): void {
+    this.#runnable.push(task)
+  }
+
+  heldBy(writer: AttemptId): readonly Task[] {
+    return this.#held.get(writer)?.filter(({ ended }) => !ended) ?? []
+  }
+
+  /** The writer is decided, or gone. */
+  release(writer: AttemptId): void {
+    const tasks = this.#held.get(writer)
+    if (!tasks) return
+    this.#held.delete(writer)
+    for (const task of tasks) this.#runnable.push(task)
+  }
+
+  get isIdle(): boolean {
+    return this.#runnable.length === 0
+  }
+
+  /** Runs what it can while `hasTime`, so that costly contracts cannot keep a replica from everything else. */
+  drain(hasTime: () => boolean): void {
+    const tasks = this.#runnable.sort((a, b) => (a.id < b.id ? -1 : 1))
+    this.#runnable = []
+    let ran = 0
+    for (const task of tasks) {
+      if (task.ended) continue
+      if (ran++ === 0 || hasTime()) this.#run(task)
+      else this.#runnable.push(task)
+    }
+  }
+
+  #run(task: Task): void {
+    // In a queue for one key, all but the first would only execute to be held again.
+    const next = task.heldOn === undefined ? undefined : this.tail.blockerOf(task.heldOn, task.id)
+    if (next) return this.#hold(task, next)
+    try {
+      task.run()
+    } catch (thrown) {
+      if (!(thrown instanceof Suspension)) throw thrown
+      const { cause } = thrown
+      if ('prefetch' in cause) return this.#prefetch(task, cause.prefetch)
+      task.heldOn = cause.heldOn
+      this.#hold(task, cause.by)
+    }
+  }
+
+  #hold(task: Task, { id }: Writer): void {
+    const tasks = this.#held.get(id)
+    if (tasks) return void tasks.push(task)
+    this.#held.set(id, [task])
+    this.hooks.onBlocking(id)
+  }
+
+  #prefetch(task: Task, range: Prefetch['range']): void {
+    const { sealed } = this.tail
+    const generation = sealed.generationOf(tableOf(range.from))
+    sealed.scan(range, (rows) =>
+      this.hooks.later(() => {
+        const current = task.prefetches.filter((old) => old.generation === sealed.generationOf(tableOf(old.range.from)))
+        task.prefetches = [...current, { range, generation, rows }]
+        this.add(task)
+      }),
+    )
+  }
+}

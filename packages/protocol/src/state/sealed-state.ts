@@ -1,0 +1,92 @@
+import { hash, Recent, type GenesisState, type Hash, type Write } from '@psephos/core'
+import type { Range } from '../execution/executor.js'
+import { KEYS, MARKER_PREFIX } from '../storage/layout.js'
+import type { Storage } from '../storage/storage.js'
+import { applyWrite, tableOf, type Entry } from './entry.js'
+
+const CACHED_LENGTH = 8 * 1024 * 1024
+const ENTRY_OVERHEAD = 200
+
+export type SealedRow = readonly [key: string, entry: NonNullable<Entry>]
+
+/** A key's value after one block, and which of the block's transactions wrote it. */
+export interface HistoryRow {
+  value: string | undefined
+  indices: number[]
+}
+
+export function decodeHistoryRow(stored: string): HistoryRow {
+  const space = stored.indexOf(' ')
+  const indices = space === 0 ? [] : stored.slice(0, space).split(',').map(Number)
+  return { value: stored.slice(space + 1) || undefined, indices }
+}
+
+/** State as of the last sealed block, on disk, under a bounded cache of hot keys. */
+export class SealedState {
+  readonly #cache = new Recent<string, Entry>(
+    CACHED_LENGTH,
+    (key, entry) => ENTRY_OVERHEAD + key.length + (entry?.value.length ?? 0),
+  )
+  readonly #changedAt = new Map<string, number>()
+
+  constructor(private readonly storage: Storage) {}
+
+  get(key: string): Entry {
+    // A marker is read once, so caching it would only push hot keys out.
+    if (key.startsWith(MARKER_PREFIX)) return this.#load(key)
+    let entry = this.#cache.get(key)
+    if (entry === undefined) this.#cache.set(key, (entry = this.#load(key)))
+    return entry
+  }
+
+  scan({ from, to, limit, reverse }: Range, done: (rows: SealedRow[]) => void): void {
+    const prefixLength = KEYS.state('').length
+    this.storage.scan({ from: KEYS.state(from), to: KEYS.state(to), limit, reverse }, (rows) =>
+      done(rows.map(([key, stored]) => [key.slice(prefixLength), decodeEntry(stored)])),
+    )
+  }
+
+  /** Changes whenever a block writes to the table, so a scan made earlier can tell that it is out of date. */
+  generationOf(table: string): number {
+    return this.#changedAt.get(table) ?? 0
+  }
+
+  found(state: GenesisState): void {
+    for (const [key, value] of state) this.#store(key, { value, version: hash(`genesis-version ${value}`) }, 0, [])
+  }
+
+  /** Applies a block's writes, storing each key once however often it was written. */
+  fold(height: number, transactions: readonly { writes: readonly Write[]; version: Hash }[]): void {
+    const changed = new Map<string, { entry: Entry; indices: number[] }>()
+    transactions.forEach(({ writes, version }, index) => {
+      for (const write of writes) {
+        const [key] = write
+        const earlier = changed.get(key)
+        const entry = applyWrite(write, version, () => (earlier ? earlier.entry : this.get(key)))
+        if (earlier) {
+          earlier.entry = entry
+          earlier.indices.push(index)
+        } else changed.set(key, { entry, indices: [index] })
+      }
+    })
+    for (const [key, { entry, indices }] of changed) this.#store(key, entry, height, indices)
+  }
+
+  #store(key: string, entry: Entry, height: number, indices: number[]): void {
+    this.#cache.set(key, entry)
+    this.storage.set(KEYS.state(key), entry ? `${entry.version} ${entry.value}` : undefined)
+    if (key.startsWith('!')) return
+    this.storage.set(KEYS.history(key, height), `${indices.join()} ${entry?.value ?? ''}`)
+    this.#changedAt.set(tableOf(key), height)
+  }
+
+  #load(key: string): Entry {
+    const stored = this.storage.get(KEYS.state(key))
+    return stored === undefined ? null : decodeEntry(stored)
+  }
+}
+
+function decodeEntry(stored: string): NonNullable<Entry> {
+  const space = stored.indexOf(' ')
+  return { version: stored.slice(0, space), value: stored.slice(space + 1) }
+}

@@ -1,0 +1,41 @@
+import { sortable, type Hash, type Hex } from '@psephos/core'
+
+/** Every key that a replica stores (docs/formats.md). */
+export const STORAGE_FORMAT = 1
+
+export const KEYS = {
+  /** The format and the network id. */
+  identity: 'm/identity',
+  sealed: 'm/sealed',
+  promises: 'm/promises',
+  reports: 'm/reports',
+  rejectionCount: 'm/rejections',
+  journalPrefix: 'j/',
+  journal: (sequence: number) => `j/${sortable(sequence)}`,
+  /** The height of an epoch's last block. */
+  epochEnd: (epoch: number) => `e/${sortable(epoch)}`,
+  block: (height: number) => `b/${sortable(height)}`,
+  chunk: (height: number, chunk: number) => `b/${sortable(height)}/${sortable(chunk)}`,
+  state: (key: string) => `s/${key}`,
+  /** Ends in a way that keeps state keys in their order, and none a prefix of another. */
+  historyPrefix: (key: string) => `h/${key.replaceAll('\0', '\0\x01')}\0\0`,
+  history: (key: string, height: number) => KEYS.historyPrefix(key) + sortable(height),
+  rejection: (id: Hex) => `r/${id}`,
+  rejectionSlot: (sequence: number) => `q/${sortable(sequence)}`,
+  equivocationPrefix: 'x/',
+  equivocation: (key: Hex) => `x/${key}`,
+} as const
+
+/** The protocol's own state keys. They start with `!`, which no contract's name does. */
+export const EPOCH_KEY = '!epoch'
+export const MARKER_PREFIX = '!tx/'
+
+/** Once sealed, it holds the transaction's place in the ledger, and so is also the index by id. */
+export function markerKey(id: Hex): string {
+  return MARKER_PREFIX + id
+}
+
+/** It holds the id of the transaction that used the key. It is by user, not by key pair, so it survives rotation. */
+export function idempotencyMarkerKey(user: string, idempotency: Hash): string {
+  return `!once/${idempotency}${encodeURIComponent(user)}`
+}

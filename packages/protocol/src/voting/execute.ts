@@ -1,0 +1,116 @@
+import {
+  digestOf,
+  effectsLength,
+  LIMITS,
+  openEffects,
+  type AbortReason,
+  type AttemptId,
+  type Effects,
+} from '@psephos/core'
+import { Inadmissible, type Opinion, type Standing } from '../execution/executor.js'
+import type { Parts } from '../replica/parts.js'
+import type { Prefetch } from '../state/suspension.js'
+import { View } from '../state/view.js'
+import { EPOCH_KEY, idempotencyMarkerKey, markerKey } from '../storage/layout.js'
+import type { AttemptRecord, Executed } from './attempts.js'
+
+export interface Objection {
+  reason: AbortReason
+  detail?: string
+  path?: string
+}
+
+export type Verdict =
+  | { type: 'commit'; executed: Executed; view: View }
+  /** With effects, if it got that far: should the attempt commit all the same, they need not be fetched. */
+  | { type: 'abort'; objection: Objection; executed?: Executed }
+  | { type: 'pending'; onAnswer(resume: () => void): void }
+  | { type: 'refuse'; retryAfterMs: number }
+
+export function withDigest(id: AttemptId, effects: Effects): Executed {
+  const opening = openEffects(id, effects)
+  return { effects, opening, digest: digestOf(opening) }
+}
+
+/** A committed change of membership below this timestamp ends the epoch for it, sealed or not. */
+export function isEpochOver({ tail }: Parts, view: View): boolean {
+  return view.guard(EPOCH_KEY)?.version !== tail.sealed.get(EPOCH_KEY)?.version
+}
+
+/**
+ * Executes an attempt, checks its writes and asks the policy, changing nothing (docs/protocol.md, "Voting").
+ * `admit` gives the milliseconds that a caller, or a stranger, must wait.
+ * @throws Suspension
+ */
+export function judge(
+  parts: Parts,
+  record: AttemptRecord,
+  prefetches: readonly Prefetch[],
+  admit: (caller: Standing | undefined) => number,
+): Verdict {
+  const { tail, executor, committee, marks } = parts
+  const { attempt, transactionId } = record.contents!
+  const { intent } = attempt
+  const view = new View(tail, record.id, prefetches)
+  const marker = markerKey(transactionId)
+  try {
+    if (isEpochOver(parts, view)) return abort({ reason: 'epoch' })
+    if (view.guard(marker)) return abort({ reason: 'duplicate', detail: transactionId })
+    const caller = executor.standing(intent.caller, view, committee)
+    const retryAfterMs = admit(caller)
+    if (retryAfterMs > 0) return { type: 'refuse', retryAfterMs }
+    if (!caller) return abort({ reason: 'unauthorized', detail: notEnrolled(intent.caller) })
+    const once = intent.idempotency && idempotencyMarkerKey(caller.id, intent.idempotency)
+    const earlier = once && view.guard(once)
+    if (earlier) return abort({ reason: 'duplicate', detail: JSON.parse(earlier.value) as string })
+
+    const timeMs = Math.floor(record.timeUs / 1000)
+    const request = { id: transactionId, caller: intent.caller, calls: intent.calls, timeMs, committee }
+    const execution = executor.execute(request, caller, view)
+    const { outcome, events, rule } = execution
+    if (once) view.put(once, JSON.stringify(transactionId))
+    const { reads, ranges } = view.basis()
+    const effects = { caller: caller.id, reads, ranges, writes: view.writes(), events, outcome, rule }
+    checkSize(effects)
+    const executed = withDigest(record.id, effects)
+
+    // It never waits for a higher timestamp, so a write that a later reader has missed can only abort.
+    const isOvertaken = (key: string): boolean => marks.isReadSince(key, record.timeUs)
+    const overtaken = effects.writes.find(([key]) => isOvertaken(key))
+    if (overtaken || isOvertaken(marker)) return abort({ reason: 'conflict', path: overtaken?.[0] }, executed)
+
+    const opinion: Opinion =
+      outcome.type === 'failed'
+        ? { verdict: 'approve' }
+        : execution.opinion(new View(tail, record.id, prefetches, false))
+    if (opinion.verdict === 'pending') return { type: 'pending', onAnswer: (resume) => opinion.onAnswer(resume) }
+    if (opinion.verdict === 'reject') return abort({ reason: 'policy', detail: opinion.reason }, executed)
+    return { type: 'commit', executed, view }
+  } catch (thrown) {
+    if (!(thrown instanceof Inadmissible)) throw thrown
+    return abort({ reason: thrown.code, detail: thrown.message, path: thrown.path })
+  }
+}
+
+export function notEnrolled(key: string): string {
+  return `key ${key} is not enrolled, or has been revoked`
+}
+
+function abort(objection: Objection, executed?: Executed): Verdict {
+  return { type: 'abort', objection, executed }
+}
+
+/** The executor fails a call before this does. What passed here unchecked could not be read back from the disk. */
+function checkSize(effects: Effects): void {
+  const isLong = ([key]: readonly [string, ...unknown[]]): boolean => key.length > LIMITS.keyLength
+  if (
+    effectsLength(effects) > 1.5 * LIMITS.effectsLength ||
+    effects.reads.some(isLong) ||
+    effects.writes.some(isLong)
+  ) {
+    throw new Inadmissible(
+      'limit',
+      `the effects exceed ${LIMITS.effectsLength} characters, or a key ${LIMITS.keyLength}`,
+    )
+  }
+}

@@ -1,0 +1,128 @@
+import {
+  attemptCodec,
+  attemptIdCodec,
+  certificateCodec,
+  codec,
+  commitReceiptCodec,
+  decodeEnvelope,
+  effectsCodec,
+  encode,
+  encodeEnvelope,
+  equivocationCodec,
+  genesisCodec,
+  hash,
+  LIMITS,
+  openingCodec,
+  sealCodec,
+  sealedHeaderCodec,
+  signed,
+  votesCodec,
+  type Hash,
+  type Hex,
+  type Infer,
+} from '@psephos/core'
+
+const { boolean, hash32, hex32, integer, list, literal, nullable, record, text, union } = codec
+
+const readCodec = record({
+  caller: hex32,
+  nonce: text(43),
+  deadlineUs: integer,
+  /** `query`, or one of the node's read services. */
+  topic: text(64),
+  body: text(LIMITS.argumentsLength + 1024),
+})
+/** A signed question. It leaves nothing on the ledger. */
+export type Read = Infer<typeof readCodec>
+
+export function hashRead(network: Hex, read: Read): Hash {
+  return hash(`read ${network}${encode(readCodec, read)}`)
+}
+
+const answerCodec = union({
+  /** `basis` hashes the versions that were read, so that equal answers from unequal states do not match. */
+  body: { body: text(), basis: text(43) },
+  error: { code: text(64), message: text(), path: text() },
+})
+export type Answer = Infer<typeof answerCodec>
+
+export function hashAnswer(answer: Answer): Hash {
+  return hash(`answer ${encode(answerCodec, answer)}`)
+}
+
+/** With a strict commit come the votes that met its rule, so that whoever forms the certificate has them. */
+const logEntryCodec = record({ entry: signed('logged'), votes: votesCodec })
+export type LogEntry = Infer<typeof logEntryCodec>
+
+const blockPieceCodec = record({ block: sealedHeaderCodec, firstChunk: integer, chunks: list(text()) })
+export type BlockPiece = Infer<typeof blockPieceCodec>
+
+const refusalCodec = literal('malformed', 'signature', 'too-large', 'ahead', 'overloaded', 'rate', 'not-ready', 'stale')
+export type Refusal = Infer<typeof refusalCodec>
+
+const messageCodec = union({
+  // Keeping in touch
+  hello: { network: hex32, epoch: nullable(integer), sentUs: integer },
+  welcome: { sentUs: integer, clockUs: integer, genesis: nullable(genesisCodec), changes: list(sealedHeaderCodec) },
+  heartbeat: { clockUs: integer, sealedUs: integer, report: nullable(signed('report')) },
+  greetMe: {},
+  greet: { yourLastReport: nullable(signed('report')) },
+  /** Not a vote. `about` is an attempt id, a read's hash, or empty for a whole frame. */
+  refused: { about: text(64), why: refusalCodec, detail: text(500), retryAfterMs: integer },
+
+  // Voting
+  attempt: { attempt: attemptCodec },
+  vote: { vote: signed('commit', 'abort'), opening: nullable(openingCodec) },
+  decided: { certificate: certificateCodec },
+  /** For the driver of `attempt`: its own transaction's receipt, or that of the one whose marker it met. */
+  receipt: { attempt: attemptIdCodec, receipt: commitReceiptCodec },
+  absent: { attempt: attemptIdCodec, absent: signed('absent') },
+
+  // Recovery
+  held: { attempt: attemptIdCodec, by: attemptIdCodec },
+  finish: { attempt: attemptIdCodec, contents: nullable(attemptCodec) },
+  log: {
+    attempt: attemptIdCodec,
+    digest: nullable(hash32),
+    strict: boolean,
+    votes: votesCodec,
+    byDriver: nullable(signed('decide')),
+  },
+  logged: { logged: logEntryCodec },
+  invoke: { attempt: attemptIdCodec, entries: list(signed('logged'), LIMITS.members) },
+  elect: { logged: logEntryCodec },
+  propose: {
+    attempt: attemptIdCodec,
+    view: integer,
+    entries: list(signed('logged'), LIMITS.members),
+    votes: votesCodec,
+  },
+  fetch: { attempt: attemptIdCodec },
+  effects: { attempt: attemptCodec, effects: effectsCodec },
+  equivocated: { proof: equivocationCodec },
+
+  // Sealing
+  fetchList: { windowUs: integer },
+  list: { attempts: list(attemptIdCodec) },
+  seal: { signature: signed('seal') },
+  sync: { height: integer, chunk: integer },
+  blocks: { pieces: list(blockPieceCodec), seal: nullable(sealCodec), more: boolean },
+
+  // Reads
+  ask: { read: readCodec, byCaller: signed('read'), epoch: integer, timeUs: integer },
+  answer: { answer: answerCodec, byMember: signed('answer') },
+})
+
+export type Message = Infer<typeof messageCodec>
+export type MessageOf<Type extends Message['type']> = Extract<Message, { type: Type }>
+
+const frameCodec = list(messageCodec)
+
+export function encodeFrame(messages: readonly Message[]): string {
+  return encodeEnvelope(frameCodec, messages)
+}
+
+/** @throws Malformed */
+export function decodeFrame(frame: string): readonly Message[] {
+  return decodeEnvelope(frameCodec, frame)
+}
