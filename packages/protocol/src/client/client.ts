@@ -91,7 +91,10 @@ export class Client implements LinkListener {
   }
 
   /** `done` is called once, and never from inside this call. */
-  transact(request: TransactRequest, done: (result: TransactResult) => void): Operation & { readonly id: Hex } {
+  transact(
+    request: TransactRequest,
+    done: (result: TransactResult) => void,
+  ): Operation & Pick<Submission, 'id' | 'deadlineUs'> {
     return new Submission(this.#known, request, done)
   }
 

@@ -90,6 +90,10 @@ export class Submission implements Listener, Operation {
     }
   }
 
+  get deadlineUs(): number {
+    return this.#intent.deadlineUs
+  }
+
   abandon(): void {
     if (this.#result) this.#end(this.#result)
     else if (this.#attempts === 0) this.#end({ type: 'unavailable' })

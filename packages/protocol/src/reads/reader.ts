@@ -25,6 +25,8 @@ export interface ServiceRequest {
   body: string
   caller: Standing
   key: Hex
+  /** The timestamp that the client gave every member. */
+  timeUs: number
   /** The replica's parts, for reading only. */
   parts: Parts
 }
@@ -115,7 +117,7 @@ export class Reader {
       const caller = this.#standing(key, new View(parts.tail, '~', [], false))
       const service = Object.hasOwn(this.services, topic) ? this.services[topic]! : undefined
       if (!service) throw new Inadmissible('invalid', `this node serves no read named "${topic}"`)
-      service({ body, caller, key, parts }, (answer) => parts.later(() => this.#reply(ask, answer)))
+      service({ body, caller, key, timeUs: ask.timeUs, parts }, (answer) => parts.later(() => this.#reply(ask, answer)))
     })
   }
 

@@ -1,0 +1,57 @@
+import { readFile } from 'node:fs/promises'
+import { buffer } from 'node:stream/consumers'
+import { fromPlainJson, InvalidValue, own, quote } from '@psephos/core'
+import { PsephosError, type Ledger } from '@psephos/sdk'
+import type { Command } from 'commander'
+import { UsageError } from '../frame/command.js'
+import { connectionOptions } from '../frame/connection.js'
+
+export type TargetArguments = [target: string, json: string | undefined]
+
+/** What a command line names: a contract's function, and arguments whose types are not yet restored. */
+export interface Target {
+  contract: string
+  name: string
+  json: unknown
+}
+
+export function targetArguments(command: Command, kind: 'method' | 'query'): Command {
+  return connectionOptions(command)
+    .argument(`<contract.${kind}>`)
+    .argument(
+      '[arguments]',
+      'a JSON object, with bigints and base64url bytes in quotes; @file; or - for standard input',
+    )
+}
+
+export async function readTarget(target: string, given = '{}'): Promise<Target> {
+  const [, contract, name] = /^([^.]+)\.(.+)$/.exec(target) ?? []
+  if (!contract || !name) throw new UsageError(`expected a name such as token.transfer, got ${quote(target)}`)
+  const bytes =
+    given === '-' ? await buffer(process.stdin) : given[0] === '@' ? await readFile(given.slice(1)) : undefined
+  try {
+    return { contract, name, json: JSON.parse(bytes ? new TextDecoder('utf-8', { fatal: true }).decode(bytes) : given) }
+  } catch (error) {
+    const example = `'{"to":"bob@member-2"}'`
+    throw new UsageError(`the arguments are not JSON in UTF-8 (${(error as Error).message}): write them as ${example}`)
+  }
+}
+
+/** The arguments, typed as the deployed contract declares them. */
+export async function argumentsFor(ledger: Ledger, target: Target, kind: 'methods' | 'queries'): Promise<unknown> {
+  const { contract, name, json } = target
+  const manifest = await ledger.manifest(contract)
+  const declared = own(manifest[kind], name)
+  if (!declared) {
+    if (own(manifest.methods, name)) throw new UsageError(`${contract}.${name} is a method: use \`psephos call\``)
+    if (own(manifest.queries, name)) throw new UsageError(`${contract}.${name} is a query: use \`psephos query\``)
+    const known = Object.keys(manifest[kind]).join(', ') || 'none'
+    throw new UsageError(`${contract} has nothing named ${quote(name)}; its ${kind} are: ${known}`)
+  }
+  try {
+    return fromPlainJson(declared.args, json)
+  } catch (error) {
+    if (!(error instanceof InvalidValue)) throw error
+    throw new PsephosError('INVALID_ARGUMENT', `${contract}.${name}: ${error.message}`, { path: error.path })
+  }
+}

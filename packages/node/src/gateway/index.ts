@@ -1,0 +1,34 @@
+import cors from '@fastify/cors'
+import websocket from '@fastify/websocket'
+import type { Hex, Member } from '@psephos/core'
+import { GATEWAY_PATH } from '@psephos/sdk/gateway/packets'
+import type { FastifyInstance } from 'fastify'
+import { GATEWAY_LIMITS, type GatewayLimits } from './limits.js'
+import { OPENAPI } from './openapi.js'
+import { servePolling } from './polling.js'
+import { Relays } from './relays.js'
+import { serveSocket } from './socket.js'
+
+export interface Gateway {
+  /** The committee, this node included, with the addresses at which this machine reaches each. */
+  setMembers(members: readonly Member[]): void
+}
+
+/** Lets browsers, which cannot open TCP connections, reach every member through this node. */
+export function serveGateway(app: FastifyInstance, network: Hex, overrides?: Partial<GatewayLimits>): Gateway {
+  const limits = { ...GATEWAY_LIMITS, ...overrides }
+  const relays = new Relays(network, limits)
+  app.addHook('preClose', () => relays.close())
+  app.get('/openapi.json', (_, reply) => reply.header('access-control-allow-origin', '*').send(OPENAPI))
+  void app.register(websocket, { options: { maxPayload: limits.messageBytes } })
+  void app.register(
+    async (scope) => {
+      // Any origin, for these routes alone: a request's authority is its signature, never a cookie or an address.
+      await scope.register(cors, { origin: '*', maxAge: 86_400 })
+      scope.get('/socket', { websocket: true }, (socket) => serveSocket(socket, relays))
+      servePolling(scope, relays, limits.messageBytes)
+    },
+    { prefix: GATEWAY_PATH },
+  )
+  return relays
+}

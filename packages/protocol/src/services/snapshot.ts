@@ -1,0 +1,47 @@
+import {
+  callCodec,
+  encode,
+  hashHex,
+  isInAudience,
+  isOverseer,
+  LEDGER,
+  own,
+  type Call,
+  type Outcome,
+} from '@psephos/core'
+import { Inadmissible } from '../execution/executor.js'
+import { PastState } from './past-state.js'
+import type { Reading, Service } from './reading.js'
+import type { SNAPSHOT } from './topics.js'
+
+function queryAt(reading: Reading, call: Call, height: number): Promise<Outcome> {
+  const { parts, genesis, key, caller } = reading
+  const header = height === 0 ? undefined : reading.block(height).header
+  const epoch = header ? header.epoch + (header.nextMembers ? 1 : 0) : 0
+  const request = {
+    id: hashHex(`snapshot ${key} ${height} ${encode(callCodec, call)}`),
+    caller: key,
+    calls: [call],
+    timeMs: header ? header.throughUs / 1000 : genesis.timeMs,
+    committee: parts.archive.epochs.committeeOf(epoch)!,
+  }
+  const state = new PastState(reading, height)
+  return state.run(() => parts.executor.query(request, caller, state))
+}
+
+/** The code and state of the past judge the reader too. This keeps out one whom only the present would refuse. */
+async function requireAllowedNow(reading: Reading, call: Call): Promise<void> {
+  const { caller, parts } = reading
+  if (isOverseer(caller)) return
+  const allow = call.contract === LEDGER ? 'custom' : own(reading.manifestOf(call.contract).queries, call.method)?.allow
+  if (allow === 'custom') await queryAt(reading, call, parts.archive.sealed.height)
+  else if (!allow || !isInAudience(caller, allow)) {
+    throw new Inadmissible('unauthorized', `${caller.id} may not call ${call.contract}.${call.method}`)
+  }
+}
+
+export const snapshot: Service<typeof SNAPSHOT> = async (reading, { height, call }) => {
+  await reading.takeTurn(height)
+  await requireAllowedNow(reading, call)
+  return queryAt(reading, call, height)
+}

@@ -1,0 +1,101 @@
+import {
+  decodeValue,
+  eventSalts,
+  hashEvent,
+  isOverseer,
+  mayReadEvent,
+  MerkleTree,
+  receiptOf,
+  Recent,
+  type Hex,
+  type Transaction,
+} from '@psephos/core'
+import { Inadmissible } from '../execution/executor.js'
+import { treeOf } from '../sealing/ledger.js'
+import type { Place } from '../storage/archive.js'
+import { idempotencyMarkerKey } from '../storage/layout.js'
+import type { Reading, Service } from './reading.js'
+import type { CommitEvidence, SEAL, STATUS } from './topics.js'
+import { Unanswered } from './turns.js'
+
+/** A block's tree takes a pass over all its transactions, and callers ask about recent blocks again and again. */
+const trees = new Recent<string, MerkleTree>(8)
+
+export const seal: Service<typeof SEAL> = async (reading, { throughUs }) => {
+  const { archive, clock } = reading.parts
+  await reading.turns.until(clock, () => archive.sealed.throughUs >= throughUs && archive.sealed.seal.length > 0)
+  return archive.sealed.seal
+}
+
+function requireOwner({ caller }: Reading, id: Hex, isOwn: boolean): void {
+  if (isOwn || isOverseer(caller)) return
+  throw new Inadmissible('unauthorized', `${id} is another user's: only its caller, officers and auditors may see it`)
+}
+
+async function buildTree(reading: Reading, height: number, chunks: number): Promise<MerkleTree> {
+  const transactions: Transaction[] = []
+  for (let chunk = 0; chunk < chunks; chunk++, await reading.pause()) transactions.push(...reading.chunk(height, chunk))
+  return treeOf(reading.network, transactions)
+}
+
+async function inclusionOf(reading: Reading, { height, index }: Place): Promise<CommitEvidence['inclusion']> {
+  await reading.takeTurn()
+  const { header, seal, chunkStarts } = reading.block(height)
+  let tree = trees.get(header.root)
+  if (!tree) trees.set(header.root, (tree = await buildTree(reading, height, chunkStarts.length)))
+  return { block: { header, seal }, index, path: MerkleTree.prove([tree], [index]) }
+}
+
+function eventsOf({ caller }: Reading, { effects, certificate }: Transaction): CommitEvidence['events'] {
+  return eventSalts(certificate.attempt, effects).map((salt, number) => {
+    const event = effects.events[number]!
+    return mayReadEvent(caller, event)
+      ? { type: 'shown', salt, event }
+      : { type: 'withheld', hash: hashEvent(salt, event) }
+  })
+}
+
+function idByKey(reading: Reading, hash: string): Hex | undefined {
+  const key = idempotencyMarkerKey(reading.caller.id, hash)
+  const committed = reading.present().get(key)
+  if (committed !== undefined) return decodeValue(committed) as Hex
+  const [writer] = reading.parts.tail.writersOf(key, '~')
+  return writer && reading.parts.attempts.get(writer.id)?.contents?.transactionId
+}
+
+export const status: Service<typeof STATUS> = async (reading, subject) => {
+  const { ledger, attempts, evidence, archive, executor, committee } = reading.parts
+  const nothing = { id: null, sealedUs: archive.sealed.throughUs, deadlineUs: null, prepared: null, rejection: null }
+  const id = subject.type === 'id' ? subject.id : idByKey(reading, subject.hash)
+  if (id === undefined) return { type: 'uncommitted', ...nothing }
+
+  const found = ledger.find(id)
+  if (found) {
+    const { transaction, place } = found
+    requireOwner(reading, id, transaction.effects.caller === reading.caller.id)
+    const inclusion = place ? await inclusionOf(reading, place) : null
+    const events = eventsOf(reading, transaction)
+    return { type: 'committed', evidence: { receipt: receiptOf(transaction), events, inclusion } }
+  }
+  const place = archive.placeOf(id)
+  if (place) throw new Unanswered('pruned', `${id} is in block ${place.height}, which has been pruned`)
+
+  const [record] = attempts.ofTransaction(id)
+  const rejection = evidence.rejectionOf(id)
+  const intent = record?.contents?.attempt.intent ?? rejection
+  if (!intent) return { type: 'uncommitted', ...nothing }
+  const owner = record?.executed?.effects.caller ?? executor.standing(intent.caller, reading.present(), committee)?.id
+  requireOwner(reading, id, owner === reading.caller.id)
+  const executed = record?.executed
+  return {
+    type: 'uncommitted',
+    ...nothing,
+    id,
+    deadlineUs: intent.deadlineUs,
+    prepared:
+      executed && !executed.effects.rule
+        ? { digest: executed.digest, attempt: record.id, outcome: executed.effects.outcome }
+        : null,
+    rejection: rejection?.certificate ?? null,
+  }
+}

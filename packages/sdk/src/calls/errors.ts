@@ -1,0 +1,68 @@
+import { LIMITS } from '@psephos/core'
+import { encodeValue, parseStateKey } from '@psephos/core/values'
+import type { MessageOf } from '@psephos/protocol'
+import { PsephosError, type ErrorCode, type ErrorDetails } from '../error.js'
+import { objectionsIn, type CertificateView } from '../receipts/certificate.js'
+
+const CODES = new Map<string, ErrorCode>([
+  ['unauthorized', 'UNAUTHORIZED'],
+  ['invalid', 'INVALID_ARGUMENT'],
+  ['limit', 'LIMIT_EXCEEDED'],
+  ['pruned', 'CURSOR_EXPIRED'],
+  ['busy', 'RATE_LIMITED'],
+])
+const BUSY_RETRY_MS = 250
+
+/** What enough members gave as the reason for not running a request. */
+export function errorOfAnswer(answer: { code: string; message: string; path: string }, id?: string): PsephosError {
+  const { message, path } = answer
+  if (answer.code === 'stale')
+    return new PsephosError('DROPPED', message, { id, reason: 'STALE_READ', contendedKey: path })
+  const code = CODES.get(answer.code) ?? 'UNAVAILABLE'
+  const retryAfterMs = code === 'RATE_LIMITED' ? BUSY_RETRY_MS : undefined
+  return new PsephosError(code, message, { id, retryAfterMs, path: code === 'INVALID_ARGUMENT' ? path : undefined })
+}
+
+/** For a request that is known to have had no effect, if a member's refusal explains why. */
+export function errorOfRefusal(refusal: MessageOf<'refused'> | undefined, id?: string): PsephosError | undefined {
+  if (refusal?.why === 'signature') return signerFailed(new Error('members refuse its signature for its publicKey'), id)
+  if (refusal?.why !== 'rate' && refusal?.why !== 'overloaded') return undefined
+  const { detail, retryAfterMs } = refusal
+  return new PsephosError('RATE_LIMITED', `${detail}: try again in ${retryAfterMs} ms`, { id, retryAfterMs })
+}
+
+export function signerFailed(cause: unknown, id?: string): PsephosError {
+  const why = (cause as Error | undefined)?.message ?? String(cause)
+  return new PsephosError('SIGNER_FAILED', `the signer failed: ${why}`, { id, cause })
+}
+
+export function tooLarge(length: number): PsephosError {
+  const message = `the arguments come to ${length} characters, and the limit is ${LIMITS.argumentsLength}: send less at once`
+  return new PsephosError('LIMIT_EXCEEDED', message)
+}
+
+export function reasonsIn(certificate: CertificateView): Record<string, string> {
+  return Object.fromEntries(objectionsIn(certificate).map(({ member, reason }) => [member, reason]))
+}
+
+export function rejected(reasons: Record<string, string>, details: ErrorDetails): PsephosError {
+  const said = Object.entries(reasons).map(([member, reason]) => `${member}: ${reason}`)
+  return new PsephosError('POLICY_REJECTED', `members voted against it (${said.join('; ')})`, { ...details, reasons })
+}
+
+export function dropped(id: string, stateKey?: string): PsephosError {
+  const row = rowNamed(stateKey)
+  const why = row ? `others kept using ${row} until its deadline` : 'its deadline passed'
+  const message = `the transaction did not commit, and never will: ${why}. Try again, with a longer timeoutMs`
+  return new PsephosError('DROPPED', message, { id, contendedKey: row })
+}
+
+/** The key is one member's word, and may be anything. */
+function rowNamed(stateKey: string | undefined): string | undefined {
+  try {
+    const row = stateKey === undefined ? undefined : parseStateKey(stateKey)
+    return row ? `${row.contract}.${row.table} ${encodeValue(row.key)}` : stateKey
+  } catch {
+    return undefined
+  }
+}

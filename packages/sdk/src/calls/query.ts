@@ -1,0 +1,22 @@
+import { callCodec, decode, encode, outcomeCodec, type Call, type Outcome } from '@psephos/core'
+import { decodeValue } from '@psephos/core/values'
+import { SNAPSHOT } from '@psephos/protocol'
+import type { Caller, Wait } from '../connection/caller.js'
+import { requireSealed } from '../past/head.js'
+import { failureOf } from '../receipts/outcome.js'
+import { checkHeight } from './values.js'
+
+async function outcomeAt(caller: Caller, call: Call, wait: Wait, height: number): Promise<Outcome> {
+  checkHeight('at', height)
+  await requireSealed(caller, height, wait)
+  return caller.ask(SNAPSHOT, { height, call }, wait, { agreement: 'oneCorrect' })
+}
+
+export async function query(caller: Caller, call: Call, wait: Wait, at?: number): Promise<unknown> {
+  const outcome =
+    at === undefined
+      ? decode(outcomeCodec, await caller.read('query', encode(callCodec, call), wait, { agreement: 'commit' }))
+      : await outcomeAt(caller, call, wait, at)
+  if (outcome.type === 'failed') throw failureOf(outcome)
+  return decodeValue((outcome as Extract<Outcome, { type: 'returned' }>).results[0]!)
+}

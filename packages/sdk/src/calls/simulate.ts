@@ -1,0 +1,28 @@
+import { membersNamedBy, type Call } from '@psephos/core'
+import { decodeValue } from '@psephos/core/values'
+import { SIMULATE } from '@psephos/protocol'
+import type { Caller, Wait } from '../connection/caller.js'
+import { failureOf, resultOf } from '../receipts/outcome.js'
+
+/** What a call would do. One that would fail throws as the call itself would. */
+export interface Simulation<Result = unknown> {
+  /** Undefined if the call needs approval. */
+  readonly result: Result | undefined
+  /** Those that the caller may read. */
+  readonly events: readonly { contract: string; name: string; data: unknown }[]
+  /** Whether it would be parked until people approve it. */
+  readonly needsApproval: boolean
+  /** The members that a policy's quorum rule names. */
+  readonly members: readonly string[]
+}
+
+export async function simulate(caller: Caller, calls: readonly Call[], wait: Wait): Promise<Simulation> {
+  const { outcome, events, rule } = await caller.ask(SIMULATE, calls, wait, { agreement: 'commit' })
+  if (outcome.type === 'failed') throw failureOf(outcome)
+  return {
+    result: outcome.type === 'returned' ? resultOf(outcome.results) : undefined,
+    events: events.map(({ contract, name, data }) => ({ contract, name, data: decodeValue(data) })),
+    needsApproval: outcome.type === 'proposed',
+    members: rule ? membersNamedBy(rule) : [],
+  }
+}

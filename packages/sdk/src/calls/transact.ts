@@ -1,0 +1,122 @@
+import { argumentsLength, keyOf, LIMITS, type Call, type CommitReceipt, type Hex } from '@psephos/core'
+import type { TransactResult } from '@psephos/protocol'
+import type { Caller, Wait } from '../connection/caller.js'
+import { invalidArgument, PsephosError } from '../error.js'
+import { viewCertificate } from '../receipts/certificate.js'
+import { conclude, followProposal } from '../receipts/conclusion.js'
+import type { Receipt } from '../receipts/receipt.js'
+import { dropped, errorOfAnswer, errorOfRefusal, rejected, signerFailed, tooLarge } from './errors.js'
+import type { CallOptions, Submitted } from './types.js'
+
+const IDEMPOTENCY_KEY_LENGTH = 1000
+
+interface Sending {
+  isBatch?: boolean
+  onSent?(id: Hex): void
+}
+
+function check(calls: readonly Call[], { idempotencyKey: key }: CallOptions): void {
+  if (key !== undefined && (typeof key !== 'string' || key === '' || key.length > IDEMPOTENCY_KEY_LENGTH)) {
+    throw invalidArgument('idempotencyKey', `expected text of 1 to ${IDEMPOTENCY_KEY_LENGTH} characters`)
+  }
+  if (argumentsLength(calls) > LIMITS.argumentsLength) throw tooLarge(argumentsLength(calls))
+}
+
+export async function transact<Result>(
+  caller: Caller,
+  calls: readonly Call[],
+  wait: Wait,
+  options: CallOptions,
+  { isBatch = false, onSent }: Sending = {},
+): Promise<Receipt<Result>> {
+  check(calls, options)
+  const { session, signer } = caller
+  const { idempotencyKey } = options
+  const timeoutMs = caller.remainingMs(wait)
+  let id!: Hex
+  let deadlineUs!: number
+  const result = await caller.run<TransactResult>(wait, (done) => {
+    const request = { signer, calls, idempotencyKey, timeoutMs, onSent: onSent && (() => onSent(id)) }
+    const operation = session.client.transact(request, done)
+    ;({ id, deadlineUs } = operation)
+    return operation
+  })
+  if (result.type === 'committed') return receiptOf(caller, id, result, wait, isBatch) as Receipt<Result>
+  const error = errorOf(caller, wait, id, deadlineUs, result)
+  session.uncommitted.set(id, { caller: keyOf(signer), deadlineUs, error })
+  throw error
+}
+
+function receiptOf(
+  caller: Caller,
+  ownId: Hex,
+  { id, receipt }: { id: Hex; receipt: CommitReceipt },
+  wait: Wait,
+  isBatch: boolean,
+): Receipt | Promise<Receipt> {
+  const settle = (conclusion: ReturnType<typeof conclude>): Receipt => {
+    if (conclusion.error) throw conclusion.error
+    return conclusion.receipt
+  }
+  if (id === ownId || receipt.opening.outcome.type !== 'proposed') return settle(conclude(caller, id, receipt, isBatch))
+  // The first call under this key was parked. It may have been enacted since, so not knowing is no proof of anything.
+  return followProposal(caller, id, receipt, wait, isBatch).then(settle, (cause: unknown) => {
+    const message = `this idempotency key made proposal ${id}, whose state could not be read: ask ledger.status`
+    throw new PsephosError('OUTCOME_UNKNOWN', message, { id, proposalId: id, cause })
+  })
+}
+
+function errorOf(
+  caller: Caller,
+  wait: Wait,
+  id: Hex,
+  deadlineUs: number,
+  result: Exclude<TransactResult, { type: 'committed' }>,
+): PsephosError {
+  switch (result.type) {
+    case 'mismatch': {
+      const message = `transaction ${result.id} already used this idempotency key, for another call: use a new key`
+      return new PsephosError('IDEMPOTENCY_MISMATCH', message, { id: result.id })
+    }
+    case 'rejected': {
+      const { certificate, reasons } = result
+      const { epoch } = (certificate.logged[0] ?? certificate.votes[0])!.signature
+      const view = viewCertificate(certificate, caller.session.client.epochs.committeeOf(epoch)!)
+      return rejected(Object.fromEntries(reasons.map(({ member, reason }) => [member, reason])), {
+        id,
+        certificate: view,
+      })
+    }
+    case 'inadmissible':
+      return errorOfAnswer(result, id)
+    case 'policy-unavailable': {
+      const { members } = result
+      const message = `a policy needs the vote of ${members.join(', ')}, which did not come: try again once it is back`
+      return new PsephosError('POLICY_UNAVAILABLE', message, { id, members })
+    }
+    case 'dropped':
+      return (result.contendedKey ? undefined : errorOfRefusal(result.refusal, id)) ?? dropped(id, result.contendedKey)
+    case 'unknown': {
+      const { refusal } = result
+      const detail = refusal ? ` (one member said: ${refusal.detail})` : caller.session.problems()
+      const message =
+        `${caller.interruption(wait) ?? `no decision came in time${detail}`}, and the transaction may yet commit: ` +
+        `ask ledger.status('${id}'), or repeat a call that had an idempotencyKey`
+      const retryAfterMs = refusal?.retryAfterMs || undefined
+      const deadline = Math.ceil(deadlineUs / 1000)
+      return new PsephosError('OUTCOME_UNKNOWN', message, { id, deadline, retryAfterMs, cause: wait.signal?.reason })
+    }
+    case 'unavailable':
+      return caller.unavailable(wait, undefined, id)
+    case 'signer-failed':
+      return signerFailed(result.error, id)
+  }
+}
+
+export function submit(caller: Caller, calls: readonly Call[], wait: Wait, options: CallOptions): Promise<Submitted> {
+  return new Promise((resolve, reject) => {
+    const receipt = transact(caller, calls, wait, options, { onSent: (id) => resolve({ id, wait: () => receipt }) })
+    // Once it is sent, a failure is for whoever waits.
+    receipt.catch(reject)
+  })
+}

@@ -1,0 +1,51 @@
+import { LIMITS, type Call } from '@psephos/core'
+import { encodeValue, InvalidValue } from '@psephos/core/values'
+import { invalidArgument, PsephosError } from '../error.js'
+import type { PreparedCall } from './types.js'
+
+/** Runs a step that encodes what the user gave. */
+export function faithfully<T>(what: string, step: () => T): T {
+  try {
+    return step()
+  } catch (error) {
+    if (!(error instanceof InvalidValue)) throw error
+    throw new PsephosError('INVALID_ARGUMENT', `${what}: ${error.message}`, { path: error.path })
+  }
+}
+
+export function checkName(path: string, name: unknown): asserts name is string {
+  if (typeof name !== 'string' || name.length > 200) throw invalidArgument(path, 'expected a name')
+}
+
+export function checkHeight(path: string, height: unknown): asserts height is number {
+  if (!Number.isSafeInteger(height) || (height as number) < 0) throw invalidArgument(path, "expected a block's height")
+}
+
+export function encodeCall({ contract, method, args = {} }: PreparedCall): Call {
+  return { contract, method, args: faithfully(`${contract}.${method}`, () => encodeValue(args)) }
+}
+
+export function encodeBatch(calls: readonly PreparedCall[]): Call[] {
+  if (!Array.isArray(calls) || calls.length === 0) throw invalidArgument('calls', 'expected one or more calls')
+  if (calls.length > LIMITS.calls) {
+    const message = `a batch holds at most ${LIMITS.calls} calls, and this has ${calls.length}: split it`
+    throw new PsephosError('LIMIT_EXCEEDED', message)
+  }
+  return calls.map((call: PreparedCall, index) => {
+    if (typeof call?.contract !== 'string') {
+      const problem = 'expected method.prepare(args); calling method(args) sends it on its own, outside the batch'
+      throw invalidArgument(`calls[${index}]`, problem)
+    }
+    checkName(`calls[${index}].contract`, call.contract)
+    checkName(`calls[${index}].method`, call.method)
+    return encodeCall(call)
+  })
+}
+
+/** A misspelt `idempotencyKey` would otherwise pay twice, with nothing said. */
+export function checkOptions(options: object, known: readonly string[]): void {
+  for (const name in options) {
+    if (known.includes(name) || options[name as keyof object] === undefined) continue
+    throw invalidArgument(name, `no such option here; the options are: ${known.join(', ')}`)
+  }
+}

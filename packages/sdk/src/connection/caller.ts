@@ -1,0 +1,149 @@
+import { decodeEnvelope, encode, LIMITS, Malformed, type Signer } from '@psephos/core'
+import type { Operation, ReadRequest, ReadResult, Topic } from '@psephos/protocol'
+import { errorOfAnswer, errorOfRefusal, signerFailed, tooLarge } from '../calls/errors.js'
+import type { WaitOptions } from '../calls/types.js'
+import { invalidArgument, PsephosError } from '../error.js'
+import type { Session } from './session.js'
+
+const DEFAULT_TIMEOUT_MS = 30_000
+/** How long a member may take over a read that goes to its disk, before another is asked too. */
+const PATIENCE_MS = 1000
+
+/** How long one request, with all its steps, may go on. */
+export interface Wait {
+  readonly endUs: number
+  readonly signal: AbortSignal | undefined
+}
+
+export interface Agreement<Answer> extends Pick<ReadRequest, 'agreement' | 'patienceMs'> {
+  accept?(answer: Answer, member: string): boolean | undefined
+}
+
+/** One listener for each signal, however many requests share it. */
+const abortable = new WeakMap<AbortSignal, Set<Operation>>()
+
+function operationsOn(signal: AbortSignal): Set<Operation> {
+  const known = abortable.get(signal)
+  if (known) return known
+  const operations = new Set<Operation>()
+  signal.addEventListener('abort', () => operations.forEach((operation) => operation.abandon()))
+  abortable.set(signal, operations)
+  return operations
+}
+
+/** One signer's use of a session. It turns the driver's callbacks into promises that can be cut short. */
+export class Caller {
+  readonly #operations = new Set<Operation>()
+  #closing: Promise<void> | undefined
+
+  constructor(
+    readonly session: Session,
+    readonly signer: Signer,
+    private readonly defaultTimeoutMs = DEFAULT_TIMEOUT_MS,
+  ) {
+    session.join()
+  }
+
+  get isClosed(): boolean {
+    return this.#closing !== undefined
+  }
+
+  wait({ timeoutMs = this.defaultTimeoutMs, signal }: WaitOptions): Wait {
+    if (typeof timeoutMs !== 'number' || !(timeoutMs > 0 && timeoutMs <= LIMITS.deadlineMs)) {
+      throw invalidArgument('timeoutMs', `expected a number of milliseconds above 0, up to ${LIMITS.deadlineMs}`)
+    }
+    return { endUs: this.session.clock.monotonicUs() + timeoutMs * 1000, signal }
+  }
+
+  remainingMs({ endUs }: Wait): number {
+    return Math.max(0, (endUs - this.session.clock.monotonicUs()) / 1000)
+  }
+
+  /** Why a wait was cut short, if it was. */
+  interruption({ signal }: Wait): string | undefined {
+    return this.isClosed ? 'the ledger was closed' : signal?.aborted ? 'the request was aborted' : undefined
+  }
+
+  /** Runs an operation until it ends, the signal aborts, or the ledger is closed. */
+  run<Result>(wait: Wait, start: (done: (result: Result) => void) => Operation): Promise<Result> {
+    return new Promise((resolve) => {
+      const { signal } = wait
+      const why = this.interruption(wait)
+      if (why) throw new PsephosError('UNAVAILABLE', `${why}, so nothing was sent`, { cause: signal?.reason })
+      const { operations, clock } = this.session
+      const sharing = signal && operationsOn(signal)
+      const operation = start((result) => {
+        this.#operations.delete(operation)
+        operations.delete(operation)
+        sharing?.delete(operation)
+        resolve(result)
+      })
+      this.#operations.add(operation)
+      operations.set(operation, clock.monotonicUs())
+      sharing?.add(operation)
+    })
+  }
+
+  /** Gives the body of the answer. */
+  async read(
+    topic: string,
+    body: string,
+    wait: Wait,
+    how: Pick<ReadRequest, 'agreement' | 'patienceMs' | 'accept'>,
+  ): Promise<string> {
+    if (body.length > LIMITS.argumentsLength + 1024) throw tooLarge(body.length)
+    const request = { signer: this.signer, topic, body, timeoutMs: this.remainingMs(wait), ...how }
+    const result = await this.run<ReadResult>(wait, (done) => this.session.client.read(request, done))
+    if (result.type === 'signer-failed') throw signerFailed(result.error)
+    if (result.type === 'unavailable') throw errorOfRefusal(result.refusal) ?? this.unavailable(wait, result.refusal)
+    if (result.answer.type === 'error') throw errorOfAnswer(result.answer)
+    return result.answer.body
+  }
+
+  async ask<Q, A>(topic: Topic<Q, A>, question: Q, wait: Wait, how: Agreement<A>): Promise<A> {
+    const { accept, agreement, patienceMs = PATIENCE_MS } = how
+    const check: ReadRequest['accept'] = ({ body }, member) => {
+      try {
+        return accept!(decodeEnvelope(topic.answer, body), member)
+      } catch (error) {
+        if (error instanceof Malformed) return false
+        throw error
+      }
+    }
+    const asked = encode(topic.question, question)
+    const body = await this.read(topic.name, asked, wait, { agreement, patienceMs, accept: accept && check })
+    return decodeEnvelope(topic.answer, body)
+  }
+
+  unavailable(wait: Wait, refusal?: { detail: string }, id?: string): PsephosError {
+    const why =
+      this.interruption(wait) ??
+      `too few members answered in time${refusal ? ` (one said: ${refusal.detail})` : this.session.problems()}: ` +
+        'check that the network is running and in reach, and try again'
+    return new PsephosError('UNAVAILABLE', why, { id, cause: wait.signal?.reason })
+  }
+
+  /** Waits for the session to know the network. */
+  async ready(wait: Wait): Promise<void> {
+    const { session } = this
+    if (session.client.isReady) return
+    const failure = await this.run<{ error: unknown } | undefined>(wait, (done) => {
+      const end = (result?: { error: unknown }): void => (cancel(), done(result))
+      const abandon = (): void => end({ error: this.unavailable(wait) })
+      const cancel = session.clock.after(this.remainingMs(wait), abandon)
+      session.ready.then(
+        () => end(),
+        (error: unknown) => end({ error }),
+      )
+      return { abandon }
+    })
+    if (failure) throw failure.error
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= Promise.resolve().then(() => {
+      for (const operation of this.#operations) operation.abandon()
+      return this.session.leave()
+    }))
+  }
+}

@@ -1,0 +1,87 @@
+import { keyOf, type Hex, type Signer } from '@psephos/core'
+import { systemClock } from '@psephos/transport/clock'
+import type { WaitOptions } from '../calls/types.js'
+import { checkOptions } from '../calls/values.js'
+import { invalidArgument } from '../error.js'
+import { checkShape, FileError } from '../files/json.js'
+import { GatewayConnector } from '../gateway/connector.js'
+import { generateKey, isLocalKey } from '../keys/secret-key.js'
+import { Ledger } from '../ledger.js'
+import { profileSchema, type Profile } from '../profile.js'
+import type { Connect } from './connector.js'
+import { Session } from './session.js'
+
+export interface ConnectOptions extends WaitOptions {
+  signer: Signer
+  /** The network's profile. On Node.js, also the path of its file. */
+  profile?: Profile | string
+  /** The URL of a node's HTTP server, to go through its gateway. Of several, the next replaces one that fails. */
+  gateway?: string | readonly string[]
+  /** The one thing that is trusted. Get it from your own member, never from the gateway. */
+  genesisHash?: string
+  /** The default for every call, and the longest that connecting may take. */
+  timeoutMs?: number
+}
+
+/** By route. Users of one process share a driver, so that their calls leave in one frame under one signature. */
+const sessions = new Map<string, Session>()
+
+function checkSigner(signer: Signer): void {
+  if (signer instanceof Promise) throw invalidArgument('signer', 'expected a key, and got a promise: await it')
+  if (typeof signer?.sign !== 'function' || !ArrayBuffer.isView(signer.publicKey) || keyOf(signer).length !== 64) {
+    throw invalidArgument('signer', 'expected { publicKey, sign(bytes) } with a 32-byte Ed25519 key, as loadKey gives')
+  }
+}
+
+function checkProfile(profile: unknown): Profile {
+  try {
+    return checkShape(profileSchema, profile, 'profile')
+  } catch (error) {
+    throw error instanceof FileError ? invalidArgument('', error.message) : error
+  }
+}
+
+function checkGateways(given: string | readonly string[]): string[] {
+  const urls = [given].flat()
+  if (urls.length === 0) throw invalidArgument('gateway', "expected the URL of a node's HTTP server")
+  return urls.map((url) => {
+    if (/^(http|ws)s?:\/\//i.test(url) && URL.canParse(url)) {
+      return new URL(url).href.replace(/^ws/, 'http').replace(/\/+$/, '')
+    }
+    throw invalidArgument('gateway', 'expected a URL such as https://ledger.example.com')
+  })
+}
+
+function checkNetwork(given: string | undefined, profile: Profile | undefined): Hex {
+  const network = given === undefined ? profile?.genesisHash : String(given).trim().toLowerCase()
+  if (network === undefined) throw invalidArgument('', 'give connect a profile, or a gateway and a genesisHash')
+  if (!/^[0-9a-f]{64}$/.test(network)) throw invalidArgument('genesisHash', 'expected 64 hex digits')
+  if (profile && profile.genesisHash !== network) throw invalidArgument('profile', 'it has another genesisHash')
+  return network
+}
+
+/** @param direct How to reach a profile's members with no gateway, where the runtime can. */
+export async function connectBy(options: ConnectOptions, direct?: (profile: Profile) => Connect): Promise<Ledger> {
+  checkOptions(options, ['signer', 'profile', 'gateway', 'genesisHash', 'timeoutMs', 'signal'])
+  const { signer, gateway, timeoutMs, signal } = options
+  checkSigner(signer)
+  const profile = options.profile === undefined ? undefined : checkProfile(options.profile)
+  const network = checkNetwork(options.genesisHash, profile)
+  const gateways =
+    gateway === undefined && profile && direct ? undefined : checkGateways(gateway ?? profile?.gateways ?? [])
+
+  const route = JSON.stringify([network, gateways ?? profile!.members])
+  let session = sessions.get(route)
+  if (!session) {
+    session = new Session({
+      network,
+      clock: systemClock,
+      // When the caller is its own driver, one signature covers both.
+      key: isLocalKey(signer) ? signer : generateKey(),
+      connect: gateways ? (listener) => new GatewayConnector(gateways, listener) : direct!(profile!),
+      onClose: () => sessions.delete(route),
+    })
+    sessions.set(route, session)
+  }
+  return Ledger.open(session, signer, { timeoutMs, signal })
+}

@@ -1,0 +1,15 @@
+import type { Member } from '@psephos/core'
+import type { LinkListener } from '@psephos/protocol'
+
+/** Keeps a link open to each member: over libp2p, through a gateway, or inside one process. */
+export interface Connector {
+  /** The committee is known, or has changed. */
+  setMembers?(members: readonly Member[]): void
+  /** Why links are down, for error messages. */
+  problems?(): string[]
+  /** Requests are waiting and none is being answered: try another route, if there is one. */
+  stalled?(): void
+  close(): void | Promise<void>
+}
+
+export type Connect = (listener: LinkListener) => Connector | Promise<Connector>

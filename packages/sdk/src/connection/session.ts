@@ -1,0 +1,116 @@
+import { randomBytes, Recent, type Hex, type KeyPair, type Watermark } from '@psephos/core'
+import { Client, type Cancel, type Clock, type Operation } from '@psephos/protocol'
+import { Directory } from '../calls/directory.js'
+import type { PsephosError } from '../error.js'
+import type { Connect, Connector } from './connector.js'
+
+export interface SessionOptions {
+  /** The genesis hash. */
+  network: Hex
+  clock: Clock
+  /** The driver's key. */
+  key: KeyPair
+  connect: Connect
+  /** Called when the last ledger has left. */
+  onClose?(): void
+}
+
+/** A transaction that this driver gave up on, or saw aborted. Members keep no lasting record of either. */
+export interface Uncommitted {
+  caller: Hex
+  deadlineUs: number
+  error: PsephosError
+}
+
+const STALL_MS = 3000
+const REMEMBERED_UNCOMMITTED = 2000
+
+/** One driver and its links, shared by any number of ledgers. */
+export class Session {
+  readonly network: Hex
+  readonly clock: Clock
+  readonly client: Client
+  readonly directory = new Directory()
+  readonly uncommitted = new Recent<Hex, Uncommitted>(REMEMBERED_UNCOMMITTED)
+  /** Each with its start, oldest first. */
+  readonly operations = new Map<Operation, number>()
+  /** Resolves once the genesis and the members' time are known. */
+  readonly ready: Promise<void>
+  /** The latest seal that has been checked. */
+  head: Watermark
+  #connector: Connector | undefined
+  readonly #connecting: Promise<unknown>
+  #cancelWatch: Cancel | undefined
+  #ledgers = 0
+
+  constructor(private readonly options: SessionOptions) {
+    const { network, clock, key } = options
+    this.network = network
+    this.clock = clock
+    this.head = { height: 0, head: network, throughUs: 0 }
+    let onReady!: () => void
+    const ready = new Promise<void>((resolve) => (onReady = resolve))
+    this.client = new Client({
+      network,
+      clock,
+      key,
+      random: pooledRandom(),
+      onCommittee: ({ members }) => this.#connecting.then(() => this.#connector?.setMembers?.(members)),
+      onReady,
+    })
+    this.#connecting = this.#connect()
+    this.ready = this.#connecting.then(() => ready)
+  }
+
+  nowUs(): number {
+    return this.client.nowUs()
+  }
+
+  sleep(delayMs: number): Promise<void> {
+    return new Promise((resolve) => this.clock.after(delayMs, resolve))
+  }
+
+  /** What is known of why members cannot be reached, to end a message with. */
+  problems(): string {
+    const problems = this.#connector?.problems?.() ?? []
+    return problems.length === 0 ? '' : ` (${problems.slice(0, 6).join('; ')})`
+  }
+
+  join(): void {
+    this.#ledgers++
+  }
+
+  async leave(): Promise<void> {
+    if (--this.#ledgers > 0) return
+    this.options.onClose?.()
+    this.client.close()
+    await this.#connecting.catch(() => {})
+    this.#cancelWatch?.()
+    await this.#connector?.close()
+  }
+
+  async #connect(): Promise<void> {
+    this.#connector = await this.options.connect(this.client)
+    if (this.#connector.stalled) this.#watch()
+  }
+
+  #watch(sinceUs = this.clock.monotonicUs()): void {
+    this.#cancelWatch = this.clock.after(STALL_MS / 6, () => {
+      const nowUs = this.clock.monotonicUs()
+      const [oldestUs = this.client.isReady ? nowUs : 0] = this.operations.values()
+      const isStalled = nowUs - Math.max(oldestUs, sinceUs) > STALL_MS * 1000
+      if (isStalled) this.#connector!.stalled!()
+      this.#watch(isStalled ? nowUs : sinceUs)
+    })
+  }
+}
+
+/** Each call to the system's generator costs microseconds, however few bytes it gives. */
+function pooledRandom(): (length: number) => Uint8Array {
+  let pool: Uint8Array = new Uint8Array()
+  let used = 0
+  return (length) => {
+    if (used + length > pool.length) [pool, used] = [randomBytes(Math.max(length, 4096)), 0]
+    return pool.subarray(used, (used += length))
+  }
+}

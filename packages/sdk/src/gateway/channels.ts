@@ -1,0 +1,58 @@
+import { GATEWAY_PATH } from './packets.js'
+
+export interface ChannelListener {
+  received(message: string): void
+  lost(reason: string): void
+}
+
+/** Carries messages to and from one gateway until `signal` aborts. It gives the function that sends one. */
+export type OpenChannel = (
+  gateway: string,
+  listener: ChannelListener,
+  signal: AbortSignal,
+) => (message: string) => void | Promise<void>
+
+export const openSocket: OpenChannel = (gateway, listener, signal) => {
+  const socket = new WebSocket(`${gateway.replace(/^http/, 'ws')}${GATEWAY_PATH}/socket`)
+  socket.onmessage = ({ data }) => listener.received(String(data))
+  socket.onclose = ({ reason }) => listener.lost(reason || 'the WebSocket closed')
+  socket.onerror = () => listener.lost('the WebSocket failed')
+  signal.addEventListener('abort', () => socket.close())
+  return (message) => socket.send(message)
+}
+
+/** Long polling, where there is no WebSocket or a proxy forbids it. */
+export const openPolling: OpenChannel = (gateway, listener, signal) => {
+  let sessionUrl = ''
+
+  async function request(url: string, init: RequestInit = {}): Promise<string> {
+    // fetch keeps its listener on a signal until it is collected, so each request gets one of its own.
+    const own = new AbortController()
+    const abort = (): void => own.abort()
+    signal.throwIfAborted()
+    signal.addEventListener('abort', abort)
+    try {
+      const response = await fetch(url, { ...init, signal: own.signal, redirect: 'error' })
+      const text = await response.text()
+      if (!response.ok) throw new Error(`HTTP ${response.status} ${text.slice(0, 200)}`)
+      return text
+    } finally {
+      signal.removeEventListener('abort', abort)
+    }
+  }
+
+  function lose({ message, cause }: Error): void {
+    listener.lost((cause as Error | undefined)?.message ?? message)
+  }
+
+  async function poll(): Promise<never> {
+    const sessions = `${gateway}${GATEWAY_PATH}/sessions`
+    const { session } = JSON.parse(await request(sessions, { method: 'POST' })) as { session: string }
+    sessionUrl = `${sessions}/${encodeURIComponent(session)}`
+    for (;;) listener.received(await request(sessionUrl))
+  }
+
+  poll().catch(lose)
+  // A text body needs no CORS preflight, which would cost a round trip.
+  return (body) => request(sessionUrl, { method: 'POST', body }).then(() => {}, lose)
+}

@@ -1,0 +1,129 @@
+import { LIMITS, type Hex } from '@psephos/core'
+import type { Link, LinkListener } from '@psephos/protocol'
+import * as v from 'valibot'
+import type { Connector } from '../connection/connector.js'
+import { openPolling, openSocket, type OpenChannel } from './channels.js'
+import { downwardSchema, GATEWAY_HEARTBEAT_MS, takePackets, type Downward, type Upward } from './packets.js'
+
+const SILENCE_MS = 3 * GATEWAY_HEARTBEAT_MS
+const FIRST_RETRY_MS = 10
+const LONGEST_RETRY_MS = 1000
+
+/**
+ * Links to every member through one gateway at a time. Nothing here is trusted: the driver checks members' signatures
+ * on all that arrives, so the worst that a gateway can do is stall, and then the next one takes its place.
+ */
+export class GatewayConnector implements Connector {
+  readonly #routes: { gateway: string; open: OpenChannel }[]
+  readonly #links = new Map<Hex, Link>()
+  readonly #problems = new Map<string, string>()
+  #turn = 0
+  #failures = 0
+  #aborter = new AbortController()
+  #timer: ReturnType<typeof setTimeout> | undefined
+
+  constructor(
+    private readonly gateways: readonly string[],
+    private readonly listener: LinkListener,
+  ) {
+    const channels = typeof WebSocket === 'function' ? [openSocket, openPolling] : [openPolling]
+    this.#routes = channels.flatMap((open) => gateways.map((gateway) => ({ gateway, open })))
+    this.#open()
+  }
+
+  problems(): string[] {
+    return [...this.#problems].map(([gateway, problem]) => `${gateway}: ${problem}`)
+  }
+
+  stalled(): void {
+    const problem = 'it relays nothing that members of this network signed'
+    if (this.#aborter.signal.aborted || this.#links.size === 0) return
+    if (this.gateways.length > 1) this.#replace(problem)
+    else this.#problems.set(this.gateways[0]!, problem)
+  }
+
+  close(): void {
+    clearTimeout(this.#timer)
+    this.#aborter.abort()
+    for (const member of [...this.#links.keys()]) this.#unlink(member)
+  }
+
+  #open(): void {
+    const { gateway, open } = this.#routes[this.#turn]!
+    const { signal } = (this.#aborter = new AbortController())
+    const lost = (reason: string): void => void (signal.aborted || this.#replace(reason))
+    const watch = (): void => {
+      clearTimeout(this.#timer)
+      this.#timer = setTimeout(lost, SILENCE_MS, 'no answer')
+    }
+    const received = (message: string): void => {
+      if (signal.aborted) return
+      const packets = parse(message)
+      if (!packets || this.#links.size > LIMITS.members) return lost('it does not speak as a Psephos gateway')
+      watch()
+      if (packets.length === 0) this.#failures = 0
+      for (const packet of packets) if (!signal.aborted) this.#deliver(packet, send)
+      if (packets.some(({ type }) => type === 'opened')) this.#problems.delete(gateway)
+    }
+    let send: Send
+    watch()
+    try {
+      send = queueing(open(gateway, { received, lost }, signal), signal)
+    } catch (error) {
+      lost((error as Error).message)
+    }
+  }
+
+  #deliver(packet: Downward, send: Send): void {
+    const { member } = packet
+    if (packet.type === 'frame') {
+      const link = this.#links.get(member)
+      return link && this.listener.received(link, packet.frame)
+    }
+    this.#unlink(member)
+    if (packet.type === 'closed') return
+    const link: Link = { remoteKey: member, send: (frame) => send(member, frame) }
+    this.#links.set(member, link)
+    this.listener.opened(link)
+  }
+
+  #unlink(member: Hex): void {
+    const link = this.#links.get(member)
+    this.#links.delete(member)
+    if (link) this.listener.closed(link)
+  }
+
+  #replace(problem: string): void {
+    this.#problems.set(this.#routes[this.#turn]!.gateway, problem)
+    this.#turn = (this.#turn + 1) % this.#routes.length
+    this.close()
+    this.#timer = setTimeout(() => this.#open(), Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS))
+  }
+}
+
+type Send = (member: Hex, frame: string) => void
+
+/** Keeps frames in order, and uploads a broadcast once. */
+function queueing(transmit: ReturnType<OpenChannel>, signal: AbortSignal): Send {
+  const queue: Upward[] = []
+  let draining = false
+  async function drain(): Promise<void> {
+    while (queue.length > 0 && !signal.aborted) await transmit(JSON.stringify(takePackets(queue)))
+    draining = false
+  }
+  return (member, frame) => {
+    const last = queue.at(-1)
+    if (last?.frame === frame && !last.to.includes(member)) last.to.push(member)
+    else queue.push({ to: [member], frame })
+    if (!draining) queueMicrotask(() => void drain())
+    draining = true
+  }
+}
+
+function parse(message: string): Downward[] | undefined {
+  try {
+    return v.parse(downwardSchema, JSON.parse(message))
+  } catch {
+    return undefined
+  }
+}

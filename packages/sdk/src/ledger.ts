@@ -1,0 +1,153 @@
+import type { AnyContract } from '@psephos/contract'
+import { keyOf, type Member, type Signer } from '@psephos/core'
+import { LEDGER, type DeployedManifest, type Key, type Secret } from '@psephos/core/values'
+import { CALL_OPTIONS, contractHandle } from './calls/contract.js'
+import { query } from './calls/query.js'
+import { transact } from './calls/transact.js'
+import type {
+  CallOptions,
+  ContractHandle,
+  PreparedCall,
+  ResultsOf,
+  UntypedContract,
+  WaitOptions,
+} from './calls/types.js'
+import { checkOptions, encodeBatch, encodeCall } from './calls/values.js'
+import { Caller } from './connection/caller.js'
+import type { Session } from './connection/session.js'
+import type { Transaction } from './interactive/draft.js'
+import { runTransaction, type TransactionOptions } from './interactive/run.js'
+import { block, type Block } from './past/block.js'
+import { heightNow } from './past/head.js'
+import { history, type History, type HistoryOptions } from './past/history.js'
+import { changesOf, eventsOf, type Change, type EventOf, type LedgerEvent } from './past/items.js'
+import { stream, type ChangeOptions, type EventOptions } from './past/stream.js'
+import type { Proof } from './receipts/proof.js'
+import type { Receipt } from './receipts/receipt.js'
+import { proof, status, type ProofOptions, type Status, type Subject } from './receipts/status.js'
+import { decrypt, encrypt, type DecryptOptions, type EncryptOptions } from './secrets/index.js'
+
+const CONNECT_MS = 10_000
+
+/** One user's connection to one network. */
+export class Ledger {
+  readonly #caller: Caller
+
+  private constructor(caller: Caller) {
+    this.#caller = caller
+  }
+
+  /** For hosts that supply their own links. Applications call `connect`. */
+  static async open(session: Session, signer: Signer, { timeoutMs, signal }: WaitOptions = {}): Promise<Ledger> {
+    const caller = new Caller(session, signer, timeoutMs)
+    try {
+      const wait = caller.wait({ timeoutMs: timeoutMs ?? CONNECT_MS, signal })
+      await caller.ready(wait)
+      // Now, so that no call needs a second signature for it. A key that is not enrolled is told so when it calls.
+      if (!session.directory.isLoaded) await session.directory.load(caller, wait).catch(() => {})
+      return new Ledger(caller)
+    } catch (error) {
+      await caller.close()
+      throw error
+    }
+  }
+
+  /** The id of the network. */
+  get genesisHash(): string {
+    return this.#caller.session.network
+  }
+
+  /** The signer's public key, in hex. */
+  get publicKey(): string {
+    return keyOf(this.#caller.signer)
+  }
+
+  /** The members that vote now, as proved from the genesis. */
+  get committee(): { readonly epoch: number; readonly members: readonly Member[] } {
+    const { epoch, members } = this.#caller.session.client.epochs.current
+    return { epoch, members }
+  }
+
+  /** A contract's methods and queries. Give its type to have them checked: `contract<typeof token>('token')`. */
+  contract<C extends AnyContract = never>(name: string): [C] extends [never] ? UntypedContract : ContractHandle<C> {
+    return contractHandle(this.#caller, name) as never
+  }
+
+  /** Who the signer's key is enrolled as. */
+  async whoami(options: WaitOptions = {}): Promise<{ id: string; member: string; roles: string[] }> {
+    return this.#builtIn('whoami', {}, options)
+  }
+
+  /** What a deployed contract or policy declares. */
+  async manifest(name: string, options: WaitOptions = {}): Promise<DeployedManifest> {
+    return this.#builtIn('manifest', { name }, options)
+  }
+
+  /** Commits calls made by `method.prepare(args)` as one transaction: all of them, in order, or none. */
+  async batch<const Calls extends readonly PreparedCall[]>(
+    calls: Calls,
+    options: CallOptions = {},
+  ): Promise<Receipt<ResultsOf<Calls>>> {
+    checkOptions(options, CALL_OPTIONS)
+    return transact(this.#caller, encodeBatch(calls), this.#caller.wait(options), options, { isBatch: true })
+  }
+
+  /** Reads and writes open tables directly, and gives what `body` returns. On a conflict `body` runs again. */
+  transaction<T>(body: (tx: Transaction) => T | Promise<T>, options: TransactionOptions = {}): Promise<T> {
+    return runTransaction(this.#caller, body, options)
+  }
+
+  /** What became of a transaction, by its id or by one of your own idempotency keys. */
+  status(subject: Subject, options: WaitOptions = {}): Promise<Status> {
+    return status(this.#caller, subject, options)
+  }
+
+  /** Evidence of a committed transaction, which `verifyReceipt` checks offline. */
+  proof(id: string, options: ProofOptions = {}): Promise<Proof> {
+    return proof(this.#caller, id, options)
+  }
+
+  /** The height of the last block, once all that committed before this call is sealed. That takes a second or two. */
+  async height(options: WaitOptions = {}): Promise<number> {
+    return heightNow(this.#caller, this.#caller.wait(options))
+  }
+
+  block(height: number, options: WaitOptions = {}): Promise<Block> {
+    return block(this.#caller, height, options)
+  }
+
+  /** Every change to one row, oldest first. */
+  history<Value = unknown>(contract: string, table: string, key: Key, options: HistoryOptions = {}): History<Value> {
+    return history(this.#caller, [contract, table, key], options)
+  }
+
+  /** The sealed events that you may read, in order. Give the contract's type to have them typed. */
+  events<C extends AnyContract = never>(
+    options: EventOptions = {},
+  ): AsyncGenerator<[C] extends [never] ? LedgerEvent : EventOf<C>, void> {
+    return stream(this.#caller, 'events', eventsOf, options) as never
+  }
+
+  /** Sealed writes, in order. */
+  changes(options: ChangeOptions = {}): AsyncGenerator<Change, void> {
+    return stream(this.#caller, 'changes', changesOf, options)
+  }
+
+  /** Makes a value for a `t.secret` field. */
+  encrypt<T>(value: T, options: EncryptOptions): Promise<Secret<T>> {
+    return encrypt(this.#caller, value, options)
+  }
+
+  decrypt<T>(secret: Secret<T>, options: DecryptOptions = {}): Promise<T> {
+    return decrypt(this.#caller, secret, options)
+  }
+
+  /** Ends its streams, and stops waiting for its calls. Once every ledger is closed, the process can exit. */
+  close(): Promise<void> {
+    return this.#caller.close()
+  }
+
+  #builtIn<T>(method: string, args: object, options: WaitOptions): Promise<T> {
+    return query(this.#caller, encodeCall({ contract: LEDGER, method, args }), this.#caller.wait(options)) as Promise<T>
+  }
+}

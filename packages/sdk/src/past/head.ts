@@ -1,0 +1,43 @@
+import { checkSeal, type Seal, type Watermark } from '@psephos/core'
+import { SEAL } from '@psephos/protocol'
+import type { Caller, Wait } from '../connection/caller.js'
+import { PsephosError } from '../error.js'
+
+/** The latest seal known to this process, once it reaches `throughUs`. One member can show it: n-f have signed it. */
+export async function sealedThrough(caller: Caller, throughUs: number, wait: Wait): Promise<Watermark> {
+  const { session } = caller
+  const { epochs, genesis } = session.client
+  if (session.head.throughUs >= throughUs) return session.head
+  const accept = (seal: Seal): boolean => {
+    const committee = seal[0] && epochs.committeeOf(seal[0].signature.epoch)
+    const proved = committee && checkSeal(seal, committee, epochs.verifier)
+    if (proved && proved.throughUs > session.head.throughUs) session.head = proved
+    return proved !== undefined && proved.throughUs >= throughUs
+  }
+  const { idleMs, graceMs } = genesis.timing
+  await caller.ask(SEAL, { throughUs }, wait, { agreement: 'one', accept, patienceMs: idleMs + graceMs })
+  return session.head
+}
+
+/** The height of the block that holds everything committed before this call. It takes a second or two. */
+export async function heightNow(caller: Caller, wait: Wait): Promise<number> {
+  return (await sealedThrough(caller, caller.session.nowUs(), wait)).height
+}
+
+/** A recent height whose block, like all before it, ends before `timeUs`. */
+export async function heightBefore(caller: Caller, timeUs: number, wait: Wait): Promise<number> {
+  const { windowMs, graceMs, idleMs } = caller.session.client.genesis.timing
+  const { height, throughUs } = await sealedThrough(caller, timeUs - 2000 * (graceMs + idleMs), wait)
+  // No window has more than one block.
+  return Math.max(0, height - Math.max(0, Math.ceil((throughUs - timeUs + 1) / (windowMs * 1000))))
+}
+
+export async function requireSealed(caller: Caller, height: number, wait: Wait): Promise<void> {
+  const { session } = caller
+  for (const endUs = session.nowUs(); session.head.height < height;) {
+    if (session.head.throughUs >= endUs) {
+      throw new PsephosError('NOT_FOUND', `there is no block ${height} yet: the last is ${session.head.height}`)
+    }
+    await sealedThrough(caller, session.head.throughUs + 1, wait)
+  }
+}

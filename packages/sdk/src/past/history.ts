@@ -1,0 +1,58 @@
+import { LIMITS } from '@psephos/core'
+import { stateKeyOf, type Key } from '@psephos/core/values'
+import { HISTORY, type Position } from '@psephos/protocol'
+import type { WaitOptions } from '../calls/types.js'
+import { checkHeight, checkName, checkOptions, faithfully } from '../calls/values.js'
+import type { Caller } from '../connection/caller.js'
+import { invalidArgument } from '../error.js'
+import { heightNow, requireSealed } from './head.js'
+import { changesOf, type Change } from './items.js'
+
+export interface HistoryOptions extends WaitOptions {
+  /** Heights, both included. By default, from the genesis to all that committed before this call. */
+  from?: number
+  until?: number
+}
+
+/** `for await` reads it page by page; `await` gives it whole. */
+export type History<Value> = AsyncIterable<Change<Value>> & Promise<Change<Value>[]>
+
+export function history<Value>(
+  caller: Caller,
+  [contract, table, key]: [contract: string, table: string, key: Key],
+  options: HistoryOptions,
+): History<Value> {
+  async function* changes(): AsyncGenerator<Change<Value>> {
+    checkOptions(options, ['from', 'until', 'timeoutMs', 'signal'])
+    checkName('contract', contract)
+    checkName('table', table)
+    const { from: height = 0, until: given } = options
+    checkHeight('from', height)
+    const stateKey = faithfully('key', () => stateKeyOf(contract, table, key))
+    if (stateKey.length > LIMITS.keyLength) throw invalidArgument('key', 'longer than any key that can be stored')
+    if (given !== undefined) {
+      checkHeight('until', given)
+      await requireSealed(caller, given, caller.wait(options))
+    }
+    const until = given ?? (await heightNow(caller, caller.wait(options)))
+    for (let from: Position = { height, index: 0 }; from.height <= until;) {
+      const question = { stateKey, from, until }
+      const page = await caller.ask(HISTORY, question, caller.wait(options), { agreement: 'oneCorrect' })
+      for (const entry of page.entries) yield* changesOf(caller.session.network, entry, -1) as Change<Value>[]
+      from = page.next
+    }
+  }
+  async function collect(): Promise<Change<Value>[]> {
+    const all = []
+    for await (const change of changes()) all.push(change)
+    return all
+  }
+  let whole: Promise<Change<Value>[]> | undefined
+  return {
+    [Symbol.asyncIterator]: changes,
+    [Symbol.toStringTag]: 'History',
+    then: (onChanges, onError) => (whole ??= collect()).then(onChanges, onError),
+    catch: (onError) => (whole ??= collect()).catch(onError),
+    finally: (onEnd) => (whole ??= collect()).finally(onEnd),
+  }
+}

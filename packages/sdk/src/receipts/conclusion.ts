@@ -1,0 +1,56 @@
+import type { CommitReceipt, Hex, Outcome } from '@psephos/core'
+import { query } from '../calls/query.js'
+import { encodeCall } from '../calls/values.js'
+import type { Caller, Wait } from '../connection/caller.js'
+import { PsephosError } from '../error.js'
+import { viewCertificate } from './certificate.js'
+import { failureOf, resultOf } from './outcome.js'
+import { LazyReceipt, type Receipt } from './receipt.js'
+
+/** What a transaction on the ledger comes to, for its caller. */
+export type Conclusion =
+  | { state: 'committed'; receipt: Receipt; error?: undefined }
+  | { state: 'failed' | 'proposed' | 'rejected' | 'dropped'; error: PsephosError }
+
+interface Proposal {
+  state: string
+  outcome?: Outcome
+  reason?: string
+}
+
+export function conclude(
+  { session }: Caller,
+  id: Hex,
+  { opening, certificate, epoch }: CommitReceipt,
+  isBatch?: boolean,
+  outcome = opening.outcome,
+): Conclusion {
+  const committee = session.client.epochs.committeeOf(epoch)!
+  if (outcome.type === 'returned') {
+    const result = resultOf(outcome.results, isBatch)
+    return { state: 'committed', receipt: new LazyReceipt(id, result, certificate, committee) }
+  }
+  const details = { id, certificate: viewCertificate(certificate, committee) }
+  if (outcome.type === 'failed') return { state: 'failed', error: failureOf(outcome, details) }
+  const { proposalId } = outcome
+  const message = `this call needs people's approval, and is parked as proposal ${proposalId}: see ledger.proposals`
+  return { state: 'proposed', error: new PsephosError('NEEDS_APPROVAL', message, { ...details, proposalId }) }
+}
+
+/** For a transaction that was parked, what has become of its proposal. */
+export async function followProposal(
+  caller: Caller,
+  id: Hex,
+  receipt: CommitReceipt,
+  wait: Wait,
+  isBatch?: boolean,
+): Promise<Conclusion> {
+  const call = encodeCall({ contract: '_proposals', method: 'get', args: { id } })
+  const { state, outcome, reason } = (await query(caller, call, wait)) as Proposal
+  if (outcome || state === 'pending' || state === 'approved') return conclude(caller, id, receipt, isBatch, outcome)
+  const message = `proposal ${id} ended as ${state}${reason ? ` (${reason})` : ''}: to propose it again, use a new key`
+  const details = { id, proposalId: id, reason }
+  return state === 'rejected'
+    ? { state, error: new PsephosError('POLICY_REJECTED', message, { ...details, reasons: {} }) }
+    : { state: 'dropped', error: new PsephosError('DROPPED', message, details) }
+}

@@ -1,0 +1,28 @@
+import type { Outcome } from '@psephos/core'
+import { decodeValue } from '@psephos/core/values'
+import { PsephosError, type ErrorDetails } from '../error.js'
+
+/** What came of a transaction. With several calls, `result` has an item for each. */
+export type OutcomeView<Result = unknown> =
+  | { readonly outcome: 'returned'; readonly result: Result }
+  | { readonly outcome: 'failed'; readonly reason: string; readonly message: string; readonly data: unknown }
+  | { readonly outcome: 'proposed'; readonly proposalId: string }
+
+export function resultOf(results: readonly string[], isBatch = results.length > 1): unknown {
+  return isBatch ? results.map(decodeValue) : decodeValue(results[0]!)
+}
+
+export function viewOutcome(outcome: Outcome): OutcomeView {
+  if (outcome.type === 'returned') return { outcome: 'returned', result: resultOf(outcome.results) }
+  if (outcome.type === 'proposed') return { outcome: 'proposed', proposalId: outcome.proposalId }
+  return { outcome: 'failed', reason: outcome.reason, message: outcome.message, data: decodeValue(outcome.data) }
+}
+
+export function failureOf(
+  { kind, reason, message, data }: Extract<Outcome, { type: 'failed' }>,
+  details: ErrorDetails = {},
+): PsephosError {
+  const text = message.includes(reason) ? message : `${reason}: ${message}`
+  const code = kind === 'limit' ? 'LIMIT_EXCEEDED' : 'CONTRACT_FAILED'
+  return new PsephosError(code, text, { ...details, reason, data: decodeValue(data) })
+}

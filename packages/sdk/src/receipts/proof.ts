@@ -1,0 +1,138 @@
+import {
+  checkReceipt,
+  codec,
+  decodeEnvelope,
+  encodeEnvelope,
+  Epochs,
+  genesisCodec,
+  hashEntry,
+  hashEvent,
+  hashEventList,
+  hashGenesis,
+  Malformed,
+  MerkleTree,
+  sealedHeaderCodec,
+  Verifier,
+  type Genesis,
+  type Hex,
+} from '@psephos/core'
+import { decodeValue } from '@psephos/core/values'
+import { evidenceCodec, type CommitEvidence } from '@psephos/protocol'
+import type { PreparedCall } from '../calls/types.js'
+import { invalidArgument, PsephosError } from '../error.js'
+import { viewCertificate, type CertificateView } from './certificate.js'
+import { viewOutcome, type OutcomeView } from './outcome.js'
+
+/** Plain JSON, to store or to hand to anyone. Believe only what `verifyReceipt` reads from it. */
+export interface Proof {
+  readonly format: 'psephos-proof'
+  readonly version: 1
+  readonly id: string
+  readonly evidence: string
+}
+
+export type VerifiedReceipt = OutcomeView & {
+  readonly id: string
+  /** The public key that signed the calls, in hex. */
+  readonly callerKey: string
+  readonly calls: readonly PreparedCall[]
+  /** The events that whoever took the proof could read. */
+  readonly events: readonly { contract: string; name: string; data: unknown }[]
+  readonly time: number
+  /** Its block, if it was sealed when the proof was taken. */
+  readonly height: number | undefined
+  readonly certificate: CertificateView
+}
+
+/** The genesis file, parsed or as text or bytes; or a profile; or just the genesis hash. */
+export type GenesisSource = object | string | Uint8Array
+
+const proofCodec = codec.record({
+  genesis: genesisCodec,
+  changes: codec.list(sealedHeaderCodec),
+  evidence: evidenceCodec,
+})
+
+/**
+ * Gives the transaction id, if every part of the evidence holds.
+ * @throws Malformed
+ */
+export function checkEvidence({ receipt, events, inclusion }: CommitEvidence, epochs: Epochs): Hex | undefined {
+  const id = checkReceipt(receipt, epochs)
+  const hashes = events.map((part) => (part.type === 'shown' ? hashEvent(part.salt, part.event) : part.hash))
+  if (id === undefined || hashEventList(hashes) !== receipt.opening.eventsPart) return undefined
+  if (!inclusion) return id
+  const { block, index, path } = inclusion
+  const leaf = hashEntry(receipt.certificate.attempt, id, receipt.certificate.digest!)
+  const isInBlock = MerkleTree.open(block.header.size, [index], [leaf], path).root === block.header.root
+  return isInBlock && epochs.isSealed(block) ? id : undefined
+}
+
+export function proofOf(id: Hex, evidence: CommitEvidence, genesis: Genesis, epochs: Epochs): Proof {
+  const changes = epochs.changes.slice(0, evidence.receipt.epoch)
+  return {
+    format: 'psephos-proof',
+    version: 1,
+    id,
+    evidence: encodeEnvelope(proofCodec, { genesis, changes, evidence }),
+  }
+}
+
+/** A file as it was read, or as it was parsed. */
+function parsed(source: unknown): unknown {
+  const text = ArrayBuffer.isView(source) ? new TextDecoder().decode(source as Uint8Array) : source
+  if (typeof text !== 'string') return text
+  return /^[0-9a-f]{64}$/i.test(text.trim()) ? { genesisHash: text.trim().toLowerCase() } : JSON.parse(text.trim())
+}
+
+function networkOf(source: GenesisSource): Hex {
+  try {
+    const file = parsed(source) as { genesisHash?: Hex; genesis?: Genesis }
+    return file.genesisHash ?? hashGenesis(file.genesis ?? (file as Genesis))
+  } catch {
+    throw invalidArgument('genesis', "expected the genesis file's contents, a profile, or the genesis hash")
+  }
+}
+
+function invalid(why: string): PsephosError {
+  return new PsephosError('INVALID_PROOF', `the proof does not hold: ${why}`)
+}
+
+/**
+ * Checks a proof with no network, following every change of membership from the genesis.
+ * @throws PsephosError `INVALID_PROOF`
+ */
+export function verifyReceipt(proof: Proof | string | Uint8Array, genesis: GenesisSource): VerifiedReceipt {
+  const network = networkOf(genesis)
+  try {
+    return verify(Object(parsed(proof)) as Proof, network)
+  } catch (error) {
+    throw error instanceof Malformed || error instanceof SyntaxError ? invalid('it is damaged') : error
+  }
+}
+
+function verify(proof: Proof, network: Hex): VerifiedReceipt {
+  if (proof.format !== 'psephos-proof') throw invalid('expected what ledger.proof gives')
+  if (proof.version !== 1) throw invalid('a newer release of Psephos made it, so upgrade')
+  const { genesis, changes, evidence } = decodeEnvelope(proofCodec, String(proof.evidence))
+  if (hashGenesis(genesis) !== network) throw invalid('it is from another network')
+  const epochs = new Epochs(genesis, new Verifier(network))
+  if (!changes.every((change) => epochs.follow(change))) throw invalid('a change of membership is not sealed')
+  const id = checkEvidence(evidence, epochs)
+  if (id === undefined || id !== proof.id) throw invalid('the members did not sign this')
+  const { receipt, events, inclusion } = evidence
+  const certificate = viewCertificate(receipt.certificate, epochs.committeeOf(receipt.epoch)!)
+  return {
+    id,
+    callerKey: receipt.intent.caller,
+    calls: receipt.intent.calls.map((call) => ({ ...call, args: decodeValue(call.args) })),
+    ...viewOutcome(receipt.opening.outcome),
+    events: events.flatMap((part) => {
+      if (part.type !== 'shown') return []
+      return { contract: part.event.contract, name: part.event.name, data: decodeValue(part.event.data) }
+    }),
+    time: certificate.time,
+    height: inclusion?.block.header.height,
+    certificate,
+  }
+}

@@ -1,0 +1,46 @@
+import type { Certificate, Committee } from '@psephos/core'
+import { objectionsIn, viewCertificate, type CertificateView } from './certificate.js'
+
+/** A committed transaction. Its certificate has been checked. */
+export interface Receipt<Result = unknown> {
+  /** For a repeat under an idempotency key, the id of the transaction that first used it. */
+  readonly id: string
+  readonly result: Result
+  /** The members who voted against it by their own policy, among the votes that were seen. */
+  readonly dissent: readonly { readonly member: string; readonly reason: string }[]
+  readonly certificate: CertificateView
+}
+
+/** Most callers never look at the votes, so they are arranged on demand. */
+export class LazyReceipt<Result> implements Receipt<Result> {
+  #view: CertificateView | undefined
+  readonly #certificate: Certificate
+  readonly #committee: Committee
+
+  constructor(
+    readonly id: string,
+    readonly result: Result,
+    certificate: Certificate,
+    committee: Committee,
+  ) {
+    this.#certificate = certificate
+    this.#committee = committee
+  }
+
+  get certificate(): CertificateView {
+    return (this.#view ??= viewCertificate(this.#certificate, this.#committee))
+  }
+
+  get dissent(): Receipt['dissent'] {
+    return objectionsIn(this.certificate)
+  }
+
+  toJSON(): Receipt<Result> {
+    const { id, result, dissent, certificate } = this
+    return { id, result, dissent, certificate }
+  }
+
+  [Symbol.for('nodejs.util.inspect.custom')](): Receipt<Result> {
+    return this.toJSON()
+  }
+}

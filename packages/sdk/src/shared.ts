@@ -1,0 +1,31 @@
+/** What the entry points for Node.js and for browsers both export. */
+export type { KeyPair, Signer } from '@psephos/core'
+export type { DeployedManifest, Key, Secret } from '@psephos/core/values'
+export type { Simulation } from './calls/simulate.js'
+export type {
+  CallOptions,
+  ContractHandle,
+  MethodHandle,
+  PreparedCall,
+  QueryHandle,
+  QueryOptions,
+  Submitted,
+  WaitOptions,
+} from './calls/types.js'
+export type { ConnectOptions } from './connection/connect.js'
+export { PsephosError, type ErrorCode } from './error.js'
+export type { Transaction, TransactionTable } from './interactive/draft.js'
+export type { TransactionOptions } from './interactive/run.js'
+export { browserSigner } from './keys/browser-signer.js'
+export { generateKey } from './keys/secret-key.js'
+export type { Ledger } from './ledger.js'
+export type { Block, BlockTransaction } from './past/block.js'
+export type { History, HistoryOptions } from './past/history.js'
+export type { Change, EventOf, LedgerEvent } from './past/items.js'
+export type { ChangeOptions, EventOptions } from './past/stream.js'
+export type { Profile } from './profile.js'
+export type { CertificateView, VoteView } from './receipts/certificate.js'
+export type { GenesisSource, Proof, VerifiedReceipt } from './receipts/proof.js'
+export type { Receipt } from './receipts/receipt.js'
+export type { ProofOptions, Status } from './receipts/status.js'
+export type { Decrypter } from './secrets/x25519.js'
