@@ -1,15 +1,31 @@
 /**
  * How the replica and the code in its sandbox talk. Both sides import this file.
  *
- * A call's input is the JSON array `[entry, args, id, now, caller, via, name, contract, member]`, with `args` as value
- * text. An answer, in either direction, is value text, or `FAILED` and then the JSON of `[reason, message, data]`,
- * with `data` as value text. The guest adds the stack to those.
+ * A call's input is its entry's digit and then its arguments, as value text. An answer, in either direction, is value
+ * text, or `FAILED` and then the JSON of `[reason, message, data]`, with `data` as value text. The guest adds the stack
+ * to those.
  */
 export const Entry = { describe: 0, run: 1, allow: 2, init: 3, migrate: 4, require: 5, vote: 6 } as const
 
 export const FAILED = '!'
 
-/** What the guest asks for. The two strings that go with each are in the comment. */
+/**
+ * What the guest may ask about its call. Each answer is a bare string: in the sandbox, asking for what is used costs
+ * far less than parsing all of it from JSON.
+ */
+export const Fact = {
+  name: 16,
+  id: 17,
+  now: 18,
+  via: 19,
+  callerId: 20,
+  callerMember: 21,
+  callerRoles: 22,
+  contract: 23,
+  member: 24,
+} as const
+
+/** What else the guest asks for. The two strings that go with each are in the comment. */
 export const Op = {
   /** name, data */
   emit: 0,
@@ -33,7 +49,10 @@ export const Op = {
 } as const
 
 /** An operation on a table is `TABLE_OPS * (1 + its number) + verb`. A contract's own are numbered in order of name. */
-export const TABLE_OPS = 16
+export const TABLE_OPS = 32
 
 /** Each goes with a key and perhaps a value; `scan` with its options and perhaps an index's name. */
 export const Verb = { get: 0, has: 1, scan: 2, put: 3, delete: 4, add: 5 } as const
+
+/** Added to a verb whose key is a string, which then goes bare and not as value text. */
+export const BARE_KEY = 8

@@ -1,16 +1,14 @@
 /**
- * The `ctx` and `tx` objects. They are built once, as the code loads, and filled in for each call: the sandbox's memory
- * is put back after every call, and building an object costs far more there than setting its fields.
+ * The `ctx` and `tx` objects. They are built once, as the code loads, and ask the replica for whatever a call uses. The
+ * sandbox's memory is put back after every call, so nothing that they keep outlives it.
  */
 import { encodeValue, type TableManifest } from '@psephos/core/values'
 import type { EmitOptions } from '../context.js'
 import { nameOf, type Change, type Governed } from '../policy.js'
 import type { State } from '../state.js'
-import { Op } from './calls.js'
-import { ask } from './host.js'
+import { Fact, Op } from './calls.js'
+import { ask, host } from './host.js'
 import { tableOf, tablesOf } from './tables.js'
-
-export type Fillable = Record<string, unknown>
 
 function invoker(op: number) {
   return (contract: Governed, name: string, args: unknown = {}) =>
@@ -23,13 +21,22 @@ function lazy<T extends object>(object: T, name: string, load: () => unknown): T
   return Object.defineProperty(object, name, { enumerable: true, get: () => (value ??= load()) })
 }
 
-export function createContext(state: State): Fillable {
+function fact<T extends object>(object: T, name: string, op: number): T {
+  return Object.defineProperty(object, name, { enumerable: true, get: () => host(op) })
+}
+
+function withCaller<T extends object>(object: T): T {
+  const caller = fact(fact({}, 'id', Fact.callerId), 'member', Fact.callerMember)
+  lazy(caller, 'roles', () => ask(Fact.callerRoles))
+  return fact(Object.assign(object, { caller }), 'via', Fact.via)
+}
+
+export function createContext(state: State): object {
   const { emit, emitTo } = Op
-  return {
-    id: '',
-    now: 0,
-    caller: undefined,
-    via: undefined,
+  const context = {
+    get now() {
+      return Number(host(Fact.now))
+    },
     state: tablesOf(state),
     user: (id: string) => ask(Op.user, `${id}`),
     call: invoker(Op.call),
@@ -39,18 +46,18 @@ export function createContext(state: State): Fillable {
       else ask(emitTo, `${name}`, encodeValue({ ...options, data }))
     },
   }
+  return withCaller(fact(context, 'id', Fact.id))
 }
 
-export function createPolicyContext(state: State): Fillable {
-  const context = createContext(state)
-  context.member = undefined
-  context.table = (contract: Governed, name: string) =>
+export function createPolicyContext(state: State): object {
+  const table = (contract: Governed, name: string) =>
     tableOf(...(ask(Op.openTable, nameOf(contract), `${name}`) as [number, TableManifest['kind']]))
+  const context = fact(Object.assign(createContext(state), { table }), 'member', Fact.member)
   return lazy(context, 'settings', () => ask(Op.settings))
 }
 
-export function createTransaction(): Fillable {
-  const tx = { caller: undefined, via: undefined, contract: '', method: '', args: undefined }
+export function createTransaction(): { method: unknown; args: unknown } {
+  const tx = withCaller(fact({ method: undefined, args: undefined }, 'contract', Fact.contract))
   lazy(tx, 'events', () => ask(Op.events))
   return lazy(tx, 'writes', () =>
     (ask(Op.writes) as Change[]).map((change, position) => {

@@ -4,7 +4,7 @@ import { FAILED } from './calls.js'
 
 type Host = (op: number, a?: string, b?: string) => string | undefined
 
-let host: Host
+export let host: Host
 
 /** The engine offers its global only while the code loads. */
 export function connect(entry: (input: string) => string): void {
@@ -18,13 +18,18 @@ export function connect(entry: (input: string) => string): void {
 export function ask(op: number, a?: string, b?: string): unknown {
   const answer = host(op, a, b)
   if (answer === undefined) return undefined
-  if (answer[0] !== FAILED) return answer.includes('"$') ? revive(JSON.parse(answer)) : JSON.parse(answer)
+  if (answer[0] !== FAILED) return parse(answer)
   const [reason, message, data] = JSON.parse(answer.slice(1)) as [string, string, string]
-  throw new Failure(reason, revive(JSON.parse(data)), message)
+  throw new Failure(reason, parse(data), message)
 }
 
 /** `decodeValue` without its checks, which cost much in the sandbox: the replica sends only what it has checked. */
-export function revive(parsed: unknown): unknown {
+export function parse(text: string): unknown {
+  if (text.startsWith('{"$n"')) return BigInt(text.slice(7, -2))
+  return text.includes('"$') ? revive(JSON.parse(text)) : JSON.parse(text)
+}
+
+function revive(parsed: unknown): unknown {
   const json = parsed as Record<string, unknown> & { $n?: string; $b?: string }
   if (json.$n !== undefined) return BigInt(json.$n)
   if (typeof json !== 'object') return json

@@ -2,13 +2,12 @@ import { encodeValue } from '@psephos/core/values'
 import type { AnyContract } from '../contract.js'
 import { Failure } from '../failure.js'
 import { APPROVE, type Policy } from '../policy.js'
-import { Entry, FAILED } from './calls.js'
-import { createContext, createPolicyContext, createTransaction, type Fillable } from './context.js'
+import { Entry, Fact, FAILED } from './calls.js'
+import { createContext, createPolicyContext, createTransaction } from './context.js'
 import { describe } from './describe.js'
-import { connect, revive } from './host.js'
+import { connect, host, parse } from './host.js'
 
-type Handler = (ctx: Fillable, argument: unknown) => unknown
-type Input = [number, unknown, string, number, unknown, string | null, string, string, string?]
+type Handler = (ctx: object, argument: unknown) => unknown
 
 /** The entry point of every bundle. Nothing here is trusted: the replica checks all that the guest says. */
 export function start(definition: AnyContract | Policy): void {
@@ -21,28 +20,21 @@ export function start(definition: AnyContract | Policy): void {
   const functions: Record<string, Handler & { allow: Handler }> =
     definition.kind === 'contract' ? { ...definition.methods, ...definition.queries } : {}
   const { run, allow, init, migrate, require, vote } = Entry
+  const NAME = Fact.name
 
   connect((text) => {
-    const input = JSON.parse(text) as Input
-    const entry = input[0]
-    const args = revive(input[1])
-    ctx.id = input[2]
-    ctx.now = input[3]
-    ctx.caller = input[4]
-    ctx.via = input[5] ?? undefined
+    const entry = +text[0]!
+    const args = parse(text.slice(1))
+    const name = host(NAME)!
     try {
-      if (entry === run) return encodeValue(functions[input[6]]!(ctx, args))
+      if (entry === run) return encodeValue(functions[name]!(ctx, args))
       if (tx !== undefined && (entry === vote || entry === require)) {
-        ctx.member = input[8]
-        tx.caller = ctx.caller
-        tx.via = ctx.via
-        tx.method = input[6]
-        tx.contract = input[7]
+        tx.method = name
         tx.args = args
         const verdict = entry === vote ? hooks.vote(ctx, tx) : hooks.require(ctx, tx)
         return verdict === APPROVE ? '{"kind":"approve"}' : encodeValue(verdict)
       }
-      if (entry === allow) return encodeValue(functions[input[6]]!.allow(ctx, args))
+      if (entry === allow) return encodeValue(functions[name]!.allow(ctx, args))
       if (entry === init || entry === migrate) return encodeValue(hooks[entry === init ? 'init' : 'migrate'](ctx, args))
       return encodeValue(describe(definition))
     } catch (error) {

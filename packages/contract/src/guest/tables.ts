@@ -1,16 +1,28 @@
 import { encodeValue, type TableManifest } from '@psephos/core/values'
 import type { State } from '../state.js'
-import { TABLE_OPS, Verb } from './calls.js'
+import { BARE_KEY, TABLE_OPS, Verb } from './calls.js'
 import { ask } from './host.js'
 
 /** Whether a write is allowed is for the replica to say, so readers and writers are the same objects. */
 export function tableOf(number: number, kind: TableManifest['kind']): object {
   const base = TABLE_OPS * (1 + number)
-  const [GET, PUT, ADD] = [base + Verb.get, base + Verb.put, base + Verb.add]
-  const get = (key: unknown) => ask(GET, encodeValue(key))
-  const has = (key: unknown) => ask(base + Verb.has, encodeValue(key))
-  const put = (key: unknown, value: unknown) => ask(PUT, encodeValue(key), encodeValue(value))
-  const remove = (key: unknown) => ask(base + Verb.delete, encodeValue(key))
+  const withKey = (verb: number) => {
+    const op = base + verb
+    const bareOp = op + BARE_KEY
+    return (key: unknown, value?: string) =>
+      typeof key === 'string' ? ask(bareOp, key, value) : ask(op, encodeValue(key), value)
+  }
+  const [read, test, write, erase, add] = [
+    withKey(Verb.get),
+    withKey(Verb.has),
+    withKey(Verb.put),
+    withKey(Verb.delete),
+    withKey(Verb.add),
+  ]
+  const get = (key: unknown) => read(key)
+  const has = (key: unknown) => test(key)
+  const put = (key: unknown, value: unknown) => write(key, encodeValue(value))
+  const remove = (key: unknown) => erase(key)
   const scanBy =
     (index: string) =>
     (options: unknown = {}) =>
@@ -21,7 +33,7 @@ export function tableOf(number: number, kind: TableManifest['kind']): object {
   if (kind === 'set') return { has, add: (key: unknown) => put(key, true), delete: remove, scan }
   return {
     get: (key: unknown) => get(key) ?? 0n,
-    add: (key: unknown, amount: unknown) => ask(ADD, encodeValue(key), encodeValue(amount)),
+    add: (key: unknown, amount: unknown) => add(key, encodeValue(amount)),
     scan,
   }
 }

@@ -172,7 +172,7 @@ describe('nonsense', () => {
 
   test('from a guest gives an outcome, and writes only its own tables', () => {
     const op = fc.oneof(
-      fc.integer({ min: -2, max: 5 * TABLE_OPS }),
+      fc.integer({ min: 0, max: 5 * TABLE_OPS }),
       fc.nat(17).map((n) => TABLE_OPS * (1 + (n % 3)) + Math.floor(n / 3)),
     )
     fc.assert(

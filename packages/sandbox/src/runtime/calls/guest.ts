@@ -1,5 +1,5 @@
 /** Runs one entry of a program, and turns whatever goes wrong in there into a failure. */
-import { FAILED } from '@psephos/contract/calls'
+import { Fact, FAILED, TABLE_OPS } from '@psephos/contract/calls'
 import { checkValue, decodeValue, encodeValue, type Descriptor } from '@psephos/core'
 import { SANDBOX_LIMITS, type Host, type StopReason } from '../../engine/index.js'
 import type { Table } from '../code/catalog.js'
@@ -22,7 +22,6 @@ export interface GuestInput {
   readonly args: string
   readonly id: string
   readonly via: string | undefined
-  /** These are checked names, which need no escaping. */
   readonly name?: string
   readonly contract?: string
   readonly member?: string
@@ -37,12 +36,33 @@ const STOPPED: Record<StopReason, [reason: string, advice: string]> = {
 const FAILURE: Descriptor = { type: 'array', of: { type: 'string' }, min: 4, max: 4 }
 const STACK_LENGTH = 10_000
 
+function factOf({ request, caller }: Session, input: GuestInput, op: number): string | undefined {
+  switch (op) {
+    case Fact.name:
+      return input.name
+    case Fact.id:
+      return input.id
+    case Fact.now:
+      return `${request.timeMs}`
+    case Fact.via:
+      return input.via
+    case Fact.callerId:
+      return caller.id
+    case Fact.callerMember:
+      return caller.member
+    case Fact.callerRoles:
+      return encodeValue(caller.roles)
+    case Fact.contract:
+      return input.contract
+    case Fact.member:
+      return input.member
+  }
+}
+
 /** Gives text that the guest wrote, which must be decoded before it is believed. */
 export function runGuest({ session, loaded }: Frame, input: GuestInput, host: Host): string {
-  const { entry, args, id, via, name = '', contract = '', member } = input
-  const context = `"${id}",${session.request.timeMs},${session.callerText},${via ? `"${via}"` : null}`
-  const text = `[${entry},${args},${context},"${name}","${contract}"${member === undefined ? '' : `,${JSON.stringify(member)}`}]`
-  const result = loaded.program.call(text, host, session.fuel)
+  const answer: Host = (op, a, b) => (op >= Fact.name && op < TABLE_OPS ? factOf(session, input, op) : host(op, a, b))
+  const result = loaded.program.call(input.entry + input.args, answer, session.fuel)
   if (result.kind === 'returned' && result.output[0] !== FAILED) return result.output
 
   const place = (message: string, stack: string) =>

@@ -1,5 +1,5 @@
 /** Answers what a running guest asks. Nothing that it sends is trusted, the number of the operation included. */
-import { FAILED, Op, TABLE_OPS, Verb } from '@psephos/contract/calls'
+import { BARE_KEY, FAILED, Op, TABLE_OPS, Verb } from '@psephos/contract/calls'
 import {
   checkValue,
   decodeValue,
@@ -66,10 +66,11 @@ function checkWritable({ writable }: Frame): void {
   if (!writable) throw refusal('READ_ONLY', 'a query, an allow function or a vote hook cannot write or emit')
 }
 
-function useTable(frame: Frame, table: Table | undefined, verb: number, a: string, b: string): string | undefined {
+function useTable(frame: Frame, table: Table | undefined, form: number, a: string, b: string): string | undefined {
   const { session } = frame
   if (!table) throw refusal('UNKNOWN_TABLE', 'there is no such table')
-  const key = decodeValue(a)
+  const verb = form % BARE_KEY
+  const key = form >= BARE_KEY ? a : decodeValue(a)
   if (verb === Verb.get) return session.state.get(rowKey(table, key))
   if (verb === Verb.has) return `${session.state.get(rowKey(table, key)) !== undefined}`
   if (verb === Verb.scan) {

@@ -42,8 +42,6 @@ export class Session {
   readonly demands: Demands
   /** The contracts whose methods are running, outermost first. */
   readonly running: string[] = []
-  /** The `id` and `now` of a guest's input are followed by this. */
-  readonly callerText: string
   readonly #callCounts = new Map<string, number>()
 
   constructor(
@@ -54,7 +52,6 @@ export class Session {
   ) {
     this.fuel = createFuel(budgetFor(request))
     this.demands = new Demands(request.committee, state)
-    this.callerText = JSON.stringify({ id: caller.id, member: caller.member, roles: caller.roles })
   }
 
   /** A contract may key a row by `ctx.id`, so no two of its calls in one transaction may share one. */

@@ -1,4 +1,4 @@
-import { Entry, FAILED } from '@psephos/contract/calls'
+import { Entry, Fact, FAILED } from '@psephos/contract/calls'
 import { decodeValue, InvalidValue, stateKeyOf, type Hex, type Manifest } from '@psephos/core'
 import type { StateReader } from '@psephos/protocol'
 import { LRUCache } from 'lru-cache'
@@ -63,7 +63,8 @@ export class Programs {
   #evaluate(code: Hex, { code: script, map }: Artifact): Loaded {
     try {
       const program = this.engine.load(script)
-      const result = program.call(`[${Entry.describe},0]`, () => {
+      const result = program.call(`${Entry.describe}0`, (op) => {
+        if (op === Fact.name) return undefined
         throw invalidCode('the code used the ledger while it was describing itself')
       })
       if (result.kind !== 'returned') throw unloadable(result, map)

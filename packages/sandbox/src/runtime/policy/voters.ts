@@ -28,7 +28,7 @@ export class Voters {
     if (questions.length === 0) return APPROVED
     // Another attempt may make other nested calls or events, and an answer holds only for what the voter saw.
     const seen = questions.map(([, call]) => [
-      call.session.callerText,
+      call.session.caller,
       call.contract,
       call.method,
       call.via,
