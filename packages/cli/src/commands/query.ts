@@ -1,4 +1,5 @@
 import { toPlainJson } from '@psephos/core'
+import type { Ledger } from '@psephos/sdk'
 import { argumentsFor, readTarget, targetArguments, type TargetArguments } from '../calls/target.js'
 import { defineCommand, wholeNumber } from '../frame/command.js'
 import { withLedger, type ConnectionOptions } from '../frame/connection.js'
@@ -13,14 +14,11 @@ export default defineCommand<ConnectionOptions & { at?: number }, TargetArgument
     ),
   async run(output, options, name, json) {
     const target = await readTarget(name, json)
-    const result = await withLedger(
-      options,
-      async (ledger) =>
-        ledger
-          .contract(target.contract)
-          [target.name](await argumentsFor(ledger, target, 'queries'), { at: options.at }),
-      'auditor',
-    )
+    async function ask(ledger: Ledger): Promise<unknown> {
+      const query = ledger.contract(target.contract)[target.name]
+      return query(await argumentsFor(ledger, target, 'queries'), { at: options.at })
+    }
+    const result = await withLedger(options, ask, 'auditor')
     output.result(toPlainJson(result))
   },
 })
