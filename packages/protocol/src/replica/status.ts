@@ -40,6 +40,7 @@ export interface PeerStatus {
   /** The rest is undefined until its first heartbeat. */
   heardMsAgo: number | undefined
   sealedUs: number | undefined
+  voting: boolean | undefined
   clockOffsetMs: number | undefined
 }
 
@@ -87,6 +88,7 @@ export function statusOf(parts: Parts): ReplicaStatus {
         connected: parts.linkTo(key) !== undefined,
         heardMsAgo: heard && Math.round((clock.monotonicUs() - heard.atUs) / 1000),
         sealedUs: heard?.sealedUs,
+        voting: heard?.voting,
         clockOffsetMs: heard && Math.round(time.skewUs(heard) / 1000),
       }
     }),

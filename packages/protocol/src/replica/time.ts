@@ -9,6 +9,8 @@ export interface Heard {
   offsetUs: number
   atUs: number
   sealedUs: number
+  /** Its own word, for operators: the protocol does not rest on it. */
+  voting: boolean
 }
 
 /** What members' heartbeats say, and the time that follows from them (docs/protocol.md, "Time"). */
@@ -19,9 +21,9 @@ export class ReplicaTime {
 
   constructor(private readonly parts: Parts) {}
 
-  hear(key: Hex, clockUs: number, sealedUs: number): void {
+  hear(key: Hex, clockUs: number, sealedUs: number, voting: boolean): void {
     const atUs = this.parts.clock.monotonicUs()
-    this.#heard.set(key, { offsetUs: clockUs - atUs, atUs, sealedUs })
+    this.#heard.set(key, { offsetUs: clockUs - atUs, atUs, sealedUs, voting })
     this.recount()
   }
 

@@ -53,10 +53,10 @@ export class Closer {
     this.#lastHeartbeatUs = -Infinity
   }
 
-  hear(link: Link, { clockUs, sealedUs, report }: MessageOf<'heartbeat'>): void {
+  hear(link: Link, { clockUs, sealedUs, voting, report }: MessageOf<'heartbeat'>): void {
     const { time, committee, verifier, sealer, readiness, key } = this.parts
     const member = link.remoteKey!
-    if (member !== key) time.hear(member, clockUs, sealedUs)
+    if (member !== key) time.hear(member, clockUs, sealedUs, voting)
     if (report?.signature.signer !== member || !isSignedByMember(report, committee, verifier)) return
     readiness.keepReport(report)
     sealer.reports.add(member, report.statement)
@@ -110,6 +110,7 @@ export class Closer {
   #newHeartbeat(report: Signed<'report'> | null): MessageOf<'heartbeat'> {
     return {
       type: 'heartbeat',
+      voting: this.parts.readiness.obstacle === undefined,
       clockUs: this.parts.clock.nowUs(),
       sealedUs: this.parts.archive.sealed.throughUs,
       report,

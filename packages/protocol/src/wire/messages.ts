@@ -64,7 +64,7 @@ const messageCodec = union({
   // Keeping in touch
   hello: { network: hex32, epoch: nullable(integer), sentUs: integer },
   welcome: { sentUs: integer, clockUs: integer, genesis: nullable(genesisCodec), changes: list(sealedHeaderCodec) },
-  heartbeat: { clockUs: integer, sealedUs: integer, report: nullable(signed('report')) },
+  heartbeat: { clockUs: integer, sealedUs: integer, voting: boolean, report: nullable(signed('report')) },
   greetMe: {},
   greet: { yourLastReport: nullable(signed('report')) },
   /** Not a vote. `about` is an attempt id, a read's hash, or empty for a whole frame. */

@@ -26,8 +26,8 @@ import { standingOfKey } from './standing.js'
 import { MeteredState } from './state/metered.js'
 
 export interface ExecutorOptions {
-  /** The member whose opinion this executor gives. */
-  member: string
+  /** The member whose opinion this executor gives. A node that joins learns its name only when it is added. */
+  member: string | (() => string)
   /** That member's private settings, as plain JSON by policy name. */
   settings?: Readonly<Record<string, unknown>>
   voters?: readonly Voter[]
@@ -45,7 +45,8 @@ export class ContractExecutor implements Executor {
     { member, settings = {}, voters = [], log = SILENT }: ExecutorOptions,
   ) {
     this.#settings = new Settings(settings)
-    this.#opinions = new Opinions(member, this.#settings, new Voters(voters, member, log), log)
+    const name = typeof member === 'string' ? () => member : member
+    this.#opinions = new Opinions(name, this.#settings, new Voters(voters, name, log), log)
   }
 
   standing(key: Hex, state: StateReader, committee: Committee): Standing | undefined {

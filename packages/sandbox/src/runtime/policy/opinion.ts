@@ -12,7 +12,7 @@ import type { Voters } from './voters.js'
 /** One member's own say on transactions: every `vote` hook and then every voter must approve. */
 export class Opinions {
   constructor(
-    private readonly member: string,
+    private readonly member: () => string,
     private readonly settings: Settings,
     private readonly voters: Voters,
     private readonly log: Log,
@@ -44,7 +44,7 @@ export class Opinions {
       return rejected(`this member's settings for ${name} are missing or do not fit it`)
     }
     try {
-      const vote = runHook(session, policy, call, { member: this.member, settings })
+      const vote = runHook(session, policy, call, { member: this.member(), settings })
       return vote === '{"kind":"approve"}'
         ? APPROVED
         : verdictOf(decodeValue(vote), `the vote hook of ${name}`, id, this.log)

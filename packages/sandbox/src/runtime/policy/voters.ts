@@ -16,7 +16,7 @@ export class Voters {
 
   constructor(
     private readonly voters: readonly Voter[],
-    private readonly member: string,
+    private readonly member: () => string,
     private readonly log: Log,
   ) {}
 
@@ -74,7 +74,7 @@ export class Voters {
         args: decodeValue(call.args),
         events,
       }
-      const vote = await Promise.race([timedOut, voter.check(tx, { id, member: this.member, signal: abort.signal })])
+      const vote = await Promise.race([timedOut, voter.check(tx, { id, member: this.member(), signal: abort.signal })])
       return verdictOf(vote, voter.name, id, this.log)
     } catch (error) {
       this.log.warn({ id, voter: voter.name, err: error }, 'a voter failed, which counts as a rejection')
