@@ -22,7 +22,7 @@ const fields = {
   tlsKey: v.optional(v.string()),
   /** Modules that export `defineVoter(…)`, relative to the folder. */
   voters: v.optional(v.array(v.string()), []),
-  minFreeDiskMb: v.optional(whole, 256),
+  minFreeDiskMb: v.optional(whole, 512),
   logLevel: v.optional(v.picklist(['debug', 'info', 'warn', 'error']), 'info'),
 }
 

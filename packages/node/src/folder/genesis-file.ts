@@ -36,6 +36,6 @@ export async function readGenesisFile(path: string): Promise<GenesisFile> {
   return { genesis, state: file.state }
 }
 
-export function writeGenesisFile(path: string, { genesis, state }: GenesisFile, options?: WriteOptions): Promise<void> {
-  return writeJsonFile(path, { format: 'psephos-genesis', version: 1, genesis, state }, options)
+export function writeGenesisFile(path: string, file: GenesisFile, options?: WriteOptions): Promise<void> {
+  return writeJsonFile(path, { format: 'psephos-genesis', version: 1, ...file }, options)
 }

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path'
 
 export type FolderPaths = Record<
-  'dir' | 'config' | 'genesis' | 'key' | 'settings' | 'db' | 'control' | 'lostState',
+  'dir' | 'config' | 'genesis' | 'key' | 'settings' | 'db' | 'control' | 'lostState' | 'profile',
   string
 >
 
@@ -16,6 +16,7 @@ export function pathsOf(folder: string): FolderPaths {
     settings: join(dir, 'settings.json'),
     db: join(dir, 'db'),
     control: join(dir, 'control.json'),
+    profile: join(dir, 'profile.json'),
     lostState: join(dir, 'lost-state.json'),
   }
 }

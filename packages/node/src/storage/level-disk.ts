@@ -18,6 +18,7 @@ export class LevelDisk implements Disk {
   #queue: Write[] = []
   #writing: Promise<void> | undefined
   #closing = false
+  #held = false
 
   private constructor(
     readonly db: ClassicLevel,
@@ -65,10 +66,16 @@ export class LevelDisk implements Disk {
   write(operations: readonly DiskOperation[], done: () => void): void {
     if (this.#closing) return
     this.#queue.push({ operations, done })
-    if (!this.#writing) this.#flush()
+    this.#flush()
   }
 
-  /** Finishes the writes that were asked for, and calls nobody back. */
+  /** While it is held, writes wait in memory. */
+  hold(held: boolean): void {
+    this.#held = held
+    this.#flush()
+  }
+
+  /** Finishes the writes that are not held, and calls nobody back. */
   async close(): Promise<void> {
     this.#closing = true
     while (this.#writing) await this.#writing
@@ -76,6 +83,7 @@ export class LevelDisk implements Disk {
   }
 
   #flush(): void {
+    if (this.#writing || this.#held || this.#queue.length === 0) return
     const writes = this.#queue
     this.#queue = []
     const startMs = performance.now()
@@ -89,7 +97,7 @@ export class LevelDisk implements Disk {
     this.#writing = batch.write({ sync: true }).then(() => {
       this.onSync?.((performance.now() - startMs) / 1000)
       this.#writing = undefined
-      if (this.#queue.length > 0) this.#flush()
+      this.#flush()
       for (const { done } of writes) if (!this.#closing) done()
     }, this.fail)
   }

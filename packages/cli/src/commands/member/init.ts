@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs'
+import { pathsOf, signMember } from '@psephos/node'
+import { writeJsonFile } from '@psephos/sdk/files'
+import { generateKey, loadKey, loadPublicKey, saveKey } from '@psephos/sdk/keys'
+import { defineCommand, repeated, UsageError, wholeNumber } from '../../frame/command.js'
+import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
+import { passphraseOf, passphraseOption, type PassphraseOptions } from '../../frame/passphrase.js'
+
+interface Options extends FolderOptions, PassphraseOptions {
+  address: string[]
+  officer: string[]
+  threshold?: number
+  out?: string
+}
+
+async function parseOfficer(text: string): Promise<{ name: string; key: string }> {
+  const [, name, key] = /^([^=]+)=(.+)$/.exec(text) ?? []
+  if (!name || !key) throw new UsageError(`--officer ${text}: write NAME=PUBLIC_KEY or NAME=KEY_FILE`)
+  return { name, key: /^[\da-f]{64}$/i.test(key) ? key.toLowerCase() : await loadPublicKey(key) }
+}
+
+/** `host:port` is what most people know an address as. */
+function toMultiaddr(text: string): string {
+  const [, ip6, host, port] = /^(?:\[([\da-f:.]+)\]|([^/:]+)):(\d+)$/i.exec(text) ?? []
+  if (!port) return text
+  return `/${ip6 ? 'ip6' : /^[\d.]+$/.test(host!) ? 'ip4' : 'dns'}/${ip6 ?? host}/tcp/${port}`
+}
+
+export default defineCommand<Options, [name: string]>({
+  example: 'psephos member init acme --dir node --address ledger.acme.example:7400 --officer ann=ann.key',
+  configure: (command) =>
+    command
+      .argument('<name>', "the member's name on the ledger")
+      .addOption(dirOption())
+      .requiredOption('--address <host:port>', 'where others reach the node; may be repeated', repeated)
+      .requiredOption('--officer <name=key>', "an officer's public key, or key file; may be repeated", repeated)
+      .option('--threshold <count>', 'how many officers act for the member (default: a majority)', wholeNumber(1, 100))
+      .option('--out <file>', 'the public file to hand to the other members (default: <name>.member.json)')
+      .addOption(passphraseOption()),
+  async run(output, options, name) {
+    const { dir, out = `${name}.member.json` } = options
+    const officers = await Promise.all(options.officer.map(parseOfficer))
+    const threshold = options.threshold ?? Math.floor(officers.length / 2) + 1
+    const passphrase = await passphraseOf(options)
+    const keyPath = pathsOf(dir).key
+    const isNew = !existsSync(keyPath)
+    const key = isNew ? generateKey() : await loadKey(keyPath, { passphrase })
+    const member = signMember({ name, addresses: options.address.map(toMultiaddr), officers, threshold }, key)
+    if (isNew) await saveKey(keyPath, key, { passphrase })
+    await writeJsonFile(out, member)
+    output.result({ member: name, nodeKey: member.key, keyFile: keyPath, memberFile: out }, [
+      `${isNew ? 'Made' : 'Kept'} the node key in ${keyPath}. It never leaves this machine, but for a safe copy.`,
+      `Hand ${out} to the other members, and confirm its node key with them by another route:`,
+      member.key,
+    ])
+  },
+})

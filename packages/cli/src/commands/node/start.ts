@@ -1,0 +1,32 @@
+import { startNode } from '@psephos/node/start'
+import type { StartReport } from '../../dev/replicas.js'
+import { defineCommand } from '../../frame/command.js'
+import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
+import { passphraseOf, passphraseOption, type PassphraseOptions } from '../../frame/passphrase.js'
+import { stopRequested } from '../../frame/stop-request.js'
+
+/** Tells `psephos dev`, if that is who started this process. */
+function report(message: StartReport): Promise<unknown> | undefined {
+  if (process.connected) return new Promise((sent) => process.send!(message, sent))
+}
+
+export default defineCommand<FolderOptions & PassphraseOptions>({
+  example: 'psephos node start --dir .psephos/member-3',
+  configure: (command) => command.addOption(dirOption()).addOption(passphraseOption()),
+  async run(output, options) {
+    const stop = stopRequested()
+    try {
+      const node = await startNode(options.dir, { passphrase: await passphraseOf(options) })
+      void node.ready.then(() => report({ ready: true }))
+      await stop
+      await node.stop()
+    } catch (error) {
+      const { code, message } = error as NodeJS.ErrnoException
+      output.failure(error)
+      await report({ error: { code, message } })
+      process.exitCode = 1
+    }
+    // A voter's own timers and sockets must not keep a stopped node alive.
+    process.exit()
+  },
+})

@@ -1,0 +1,40 @@
+import { dangerOfStopping, findRunningNode, readConfig, type NodeStatus } from '@psephos/node'
+import { defineCommand, UsageError } from '../../frame/command.js'
+import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
+import { columns } from '../../frame/output.js'
+
+function describe(status: NodeStatus, danger: string | undefined): string[] {
+  const peers = status.peers.map(({ member, connected, problem }) => [
+    member,
+    connected ? 'connected' : `not connected: ${problem ?? 'no answer yet'}`,
+  ])
+  return columns([
+    ['node', `${status.member ?? 'an observer'}, process ${status.pid}, Psephos ${status.version}, ${status.http}`],
+    ['network', `${status.network.name}, ${status.network.genesisHash}`],
+    ['state', [status.ready ? 'ready' : 'not ready', ...status.conditions].join(', ')],
+    ['ledger', `block ${status.height}, epoch ${status.epoch}, ${Math.round(status.behindMs)} ms behind its peers`],
+    ['disk', `${status.freeDiskMb} MB free`],
+    ['safe to stop', danger ? `no: ${danger}` : 'yes'],
+    ...peers,
+  ])
+}
+
+export default defineCommand<FolderOptions & { safeToStop?: boolean }>({
+  example: 'psephos node status --safe-to-stop --dir node && systemctl restart psephos',
+  configure: (command) =>
+    command
+      .addOption(dirOption())
+      .option('--safe-to-stop', 'succeed only if the network would carry on without this node, not if it is ready'),
+  async run(output, { dir, safeToStop }) {
+    await readConfig(dir, process.env)
+    const node = await findRunningNode(dir)
+    if (!node) throw new UsageError(`no node runs in ${dir}: start it with \`psephos node start\``, 'NOT_RUNNING')
+    const status = await node.status()
+    const danger = dangerOfStopping(status)
+    output.result({ ...status, safeToStop: danger === undefined }, describe(status, danger))
+    const fault = safeToStop ? danger : status.ready ? undefined : `it is not ready: ${status.conditions.join(', ')}`
+    if (fault === undefined) return
+    output.note(`error: ${fault}`)
+    process.exitCode = 1
+  },
+})

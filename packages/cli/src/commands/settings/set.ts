@@ -1,0 +1,37 @@
+import { readFile } from 'node:fs/promises'
+import { findRunningNode, setSettingsOffline } from '@psephos/node'
+import { defineCommand, UsageError } from '../../frame/command.js'
+import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
+
+/** A number that JSON.parse would round is refused, for a limit must not change on its way in. */
+function parseSettings(text: string): unknown {
+  try {
+    return JSON.parse(text, (key, value) => {
+      if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value
+      throw new UsageError(`${key}: write a number this large in quotes`)
+    })
+  } catch (error) {
+    if (error instanceof UsageError) throw error
+    throw new UsageError(`the settings are not JSON (${(error as Error).message}): put them in single quotes`)
+  }
+}
+
+export default defineCommand<FolderOptions, [policy: string, json: string]>({
+  example: `psephos settings set token-rules '{"blocked":["carol@member-3"]}' --dir .psephos/member-2`,
+  configure: (command) =>
+    command
+      .argument('<policy>', "the policy's name")
+      .argument('<json>', 'all of its settings, or @FILE to read them from a file')
+      .addOption(dirOption()),
+  async run(output, { dir }, policy, json) {
+    const settings = parseSettings(
+      json.startsWith('@') ? new TextDecoder().decode(await readFile(json.slice(1))) : json,
+    )
+    const node = await findRunningNode(dir)
+    await (node ? node.setSettings(policy, settings) : setSettingsOffline(dir, policy, settings))
+    output.result(
+      { policy, live: node !== undefined },
+      `Saved. They apply to ${policy} ${node ? "from this node's next vote" : 'once the node is started'}.`,
+    )
+  },
+})

@@ -1,0 +1,54 @@
+import { fork, type ChildProcess } from 'node:child_process'
+import { closeSync, openSync } from 'node:fs'
+import { join } from 'node:path'
+import { UsageError } from '../frame/command.js'
+
+/** What `psephos node start` tells the process that forked it. */
+export type StartReport = { ready: true } | { error: { code?: string; message: string } }
+
+const STOP_MS = 3000
+
+/** A node that this process started. It ends itself when this process does, however that happens. */
+export class ReplicaProcess {
+  readonly logPath: string
+  /** Says how it ended. */
+  readonly ended: Promise<string>
+  readonly ready: Promise<void>
+  readonly #child: ChildProcess
+
+  constructor(
+    readonly member: string,
+    readonly dir: string,
+  ) {
+    this.logPath = join(dir, 'node.log')
+    const log = openSync(this.logPath, 'a', 0o600)
+    // Six nodes cannot share one override of a port.
+    const { PSEPHOS_LISTEN, PSEPHOS_HTTP_PORT, ...env } = process.env // eslint-disable-line @typescript-eslint/no-unused-vars
+    const child = fork(process.argv[1]!, ['node', 'start', '--dir', dir], { stdio: ['ignore', log, log, 'ipc'], env })
+    closeSync(log)
+    this.#child = child
+    this.ended = new Promise((resolve) => {
+      child.once('exit', (code, signal) => resolve(signal ?? `exit code ${code}`))
+      child.once('error', ({ message }) => resolve(message))
+    })
+    this.ready = new Promise((resolve, reject) => {
+      child.once('message', (report: StartReport) => {
+        if ('ready' in report) resolve()
+        else reject(new UsageError(`${member}: ${report.error.message}`, report.error.code))
+      })
+      void this.ended.then((how) => reject(new Error(`${member} ended (${how}) as it started: see ${this.logPath}`)))
+    })
+  }
+
+  get pid(): number {
+    return this.#child.pid!
+  }
+
+  async stop(): Promise<void> {
+    if (this.#child.connected) this.#child.disconnect()
+    this.#child.kill('SIGCONT')
+    const timer = setTimeout(() => this.#child.kill('SIGKILL'), STOP_MS)
+    await this.ended
+    clearTimeout(timer)
+  }
+}

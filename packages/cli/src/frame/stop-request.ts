@@ -1,0 +1,7 @@
+/** Resolves on Ctrl-C, SIGTERM or a closed terminal, or once a parent that forked this process has gone. */
+export function stopRequested(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) process.on(event, () => resolve())
+    if (process.connected === false) resolve()
+  })
+}

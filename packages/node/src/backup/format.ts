@@ -1,0 +1,80 @@
+import { createHash } from 'node:crypto'
+import { createReadStream } from 'node:fs'
+import { createInterface } from 'node:readline'
+import { pipeline } from 'node:stream'
+import { createGunzip } from 'node:zlib'
+import type { Row } from '@psephos/protocol'
+import { checkShape, FileError, hex32, stamp } from '@psephos/sdk/files'
+import type { ClassicLevel } from 'classic-level'
+import * as v from 'valibot'
+import { settingsSchema } from '../folder/settings.js'
+
+/** A backup is gzipped lines of JSON: a header, lists of database rows, and last the SHA-256 of all before it. */
+const headerSchema = v.object({
+  ...stamp('psephos-backup'),
+  network: hex32,
+  nodeKey: hex32,
+  takenAt: v.string(),
+  settings: settingsSchema,
+})
+export type BackupHeader = v.InferOutput<typeof headerSchema>
+
+/** The text of a backup, from one snapshot of the database. */
+export async function* backupLines(
+  db: ClassicLevel,
+  about: Pick<BackupHeader, 'network' | 'nodeKey' | 'settings'>,
+): AsyncGenerator<string> {
+  const hash = createHash('sha256')
+  const line = (value: unknown): string => {
+    const text = `${JSON.stringify(value)}\n`
+    hash.update(text)
+    return text
+  }
+  const rows = db.iterator({ fillCache: false, highWaterMarkBytes: 256 * 1024 })
+  try {
+    yield line({ format: 'psephos-backup', version: 1, takenAt: new Date().toISOString(), ...about })
+    for (let page = await rows.nextv(2000); page.length > 0; page = await rows.nextv(2000)) yield line(page)
+    yield `${JSON.stringify({ sha256: hash.digest('hex') })}\n`
+  } finally {
+    await rows.close()
+  }
+}
+
+export interface BackupReader {
+  header(header: BackupHeader): void | Promise<void>
+  rows(rows: Row[]): void | Promise<void>
+}
+
+async function* linesOf(path: string): AsyncGenerator<[text: string, json: unknown]> {
+  const input = pipeline(createReadStream(path), createGunzip(), () => {})
+  try {
+    for await (const text of createInterface({ input })) yield [text, JSON.parse(text)]
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException
+    if (code === 'ENOENT') throw new FileError(`${path} does not exist: check the path`)
+    throw damaged(path, code ? message : 'a line is not JSON')
+  } finally {
+    input.destroy()
+  }
+}
+
+function damaged(path: string, cause: string): FileError {
+  return new FileError(`${path} is not a whole backup (${cause}): use another copy`)
+}
+
+/** What it hands to `reader` is not to be trusted until it returns. */
+export async function readBackup(path: string, reader: BackupReader): Promise<BackupHeader> {
+  const hash = createHash('sha256')
+  let header: BackupHeader | undefined
+  let isWhole = false
+  for await (const [text, json] of linesOf(path)) {
+    if (isWhole) throw damaged(path, 'it goes on after its end')
+    if (!header) await reader.header((header = checkShape(headerSchema, json, path)))
+    else if (Array.isArray(json)) await reader.rows(json)
+    else if ((json as { sha256?: unknown } | null)?.sha256 === hash.copy().digest('hex')) isWhole = true
+    else throw damaged(path, 'its checksum is wrong')
+    hash.update(`${text}\n`)
+  }
+  if (!isWhole) throw damaged(path, 'it is cut short')
+  return header!
+}

@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs'
+import { rename, rm } from 'node:fs/promises'
+import { FileError, syncFolder } from '@psephos/sdk/files'
+import { ClassicLevel } from 'classic-level'
+import { openDatabase, readFolder } from '../folder/folder.js'
+import { markLostState } from '../folder/lost-state.js'
+import { pathsOf } from '../folder/paths.js'
+import { writeSettings } from '../folder/settings.js'
+import { readBackup } from './format.js'
+
+export interface Restored {
+  rows: number
+  takenAt: string
+  /** Where the database that was there has been moved. */
+  movedTo?: string
+}
+
+/** Puts a backup into a node's folder. Nothing there changes unless the whole backup is sound. */
+export async function restoreBackup(dir: string, path: string, progress: (rows: number) => void): Promise<Restored> {
+  const paths = pathsOf(dir)
+  const { network, nodeKey } = await readFolder(dir)
+  const hadDatabase = existsSync(paths.db)
+  // Its lock keeps the node from starting meanwhile. A damaged database cannot be opened, by the node either.
+  const lock = await openDatabase(dir).catch((error) => {
+    if (error.code === 'FOLDER_IN_USE') throw error
+  })
+  const draft = `${paths.db}.restoring`
+  await rm(draft, { recursive: true, force: true })
+  const db = new ClassicLevel(draft)
+  try {
+    let rows = 0
+    const { settings, takenAt } = await readBackup(path, {
+      header(header) {
+        if (header.network !== network) throw new FileError(`${path} is a backup of another network`)
+        if (header.nodeKey !== nodeKey)
+          throw new FileError(`${path} is a backup of the node with key ${header.nodeKey}`)
+      },
+      async rows(page) {
+        await db.batch(
+          page.map(([key, value]) => ({ type: 'put', key, value })),
+          { sync: true },
+        )
+        progress((rows += page.length))
+      },
+    })
+    await db.close()
+    await markLostState(dir, `restored from a backup of ${takenAt}`)
+    if (!existsSync(paths.settings)) await writeSettings(dir, settings)
+    const movedTo = hadDatabase ? `${paths.db}.replaced-${Date.now()}` : undefined
+    await lock?.close()
+    await (movedTo ? rename(paths.db, movedTo) : rm(paths.db, { recursive: true, force: true }))
+    await rename(draft, paths.db)
+    await syncFolder(paths.dir)
+    return { rows, takenAt, movedTo }
+  } finally {
+    await Promise.all([db.close(), lock?.close()])
+    await rm(draft, { recursive: true, force: true })
+  }
+}

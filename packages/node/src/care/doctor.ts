@@ -1,0 +1,105 @@
+import { open, rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { openTransport, type PeerState } from '@psephos/transport'
+import { findRunningNode } from '../control/client.js'
+import { readAddressBook } from '../folder/address-book.js'
+import { readFolder, type Folder } from '../folder/folder.js'
+import { checkKeyMode } from '../folder/node-key.js'
+import { readSettings } from '../folder/settings.js'
+import { loadVoters } from '../folder/voters.js'
+import type { NodeStatus } from '../status.js'
+import { VERSION } from '../version.js'
+import { freeDiskMb } from './disk-watch.js'
+
+export interface Finding {
+  check: string
+  ok: boolean
+  detail: string
+}
+
+const DIAL_MS = 5000
+const FSYNCS = 9
+/** A vote waits for an fsync, and a driver only briefly for a vote. */
+const SLOW_FSYNC_MS = 50
+
+/** Each check gives what it found, or throws what is wrong. */
+async function attempt(check: string, run: () => Promise<string> | string): Promise<Finding> {
+  try {
+    return { check, ok: true, detail: await run() }
+  } catch (error) {
+    return { check, ok: false, detail: (error as Error).message }
+  }
+}
+
+async function checkDisk({ dir, config }: Folder): Promise<string> {
+  const freeMb = await freeDiskMb(dir)
+  if (freeMb < config.minFreeDiskMb) throw new Error(`${freeMb} MB free, under ${config.minFreeDiskMb}: make room`)
+  const path = join(dir, 'fsync-probe')
+  const file = await open(path, 'w')
+  const timesMs: number[] = []
+  try {
+    while (timesMs.length < FSYNCS) {
+      const startMs = performance.now()
+      await file.write('probe')
+      await file.datasync()
+      timesMs.push(performance.now() - startMs)
+    }
+  } finally {
+    await file.close()
+    await rm(path)
+  }
+  const medianMs = timesMs.sort((a, b) => a - b)[FSYNCS >> 1]!
+  const found = `${freeMb} MB free, and an fsync takes ${medianMs.toFixed(1)} ms`
+  if (medianMs > SLOW_FSYNC_MS) throw new Error(`${found}: use a faster disk`)
+  return found
+}
+
+function checkClock({ genesis }: Folder, status: NodeStatus | undefined): string {
+  const offsetsMs = (status?.peers ?? []).flatMap(({ clockOffsetMs }) => clockOffsetMs ?? []).sort((a, b) => a - b)
+  const offsetMs = offsetsMs[offsetsMs.length >> 1]
+  if (offsetMs === undefined) return 'not compared: that takes a running node, and a peer'
+  const found = `${Math.abs(offsetMs)} ms ${offsetMs > 0 ? 'behind' : 'ahead of'} the other members', transit included`
+  if (Math.abs(offsetMs) > genesis.timing.aheadMs / 2) throw new Error(`${found}: synchronise it with NTP`)
+  return found
+}
+
+function checkNode(status: NodeStatus | undefined): string {
+  if (!status) return 'not running'
+  if (status.conditions.length > 0) throw new Error(status.conditions.join(', '))
+  if (status.version !== VERSION) throw new Error(`it runs Psephos ${status.version}: restart it to run ${VERSION}`)
+  return `ready, at block ${status.height}, on Psephos ${VERSION}`
+}
+
+/** Dials as a client would. A link opens only to the right node key, on the same network and protocol version. */
+async function dialMembers(folder: Folder, isRunning: boolean): Promise<PeerState[]> {
+  const book = await readAddressBook(folder)
+  const listener = { opened() {}, received() {}, closed() {} }
+  const transport = await openTransport({ network: folder.network, listener })
+  const members = book.locate(book.lastKnown).filter(({ key }) => isRunning || key !== folder.nodeKey)
+  transport.setPeers(members)
+  const isSettled = ({ connected, problem }: PeerState, index: number): boolean =>
+    connected || (problem !== undefined && members[index]!.addresses.length <= 1)
+  const deadlineMs = performance.now() + DIAL_MS
+  while (!transport.peers().every(isSettled) && performance.now() < deadlineMs) await sleep(20)
+  const peers = transport.peers()
+  await transport.close()
+  return peers
+}
+
+export async function examine(dir: string): Promise<Finding[]> {
+  const folder = await readFolder(dir)
+  const status = await (await findRunningNode(dir))?.status()
+  const findings = [
+    await attempt('node', () => checkNode(status)),
+    await attempt('key', () => checkKeyMode(dir).then(() => 'not open to other users')),
+    await attempt('settings', async () => `for ${Object.keys(await readSettings(dir)).join(', ') || 'no policy'}`),
+    await attempt('voters', async () => `${(await loadVoters(dir, folder.config.voters)).length} loaded`),
+    await attempt('disk', () => checkDisk(folder)),
+    await attempt('clock', () => checkClock(folder, status)),
+  ]
+  const reached = (await dialMembers(folder, status !== undefined)).map(({ name, connected, problem }) => {
+    return { check: name, ok: connected, detail: connected ? 'reachable' : (problem ?? 'no answer') }
+  })
+  return [...findings, ...reached]
+}

@@ -1,0 +1,93 @@
+import {
+  DEFAULT_TIMING,
+  hashGenesis,
+  hashGenesisState,
+  LIMITS,
+  type Genesis,
+  type GenesisState,
+  type Timing,
+} from '@psephos/core'
+import { asArtifact, genesisState, type Artifact, type GenesisMember } from '@psephos/sandbox'
+import { FileError, readJsonFile } from '@psephos/sdk/files'
+import * as v from 'valibot'
+import { readGenesisFile, type GenesisFile } from '../folder/genesis-file.js'
+import { NodeError } from '../node-error.js'
+import { checkMember, type MemberFile } from './member-file.js'
+
+export interface NetworkPlan {
+  name: string
+  members: readonly GenesisMember[]
+  artifacts: readonly Artifact[]
+  timeMs?: number
+  timing?: Timing
+}
+
+export async function buildGenesis(plan: NetworkPlan): Promise<GenesisFile> {
+  const { name, artifacts, timeMs = Date.now(), timing = DEFAULT_TIMING } = plan
+  const state: GenesisState = await genesisState({ members: plan.members, artifacts, timeMs })
+  const members = plan.members.map(({ name, key, addresses }) => ({ name, key, addresses }))
+  const genesis: Genesis = { format: 1, name, timeMs, timing, members, state: hashGenesisState(state) }
+  return { genesis, state }
+}
+
+/** A genesis with what it was built from, so that each member can build it again and need not trust the builder. */
+export interface Founding extends GenesisFile {
+  founders: MemberFile[]
+  artifacts: readonly Artifact[]
+}
+
+function refuseRepeats(
+  what: string,
+  founders: MemberFile[],
+  valuesOf: (founder: MemberFile) => readonly string[],
+): void {
+  const owners = new Map<string, string>()
+  for (const founder of founders) {
+    for (const value of new Set(valuesOf(founder))) {
+      const owner = owners.get(value)
+      if (owner) throw new NodeError('INVALID_ARGUMENT', `${owner} and ${founder.name} both have the ${what} ${value}`)
+      owners.set(value, founder.name)
+    }
+  }
+}
+
+export async function found(plan: Omit<NetworkPlan, 'members'>, memberFiles: MemberFile[]): Promise<Founding> {
+  if (memberFiles.length > LIMITS.members || plan.name.length > 200) {
+    throw new NodeError(
+      'INVALID_ARGUMENT',
+      `a network has at most ${LIMITS.members} members, and a name of at most 200`,
+    )
+  }
+  const founders = memberFiles.toSorted((one, other) => (one.name < other.name ? -1 : 1))
+  refuseRepeats('name', founders, ({ name }) => [name])
+  refuseRepeats('key', founders, ({ key, officers }) => [key, ...officers.map((officer) => officer.key)])
+  refuseRepeats('address', founders, ({ addresses }) => addresses)
+  const members = founders.map(({ name, key, addresses, officers, threshold }) => ({
+    name,
+    key,
+    addresses,
+    threshold,
+    users: officers.map((officer) => ({ ...officer, roles: ['officer'] })),
+  }))
+  return { ...(await buildGenesis({ ...plan, members })), founders, artifacts: plan.artifacts }
+}
+
+const sourcesSchema = v.object({
+  founders: v.pipe(v.array(v.unknown()), v.minLength(1)),
+  artifacts: v.array(v.unknown()),
+})
+
+/** Reads a genesis file, and refuses it unless building it again from its founders and contracts gives the same. */
+export async function readFounding(path: string): Promise<Founding> {
+  const { genesis } = await readGenesisFile(path)
+  const sources = await readJsonFile(path, sourcesSchema, '')
+  const founders = sources.founders.map((founder, index) => checkMember(founder, `${path}: founder ${index + 1}`))
+  const { name, timeMs } = genesis
+  const rebuilt = await found({ name, timeMs, artifacts: sources.artifacts.map(asArtifact) }, founders)
+  if (hashGenesis(rebuilt.genesis) !== hashGenesis(genesis)) {
+    throw new FileError(
+      `${path} is not what its founders and contracts give: it was altered, or built by another release of Psephos`,
+    )
+  }
+  return rebuilt
+}

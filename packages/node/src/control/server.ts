@@ -1,0 +1,44 @@
+import { randomBytes, timingSafeEqual } from 'node:crypto'
+import { rm } from 'node:fs/promises'
+import { Readable } from 'node:stream'
+import { writeJsonFile } from '@psephos/sdk/files'
+import Fastify from 'fastify'
+import { pathsOf } from '../folder/paths.js'
+import type { NodeStatus } from '../status.js'
+
+export interface Controls {
+  status(): NodeStatus
+  setSettings(policy: string, settings: unknown): Promise<void>
+  backup(): AsyncIterable<string>
+}
+
+export const SETTINGS_BYTES = 16 * 1024 * 1024
+
+/**
+ * How `psephos` commands reach a running node: a port of its own on loopback, whatever the configuration says, and a
+ * token that only the folder's owner can read.
+ */
+export async function serveControls(dir: string, controls: Controls): Promise<() => Promise<void>> {
+  const token = randomBytes(32).toString('hex')
+  const expected = Buffer.from(`Bearer ${token}`)
+  const app = Fastify({ forceCloseConnections: true, bodyLimit: SETTINGS_BYTES })
+  app.addHook('onRequest', (request, reply, next) => {
+    const given = Buffer.from(request.headers.authorization ?? '')
+    if (given.length === expected.length && timingSafeEqual(given, expected)) next()
+    else void reply.code(401).send({ message: 'the token is wrong' })
+  })
+  app.get('/status', async () => controls.status())
+  app.get('/backup', async () => Readable.from(controls.backup(), { objectMode: false }))
+  app.post<{ Body: { policy: string; settings: unknown } }>('/settings', async ({ body }) => {
+    await controls.setSettings(body.policy, body.settings)
+    return {}
+  })
+  const url = await app.listen({ host: '127.0.0.1', port: 0 })
+  const path = pathsOf(dir).control
+  const file = { format: 'psephos-control', version: 1, pid: process.pid, url, token }
+  await writeJsonFile(path, file, { secret: true, replace: true })
+  return async () => {
+    await rm(path, { force: true })
+    await app.close()
+  }
+}

@@ -1,0 +1,27 @@
+import { existsSync } from 'node:fs'
+import type { Member } from '@psephos/core'
+import { loadProfile } from '@psephos/sdk/files'
+import type { Folder } from './folder.js'
+import { pathsOf } from './paths.js'
+
+export interface AddressBook {
+  /** The members when the folder's profile was written. */
+  readonly lastKnown: readonly Member[]
+  /** The same members, with the addresses at which this machine looks for them. */
+  locate(members: readonly Member[]): Member[]
+}
+
+/** A node that replays old epochs meets old addresses, so it also tries those of the folder's profile. */
+export async function readAddressBook({ dir, config, genesis }: Folder): Promise<AddressBook> {
+  const { profile } = pathsOf(dir)
+  const { members: lastKnown } = existsSync(profile) ? await loadProfile(profile) : genesis
+  const dial = new Map(Object.entries(config.dial))
+  return {
+    lastKnown,
+    locate: (members) =>
+      members.map((member) => {
+        const recent = lastKnown.find(({ key }) => key === member.key)?.addresses ?? []
+        return { ...member, addresses: dial.get(member.name) ?? [...new Set([...member.addresses, ...recent])] }
+      }),
+  }
+}

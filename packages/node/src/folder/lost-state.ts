@@ -1,0 +1,17 @@
+import { existsSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
+import { writeJsonFile } from '@psephos/sdk/files'
+import { pathsOf } from './paths.js'
+
+/** The mark on a folder whose key may have cast votes that its database does not hold. */
+export function markLostState(dir: string, cause: string): Promise<void> {
+  return writeJsonFile(pathsOf(dir).lostState, { format: 'psephos-lost-state', version: 1, cause }, { replace: true })
+}
+
+export function hasLostState(dir: string): boolean {
+  return existsSync(pathsOf(dir).lostState)
+}
+
+export function clearLostState(dir: string): Promise<void> {
+  return rm(pathsOf(dir).lostState, { force: true })
+}

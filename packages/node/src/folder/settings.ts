@@ -1,0 +1,24 @@
+import { existsSync } from 'node:fs'
+import { readJsonFile, stamp, writeJsonFile } from '@psephos/sdk/files'
+import * as v from 'valibot'
+import { pathsOf } from './paths.js'
+
+/** This member's private settings, by policy, as JSON. */
+export type Settings = Record<string, unknown>
+
+/** Not `v.record`, which drops a policy named `constructor`. */
+export const settingsSchema = v.custom<Settings>(
+  (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
+  'expected an object',
+)
+const schema = v.object({ ...stamp('psephos-settings'), policies: settingsSchema })
+
+export async function readSettings(dir: string): Promise<Settings> {
+  const path = pathsOf(dir).settings
+  return existsSync(path) ? (await readJsonFile(path, schema, '')).policies : {}
+}
+
+export function writeSettings(dir: string, policies: Settings): Promise<void> {
+  const file = { format: 'psephos-settings', version: 1, policies }
+  return writeJsonFile(pathsOf(dir).settings, file, { secret: true, replace: true })
+}

@@ -1,0 +1,192 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Committee, KeyPair } from '@psephos/core'
+import type { AttemptRecord, LinkListener, Replica } from '@psephos/protocol'
+import { createExecutor } from '@psephos/sandbox'
+import { writeJsonFile } from '@psephos/sdk/files'
+import type { KeyOptions } from '@psephos/sdk/keys'
+import { profileOf } from '@psephos/sdk/profile'
+import { openTransport, type PeerState, type Transport } from '@psephos/transport'
+import { pino, type Logger } from 'pino'
+import { backupLines } from './backup/format.js'
+import { DiskWatch } from './care/disk-watch.js'
+import { serveControls } from './control/server.js'
+import { readAddressBook } from './folder/address-book.js'
+import { openDatabase, readFolder, type Folder } from './folder/folder.js'
+import { clearLostState, hasLostState } from './folder/lost-state.js'
+import { loadNodeKey } from './folder/node-key.js'
+import { pathsOf } from './folder/paths.js'
+import { readSettings } from './folder/settings.js'
+import { loadVoters } from './folder/voters.js'
+import { Metrics } from './http/metrics.js'
+import { serveStatus } from './http/routes.js'
+import { createHttpServer, listenHttp } from './http/server.js'
+import { NodeError } from './node-error.js'
+import type { NodeStatus } from './status.js'
+import { VERSION } from './version.js'
+import { createReplica, LiveSettings } from './replica.js'
+
+export interface Node {
+  /** Resolves when the node is first ready, which takes a quorum of its peers. */
+  readonly ready: Promise<void>
+  /** Casts no new votes, lets what it has voted on finish, and closes everything. */
+  stop(): Promise<void>
+}
+
+const DRAIN_MS = 1000
+
+/** One member's replica, or an observer, wired to LevelDB, libp2p and HTTP. It logs JSON to standard output. */
+export async function startNode(dir: string, keyOptions: KeyOptions = {}): Promise<Node> {
+  const closers: (() => unknown)[] = []
+  const close = async (): Promise<void> => {
+    for (const closer of closers.splice(0).reverse()) await closer()
+  }
+  try {
+    const folder = await readFolder(dir)
+    return await assemble(folder, await loadNodeKey(dir, keyOptions), (closer) => closers.push(closer), close)
+  } catch (error) {
+    await close()
+    throw error
+  }
+}
+
+async function assemble(
+  folder: Folder,
+  key: KeyPair,
+  atClose: (closer: () => unknown) => void,
+  close: () => Promise<void>,
+): Promise<Node> {
+  const { dir, config, genesis, network, nodeKey } = folder
+  const log = createLog(config.logLevel)
+  const disk = await openDatabase(dir, (error) => {
+    log.fatal({ code: 'DISK_FAILED', err: error }, 'DISK_FAILED: the node ends, as it cannot know what the disk holds')
+    process.exit(1)
+  })
+  atClose(() => disk.close())
+
+  const [stored, voters, book] = await Promise.all([
+    readSettings(dir),
+    loadVoters(dir, config.voters),
+    readAddressBook(folder),
+  ])
+  const executor = await createExecutor({
+    member: () => replica.parts.committee.memberOf(nodeKey)?.name ?? '',
+    settings: stored,
+    voters,
+    log,
+  })
+  const onCommittee = ({ members }: Committee): void => transport.setPeers(book.locate(members))
+  const replica: Replica = createReplica(folder, executor, {
+    key,
+    disk,
+    log,
+    lostState: hasLostState(dir),
+    onCommittee,
+  })
+  atClose(() => replica.stop())
+  const settings = new LiveSettings(dir, stored, executor, replica)
+
+  let isDraining = false
+  const review = (): void => {
+    replica.suspendVoting(isDraining ? 'DRAINING' : room.room === 'enough' ? undefined : 'DISK_LOW')
+    disk.hold(room.room === 'full')
+  }
+  const room = new DiskWatch(dir, config.minFreeDiskMb, () => {
+    const { freeMb } = room
+    if (room.room !== 'enough') log.warn({ code: 'DISK_LOW', freeMb }, `DISK_LOW: make room under ${dir}`)
+    review()
+  })
+  await room.start()
+  atClose(() => room.stop())
+
+  const transport = await listen(folder, key, replica, log)
+  atClose(() => transport.close())
+  const started = new Promise<void>((done) => replica.start(done))
+
+  let http = ''
+  const status = (): NodeStatus => {
+    const state = replica.status()
+    const problems = new Map(transport.peers().map(({ key, problem }) => [key, problem]))
+    return {
+      network: { name: genesis.name, genesisHash: network },
+      version: VERSION,
+      nodeKey,
+      pid: process.pid,
+      http,
+      links: transport.linkCount,
+      freeDiskMb: room.freeMb,
+      ...state,
+      peers: state.peers.map((peer) => ({ ...peer, problem: problems.get(peer.key) })),
+    }
+  }
+  const metrics = new Metrics()
+  disk.onSync = (seconds) => metrics.fsyncSeconds.observe(seconds)
+  const app = await createHttpServer(dir, config)
+  atClose(() => app.close())
+  serveStatus(app, status, metrics)
+  http = await listenHttp(app, config)
+  atClose(
+    await serveControls(dir, {
+      status,
+      setSettings: (policy, json) => settings.set(policy, json).then(() => log.info({ policy }, 'settings changed')),
+      backup: () => backupLines(disk.db, { network, nodeKey, settings: settings.current }),
+    }),
+  )
+  log.info({ version: VERSION, network, nodeKey, listen: transport.addresses, http }, 'started')
+
+  async function becomeReady(): Promise<void> {
+    await started
+    for (let waitMs = 10; !replica.status().ready; waitMs = Math.min(waitMs + 1, 250)) await sleep(waitMs)
+    await clearLostState(dir)
+    keepProfile(folder, replica, log)
+    const { member, height } = replica.status()
+    log.info({ member, height }, 'ready')
+  }
+
+  return {
+    ready: becomeReady(),
+    async stop() {
+      isDraining = true
+      review()
+      await drain(replica)
+      await close()
+      log.info({}, 'stopped')
+    },
+  }
+}
+
+function createLog(level: string): Logger {
+  const formatters = { level: (label: string) => ({ level: label }) }
+  return pino({ level, base: undefined, formatters, timestamp: pino.stdTimeFunctions.isoTime })
+}
+
+async function listen(folder: Folder, key: KeyPair, listener: LinkListener, log: Logger): Promise<Transport> {
+  const { listen } = folder.config
+  const onPeer = ({ name, connected, problem }: PeerState): void =>
+    log.info({ peer: name, problem }, connected ? 'reached a member' : 'cannot reach a member')
+  return openTransport({ network: folder.network, key, listen, listener, onPeer }).catch((error: Error) => {
+    const [, code, where] = /listen (E[A-Z]+): .* (\S+)$/m.exec(error.message) ?? []
+    if (!code) throw error
+    const cause = code === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${code})`
+    throw new NodeError('PORT_IN_USE', `the port ${where} ${cause}: free it, or change listen in config.json`)
+  })
+}
+
+/** Keeps the folder's profile up to date with the membership, for applications and for nodes that join. */
+function keepProfile({ dir, genesis }: Folder, replica: Replica, log: Logger): void {
+  const write = ({ members }: Committee): unknown =>
+    writeJsonFile(pathsOf(dir).profile, profileOf(genesis, [], members), { replace: true }).catch((err) =>
+      log.warn({ err }, 'could not update the profile'),
+    )
+  if (replica.parts.committee.epoch > 0) write(replica.parts.committee)
+  replica.watch((event) => event.type === 'epoch' && write(event.committee))
+}
+
+/** A driver may still need this node to log a decision on what it has voted for. */
+async function drain(replica: Replica): Promise<void> {
+  const { attempts } = replica.parts
+  const records = attempts.windowsThrough(Infinity).flatMap((windowUs) => attempts.inWindow(windowUs))
+  const isOpen = (record: AttemptRecord): boolean =>
+    record.vote !== undefined && !record.certificate && !attempts.isSealed(record.id)
+  const deadlineMs = performance.now() + DRAIN_MS
+  while (records.some(isOpen) && performance.now() < deadlineMs) await sleep(10)
+}

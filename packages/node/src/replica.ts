@@ -1,0 +1,84 @@
+import {
+  Replica,
+  Suspension,
+  tableOf,
+  View,
+  WrongStorage,
+  type Prefetch,
+  type ReplicaOptions,
+  type StateReader,
+} from '@psephos/protocol'
+import { createExecutor, type ContractExecutor } from '@psephos/sandbox'
+import { generateKey } from '@psephos/sdk/keys'
+import { systemClock } from '@psephos/transport/clock'
+import { openDatabase, readFolder, type Folder } from './folder/folder.js'
+import { readSettings, writeSettings, type Settings } from './folder/settings.js'
+import { NodeError } from './node-error.js'
+
+type Wiring = Pick<ReplicaOptions, 'disk' | 'log' | 'lostState' | 'onCommittee' | 'key'>
+
+export function createReplica(folder: Folder, executor: ContractExecutor, wiring: Wiring): Replica {
+  const { genesis, state, dir } = folder
+  try {
+    return new Replica({ genesis, genesisState: state, clock: systemClock, executor, ...wiring })
+  } catch (error) {
+    if (!(error instanceof WrongStorage)) throw error
+    throw new NodeError('INVALID_FOLDER', `${dir} was left as it is: ${error.message}`)
+  }
+}
+
+/** Runs `read` on all that has committed, again after fetching each range that it scans. */
+async function withCommitted<T>({ parts: { tail } }: Replica, read: (state: StateReader) => T): Promise<T> {
+  const prefetches: Prefetch[] = []
+  for (;;) {
+    try {
+      return read(new View(tail, '~', prefetches, false))
+    } catch (error) {
+      if (!(error instanceof Suspension) || !('prefetch' in error.cause)) throw error
+      const range = error.cause.prefetch
+      const generation = tail.sealed.generationOf(tableOf(range.from))
+      await new Promise((done) => tail.sealed.scan(range, (rows) => done(prefetches.push({ range, rows, generation }))))
+    }
+  }
+}
+
+/** This member's settings: checked against the policy's schema, stored, and given to the executor. */
+export class LiveSettings {
+  #saved: Promise<unknown> = Promise.resolve()
+
+  constructor(
+    private readonly dir: string,
+    public current: Settings,
+    private readonly executor: ContractExecutor,
+    private readonly replica: Replica,
+  ) {}
+
+  /** Changes take their turn, so that the file ends as the executor does. */
+  set(policy: string, json: unknown): Promise<void> {
+    const saved = this.#saved.then(async () => {
+      await withCommitted(this.replica, (state) => this.executor.setSettings(policy, json, state))
+      this.current = { ...this.current, [policy]: json }
+      await writeSettings(this.dir, this.current).catch(({ message }: Error) => {
+        throw new NodeError('INVALID_FOLDER', `the settings were not saved, and will not outlast a restart: ${message}`)
+      })
+    })
+    this.#saved = saved.catch(() => {})
+    return saved
+  }
+}
+
+/** For a node that is not running: the policy's schema comes from its sealed state. */
+export async function setSettingsOffline(dir: string, policy: string, json: unknown): Promise<void> {
+  const folder = await readFolder(dir)
+  const disk = await openDatabase(dir)
+  try {
+    const executor = await createExecutor({ member: '' })
+    const replica = createReplica(folder, executor, { key: generateKey(), disk, log: { info() {}, warn() {} } })
+    replica.stop()
+    // A node that has never run has yet to store the genesis state.
+    replica.parts.storage.commit(() => {})
+    await new LiveSettings(dir, await readSettings(dir), executor, replica).set(policy, json)
+  } finally {
+    await disk.close()
+  }
+}
