@@ -1,4 +1,4 @@
-export { toBytes, toText } from '#primitives'
+export { toBytes, toText, verify } from '#primitives'
 export * from './crypto/hash.js'
 export { isStrongKey } from './crypto/portable.js'
 export * from './crypto/signer.js'

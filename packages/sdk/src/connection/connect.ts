@@ -5,6 +5,7 @@ import { checkOptions } from '../calls/values.js'
 import { invalidArgument } from '../error.js'
 import { checkShape, FileError } from '../files/json.js'
 import { GatewayConnector } from '../gateway/connector.js'
+import { proven } from '../keys/outside-signer.js'
 import { generateKey, isLocalKey } from '../keys/secret-key.js'
 import { Ledger } from '../ledger.js'
 import { profileSchema, type Profile } from '../profile.js'
@@ -70,7 +71,8 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
   const gateways =
     gateway === undefined && profile && direct ? undefined : checkGateways(gateway ?? profile?.gateways ?? [])
 
-  const route = JSON.stringify([network, gateways ?? profile!.members])
+  // An outside signer only claims its public key, so it never shares a driver whose key is some user's.
+  const route = JSON.stringify([network, gateways ?? profile!.members, isLocalKey(signer)])
   let session = sessions.get(route)
   if (!session) {
     session = new Session({
@@ -83,5 +85,5 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
     })
     sessions.set(route, session)
   }
-  return Ledger.open(session, signer, { timeoutMs, signal })
+  return Ledger.open(session, isLocalKey(signer) ? signer : proven(signer), { timeoutMs, signal })
 }
