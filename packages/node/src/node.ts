@@ -17,6 +17,7 @@ import { loadNodeKey } from './folder/node-key.js'
 import { pathsOf } from './folder/paths.js'
 import { readSettings } from './folder/settings.js'
 import { loadVoters } from './folder/voters.js'
+import { serveGateway } from './gateway/index.js'
 import { Metrics } from './http/metrics.js'
 import { serveStatus } from './http/routes.js'
 import { createHttpServer, listenHttp } from './http/server.js'
@@ -123,6 +124,9 @@ async function assemble(
   const app = await createHttpServer(dir, config)
   atClose(() => app.close())
   serveStatus(app, status, metrics)
+  const gateway = serveGateway(app, network)
+  gateway.setMembers(book.locate(replica.parts.committee.members))
+  replica.watch((event) => event.type === 'epoch' && gateway.setMembers(book.locate(event.committee.members)))
   http = await listenHttp(app, config)
   atClose(
     await serveControls(dir, {

@@ -1,4 +1,5 @@
 import {
+  readServices,
   Replica,
   Suspension,
   tableOf,
@@ -20,7 +21,8 @@ type Wiring = Pick<ReplicaOptions, 'disk' | 'log' | 'lostState' | 'onCommittee' 
 export function createReplica(folder: Folder, executor: ContractExecutor, wiring: Wiring): Replica {
   const { genesis, state, dir } = folder
   try {
-    return new Replica({ genesis, genesisState: state, clock: systemClock, executor, ...wiring })
+    const services = readServices({ genesis, state, executor })
+    return new Replica({ genesis, genesisState: state, clock: systemClock, executor, services, ...wiring })
   } catch (error) {
     if (!(error instanceof WrongStorage)) throw error
     throw new NodeError('INVALID_FOLDER', `${dir} was left as it is: ${error.message}`)

@@ -54,13 +54,21 @@ describe('calls', () => {
     ['what cannot be stored', () => vault.pay({ to: new Date(), amount: 5n }), { path: 'to' }],
     ['an unknown method', () => vault.play({}), { message: expect.stringContaining('pay') }],
     ['an unknown contract', () => alice.contract('safe').pay({}), { message: expect.stringContaining('vault') }],
-    ['a misspelt option', () => vault.pay({ to: BOB, amount: 1n }, { idempotencykey: 'x' }), { path: 'idempotencykey' }],
+    [
+      'a misspelt option',
+      () => vault.pay({ to: BOB, amount: 1n }, { idempotencykey: 'x' }),
+      { path: 'idempotencykey' },
+    ],
     ['an empty key', () => vault.pay({ to: BOB, amount: 1n }, { idempotencyKey: '' }), { path: 'idempotencyKey' }],
     ['a timeout of zero', () => vault.pay({ to: BOB, amount: 1n }, { timeoutMs: 0 }), { path: 'timeoutMs' }],
     ['an empty batch', () => alice.batch([]), { path: 'calls' }],
     ['a malformed id', () => alice.status('abc'), { path: 'id' }],
     ['no network', () => connect({ signer: generateKey() }), { message: expect.stringContaining('profile') }],
-    ['a signer not awaited', () => connect({ profile: network.profile, signer: Promise.resolve() }), { path: 'signer' }],
+    [
+      'a signer not awaited',
+      () => connect({ profile: network.profile, signer: Promise.resolve() }),
+      { path: 'signer' },
+    ],
   ])('%s is INVALID_ARGUMENT', async (_, act, expected) => {
     expect(await failure(act())).toMatchObject({ code: 'INVALID_ARGUMENT', ...expected })
   })
@@ -84,7 +92,10 @@ describe('calls', () => {
 
   test('a batch commits all its calls or none', async () => {
     const pay = (amount) => vault.pay.prepare({ to: 'batch@member-2', amount })
-    expect((await alice.batch([pay(1n), vault.measure.prepare({ text: 'abc' })])).result).toEqual([expect.any(BigInt), 3])
+    expect((await alice.batch([pay(1n), vault.measure.prepare({ text: 'abc' })])).result).toEqual([
+      expect.any(BigInt),
+      3,
+    ])
     expect((await alice.batch([vault.measure.prepare({ text: 'ab' })])).result).toEqual([2])
     expect((await failure(alice.batch([pay(1n), pay(10n ** 30n)]))).code).toBe('CONTRACT_FAILED')
     expect(await balanceOf('batch@member-2')).toBe(1n)
@@ -212,7 +223,8 @@ describe('proofs', () => {
     const genuine = verifyReceipt(proof, network.genesis)
     let refused = 0
     for (let at = 0; at < proof.evidence.length; at += 7) {
-      const evidence = proof.evidence.slice(0, at) + (proof.evidence[at] === '1' ? '2' : '1') + proof.evidence.slice(at + 1)
+      const evidence =
+        proof.evidence.slice(0, at) + (proof.evidence[at] === '1' ? '2' : '1') + proof.evidence.slice(at + 1)
       let verified
       try {
         verified = verifyReceipt({ ...proof, evidence }, network.genesis)
@@ -270,7 +282,8 @@ describe('interactive transactions', () => {
   })
 
   test('an error that rests on a torn read is not surfaced, and a true one is, with no writes', async () => {
-    const setBoth = (text) => bob.transaction((tx) => ['left', 'right'].forEach((key) => tx.table('vault', 'notes').put(key, text)))
+    const setBoth = (text) =>
+      bob.transaction((tx) => ['left', 'right'].forEach((key) => tx.table('vault', 'notes').put(key, text)))
     await setBoth('old')
     let runs = 0
     const error = await failure(

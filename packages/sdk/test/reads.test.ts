@@ -51,7 +51,10 @@ describe('streams', () => {
 
   test.each([
     ['leaves an event out', (page) => page.entries[0]?.events.pop()],
-    ['invents an event', (page) => page.entries[0]?.events.push([9999, { ...page.entries[0].events[0][1], data: '-1' }])],
+    [
+      'invents an event',
+      (page) => page.entries[0]?.events.push([9999, { ...page.entries[0].events[0][1], data: '-1' }]),
+    ],
     ['skips a block', (page) => page.next.height++],
   ])('a member that %s is outvoted', async (_, alter) => {
     let lies = 0
@@ -68,7 +71,11 @@ describe('streams', () => {
   test('a member can neither hide a commit nor alter its result', async () => {
     const { id, result } = await vault.pay({ to: BOB, amount: 1n })
     const denial = { type: 'uncommitted', id, sealedUs: 2 ** 52, deadlineUs: 1, prepared: null, rejection: null }
-    for (const alter of [() => encodeEnvelope(STATUS.answer, denial), (body) => body.replace(`${result}`, '7'), () => '[']) {
+    for (const alter of [
+      () => encodeEnvelope(STATUS.answer, denial),
+      (body) => body.replace(`${result}`, '7'),
+      () => '[',
+    ]) {
       network.nodes[0].lie = (_, answer) => ({ ...answer, body: alter(answer.body) })
       expect(await alice.status(id)).toMatchObject({ receipt: { id, result } })
     }
@@ -100,7 +107,9 @@ describe('the past', () => {
   test('a query at a height sees the state after that block, scans included', async () => {
     for (const { at, rows } of [{ at: 0, rows: [] }, ...states]) {
       expect(await vault.page({ prefix: 'p/' }, { at })).toEqual(rows)
-      expect(await vault.page({ prefix: 'p/', limit: 70, reverse: true }, { at })).toEqual(rows.toReversed().slice(0, 70))
+      expect(await vault.page({ prefix: 'p/', limit: 70, reverse: true }, { at })).toEqual(
+        rows.toReversed().slice(0, 70),
+      )
     }
     expect(await vault.balance({ account: ALICE }, { at: 0 })).toBe(0n)
     expect((await failure(vault.balance({ account: ALICE }, { at: 1e6 }))).code).toBe('NOT_FOUND')
@@ -128,7 +137,10 @@ describe('the past', () => {
       Object.fromEntries(states.at(-1).rows.map(({ key, value }) => [key, value])),
     )
     const blocks = await Promise.all(upTo(until).map((n) => auditor.block(n + 1)))
-    expect(blocks.map(({ previous }) => previous)).toEqual([alice.genesisHash, ...blocks.slice(0, -1).map(({ hash }) => hash)])
+    expect(blocks.map(({ previous }) => previous)).toEqual([
+      alice.genesisHash,
+      ...blocks.slice(0, -1).map(({ hash }) => hash),
+    ])
     expect(blocks.flatMap(({ transactions }) => transactions.flatMap((one) => one.changes))).toEqual(changes.slice(1))
   })
 })
@@ -158,7 +170,11 @@ describe('who reads what', () => {
       (ledger) => some(ledger.changes({ contract: 'vault', table, until: at }), (change) => change.key === key),
       readers,
     ],
-    [`a past get from ${table}`, (ledger) => ledger.contract('_ledger').get({ contract: 'vault', table, key }, { at }), readers],
+    [
+      `a past get from ${table}`,
+      (ledger) => ledger.contract('_ledger').get({ contract: 'vault', table, key }, { at }),
+      readers,
+    ],
   ]
   const scan = (table) => (ledger) => ledger.transaction((tx) => tx.table('vault', table).scan({ limit: 1 }))
   const whisperedIn = (events) => events.some(({ data }) => data === 'for bob')
@@ -168,7 +184,11 @@ describe('who reads what', () => {
     ['a query with allow', (ledger) => ledger.contract('vault').forClerks(), ['clerk']],
     ['a past query with allow', (ledger) => ledger.contract('vault').forClerks({}, { at }), ['clerk']],
     ['a simulated query with allow', (ledger) => ledger.contract('vault').forClerks.simulate(), ['clerk']],
-    ['a past query that the present no longer allows', (ledger) => ledger.contract('vault').forListed({}, { at }), ['bob']],
+    [
+      'a past query that the present no longer allows',
+      (ledger) => ledger.contract('vault').forListed({}, { at }),
+      ['bob'],
+    ],
     ...tablePaths('notes', BOB, ENROLLED),
     ...tablePaths('desk', BOB, CLERK),
     ...tablePaths('balances', ALICE, OWNER),
@@ -192,7 +212,8 @@ describe('who reads what', () => {
     ],
     [
       'that event, in a simulation',
-      async (ledger) => whisperedIn((await ledger.contract('vault').whisper.simulate({ to: BOB, text: 'for bob' })).events),
+      async (ledger) =>
+        whisperedIn((await ledger.contract('vault').whisper.simulate({ to: BOB, text: 'for bob' })).events),
       ['bob', ...OVERSEERS],
     ],
     [
