@@ -58,10 +58,11 @@ describe('an upgrade', () => {
   })
 
   test('fills a new index, and forgets one that was dropped', async () => {
-    const { deploy, put, aged } = await openPeople()
+    const { deploy, put, aged, state } = await openPeople()
     await deploy(indexed("'age'"))
     expect(aged(30).result).toEqual(['ann'])
     await deploy(people(AGES))
+    expect(state.rows((key) => key.startsWith('people/people.'))).toEqual([])
     put('ann', { age: 31 })
     put('ben', { age: 31 })
     expect((await deploy(indexed("{ on: 'age', unique: true }"))).reason).toBe('NOT_UNIQUE')
@@ -69,8 +70,8 @@ describe('an upgrade', () => {
     expect([aged(30).result, aged(31).result]).toEqual([[], ['ann', 'ben']])
   })
 
-  test('fills a large index in steps, while rows change', async () => {
-    const { deploy, call, put, aged } = await openPeople()
+  test('fills a large index in steps while rows change, and empties it in steps', async () => {
+    const { deploy, call, put, aged, state } = await openPeople()
     for (let from = 100; from < 12_000; from += 4000) call('alice@acme', 'people.fill', { from, to: from + 4000 })
     await deploy(indexed("'age'"))
     expect(aged(30).reason).toBe('INDEX_BUILDING')
@@ -87,6 +88,9 @@ describe('an upgrade', () => {
       [11_999],
       [],
     ])
+    await deploy(people(AGES))
+    expect([step(), step()]).toEqual([false, true])
+    expect(state.rows((key) => key.startsWith('people/people.'))).toEqual([])
   })
 })
 

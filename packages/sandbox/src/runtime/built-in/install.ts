@@ -82,7 +82,7 @@ function checkRowsFit(session: Session, manifest: Manifest, name: string, table:
   }
 }
 
-/** The indexes that are complete from the start, and those that must be filled from rows already there. */
+/** The indexes that stay as they are, those to fill from rows already there, and those to empty. */
 function planIndexes(manifest: Manifest, old: Deployed | undefined, revision: number) {
   const kept: Record<string, IndexRecord> = {}
   const added: Record<string, IndexRecord> = {}
@@ -95,7 +95,9 @@ function planIndexes(manifest: Manifest, old: Deployed | undefined, revision: nu
       else added[id] = { revision, buildFrom: '' }
     }
   }
-  return { kept, added }
+  const removed = Object.entries(old?.record.indexes ?? {}).filter(([id, record]) => kept[id] !== record)
+  const dropped = [...(old?.record.dropped ?? []), ...removed.map(([id, { revision }]) => ({ id, revision }))]
+  return { kept, added, dropped }
 }
 
 /** Makes the policy's code govern exactly the contracts named. */
@@ -137,7 +139,7 @@ function register(session: Session, { code, manifest }: Loaded): () => void {
     checkTablesKept(session, manifest, old.manifest)
   }
   const revision = (old?.record.revision ?? 0) + 1
-  const { kept, added } = planIndexes(manifest, old, revision)
+  const { kept, added, dropped } = planIndexes(manifest, old, revision)
   save(session, { name, kind, version, code, revision, policies: old?.record.policies ?? [], indexes: kept })
   if (kind === 'policy') attach(session, { name, code }, old?.manifest.governs ?? [], governs)
 
@@ -155,8 +157,8 @@ function register(session: Session, { code, manifest }: Loaded): () => void {
         checkRowsFit(session, manifest, table, next)
       }
     }
-    if (Object.keys(added).length === 0) return
-    save(session, { ...catalog.named(name, state).record, indexes: { ...kept, ...added } })
+    if (Object.keys(added).length + dropped.length === 0) return
+    save(session, { ...catalog.named(name, state).record, indexes: { ...kept, ...added }, dropped })
     backfill(session, name)
   }
 }

@@ -3,7 +3,7 @@ import { t, type Fields } from '@psephos/contract'
 import { encodeValue, LEDGER, type DeployedManifest, type FunctionManifest } from '@psephos/core'
 import type { Session } from '../calls/session.js'
 import { functionsOf } from '../code/catalog.js'
-import { backfill } from './backfill.js'
+import { backfill, unfinishedIndexes } from './backfill.js'
 import { commit, findStale, readPage, readRow } from './interactive.js'
 
 interface Handler extends FunctionManifest {
@@ -17,7 +17,8 @@ function handler(fields: Fields, run: Handler['run']): Handler {
 
 function listContracts({ catalog, state }: Session, { after }: { after?: string }): string {
   return encodeValue(
-    catalog.records(state, after).map(({ name, kind, version, code, policies, indexes }) => {
+    catalog.records(state, after).map((record) => {
+      const { name, kind, version, code, policies } = record
       const { methods, queries } = catalog.named(name, state).manifest
       return {
         name,
@@ -27,7 +28,7 @@ function listContracts({ catalog, state }: Session, { after }: { after?: string 
         methods: Object.keys(methods),
         queries: Object.keys(queries),
         policies: policies.map((policy) => policy.name),
-        building: Object.keys(indexes).filter((index) => indexes[index]!.buildFrom !== undefined),
+        building: unfinishedIndexes(record),
       }
     }),
   )

@@ -23,7 +23,7 @@ export function recordKey(name: string): string {
 }
 
 export interface IndexRecord {
-  /** The revision that made it. It is part of the index's keys, so that none is left over from an earlier one. */
+  /** The revision that made it. It is part of the index's keys, so that it never meets an earlier one's entries. */
   readonly revision: number
   /** While rows are still being added: the encoded key to go on from. */
   readonly buildFrom?: string
@@ -40,6 +40,12 @@ export interface ContractRecord {
   readonly policies: readonly { readonly name: string; readonly code: Hex }[]
   /** By `<table>.<index>`. */
   readonly indexes: Readonly<Record<string, IndexRecord>>
+  /** Removed indexes whose entries are still being deleted. */
+  readonly dropped?: readonly { readonly id: string; readonly revision: number }[]
+}
+
+export function indexPrefix(contract: string, id: string, revision: number): string {
+  return `${contract}/${id}.${revision}/`
 }
 
 export interface Index extends IndexManifest, IndexRecord {
@@ -85,7 +91,7 @@ export function layoutOf(manifest: Manifest, built: ContractRecord['indexes']): 
     const indexes = Object.entries(table.indexes).flatMap(([index, declared]) => {
       const record = built[`${name}.${index}`]
       return record
-        ? { ...declared, ...record, name: index, prefix: `${contract}/${name}.${index}.${record.revision}/` }
+        ? { ...declared, ...record, name: index, prefix: indexPrefix(contract, `${name}.${index}`, record.revision) }
         : []
     })
     return { ...table, contract, name, prefix: `${contract}/${name}/`, indexes }
