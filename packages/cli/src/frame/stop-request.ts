@@ -2,6 +2,7 @@
 export function stopRequested(): Promise<void> {
   return new Promise((resolve) => {
     for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) process.on(event, () => resolve())
+    process.channel?.unref()
     if (process.connected === false) resolve()
   })
 }
