@@ -3,6 +3,11 @@ import { contract, method, query, t, table } from 'psephos/contract'
 import { system } from '@psephos/contract/system'
 import { needMembers, OFFICERS } from './authority.js'
 
+interface ContractRecord {
+  code: string
+  policies: { code: string }[]
+}
+
 const hash = t.string({ min: 64, max: 64 })
 
 export default contract({
@@ -37,6 +42,16 @@ export default contract({
     ),
   },
   queries: {
+    /** Those of these uploads that are not deployed, or are policies that have been retired. */
+    notLive: query({ codes: t.array(hash, { max: 32 }) }, (ctx, { codes }) => {
+      const recordOf = (name: string) => ctx.state.contracts.get(name) as ContractRecord | undefined
+      return codes.filter((code) => {
+        const { name, governs } = system('inspect', code)
+        const isAttached = (contract: string) => recordOf(contract)?.policies.some((policy) => policy.code === code)
+        return recordOf(name)?.code !== code || !governs.every(isAttached)
+      })
+    }),
+
     inspect: query({ code: hash }, (_, { code }) => system('inspect', code)),
   },
 })

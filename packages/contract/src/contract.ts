@@ -1,5 +1,6 @@
 import type { Audience } from '@psephos/core/values'
 import type { Context, QueryContext } from './context.js'
+import { withOrigin } from './origin.js'
 import { t, type Fields, type Schema, type Shape } from './schema.js'
 import type { State } from './state.js'
 
@@ -113,5 +114,16 @@ export function contract<
   const { name, state = {}, methods = {}, queries = {}, callableBy = [], ...rest } = definition
   const { events, version, init, migrate, ...others } = rest
   refuseUnknown('contract', others)
-  return { kind: 'contract', name, state, methods, queries, callableBy, events, version, init, migrate } as never
+  return withOrigin({
+    kind: 'contract',
+    name,
+    state,
+    methods,
+    queries,
+    callableBy,
+    events,
+    version,
+    init,
+    migrate,
+  }) as never
 }

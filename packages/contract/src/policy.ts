@@ -2,6 +2,7 @@ import type { INTERACTIVE, Key } from '@psephos/core/values'
 import type { BaseContext, User } from './context.js'
 import { refuseUnknown, type AnyContract, type ArgsOf, type Lifecycle } from './contract.js'
 import type { Demand } from './demands.js'
+import { withOrigin } from './origin.js'
 import type { Fields, Shape } from './schema.js'
 import type { Readers, State, Store, TableReader, Writers } from './state.js'
 
@@ -134,7 +135,7 @@ export function policy<
   const { name, governs, settings = {}, state = {}, require, vote, version, init, migrate, ...others } = definition
   refuseUnknown('policy', others)
   if (!Array.isArray(governs)) throw new TypeError('a policy needs governs: [contract, …]')
-  return {
+  return withOrigin({
     kind: 'policy',
     name,
     governs: governs.map(nameOf),
@@ -145,5 +146,5 @@ export function policy<
     version,
     init,
     migrate,
-  } as never
+  }) as never
 }

@@ -1,6 +1,5 @@
-export { toBytes, toText, verify } from '#primitives'
+export { isStrongKey, toBytes, toText, verify } from '#primitives'
 export * from './crypto/hash.js'
-export { isStrongKey } from './crypto/portable.js'
 export * from './crypto/signer.js'
 export * as codec from './encoding/codec.js'
 export { decode, encode, Malformed, type Codec, type Infer } from './encoding/codec.js'

@@ -15,6 +15,10 @@ import type {
 import { checkOptions, encodeBatch, encodeCall } from './calls/values.js'
 import { Caller } from './connection/caller.js'
 import type { Session } from './connection/session.js'
+import { Contracts } from './governance/contracts.js'
+import { Members } from './governance/members.js'
+import { Proposals } from './governance/proposals.js'
+import { Users } from './governance/users.js'
 import type { Transaction } from './interactive/draft.js'
 import { runTransaction, type TransactionOptions } from './interactive/run.js'
 import { block, type Block } from './past/block.js'
@@ -31,10 +35,23 @@ const CONNECT_MS = 10_000
 
 /** One user's connection to one network. */
 export class Ledger {
+  readonly proposals: Proposals
+  readonly users: Users
+  readonly members: Members
+  readonly contracts: Contracts
   readonly #caller: Caller
 
   private constructor(caller: Caller) {
     this.#caller = caller
+    this.proposals = new Proposals(this)
+    this.users = new Users(this)
+    this.members = new Members(this)
+    this.contracts = new Contracts(this)
+  }
+
+  /** As `open`, on a session that another ledger has opened. */
+  static over(session: Session, signer: Signer): Ledger {
+    return new Ledger(new Caller(session, signer))
   }
 
   /** For hosts that supply their own links. Applications call `connect`. */

@@ -10,6 +10,7 @@ export const GROUPS: Record<string, string> = {
 
 /** Every command, in the order of --help. Each is loaded only when it is run, to keep start-up short. */
 export const COMMANDS: Record<string, CommandEntry> = {
+  init: { summary: 'make a project with a contract, a policy, a test and a client', load: () => import('./init.js') },
   call: { summary: "commit a call to a contract's method", load: () => import('./call.js') },
   query: { summary: "ask a contract's query", load: () => import('./query.js') },
   status: { summary: 'show what became of a transaction', load: () => import('./status.js') },

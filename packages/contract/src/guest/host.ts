@@ -6,10 +6,16 @@ type Host = (op: number, a?: string, b?: string) => string | undefined
 
 export let host: Host
 
+export interface GuestEngine {
+  host: Host
+  register(entry: (input: string) => string): void
+}
+
 /** The engine offers its global only while the code loads. */
-export function connect(entry: (input: string) => string): void {
-  const engine = (globalThis as unknown as { __psephos: { host: Host; register(handler: typeof entry): void } })
-    .__psephos
+export function connect(
+  entry: (input: string) => string,
+  engine = (globalThis as unknown as { __psephos: GuestEngine }).__psephos,
+): void {
   host = engine.host
   engine.register(entry)
 }

@@ -5,12 +5,12 @@ import { APPROVE, type Policy } from '../policy.js'
 import { Entry, Fact, FAILED } from './calls.js'
 import { createContext, createPolicyContext, createTransaction } from './context.js'
 import { describe } from './describe.js'
-import { connect, host, parse } from './host.js'
+import { connect, host, parse, type GuestEngine } from './host.js'
 
 type Handler = (ctx: object, argument: unknown) => unknown
 
 /** The entry point of every bundle. Nothing here is trusted: the replica checks all that the guest says. */
-export function start(definition: AnyContract | Policy): void {
+export function start(definition: AnyContract | Policy, engine?: GuestEngine): void {
   if (definition?.kind !== 'contract' && definition?.kind !== 'policy') {
     throw new TypeError('the default export must be contract({ … }) or policy({ … })')
   }
@@ -41,5 +41,5 @@ export function start(definition: AnyContract | Policy): void {
       if (!(error instanceof Failure)) throw error
       return FAILED + JSON.stringify([`${error.reason}`, error.message, encodeValue(error.data), `${error.stack}`])
     }
-  })
+  }, engine)
 }

@@ -12,6 +12,10 @@ export function verify(signature: Uint8Array, message: Uint8Array, publicKey: Ui
   return sodium.crypto_sign_verify_detached(signature as Buffer, message as Buffer, publicKey as Buffer)
 }
 
+export function isStrongKey(publicKey: Uint8Array): boolean {
+  return publicKey.length === 32 && sodium.crypto_core_ed25519_is_valid_point(publicKey as Buffer)
+}
+
 export function keyPair(seed: Uint8Array): KeyPair {
   const publicKey = Buffer.alloc(sodium.crypto_sign_PUBLICKEYBYTES)
   const secretKey = Buffer.alloc(sodium.crypto_sign_SECRETKEYBYTES)

@@ -11,7 +11,7 @@ import {
   type Outcome,
 } from '@psephos/core'
 import type { Execution, Executor, Request, Standing, StateReader, StateWriter } from '@psephos/protocol'
-import { createEngine } from '../engine/index.js'
+import { createEngine, type Engine } from '../engine/index.js'
 import { enact, isEnactment, park, type Ended } from './built-in/proposals.js'
 import { runCalls } from './calls/request.js'
 import { Session } from './calls/session.js'
@@ -32,6 +32,8 @@ export interface ExecutorOptions {
   settings?: Readonly<Record<string, unknown>>
   voters?: readonly Voter[]
   log?: Log
+  /** Loaded code to share with other executors in this process. */
+  catalog?: Catalog
 }
 
 const SILENT: Log = { info() {}, warn() {} }
@@ -117,10 +119,10 @@ function end(session: Session): Ended {
   }
 }
 
-export async function createCatalog(): Promise<Catalog> {
-  return new Catalog(new Programs(await createEngine()))
+export async function createCatalog(engine?: Engine): Promise<Catalog> {
+  return new Catalog(new Programs(engine ?? (await createEngine())))
 }
 
 export async function createExecutor(options: ExecutorOptions): Promise<ContractExecutor> {
-  return new ContractExecutor(await createCatalog(), options)
+  return new ContractExecutor(options.catalog ?? (await createCatalog()), options)
 }

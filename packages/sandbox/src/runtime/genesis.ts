@@ -6,6 +6,7 @@ import { install, upload } from './built-in/install.js'
 import { callAsLedger } from './calls/invoke.js'
 import { Session } from './calls/session.js'
 import type { Artifact } from './code/artifact.js'
+import type { Catalog } from './code/catalog.js'
 import { createCatalog } from './executor.js'
 import { outcomeOf } from './failed.js'
 import { MemoryState } from './state/memory.js'
@@ -31,6 +32,7 @@ export interface GenesisOptions {
   artifacts?: readonly Artifact[]
   /** What `init` sees as `ctx.now`. */
   timeMs?: number
+  catalog?: Catalog
 }
 
 const USERS_PER_CALL = 100
@@ -41,8 +43,9 @@ let builtIns: Promise<Artifact[]> | undefined
  * The state before the first block: the built-in contracts, the founders' users, and the artifacts given.
  * @throws BuildError
  */
-export async function genesisState({ members, artifacts = [], timeMs = 0 }: GenesisOptions): Promise<GenesisState> {
-  const [catalog, system] = await Promise.all([createCatalog(), (builtIns ??= buildBuiltIns())])
+export async function genesisState(options: GenesisOptions): Promise<GenesisState> {
+  const { members, artifacts = [], timeMs = 0 } = options
+  const [catalog, system] = await Promise.all([options.catalog ?? createCatalog(), (builtIns ??= buildBuiltIns())])
   const committee = new Committee(
     0,
     members.map(({ name, key, addresses }) => ({ name, key, addresses })),

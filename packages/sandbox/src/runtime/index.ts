@@ -1,6 +1,7 @@
 export { asArtifact, hashArtifact, type Artifact } from './code/artifact.js'
 export { buildContract, type Built } from './code/build.js'
-export { createExecutor, type ContractExecutor, type ExecutorOptions } from './executor.js'
+export type { Catalog } from './code/catalog.js'
+export { createCatalog, createExecutor, type ContractExecutor, type ExecutorOptions } from './executor.js'
 export { genesisState, type GenesisMember, type GenesisOptions, type GenesisUser } from './genesis.js'
 export { RUNTIME_LIMITS } from './limits.js'
 export type { Log } from './policy/verdict.js'

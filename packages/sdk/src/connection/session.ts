@@ -1,4 +1,4 @@
-import { randomBytes, Recent, type Hex, type KeyPair, type Watermark } from '@psephos/core'
+import { randomBytes, Recent, type Hex, type KeyPair, type Verify, type Watermark } from '@psephos/core'
 import { Client, type Cancel, type Clock, type Operation } from '@psephos/protocol'
 import { Directory } from '../calls/directory.js'
 import type { PsephosError } from '../error.js'
@@ -11,6 +11,7 @@ export interface SessionOptions {
   /** The driver's key. */
   key: KeyPair
   connect: Connect
+  verify?: Verify
   /** Called when the last ledger has left. */
   onClose?(): void
 }
@@ -57,6 +58,7 @@ export class Session {
       random: pooledRandom(),
       onCommittee: ({ members }) => this.#connecting.then(() => this.#connector?.setMembers?.(members)),
       onReady,
+      verify: options.verify,
     })
     this.#connecting = this.#connect()
     this.ready = this.#connecting.then(() => ready)

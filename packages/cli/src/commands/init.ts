@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs'
+import { mkdir, symlink, writeFile } from 'node:fs/promises'
+import { createRequire } from 'node:module'
+import path from 'node:path'
+import { defineCommand, UsageError } from '../frame/command.js'
+import { starterProject } from '../starter/project.js'
+
+function packageName(folder: string): string {
+  const words = path
+    .basename(folder)
+    .toLowerCase()
+    .match(/[a-z0-9]+/g)
+  const name = words?.join('-')
+  return name === undefined || name === 'psephos' ? 'my-app' : name
+}
+
+export default defineCommand<object, [folder: string]>({
+  example: 'psephos init my-app',
+  configure: (command) => command.argument('<folder>', 'where to make the project; no file is overwritten'),
+  async run(output, _, given) {
+    const folder = path.resolve(given)
+    // The project uses this very copy of Psephos, so its SDK matches the nodes that this command runs.
+    const home = path.dirname(createRequire(import.meta.url).resolve('psephos/package.json'))
+    const files = await starterProject(packageName(folder), `file:${home}`)
+    const taken = Object.keys(files).filter((file) => existsSync(path.join(folder, file)))
+    if (taken.length > 0) throw new UsageError(`${given} already has ${taken.join(', ')}; name a new folder`)
+
+    for (const [file, text] of Object.entries(files)) {
+      await mkdir(path.dirname(path.join(folder, file)), { recursive: true })
+      await writeFile(path.join(folder, file), text, { flag: 'wx' })
+    }
+    const link = path.join(folder, 'node_modules', 'psephos')
+    await mkdir(path.dirname(link), { recursive: true })
+    if (!existsSync(link)) await symlink(home, link, 'junction')
+
+    output.result({ folder, files: Object.keys(files).sort() }, [
+      `Made ${given}. In that folder:`,
+      '  psephos dev contracts/*.ts   runs it on six local nodes',
+      '  npm install && npm test      tests it',
+    ])
+  },
+})

@@ -1,0 +1,99 @@
+import { USER_PATTERN } from '@psephos/core'
+import { parse, type Info } from 'csv-parse/sync'
+import { UsageError } from '../frame/command.js'
+
+export interface CsvUser {
+  name: string
+  key: string
+  roles: string[]
+}
+
+export const CSV_BYTES = 32 * 1024 * 1024
+const DELIMITERS = [',', ';', '\t', '|']
+/** How far down the header may be, under titles and notes. */
+const HEADER_ROWS = 50
+
+/** What each column may be called, in lower case and with nothing but letters. */
+const HEADINGS = {
+  name: ['name', 'user', 'username', 'id', 'userid'],
+  key: ['key', 'publickey'],
+  roles: ['roles', 'role'],
+}
+type Column = keyof typeof HEADINGS
+
+interface Row {
+  record: string[]
+  info: Info
+}
+
+function rowsOf(bytes: Buffer, delimiter: string, to?: number): Row[] {
+  const lenient = { relax_column_count: true, relax_quotes: true, record_delimiter: ['\r\n', '\n', '\r'] }
+  return parse(bytes, { ...lenient, delimiter, to, bom: true, info: true }) as unknown as Row[]
+}
+
+function placesOf({ record }: Row, column: Column): number[] {
+  return record.flatMap((cell, index) =>
+    HEADINGS[column].includes(cell.toLowerCase().replace(/[^a-z]/g, '')) ? index : [],
+  )
+}
+
+function isHeader(row: Row): boolean {
+  return placesOf(row, 'name').length > 0 && placesOf(row, 'key').length > 0
+}
+
+function hasHeader(bytes: Buffer, delimiter: string): boolean {
+  try {
+    return rowsOf(bytes, delimiter, HEADER_ROWS).some(isHeader)
+  } catch {
+    return false
+  }
+}
+
+/** The users of `member` that a spreadsheet lists, and the headings of the columns that were left unread. */
+export function parseUsersCsv(file: string, bytes: Buffer, member: string): { users: CsvUser[]; ignored: string[] } {
+  const delimiter = DELIMITERS.find((candidate) => hasHeader(bytes, candidate))
+  if (delimiter === undefined) {
+    throw new UsageError(
+      `${file}: expected CSV with a header row that has the columns name, key and, if wanted, roles, and with every quote closed`,
+    )
+  }
+  const rows = rowsOf(bytes, delimiter).filter(({ record }) => record.some((cell) => cell.trim() !== ''))
+  const start = rows.findIndex(isHeader)
+  const header = rows[start]!
+  const problem = ({ info }: Row, text: string) => new UsageError(`${file}:${info.lines}: ${text}`)
+  const places = (['name', 'key', 'roles'] as const).map((column) => {
+    const [place, other] = placesOf(header, column)
+    if (other === undefined) return place
+    throw problem(
+      header,
+      `both ${header.record[place!]} and ${header.record[other]} could be the ${column}; rename one`,
+    )
+  })
+
+  const lineOf = new Map<string, number>()
+  const users = rows.slice(start + 1).map((row): CsvUser => {
+    if (
+      row.record.some((cell, index) => cell.trim() !== '' && !header.record[index]?.trim() && index > places.at(-1)!)
+    ) {
+      throw problem(row, 'a cell has no heading; put several roles in one cell, with spaces between them')
+    }
+    const [typed, hex, roles] = places.map((place) => row.record[place ?? -1]?.trim() ?? '') as [string, string, string]
+    const [name = '', owner = member, ...more] = typed.toLowerCase().split('@')
+    const key = hex.toLowerCase()
+    if (more.length > 0 || !USER_PATTERN.test(`${name}@${owner}`)) {
+      throw problem(row, `"${typed}" is not a user's name: use up to 64 of a-z, 0-9 and . _ + -`)
+    }
+    if (owner !== member) throw problem(row, `${typed} is not a user of ${member}, whose key this is`)
+    // The cell is not shown: it may be a private key, pasted by mistake.
+    if (!/^[0-9a-f]{64}$/.test(key))
+      throw problem(row, `${name}'s key is not the 64 hex digits that psephos key new prints`)
+    for (const [what, value] of Object.entries({ name, key })) {
+      const earlier = lineOf.get(`${what} ${value}`)
+      if (earlier !== undefined) throw problem(row, `line ${earlier} has the same ${what}`)
+      lineOf.set(`${what} ${value}`, row.info.lines)
+    }
+    return { name, key, roles: roles.split(/[\s,;|]+/).filter((role) => role !== '') }
+  })
+  if (users.length === 0) throw problem(header, 'there are no users under the header')
+  return { users, ignored: header.record.filter((cell, index) => cell.trim() !== '' && !places.includes(index)) }
+}

@@ -1,0 +1,130 @@
+import { hashHex, stateKeyOf, type Transaction } from '@psephos/core'
+import { KEYS, prefixRange, View, type Cancel, type Clock, type Logger, type Replica } from '@psephos/protocol'
+import type { Ledger, PsephosError } from '@psephos/sdk'
+
+/** How long each node leaves a proposal to the one before it. */
+const TURN_MS = 1000
+const LONGEST_RETRY_MS = 60_000
+const REASON_LENGTH = 1000
+/** The state keys of the approved proposals start with this, and end with the id. */
+const READY = stateKeyOf('_proposals', 'ready', '')
+
+export interface EnactorOptions {
+  /** Started. */
+  replica: Replica
+  clock: Pick<Clock, 'after'>
+  log: Logger
+  /** Connects to the committee as this node. It is called only when there is something to enact. */
+  connect(): Promise<Ledger>
+}
+
+/**
+ * Sends the transaction that enacts each approved proposal. Nodes take turns, so as a rule only one sends it; that it
+ * takes effect once is up to the proposal's own state.
+ */
+export class Enactor {
+  /** By proposal: the timer for its next try, or nothing while a try is under way. */
+  readonly #due = new Map<string, Cancel | undefined>()
+  readonly #unwatch: () => void
+  #stopped = false
+  #connection: { ledger: Promise<Ledger>; users: number } | undefined
+
+  constructor(private readonly options: EnactorOptions) {
+    const { replica } = options
+    this.#unwatch = replica.watch((event) => {
+      if (event.type === 'decided') this.#notice(event.record.transaction)
+      // A node that catches up sees blocks, and no decisions.
+      else if (event.type === 'block') for (const transaction of event.transactions) this.#notice(transaction)
+    })
+    replica.parts.storage.scan(prefixRange(KEYS.state(READY)), (rows) => {
+      for (const [key] of rows) this.#track(key.slice(KEYS.state(READY).length))
+    })
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true
+    this.#unwatch()
+    for (const cancel of this.#due.values()) cancel?.()
+    await this.#disconnect()
+  }
+
+  #notice(transaction: Transaction | undefined): void {
+    for (const [key] of transaction?.effects.writes ?? [])
+      if (key.startsWith(READY)) this.#track(key.slice(READY.length))
+  }
+
+  #isReady(id: string): boolean {
+    return new View(this.options.replica.parts.tail, '~', [], false).get(READY + id) !== undefined
+  }
+
+  #track(id: string): void {
+    if (this.#isReady(id)) {
+      if (!this.#due.has(id)) this.#schedule(id, 0)
+    } else if (this.#due.get(id)) {
+      this.#due.get(id)!()
+      this.#due.delete(id)
+    }
+  }
+
+  /** Each proposal has its own order of nodes. Those that this node cannot reach lose their turn. */
+  #schedule(id: string, tries: number): void {
+    if (this.#stopped) return
+    const { parts } = this.options.replica
+    const placeOf = (key: string) => hashHex(`enactor ${id}${key}`)
+    const ahead = parts.committee.members.filter(({ key }) => parts.linkTo(key) && placeOf(key) < placeOf(parts.key))
+    const delayMs = ahead.length * TURN_MS + Math.min((2 ** tries - 1) * TURN_MS, LONGEST_RETRY_MS)
+    this.#due.set(
+      id,
+      this.options.clock.after(delayMs, () => void this.#takeTurn(id, tries)),
+    )
+  }
+
+  async #takeTurn(id: string, tries: number): Promise<void> {
+    const { replica, log } = this.options
+    this.#due.set(id, undefined)
+    let isVotedDown = false
+    try {
+      const isMember = replica.parts.committee.memberOf(replica.parts.key) !== undefined
+      if (isMember && this.#isReady(id)) isVotedDown = await this.#connected((ledger) => this.#enact(ledger, id))
+    } catch (error) {
+      if (this.#stopped) return
+      const problem = (error as Error).message
+      if (this.#isReady(id)) log.warn({ proposal: id, problem }, 'could not enact a proposal; trying again')
+    }
+    if (this.#stopped) return
+    if (!isVotedDown && this.#isReady(id)) this.#schedule(id, tries + 1)
+    else this.#due.delete(id)
+  }
+
+  /** True if members voted it down. This node then says so and tries no more: f + 1 such reports end the proposal. */
+  async #enact(ledger: Ledger, id: string): Promise<boolean> {
+    try {
+      const receipt = await ledger.contract('_ledger').enact({ id })
+      this.options.log.info({ proposal: id, transaction: receipt.id }, 'settled an approved proposal')
+      return false
+    } catch (error) {
+      const { code, reasons = {} } = error as PsephosError
+      if (code !== 'POLICY_REJECTED') throw error
+      const objections = Object.entries(reasons).map(([member, reason]) => `${member}: ${reason}`)
+      const reason = `members voted against it (${objections.join('; ')})`.slice(0, REASON_LENGTH).toWellFormed()
+      await ledger.contract('_proposals').reportRefusal({ id, reason })
+      return true
+    }
+  }
+
+  async #connected<T>(work: (ledger: Ledger) => Promise<T>): Promise<T> {
+    const connection = (this.#connection ??= { ledger: this.options.connect(), users: 0 })
+    connection.users++
+    try {
+      return await work(await connection.ledger)
+    } finally {
+      if (--connection.users === 0 && connection === this.#connection) await this.#disconnect()
+    }
+  }
+
+  async #disconnect(): Promise<void> {
+    const ledger = this.#connection?.ledger.catch(() => undefined)
+    this.#connection = undefined
+    await (await ledger)?.close()
+  }
+}

@@ -1,0 +1,79 @@
+import { LEDGER } from '@psephos/core/values'
+import type { CallOptions, WaitOptions } from '../calls/types.js'
+import { PsephosError } from '../error.js'
+import type { Ledger } from '../ledger.js'
+import { decide, type Decision } from './decision.js'
+
+/** The most contracts that one listing holds. */
+const PAGE = 1000
+
+/** What `psephos contract build` writes. */
+export interface Artifact {
+  readonly format: 1
+  readonly code: string
+  readonly map: string
+  readonly sources: Readonly<Record<string, string>>
+}
+
+export interface Deployment {
+  readonly name: string
+  readonly kind: 'contract' | 'policy'
+  readonly version: number
+  /** The hash of its artifact. */
+  readonly code: string
+}
+
+export interface DeployedContract extends Deployment {
+  /** Those that govern it. */
+  readonly policies: readonly string[]
+  /** The indexes that are still being filled. */
+  readonly building: readonly string[]
+}
+
+/** Contracts and policies. An officer proposes each change, and a quorum of members approves it. */
+export class Contracts {
+  readonly #registry
+  readonly #builtIn
+
+  constructor(ledger: Ledger) {
+    this.#registry = ledger.contract('_registry')
+    this.#builtIn = ledger.contract(LEDGER)
+  }
+
+  /** In order of name, the built-in ones included. */
+  async list(options: WaitOptions = {}): Promise<DeployedContract[]> {
+    const all: DeployedContract[] = []
+    for (let page: DeployedContract[] | undefined; !page || page.length === PAGE; all.push(...page)) {
+      page = (await this.#builtIn.contracts({ after: page?.at(-1)!.name }, options)) as DeployedContract[]
+    }
+    return all
+  }
+
+  /** Uploads the artifacts, and proposes that they go live together. Gives nothing if all of them already are. */
+  async deploy(artifacts: readonly Artifact[], options: WaitOptions = {}): Promise<Decision<Deployment[]> | undefined> {
+    const codes: string[] = []
+    for (const artifact of artifacts) codes.push((await this.#registry.upload({ artifact }, options)).result)
+    const changed: string[] = await this.#registry.notLive({ codes }, options)
+    return changed.length === 0 ? undefined : decide(this.#registry.deploy({ codes: changed }, options))
+  }
+
+  /** Makes a policy govern nothing. Deploying it again brings it back. */
+  retire(policy: string, options: CallOptions = {}): Promise<Decision> {
+    return decide(this.#registry.retire({ policy }, options))
+  }
+
+  /** Uploaded code with its sources, for officers and auditors. */
+  async artifact(code: string, options: WaitOptions = {}): Promise<Artifact> {
+    const artifact = await this.#builtIn.get({ contract: '_registry', table: 'code', key: code }, options)
+    if (artifact) return artifact
+    throw new PsephosError('NOT_FOUND', `no code with the hash ${code} has been uploaded`)
+  }
+
+  /** Fills the indexes that an upgrade added to tables too large to index in the upgrade itself. */
+  async backfill(options: WaitOptions = {}): Promise<void> {
+    for (const { name: contract, building } of await this.list(options)) {
+      let isComplete = building.length === 0
+      while (!isComplete) isComplete = (await this.#builtIn.backfill({ contract }, options)).result.complete
+    }
+  }
+}

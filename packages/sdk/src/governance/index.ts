@@ -1,0 +1,2 @@
+export { approveWith, deployWith } from './unattended.js'
+export { USERS_PER_CALL } from './users.js'

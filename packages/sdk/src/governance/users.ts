@@ -1,0 +1,82 @@
+import type { CallOptions, WaitOptions } from '../calls/types.js'
+import type { Ledger } from '../ledger.js'
+import { decide, hexOf, type Decision, type PublicKey } from './decision.js'
+
+/** The most that one `add` takes. */
+export const USERS_PER_CALL = 100
+
+export interface NewUser {
+  /** The part of the id before the `@`. The rest is your own member's name. */
+  name: string
+  key: PublicKey
+  roles?: readonly string[]
+}
+
+export interface EnrolledUser {
+  readonly id: string
+  readonly member: string
+  readonly key: string
+  readonly roles: readonly string[]
+  readonly revoked?: boolean
+}
+
+export interface BoardOptions extends CallOptions {
+  /** Also sets how many of your member's officers must agree from now on. */
+  threshold?: number
+}
+
+export function withHexKeys(users: readonly NewUser[]): NewUser[] {
+  return users.map((user) => ({ ...user, key: hexOf(user.key) }))
+}
+
+/** Your own member's users. An officer is a user with the role `officer`. */
+export class Users {
+  readonly #ledger: Ledger
+  readonly #contract
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger
+    this.#contract = ledger.contract('_identity')
+  }
+
+  /** Enrols all of them or none, and gives their ids. */
+  add(users: NewUser | readonly NewUser[], { threshold, ...options }: BoardOptions = {}): Promise<Decision<string[]>> {
+    return decide(this.#contract.add({ users: withHexKeys([users].flat()), threshold }, options))
+  }
+
+  revoke(id: string, { threshold, ...options }: BoardOptions = {}): Promise<Decision> {
+    return decide(this.#contract.revoke({ id, threshold }, options))
+  }
+
+  /** Replaces a user's key. Its id, roles and data stay; its open proposals and votes on them do not. */
+  rotate(id: string, key: PublicKey, options: CallOptions = {}): Promise<Decision> {
+    return decide(this.#contract.rotate({ id, key: hexOf(key) }, options))
+  }
+
+  setRoles(id: string, roles: readonly string[], { threshold, ...options }: BoardOptions = {}): Promise<Decision> {
+    return decide(this.#contract.setRoles({ id, roles, threshold }, options))
+  }
+
+  /** How many of your member's officers must agree for it to act. */
+  setThreshold(threshold: number, options: CallOptions = {}): Promise<Decision> {
+    return decide(this.#contract.setThreshold({ threshold }, options))
+  }
+
+  /** A user of any member. */
+  get(id: string, options: WaitOptions = {}): Promise<EnrolledUser | undefined> {
+    return this.#contract.user({ id }, options)
+  }
+
+  /** In order of id. By default, those of your own member. */
+  async list({ member, ...options }: WaitOptions & { member?: string } = {}): Promise<EnrolledUser[]> {
+    member ??= (await this.#ledger.whoami(options)).member
+    const users: EnrolledUser[] = []
+    let after: string | undefined
+    do {
+      const page = await this.#contract.users({ member, after }, options)
+      users.push(...page.users)
+      after = page.next
+    } while (after !== undefined)
+    return users
+  }
+}

@@ -1,0 +1,13 @@
+import type { TestLedgerOptions } from './options.js'
+import { TestLedger } from './test-ledger.js'
+
+export type { TestClock } from './clock.js'
+export type { Code } from './code.js'
+export type { LogLine } from './network.js'
+export type { TestEvent } from './test-ledger.js'
+export type { TestLedger, TestLedgerOptions }
+
+/** Starts a consortium in this process: the real replicas, sandbox and SDK, with memory for disks and links. */
+export function testLedger(options: TestLedgerOptions = {}): Promise<TestLedger> {
+  return TestLedger.start(options)
+}

@@ -1,0 +1,119 @@
+import { DEFAULT_TIMING, hashGenesis, hashGenesisState, keyOf, type Genesis, type GenesisState } from '@psephos/core'
+import { Enactor } from '@psephos/node/enactment'
+import { readServices, Replica, type LinkListener, type Logger } from '@psephos/protocol'
+import { createExecutor, genesisState, type Artifact, type ContractExecutor, type GenesisUser } from '@psephos/sandbox'
+import { Session } from '@psephos/sdk/connection/session'
+import { Ledger } from '@psephos/sdk/ledger'
+import type { VirtualClock } from './clock.js'
+import { sharedCatalog } from './inline.js'
+import type { Keyring, TestKey } from './keyring.js'
+import { join } from './links.js'
+import { MemoryDisk } from './memory-disk.js'
+import type { TestLedgerOptions } from './options.js'
+
+export interface LogLine {
+  readonly member: string
+  readonly level: 'info' | 'warn'
+  readonly message: string
+  readonly fields: object
+}
+
+export interface TestNode {
+  readonly name: string
+  readonly replica: Replica
+  readonly executor: ContractExecutor
+}
+
+export interface Network {
+  readonly genesis: Genesis
+  readonly nodes: readonly TestNode[]
+  /** The one driver that every user shares, so that each call comes after the one before. */
+  readonly session: Session
+  readonly logs: LogLine[]
+  close(): Promise<void>
+}
+
+interface Plan extends Pick<TestLedgerOptions, 'voters'> {
+  members: readonly { name: string; users: GenesisUser[] }[]
+  artifacts: readonly Artifact[]
+  clock: VirtualClock
+  keyring: Keyring
+}
+
+async function startNode(
+  plan: Plan,
+  name: string,
+  key: TestKey,
+  genesis: Genesis,
+  state: GenesisState,
+  logs: LogLine[],
+) {
+  const { clock, keyring, voters } = plan
+  const logAt = (level: LogLine['level']) => (fields: object, message: string) =>
+    void logs.push({ member: name, level, message, fields })
+  const log: Logger = { info: logAt('info'), warn: logAt('warn') }
+  const executor = await createExecutor({ member: name, voters: voters?.[name], log, catalog: await sharedCatalog() })
+  const services = readServices({ genesis, state, executor })
+  const disk = new MemoryDisk(clock)
+  const replica = new Replica({
+    genesis,
+    genesisState: state,
+    key,
+    disk,
+    clock,
+    log,
+    executor,
+    services,
+    verify: keyring.verify,
+  })
+  await new Promise<void>((done) => replica.start(done))
+  return { name, key, log, replica, executor }
+}
+
+/** One real replica for each member, linked to each other and to one client. */
+export async function startNetwork(plan: Plan): Promise<Network> {
+  const { clock, keyring, artifacts } = plan
+  const timeMs = clock.now()
+  const keys = plan.members.map(() => keyring.create())
+  const founders = plan.members.map((member, at) => ({ ...member, key: keyOf(keys[at]!), addresses: [] }))
+  const state = await genesisState({ members: founders, artifacts, timeMs, catalog: await sharedCatalog() })
+  const members = founders.map(({ name, key, addresses }) => ({ name, key, addresses }))
+  const genesis: Genesis = {
+    format: 1,
+    name: 'test',
+    timeMs,
+    timing: DEFAULT_TIMING,
+    members,
+    state: hashGenesisState(state),
+  }
+
+  const logs: LogLine[] = []
+  const nodes = await Promise.all(members.map(({ name }, at) => startNode(plan, name, keys[at]!, genesis, state, logs)))
+  const ends = nodes.map(({ key, replica }) => ({ key: keyOf(key), listener: replica }))
+  ends.forEach((end, at) => ends.slice(0, at).forEach((other) => join(clock, end, other)))
+
+  function connect(listener: LinkListener) {
+    for (const end of ends) join(clock, { listener }, end)
+    return { close() {} }
+  }
+  const session = new Session({
+    network: hashGenesis(genesis),
+    clock,
+    key: keyring.create(),
+    connect,
+    verify: keyring.verify,
+  })
+  session.sleep = (delayMs) => new Promise((resolve) => clock.awaited(delayMs, resolve))
+  clock.isBusy = () => session.operations.size > 0
+  const first = await Ledger.open(session, keys[0]!)
+
+  const enactors = nodes.map(({ key, log, replica }) => {
+    const after = (delayMs: number, action: () => void) => clock.awaited(delayMs, action)
+    return new Enactor({ replica, log, clock: { after }, connect: async () => Ledger.over(session, key) })
+  })
+  async function close(): Promise<void> {
+    await Promise.all([...enactors.map((enactor) => enactor.stop()), first.close()])
+    for (const { replica } of nodes) replica.stop()
+  }
+  return { genesis, nodes, session, logs, close }
+}

@@ -1,0 +1,59 @@
+import type { Voter } from '@psephos/contract'
+import { memberOfUser } from '@psephos/core'
+import type { Moment } from './clock.js'
+import type { Code } from './code.js'
+
+export interface TestLedgerOptions {
+  contracts?: readonly Code[]
+  policies?: readonly Code[]
+  /** Their names, or how many to name `member-1` and so on. Six by default, as in `psephos dev`. */
+  members?: number | readonly string[]
+  /** Ids, or roles by id. They join alice, bob and carol, and each member's `officer` and `auditor`. */
+  users?: readonly string[] | Readonly<Record<string, readonly string[]>>
+  /** Private settings, by member and then by policy. */
+  settings?: Readonly<Record<string, Readonly<Record<string, unknown>>>>
+  /** By member. */
+  voters?: Readonly<Record<string, readonly Voter[]>>
+  /** When the ledger begins; by default, the present. */
+  now?: Moment
+}
+
+const OPTIONS = ['contracts', 'policies', 'members', 'users', 'settings', 'voters', 'now']
+const PEOPLE = ['alice', 'bob', 'carol']
+
+export function checkMember(members: readonly string[], name: string): string {
+  if (members.includes(name)) return name
+  throw new TypeError(
+    `no member is named ${name}; the members are ${members.join(', ')}, unless you give others as members`,
+  )
+}
+
+/** With no member, an id is of the first. */
+export function qualify(members: readonly string[], user: string): string {
+  const id = user.includes('@') ? user : `${user}@${members[0]}`
+  checkMember(members, memberOfUser(id))
+  return id
+}
+
+/** The members' names, and each user's roles by id. */
+export function castOf(options: TestLedgerOptions): { members: string[]; roles: Map<string, readonly string[]> } {
+  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name))
+  if (unknown) throw new TypeError(`testLedger has no option named ${unknown}; it has: ${OPTIONS.join(', ')}`)
+  const { members: wanted = 6, users = [], settings = {}, voters = {} } = options
+  const members =
+    typeof wanted === 'number' ? Array.from({ length: wanted }, (_, at) => `member-${at + 1}`) : [...wanted]
+  if (members.length === 0) throw new TypeError('a ledger needs one member or more')
+  for (const name of Object.keys({ ...settings, ...voters })) checkMember(members, name)
+
+  const people = PEOPLE.map((name, at) => `${name}@${members[at % members.length]}`)
+  const given = Array.isArray(users) ? users.map((id: string) => [id, []] as const) : Object.entries(users)
+  const roles = new Map<string, readonly string[]>()
+  // Those given come first, so that a short name means them.
+  for (const [user, held] of given)
+    roles.set(people.find((id) => id.startsWith(`${user}@`)) ?? qualify(members, user), held)
+  for (const id of people) if (!roles.has(id)) roles.set(id, [])
+  for (const role of ['officer', 'auditor']) {
+    for (const id of members.map((member) => `${role}@${member}`)) roles.set(id, [role, ...(roles.get(id) ?? [])])
+  }
+  return { members, roles }
+}
