@@ -1,6 +1,7 @@
 export default {
   testMatch: ['**/*.test.ts'],
-  testPathIgnorePatterns: ['/node_modules/', '/dist/'],
+  // A *.ci.test.ts file takes minutes, so it runs only where CI is set, as it is by .ci/run.
+  testPathIgnorePatterns: ['/node_modules/', '/dist/', ...(process.env.CI ? [] : ['\\.ci\\.test\\.ts$'])],
   modulePathIgnorePatterns: ['/dist/'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', parser: { syntax: 'typescript' } } }] },

@@ -34,8 +34,8 @@ export class Running {
   readonly child
   readonly exited
 
-  constructor(args: string[], { cwd = undefined, env = {}, execArgv = [], script = CLI } = {}) {
-    this.child = fork(script, args, { cwd, env: { ...process.env, ...env }, execArgv, silent: true })
+  constructor(args: string[], { cwd = undefined, env = {}, execArgv = [], execPath = undefined, script = CLI } = {}) {
+    this.child = fork(script, args, { cwd, env: { ...process.env, ...env }, execArgv, execPath, silent: true })
     this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text))
     this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text))
     this.exited = once(this.child, 'exit').then(([code, signal]) => code ?? signal)

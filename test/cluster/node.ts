@@ -28,10 +28,10 @@ export class ClusterNode {
   }
 
   /** @param options.env Overrides of its configuration, such as `PSEPHOS_DIAL`. */
-  launch({ env = {}, clockOffsetMs = 0 } = {}) {
+  launch({ env = {}, clockOffsetMs = 0, execPath = undefined } = {}) {
     const skew = `data:text/javascript,const now = Date.now; Date.now = () => now() + ${clockOffsetMs}`
     const execArgv = clockOffsetMs ? ['--import', skew] : []
-    this.#own = new Running(['node', 'start', '--dir', this.dir], { env, execArgv })
+    this.#own = new Running(['node', 'start', '--dir', this.dir], { env, execArgv, execPath })
     this.pid = this.#own.child.pid
     return this.#own
   }
