@@ -39,7 +39,7 @@ async function buildPackage({ folder, node, commands, browser }) {
       banner: { js: REQUIRE },
       plugins: [prebuilt],
     }),
-    build({ ...shared, entryPoints: browser, platform: 'browser', target: 'es2022' }),
+    build({ ...shared, entryPoints: browser, platform: 'browser', target: 'es2022', minify: true }),
   ])
   if (folder !== root) await copyFile(`${root}LICENSE`, `${outdir}/LICENSE`)
   const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))

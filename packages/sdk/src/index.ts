@@ -8,7 +8,7 @@ import { verifyReceipt as verify, type GenesisSource, type Proof, type VerifiedR
 
 export * from './shared.js'
 export { loadProfile }
-export { loadKey, saveKey, type KeyOptions } from './keys/index.js'
+export { loadKey, saveKey } from './keys/index.js'
 
 /** Connects to every member of a profile, or through a gateway. */
 export async function connect(options: ConnectOptions): Promise<Ledger> {

@@ -159,7 +159,7 @@ export class Ledger {
     return decrypt(this.#caller, secret, options)
   }
 
-  /** Ends its streams, and stops waiting for its calls. Once every ledger is closed, the process can exit. */
+  /** Ends its reads, and gives its transactions up to two seconds. Once every ledger is closed, the process can exit. */
   close(): Promise<void> {
     return this.#caller.close()
   }

@@ -171,7 +171,7 @@ export class Client implements LinkListener {
     }
   }
 
-  #welcome({ genesis, changes, sentUs, clockUs }: MessageOf<'welcome'>, from: Hex): void {
+  #welcome({ genesis, changes, sentUs, time }: MessageOf<'welcome'>, from: Hex): void {
     const isFirst = !this.#session && genesis !== null && hashGenesis(genesis) === this.#options.network
     if (isFirst) this.#session = this.#newSession(genesis)
     if (!this.#session) return
@@ -179,7 +179,9 @@ export class Client implements LinkListener {
     const moved = changes.filter((change) => epochs.follow(change)).length > 0
     const committee = epochs.current
     if (moved) this.#time.keepOnly((key) => committee.memberOf(key) !== undefined)
-    if (committee.memberOf(from)) this.#time.sample(from, sentUs, clockUs)
+    // Unsigned, a gateway could have the client sign attempts for next year, and release them then.
+    const isMembersTime = committee.memberOf(from) && this.#verifier.isSignedBy(time, from)
+    if (isMembersTime) this.#time.sample(from, sentUs, time.statement.clockUs)
     if (isFirst || moved) this.#options.onCommittee?.(committee)
     if (moved) for (const listener of [...this.#listeners.values()]) listener.onEpoch()
     // The median of 2f+1 clocks lies between two correct ones.

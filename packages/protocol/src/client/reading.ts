@@ -148,7 +148,9 @@ export class Reading implements Listener, Operation {
     answers.set(signature.signer, accepted === false ? '' : statement.hash)
 
     const { commit, oneCorrect } = epochs.current.quorums
-    const needed = { commit, oneCorrect, one: answer.type === 'error' ? oneCorrect : 1 }[this.request.agreement]
+    // Each member prunes as it likes, so a few that have say nothing of the rest.
+    const agreement = answer.type === 'error' && answer.code === 'pruned' ? 'commit' : this.request.agreement
+    const needed = { commit, oneCorrect, one: answer.type === 'error' ? oneCorrect : 1 }[agreement]
     const matching = [...answers.values()].filter((other) => other === statement.hash).length
     if (accepted ?? matching >= needed) this.#end({ type: 'answered', answer, timeUs: ask.timeUs })
     return true

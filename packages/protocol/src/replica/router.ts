@@ -14,7 +14,7 @@ export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link
       return parts.send(link, {
         type: 'welcome',
         sentUs: message.sentUs,
-        clockUs: parts.clock.nowUs(),
+        time: parts.sign({ type: 'time', clockUs: parts.clock.nowUs() }),
         genesis: message.epoch === null ? genesis : null,
         changes: parts.archive.epochs.changes.slice(message.epoch ?? 0),
       })

@@ -63,7 +63,7 @@ export type Refusal = Infer<typeof refusalCodec>
 const messageCodec = union({
   // Keeping in touch
   hello: { network: hex32, epoch: nullable(integer), sentUs: integer },
-  welcome: { sentUs: integer, clockUs: integer, genesis: nullable(genesisCodec), changes: list(sealedHeaderCodec) },
+  welcome: { sentUs: integer, time: signed('time'), genesis: nullable(genesisCodec), changes: list(sealedHeaderCodec) },
   heartbeat: { clockUs: integer, sealedUs: integer, voting: boolean, report: nullable(signed('report')) },
   greetMe: {},
   greet: { yourLastReport: nullable(signed('report')) },

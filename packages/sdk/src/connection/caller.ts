@@ -8,6 +8,7 @@ import type { Session } from './session.js'
 const DEFAULT_TIMEOUT_MS = 30_000
 /** How long a member may take over a read that goes to its disk, before another is asked too. */
 const PATIENCE_MS = 1000
+const DRAIN_MS = 2000
 
 /** How long one request, with all its steps, may go on. */
 export interface Wait {
@@ -141,9 +142,15 @@ export class Caller {
   }
 
   close(): Promise<void> {
-    return (this.#closing ??= Promise.resolve().then(() => {
-      for (const operation of this.#operations) operation.abandon()
-      return this.session.leave()
-    }))
+    return (this.#closing ??= Promise.resolve().then(() => this.#drain()))
+  }
+
+  /** A transaction that is on its way is given a moment, so that its caller hears how it ended. */
+  async #drain(): Promise<void> {
+    for (const operation of this.#operations) if (!('deadlineUs' in operation)) operation.abandon()
+    for (let waitedMs = 0; this.#operations.size > 0 && waitedMs < DRAIN_MS; waitedMs += 10)
+      await this.session.sleep(10)
+    for (const operation of this.#operations) operation.abandon()
+    await this.session.leave()
   }
 }

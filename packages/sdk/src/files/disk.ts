@@ -1,7 +1,7 @@
 import { link, mkdir, open, readFile, rename, rm } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import type * as v from 'valibot'
-import { checkShape, FileError } from './json.js'
+import { FileError, parseJsonFile } from './json.js'
 
 /** @param remedy What to do if the file does not exist. */
 export async function readJsonFile<S extends v.GenericSchema>(
@@ -13,15 +13,7 @@ export async function readJsonFile<S extends v.GenericSchema>(
     if (error.code === 'ENOENT') throw new FileError(`${path} does not exist: ${remedy}`, { cause: error })
     throw new FileError(`cannot read ${path}: ${error.message}`, { cause: error })
   })
-  let json: unknown
-  try {
-    json = JSON.parse(new TextDecoder().decode(bytes))
-  } catch (error) {
-    // The parser's own message quotes the text, which may be a secret.
-    const position = /at position \d+/.exec((error as Error).message)
-    throw new FileError(`${path} is not JSON in UTF-8${position ? `: the fault is ${position[0]}` : ''}`)
-  }
-  return checkShape(schema, json, path)
+  return parseJsonFile(schema, new TextDecoder().decode(bytes), path)
 }
 
 export interface WriteOptions {

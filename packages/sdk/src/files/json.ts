@@ -33,3 +33,16 @@ export function checkShape<S extends v.GenericSchema>(schema: S, value: unknown,
   const path = v.getDotPath(issue)
   throw new FileError(`${source}: ${path ? `${path}: ` : ''}${issue.message}`)
 }
+
+/** @throws FileError */
+export function parseJsonFile<S extends v.GenericSchema>(schema: S, text: string, source: string): v.InferOutput<S> {
+  let json: unknown
+  try {
+    json = JSON.parse(text)
+  } catch (error) {
+    // The parser's own message quotes the text, which may be a secret.
+    const position = /at position \d+/.exec((error as Error).message)
+    throw new FileError(`${source} is not JSON in UTF-8${position ? `: the fault is ${position[0]}` : ''}`)
+  }
+  return checkShape(schema, json, source)
+}

@@ -36,7 +36,7 @@ export class GatewayConnector implements Connector {
   }
 
   stalled(): void {
-    const problem = 'it relays nothing that members of this network signed'
+    const problem = "requests through it get no answer signed by this network's members"
     if (this.#aborter.signal.aborted || this.#links.size === 0) return
     if (this.gateways.length > 1) this.#replace(problem)
     else this.#problems.set(this.gateways[0]!, problem)

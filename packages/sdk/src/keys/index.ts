@@ -1,2 +1,3 @@
-export { loadKey, loadPublicKey, saveKey, type KeyOptions } from './key-file.js'
+export { loadKey, loadPublicKey, saveKey } from './key-file.js'
+export type { KeyOptions } from './key-format.js'
 export { generateKey } from './secret-key.js'

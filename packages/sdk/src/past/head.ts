@@ -11,8 +11,12 @@ export async function sealedThrough(caller: Caller, throughUs: number, wait: Wai
   const accept = (seal: Seal): boolean => {
     const committee = seal[0] && epochs.committeeOf(seal[0].signature.epoch)
     const proved = committee && checkSeal(seal, committee, epochs.verifier)
-    if (proved && proved.throughUs > session.head.throughUs) session.head = proved
-    return proved !== undefined && proved.throughUs >= throughUs
+    // A committee that has ended has no say on what came after it.
+    const end = committee && epochs.changes[committee.epoch]?.header
+    if (!proved || (end && proved.height > end.height)) return false
+    const reach = { ...proved, throughUs: Math.min(proved.throughUs, end?.throughUs ?? Infinity) }
+    if (reach.throughUs > session.head.throughUs) session.head = reach
+    return reach.throughUs >= throughUs
   }
   const { idleMs, graceMs } = genesis.timing
   await caller.ask(SEAL, { throughUs }, wait, { agreement: 'one', accept, patienceMs: idleMs + graceMs })
