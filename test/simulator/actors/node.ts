@@ -1,0 +1,99 @@
+import type { KeyPair, Member } from '@psephos/core'
+import { Replica } from '@psephos/protocol'
+import { memberOf, type Cluster } from '../cluster.js'
+import { createExecutor } from '../workload/executor.js'
+import { Drive } from '../world/disk.js'
+import { Host } from '../world/network.js'
+
+/** A machine that runs the real replica. */
+export class Node {
+  readonly host: Host
+  readonly member: Member
+  readonly drive: Drive
+  replica: Replica | undefined
+  isByzantine = false
+  /** Its next start is told that the disk was restored or wiped. */
+  markedLost = false
+
+  constructor(
+    private readonly cluster: Cluster,
+    name: string,
+    readonly key: KeyPair,
+    hostName = name,
+  ) {
+    this.member = memberOf(name, key)
+    this.host = new Host(hostName, this.member.key)
+    this.drive = new Drive(cluster.timeline, cluster.random, (stored, value) => {
+      if (!this.isByzantine) cluster.chain.stored(hostName, stored, value)
+    })
+  }
+
+  start(): void {
+    if (this.replica) return
+    const { cluster, host } = this
+    const { network, genesis, genesisState, trace } = cluster
+    const process = network.boot(host)
+    const replica = new Replica({
+      genesis,
+      genesisState,
+      key: this.key,
+      disk: this.drive.open(process),
+      clock: process,
+      log: {
+        info: (fields, message) => trace?.note(host.name, `${message} ${JSON.stringify(fields)}`),
+        warn: (fields, message) => {
+          if ('code' in fields && !this.isByzantine) cluster.reach(`warning ${fields.code}`)
+          trace?.note(host.name, message)
+        },
+      },
+      executor: createExecutor(this.member.name, cluster.nodeKeys, process, cluster.random),
+      lostState: this.markedLost,
+      capacity: cluster.options.capacity ?? {},
+      verify: cluster.keys.verify,
+    })
+    this.replica = replica
+    trace?.note(host.name, 'starts')
+    if (trace) {
+      replica.watch((event) => {
+        if (event.type === 'sealed') trace.note(host.name, `sealed through ${event.throughUs}`)
+        if (event.type !== 'block') return
+        const attempts = event.transactions.map(({ certificate }) => certificate.attempt)
+        trace.note(host.name, `block ${event.block.header.height}: ${attempts.join(' ')}`)
+      })
+    }
+    replica.start(() => {
+      this.markedLost = false
+      network.listen(host, replica)
+    })
+  }
+
+  crash(): void {
+    if (!this.replica) return
+    this.countPaths()
+    this.replica = undefined
+    this.cluster.network.kill(this.host)
+    const lostWrites = this.drive.cutPower()
+    this.cluster.reach('crash')
+    this.cluster.reach('crash that lost a write', lostWrites)
+    this.cluster.trace?.note(this.host.name, `crashes, losing ${lostWrites} writes`)
+  }
+
+  countPaths(): void {
+    if (!this.replica || this.isByzantine) return
+    const { counters } = this.replica.status()
+    for (const [counter, path] of PATHS) this.cluster.reach(path, counters[counter])
+  }
+}
+
+const PATHS = [
+  ['fastCommits', 'fast commit'],
+  ['slowCommits', 'slow commit'],
+  ['fastAborts', 'fast abort'],
+  ['slowAborts', 'slow abort'],
+  ['holds', 'hold'],
+  ['recoveries', 'recovery'],
+  ['fallbacks', 'fallback'],
+  ['dropped', 'drop'],
+  ['effectsFetched', 'effects fetched'],
+  ['blocksFetched', 'catch-up'],
+] as const

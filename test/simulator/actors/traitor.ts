@@ -1,0 +1,233 @@
+import {
+  attemptIdOf,
+  decodeEnvelope,
+  encodeEnvelope,
+  hash,
+  hashHeader,
+  hashHex,
+  hashIntent,
+  type AttemptId,
+  type Effects,
+  type Signed,
+} from '@psephos/core'
+import { decodeFrame, encodeFrame, headerOf, type Message, type MessageOf } from '@psephos/protocol'
+import { hashList } from '../../../packages/protocol/src/sealing/reports.js'
+import { chunkCodec } from '../../../packages/protocol/src/storage/archive.js'
+import { hashAnswer, type BlockPiece } from '../../../packages/protocol/src/wire/messages.js'
+import type { Cluster } from '../cluster.js'
+import { outcomeOf } from '../workload/executor.js'
+import { ROWS } from '../workload/program.js'
+import type { Host } from '../world/network.js'
+import type { Random } from '../world/random.js'
+import { Forger } from './forger.js'
+import type { Node } from './node.js'
+
+export type Treachery = 'silent' | 'always-abort' | 'wrong-digest' | 'false-reports' | 'bad-leader' | 'lying-source'
+
+/** Makes a replica Byzantine from outside: what it sends is rewritten and signed again, differently for each peer. */
+export class Traitor {
+  readonly #forger: Forger
+  readonly #random: Random
+  /** The lists that it has made up, by window. */
+  readonly #lists = new Map<number, AttemptId[]>()
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly node: Node,
+    treachery: Treachery,
+    /** With a correct replica's clock far ahead too, a false time would make more than f wrong clocks. */
+    private readonly liesAboutTime: boolean,
+  ) {
+    this.#forger = new Forger(cluster, node.key)
+    const random = (this.#random = cluster.random)
+    const rewrite: (message: Message) => Message | Message[] = {
+      silent: () => [],
+      'always-abort': (message: Message) => this.#alwaysAbort(message),
+      'wrong-digest': (message: Message) => this.#wrongDigest(message),
+      'false-reports': (message: Message) => this.#falseReports(message),
+      'bad-leader': (message: Message) => this.#badLeader(message),
+      'lying-source': (message: Message) => this.#lyingSource(message),
+    }[treachery]
+    const spared = new Map<Host, boolean>()
+    const share = random.pick([0, 0, 0.5])
+    node.host.tamper = (frame, to) => {
+      if (!spared.has(to)) spared.set(to, random.chance(share))
+      if (spared.get(to)) return [frame]
+      if (treachery === 'silent') return []
+      const honest = decodeFrame(frame)
+      const messages = honest.flatMap(rewrite)
+      if (messages.length === honest.length && messages.every((message, at) => message === honest[at])) return [frame]
+      return [encodeFrame(messages)]
+    }
+  }
+
+  #alwaysAbort(message: Message): Message | Message[] {
+    const forger = this.#forger
+    switch (message.type) {
+      case 'vote': {
+        const { statement, signature } = message.vote
+        const reason = this.#random.pick(['conflict', 'late', 'duplicate', 'policy', 'unauthorized', 'epoch'] as const)
+        const abort = { type: 'abort', attempt: statement.attempt, reason, detail: '', path: '' } as const
+        return { type: 'vote', vote: forger.sign(abort, signature.epoch), opening: null }
+      }
+      case 'logged':
+      case 'elect':
+        return { ...message, logged: { entry: forger.alter(message.logged.entry, ABORT), votes: [] } }
+      case 'receipt': {
+        // It denies a commit, and shows an abort that only it has signed.
+        const { attempt, receipt } = message
+        const id = hashIntent(this.cluster.id, receipt.intent)
+        const absent = forger.sign({ type: 'absent', id, throughUs: this.cluster.nowUs + 1e6 }, receipt.epoch)
+        const vote = forger.sign({ type: 'abort', attempt, reason: 'late', detail: '', path: '' }, receipt.epoch)
+        const certificate = { attempt, digest: null, votes: Array.from({ length: 9 }, () => vote), logged: [] }
+        return [
+          { type: 'absent', attempt, absent },
+          { type: 'decided', certificate },
+        ]
+      }
+      default:
+        return message
+    }
+  }
+
+  #wrongDigest(message: Message): Message {
+    const forger = this.#forger
+    const outcome = outcomeOf('["forged"]', false)
+    switch (message.type) {
+      case 'vote': {
+        const { statement, signature } = message.vote
+        const opening = message.opening && { ...message.opening, outcome }
+        // A true vote with a false outcome is the subtler lie.
+        if (opening && this.#random.chance(0.4)) return { ...message, opening }
+        const commit = { type: 'commit', attempt: statement.attempt, digest: forger.madeUpHash(), rule: null } as const
+        return { type: 'vote', vote: forger.sign(commit, signature.epoch), opening }
+      }
+      case 'logged':
+      case 'elect': {
+        const entry = forger.alter(message.logged.entry, { digest: forger.madeUpHash(), strict: false })
+        return { ...message, logged: { entry, votes: [] } }
+      }
+      case 'receipt':
+        return { ...message, receipt: { ...message.receipt, opening: { ...message.receipt.opening, outcome } } }
+      case 'effects':
+        return { ...message, effects: withForgedWrite(message.effects) }
+      case 'answer': {
+        const answer = { type: 'body', body: '["returned",["[]"]]', basis: '' } as const
+        return { type: 'answer', answer, byMember: forger.alter(message.byMember, { hash: hashAnswer(answer) }) }
+      }
+      default:
+        return message
+    }
+  }
+
+  #falseReports(message: Message): Message | Message[] {
+    const random = this.#random
+    const spanUs = this.cluster.genesis.timing.windowMs * 1000
+    switch (message.type) {
+      case 'heartbeat': {
+        const clockUs = message.clockUs + (this.liesAboutTime ? random.pick([0, 600e6, -600e6]) : 0)
+        return { ...message, clockUs, report: message.report && this.#falseReport(message.report, spanUs) }
+      }
+      case 'list':
+        return [...this.#lists.values()].slice(-2).map((attempts) => ({ type: 'list', attempts }))
+      case 'seal': {
+        const { throughUs, height } = message.signature.statement
+        const change = random.pick([
+          { throughUs: throughUs + 100 * spanUs },
+          { throughUs: throughUs - random.between(1, 2 * spanUs) },
+          { head: hashHex('made-up') },
+          { height: height + 1 },
+        ])
+        return { type: 'seal', signature: this.#forger.alter(message.signature, change) }
+      }
+      case 'greet':
+        return { type: 'greet', yourLastReport: null }
+      default:
+        return message
+    }
+  }
+
+  /** It leaves out what it voted for, names what never was, or closes the far future. */
+  #falseReport(report: Signed<'report'>, spanUs: number): Signed<'report'> {
+    const { fromUs, throughUs, windows } = report.statement
+    const lie = this.#random.pick(['empty', 'future', 'invented'])
+    if (lie === 'empty') return this.#forger.alter(report, { windows: [] })
+    if (lie === 'future') return this.#forger.alter(report, { throughUs: throughUs + 1000 * spanUs, windows: [] })
+    const invented = (windows.length > 0 ? windows.map(([at]) => at) : [throughUs]).map((windowUs) => {
+      const attempts = [attemptIdOf(hashHex('made-up'), 0, windowUs - 1)]
+      this.#lists.set(windowUs, attempts)
+      return [windowUs, hashList(attempts)] as const
+    })
+    return this.#forger.alter(report, { fromUs, windows: invented })
+  }
+
+  #badLeader(message: Message): Message | Message[] {
+    const random = this.#random
+    const forger = this.#forger
+    if (message.type === 'logged' || message.type === 'elect') {
+      const { entry } = message.logged
+      const lie = random.pick([{}, ABORT, { current: entry.statement.current + random.pick([1, 1000]) }])
+      const votes = lie === ABORT ? [] : message.logged.votes
+      return { ...message, logged: { entry: forger.alter(entry, lie), votes } }
+    }
+    return message.type === 'propose' ? this.#badProposal(message) : message
+  }
+
+  /** Each peer is shown another election: with the leader's own entry changed, with too few entries, or none at all. */
+  #badProposal(proposal: MessageOf<'propose'>): Message[] {
+    const random = this.#random
+    const { attempt, view, entries } = proposal
+    this.cluster.reach('fallback with a bad leader')
+    const others = entries.filter(({ signature }) => signature.signer !== this.node.member.key)
+    const { digest, strict } = random.pick([ABORT, ...entries.map(({ statement }) => statement)])
+    const own = this.#forger.sign(
+      { type: 'logged', attempt, digest, strict, view: 0, current: view },
+      entries[0]!.signature.epoch,
+    )
+    const agreeing = others.filter(({ statement }) => statement.digest === digest)
+    const opposed = others.filter(({ statement }) => statement.digest !== digest)
+    const full = [own, ...agreeing, ...opposed].slice(0, entries.length)
+    const shown = random.pick([full, full, full, [own, ...agreeing], entries.map(() => own), undefined])
+    return shown ? [{ ...proposal, entries: shown }] : []
+  }
+
+  #lyingSource(message: Message): Message {
+    // It claims to be ahead, so that it is asked.
+    if (message.type === 'heartbeat') return { ...message, sealedUs: message.sealedUs + 60e6 }
+    if (message.type === 'effects') return { ...message, effects: withForgedWrite(message.effects) }
+    if (message.type !== 'blocks' || message.pieces.length === 0) return message
+    this.cluster.reach('catch-up from a liar')
+    const [first, ...rest] = message.pieces as [BlockPiece, ...BlockPiece[]]
+    // The latest seal without the blocks under it would have them skipped.
+    if (this.#random.chance(0.2)) return { ...message, pieces: rest }
+    return { ...message, pieces: [this.#forgedPiece(first), ...rest] }
+  }
+
+  #forgedPiece(piece: BlockPiece): BlockPiece {
+    const { header, seal } = piece.block
+    const honest = decodeEnvelope(chunkCodec, piece.chunks[0]!)
+    const lie = this.#random.pick(['effects', 'effects', 'order', 'shorter', 'garbage'])
+    if (lie === 'garbage') return { ...piece, chunks: [hash('garbage')] }
+    const transactions =
+      lie === 'effects'
+        ? honest.map((one) => ({ ...one, effects: withForgedWrite(one.effects) }))
+        : lie === 'order'
+          ? honest.toReversed()
+          : honest.slice(0, Math.max(1, honest.length - 1))
+    const chunks = [encodeEnvelope(chunkCodec, transactions)]
+    if (lie !== 'shorter') return { ...piece, chunks }
+    const previous = { height: header.height - 1, head: header.previous }
+    const forged = headerOf(this.cluster.id, previous, header.epoch, header.throughUs, transactions)
+    const head = hashHeader(forged)
+    const signatures = seal.map(({ statement, signature }) =>
+      this.#forger.sign({ ...statement, head }, header.epoch, signature.signer),
+    )
+    return { block: { header: forged, seal: signatures }, firstChunk: 0, chunks }
+  }
+}
+
+const ABORT = { digest: null, strict: false }
+
+function withForgedWrite(effects: Effects): Effects {
+  return { ...effects, writes: [[`${ROWS}forged`, 'put', '1'], ...effects.writes] }
+}

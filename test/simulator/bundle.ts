@@ -1,0 +1,48 @@
+import { build, type Plugin } from 'esbuild'
+import { mkdtemp, readFile, rm } from 'node:fs/promises'
+import { createRequire } from 'node:module'
+import { tmpdir } from 'node:os'
+import path from 'node:path'
+import { fileURLToPath } from 'node:url'
+import type { SeededFault } from './faults/catalogue.js'
+import type { runSeed } from './run.js'
+
+const here = path.dirname(fileURLToPath(import.meta.url))
+
+/** The simulator as one file, which runs several times faster than modules compiled one by one. */
+export async function loadSimulator(fault?: SeededFault): Promise<typeof runSeed> {
+  const folder = await mkdtemp(path.join(tmpdir(), 'psephos-simulator-'))
+  const outfile = path.join(folder, 'simulator.cjs')
+  try {
+    await build({
+      entryPoints: [path.join(here, 'run.ts')],
+      outfile,
+      bundle: true,
+      platform: 'node',
+      logLevel: 'silent',
+      plugins: [primitives, ...(fault ? [plant(fault)] : [])],
+    })
+    return createRequire(import.meta.url)(outfile).runSeed
+  } finally {
+    await rm(folder, { recursive: true })
+  }
+}
+
+const primitives: Plugin = {
+  name: 'primitives',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^#primitives$/ }, () => ({ path: path.join(here, 'world/primitives.ts') })),
+}
+
+function plant({ file, find, replace }: SeededFault): Plugin {
+  const target = path.join(here, '../../packages', file)
+  return {
+    name: 'seeded-fault',
+    async setup(bundler) {
+      const pieces = (await readFile(target, 'utf8')).split(find)
+      if (pieces.length !== 2) throw new Error(`${file} holds \`${find}\` ${pieces.length - 1} times, and not once`)
+      const contents = pieces.join(replace)
+      bundler.onLoad({ filter: /\.ts$/ }, (module) => (module.path === target ? { contents, loader: 'ts' } : undefined))
+    },
+  }
+}

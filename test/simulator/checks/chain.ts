@@ -1,0 +1,39 @@
+import { decodeEnvelope, headerCodec, type Header, type Transaction } from '@psephos/core'
+import { KEYS } from '@psephos/protocol'
+import { chunkCodec } from '../../../packages/protocol/src/storage/archive.js'
+import { Violation } from './violation.js'
+
+const BLOCK_KEY_LENGTH = KEYS.block(0).length
+
+export interface Block {
+  header: Header
+  transactions: Transaction[]
+}
+
+/** The one chain, as it first reached a correct replica's disk. Every later copy must match it. */
+export class Chain {
+  /** Block 1 comes first. */
+  readonly headers: Header[] = []
+  readonly #written: string[] = []
+
+  stored(node: string, key: string, value: string): void {
+    if (key.length !== BLOCK_KEY_LENGTH || !key.startsWith('b/')) return
+    const [, , , [json]] = JSON.parse(value) as [unknown, unknown, unknown, unknown[]]
+    const written = JSON.stringify(json)
+    const at = Number(key.slice(2)) - 1
+    const first = (this.#written[at] ??= written)
+    if (first !== written) throw new Violation('one-chain', `${node} stored block ${written}, and another ${first}`)
+    this.headers[at] ??= headerCodec.read(json, undefined)
+  }
+
+  /** The blocks, with their transactions as this disk has them. */
+  readFrom(disk: ReadonlyMap<string, string>): Block[] {
+    return this.headers.map((header) => {
+      const transactions: Transaction[] = []
+      for (let at = 0, chunk; (chunk = disk.get(KEYS.chunk(header.height, at))); at++) {
+        transactions.push(...decodeEnvelope(chunkCodec, chunk))
+      }
+      return { header, transactions }
+    })
+  }
+}

@@ -1,0 +1,99 @@
+import { decode, hashHeader, hashIntent, outcomeCodec, type Hex, type Member, type Transaction } from '@psephos/core'
+import type { Cluster } from '../cluster.js'
+import { MEMBERS_KEY, stepsOf } from '../workload/program.js'
+import type { Block } from './chain.js'
+import type { QueryRecord } from './history.js'
+import { Model, satisfies } from './model.js'
+import { Violation, type Check } from './violation.js'
+
+export interface Replayed {
+  model: Model
+  /** By transaction id. */
+  transactions: Map<Hex, Transaction>
+  /** By epoch. */
+  committees: (readonly Member[])[]
+}
+
+export function expectSame(check: Check, what: string, actual: unknown, expected: unknown): void {
+  const [found, wanted] = [JSON.stringify(actual), JSON.stringify(expected)]
+  if (found !== wanted) throw new Violation(check, `${what} is ${found}, but should be ${wanted}`)
+}
+
+/** Runs the chain's transactions one at a time, with each answered query in its place among them. */
+export function replay(cluster: Cluster, blocks: readonly Block[]): Replayed {
+  const model = new Model(cluster.genesisState)
+  const replayed: Replayed = { model, transactions: new Map(), committees: [cluster.genesis.members] }
+  const timeOfQuery = ({ result }: QueryRecord) => (result?.type === 'answered' ? result.timeUs : Infinity)
+  const queries = cluster.history.queries.filter((query) => timeOfQuery(query) < Infinity)
+  queries.sort((a, b) => timeOfQuery(a) - timeOfQuery(b))
+  const usedKeys = new Set<string>()
+  let previous = { head: cluster.id, throughUs: 0, attempt: '' }
+
+  for (const { header, transactions } of blocks) {
+    const name = `block ${header.height}`
+    const epoch = replayed.committees.length - 1
+    expectSame('one-chain', `the link of ${name}`, [header.previous, header.epoch], [previous.head, epoch])
+    expectSame('one-chain', `the size of ${name}`, transactions.length, header.size)
+    for (const transaction of transactions) {
+      const { attempt, certificate } = transaction
+      const { intent, timeUs } = attempt
+      const isInPlace = certificate.attempt > previous.attempt && timeUs > previous.throughUs
+      if (!isInPlace || timeUs > header.throughUs || attempt.epoch !== replayed.committees.length - 1) {
+        throw new Violation('one-chain', `${certificate.attempt} of epoch ${attempt.epoch} is out of place in ${name}`)
+      }
+      previous.attempt = certificate.attempt
+      while (queries[0] && timeOfQuery(queries[0]) < timeUs) checkQuery(model, queries.shift()!)
+
+      const id = hashIntent(cluster.id, intent)
+      for (const once of intent.idempotency ? [id, `${model.userOf(intent.caller)} ${intent.idempotency}`] : [id]) {
+        if (usedKeys.has(once)) throw new Violation('acknowledged', `${once} committed twice`)
+        usedKeys.add(once)
+      }
+      replayed.transactions.set(id, transaction)
+      apply(cluster, replayed, transaction)
+    }
+    expectSame('one-chain', `the next committee in ${name}`, header.nextMembers, replayed.committees[epoch + 1] ?? null)
+    previous = { ...previous, head: hashHeader(header), throughUs: header.throughUs }
+  }
+  for (const query of queries) checkQuery(model, query)
+  return replayed
+}
+
+function apply(cluster: Cluster, { model, committees }: Replayed, { attempt, effects, certificate }: Transaction) {
+  const name = certificate.attempt
+  expectSame('serial-replay', `the caller of ${name}`, effects.caller, model.userOf(attempt.intent.caller))
+  const steps = stepsOf(attempt.intent.calls)
+  const { outcome, rule } = model.run(steps)
+  expectSame('serial-replay', `the outcome of ${name}`, effects.outcome, outcome)
+  if (outcome.type === 'failed') return cluster.reach('failure committed')
+
+  // Who approved is taken from the block, and each correct member's vote must be one that it really cast.
+  const members = committees.at(-1)!
+  const cast = cluster.witness.attempts.get(`${attempt.epoch} ${name}`)?.votes
+  const isFor = (vote: unknown) => (vote as { digest?: string } | undefined)?.digest === certificate.digest
+  const approving = members.filter(({ key }) => cluster.faulty.has(key) || isFor(cast?.get(key)))
+  const shown = approving.filter(({ key }) =>
+    certificate.votes.some(({ signature, statement }) => signature.signer === key && isFor(statement)),
+  )
+  const f = Math.floor((members.length - 1) / 5)
+  const approvers = shown.map((member) => member.name)
+  if (2 * approving.length <= members.length + f || (rule && !satisfies(approvers, rule))) {
+    throw new Violation('rule', `${name} committed with votes from ${approvers}, under ${JSON.stringify(rule)}`)
+  }
+  if (rule) cluster.reach('strict commit')
+
+  if (steps.some(([kind]) => kind === 'members')) {
+    const written = JSON.parse(model.get(MEMBERS_KEY)!) as [string, Hex, string[]][]
+    committees.push(written.map(([member, key, addresses]) => ({ name: member, key, addresses })))
+    cluster.reach('epoch change')
+  }
+}
+
+function checkQuery(model: Model, { steps, caller, notBeforeUs, result }: QueryRecord): void {
+  if (result?.type !== 'answered') return
+  const { answer, timeUs } = result
+  const name = `the query ${JSON.stringify(steps)} at ${timeUs}`
+  if (timeUs < notBeforeUs) throw new Violation('serial-replay', `${name} is older than its client's own commit`)
+  const seen = answer.type === 'body' ? decode(outcomeCodec, answer.body) : answer.code
+  expectSame('serial-replay', name, seen, model.userOf(caller) ? model.run(steps).outcome : 'unauthorized')
+}

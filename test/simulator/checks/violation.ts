@@ -1,0 +1,20 @@
+/** The promise that was broken. */
+export type Check =
+  | 'serial-replay'
+  | 'both-certificates'
+  | 'double-vote'
+  | 'one-chain'
+  | 'acknowledged'
+  | 'refused'
+  | 'rule'
+  | 'progress'
+  | 'crash'
+
+export class Violation extends Error {
+  constructor(
+    readonly check: Check,
+    message: string,
+  ) {
+    super(message)
+  }
+}

@@ -1,0 +1,64 @@
+import { statementCodec, type Hex, type Statement, type StatementOf } from '@psephos/core'
+import { Violation } from './violation.js'
+
+export interface Testimony {
+  attempt: string
+  epoch: number
+  votes: Map<Hex, StatementOf<'commit' | 'abort'>>
+  /** By view and signer. */
+  logged: Map<number, Map<Hex, StatementOf<'logged'>>>
+}
+
+type Envelope = [
+  format: number,
+  trees: [size: number, indices: number[], statements: unknown[]][],
+  signatures: [tree: number, signer: Hex, epoch: number, value: string][],
+]
+
+/** Keeps every statement that a correct replica ever let out, read straight from the frames. */
+export class Witness {
+  /** By epoch and attempt: a statement means nothing under another committee. */
+  readonly attempts = new Map<string, Testimony>()
+  readonly seals: { signer: Hex; seal: StatementOf<'seal'> }[] = []
+  readonly absences: StatementOf<'absent'>[] = []
+  #lastFrame = ''
+
+  constructor(private readonly nameOf: (key: Hex) => string) {}
+
+  hear(speaker: Hex, frame: string): void {
+    if (frame === this.#lastFrame) return
+    this.#lastFrame = frame
+    if (!frame.includes(speaker)) return
+    const [, trees, signatures] = JSON.parse(frame) as Envelope
+    for (const [tree, signer, epoch] of signatures) {
+      if (signer !== speaker) continue
+      for (const written of trees[tree]![2]) this.#note(signer, epoch, statementCodec.read(written, undefined))
+    }
+  }
+
+  #note(signer: Hex, epoch: number, statement: Statement): void {
+    if (statement.type === 'seal') this.seals.push({ signer, seal: statement })
+    if (statement.type === 'absent') this.absences.push(statement)
+    if (statement.type !== 'commit' && statement.type !== 'abort' && statement.type !== 'logged') return
+
+    const { attempt } = statement
+    const subject = `${epoch} ${attempt}`
+    let testimony = this.attempts.get(subject)
+    if (!testimony) this.attempts.set(subject, (testimony = { attempt, epoch, votes: new Map(), logged: new Map() }))
+    if (statement.type === 'logged') {
+      const inView = testimony.logged.get(statement.view) ?? new Map<Hex, StatementOf<'logged'>>()
+      const earlier = inView.get(signer)
+      if (earlier && earlier.digest !== statement.digest) this.#contradicts(signer, earlier, statement)
+      testimony.logged.set(statement.view, inView.set(signer, statement))
+    } else {
+      const earlier = testimony.votes.get(signer)
+      if (!earlier) testimony.votes.set(signer, statement)
+      else if (JSON.stringify(earlier) !== JSON.stringify(statement)) this.#contradicts(signer, earlier, statement)
+    }
+  }
+
+  #contradicts(signer: Hex, earlier: Statement, later: Statement): never {
+    const said = `${JSON.stringify(earlier)}, then ${JSON.stringify(later)}`
+    throw new Violation('double-vote', `${this.nameOf(signer)} signed ${said}`)
+  }
+}

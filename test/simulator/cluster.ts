@@ -1,0 +1,169 @@
+import {
+  hashGenesis,
+  hashGenesisState,
+  keyOf,
+  type Genesis,
+  type GenesisState,
+  type Hex,
+  type KeyPair,
+  type Member,
+  type Timing,
+} from '@psephos/core'
+import type { Capacity } from '@psephos/protocol'
+import { Node } from './actors/node.js'
+import { User } from './actors/user.js'
+import { Chain } from './checks/chain.js'
+import type { History } from './checks/history.js'
+import { Violation } from './checks/violation.js'
+import { Witness } from './checks/witness.js'
+import { Trace } from './trace.js'
+import { Generator } from './workload/generator.js'
+import { USERS } from './workload/program.js'
+import { Keys } from './world/keys.js'
+import { Network, type Host } from './world/network.js'
+import { Random } from './world/random.js'
+import { ORIGIN_US, Timeline } from './world/timeline.js'
+
+/** The keys that are enrolled at the genesis. */
+const CALLERS = ['alice', 'bob', 'carol', 'shared', 'leaver', 'rogue']
+
+export interface ClusterOptions {
+  seed: number
+  members: number
+  timing: Timing
+  /** Nodes outside the first committee. */
+  observers?: number
+  capacity?: Partial<Capacity> | undefined
+  print?: ((line: string) => void) | undefined
+}
+
+/** A whole network in one process, and the record of what happened in it. */
+export class Cluster {
+  readonly timeline = new Timeline()
+  readonly keys = new Keys()
+  readonly random: Random
+  readonly network: Network
+  readonly generator: Generator
+  readonly trace: Trace | undefined
+
+  readonly genesis: Genesis
+  readonly genesisState: GenesisState
+  readonly id: Hex
+  readonly nodeKeys: ReadonlySet<Hex>
+  readonly callers: Readonly<Record<string, KeyPair>>
+  readonly nodes: Node[] = []
+  readonly users: User[] = []
+  /** Byzantine replicas, and those that lost state. */
+  readonly faulty = new Set<Hex>()
+
+  readonly witness = new Witness((key) => this.nameOf(key))
+  readonly chain = new Chain()
+  readonly history: History = { transactions: [], queries: [] }
+  /** How often each path was taken. */
+  readonly paths: Record<string, number> = {}
+  /** Hears every frame, as an eavesdropper would. */
+  onFrame: ((frame: string, to: Host) => void) | undefined
+  readonly #witnessed = new Set<Host>()
+  readonly #hosts: Host[] = []
+
+  constructor(readonly options: ClusterOptions) {
+    const { seed, members, observers = 0, timing, print } = options
+    this.random = new Random(seed)
+    this.trace = print && new Trace(this.timeline, print, (key) => this.nameOf(key))
+    this.network = new Network(this.timeline, this.random, {
+      sent: (from, to, frame) => {
+        if (this.#witnessed.has(from)) this.witness.hear(from.key!, frame)
+        this.onFrame?.(frame, to)
+      },
+      delivered: (from, to, frame) => this.trace?.frame(from.name, to.name, frame),
+    })
+    const names = Array.from({ length: members + observers }, (_, index) => `m${index + 1}`)
+    const pairs = names.map((name) => this.keys.create(name))
+    this.nodeKeys = new Set(pairs.map(keyOf))
+    this.callers = Object.fromEntries(CALLERS.map((name) => [name, this.keys.create(name)]))
+    this.generator = new Generator(this.random, names.slice(0, members))
+    const enrolled = CALLERS.map((name) => [USERS + keyOf(this.callers[name]!), name] as const)
+    this.genesisState = [...this.generator.initialRows(), ...enrolled].sort(([a], [b]) => (a < b ? -1 : 1))
+    this.genesis = {
+      format: 1,
+      name: 'simulated',
+      timeMs: ORIGIN_US / 1000 - timing.graceMs,
+      timing,
+      members: names.slice(0, members).map((name, index) => memberOf(name, pairs[index]!)),
+      state: hashGenesisState(this.genesisState),
+    }
+    this.id = hashGenesis(this.genesis)
+    names.forEach((name, index) => this.nodes.push(new Node(this, name, pairs[index]!)))
+    for (const { host } of this.nodes) this.#witnessed.add(host)
+  }
+
+  /** True time, as a wall clock would read it. */
+  get nowUs(): number {
+    return ORIGIN_US + this.timeline.nowUs
+  }
+
+  get correctNodes(): Node[] {
+    return this.nodes.filter(({ isByzantine }) => !isByzantine)
+  }
+
+  nameOf(key: Hex): string {
+    return this.nodes.find(({ host }) => host.key === key)?.member.name ?? key.slice(0, 6)
+  }
+
+  reach(path: string, times = 1): void {
+    if (times > 0) this.paths[path] = (this.paths[path] ?? 0) + times
+  }
+
+  /** Counts a node against f. Unless it is `stillBound` by what it said before, it may now say anything. */
+  distrust(node: Node, stillBound = false): void {
+    this.faulty.add(node.member.key)
+    if (!stillBound) this.#witnessed.delete(node.host)
+  }
+
+  addUser(name: string): User {
+    const user = new User(this, name)
+    this.users.push(user)
+    this.attach(user.host)
+    return user
+  }
+
+  /** Gives a host a route to every node. Of twins it reaches one, or both. */
+  attach(host: Host, nodes = this.nodes): void {
+    this.#hosts.push(host)
+    for (const key of this.nodeKeys) {
+      const copies = nodes.filter((node) => node.host.key === key && key !== host.key)
+      const reached = copies.length > 1 && this.random.chance(0.7) ? [this.random.pick(copies)] : copies
+      for (const node of reached) this.network.join(host, node.host)
+    }
+  }
+
+  get hosts(): readonly Host[] {
+    return this.#hosts
+  }
+
+  start(): void {
+    // Twins come first, so that each later host has both to pick from.
+    const isTwin = (node: Node) => this.nodes.some((other) => other !== node && other.host.key === node.host.key)
+    const ordered = [...this.nodes.filter(isTwin), ...this.nodes.filter((node) => !isTwin(node))]
+    ordered.forEach((node, index) => this.attach(node.host, ordered.slice(0, index)))
+    for (const node of this.nodes) node.start()
+  }
+
+  run(durationMs: number): void {
+    this.timeline.runUntil(this.timeline.nowUs + durationMs * 1000)
+  }
+
+  /** Runs until `lacking` names nothing, and gives how long that took. */
+  demand(withinMs: number, lacking: () => string | undefined): number {
+    for (let elapsedMs = 0; ; elapsedMs += 5) {
+      const complaint = lacking()
+      if (complaint === undefined) return elapsedMs
+      if (elapsedMs >= withinMs) throw new Violation('progress', `after ${withinMs} ms, ${complaint}`)
+      this.run(5)
+    }
+  }
+}
+
+export function memberOf(name: string, key: KeyPair): Member {
+  return { name, key: keyOf(key), addresses: [] }
+}

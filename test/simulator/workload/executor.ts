@@ -1,0 +1,48 @@
+import type { Hex, Outcome } from '@psephos/core'
+import type { Clock, Executor, Opinion, StateWriter } from '@psephos/protocol'
+import type { Random } from '../world/random.js'
+import { runSteps, stepsOf, USERS, type Step } from './program.js'
+
+/** Runs the simulator's contract natively, as one member. */
+export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock: Clock, random: Random): Executor {
+  const pondered = new Set<Hex>()
+
+  function opinionOn(id: Hex, steps: readonly Step[]): Opinion {
+    const isTo = (kind: Step[0]) => steps.some((step) => step[0] === kind && (step[1] as string[]).includes(member))
+    if (isTo('ponder') && !pondered.has(id)) {
+      const onAnswer = (resume: () => void) =>
+        clock.after(random.between(1, 60), () => {
+          pondered.add(id)
+          resume()
+        })
+      return { verdict: 'pending', onAnswer }
+    }
+    const opposed = isTo('oppose') || (isTo('waver') && random.chance(0.5))
+    return opposed ? { verdict: 'reject', reason: 'opposed' } : { verdict: 'approve' }
+  }
+
+  return {
+    standing(key, state) {
+      if (nodeKeys.has(key)) return { id: `node-${key}`, member: 'nodes', roles: ['observer'] }
+      const id = state.get(USERS + key)
+      return id === undefined ? undefined : { id, member: 'users', roles: [] }
+    },
+    execute({ id, calls }, _caller, state) {
+      const steps = stepsOf(calls)
+      const { seen, failed, rule } = runSteps(steps, state)
+      if (failed) state.rollback()
+      const opinion = (): Opinion => (failed ? { verdict: 'approve' } : opinionOn(id, steps))
+      return { outcome: outcomeOf(seen, failed), events: [], rule, opinion }
+    },
+    query({ calls }, _caller, state) {
+      const { seen, failed } = runSteps(stepsOf(calls), state as StateWriter)
+      return outcomeOf(seen, failed)
+    },
+  }
+}
+
+export function outcomeOf(seen: string, failed: boolean): Outcome {
+  return failed
+    ? { type: 'failed', kind: 'contract', reason: 'FAILED', message: '', data: seen }
+    : { type: 'returned', results: [seen] }
+}
