@@ -28,6 +28,8 @@ export type Counters = typeof NO_COUNTS
 
 export type ReplicaEvent =
   | { type: 'voted' | 'decided'; record: Readonly<AttemptRecord> }
+  /** The ledger was sealed past this attempt, which did not commit. */
+  | { type: 'discarded'; record: Readonly<AttemptRecord> }
   | { type: 'block'; block: SealedHeader; transactions: readonly Transaction[] }
   /** The watermark moved, with or without a block. */
   | { type: 'sealed'; throughUs: number }

@@ -105,6 +105,7 @@ export class Ledger {
           throw new Error(`attempt ${record.id} committed, but the ledger was sealed without it`)
         if (record.writer) counters.dropped++
         attempts.forget(record)
+        this.parts.emit({ type: 'discarded', record })
       }
     }
     recovery.endThrough(idAfter(throughUs))

@@ -130,6 +130,7 @@ export class Archive {
       this.storage.set(KEYS.chunk(height, chunk), encoded)
     })
     this.storage.set(KEYS.block(height), encodeEnvelope(storedBlockCodec, { header, seal, chunkStarts }))
+    this.storage.set(KEYS.height(hashHeader(header)), String(height))
     if (header.nextMembers) {
       this.storage.set(KEYS.epochEnd(header.epoch), String(height))
       this.#follow(block)

@@ -16,6 +16,8 @@ export const KEYS = {
   epochEnd: (epoch: number) => `e/${sortable(epoch)}`,
   block: (height: number) => `b/${sortable(height)}`,
   chunk: (height: number, chunk: number) => `b/${sortable(height)}/${sortable(chunk)}`,
+  /** The height of the block with this hash. */
+  height: (hash: Hex) => `n/${hash}`,
   state: (key: string) => `s/${key}`,
   /** Ends in a way that keeps state keys in their order, and none a prefix of another. */
   historyPrefix: (key: string) => `h/${key.replaceAll('\0', '\0\x01')}\0\0`,

@@ -34,6 +34,8 @@ export class AttemptRecord {
   contents: { attempt: Attempt; transactionId: Hex } | undefined
   /** While it waits to be executed. */
   task: Task | undefined
+  /** The key that its task last waited on, once that task has ended. */
+  heldOn: string | undefined
   /** Who has asked, and has had no vote yet. */
   waiting: [Link, Role][] = []
   /** What this replica executed, or once the attempt has committed, the certified effects. */
@@ -61,6 +63,7 @@ export class AttemptRecord {
 
   endTask(): void {
     if (this.task) this.task.ended = true
+    this.heldOn ??= this.task?.heldOn
     this.task = undefined
   }
 }
