@@ -16,6 +16,7 @@ import { decodeFrame, type Message, type MessageOf } from '../wire/messages.js'
 import { Outbox } from '../wire/outbox.js'
 import { CallerSigning } from './caller-signing.js'
 import { NetworkTime } from './network-time.js'
+import { Pacing } from './pacing.js'
 import { Reading, type ReadRequest, type ReadResult } from './reading.js'
 import type { Listener, Operation, Session } from './session.js'
 import { Submission } from './submission.js'
@@ -247,6 +248,7 @@ export class Client implements LinkListener {
       clock: this.#options.clock,
       verifier: this.#verifier,
       time: this.#time,
+      pacing: new Pacing(this.#options.clock, genesis.timing, () => this.#time.delayUs),
       signing: this.#signing,
       listeners: this.#listeners,
       operations: this.#operations,

@@ -13,6 +13,8 @@ interface Sample {
 export class NetworkTime {
   readonly #samples = new Map<Hex, Sample[]>()
   #offsetUs = 0
+  /** One way, to the furthest member, by the quickest recent round trip to each. */
+  delayUs = 0
   #lastUs = 0
 
   constructor(private readonly clock: Clock) {}
@@ -32,6 +34,10 @@ export class NetworkTime {
     )
     this.#samples.set(member, [...earlier.slice(1 - SAMPLES), sample])
 
+    const roundTrips = [...this.#samples.values()].map((samples) =>
+      Math.min(...samples.map(({ lowUs, highUs }) => highUs - lowUs)),
+    )
+    this.delayUs = Math.max(...roundTrips) / 2
     const ownUs = this.clock.nowUs() - nowUs
     const offsets = [...this.#samples.values()].map((samples) => {
       const lowUs = Math.max(...samples.map((one) => one.lowUs))

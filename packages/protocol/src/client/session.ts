@@ -3,6 +3,7 @@ import type { Finisher, FinisherHost } from '../recovery/finisher.js'
 import type { Message, MessageOf } from '../wire/messages.js'
 import type { CallerSigning } from './caller-signing.js'
 import type { NetworkTime } from './network-time.js'
+import type { Pacing } from './pacing.js'
 
 export type Reply = MessageOf<'vote' | 'logged' | 'decided' | 'receipt' | 'absent' | 'held' | 'refused' | 'answer'>
 
@@ -26,6 +27,7 @@ export interface Session extends FinisherHost {
   readonly genesis: Genesis
   readonly epochs: Epochs
   readonly time: NetworkTime
+  readonly pacing: Pacing
   readonly signing: CallerSigning
   readonly listeners: Map<AttemptId | Hash, Listener>
   readonly operations: Set<Operation>

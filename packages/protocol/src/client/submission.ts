@@ -26,7 +26,7 @@ import type { MessageOf } from '../wire/messages.js'
 import { Helping } from './helping.js'
 import type { Listener, Operation, Reply, Session } from './session.js'
 import type { TransactRequest, TransactResult } from './transact.js'
-import { explainAbort, type Verdict } from './verdict.js'
+import { explainAbort, isConflict, type Verdict } from './verdict.js'
 
 interface Flight {
   id: AttemptId
@@ -141,10 +141,11 @@ export class Submission implements Listener, Operation {
 
   #queue(leadUs: number): void {
     this.session.acquire(() => {
-      const timeUs = this.session.time.nextUs() + leadUs
-      if (!this.#ended && timeUs <= this.#intent.deadlineUs) return this.#attempt(timeUs)
-      this.session.release()
-      if (leadUs > 0 && !this.#ended) this.#queue(0)
+      const { time, pacing } = this.session
+      const nowUs = time.nextUs()
+      const { deadlineUs } = this.#intent
+      if (this.#ended || nowUs > deadlineUs) this.session.release()
+      else this.#attempt(Math.min(nowUs + Math.max(leadUs, pacing.leadUs()), deadlineUs))
     })
   }
 
@@ -178,6 +179,7 @@ export class Submission implements Listener, Operation {
       authorize: ({ digest }) => session.sign({ type: 'decide', attempt: id, digest }),
       done: (certificate) => {
         session.broadcast({ type: 'decided', certificate })
+        if (certificate.votes.some(isConflict)) session.pacing.conflicted(startedUs)
         this.#decided(certificate)
       },
     })

@@ -29,6 +29,10 @@ export function dissentOf(votes: readonly Vote[], committee: Committee): Dissent
   })
 }
 
+export function isConflict({ statement }: Vote): boolean {
+  return statement.type === 'abort' && statement.reason === 'conflict'
+}
+
 export function explainAbort(votes: readonly Vote[], committee: Committee): Verdict {
   const { n, commit, oneCorrect } = committee.quorums
   const aborts = votes.flatMap(({ statement }) => (statement.type === 'abort' ? [statement] : []))
@@ -61,7 +65,7 @@ export function explainAbort(votes: readonly Vote[], committee: Committee): Verd
   const needsSilent = rule && !isRuleMet(rule, new Set([...willing].filter((name) => heard.has(name))))
   return {
     type: 'retry',
-    overtaken: aborts.some(({ reason }) => reason === 'conflict'),
+    overtaken: votes.some(isConflict),
     contendedKey: aborts.find(({ reason, path }) => (reason === 'conflict' || reason === 'late') && path)?.path,
     silent: needsSilent ? membersNamedBy(rule).filter((name) => !heard.has(name)) : [],
   }

@@ -183,7 +183,7 @@ export class DecisionLog {
   #write(record: AttemptRecord, statement: StatementOf<'logged'>, justification: readonly Vote[]): void {
     const votes = statement.strict ? justification : []
     this.restore(record, statement, votes)
-    this.parts.journal.append({ statement, prepared: null, votes })
+    this.parts.journal.append({ type: 'logged', attempt: record.id, entry: statement, votes })
   }
 
   #entryOf({ logged }: AttemptRecord): LogEntry {

@@ -25,8 +25,8 @@ export class Recovery {
 
   /** Something waits on this prepared attempt. Its own driver gets until the takeover timeout. */
   watch(id: AttemptId): void {
-    const { attempts, clock, timing, counters, scheduler } = this.parts
-    counters.holds++
+    const { attempts, clock, timing, scheduler } = this.parts
+
     if (this.#watches.has(id) || this.#finishers.has(id)) return
     const preparedMsAgo = (clock.monotonicUs() - attempts.get(id)!.preparedAtUs) / 1000
     const takeOver = (): void => {

@@ -16,6 +16,7 @@ import type { Journal } from '../storage/journal.js'
 import type { Promises } from '../storage/promises.js'
 import type { Storage } from '../storage/storage.js'
 import type { Attempts } from '../voting/attempts.js'
+import type { Conditions } from '../voting/conditions.js'
 import type { Decisions } from '../voting/decisions.js'
 import type { Replies } from '../voting/replies.js'
 import type { Voter } from '../voting/voter.js'
@@ -71,6 +72,7 @@ export interface Parts {
   readonly time: ReplicaTime
   readonly readiness: Readiness
   readonly voter: Voter
+  readonly conditions: Conditions
   readonly replies: Replies
   readonly decisions: Decisions
   readonly decisionLog: DecisionLog

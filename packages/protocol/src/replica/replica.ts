@@ -28,8 +28,10 @@ import { openStorage } from '../storage/open.js'
 import { Promises } from '../storage/promises.js'
 import { Storage } from '../storage/storage.js'
 import { Attempts } from '../voting/attempts.js'
+import { Conditions } from '../voting/conditions.js'
 import { Decisions } from '../voting/decisions.js'
 import { Replies } from '../voting/replies.js'
+import { restore } from '../voting/restore.js'
 import { Voter } from '../voting/voter.js'
 import { Links } from '../wire/links.js'
 import { decodeFrame, type Message } from '../wire/messages.js'
@@ -100,7 +102,7 @@ export class Replica implements LinkListener {
   start(done: () => void): void {
     const { parts } = this
     parts.journal.load((entries) => {
-      parts.voter.restore(entries)
+      restore(parts, entries)
       parts.time.recount()
       this.#options.onCommittee?.(parts.committee)
       parts.later(() => parts.closer.tick())
@@ -216,7 +218,10 @@ export class Replica implements LinkListener {
       marks: new Marks(),
       scheduler: new Scheduler(tail, {
         later: (action) => parts.later(action),
-        onBlocking: (writer) => parts.recovery.watch(writer),
+        onBlocking: (writer) => {
+          parts.counters.holds++
+          parts.recovery.watch(writer)
+        },
       }),
       sign: (statement) => this.#outbox.sign(statement, archive.epochs.current.epoch),
       send: (link, message) => this.#outbox.send(link, message),
@@ -248,6 +253,7 @@ export class Replica implements LinkListener {
       time: new ReplicaTime(parts),
       readiness: new Readiness(parts, options.lostState ?? false),
       voter: new Voter(parts),
+      conditions: new Conditions(parts),
       replies: new Replies(parts),
       decisions: new Decisions(parts),
       decisionLog: new DecisionLog(parts),

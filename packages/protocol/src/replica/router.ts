@@ -47,6 +47,8 @@ export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link
       return parts.recovery.finisherOf(message.vote.statement.attempt)?.addVote(message.vote)
     case 'logged':
       return parts.recovery.finisherOf(message.logged.entry.statement.attempt)?.addEntry(message.logged)
+    case 'promise':
+      return parts.conditions.hear(link.remoteKey!, message.attempt, message.digest)
     case 'elect':
       return parts.decisionLog.elect(link, message.logged)
     case 'propose':

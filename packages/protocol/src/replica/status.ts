@@ -7,6 +7,11 @@ export const NO_COUNTS = {
   commitVotes: 0,
   abortVotes: 0,
   holds: 0,
+  conditionalVotes: 0,
+  /** Conditional votes whose condition failed. */
+  withdrawn: 0,
+  /** Attempts known from every member's word to commit, before their certificate came. */
+  assured: 0,
   refusals: 0,
   malformedFrames: 0,
   fastCommits: 0,

@@ -1,6 +1,7 @@
 import { isSignedByMember, LIMITS, type AttemptId, type Hash, type Signed } from '@psephos/core'
 import type { Cancel, Link } from '../host.js'
 import type { Parts } from '../replica/parts.js'
+import type { AttemptRecord } from '../voting/attempts.js'
 import type { MessageOf } from '../wire/messages.js'
 import { hashList } from './reports.js'
 
@@ -129,12 +130,14 @@ export class Closer {
     return this.parts.sign({ type: 'report', fromUs: this.parts.archive.sealed.throughUs, throughUs, windows })
   }
 
-  /** The attempts that it voted to commit and has not seen aborted, and those that it knows committed. */
+  /** The attempts that it voted to commit, even conditionally, and has not seen aborted, or knows committed. */
   #listOf(windowUs: number): { hash: Hash } | undefined {
+    const isFor = (record: AttemptRecord): boolean =>
+      record.vote?.type === 'commit' || this.parts.conditions.isPending(record)
     if (!this.#lists.has(windowUs)) {
       const attempts = this.parts.attempts
         .inWindow(windowUs)
-        .filter(({ certificate, vote }) => (certificate ? certificate.digest !== null : vote?.type === 'commit'))
+        .filter((record) => (record.certificate ? record.certificate.digest !== null : isFor(record)))
         .map(({ id }) => id)
         .sort()
       if (attempts.length > 0) this.#lists.set(windowUs, { attempts, hash: hashList(attempts) })

@@ -56,7 +56,7 @@ export class Ledger {
     const place = archive.placeOf(id)
     const transaction = place
       ? archive.transactionAt(place)
-      : attempts.ofTransaction(id).find(({ writer }) => writer!.committed)?.transaction
+      : attempts.ofTransaction(id).find((record) => record.transaction)?.transaction
     return transaction && { transaction, place }
   }
 
@@ -75,7 +75,7 @@ export class Ledger {
     this.parts.emit({ type: 'block', block, transactions })
     this.#free(archive.sealed.throughUs)
     if (nextMembers) this.#beginEpoch()
-    this.#announce()
+    this.#announce(transactions)
   }
 
   /** A seal on the head that is already here. */
@@ -86,11 +86,12 @@ export class Ledger {
     if (watermark.head !== archive.sealed.head || throughUs <= archive.sealed.throughUs) return
     archive.advance({ ...watermark, throughUs }, seal)
     this.#free(throughUs)
-    this.#announce()
+    this.#announce([])
   }
 
-  #announce(): void {
-    const { archive, sealer, readiness } = this.parts
+  #announce(transactions: readonly Transaction[]): void {
+    const { archive, sealer, readiness, conditions } = this.parts
+    conditions.sealed(archive.sealed.throughUs, transactions)
     sealer.sealed(archive.sealed)
     if (readiness.isLost) readiness.review()
     this.parts.emit({ type: 'sealed', throughUs: archive.sealed.throughUs })
@@ -101,7 +102,7 @@ export class Ledger {
     const { attempts, journal, closer, recovery, counters } = this.parts
     for (const windowUs of attempts.windowsThrough(throughUs)) {
       for (const record of attempts.inWindow(windowUs)) {
-        if (record.certificate?.digest)
+        if (record.certificate?.digest || record.writer?.committed)
           throw new Error(`attempt ${record.id} committed, but the ledger was sealed without it`)
         if (record.writer) counters.dropped++
         attempts.forget(record)

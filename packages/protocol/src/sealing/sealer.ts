@@ -125,7 +125,7 @@ export class Sealer {
     const window = this.#window!
     for (; window.decided < window.candidates.length; window.decided++) {
       const record = attempts.get(window.candidates[window.decided]!)
-      if (record?.certificate?.digest !== null && !record?.writer?.committed) return false
+      if (record?.certificate?.digest !== null && !record?.transaction) return false
     }
     this.#window = undefined
     const throughUs = window.windowUs

@@ -11,6 +11,8 @@ export interface Task {
   heldOn: string | undefined
   /** Once set, the task is never run again. */
   ended: boolean
+  /** Only for an attempt: whether it may build on this undecided writer. */
+  assumes?(writer: Writer): boolean
   /** One synchronous step. It may throw a `Suspension`, and must then have changed nothing. */
   run(): void
 }
@@ -25,6 +27,8 @@ interface Hooks {
 /** Runs tasks in timestamp order, and holds them behind undecided writes. Holds only point down, so never deadlock. */
 export class Scheduler {
   #runnable: Task[] = []
+  /** Those that wait for their timestamp. */
+  #early: Task[] = []
   readonly #held = new Map<AttemptId, Task[]>()
 
   constructor(
@@ -34,6 +38,16 @@ export class Scheduler {
 
   add(task: Task): void {
     this.#runnable.push(task)
+  }
+
+  /** Runs it once `onTime` calls back, or a later task runs, whichever is first: timers alone do not keep order. */
+  addEarly(task: Task, onTime: (action: () => void) => void): void {
+    this.#early.push(task)
+    onTime(() => this.#admitThrough(task.id))
+  }
+
+  holdsAttempt(writer: AttemptId): boolean {
+    return this.#held.get(writer)?.some(({ ended, assumes }) => !ended && assumes) ?? false
   }
 
   heldBy(writer: AttemptId): readonly Task[] {
@@ -54,6 +68,7 @@ export class Scheduler {
 
   /** Runs what it can while `hasTime`, so that costly contracts cannot keep a replica from everything else. */
   drain(hasTime: () => boolean): void {
+    if (this.#early.length > 0) this.#admitThrough(this.#runnable.reduce((last, { id }) => (id > last ? id : last), ''))
     const tasks = this.#runnable.sort((a, b) => (a.id < b.id ? -1 : 1))
     this.#runnable = []
     let ran = 0
@@ -64,10 +79,15 @@ export class Scheduler {
     }
   }
 
+  #admitThrough(last: AttemptId): void {
+    for (const task of this.#early) if (task.id <= last) this.#runnable.push(task)
+    this.#early = this.#early.filter(({ id }) => id > last)
+  }
+
   #run(task: Task): void {
     // In a queue for one key, all but the first would only execute to be held again.
     const next = task.heldOn === undefined ? undefined : this.tail.blockerOf(task.heldOn, task.id)
-    if (next) return this.#hold(task, next)
+    if (next && !task.assumes?.(next)) return this.#hold(task, next)
     try {
       task.run()
     } catch (thrown) {

@@ -7,9 +7,12 @@ export interface Writer {
   readonly id: AttemptId
   readonly version: Hash
   readonly writes: readonly Write[]
-  /** Otherwise only prepared. */
+  /** Certified, or certain to be. Otherwise only prepared. */
   committed: boolean
 }
+
+/** Says whether a read sees an undecided write. It may throw instead, to hold the reader. */
+export type Inclusion = (writer: Writer, write: Write) => boolean
 
 interface Link {
   writer: Writer
@@ -45,24 +48,31 @@ export class Tail {
     }
   }
 
-  /** An undecided writer that a read of `key` by `reader` must wait for. */
+  /** The latest undecided writer that a read of `key` by `reader` would meet. */
   blockerOf(key: string, reader: AttemptId): Writer | undefined {
-    return this.#chains.has(key) ? this.writersOf(key, reader).find(({ committed }) => !committed) : undefined
+    const chain = this.#chains.get(key)
+    return chain && visible(chain, reader, () => true).find(({ writer }) => !writer.committed)?.writer
   }
 
-  /** The writers that decide what `reader` sees, latest first: back to the last committed put or delete. */
+  /** The writers that may decide what `reader` sees, latest first: back to the last committed put or delete. */
   writersOf(key: string, reader: AttemptId): Writer[] {
-    return this.#visible(key, reader).map(({ writer }) => writer)
+    const chain = this.#chains.get(key) ?? []
+    const below = chain.slice(0, positionOf(chain, reader))
+    const settled = below.findLastIndex(({ writer, write }) => writer.committed && write[1] !== 'add')
+    return below
+      .slice(Math.max(0, settled))
+      .map(({ writer }) => writer)
+      .reverse()
   }
 
-  /** What `reader` sees of committed writes. */
-  read(key: string, reader: AttemptId): Entry {
-    if (!this.#chains.has(key)) return this.sealed.get(key)
+  /** What `reader` sees of committed writes, and of the undecided ones that `includes` takes. */
+  read(key: string, reader: AttemptId, includes: Inclusion): Entry {
+    const chain = this.#chains.get(key)
+    if (!chain) return this.sealed.get(key)
     let entry: Entry | undefined
     const before = (): Entry => (entry === undefined ? this.sealed.get(key) : entry)
-    for (const { writer, write } of this.#visible(key, reader).reverse()) {
-      if (writer.committed) entry = applyWrite(write, writer.version, before)
-    }
+    for (const { writer, write } of visible(chain, reader, includes).reverse())
+      entry = applyWrite(write, writer.version, before)
     return before()
   }
 
@@ -74,17 +84,6 @@ export class Tail {
     return this.#chains.get(key)?.some(({ write }) => write[1] === 'delete') ?? false
   }
 
-  #visible(key: string, reader: AttemptId): Link[] {
-    const chain = this.#chains.get(key) ?? []
-    const links: Link[] = []
-    for (let at = positionOf(chain, reader) - 1; at >= 0; at--) {
-      const link = chain[at]!
-      links.push(link)
-      if (link.writer.committed && link.write[1] !== 'add') break
-    }
-    return links
-  }
-
   #tableKeys(key: string): Set<string> | undefined {
     if (key.startsWith('!')) return undefined
     const table = tableOf(key)
@@ -92,6 +91,18 @@ export class Tail {
     if (!keys) this.#keysByTable.set(table, (keys = new Set()))
     return keys
   }
+}
+
+/** The links below `reader` that count, latest first, back to the first that does not build on an earlier one. */
+function visible(chain: readonly Link[], reader: AttemptId, includes: Inclusion): Link[] {
+  const links: Link[] = []
+  for (let at = positionOf(chain, reader) - 1; at >= 0; at--) {
+    const link = chain[at]!
+    if (!link.writer.committed && !includes(link.writer, link.write)) continue
+    links.push(link)
+    if (link.write[1] !== 'add') break
+  }
+  return links
 }
 
 /** The first link at or above `id`. */

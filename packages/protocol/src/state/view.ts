@@ -4,10 +4,17 @@ import { addTo, tableOf, type Entry } from './entry.js'
 import type { Marks } from './marks.js'
 import type { SealedRow } from './sealed-state.js'
 import { Suspension, type Prefetch } from './suspension.js'
-import type { Tail } from './tail.js'
+import type { Tail, Writer } from './tail.js'
 
 /** Beyond the limit that contracts meet as an outcome, for hooks and the host's own scans. */
 const MAX_PREFETCHES = 2 * LIMITS.scans
+
+/** The undecided writers that a run builds on, instead of waiting for them. */
+export interface Assumptions {
+  allows(writer: Writer): boolean
+  /** With a key on which each was met. */
+  readonly made: Map<Writer, string>
+}
 
 /** One run of an attempt or query on the state at its timestamp. It records what was read, and buffers writes. */
 export class View implements StateWriter {
@@ -22,6 +29,7 @@ export class View implements StateWriter {
     private readonly prefetches: readonly Prefetch[] = [],
     /** False for a view of committed state alone, which never waits. */
     private readonly holds = true,
+    private readonly assumptions?: Assumptions,
   ) {}
 
   get(key: string): string | undefined {
@@ -30,7 +38,7 @@ export class View implements StateWriter {
 
   before(key: string): string | undefined {
     let entry = this.#reads.get(key)
-    if (entry === undefined) this.#reads.set(key, (entry = this.#resolve(key)))
+    if (entry === undefined) this.#reads.set(key, (entry = this.#resolve(key, true)))
     return entry?.value
   }
 
@@ -58,7 +66,7 @@ export class View implements StateWriter {
     const rows: Row[] = []
     const versions: string[] = []
     for (const key of reverse ? keys.reverse() : keys) {
-      const entry = unsealed.has(key) ? this.#resolve(key) : sealed.get(key)
+      const entry = unsealed.has(key) ? this.#resolve(key, true) : sealed.get(key)
       if (entry) versions.push(key, entry.version)
       const value = this.#withOwnWrite(key, () => entry?.value)
       if (value !== undefined && rows.push([key, value]) === limit) break
@@ -101,6 +109,12 @@ export class View implements StateWriter {
     return { reads, ranges: this.#ranges }
   }
 
+  hasRead(key: string): boolean {
+    return (
+      this.#reads.has(key) || this.#guards.includes(key) || this.#ranges.some(([from, to]) => key >= from && key < to)
+    )
+  }
+
   leaveMarks(marks: Marks): void {
     const timeUs = timeOf(this.id)
     for (const key of this.#guards) marks.markKey(key, timeUs)
@@ -115,10 +129,17 @@ export class View implements StateWriter {
     return operation === 'add' ? addTo(before(), BigInt(value)) : operation === 'put' ? value : undefined
   }
 
-  #resolve(key: string): Entry {
-    const by = this.holds ? this.tail.blockerOf(key, this.id) : undefined
-    if (by) throw new Suspension({ heldOn: key, by })
-    return this.tail.read(key, this.id)
+  #resolve(key: string, inDigest = false): Entry {
+    const { holds, assumptions } = this
+    return this.tail.read(key, this.id, (by, [, operation]) => {
+      if (!holds) return assumptions?.made.has(by) ?? false
+      // An assumption must show in the digest, as a version. A delete leaves none.
+      if (!inDigest || operation === 'delete' || !(assumptions?.made.has(by) || assumptions?.allows(by))) {
+        throw new Suspension({ heldOn: key, by })
+      }
+      assumptions.made.set(by, key)
+      return true
+    })
   }
 
   #prefetched(wanted: Range): SealedRow[] {

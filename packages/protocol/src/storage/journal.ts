@@ -1,5 +1,6 @@
 import {
   attemptCodec,
+  attemptIdCodec,
   codec,
   decodeEnvelope,
   effectsCodec,
@@ -8,31 +9,35 @@ import {
   statementCodec,
   timeOf,
   votesCodec,
+  type Codec,
   type Infer,
+  type Statement,
   type StatementOf,
 } from '@psephos/core'
 import { KEYS } from './layout.js'
 import { prefixRange, type Storage } from './storage.js'
 
-const { list, mapped, nullable, record } = codec
+const { hash32, list, mapped, nullable, record, tuple, union } = codec
 
-const promiseCodec = mapped(
-  statementCodec,
-  (statement) => {
-    const { type } = statement
-    if (type !== 'commit' && type !== 'abort' && type !== 'logged')
-      throw new Malformed('expected a vote or a log entry')
-    return statement as StatementOf<'commit' | 'abort' | 'logged'>
-  },
-  (statement) => statement,
-)
+function statementOf<Type extends Statement['type']>(...types: Type[]): Codec<StatementOf<Type>> {
+  return mapped(
+    statementCodec,
+    (statement) => {
+      if (!types.includes(statement.type as Type)) throw new Malformed(`expected ${types.join(' or ')}`)
+      return statement as StatementOf<Type>
+    },
+    (statement) => statement,
+  )
+}
 
-const entryCodec = record({
-  statement: promiseCodec,
-  /** With a commit vote. */
-  prepared: nullable(record({ attempt: attemptCodec, effects: effectsCodec })),
-  /** With a logged strict commit. */
-  votes: votesCodec,
+const preparedCodec = record({ contents: attemptCodec, effects: effectsCodec })
+
+const entryCodec = union({
+  vote: { attempt: attemptIdCodec, vote: statementOf('commit', 'abort'), prepared: nullable(preparedCodec) },
+  conditional: { attempt: attemptIdCodec, prepared: preparedCodec, conditions: list(tuple(attemptIdCodec, hash32)) },
+  withdrawn: { attempt: attemptIdCodec },
+  /** `votes` come with a strict commit. */
+  logged: { attempt: attemptIdCodec, entry: statementOf('logged'), votes: votesCodec },
 })
 export type JournalEntry = Infer<typeof entryCodec>
 const segmentCodec = list(entryCodec)
@@ -84,7 +89,7 @@ export class Journal {
   }
 
   #track(key: string, entries: readonly JournalEntry[]): void {
-    const lastUs = entries.reduce((last, { statement }) => Math.max(last, timeOf(statement.attempt)), 0)
+    const lastUs = entries.reduce((last, { attempt }) => Math.max(last, timeOf(attempt)), 0)
     this.#segments.push({ key, lastUs })
   }
 }

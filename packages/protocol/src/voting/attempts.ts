@@ -43,6 +43,8 @@ export class AttemptRecord {
   /** Cast once and for ever. */
   vote: StatementOf<'commit' | 'abort'> | undefined
   signedVote: Vote | undefined
+  /** The digest that it has told other members it will vote for. */
+  promised: Hash | undefined
   /** Its writes, while they are in the tail. */
   writer: Writer | undefined
   preparedAtUs = 0
@@ -57,8 +59,8 @@ export class AttemptRecord {
 
   /** Once it has committed and its certified effects are here. */
   get transaction(): Transaction | undefined {
-    if (!this.writer?.committed) return undefined
-    return { attempt: this.contents!.attempt, effects: this.executed!.effects, certificate: this.certificate! }
+    if (!this.writer?.committed || !this.certificate) return undefined
+    return { attempt: this.contents!.attempt, effects: this.executed!.effects, certificate: this.certificate }
   }
 
   endTask(): void {
@@ -141,6 +143,7 @@ export class Attempts {
   }
 
   forget(record: AttemptRecord): void {
+    this.parts.conditions.end(record)
     record.endTask()
     this.unprepare(record)
     this.#length -= record.length

@@ -39,10 +39,12 @@ export class Decisions {
     counters[`${pathOf(certificate)}${digest ? 'Commits' : 'Aborts'}`]++
     this.parts.recovery.end(id)
     if (record.logged) this.compare(record.logged.seen, certificate.votes)
-    if (!digest) return this.#abort(record, certificate)
+    this.parts.conditions.end(record)
+    if (!digest) this.#abort(record, certificate)
     // One that is still queued runs in its turn, which keeps later attempts on its keys in step with the others'.
-    if (record.task) this.#missing.set(record, 0)
+    else if (record.task) this.#missing.set(record, 0)
     else this.settle(record)
+    this.parts.conditions.resolve(id, digest)
   }
 
   /** Makes a committed attempt's writes visible. Until the right ones are here, any wrong ones keep readers held. */

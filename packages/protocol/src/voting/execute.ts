@@ -9,8 +9,8 @@ import {
 } from '@psephos/core'
 import { Inadmissible, type Opinion, type Standing } from '../execution/executor.js'
 import type { Parts } from '../replica/parts.js'
-import type { Prefetch } from '../state/suspension.js'
-import { View } from '../state/view.js'
+import type { Task } from '../state/scheduler.js'
+import { View, type Assumptions } from '../state/view.js'
 import { EPOCH_KEY, idempotencyMarkerKey, markerKey } from '../storage/layout.js'
 import type { AttemptRecord, Executed } from './attempts.js'
 
@@ -45,13 +45,14 @@ export function isEpochOver({ tail }: Parts, view: View): boolean {
 export function judge(
   parts: Parts,
   record: AttemptRecord,
-  prefetches: readonly Prefetch[],
+  { prefetches }: Task,
+  assumptions: Assumptions,
   admit: (caller: Standing | undefined) => number,
 ): Verdict {
-  const { tail, executor, committee, marks } = parts
+  const { tail, executor, committee, marks, conditions } = parts
   const { attempt, transactionId } = record.contents!
   const { intent } = attempt
-  const view = new View(tail, record.id, prefetches)
+  const view = new View(tail, record.id, prefetches, true, assumptions)
   const marker = markerKey(transactionId)
   try {
     if (isEpochOver(parts, view)) return abort({ reason: 'epoch' })
@@ -75,14 +76,15 @@ export function judge(
     const executed = withDigest(record.id, effects)
 
     // It never waits for a higher timestamp, so a write that a later reader has missed can only abort.
-    const isOvertaken = (key: string): boolean => marks.isReadSince(key, record.timeUs)
+    const isOvertaken = (key: string): boolean =>
+      marks.isReadSince(key, record.timeUs) || conditions.isReadAfter(key, record.id)
     const overtaken = effects.writes.find(([key]) => isOvertaken(key))
     if (overtaken || isOvertaken(marker)) return abort({ reason: 'conflict', path: overtaken?.[0] }, executed)
 
     const opinion: Opinion =
       outcome.type === 'failed'
         ? { verdict: 'approve' }
-        : execution.opinion(new View(tail, record.id, prefetches, false))
+        : execution.opinion(new View(tail, record.id, prefetches, false, assumptions))
     if (opinion.verdict === 'pending') return { type: 'pending', onAnswer: (resume) => opinion.onAnswer(resume) }
     if (opinion.verdict === 'reject') return abort({ reason: 'policy', detail: opinion.reason }, executed)
     return { type: 'commit', executed, view }

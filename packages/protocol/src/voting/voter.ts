@@ -5,7 +5,6 @@ import {
   idOf,
   LIMITS,
   timeOf,
-  transactionIdOf,
   type Attempt,
   type AttemptId,
   type StatementOf,
@@ -14,37 +13,23 @@ import type { Standing } from '../execution/executor.js'
 import type { Link } from '../host.js'
 import type { Parts } from '../replica/parts.js'
 import type { Task } from '../state/scheduler.js'
-import type { JournalEntry } from '../storage/journal.js'
+import { Suspension } from '../state/suspension.js'
+import type { Writer } from '../state/tail.js'
+import type { View } from '../state/view.js'
 import type { AttemptRecord, Role } from './attempts.js'
-import { judge, withDigest, type Objection } from './execute.js'
+import type { Condition } from './conditions.js'
+import { judge, type Objection } from './execute.js'
 
 const RETRY_AFTER_MS = 100
 
 /** Admits attempts and casts this replica's one vote on each (docs/protocol.md, "Voting"). */
 export class Voter {
   /** Read marks do not survive a restart, so no commit vote is cast at or below the latest that there may have been. */
-  #forgottenMarksUs = 0
+  forgottenMarksUs = 0
+  #contendedUntilUs = 0
   #strangers = { second: 0, votes: 0 }
 
   constructor(private readonly parts: Parts) {}
-
-  restore(entries: readonly JournalEntry[]): void {
-    const { attempts, promises, verifier, decisionLog } = this.parts
-    this.#forgottenMarksUs = promises.current.leaseUs
-    for (const { statement, prepared, votes } of entries) {
-      if (attempts.isSealed(statement.attempt)) continue
-      const record = attempts.ensure(statement.attempt)
-      if (statement.type === 'logged') decisionLog.restore(record, statement, votes)
-      else record.vote = statement
-      if (!prepared) continue
-      const { attempt, effects } = prepared
-      record.contents = { attempt, transactionId: transactionIdOf(verifier.network, attempt) }
-      record.executed = withDigest(record.id, effects)
-      attempts.prepare(record)
-      attempts.charge(record, argumentsLength(attempt.intent.calls) + effectsLength(effects))
-      this.#forgottenMarksUs = Math.max(this.#forgottenMarksUs, record.timeUs)
-    }
-  }
 
   admit(link: Link, attempt: Attempt, role: Role): void {
     const { attempts, readiness, replies, committee, verifier, timing, refuse } = this.parts
@@ -67,7 +52,7 @@ export class Voter {
 
     const known = attempts.get(id)
     if (known?.vote || known?.certificate) return replies.tell(known, link, role)
-    if (known?.task) return replies.await(known, link, role)
+    if (known && this.#isUnderWay(known)) return replies.await(known, link, role)
     const { obstacle } = readiness
     if (obstacle) return refuse(link, id, 'not-ready', obstacle, RETRY_AFTER_MS)
     if (attempts.isFull) return refuse(link, id, 'overloaded', 'sealing is behind', RETRY_AFTER_MS)
@@ -78,21 +63,13 @@ export class Voter {
     record.contents = { attempt, transactionId }
     attempts.charge(record, length)
     replies.await(record, link, role)
-    let charged = role === 'helper'
-    const admit = (caller: Standing | undefined): number => {
-      const retryAfterMs = charged ? 0 : caller ? (this.parts.quota?.(caller) ?? 0) : this.#admitStranger()
-      charged = true
-      return retryAfterMs
-    }
-    const task: Task = {
-      id,
-      prefetches: [],
-      heldOn: undefined,
-      ended: false,
-      run: () => this.#run(record, task, admit),
-    }
-    record.task = task
-    this.parts.scheduler.add(task)
+    const task = this.#newTask(record, role === 'driver')
+    const { scheduler, clock } = this.parts
+    const earlyMs = earlyUs / 1000 + timing.aheadMs
+    // Under contention it waits for its timestamp, so that attempts from different drivers run in one order everywhere.
+    if (earlyMs > 0 && clock.monotonicUs() < this.#contendedUntilUs)
+      scheduler.addEarly(task, (run) => clock.after(earlyMs, run))
+    else scheduler.add(task)
   }
 
   /** Someone other than the driver wants this attempt decided. */
@@ -103,8 +80,10 @@ export class Voter {
     const known = attempts.get(id)
     if (known?.vote || known?.certificate) return replies.tell(known, link, 'helper')
     if (!this.parts.isMember(link)) return
-    // What is closed is answered even under backpressure, or sealing could never relieve it.
-    if (timeOf(id) <= closer.closedUs) {
+    // Closing never aborts a conditional vote. Anything else that is closed is answered even under backpressure, or
+    // sealing could never relieve it.
+    if (known && this.parts.conditions.isPending(known)) replies.await(known, link, 'helper')
+    else if (timeOf(id) <= closer.closedUs) {
       const record = attempts.ensure(id)
       replies.await(record, link, 'helper')
       this.abortLate(record)
@@ -116,46 +95,100 @@ export class Voter {
     this.#abort(record, { reason: 'late', path: record.task?.heldOn })
   }
 
-  #run(record: AttemptRecord, task: Task, admit: (caller: Standing | undefined) => number): void {
-    const { attempts, closer, scheduler, marks } = this.parts
-    if (record.timeUs <= Math.max(closer.closedUs, this.#forgottenMarksUs)) return this.abortLate(record)
-    const verdict = judge(this.parts, record, task.prefetches, admit)
-    switch (verdict.type) {
-      case 'refuse':
-        return this.#turnAway(record, verdict.retryAfterMs)
-      case 'pending':
-        return verdict.onAnswer(() => this.parts.later(() => scheduler.add(task)))
-      case 'abort':
-        record.executed = verdict.executed
-        if (verdict.executed) attempts.charge(record, effectsLength(verdict.executed.effects))
-        return this.#abort(record, verdict.objection)
-      case 'commit': {
-        const { effects, digest } = (record.executed = verdict.executed)
-        verdict.view.leaveMarks(marks)
-        attempts.charge(record, effectsLength(effects))
-        attempts.prepare(record)
-        this.parts.counters.commitVotes++
-        const prepared = { attempt: record.contents!.attempt, effects }
-        this.#cast(record, { type: 'commit', attempt: record.id, digest, rule: effects.rule }, prepared)
-      }
+  /** The conditions of its vote are met. That follows from what is on the disk already, so it needs no fsync. */
+  confirm(record: AttemptRecord): void {
+    this.#cast(record, commitVoteOf(record))
+  }
+
+  /** A condition of its vote has failed. */
+  withdraw(record: AttemptRecord): void {
+    const { attempts, journal, scheduler, counters } = this.parts
+    counters.withdrawn++
+    journal.append({ type: 'withdrawn', attempt: record.id })
+    attempts.unprepare(record)
+    record.executed = undefined
+    scheduler.add(this.#newTask(record, false))
+  }
+
+  #isUnderWay(record: AttemptRecord): boolean {
+    return record.task !== undefined || this.parts.conditions.isPending(record)
+  }
+
+  #newTask(record: AttemptRecord, chargeable: boolean): Task {
+    const admit = (caller: Standing | undefined): number => {
+      const retryAfterMs = !chargeable ? 0 : caller ? (this.parts.quota?.(caller) ?? 0) : this.#admitStranger()
+      chargeable = false
+      return retryAfterMs
     }
+    const task: Task = {
+      id: record.id,
+      prefetches: [],
+      heldOn: undefined,
+      ended: false,
+      assumes: (writer) => this.parts.conditions.mayAssume(writer),
+      run: () => this.#run(record, task, admit),
+    }
+    return (record.task = task)
+  }
+
+  #run(record: AttemptRecord, task: Task, admit: (caller: Standing | undefined) => number): void {
+    const { attempts, closer, scheduler, clock, timing } = this.parts
+    if (record.timeUs <= Math.max(closer.closedUs, this.forgottenMarksUs)) return this.abortLate(record)
+    const assumed = new Map<Writer, string>()
+    const allows = (writer: Writer): boolean => !record.certificate && task.assumes!(writer)
+    const verdict = judge(this.parts, record, task, { allows, made: assumed }, admit)
+    const isConflict = verdict.type === 'abort' && verdict.objection.reason === 'conflict'
+    if (isConflict || assumed.size > 0 || task.heldOn)
+      this.#contendedUntilUs = clock.monotonicUs() + 2 * timing.idleMs * 1000
+    if (verdict.type === 'refuse') return this.#turnAway(record, verdict.retryAfterMs)
+    const [assumption] = assumed
+    // Only a plain commit can be conditional. Any other verdict waits for state that is certain.
+    if (assumption && !isConflict && (verdict.type !== 'commit' || verdict.executed.effects.rule)) {
+      task.assumes = () => false
+      throw new Suspension({ by: assumption[0], heldOn: assumption[1] })
+    }
+    if (verdict.type === 'pending') return verdict.onAnswer(() => this.parts.later(() => scheduler.add(task)))
+    record.executed = verdict.executed
+    if (verdict.executed) attempts.charge(record, effectsLength(verdict.executed.effects))
+    if (verdict.type === 'abort') this.#abort(record, verdict.objection)
+    else this.#prepare(record, verdict.view, [...assumed.keys()])
+  }
+
+  #prepare(record: AttemptRecord, view: View, assumed: Writer[]): void {
+    const { attempts, journal, marks, counters } = this.parts
+    attempts.prepare(record)
+    const attempt = record.id
+    const prepared = { contents: record.contents!.attempt, effects: record.executed!.effects }
+    if (assumed.length === 0) {
+      view.leaveMarks(marks)
+      const vote = commitVoteOf(record)
+      journal.append({ type: 'vote', attempt, vote, prepared }, record.length)
+      return this.#cast(record, vote)
+    }
+    counters.conditionalVotes++
+    record.endTask()
+    const conditions = assumed.map(({ id }): Condition => [id, attempts.get(id)!.executed!.digest])
+    journal.append({ type: 'conditional', attempt, prepared, conditions }, record.length)
+    this.parts.conditions.add(record, conditions, view)
   }
 
   #abort(record: AttemptRecord, { reason, detail = '', path = '' }: Objection): void {
-    this.parts.counters.abortVotes++
     detail = detail.slice(0, LIMITS.reasonLength)
     path = path.slice(0, LIMITS.keyLength)
-    this.#cast(record, { type: 'abort', attempt: record.id, reason, detail, path }, null)
+    const vote = { type: 'abort', attempt: record.id, reason, detail, path } as const
+    this.parts.journal.append({ type: 'vote', attempt: record.id, vote, prepared: null })
+    this.#cast(record, vote)
   }
 
-  #cast(record: AttemptRecord, vote: StatementOf<'commit' | 'abort'>, prepared: JournalEntry['prepared']): void {
+  #cast(record: AttemptRecord, vote: StatementOf<'commit' | 'abort'>): void {
     if (record.vote) throw new Error(`a second vote on ${record.id}`)
     record.endTask()
     record.vote = vote
-    this.parts.journal.append({ statement: vote, prepared, votes: [] }, record.length)
+    this.parts.counters[vote.type === 'commit' ? 'commitVotes' : 'abortVotes']++
     this.parts.emit({ type: 'voted', record })
     if (record.certificate) this.parts.decisions.settle(record)
     this.parts.replies.tellWaiting(record)
+    if (vote.type === 'commit') this.parts.conditions.voted(record)
   }
 
   #turnAway(record: AttemptRecord, retryAfterMs: number): void {
@@ -172,4 +205,8 @@ export class Voter {
     if (second !== this.#strangers.second) this.#strangers = { second, votes: 0 }
     return ++this.#strangers.votes > this.parts.capacity.strangerVotesPerSecond ? 1000 : 0
   }
+}
+
+function commitVoteOf({ id, executed }: AttemptRecord): StatementOf<'commit'> {
+  return { type: 'commit', attempt: id, digest: executed!.digest, rule: executed!.effects.rule }
 }

@@ -73,6 +73,8 @@ const messageCodec = union({
   // Voting
   attempt: { attempt: attemptCodec },
   vote: { vote: signed('commit', 'abort'), opening: nullable(openingCodec) },
+  /** Between members: a plain or conditional commit vote. It is never shown to others, so the link vouches for it. */
+  promise: { attempt: attemptIdCodec, digest: hash32 },
   decided: { certificate: certificateCodec },
   /** For the driver of `attempt`: its own transaction's receipt, or that of the one whose marker it met. */
   receipt: { attempt: attemptIdCodec, receipt: commitReceiptCodec },

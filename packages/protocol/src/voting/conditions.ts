@@ -1,0 +1,157 @@
+import { idAfter, Recent, type AttemptId, type Hash, type Hex, type Transaction } from '@psephos/core'
+import type { Parts } from '../replica/parts.js'
+import type { Writer } from '../state/tail.js'
+import type { View } from '../state/view.js'
+import type { AttemptRecord } from './attempts.js'
+
+/** A chain that must resolve link by link, as when a member falls silent, holds up sealing for as long as it is. */
+const MAX_PENDING = 128
+const REMEMBERED_PROMISES = 8192
+/** After a chain has stalled, attempts are held instead for this many takeover timeouts. */
+const COOLDOWN_TAKEOVERS = 8
+
+/** An attempt, and the digest that it must commit with. */
+export type Condition = readonly [AttemptId, Hash]
+
+interface Pending {
+  unmet: Set<AttemptId>
+  /** What it read. Undefined after a restart, when the restart's own floor guards it. */
+  view: View | undefined
+}
+
+/**
+ * Conditional votes (docs/protocol.md, "Hot keys"). An attempt that ran on top of prepared writes is bound to a plain
+ * commit vote should those commit as prepared. If one does not, the digest can never be certified, so the vote is
+ * withdrawn and the attempt runs again.
+ */
+export class Conditions {
+  /** Oldest first. */
+  readonly #pending = new Map<AttemptRecord, Pending>()
+  readonly #awaited = new Map<AttemptId, { digest: Hash; dependents: Set<AttemptRecord> }>()
+  /** The digest that each other member has said it will vote for. */
+  readonly #promises = new Recent<AttemptId, Map<Hex, Hash>>(REMEMBERED_PROMISES)
+  #coolUntilUs = 0
+
+  constructor(private readonly parts: Parts) {}
+
+  isPending(record: AttemptRecord): boolean {
+    return this.#pending.has(record)
+  }
+
+  /** Whether an attempt may run on top of this undecided writer, rather than wait for it. */
+  mayAssume({ id }: Writer): boolean {
+    const { attempts, scheduler, clock, timing, committee, time, key } = this.parts
+    const { certificate, executed } = attempts.get(id)!
+    // To pass an attempt that is already held would abort it.
+    if (certificate || executed!.effects.rule || scheduler.holdsAttempt(id) || this.#pending.size >= MAX_PENDING)
+      return false
+    const nowUs = clock.monotonicUs()
+    const [oldest] = this.#pending.keys()
+    const takeoverUs = timing.takeoverMs * 1000
+    if (oldest && nowUs - oldest.preparedAtUs > 2 * takeoverUs)
+      this.#coolUntilUs = nowUs + COOLDOWN_TAKEOVERS * takeoverUs
+    // A chain only resolves at once with every member's word.
+    const isVoting = (other: Hex): boolean =>
+      other === key || (!!this.parts.linkTo(other) && time.heardFrom(other)?.voting === true)
+    return nowUs >= this.#coolUntilUs && committee.members.every((member) => isVoting(member.key))
+  }
+
+  /** Whether a later attempt with a conditional vote has read this key. Such reads leave no mark until the vote is plain. */
+  isReadAfter(key: string, writer: AttemptId): boolean {
+    for (const [{ id }, { view }] of this.#pending) if (id > writer && view?.hasRead(key)) return true
+    return false
+  }
+
+  /** The attempt is prepared, and its conditions are in the journal. */
+  add(record: AttemptRecord, conditions: readonly Condition[], view?: View): void {
+    this.#pending.set(record, { unmet: new Set(conditions.map(([id]) => id)), view })
+    for (const [id, digest] of conditions) {
+      const awaited = this.#awaited.get(id) ?? { digest, dependents: new Set() }
+      this.#awaited.set(id, awaited)
+      awaited.dependents.add(record)
+      this.parts.recovery.watch(id)
+    }
+    if (!view) return
+    this.#promise(record)
+    for (const [id] of conditions) this.#promise(this.parts.attempts.get(id)!)
+  }
+
+  /** This replica has cast a plain commit vote. It tells the others only if one of them is building on the attempt. */
+  voted(record: AttemptRecord): void {
+    if (!this.#promises.get(record.id)) return
+    this.#promise(record)
+    this.#assure(record)
+  }
+
+  hear(member: Hex, id: AttemptId, digest: Hash): void {
+    const promises = this.#promises.get(id) ?? new Map<Hex, Hash>()
+    if (promises.size === 0) this.#promises.set(id, promises)
+    promises.set(member, digest)
+    const record = this.parts.attempts.get(id)
+    if (record?.vote?.type === 'commit') this.voted(record)
+  }
+
+  /** The attempt will commit with this digest, or with none will not commit as it was prepared here. */
+  resolve(id: AttemptId, digest: Hash | null): void {
+    const awaited = this.#awaited.get(id)
+    if (!awaited) return
+    this.#awaited.delete(id)
+    for (const record of awaited.dependents) {
+      const pending = this.#pending.get(record)
+      if (!pending?.unmet.delete(id)) continue
+      if (digest !== awaited.digest) this.#withdraw(record)
+      else if (pending.unmet.size === 0) {
+        this.end(record)
+        this.parts.voter.confirm(record)
+      }
+    }
+  }
+
+  /** Whatever is awaited up to this time is in this block, or dropped. */
+  sealed(throughUs: number, transactions: readonly Transaction[]): void {
+    const due = [...this.#awaited.keys()].filter((id) => id < idAfter(throughUs))
+    if (due.length === 0) return
+    const digests = new Map(transactions.map(({ certificate }) => [certificate.attempt, certificate.digest]))
+    for (const id of due) this.resolve(id, digests.get(id) ?? null)
+  }
+
+  /** Its conditions no longer matter: they are met, or it is decided or forgotten. */
+  end(record: AttemptRecord): void {
+    if (this.#pending.size === 0) return
+    this.#pending.get(record)?.view?.leaveMarks(this.parts.marks)
+    this.#pending.delete(record)
+  }
+
+  #withdraw(record: AttemptRecord): void {
+    this.#pending.delete(record)
+    this.parts.voter.withdraw(record)
+    this.resolve(record.id, null)
+  }
+
+  #promise(record: AttemptRecord): void {
+    const { committee, key, readiness } = this.parts
+    const { executed, promised } = record
+    if (!executed || promised === executed.digest || executed.effects.rule || record.certificate || !readiness.maySign)
+      return
+    record.promised = executed.digest
+    const message = { type: 'promise', attempt: record.id, digest: executed.digest } as const
+    for (const member of committee.members)
+      if (member.key !== key) this.parts.send(this.parts.linkTo(member.key), message)
+  }
+
+  /**
+   * Equal digests were read from the same writers, so if our conditions are met, so are everyone's. Every correct
+   * replica is then bound to vote commit, and no abort can ever be justified.
+   */
+  #assure(record: AttemptRecord): void {
+    const { committee, key, scheduler, counters } = this.parts
+    const { id, writer, vote } = record
+    const promises = this.#promises.get(id)!
+    if (vote?.type !== 'commit' || vote.rule || !writer || writer.committed || record.certificate) return
+    if (!committee.members.every((member) => member.key === key || promises.get(member.key) === vote.digest)) return
+    counters.assured++
+    writer.committed = true
+    scheduler.release(id)
+    this.resolve(id, vote.digest)
+  }
+}
