@@ -1,0 +1,86 @@
+import { rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import type { Ledger } from 'psephos'
+import { choosePorts } from '../../packages/cli/src/dev/ports.js'
+import { until } from '../../test/cluster/wait.js'
+import { scratchFolder } from './children.js'
+import { startDelay, type Delay } from './delay.js'
+import { found, type Founded } from './founding.js'
+import { sdk } from './product.js'
+import { ReplicaProcess } from './replica.js'
+
+export interface Network {
+  readonly members: number
+  /** Each way, between members and between a client and a member. */
+  readonly delayMs?: number
+}
+
+export const LOOPBACK: Network = { members: 6 }
+export const WAN: Network = { members: 6, delayMs: 20 }
+
+const SETTLE_MS = 120_000
+
+/** A fresh consortium of real processes, with a connection for each user. */
+export class Cluster {
+  private constructor(
+    readonly dir: string,
+    readonly founded: Founded,
+    readonly replicas: readonly ReplicaProcess[],
+    readonly ledgers: readonly Ledger[],
+    readonly auditor: Ledger,
+    readonly delay: Delay | undefined,
+  ) {}
+
+  static async start({ members, delayMs }: Network, canProfile: boolean): Promise<Cluster> {
+    const dir = scratchFolder()
+    const ports = await choosePorts(2 * members)
+    const httpPorts = ports.splice(members)
+    const delay = delayMs ? await startDelay(delayMs, ports) : undefined
+    const sites = ports.map((port, index) => ({
+      dir: join(dir, `member-${index + 1}`),
+      port,
+      httpPort: httpPorts[index]!,
+      publicPort: delay?.ports[index] ?? port,
+    }))
+    const founded = await found(sites)
+    const replicas = sites.map(
+      ({ dir, httpPort }, index) => new ReplicaProcess(dir, `http://127.0.0.1:${httpPort}`, canProfile && index === 0),
+    )
+    await Promise.all(replicas.map((replica) => replica.start()))
+    const { profile, users } = founded
+    // The first key to connect drives for the whole process. It is none of the users', so each of them signs.
+    const auditor = await sdk.connect({ profile, signer: founded.auditor })
+    const ledgers = await Promise.all(users.map((signer) => sdk.connect({ profile, signer })))
+    return new Cluster(dir, founded, replicas, ledgers, auditor, delay)
+  }
+
+  get running(): ReplicaProcess[] {
+    return this.replicas.filter((replica) => replica.isRunning)
+  }
+
+  /** Waits until every running replica votes, and has sealed all that committed. Gives that height. */
+  async settle(): Promise<number> {
+    const height = await this.auditor.height({ timeoutMs: SETTLE_MS })
+    for (const replica of this.running) {
+      const isSettled = (): Promise<boolean> => replica.readiness().then((now) => now.ready && now.height >= height)
+      await until('every replica has caught up', isSettled, SETTLE_MS)
+    }
+    return height
+  }
+
+  /** Leaves the whole machine to `work`: no timer or compaction of ours runs meanwhile. */
+  async whileFrozen<T>(work: () => Promise<T>): Promise<T> {
+    await this.settle()
+    for (const replica of this.running) replica.freeze()
+    const result = await work()
+    for (const replica of this.running) replica.thaw()
+    await this.settle()
+    return result
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.auditor, ...this.ledgers].map((ledger) => ledger.close()))
+    await Promise.all([...this.replicas.map((replica) => replica.kill()), this.delay?.close()])
+    await rm(this.dir, { recursive: true })
+  }
+}

@@ -1,0 +1,59 @@
+import { readdirSync } from 'node:fs'
+import { keyOf, type KeyPair } from '@psephos/core'
+import { buildGenesis, createFolder, pathsOf } from '@psephos/node'
+import { buildContract, type Artifact } from '@psephos/sandbox'
+import { profileOf, type Profile } from '@psephos/sdk/profile'
+import { USERS } from '../contracts/accounts.js'
+import { contractFile, sdk } from './product.js'
+
+export interface Site {
+  dir: string
+  httpPort: number
+  port: number
+  /** Where members and clients reach it: `port`, or the delay relay's. */
+  publicPort: number
+}
+
+export interface Founded {
+  profile: Profile
+  users: KeyPair[]
+  auditor: KeyPair
+}
+
+const addressOf = (port: number): string => `/ip4/127.0.0.1/tcp/${port}`
+
+let artifacts: Promise<Artifact[]> | undefined
+
+function buildContracts(): Promise<Artifact[]> {
+  const names = readdirSync(new URL('../contracts', import.meta.url)).map((file) => file.replace(/\.ts$/, ''))
+  const deployed = names.filter((name) => name !== 'accounts')
+  return Promise.all(deployed.map(async (name) => (await buildContract(contractFile(name))).artifact))
+}
+
+/** Makes a node's folder at each site, with every benchmark contract and user in the genesis. */
+export async function found(sites: Site[]): Promise<Founded> {
+  const users = Array.from({ length: USERS }, () => sdk.generateKey())
+  const auditor = sdk.generateKey()
+  const members = await Promise.all(
+    sites.map(async ({ dir, publicPort }, index) => {
+      const key = sdk.generateKey()
+      await sdk.saveKey(pathsOf(dir).key, key)
+      const enrolled = users.map((user, number) => ({ name: `user-${number}`, key: keyOf(user) }))
+      return {
+        name: `member-${index + 1}`,
+        key: keyOf(key),
+        addresses: [addressOf(publicPort)],
+        users: [
+          { name: 'officer', key: keyOf(sdk.generateKey()), roles: ['officer'] },
+          ...(index === 0 ? [{ name: 'auditor', key: keyOf(auditor), roles: ['auditor'] }] : []),
+          ...enrolled.filter((_, number) => number % sites.length === index),
+        ],
+      }
+    }),
+  )
+  const founded = await buildGenesis({ name: 'bench', members, artifacts: await (artifacts ??= buildContracts()) })
+  await Promise.all(
+    sites.map(({ dir, port, httpPort }) => createFolder(dir, founded, { listen: [addressOf(port)], httpPort })),
+  )
+  return { profile: profileOf(founded.genesis), users, auditor }
+}

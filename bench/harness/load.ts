@@ -1,0 +1,103 @@
+import type { Receipt } from 'psephos'
+
+/** One request. A transaction gives its receipt, so that its path is counted. */
+export type Step = (lane: number) => Promise<Receipt | void>
+
+/** What ended between two calls of `take`. */
+export interface Sample {
+  readonly seconds: number
+  readonly latenciesMs: number[]
+  readonly fast: number
+  readonly slow: number
+  /** Requests that ended in an error that promises they had no effect. */
+  readonly dropped: number
+  /** The longest time in which nothing committed. */
+  readonly gapMs: number
+}
+
+const newTally = () => ({
+  startMs: performance.now(),
+  latenciesMs: [] as number[],
+  fast: 0,
+  slow: 0,
+  dropped: 0,
+  gapMs: 0,
+})
+
+/** Keeps a number of requests outstanding: each lane sends its next when its last one ends. */
+export class Load {
+  /** Since the start. */
+  completed = 0
+  #tally = newTally()
+  #lastMs = performance.now()
+  #isStopping = false
+  #failure: { error: unknown } | undefined
+  readonly #lanes: Promise<void>[]
+
+  /** @param pause Awaited before each request, and not timed. */
+  constructor(outstanding: number, step: Step, pause?: () => Promise<unknown>) {
+    this.#lanes = Array.from({ length: outstanding }, async (_, lane) => {
+      while (!this.#isStopping) {
+        if (pause) await pause()
+        const startMs = performance.now()
+        try {
+          this.#record(startMs, await step(lane))
+        } catch (error) {
+          if ((error as { code?: string }).code === 'DROPPED') this.#tally.dropped++
+          else this.#fail(error)
+        }
+      }
+    })
+  }
+
+  get isRunning(): boolean {
+    return !this.#isStopping
+  }
+
+  take(): Sample {
+    if (this.#failure) throw this.#failure.error
+    const { startMs, gapMs, ...counts } = this.#tally
+    this.#tally = newTally()
+    const nowMs = this.#tally.startMs
+    return { ...counts, seconds: (nowMs - startMs) / 1000, gapMs: Math.max(gapMs, nowMs - this.#lastMs) }
+  }
+
+  /** Waits for what is outstanding, and gives what ended since the last `take`. */
+  async stop(): Promise<Sample> {
+    this.#isStopping = true
+    await Promise.all(this.#lanes)
+    return this.take()
+  }
+
+  #record(startMs: number, receipt: Receipt | void): void {
+    const tally = this.#tally
+    const nowMs = performance.now()
+    this.completed++
+    tally.latenciesMs.push(nowMs - startMs)
+    tally.gapMs = Math.max(tally.gapMs, nowMs - this.#lastMs)
+    this.#lastMs = nowMs
+    if (receipt) tally[receipt.certificate.path]++
+  }
+
+  #fail(error: unknown): void {
+    this.#failure ??= { error }
+    this.#isStopping = true
+  }
+}
+
+/** Runs `work` on each span of `count` items, a few spans at a time. */
+export async function inSpans(
+  count: number,
+  work: (span: { from: number; count: number }) => Promise<unknown>,
+): Promise<void> {
+  const SPAN = 1000
+  let next = 0
+  const lane = async (): Promise<void> => {
+    while (next < count) {
+      const from = next
+      next += SPAN
+      await work({ from, count: Math.min(SPAN, count - from) })
+    }
+  }
+  await Promise.all([lane(), lane(), lane()])
+}

@@ -1,0 +1,1 @@
+export function startProfile(path: string): Promise<() => Promise<void>>

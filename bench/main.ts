@@ -1,0 +1,81 @@
+import { availableParallelism, cpus, totalmem } from 'node:os'
+import { InvalidArgumentError, program } from 'commander'
+import type { Row } from './harness/bench.js'
+import { buildPeer } from './harness/peer.js'
+import { tableOf, type Result } from './report/results.js'
+import { GROUPS } from './rows/index.js'
+import { measure } from './run.js'
+
+interface Options {
+  json?: boolean
+  runs: number
+  scale: number
+  peer?: boolean
+  peerCommand?: string
+  profile?: string
+}
+
+const ROWS = Object.values(GROUPS).flat()
+
+function rowsNamed(name: string): readonly Row[] {
+  const rows =
+    name === 'all' ? ROWS : Object.hasOwn(GROUPS, name) ? GROUPS[name]! : ROWS.filter((row) => row.name === name)
+  return rows.length > 0 ? rows : program.error(`error: no row is named ${name}; --help lists them`)
+}
+
+const numberThat = (isGood: (value: number) => boolean, expected: string) => (text: string) => {
+  if (!isGood(Number(text))) throw new InvalidArgumentError(`Expected ${expected}.`)
+  return Number(text)
+}
+
+const listing = Object.entries(GROUPS).flatMap(([group, rows]) => [
+  `\n${group}:`,
+  ...rows.map(({ name, about }) => `  ${name.padEnd(18)}${about}`),
+])
+
+program
+  .name('npm run bench --')
+  .argument('[rows...]', 'rows, groups of rows, or "all"', ['compared'])
+  .option('--json', 'print one JSON document')
+  .option(
+    '--runs <count>',
+    'runs of each row',
+    numberThat((runs) => Number.isInteger(runs) && runs > 0, 'a count'),
+    1,
+  )
+  .option('--peer', 'take turns with CometBFT (needs Go)')
+  .option('--peer-command <path>', 'take turns with this command, which is given the name of the row')
+  .option('--profile <folder>', 'write CPU profiles of one replica and of the client')
+  .option(
+    '--scale <factor>',
+    'multiply durations and sizes',
+    numberThat((by) => by > 0 && by <= 100, 'up to 100'),
+    1,
+  )
+  .addHelpText('after', listing.join('\n'))
+  .parse()
+
+if (process.platform !== 'linux') program.error('error: the benchmark reads /proc, so it needs Linux')
+
+const { json, runs, scale, peer, peerCommand, profile } = program.opts<Options>()
+const rows = (program.processedArgs[0] as string[]).flatMap(rowsNamed)
+const machine = {
+  cpu: cpus()[0]?.model,
+  cores: availableParallelism(),
+  memoryGb: Math.round(totalmem() / 2 ** 30),
+  node: process.version,
+}
+
+try {
+  const plan = { runs, scale, profileDir: profile, peerCommand: peerCommand ?? (peer ? await buildPeer() : undefined) }
+  if (!json) console.log(`${machine.cpu}, ${machine.cores} cores, ${machine.memoryGb} GB, Node.js ${machine.node}\n`)
+  const results: Result[] = []
+  for await (const result of measure(rows, plan)) {
+    results.push(result)
+    if (!json) console.log(tableOf(result))
+  }
+  console.log(json ? JSON.stringify({ version: 1, machine, runs, scale, results }) : 'Every invariant held.')
+} catch (error) {
+  console.error(error)
+  process.exit(1)
+}

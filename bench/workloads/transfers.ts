@@ -1,0 +1,69 @@
+import assert from 'node:assert/strict'
+import type { ContractHandle, Ledger, Receipt } from 'psephos'
+import { OPENING_BALANCE, USERS } from '../contracts/accounts.js'
+import type transfers from '../contracts/transfers.js'
+import type { Bench, Workload } from '../harness/bench.js'
+import { inSpans } from '../harness/load.js'
+
+export const below = (limit: number): number => Math.floor(Math.random() * limit)
+
+const AMOUNT = 5
+
+/** Transfers between uniformly chosen accounts. */
+export class Transfers implements Workload {
+  readonly #handles: ContractHandle<typeof transfers>[]
+  /** What each account has gained, by the receipts. */
+  readonly #gains: Int32Array
+
+  private constructor(
+    readonly contract: string,
+    readonly accounts: number,
+    ledgers: readonly Ledger[],
+  ) {
+    this.#handles = ledgers.map((ledger) => ledger.contract<typeof transfers>(contract))
+    this.#gains = new Int32Array(accounts)
+  }
+
+  static async open(bench: Bench, contract: string, accounts: number): Promise<Transfers> {
+    const workload = new Transfers(contract, Math.max(bench.scaled(accounts), 1000), bench.cluster.ledgers)
+    await inSpans(workload.accounts, (span) => workload.#handles[0]!.open(span))
+    return workload
+  }
+
+  /** One of a user's own accounts, and any other. */
+  choose(user: number): { from: number; to: number } {
+    const from = below(Math.ceil((this.accounts - user) / USERS)) * USERS + user
+    return { from, to: (from + 1 + below(this.accounts - 1)) % this.accounts }
+  }
+
+  readonly transfer = (lane: number): Promise<Receipt> => this.transferBy(this.#handles[lane % USERS]!, lane % USERS)
+
+  async transferBy(handle: ContractHandle<typeof transfers>, user: number): Promise<Receipt> {
+    const { from, to } = this.choose(user)
+    const receipt = await handle.transfer({ from, to, amount: BigInt(AMOUNT) })
+    this.#gains[from]! -= AMOUNT
+    this.#gains[to]! += AMOUNT
+    return receipt
+  }
+
+  readonly balance = async (lane: number): Promise<void> => {
+    assert.equal(typeof (await this.#handles[lane % USERS]!.balance({ account: below(this.accounts) })), 'bigint')
+  }
+
+  async page(count: number): Promise<void> {
+    const balances = await this.#handles[0]!.page({ from: below(this.accounts - count + 1), count })
+    assert.equal(balances.length, count)
+  }
+
+  /** Every balance, and so their sum: a transfer that was lost whole, or applied twice, would leave the sum right. */
+  async check(): Promise<void> {
+    await inSpans(this.accounts, async ({ from, count }) => {
+      const expected = Array.from(this.#gains.subarray(from, from + count), (gain) => OPENING_BALANCE + BigInt(gain))
+      const found = await this.#handles[0]!.page({ from, count })
+      assert.deepEqual(found, expected, `${this.contract}: the balances from account ${from} differ from the receipts`)
+    })
+  }
+}
+
+/** 100,000 accounts under a `vote` hook. */
+export const governedTransfers = (bench: Bench): Promise<Transfers> => Transfers.open(bench, 'transfers', 100_000)
