@@ -15,9 +15,9 @@ export const TRANSPORT_LIMITS = {
   /** Unsent bytes and unfinished frames, over all links but members'. */
   callersBytes: 128 * MIB,
   heartbeatMs: 1000,
-  /** Heartbeat periods of silence after which a link is closed: by the side that dialled, and by the other. */
-  dialerPatience: 5,
-  listenerPatience: 30,
+  /** Heartbeat periods of silence after which a link is closed. A caller's own work may keep it silent for longer. */
+  memberPatience: 5,
+  callerPatience: 30,
   connectMs: 1500,
   handshakeMs: 20_000,
   redialMs: 600,

@@ -58,9 +58,8 @@ export class StreamLink implements Link {
   }
 
   /** Silence is counted in calls, not in time, so a process that was itself frozen blames nobody. */
-  beat(): void {
-    const { listenerPatience, dialerPatience } = this.owner.limits
-    if (++this.#silentBeats > (this.inbound ? listenerPatience : dialerPatience)) return this.close('no answer')
+  beat(patience: number): void {
+    if (++this.#silentBeats > patience) return this.close('no answer')
     if (!this.#sentSinceBeat) this.#write(HEARTBEAT)
     this.#sentSinceBeat = false
   }

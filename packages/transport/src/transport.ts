@@ -60,7 +60,10 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
   async start(): Promise<void> {
     if (this.options.listen?.length) await this.#accept()
     await this.libp2p.start()
-    this.#heartbeat = setInterval(() => this.#links.forEach((link) => link.beat()), this.limits.heartbeatMs)
+    const { heartbeatMs, memberPatience, callerPatience } = this.limits
+    this.#heartbeat = setInterval(() => {
+      for (const link of this.#links) link.beat(this.#isCaller(link) ? callerPatience : memberPatience)
+    }, heartbeatMs)
   }
 
   get addresses(): string[] {
@@ -101,7 +104,7 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
   adopt(stream: Stream, connection: Connection): StreamLink {
     const link = new StreamLink(stream, connection, this)
     this.#links.add(link)
-    if (link.inbound && !this.#dialers.has(link.remoteKey)) this.#callers.add(link)
+    if (this.#isCaller(link)) this.#callers.add(link)
     this.options.listener.opened(link)
     return link
   }
@@ -128,6 +131,10 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
     this.options.listener.closed(link)
     const dialer = this.#dialers.get(link.remoteKey)
     if (dialer?.link === link) dialer.lost(reason)
+  }
+
+  #isCaller(link: StreamLink): boolean {
+    return link.inbound && !this.#dialers.has(link.remoteKey)
   }
 
   async #accept(): Promise<void> {
