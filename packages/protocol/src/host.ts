@@ -14,6 +14,11 @@ export interface Clock {
   defer(action: () => void): void
 }
 
+export interface DiskRange extends Range {
+  /** The scan may stop once its keys and values have come to this many characters. */
+  maxLength?: number
+}
+
 /** A put, or with no value a delete. */
 export type DiskOperation = readonly [key: string, value: string | undefined]
 
@@ -24,7 +29,7 @@ export type DiskOperation = readonly [key: string, value: string | undefined]
 export interface Disk {
   get(key: string): string | undefined
   /** Reads from one consistent snapshot, taken during this call. `limit` may be `Infinity`. */
-  scan(range: Range, done: (rows: Row[]) => void): void
+  scan(range: DiskRange, done: (rows: Row[]) => void): void
   /** Applies the operations in order and atomically, and calls back once they are fsynced. */
   write(operations: readonly DiskOperation[], done: () => void): void
 }

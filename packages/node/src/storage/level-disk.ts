@@ -1,5 +1,5 @@
-import type { Disk, DiskOperation, Range, Row } from '@psephos/protocol'
-import { ClassicLevel } from 'classic-level'
+import type { Disk, DiskOperation, DiskRange, Row } from '@psephos/protocol'
+import { ClassicLevel, type Iterator } from 'classic-level'
 import { NodeError } from '../node-error.js'
 
 const MIB = 1024 * 1024
@@ -53,11 +53,11 @@ export class LevelDisk implements Disk {
     }
   }
 
-  scan({ from, to, limit, reverse }: Range, done: (rows: Row[]) => void): void {
+  scan({ from, to, limit, reverse, maxLength = Infinity }: DiskRange, done: (rows: Row[]) => void): void {
     if (this.#closing) return
     // LevelDB's limit is a 32-bit integer.
-    const rows = this.db.iterator({ gte: from, lt: to, limit: limit < 2 ** 31 ? limit : -1, reverse }).all()
-    rows.then(
+    const options = { gte: from, lt: to, limit: limit < 2 ** 31 ? limit : -1, reverse, highWaterMarkBytes: MIB }
+    readRows(this.db.iterator(options), limit, maxLength).then(
       (found) => this.#closing || done(found),
       (error) => this.#closing || this.fail(error),
     )
@@ -101,4 +101,20 @@ export class LevelDisk implements Disk {
       for (const { done } of writes) if (!this.#closing) done()
     }, this.fail)
   }
+}
+
+async function readRows(
+  iterator: Iterator<ClassicLevel, string, string>,
+  limit: number,
+  maxLength: number,
+): Promise<Row[]> {
+  const rows: Row[] = []
+  for (let length = 0; rows.length < limit && length < maxLength;) {
+    const more = await iterator.nextv(4096)
+    if (more.length === 0) break
+    for (const row of more) length += row[0].length + row[1].length
+    rows.push(...more)
+  }
+  await iterator.close()
+  return rows
 }

@@ -1,6 +1,7 @@
 import type { AttemptId } from '@psephos/core'
 import { tableOf } from './entry.js'
-import { Suspension, type Prefetch } from './suspension.js'
+import type { Prefetch } from './prefetch.js'
+import { Suspension } from './suspension.js'
 import type { Tail, Writer } from './tail.js'
 
 /** An attempt or query that is waiting to run, or to run again. */

@@ -7,6 +7,9 @@ import { applyWrite, tableOf, type Entry } from './entry.js'
 const CACHED_LENGTH = 8 * 1024 * 1024
 const ENTRY_OVERHEAD = 200
 
+/** One read of a range stops at about this many characters. */
+export const SCAN_LENGTH = 64 * 1024 * 1024
+
 export type SealedRow = readonly [key: string, entry: NonNullable<Entry>]
 
 /** A key's value after one block, and which of the block's transactions wrote it. */
@@ -41,7 +44,7 @@ export class SealedState {
 
   scan({ from, to, limit, reverse }: Range, done: (rows: SealedRow[]) => void): void {
     const prefixLength = KEYS.state('').length
-    this.storage.scan({ from: KEYS.state(from), to: KEYS.state(to), limit, reverse }, (rows) =>
+    this.storage.scan({ from: KEYS.state(from), to: KEYS.state(to), limit, reverse, maxLength: SCAN_LENGTH }, (rows) =>
       done(rows.map(([key, stored]) => [key.slice(prefixLength), decodeEntry(stored)])),
     )
   }

@@ -1,15 +1,8 @@
 import type { Range } from '../execution/executor.js'
-import type { SealedRow } from './sealed-state.js'
+
 import type { Writer } from './tail.js'
 
 /** Thrown by a read that cannot be answered yet. It is no `Error`, as it is common and needs no stack. */
 export class Suspension {
   constructor(readonly cause: { heldOn: string; by: Writer } | { prefetch: Range }) {}
-}
-
-/** Rows read ahead from the disk, which has no synchronous iterator. */
-export interface Prefetch {
-  range: Range
-  generation: number
-  rows: SealedRow[]
 }

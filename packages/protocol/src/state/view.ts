@@ -3,7 +3,8 @@ import { Inadmissible, type Range, type Row, type StateWriter } from '../executi
 import { addTo, tableOf, type Entry } from './entry.js'
 import type { Marks } from './marks.js'
 import type { SealedRow } from './sealed-state.js'
-import { Suspension, type Prefetch } from './suspension.js'
+import { rangeToFetch, rowsFrom, type Prefetch } from './prefetch.js'
+import { Suspension } from './suspension.js'
 import type { Tail, Writer } from './tail.js'
 
 /** Beyond the limit that contracts meet as an outcome, for hooks and the host's own scans. */
@@ -143,19 +144,16 @@ export class View implements StateWriter {
   }
 
   #prefetched(wanted: Range): SealedRow[] {
-    const generation = this.tail.sealed.generationOf(tableOf(wanted.from))
-    const found = this.prefetches.find(
-      ({ range, rows, generation: then }) =>
-        then === generation &&
-        range.from === wanted.from &&
-        range.to === wanted.to &&
-        range.reverse === wanted.reverse &&
-        (range.limit >= wanted.limit || rows.length < range.limit),
-    )
-    if (found) return found.rows.slice(0, wanted.limit)
+    const table = tableOf(wanted.from)
+    const generation = this.tail.sealed.generationOf(table)
+    const current = this.prefetches.filter((one) => one.generation === generation && tableOf(one.range.from) === table)
+    for (const prefetch of current.toReversed()) {
+      const rows = rowsFrom(prefetch, wanted)
+      if (rows) return rows
+    }
     if (this.#ranges.length >= MAX_PREFETCHES) {
       throw new Inadmissible('limit', `more than ${MAX_PREFETCHES} scans in one request`)
     }
-    throw new Suspension({ prefetch: wanted })
+    throw new Suspension({ prefetch: rangeToFetch(current, wanted) })
   }
 }

@@ -1,5 +1,5 @@
 import type { Range, Row } from '../execution/executor.js'
-import type { Disk } from '../host.js'
+import type { Disk, DiskRange } from '../host.js'
 
 /**
  * The disk, with group commit. Writes gather until `commit`, and reads see them at once. Nothing that depends on a
@@ -28,7 +28,7 @@ export class Storage {
   }
 
   /** Sees at least every write made before this call. */
-  scan(range: Range, done: (rows: Row[]) => void): void {
+  scan(range: DiskRange, done: (rows: Row[]) => void): void {
     if (this.#pending.size === 0 && !this.#writing) this.disk.scan(range, done)
     else this.#scans.push(() => this.disk.scan(range, done))
   }

@@ -1,0 +1,55 @@
+import { Inadmissible, type Range } from '../execution/executor.js'
+import { tableOf } from './entry.js'
+import { SCAN_LENGTH, type SealedRow } from './sealed-state.js'
+
+const MIN_READ_AHEAD = 64
+const MAX_READ_AHEAD = 16_384
+
+/** Rows read ahead from the disk, which has no synchronous iterator. */
+export interface Prefetch {
+  range: Range
+  generation: number
+  rows: SealedRow[]
+}
+
+/** The sealed rows of `wanted`, if this prefetch has them all. */
+export function rowsFrom(prefetch: Prefetch, wanted: Range): SealedRow[] | undefined {
+  const { range, rows } = prefetch
+  const { from, to, limit, reverse } = wanted
+  if (!startsWithin(range, wanted)) return undefined
+  const first = rows.findIndex(([key]) => (reverse ? key < to : key >= from))
+  const following = first < 0 ? [] : rows.slice(first, first + limit)
+  const inside = following.filter(([key]) => key >= from && key < to)
+  if (inside.length === limit || inside.length < following.length) return inside
+  if (rows.length === range.limit) return undefined
+  if (rows.reduce((length, [key, { value }]) => length + key.length + value.length, 0) < SCAN_LENGTH / 2) {
+    return (reverse ? from >= range.from : to <= range.to) ? inside : undefined
+  }
+  // It may have been cut short by its length. If so, one that starts in the same place would be too.
+  if (first === 0)
+    throw new Inadmissible('limit', `a scan may read at most ${SCAN_LENGTH / 2} characters; use smaller pages`)
+  return undefined
+}
+
+/**
+ * What to fetch for `wanted`. Each fetch costs another run of the whole request, so one that goes on where an earlier
+ * one ended reads further ahead each time, and paging through a table takes few runs.
+ */
+export function rangeToFetch(earlier: readonly Prefetch[], wanted: Range): Range {
+  if (earlier.length === 0) return wanted
+  const { from, to, reverse } = wanted
+  const continued = earlier.findLast(
+    ({ range, rows }) =>
+      startsWithin(range, wanted) &&
+      rows.length > 0 &&
+      (reverse ? to >= rows.at(-1)![0] : from <= `${rows.at(-1)![0]}\xff`),
+  )
+  const readAhead = continued ? Math.min(4 * continued.range.limit, MAX_READ_AHEAD) : MIN_READ_AHEAD
+  const limit = Math.max(wanted.limit, readAhead)
+  const table = tableOf(from)
+  return reverse ? { from: table, to, limit, reverse } : { from, to: `${table.slice(0, -1)}0`, limit, reverse }
+}
+
+function startsWithin(range: Range, wanted: Range): boolean {
+  return range.reverse === wanted.reverse && (wanted.reverse ? wanted.to <= range.to : wanted.from >= range.from)
+}
