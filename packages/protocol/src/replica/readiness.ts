@@ -41,8 +41,9 @@ export class Readiness {
     return this.parts.committee.memberOf(this.parts.key) !== undefined
   }
 
+  /** An observer signs nothing, so it has nothing to forget. Its mark stays, and counts should it become a member. */
   get isLost(): boolean {
-    return this.parts.promises.current.lostUntilUs !== null
+    return this.isMember && this.parts.promises.current.lostUntilUs !== null
   }
 
   get isBehind(): boolean {
