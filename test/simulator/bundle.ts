@@ -20,7 +20,7 @@ export async function loadSimulator(fault?: SeededFault): Promise<typeof runSeed
       bundle: true,
       platform: 'node',
       logLevel: 'silent',
-      plugins: [primitives, ...(fault ? [plant(fault)] : [])],
+      plugins: [standIns, ...(fault ? [plant(fault)] : [])],
     })
     return createRequire(import.meta.url)(outfile).runSeed
   } finally {
@@ -28,10 +28,15 @@ export async function loadSimulator(fault?: SeededFault): Promise<typeof runSeed
   }
 }
 
-const primitives: Plugin = {
-  name: 'primitives',
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /^#primitives$/ }, () => ({ path: path.join(here, 'world/primitives.ts') })),
+const standIns: Plugin = {
+  name: 'stand-ins',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^#primitives$/ }, () => ({ path: path.join(here, 'world/primitives.ts') }))
+    const sharedDecoding = path.join(here, 'world/shared-decoding.ts')
+    bundler.onResolve({ filter: /\/wire\/messages\.js$/ }, ({ importer }) =>
+      importer === sharedDecoding ? undefined : { path: sharedDecoding },
+    )
+  },
 }
 
 function plant({ file, find, replace }: SeededFault): Plugin {

@@ -20,6 +20,7 @@ export class Nemesis {
   }
 
   strike(mishap: Mishap): void {
+    if (this.#healed) return
     const { cluster } = this
     const { network, nodes, users, hosts, timeline, genesis } = cluster
     const random = this.#random

@@ -100,18 +100,23 @@ class Story {
     this.#troubleMs = random.chance(0.02) ? 2500 : random.pick([60, 150, 150, 300, 400])
     this.#nemesis = new Nemesis(cluster, this.#troubleMs)
     this.#moments = Array.from({ length: random.between(1, 3) }, (_, at) =>
-      at === 0 ? 15 : random.between(15, this.#troubleMs - 20),
+      random.between(15, at === 0 ? 45 : this.#troubleMs - 15),
     )
   }
 
   tell(): void {
     const { cluster } = this
     const random = this.#random
+    // The first window closes once the links are up, and its heartbeats tell each member that the others vote.
+    const { graceMs, windowMs } = cluster.genesis.timing
+    cluster.run((graceMs + windowMs - 8) % windowMs)
     const { wantsRogue, hasWrongClock } = this.#corruptReplicas()
     cluster.start()
     for (const name of ['alice', 'bob', 'carol'].slice(0, random.pick([1, 2, 2, 3]))) cluster.addUser(name).start()
     if (hasWrongClock) this.#planWrongClocks()
-    this.#planLoad()
+    const isHot = random.chance(0.35)
+    if (isHot) this.#planHotKey()
+    this.#planLoad(isHot ? random.between(0, 3) : random.between(3, 8))
     if (this.changesMembers) for (let count = random.pick([1, 1, 2]); count > 0; count--) this.#planNewMembers()
     for (let count = random.pick([0, 1, 1, 2, 2, 3, 4]); count > 0; count--) {
       this.#plan(() => this.#nemesis.strike(random.weighted(MISHAPS)), -10)
@@ -184,7 +189,20 @@ class Story {
     }
   }
 
-  #planLoad(): void {
+  /** Bursts on one row, so that replicas vote on top of writes that are not yet decided. */
+  #planHotKey(): void {
+    const { generator, users } = this.cluster
+    const random = this.#random
+    for (let bursts = random.between(1, 2); bursts > 0; bursts--) {
+      this.#plan(() => {
+        const user = random.pick(users)
+        for (let count = random.between(2, 4); count > 0; count--) user.transact(generator.hot(), { timeoutMs: 100 })
+        if (random.chance(0.6)) this.#strikeSoon()
+      })
+    }
+  }
+
+  #planLoad(calls: number): void {
     const { generator, users, callers, keys } = this.cluster
     const random = this.#random
     const keyed: { steps: Step[]; idempotencyKey: string }[] = []
@@ -195,7 +213,7 @@ class Story {
       revoke: random.pick([0, 0, 0, 4]),
       stranger: 0.1,
     }
-    for (let count = random.between(3, 9); count > 0; count--) {
+    for (let count = calls; count > 0; count--) {
       this.#plan(() => {
         const user = random.pick(users)
         const timeoutMs = random.pick([15, 60, 200, 400])
@@ -231,8 +249,13 @@ class Story {
     this.#plan(() => random.pick(users).transact([['members', encode(membersCodec, members)]], { timeoutMs: 400 }))
   }
 
+  #strikeSoon(): void {
+    const random = this.#random
+    this.cluster.timeline.after(random.between(0, 4000) / 1000, () => this.#nemesis.strike(random.weighted(MISHAPS)))
+  }
+
   #plan(action: () => void, earliestMs = 0): void {
     const atMs = this.#random.pick(this.#moments) + this.#random.between(earliestMs * 1000, 12_000) / 1000
-    this.cluster.timeline.at(Math.round(atMs * 1000), action)
+    this.cluster.timeline.after(atMs, action)
   }
 }

@@ -42,6 +42,7 @@ const UNSHOWN = new Set(['opening', 'genesis', 'chunks', 'nonce', 'byCaller', 'd
 export function readable(text: string): string {
   const ms = (digits: string) => String((Number(digits) - ORIGIN_US) / 1000)
   return text
+    .replaceAll('\0', '\\0')
     .replace(
       /(?<![\w-])(\d{16})([\w-]{4})[\w-]{39}(?![\w-])/g,
       (_, time: string, hash: string) => `${ms(time)}#${hash}`,

@@ -109,6 +109,8 @@ export class Traitor {
       }
       case 'receipt':
         return { ...message, receipt: { ...message.receipt, opening: { ...message.receipt.opening, outcome } } }
+      case 'promise':
+        return this.#random.chance(0.5) ? message : { ...message, digest: forger.madeUpHash() }
       case 'effects':
         return { ...message, effects: withForgedWrite(message.effects) }
       case 'answer': {

@@ -40,6 +40,15 @@ export class Generator {
     return Array.from({ length: this.random.between(1, 3) }, () => this.#step(this.random.weighted(this.#steps)))
   }
 
+  /** A link in a chain of updates to one row. Some are opposed, and then what was built on them must be undone. */
+  hot(): Step[] {
+    const { random } = this
+    const steps: Step[] = [['mix', this.#rows[0]!, ++this.#serial]]
+    if (random.chance(0.3)) steps.push(this.#step(random.weighted(this.#steps)))
+    if (random.chance(0.25)) steps.push([random.pick(['oppose', 'waver']), this.someMembers(random.between(1, 4))])
+    return steps
+  }
+
   query(): Step[] {
     const weights = { get: 2, total: this.#steps.add, scan: 1 }
     return Array.from({ length: this.random.between(1, 3) }, () => this.#step(this.random.weighted(weights)))
