@@ -1,22 +1,20 @@
-import { existsSync } from 'node:fs'
 import { root } from '../root.js'
 
-const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(root + file)))
 const SDK = { index: 'packages/sdk/src/index.ts' }
-const BROWSER = present({ browser: 'packages/sdk/src/browser.ts' })
+const BROWSER = { browser: 'packages/sdk/src/browser.ts' }
 
 /** The two published packages. Each entry becomes dist/NAME.js and dist/types/NAME.d.ts. */
 export const PACKAGES = [
   {
     folder: root,
-    node: present({
+    node: {
       ...SDK,
       contract: 'packages/contract/src/index.ts',
       policies: 'contracts/policies/index.ts',
       testing: 'packages/testing/src/index.ts',
-    }),
+    },
     commands: { cli: 'packages/cli/src/main.ts' },
     browser: BROWSER,
   },
-  { folder: `${root}packages/sdk/`, node: present(SDK), commands: {}, browser: BROWSER },
+  { folder: `${root}packages/sdk/`, node: SDK, commands: {}, browser: BROWSER },
 ]

@@ -33,7 +33,6 @@ export async function buildTypes() {
   })
   for (const { folder, node, browser } of PACKAGES) {
     const entries = Object.entries({ ...node, ...browser })
-    if (entries.length === 0) continue
     const bundle = await rollup({
       input: Object.fromEntries(entries.map(([name, source]) => [name, declarationOf(source)])),
       external: (specifier) => isBuiltin(specifier),

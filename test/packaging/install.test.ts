@@ -1,0 +1,84 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { beforeAll, describe, expect, test } from '@jest/globals'
+import { build } from 'esbuild'
+import { publint } from 'publint'
+import { formatMessage } from 'publint/utils'
+import { root } from './project.js'
+import { client, createProject, INSTALL, SLOW_MS } from './token-app.js'
+
+/** Packs a folder of this repository, and installs the tarball in a new project. */
+async function installPacked(folder) {
+  const project = createProject()
+  await project.run(`(cd '${root}${folder}' && npm pack --pack-destination "$OLDPWD") && ${INSTALL} ./*.tgz`)
+  return project
+}
+
+async function lint(project) {
+  const file = readdirSync(project.folder).find((name) => name.endsWith('.tgz'))
+  const tarball = new Uint8Array(readFileSync(`${project.folder}/${file}`)).buffer
+  const { messages, pkg } = await publint({ pack: { tarball }, level: 'warning' })
+  return messages.map((message) => formatMessage(message, pkg))
+}
+
+let app
+beforeAll(async () => {
+  app = await installPacked('.')
+  await app.startDev('psephos dev contracts/token.ts')
+}, SLOW_MS)
+
+describe('psephos, from its tarball', () => {
+  test('passes publint', async () => expect(await lint(app)).toEqual([]))
+
+  test("commits a call to the folder's own contract", async () => {
+    app.write('client.ts', client('psephos'))
+    expect(await app.runTypeScript('client.ts')).toContain('minted 5n')
+  })
+
+  test('runs a test ledger, and has types for every entry point', async () => {
+    app.write('client.ts', client('psephos'))
+    app.write(
+      'unit.ts',
+      `import { testLedger } from 'psephos/testing'
+      import type token from './contracts/token.js'
+      const ledger = await testLedger({ contracts: ['contracts/token.ts'] })
+      const coin = ledger.as('alice').contract<typeof token>('token')
+      console.log('minted', (await coin.mint({ to: 'bob@member-2', amount: 7n })).result)
+      await ledger.close()`,
+    )
+    expect(await app.runTypeScript('unit.ts')).toContain('minted 7n')
+    expect(await app.typeCheck(['client.ts', 'unit.ts'])).toBe('')
+  })
+})
+
+describe('@psephos/sdk, from its tarball', () => {
+  let light
+  beforeAll(async () => (light = await installPacked('packages/sdk')), SLOW_MS)
+
+  test('passes publint, and brings no compiler or database', async () => {
+    expect(await lint(light)).toEqual([])
+    const installed = readdirSync(`${light.folder}/node_modules`)
+    expect(installed.filter((name) => ['psephos', 'esbuild', 'classic-level'].includes(name))).toEqual([])
+  })
+
+  test('reads a ledger, with types', async () => {
+    light.write(
+      'client.ts',
+      `import { connect, loadKey } from '@psephos/sdk'
+      const dir = ${JSON.stringify(`${app.folder}/.psephos`)}
+      const ledger = await connect({ profile: dir + '/profile.json', signer: await loadKey(dir + '/keys/bob.key') })
+      console.log('balance', await ledger.contract('token').balance!({ account: 'carol@member-3' }))
+      await ledger.close()`,
+    )
+    expect(await light.runTypeScript('client.ts')).toContain('balance 0n')
+    expect(await light.typeCheck(['client.ts'])).toBe('')
+  })
+
+  test('bundles for a browser, small and without Node.js', async () => {
+    light.write('page.ts', "export { browserSigner, connect } from '@psephos/sdk'")
+    const options = { bundle: true, minify: true, write: false, format: 'esm', platform: 'browser' }
+    const { outputFiles } = await build({ ...options, entryPoints: [`${light.folder}/page.ts`] })
+    expect(outputFiles[0].contents.length).toBeLessThan(200_000)
+    const browser = { module: 'preserve', customConditions: ['browser'], types: [] }
+    expect(await light.typeCheck(['page.ts'], browser)).toBe('')
+  })
+})
