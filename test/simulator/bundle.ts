@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url'
 import type { SeededFault } from './faults/catalogue.js'
 import type { runSeed } from './run.js'
 
+const require = createRequire(import.meta.url)
 const here = path.dirname(fileURLToPath(import.meta.url))
 
 /** The simulator as one file, which runs several times faster than modules compiled one by one. */
@@ -22,7 +23,7 @@ export async function loadSimulator(fault?: SeededFault): Promise<typeof runSeed
       logLevel: 'silent',
       plugins: [standIns, ...(fault ? [plant(fault)] : [])],
     })
-    return createRequire(import.meta.url)(outfile).runSeed
+    return require(outfile).runSeed
   } finally {
     await rm(folder, { recursive: true })
   }
@@ -31,7 +32,11 @@ export async function loadSimulator(fault?: SeededFault): Promise<typeof runSeed
 const standIns: Plugin = {
   name: 'stand-ins',
   setup(bundler) {
-    bundler.onResolve({ filter: /^#primitives$/ }, () => ({ path: path.join(here, 'world/primitives.ts') }))
+    // The bundle lies outside the repository, where a native module would not be found by its name.
+    bundler.onResolve({ filter: /^sodium-native$/ }, (module) => ({
+      path: require.resolve(module.path),
+      external: true,
+    }))
     const sharedDecoding = path.join(here, 'world/shared-decoding.ts')
     bundler.onResolve({ filter: /\/wire\/messages\.js$/ }, ({ importer }) =>
       importer === sharedDecoding ? undefined : { path: sharedDecoding },

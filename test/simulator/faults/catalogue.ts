@@ -1,13 +1,206 @@
 import type { Check } from '../checks/violation.js'
 
-/** A bug, planted in the protocol's source as the simulator is bundled. */
+/** A bug, planted in the source as the simulator is bundled, to show that the checkers can fail. */
 export interface SeededFault {
   /** Under packages/. */
   file: string
   /** It must occur exactly once. */
   find: string
   replace: string
+  /** The checker that must catch it. */
+  check: Check
+  /** A seed that did. Any change to the protocol shifts what a seed does, so the search goes on from here. */
+  seed: number
 }
 
-export const SEEDED_FAULTS: Record<string, SeededFault> = {}
-export type { Check }
+export const SEEDED_FAULTS: Record<string, SeededFault> = {
+  'commit-quorum-too-small': {
+    file: 'core/src/quorum/quorums.ts',
+    find: 'Math.floor((n + f) / 2) + 1',
+    replace: 'Math.floor((n + f) / 2)',
+    check: 'rule',
+    seed: 1,
+  },
+  'fast-abort-too-small': {
+    file: 'core/src/quorum/quorums.ts',
+    find: 'fastAbort: n - commit + f + 1',
+    replace: 'fastAbort: n - commit + f',
+    check: 'both-certificates',
+    seed: 1,
+  },
+  'abort-logged-on-f-votes': {
+    file: 'core/src/quorum/tally.ts',
+    find: '>= this.committee.quorums.oneCorrect',
+    replace: '>= this.committee.quorums.f',
+    check: 'both-certificates',
+    seed: 1,
+  },
+  'one-signer-counted-twice': {
+    file: 'core/src/quorum/tally.ts',
+    find: '.size === all.length &&',
+    replace: '.size > 0 &&',
+    check: 'refused',
+    seed: 1,
+  },
+  'rule-ignored': {
+    file: 'core/src/quorum/tally.ts',
+    find: '(camp.rule && !isRuleMet(camp.rule, new Set(camp.members)))',
+    replace: 'false',
+    check: 'rule',
+    seed: 1,
+  },
+  'no-fsync': {
+    file: 'protocol/src/replica/replica.ts',
+    find: 'const send = this.#outbox.take()',
+    replace: 'const send = void this.#outbox.take()?.()',
+    check: 'double-vote',
+    seed: 1,
+  },
+  'no-write-check': {
+    file: 'protocol/src/voting/execute.ts',
+    find: 'if (overtaken || isOvertaken(marker))',
+    replace: 'if (false)',
+    check: 'serial-replay',
+    seed: 1,
+  },
+  'no-range-marks': {
+    file: 'protocol/src/state/view.ts',
+    find: 'marks.markRange(from, to, timeUs)',
+    replace: 'void 0',
+    check: 'serial-replay',
+    seed: 1,
+  },
+  'no-query-marks': {
+    file: 'protocol/src/reads/reader.ts',
+    find: 'view.leaveMarks(marks)',
+    replace: '',
+    check: 'serial-replay',
+    seed: 1,
+  },
+  'marks-forgotten-at-restart': {
+    file: 'protocol/src/voting/voter.ts',
+    find: 'Math.max(closer.closedUs, this.forgottenMarksUs)',
+    replace: 'closer.closedUs',
+    check: 'serial-replay',
+    seed: 1,
+  },
+  'adds-compared-by-value': {
+    file: 'protocol/src/state/entry.ts',
+    find: "hash(`added ${previous?.version ?? ''}${version}`)",
+    replace: "hash('added')",
+    check: 'serial-replay',
+    seed: 1,
+  },
+  'no-marker-check': {
+    file: 'protocol/src/voting/execute.ts',
+    find: 'if (view.guard(marker))',
+    replace: 'if (false)',
+    check: 'acknowledged',
+    seed: 1,
+  },
+  'no-epoch-check': {
+    file: 'protocol/src/voting/execute.ts',
+    find: 'if (isEpochOver(parts, view))',
+    replace: 'if (false)',
+    check: 'one-chain',
+    seed: 1,
+  },
+  'signs-below-the-seal': {
+    file: 'protocol/src/voting/voter.ts',
+    find: 'if (attempts.isSealed(id)) return replies.sealed(link, role, id, transactionId)',
+    replace: '',
+    check: 'double-vote',
+    seed: 1,
+  },
+  'votes-after-closing': {
+    file: 'protocol/src/voting/voter.ts',
+    find: 'Math.max(closer.closedUs, this.forgottenMarksUs)',
+    replace: 'this.forgottenMarksUs',
+    check: 'both-certificates',
+    seed: 1,
+  },
+  'candidates-need-all-reports': {
+    file: 'protocol/src/sealing/reports.ts',
+    find: 'const [windowUs] = frequent(reported, oneCorrect)',
+    replace: 'const [windowUs] = frequent(reported, live)',
+    check: 'one-chain',
+    seed: 1,
+  },
+  'logs-twice-in-a-view': {
+    file: 'protocol/src/recovery/decision-log.ts',
+    find: 'if (known?.logged) {',
+    replace: 'if (false) {',
+    check: 'double-vote',
+    seed: 1,
+  },
+  'no-fallback': {
+    file: 'protocol/src/recovery/decision-log.ts',
+    find: 'if (current > statement.current) {',
+    replace: 'if (false) {',
+    check: 'progress',
+    seed: 1,
+  },
+  'election-unchecked': {
+    file: 'protocol/src/recovery/decision-log.ts',
+    find: 'if (!isElection || !areOnAttempt(attempt, entries, committee, verifier)) return',
+    replace: '',
+    check: 'both-certificates',
+    seed: 1,
+  },
+  'catch-up-unchecked': {
+    file: 'protocol/src/sealing/catch-up.ts',
+    find: 'checkTransaction(transaction, this.parts.archive.epochs)',
+    replace: 'true',
+    check: 'serial-replay',
+    seed: 1,
+  },
+  'lost-state-ignored': {
+    file: 'protocol/src/replica/readiness.ts',
+    find: 'return this.#checked && !this.isLost && this.isMember',
+    replace: 'return this.#checked && this.isMember',
+    check: 'double-vote',
+    seed: 1,
+  },
+  'outcome-unchecked': {
+    file: 'protocol/src/client/submission.ts',
+    find: 'if (digestOf(opening) !== certificate.digest) continue',
+    replace: '',
+    check: 'serial-replay',
+    seed: 1,
+  },
+  'dropped-without-proof': {
+    file: 'protocol/src/client/submission.ts',
+    find: "else if (this.#flight) this.#end({ type: 'unknown'",
+    replace: "else if (this.#flight) this.#end({ type: 'dropped'",
+    check: 'refused',
+    seed: 1,
+  },
+  'withdrawal-not-stored': {
+    file: 'protocol/src/voting/voter.ts',
+    find: "journal.append({ type: 'withdrawn', attempt: record.id })",
+    replace: '',
+    check: 'serial-replay',
+    seed: 1,
+  },
+  'conditional-reads-unguarded': {
+    file: 'protocol/src/voting/conditions.ts',
+    find: 'if (id > writer && view?.hasRead(key))',
+    replace: 'if (false)',
+    check: 'serial-replay',
+    seed: 1,
+  },
+  'assured-by-too-few': {
+    file: 'protocol/src/voting/conditions.ts',
+    find: '!committee.members.every((member) => member.key === key || promises.get(member.key) === vote.digest)',
+    replace: '[...promises.values()].filter((digest) => digest === vote.digest).length < committee.quorums.n - 2',
+    check: 'crash',
+    seed: 1,
+  },
+  'closing-aborts-a-conditional-vote': {
+    file: 'protocol/src/voting/voter.ts',
+    find: 'if (known && this.parts.conditions.isPending(known)) replies',
+    replace: 'if (false) replies',
+    check: 'crash',
+    seed: 1,
+  },
+}
