@@ -2,14 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Committee, KeyPair } from '@psephos/core'
 import type { AttemptRecord, LinkListener, Replica } from '@psephos/protocol'
 import { createExecutor } from '@psephos/sandbox'
+import type { Ledger } from '@psephos/sdk'
 import { writeJsonFile } from '@psephos/sdk/files'
 import type { KeyOptions } from '@psephos/sdk/keys'
 import { profileOf } from '@psephos/sdk/profile'
 import { openTransport, type PeerState, type Transport } from '@psephos/transport'
+import { systemClock } from '@psephos/transport/clock'
 import { pino, type Logger } from 'pino'
 import { backupLines } from './backup/format.js'
 import { DiskWatch } from './care/disk-watch.js'
 import { serveControls } from './control/server.js'
+import { Enactor } from './enactment/enactor.js'
 import { readAddressBook } from './folder/address-book.js'
 import { openDatabase, readFolder, type Folder } from './folder/folder.js'
 import { clearLostState, hasLostState } from './folder/lost-state.js'
@@ -137,8 +140,15 @@ async function assemble(
   )
   log.info({ version: VERSION, network, nodeKey, listen: transport.addresses, http }, 'started')
 
+  async function connectAsNode(): Promise<Ledger> {
+    const { connect } = await import('@psephos/sdk')
+    return connect({ profile: profileOf(genesis, [], book.locate(replica.parts.committee.members)), signer: key })
+  }
+
   async function becomeReady(): Promise<void> {
     await started
+    const enactor = new Enactor({ replica, clock: systemClock, log, connect: connectAsNode })
+    atClose(() => enactor.stop())
     for (let waitMs = 10; !replica.status().ready; waitMs = Math.min(waitMs + 1, 250)) await sleep(waitMs)
     await clearLostState(dir)
     keepProfile(folder, replica, log)

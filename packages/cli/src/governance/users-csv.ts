@@ -1,6 +1,7 @@
 import { USER_PATTERN } from '@psephos/core'
 import { parse, type Info } from 'csv-parse/sync'
 import { UsageError } from '../frame/command.js'
+import { rolesOf } from './arguments.js'
 
 export interface CsvUser {
   name: string
@@ -92,7 +93,7 @@ export function parseUsersCsv(file: string, bytes: Buffer, member: string): { us
       if (earlier !== undefined) throw problem(row, `line ${earlier} has the same ${what}`)
       lineOf.set(`${what} ${value}`, row.info.lines)
     }
-    return { name, key, roles: roles.split(/[\s,;|]+/).filter((role) => role !== '') }
+    return { name, key, roles: rolesOf([roles]) }
   })
   if (users.length === 0) throw problem(header, 'there are no users under the header')
   return { users, ignored: header.record.filter((cell, index) => cell.trim() !== '' && !places.includes(index)) }

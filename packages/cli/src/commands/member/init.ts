@@ -1,29 +1,17 @@
 import { existsSync } from 'node:fs'
 import { pathsOf, signMember } from '@psephos/node'
 import { writeJsonFile } from '@psephos/sdk/files'
-import { generateKey, loadKey, loadPublicKey, saveKey } from '@psephos/sdk/keys'
-import { defineCommand, repeated, UsageError, wholeNumber } from '../../frame/command.js'
+import { generateKey, loadKey, saveKey } from '@psephos/sdk/keys'
+import { defineCommand, repeated, wholeNumber } from '../../frame/command.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
 import { passphraseOf, passphraseOption, type PassphraseOptions } from '../../frame/passphrase.js'
+import { parseOfficer, toMultiaddr } from '../../governance/arguments.js'
 
 interface Options extends FolderOptions, PassphraseOptions {
   address: string[]
   officer: string[]
   threshold?: number
   out?: string
-}
-
-async function parseOfficer(text: string): Promise<{ name: string; key: string }> {
-  const [, name, key] = /^([^=]+)=(.+)$/.exec(text) ?? []
-  if (!name || !key) throw new UsageError(`--officer ${text}: write NAME=PUBLIC_KEY or NAME=KEY_FILE`)
-  return { name, key: /^[\da-f]{64}$/i.test(key) ? key.toLowerCase() : await loadPublicKey(key) }
-}
-
-/** `host:port` is what most people know an address as. */
-function toMultiaddr(text: string): string {
-  const [, ip6, host, port] = /^(?:\[([\da-f:.]+)\]|([^/:]+)):(\d+)$/i.exec(text) ?? []
-  if (!port) return text
-  return `/${ip6 ? 'ip6' : /^[\d.]+$/.test(host!) ? 'ip4' : 'dns'}/${ip6 ?? host}/tcp/${port}`
 }
 
 export default defineCommand<Options, [name: string]>({

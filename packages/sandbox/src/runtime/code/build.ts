@@ -2,7 +2,7 @@ import type { Hex, Manifest } from '@psephos/core'
 import { BuildError, bundle } from '../../build/index.js'
 import { createEngine } from '../../engine/index.js'
 import { outcomeOf } from '../failed.js'
-import { hashArtifact, type Artifact } from './artifact.js'
+import { asArtifact, hashArtifact, type Artifact } from './artifact.js'
 import { Programs } from './programs.js'
 
 export interface Built {
@@ -17,8 +17,17 @@ export interface Built {
  * @throws BuildError
  */
 export async function buildContract(file: string): Promise<Built> {
-  const [{ code: script, map, sources }, engine] = await Promise.all([bundle(file), createEngine()])
-  const artifact: Artifact = { format: 1, code: script, map, sources }
+  const { code, map, sources } = await bundle(file)
+  return loadArtifact({ format: 1, code, map, sources }, file)
+}
+
+/**
+ * Loads what was built from `file`, or read from it.
+ * @throws BuildError, or InvalidValue if it is no artifact
+ */
+export async function loadArtifact(value: unknown, file: string): Promise<Built> {
+  const artifact = asArtifact(value)
+  const engine = await createEngine()
   const code = hashArtifact(artifact)
   try {
     return { artifact, code, manifest: new Programs(engine).load(code, artifact).manifest }

@@ -1,0 +1,21 @@
+import { defineCommand } from '../../frame/command.js'
+import { withLedger } from '../../frame/connection.js'
+import { buildAll, FILES_HELP } from '../../governance/artifacts.js'
+import { changeOptions, follow, type ChangeOptions } from '../../governance/change.js'
+
+export default defineCommand<ChangeOptions, [files: string[]]>({
+  example: 'psephos contract deploy contracts/*.ts --as officer-1',
+  configure: (command) => changeOptions(command.argument('<files...>', FILES_HELP)),
+  async run(output, options, files) {
+    const artifacts = (await buildAll(files)).map(({ artifact }) => artifact)
+    await withLedger(options, async (ledger) => {
+      const asked = await ledger.contracts.deploy(artifacts)
+      if (!asked) return output.result({ state: 'unchanged' }, 'This code is already live.')
+      const { decision, lines } = await follow(ledger, output, options, asked, (deployed) =>
+        deployed.map(({ name, version, code }) => `Deployed ${name}, version ${version}: ${code}`),
+      )
+      if (decision.state === 'enacted') await ledger.contracts.backfill()
+      output.result(decision, lines)
+    })
+  },
+})

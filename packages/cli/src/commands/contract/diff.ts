@@ -1,0 +1,75 @@
+import { own } from '@psephos/core'
+import type { Artifact, Ledger } from '@psephos/sdk'
+import { structuredPatch } from 'diff'
+import { defineCommand, UsageError } from '../../frame/command.js'
+import { connectionOptions, withLedger, type ConnectionOptions } from '../../frame/connection.js'
+import { buildAll, deployedCodes, FILES_HELP, proposedCodes } from '../../governance/artifacts.js'
+
+const PATCH_MS = 5000
+
+interface Candidate {
+  name: string
+  code: string
+  artifact: Artifact
+}
+
+function patchOf(before: Artifact['sources'], after: Artifact['sources']): string[] {
+  return Object.keys({ ...before, ...after })
+    .sort()
+    .flatMap((file) => {
+      const patch = structuredPatch(file, file, own(before, file) ?? '', own(after, file) ?? '', '', '', {
+        context: 3,
+        timeout: PATCH_MS,
+      })
+      if (!patch) return `${file} differs too much to show`
+      const hunks = patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+        `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+        ...lines,
+      ])
+      return hunks.length > 0 ? [`--- deployed/${file}`, `+++ new/${file}`, ...hunks] : []
+    })
+}
+
+async function candidatesOf(ledger: Ledger, files: string[], proposal: string | undefined): Promise<Candidate[]> {
+  if (!proposal) return (await buildAll(files)).map((built) => ({ ...built, name: built.manifest.name }))
+  const codes = [...(await proposedCodes(ledger, proposal))]
+  return Promise.all(
+    codes.map(async ([name, code]) => ({ name, code, artifact: await ledger.contracts.artifact(code) })),
+  )
+}
+
+async function compare(ledger: Ledger, { name, code, artifact }: Candidate, deployed: string | undefined) {
+  const before = deployed && deployed !== code ? (await ledger.contracts.artifact(deployed)).sources : {}
+  const patch = deployed === code ? [] : patchOf(before, artifact.sources)
+  const changed = `${deployed ?? 'not deployed'} -> ${code}`
+  const unexplained =
+    patch.length === 0 ? ', with the same sources: a package that it imports, or the build, differs' : ''
+  return { name, deployed, code, summary: deployed === code ? 'unchanged' : changed + unexplained, patch }
+}
+
+export default defineCommand<ConnectionOptions & { proposal?: string }, [files: string[]]>({
+  example: 'psephos contract diff contracts/token.ts --as officer-1',
+  configure: (command) =>
+    connectionOptions(
+      command.argument('[files...]', FILES_HELP).option('--proposal <id>', 'compare what this proposal would deploy'),
+    ),
+  async run(output, options, files) {
+    const { proposal } = options
+    if (files.length > 0 === (proposal !== undefined)) throw new UsageError('give files, or else --proposal <id>')
+    const compareAll = async (ledger: Ledger) => {
+      const deployed = await deployedCodes(ledger)
+      const candidates = await candidatesOf(ledger, files, proposal)
+      return Promise.all(candidates.map((candidate) => compare(ledger, candidate, deployed.get(candidate.name))))
+    }
+    const changes = await withLedger(options, compareAll, 'auditor')
+    const lines = changes.flatMap(({ name, summary, patch }) => [`${name}: ${summary}`, ...patch])
+    output.result(
+      changes,
+      lines.map((line) => line.replaceAll('\t', '  ')),
+    )
+    if (proposal)
+      output.note(
+        'These are the sources that the proposer attached. Only psephos contract verify shows that they gave the code.',
+      )
+  },
+})

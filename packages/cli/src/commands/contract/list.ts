@@ -1,0 +1,21 @@
+import { isBuiltIn } from '@psephos/core'
+import { defineCommand } from '../../frame/command.js'
+import { connectionOptions, withLedger, type ConnectionOptions } from '../../frame/connection.js'
+import { columns } from '../../frame/output.js'
+
+export default defineCommand<ConnectionOptions & { all?: boolean }>({
+  example: 'psephos contract list --as alice',
+  configure: (command) => connectionOptions(command.option('--all', 'include the built-in contracts')),
+  async run(output, options) {
+    const all = await withLedger(options, (ledger) => ledger.contracts.list(), 'auditor')
+    const shown = all.filter(({ name }) => options.all || !isBuiltIn(name))
+    const rows = shown.map(({ name, kind, version, code, policies }) => [
+      name,
+      kind,
+      version,
+      code,
+      policies.join(', '),
+    ])
+    output.result(shown, columns([['NAME', 'KIND', 'VERSION', 'CODE', 'GOVERNED BY'], ...rows]))
+  },
+})

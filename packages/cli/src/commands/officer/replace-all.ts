@@ -1,0 +1,19 @@
+import { repeated } from '../../frame/command.js'
+import { parseOfficer, thresholdOption } from '../../governance/arguments.js'
+import { defineChange } from '../../governance/change.js'
+
+export default defineChange<{ officer: string[]; threshold?: number }, [member: string]>({
+  example: 'psephos officer replace-all member-3 --officer erin=erin.key --as officer-1',
+  configure: (command) =>
+    command
+      .argument('<member>', "the member that has lost its officers' keys")
+      .requiredOption('--officer <name=key>', 'a new officer, under a name not yet used; may be repeated', repeated)
+      .addOption(thresholdOption()),
+  async ask(ledger, { officer, threshold }, member) {
+    const officers = await Promise.all(officer.map(parseOfficer))
+    return [
+      await ledger.members.replaceBoard(member, { officers, threshold }),
+      () => [`${member} has its new officers.`],
+    ]
+  },
+})

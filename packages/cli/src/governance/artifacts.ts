@@ -1,0 +1,51 @@
+import { InvalidValue } from '@psephos/core'
+import { buildContract, loadArtifact, type Built } from '@psephos/sandbox'
+import type { Ledger } from '@psephos/sdk'
+import { readJsonFile } from '@psephos/sdk/files'
+import * as v from 'valibot'
+import { UsageError } from '../frame/command.js'
+
+export const FILES_HELP = 'contracts and policies: source files, or what `psephos contract build` wrote'
+
+async function readArtifact(file: string): Promise<Built> {
+  try {
+    return await loadArtifact(await readJsonFile(file, v.unknown(), 'make it with `psephos contract build`'), file)
+  } catch (error) {
+    throw error instanceof InvalidValue ? new UsageError(`${file} is not a built contract: ${error.message}`) : error
+  }
+}
+
+/** A shell's `contracts/*.ts` also finds tests and declarations, which are left out. */
+export async function buildAll(given: readonly string[]): Promise<Built[]> {
+  const files = [...new Set(given)].filter((file) => !/\.(test|spec|d)\.[cm]?[jt]s$/.test(file))
+  if (files.length === 0) throw new UsageError('give the file of a contract or policy')
+  const built = await Promise.all(
+    files.map((file) => (file.endsWith('.json') ? readArtifact(file) : buildContract(file))),
+  )
+  built.forEach(({ manifest: { name } }, index) => {
+    const first = built.findIndex(({ manifest }) => manifest.name === name)
+    if (first < index) throw new UsageError(`${files[first]} and ${files[index]} are both named ${name}: rename one`)
+  })
+  return built
+}
+
+/** The hash of each piece of code, by name. */
+export type Codes = Map<string, string>
+
+export async function deployedCodes(ledger: Ledger): Promise<Codes> {
+  return new Map((await ledger.contracts.list()).map(({ name, code }) => [name, code]))
+}
+
+/** A proposal that does anything besides deploying is refused, as checking its code would vouch for too little. */
+export async function proposedCodes(ledger: Ledger, id: string): Promise<Codes> {
+  const { calls } = await ledger.proposals.get(id)
+  const [call] = calls
+  if (calls.length > 1 || call?.contract !== '_registry' || call.method !== 'deploy') {
+    throw new UsageError(`proposal ${id} is not a plain deployment: see psephos proposal show ${id}`)
+  }
+  const named = (call.args as { codes: string[] }).codes.map(async (code): Promise<[string, string]> => {
+    const { name } = await ledger.contract('_registry').inspect({ code })
+    return [name, code]
+  })
+  return new Map(await Promise.all(named))
+}

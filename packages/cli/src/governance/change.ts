@@ -1,0 +1,56 @@
+import type { Decision, Ledger } from '@psephos/sdk'
+import type { Command } from 'commander'
+import { defineCommand, type CommandDefinition } from '../frame/command.js'
+import { connectionOptions, withLedger, type ConnectionOptions } from '../frame/connection.js'
+import type { Output } from '../frame/output.js'
+import { describeProgress } from './describe.js'
+
+export interface ChangeOptions extends ConnectionOptions {
+  wait?: boolean
+}
+
+export function changeOptions(command: Command): Command {
+  return connectionOptions(command).option('--wait', 'if others must approve it, wait until it is enacted')
+}
+
+/** With `wait`, follows a proposal until it is enacted. Gives the lines that say where the change stands. */
+export async function follow<Result>(
+  ledger: Ledger,
+  output: Output,
+  { wait }: ChangeOptions,
+  decision: Decision<Result>,
+  done: (result: Result) => string[],
+): Promise<{ decision: Decision<Result>; lines: string[] }> {
+  if (decision.state === 'enacted') return { decision, lines: done(decision.result) }
+  const { id } = decision
+  const { progress, state } = await ledger.proposals.get(id)
+  const lines = [`Proposed as ${id}`, ...progress.map(describeProgress), `To approve: psephos proposal approve ${id}`]
+  if (!wait && state === 'pending') return { decision, lines }
+  lines.forEach((line) => output.note(line))
+  const result = (await ledger.proposals.wait<Result>(id)).result as Result
+  return { decision: { state: 'enacted', id, result }, lines: done(result) }
+}
+
+interface ChangeDefinition<Options, Args extends unknown[], Result> {
+  example: string
+  configure(command: Command): Command
+  /** Gives the decision, and the lines to print once the change is made. */
+  ask(ledger: Ledger, options: Options, ...args: Args): Promise<[Decision<Result>, done: (result: Result) => string[]]>
+}
+
+/** A command that asks for one change, which is made at once or proposed. */
+export function defineChange<Options, Args extends unknown[] = [], Result = undefined>({
+  example,
+  configure,
+  ask,
+}: ChangeDefinition<Options, Args, Result>): CommandDefinition<Options & ChangeOptions, Args> {
+  return defineCommand<Options & ChangeOptions, Args>({
+    example,
+    configure: (command) => changeOptions(configure(command)),
+    run: (output, options, ...args) =>
+      withLedger(options, async (ledger) => {
+        const { decision, lines } = await follow(ledger, output, options, ...(await ask(ledger, options, ...args)))
+        output.result(decision, lines)
+      }),
+  })
+}

@@ -1,0 +1,69 @@
+import { toPlainJson } from '@psephos/core'
+import type { CommitteeChange, Progress, Proposal } from '@psephos/sdk'
+import { columns } from '../frame/output.js'
+
+const plain = (value: unknown): string => (value === undefined ? 'nothing' : JSON.stringify(toPlainJson(value)))
+const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`)
+const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? [title, ...indented(lines)] : [])
+
+export const timeOf = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+/, '')
+
+export function describeProgress({ role, member, of, needed, approvedBy, rejectedBy }: Progress): string {
+  const who = of === 'members' ? `members, by the role ${role}` : `holders of the role ${role} at ${member}`
+  const sides = Object.entries({ for: approvedBy, against: rejectedBy }).filter(([, names]) => names.length > 0)
+  return [
+    `Approved by ${approvedBy.length} of the ${needed} needed (${who})`,
+    ...sides.map(([side, names]) => `${side}: ${names.join(', ')}`),
+  ].join('; ')
+}
+
+export function describeChange({ epoch, n, f }: CommitteeChange): string {
+  return `Epoch ${epoch} begins within seconds, with ${n} members and f = ${f}.`
+}
+
+function warningsOf({ id, preview }: Proposal): string[] {
+  const warnings = preview.events.flatMap(({ contract, name, data }) => {
+    if (contract === '_registry' && name === 'Deployed') {
+      return `Check this code against sources that you trust: psephos contract verify --proposal ${id} <files>`
+    }
+    const { f, previousF } = Object(data) as CommitteeChange
+    return contract === '_members' && f < previousF
+      ? `This lowers f, the faulty members tolerated, from ${previousF} to ${f}.`
+      : []
+  })
+  return [...new Set(warnings)]
+}
+
+export function describeProposal(proposal: Proposal): string[] {
+  const { id, state, reason, caller, proposedAt, expiresAt, calls, preview, progress, votes, result } = proposal
+  const writes = preview.writes.map(({ contract, table, key, before, after, added }) => {
+    const change = added === undefined ? `${plain(before)} -> ${plain(after)}` : `add ${added}`
+    return `${contract}.${table} ${plain(key)}: ${change}`
+  })
+  const effects = [
+    ...writes,
+    ...preview.events.map(({ contract, name, data }) => `emit ${contract}.${name} ${plain(data)}`),
+    ...(preview.truncated ? ['and more than is shown here'] : []),
+  ]
+  return [
+    ...warningsOf(proposal),
+    ...columns([
+      ['proposal', id],
+      ['state', reason ? `${state}: ${reason}` : state],
+      ['caller', caller],
+      ['proposed', timeOf(proposedAt)],
+      ['expires', timeOf(expiresAt)],
+      ...(result === undefined ? [] : [['result', plain(result)]]),
+    ]),
+    ...section(
+      'calls',
+      calls.map(({ contract, method, args }) => `${contract}.${method} ${plain(args)}`),
+    ),
+    ...section('effects, as of when it was proposed', effects),
+    ...section('needs', progress.map(describeProgress)),
+    ...section(
+      'votes',
+      columns(votes.map(({ user, approves, at, reason }) => [user, approves ? 'for' : 'against', timeOf(at), reason])),
+    ),
+  ]
+}
