@@ -1,4 +1,4 @@
-import { keyOf, type Signer } from '@psephos/core'
+import { keyOf, toText, type Signer } from '@psephos/core'
 import { hasCode } from '../error.js'
 import type { Receipt } from '../receipts/receipt.js'
 
@@ -19,8 +19,9 @@ export async function decide<Result>(call: Promise<Receipt<Result>>): Promise<De
 }
 
 /** A public key in hex, or anything that has one. */
-export type PublicKey = string | Pick<Signer, 'publicKey'>
+export type PublicKey = string | Uint8Array | Pick<Signer, 'publicKey'>
 
 export function hexOf(key: PublicKey): string {
-  return typeof key === 'string' ? key.trim().toLowerCase() : keyOf(key as Signer)
+  if (typeof key === 'string') return key.trim().toLowerCase()
+  return ArrayBuffer.isView(key) ? toText(key, 'hex') : keyOf(key as Signer)
 }

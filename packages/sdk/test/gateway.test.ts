@@ -1,0 +1,147 @@
+import { once } from 'node:events'
+import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals'
+import { connect } from '@psephos/sdk'
+import Fastify from 'fastify'
+import { WebSocket } from 'ws'
+import { until } from '../../../test/cluster/wait.js'
+import { serveGateway } from '../../node/src/gateway/index.js'
+import { collect, failure, startNetwork } from './network.js'
+
+const ALICE = 'alice@member-1'
+const ownWebSocket = globalThis.WebSocket
+let network
+const closers = []
+
+beforeAll(async () => {
+  network = await startNetwork()
+  await (await network.as('alice')).contract('vault').mint({ to: ALICE, amount: 777_000n })
+})
+afterEach(async () => {
+  for (const close of closers.splice(0).reverse()) await close()
+  globalThis.WebSocket = ownWebSocket
+})
+afterAll(() => network.stop())
+
+/** @param rewrite Applied to all that it sends to its clients over HTTP. */
+async function startGateway({ limits = undefined, rewrite = undefined } = {}) {
+  const app = Fastify({ forceCloseConnections: true })
+  if (rewrite) app.addHook('onSend', async (request, _, body) => (request.method === 'GET' ? rewrite(body) : body))
+  app.get('/private', () => 'for this origin')
+  serveGateway(app, network.profile.genesisHash, limits).setMembers(network.profile.members)
+  closers.push(() => app.close())
+  return { app, url: await app.listen({ host: '127.0.0.1', port: 0 }) }
+}
+
+async function through(gateway, options = {}) {
+  const ledger = await connect({
+    gateway,
+    genesisHash: network.profile.genesisHash,
+    signer: network.keys.alice,
+    ...options,
+  })
+  closers.push(() => ledger.close())
+  return ledger
+}
+
+describe.each([
+  ['WebSocket', WebSocket],
+  ['HTTP', undefined],
+])('over %s', (_, socket) => {
+  test('calls, queries and streams pass', async () => {
+    globalThis.WebSocket = socket
+    const ledger = await through(`${network.nodes[0].http}/`)
+    const vault = ledger.contract('vault')
+    const { id, result } = await vault.pay({ to: 'bob@member-2', amount: 1n })
+    expect(await vault.balance({ account: ALICE })).toBe(result)
+    expect((await collect(ledger.events({ name: 'Paid', until: 'now' }))).at(-1).id).toBe(id)
+  })
+
+  test('a gateway that dies with calls in flight is replaced, and each commits once', async () => {
+    globalThis.WebSocket = socket
+    const first = await startGateway()
+    const vault = (await through([first.url, network.nodes[1].http])).contract('vault')
+    const held = await vault.balance({ account: ALICE })
+    const sent = await Promise.all([1n, 2n, 3n].map((amount) => vault.pay.submit({ to: 'bob@member-2', amount })))
+    await first.app.close()
+    await Promise.all(sent.map(({ wait }) => wait()))
+    expect(await vault.balance({ account: ALICE })).toBe(held - 6n)
+  })
+})
+
+describe('a gateway that lies', () => {
+  test('about a result is not believed, and another takes its place', async () => {
+    globalThis.WebSocket = undefined
+    let lies = 0
+    const liar = await startGateway({
+      rewrite: (body) => body.replace(/(?<=")77\d{4}(?=\\)/g, () => (lies++, '999999')),
+    })
+    const alone = (await through(liar.url)).contract('vault')
+    expect((await failure(alone.balance({ account: ALICE }, { timeoutMs: 700 }))).code).toBe('UNAVAILABLE')
+    const held = await (await network.as('alice')).contract('vault').balance({ account: ALICE })
+    lies = 0
+    const vault = (await through([liar.url, network.nodes[1].http])).contract('vault')
+    expect((await vault.pay({ to: 'bob@member-2', amount: 1n })).result).toBe(held - 1n)
+    expect(lies).toBeGreaterThan(0)
+  })
+
+  test.each([
+    ['the time', (body) => body.replace(/(\\"time\\",)(\d+)/g, (_, tag, us) => `${tag}${Number(us) + 1e12}`)],
+    ['the genesis', (body) => body.replaceAll('\\"test\\"', '\\"fake\\"')],
+    ['being a gateway', () => '<html>'],
+  ])('about %s is never connected to', async (_, rewrite) => {
+    globalThis.WebSocket = undefined
+    const { url } = await startGateway({ rewrite })
+    expect((await failure(through(url, { timeoutMs: 1000 }))).code).toBe('UNAVAILABLE')
+  })
+})
+
+describe('the HTTP surface', () => {
+  const open = async (url) =>
+    `${url}/gateway/v1/sessions/${(await (await post(`${url}/gateway/v1/sessions`)).json()).session}`
+  const post = (url, body = undefined) => fetch(url, { method: 'POST', body })
+
+  test('is open to any origin on the gateway alone, and is as its OpenAPI document says', async () => {
+    const { app, url } = await startGateway()
+    const headers = { origin: 'https://app.example', 'access-control-request-method': 'POST' }
+    const allowed = async (path, method) =>
+      (await fetch(url + path, { method, headers })).headers.get('access-control-allow-origin')
+    expect(await allowed('/gateway/v1/sessions', 'OPTIONS')).toBe('*')
+    expect(await allowed('/gateway/v1/sessions', 'POST')).toBe('*')
+    expect(await allowed('/private', 'GET')).toBeNull()
+    const { paths } = await (await fetch(`${url}/openapi.json`)).json()
+    const routes = Object.entries(paths)
+      .filter(([path]) => path.startsWith('/gateway'))
+      .flatMap(([path, item]) =>
+        ['get', 'post']
+          .filter((method) => item[method])
+          .map((method) => ({ method, url: path.replace('{session}', ':session') })),
+      )
+    expect(routes.filter((route) => app.hasRoute(route))).toHaveLength(4)
+  })
+
+  test('refuses what is malformed, too large or too many, and forgets the silent', async () => {
+    const { url } = await startGateway({ limits: { sessions: 2, messageBytes: 1000, idleMs: 1500 } })
+    const session = await open(url)
+    for (const body of [undefined, '{', '[{"to":["x"],"frame":""}]'])
+      expect((await post(session, body)).status).toBe(400)
+    expect((await post(session, ' '.repeat(1001))).status).toBe(413)
+    expect((await post(session, '[]')).status).toBe(204)
+    expect((await fetch(`${session}0`)).status).toBe(404)
+
+    const socket = new WebSocket(`${url.replace('http', 'ws')}/gateway/v1/socket`)
+    await once(socket, 'message')
+    expect(await (await post(`${url}/gateway/v1/sessions`)).json()).toMatchObject({ code: 'RATE_LIMITED' })
+    socket.send('nonsense')
+    await once(socket, 'close')
+    await open(url)
+    await until('there is room again', async () => (await post(`${url}/gateway/v1/sessions`)).ok)
+  })
+
+  test('ends a session that does not read its replies', async () => {
+    const session = await open((await startGateway({ limits: { unreadBytes: 20_000 } })).url)
+    const to = network.profile.members.map(({ key }) => key)
+    const garbage = JSON.stringify(Array(20).fill({ to, frame: 'garbage' }))
+    await until('it is closed', async () => (await post(session, garbage)).status === 404)
+    expect((await (await network.as('alice')).whoami()).id).toBe(ALICE)
+  })
+})
