@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals'
 import { build } from 'esbuild'
 import { publint } from 'publint'
 import { formatMessage } from 'publint/utils'
+import { buildContract } from '@psephos/sandbox'
 import { root } from './project.js'
 import { client, createProject, INSTALL, SLOW_MS } from './token-app.js'
 
@@ -34,11 +35,17 @@ describe('psephos, from its tarball', () => {
     expect(await app.runTypeScript('client.ts')).toContain('minted 5n')
   })
 
+  test('builds the same code as the sources do', async () => {
+    const { code } = await buildContract(`${root}examples/token/token.ts`)
+    expect(await app.run('psephos query _ledger.contracts --as alice --json')).toContain(code)
+  })
+
   test('runs a test ledger, and has types for every entry point', async () => {
     app.write('client.ts', client('psephos'))
     app.write(
       'unit.ts',
       `import { testLedger } from 'psephos/testing'
+      export * as policies from 'psephos/policies'
       import type token from './contracts/token.js'
       const ledger = await testLedger({ contracts: ['contracts/token.ts'] })
       const coin = ledger.as('alice').contract<typeof token>('token')

@@ -34,6 +34,16 @@ export const RUNAWAYS = [
 
 /** Code whose answer could depend on the machine, and the answer. */
 export const PORTABLE = [
+  ['new TextEncoder().encode("é\\0\\ud800").join()', '195,169,0,239,191,189'],
+  [
+    'new TextDecoder().decode(Uint8Array.of(9, 239, 187, 191, 240, 159, 65, 237, 160, 128).subarray(1))',
+    '\ufffdA\ufffd\ufffd\ufffd',
+  ],
+  [
+    'try { new TextDecoder("utf-8", { fatal: true }).decode(Uint8Array.of(255)) } catch (error) { error.message }',
+    'expected UTF-8',
+  ],
+  ['new TextDecoder("UTF-8", { fatal: true }).decode(new TextEncoder().encode("漢😀").buffer)', '漢😀'],
   ['Math.sin(1e22) + " " + 2 ** 0.1', '-0.8522008497671888 1.0717734625362931'],
   ['new Date(2020, 1, 1).toISOString() + new Date(0).getTimezoneOffset()', '2020-02-01T00:00:00.000Z0'],
   ['let z = 0; new Uint8Array(Float64Array.of(z / z, -(z / z)).buffer).join("")', '000000248127000000248127'],

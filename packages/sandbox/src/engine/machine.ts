@@ -2,16 +2,7 @@ import { Halt, Interpreter, type Image, type Pointer } from './interpreter.js'
 import { COSTS, SANDBOX_LIMITS } from './limits.js'
 import { EngineOp, PRELUDE } from './prelude.js'
 import type { CallResult, Fuel, Host, StopReason } from './types.js'
-import {
-  bufferFromBase64Url,
-  bufferToBase64Url,
-  newString,
-  payloadOf,
-  readString,
-  Tag,
-  tagOf,
-  VALUE_BYTES,
-} from './values.js'
+import { newBuffer, readBuffer, newString, payloadOf, readString, Tag, tagOf, VALUE_BYTES } from './values.js'
 
 /** The name of a loaded script in stack traces. */
 export const SCRIPT_NAME = 'bundle.js'
@@ -179,10 +170,18 @@ export class Machine {
 
   private convert(op: number, value: Pointer): Pointer {
     const { interpreter, realm } = this
-    if (op === EngineOp.fromBase64Url) return bufferFromBase64Url(interpreter, realm.context, this.read(value) ?? '=')
-    const text = bufferToBase64Url(interpreter, realm.context, value)
-    if (text === undefined) throw threw('TypeError', 'expected an ArrayBuffer')
-    return this.write(text)
+    const encoding = op === EngineOp.toBase64Url || op === EngineOp.fromBase64Url ? 'base64url' : 'utf8'
+    if (op === EngineOp.toBase64Url || op === EngineOp.decodeUtf8) {
+      const bytes = readBuffer(interpreter, realm.context, value)
+      if (bytes === undefined) throw threw('TypeError', 'expected bytes')
+      return this.write(bytes.toString(encoding))
+    }
+    const text = this.read(value)
+    const bytes = Buffer.from(text ?? '', encoding)
+    // Node skips what is not base64, so only the one true text of the bytes is let through.
+    if (encoding === 'base64url' && bytes.toString(encoding) !== text) return 0
+    this.spend(bytes.length / COSTS.charactersPerFuel)
+    return newBuffer(interpreter, realm.context, bytes)
   }
 
   private read(value: Pointer): string | undefined {

@@ -1,9 +1,9 @@
 /** The engine answers these operations itself. Those of a `Host` are not negative. */
-export const EngineOp = { toBase64Url: -1, fromBase64Url: -2 } as const
+export const EngineOp = { toBase64Url: -1, fromBase64Url: -2, decodeUtf8: -3, encodeUtf8: -4 } as const
 
 /**
- * Runs inside the sandbox before any script. Given the host function, it takes away the clock and randomness, and
- * returns the helpers that `Machine` calls. It guards against mistakes only: behind it, the clock stands at zero.
+ * Runs inside the sandbox before any script. Given the host function, it takes away the clock and randomness, adds
+ * UTF-8, and returns the helpers that `Machine` calls. It guards against mistakes only: the clock behind it is stopped.
  */
 export const PRELUDE = `'use strict';
 (host) => {
@@ -21,11 +21,29 @@ export const PRELUDE = `'use strict';
       values.length === 0 ? noClock('new Date()')() : construct(target, values, subclass),
   })
 
+  const bufferOf = (data) =>
+    ArrayBuffer.isView(data) ? data.buffer.slice(data.byteOffset, data.byteOffset + data.byteLength) : data
+  const toBase64Url = (bytes) => host(${EngineOp.toBase64Url}, bufferOf(bytes))
+  const encode = (text = '') => new Uint8Array(host(${EngineOp.encodeUtf8}, String(text)))
+  globalThis.TextEncoder = class { encode = encode }
+  globalThis.TextDecoder = class {
+    constructor(label = 'utf-8', { fatal = false, ignoreBOM = false } = {}) {
+      if (!['utf-8', 'utf8'].includes(label.toLowerCase())) throw new RangeError('contracts decode only UTF-8')
+      Object.assign(this, { fatal, ignoreBOM })
+    }
+    decode(bytes = encode(), options) {
+      if (options?.stream) throw new TypeError('contracts decode only whole texts')
+      const text = host(${EngineOp.decodeUtf8}, bufferOf(bytes))
+      if (this.fatal && toBase64Url(encode(text)) !== toBase64Url(bytes)) throw new TypeError('expected UTF-8')
+      return text[0] === '\\ufeff' && !this.ignoreBOM ? text.slice(1) : text
+    }
+  }
+
   let entry
   globalThis.__psephos = {
     host,
     register(registered) { entry = registered },
-    toBase64Url: (bytes) => host(${EngineOp.toBase64Url}, new Uint8Array(bytes).buffer),
+    toBase64Url,
     fromBase64Url(text) {
       const buffer = host(${EngineOp.fromBase64Url}, text)
       if (buffer === undefined) throw new TypeError('expected base64url without padding')

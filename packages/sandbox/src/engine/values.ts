@@ -56,23 +56,17 @@ export function newString({ exports, words, bytes }: Interpreter, runtime: Point
 }
 
 /** Gives undefined unless `value` is an ArrayBuffer. */
-export function bufferToBase64Url(
-  { exports, bytes }: Interpreter,
-  context: Pointer,
-  value: Pointer,
-): string | undefined {
-  const copy = exports.QTS_GetArrayBuffer(context, value)
-  if (copy === 0) return undefined
-  const text = bytes.toString('base64url', copy, copy + exports.QTS_GetArrayBufferLength(context, value))
-  exports.free(copy)
-  return text
+export function readBuffer({ exports, bytes }: Interpreter, context: Pointer, value: Pointer): Buffer | undefined {
+  const block = exports.QTS_GetArrayBuffer(context, value)
+  if (block === 0) return undefined
+  const copy = Buffer.from(bytes.subarray(block, block + exports.QTS_GetArrayBufferLength(context, value)))
+  exports.free(block)
+  return copy
 }
 
-/** Gives an ArrayBuffer that the guest owns, or 0 unless `text` is the one encoding of its bytes. */
-export function bufferFromBase64Url({ exports, bytes }: Interpreter, context: Pointer, text: string): Pointer {
-  const decoded = Buffer.from(text, 'base64url')
-  if (decoded.toString('base64url') !== text) return 0
-  const block = exports.malloc(decoded.length)
-  bytes.set(decoded, block)
-  return exports.QTS_NewArrayBuffer(context, block, decoded.length)
+/** Returns an ArrayBuffer that the guest owns. */
+export function newBuffer({ exports, bytes }: Interpreter, context: Pointer, contents: Uint8Array): Pointer {
+  const block = exports.malloc(contents.length)
+  bytes.set(contents, block)
+  return exports.QTS_NewArrayBuffer(context, block, contents.length)
 }
