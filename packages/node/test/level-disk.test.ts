@@ -58,3 +58,13 @@ test('closing finishes the queued writes, and only then can the folder be opened
   disk = await LevelDisk.open(path, fail)
   expect([disk.get('a'), disk.get('b')]).toEqual(['kept', 'kept'])
 })
+
+test('a held write waits, and lands once it is let go', async () => {
+  disk.hold(true)
+  const written = write([['a', 'late']])
+  expect(await scan({ from: 'a', to: 'z', limit: 1, reverse: false })).toEqual([])
+  expect(disk.get('a')).toBeUndefined()
+  disk.hold(false)
+  await written
+  expect(disk.get('a')).toBe('late')
+})

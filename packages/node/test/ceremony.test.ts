@@ -1,0 +1,79 @@
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { afterAll, expect, test } from '@jest/globals'
+import { hashGenesis, keyOf } from '@psephos/core'
+import { writeJsonFile } from '@psephos/sdk/files'
+import { generateKey } from '@psephos/sdk/keys'
+import * as node from '../src/index.js'
+
+const dir = await mkdtemp(join(tmpdir(), 'psephos-'))
+afterAll(() => rm(dir, { recursive: true }))
+
+const newPath = () => join(dir, crypto.randomUUID())
+const officer = (name) => ({ name, key: keyOf(generateKey()) })
+const keys = [generateKey(), generateKey()]
+const member = (name, key, change = {}) =>
+  node.signMember(
+    { name, addresses: [`/dns/${name}.example/tcp/1`], officers: [officer('ann')], threshold: 1, ...change },
+    key,
+  )
+const founders = [member('acme', keys[0]), member('globex', keys[1])]
+const plan = { name: 'trade', artifacts: [], timeMs: 1 }
+const founding = await node.found(plan, founders)
+
+async function reread(file) {
+  const path = newPath()
+  await node.writeGenesisFile(path, file)
+  return node.readFounding(path)
+}
+
+test('the order of the member files makes no difference, and the genesis can be built again from its file', async () => {
+  const { genesis } = await reread(await node.found(plan, founders.toReversed()))
+  expect(hashGenesis(genesis)).toBe(hashGenesis(founding.genesis))
+})
+
+test('a builder cannot hide a user in the state', async () => {
+  const members = founders.map((one) => ({
+    ...one,
+    users: [...one.officers, officer('hidden')].map((user) => ({ ...user, roles: ['officer'] })),
+  }))
+  await expect(reread({ ...founding, ...(await node.buildGenesis({ ...plan, members })) })).rejects.toThrow(
+    'was altered',
+  )
+  await expect(reread({ ...founding, state: founding.state.slice(1) })).rejects.toThrow('does not match its hash')
+})
+
+test("a builder cannot change a member's officers", async () => {
+  const changed = [{ ...founders[0], officers: [officer('ann')] }, founders[1]]
+  await expect(reread(await node.found(plan, changed))).rejects.toThrow('was changed after acme signed it')
+})
+
+test('a signature counts only for its own member and genesis', async () => {
+  const check = async (...signatures) => {
+    const paths = signatures.map(newPath)
+    await Promise.all(paths.map((path, index) => writeJsonFile(path, signatures[index])))
+    return node.checkSignatures(founding.genesis, paths)
+  }
+  const [acme, globex] = keys.map((key) => node.signGenesis(founding.genesis, key))
+  await expect(check(acme, globex)).resolves.toBeUndefined()
+  await expect(check(acme, acme)).rejects.toThrow('give the signatures of globex')
+  await expect(check(acme, { ...acme, member: 'globex' })).rejects.toThrow('not signed by a founder named globex')
+  const other = node.signGenesis({ ...founding.genesis, timeMs: 2 }, keys[1])
+  await expect(check(acme, other)).rejects.toThrow('signs another genesis')
+  await expect(check(acme, { ...other, genesisHash: acme.genesisHash })).rejects.toThrow('not signed by')
+})
+
+test.each([
+  ['name: expected up to 40 lower-case', { name: 'Acme Ltd' }],
+  ['the threshold is above', { threshold: 2 }],
+  ['a name and a key of their own', { officers: [officer('ann'), officer('ann')] }],
+  ['officers.0.key: expected a public key', { officers: [{ name: 'ann', key: '0'.repeat(64) }] }],
+  ['addresses.0: expected an address', { addresses: ['https://acme.example'] }],
+])('a member file is refused: %s', (message, change) => {
+  expect(() => member('acme', keys[0], change)).toThrow(message)
+})
+
+test('two founders cannot share a key', async () => {
+  await expect(node.found(plan, [founders[0], member('globex', keys[0])])).rejects.toThrow('both have the key')
+})

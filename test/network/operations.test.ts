@@ -1,0 +1,171 @@
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { get } from 'node:https'
+import { join } from 'node:path'
+import { afterAll, beforeAll, expect, test } from '@jest/globals'
+import { connect, loadKey } from 'psephos'
+import { ClusterNode, root, sharedHead, temporaryFolder, until } from '../cluster/index.js'
+import { createMachines, exchange, STEPS } from './guide.js'
+import { TALLY } from './support.js'
+
+// The tests follow docs/operations.md in order, each on the network that the one before it left.
+const parent = temporaryFolder()
+let machines, nodes, ledger, tally, observer
+
+beforeAll(async () => {
+  machines = await createMachines(parent, ['acme', 'globex', 'hooli', 'initech', 'umbrella', 'wayne'])
+  nodes = machines.map(({ node }) => node)
+})
+afterAll(async () => {
+  await ledger?.close()
+  await Promise.all([...nodes, observer].map((node) => node?.kill()))
+  rmSync(parent, { recursive: true })
+})
+
+const everyone = (step) => Promise.all(machines.map((machine) => machine.follow(step)))
+const complaint = (running) =>
+  running.then(
+    () => 'it succeeded',
+    ({ stderr }) => stderr,
+  )
+const increment = async (key) => (await tally.increment({ key })).result
+const votesAgain = (node) =>
+  until(`${node.member} votes`, () => increment('probe').then(async () => (await node.status()).counters.commitVotes))
+
+test('six members found a network, and only public files travel', async () => {
+  const [acme] = machines
+  await everyone('enrol')
+  exchange(machines, '.member.json')
+  mkdirSync(join(acme.cwd, 'contracts'))
+  copyFileSync(TALLY, join(acme.cwd, 'contracts/token.ts'))
+  await acme.follow('build')
+  exchange(machines, 'genesis.json')
+  await everyone('sign')
+  expect(await complaint(acme.follow('init'))).toContain('give the signatures of globex, hooli')
+  exchange(machines, '.signature.json')
+  await everyone('init')
+  expect(STEPS.start).toBe('psephos node start --dir node\n')
+  await Promise.all(machines.map((machine) => machine.start()))
+  // `doctor` judges the speed of the disk and the clock, which a busy machine may fail.
+  expect(await acme.shell(`set +e\n${STEPS.check}`)).toMatch(/state +ready.*ok +wayne +reachable.*ann@acme/s)
+
+  const signer = await loadKey(join(acme.cwd, 'officer.key'))
+  ledger = await connect({ profile: join(acme.node.dir, 'profile.json'), signer })
+  tally = ledger.contract('tally')
+  expect(await increment('first')).toBe(1)
+}, 120_000)
+
+test('every node restarts in turn, and no call fails', async () => {
+  let isRolling = true
+  let count = 0
+  const traffic = (async () => {
+    while (isRolling) expect(await increment('rolling')).toBe(++count)
+  })()
+  traffic.catch(() => {})
+  for (const machine of machines) {
+    await machine.follow('wait')
+    expect(await machine.node.stop()).toBe(0)
+    await machine.start()
+  }
+  isRolling = false
+  await traffic
+  expect(count).toBeGreaterThan(6)
+}, 120_000)
+
+test('a backup of a running node restores, unless a byte of it has changed', async () => {
+  const [acme, globex] = machines
+  await globex.follow('backup')
+  await increment('after the backup')
+  expect(await complaint(globex.follow('restore'))).toContain('stop it first')
+  await globex.node.stop()
+  const isUnsafe = async () =>
+    /not voting: .*globex/.test(await complaint(acme.shell('psephos node status --safe-to-stop --dir node')))
+  await until('it is not safe to stop another', isUnsafe)
+
+  const path = join(globex.cwd, 'monday.backup')
+  const sound = readFileSync(path)
+  const before = readdirSync(globex.node.dir)
+  writeFileSync(path, Buffer.from(sound).fill(sound[5000] ^ 1, 5000, 5001))
+  expect(await complaint(globex.follow('restore'))).toContain('is not a whole backup')
+  expect(readdirSync(globex.node.dir)).toEqual(before)
+
+  writeFileSync(path, sound)
+  await globex.follow('restore')
+  await globex.start()
+  expect(globex.node.log.map(({ code }) => code)).toContain('LOST_STATE')
+  await votesAgain(globex.node)
+})
+
+test('a member that lost its disk rejoins with its key', async () => {
+  const [acme, , hooli] = machines
+  const [key, copy] = [join(hooli.node.dir, 'node.key'), join(hooli.cwd, 'copy.key')]
+  await hooli.node.kill()
+  renameSync(key, copy)
+  rmSync(hooli.node.dir, { recursive: true })
+  mkdirSync(hooli.node.dir)
+  renameSync(copy, key)
+  for (const file of ['genesis.json', 'profile.json']) copyFileSync(join(acme.node.dir, file), join(hooli.cwd, file))
+  await hooli.follow('join')
+  await hooli.start()
+  await votesAgain(hooli.node)
+})
+
+test('an observer follows the chain, and serves HTTPS', async () => {
+  const [acme] = machines
+  await acme.follow('observe')
+  await acme.shell(`openssl req -x509 -newkey ed25519 -nodes -subj /CN=observer -addext subjectAltName=IP:127.0.0.1 \\
+    -keyout observer/tls.key -out observer/tls.pem`)
+  observer = new ClusterNode({ member: 'the observer', dir: join(acme.cwd, 'observer'), http: undefined })
+  const tls = { PSEPHOS_TLS_CERTIFICATE: 'tls.pem', PSEPHOS_TLS_KEY: 'tls.key' }
+  await observer.start({ env: { ...acme.env, ...tls, PSEPHOS_LISTEN: '/ip4/127.0.0.1/tcp/0' } })
+  await increment('observed')
+  await sharedHead([...nodes, observer])
+
+  const { http, member, counters } = await observer.status()
+  expect([member, counters.commitVotes]).toEqual([undefined, 0])
+  const ca = readFileSync(join(observer.dir, 'tls.pem'))
+  const reply = await new Promise((resolve, reject) => get(`${http}/healthz`, { ca }, resolve).on('error', reject))
+  expect(reply.resume().statusCode).toBe(200)
+  await observer.stop()
+})
+
+test('a node that is short of disk does not vote, and says so', async () => {
+  const { node, env } = machines[3]
+  await node.stop()
+  const running = node.launch({ env: { ...env, PSEPHOS_MIN_FREE_DISK_MB: `${2 ** 40}` } })
+  await running.printed(/"code":"DISK_LOW".*"msg":"started"/s)
+  expect((await tally.increment({ key: 'short' })).certificate.signers).not.toContain(node.member)
+  const { http, conditions } = await node.status()
+  expect(conditions).toContain('DISK_LOW')
+  expect((await fetch(`${http}/readyz`)).status).toBe(503)
+  expect(await node.stop()).toBe(0)
+})
+
+test("a voter in a node's configuration has its say, and one that is missing stops the node", async () => {
+  const machine = machines[3]
+  const env = { ...machine.env, PSEPHOS_VOTERS: 'voter.mjs' }
+  const running = machine.node.launch({ env })
+  await running.printed(/voter\.mjs does not load/)
+  expect(await running.exited).toBe(1)
+
+  writeFileSync(
+    join(machine.node.dir, 'voter.mjs'),
+    `import { approve, defineVoter, reject } from 'psephos/contract'
+     const check = async (tx, ctx) => (tx.args.key === 'listed' ? reject(ctx.member + ' objects') : approve())
+     export default defineVoter({ governs: ['tally'], check })`,
+  )
+  await machine.start(env)
+  const dissent = await until('it is heard', async () => (await tally.increment({ key: 'listed' })).dissent[0])
+  expect(dissent).toEqual({ member: 'initech', reason: 'initech objects' })
+})
+
+test('the alerts, the dashboard and the manual name only metrics that a node has', async () => {
+  const metrics = await (await fetch(`${(await nodes[0].status()).http}/metrics`)).text()
+  const [alerts, dashboard, manual] = [
+    'examples/deploy/alerts.yaml',
+    'examples/deploy/dashboard.json',
+    'docs/monitoring.md',
+  ].map((file) => readFileSync(join(root, file), 'utf8'))
+  const named = new Set((alerts + dashboard + manual).match(/\bpsephos_\w+/g))
+  expect([...named].filter((name) => !new RegExp(`\\b${name}\\b`).test(metrics))).toEqual([])
+  expect(manual.match(/(?<=^### )\w+/gm)).toEqual(alerts.match(/(?<=alert: )\w+/g))
+})
