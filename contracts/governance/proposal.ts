@@ -18,8 +18,8 @@ const proposal = t.object({
   /** As `expiresAt`, until it ends. */
   openUntil: t.optional(t.int()),
   approvals: t.array(demand),
-  /** By name, the fingerprint of each contract that it calls or deploys. */
-  code: t.record(t.string()),
+  /** By name, the revision of each contract that it calls or deploys. */
+  revisions: t.record(t.int()),
   votes: t.array(vote),
   /** By member, why its node could not get it past the members' votes. */
   refusals: t.record(t.string()),
@@ -69,10 +69,10 @@ export function current(ctx: Reader, stored: Proposal): Proposal {
   if (!isOpen(stored)) return stored
   if (ctx.now >= stored.expiresAt) return { ...stored, state: 'expired' }
   const lapsed = (reason: string): Proposal => ({ ...stored, state: 'lapsed', reason })
-  const { caller, callerKey, code } = stored
+  const { caller, callerKey, revisions } = stored
   if (presentKeyOf(ctx, caller) !== callerKey)
     return lapsed(`the key with which ${caller} proposed it no longer stands`)
-  const changed = Object.keys(code).find((name) => system('fingerprint', name) !== code[name])
+  const changed = Object.keys(revisions).find((name) => system('revision', name) !== revisions[name])
   return changed === undefined ? stored : lapsed(`${changed}, or a policy that governs it, has changed`)
 }
 

@@ -90,8 +90,8 @@ export default contract({
     ),
 
     park: method(
-      { calls, approvals: t.array(demand), code: t.record(t.string()), preview },
-      (ctx, { calls, approvals, code, preview }) => {
+      { calls, approvals: t.array(demand), revisions: t.record(t.int()), preview },
+      (ctx, { calls, approvals, revisions, preview }) => {
         const caller = ctx.caller.id
         const more = calls.length > 1 ? ` and ${calls.length - 1} more` : ''
         const parked: Proposal = {
@@ -102,7 +102,7 @@ export default contract({
           proposedAt: ctx.now,
           expiresAt: ctx.now + Math.min(...approvals.map(({ expiresInMs }) => expiresInMs)),
           approvals,
-          code,
+          revisions,
           votes: [],
           refusals: {},
           state: 'pending',
@@ -123,8 +123,8 @@ export default contract({
         if (stored?.state !== 'approved') refuse('NOT_APPROVED', `the proposal is ${stored?.state ?? 'unknown'}`)
         const standing = current(ctx, stored)
         const proposal = isOpen(standing) ? counted(ctx, standing) : standing
-        const { caller, approvals, code, state } = proposal
-        if (state === 'approved') return { caller, approvals, code, calls: ctx.state.contents.get(id)!.calls }
+        const { caller, approvals, revisions, state } = proposal
+        if (state === 'approved') return { caller, approvals, revisions, calls: ctx.state.contents.get(id)!.calls }
         save(ctx, proposal, stored.state)
       },
       THE_LEDGER,

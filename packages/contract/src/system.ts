@@ -29,8 +29,8 @@ export interface SystemCalls {
   install(codes: readonly string[]): { name: string; kind: Manifest['kind']; version: number; code: string }[]
   /** Makes a policy govern nothing. */
   retire(policy: string): void
-  /** Changes whenever the code under this name does, or that of a policy that governs it. */
-  fingerprint(name: string): string
+  /** Rises whenever the code under this name changes, or that of a policy that governs it. */
+  revision(name: string): number
   /** Parks the transaction until that member's officers approve or, with no member, those of a quorum of members. */
   needOfficers(member: string | undefined): void
   /** With any change that this transaction has made. `quorum` is how many members must approve a change. */

@@ -116,7 +116,7 @@ function attach(
     if (policies.length > RUNTIME_LIMITS.policies) {
       throw refusal('TOO_MANY_POLICIES', `${name} may be governed by at most ${RUNTIME_LIMITS.policies} policies`)
     }
-    save(session, { ...record, policies })
+    save(session, { ...record, policies, revision: record.revision + 1 })
   }
 }
 

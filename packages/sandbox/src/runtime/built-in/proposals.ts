@@ -6,7 +6,6 @@ import {
   LEDGER,
   outcomeLength,
   type Call,
-  type Hex,
   type Outcome,
 } from '@psephos/core'
 import { Inadmissible } from '@psephos/protocol'
@@ -16,7 +15,7 @@ import { Session } from '../calls/session.js'
 import { Failed, outcomeOf, overLimit } from '../failed.js'
 import type { ApprovalsDemand } from '../policy/demands.js'
 import { standingOfUser } from '../standing.js'
-import { fingerprintOf } from './fingerprint.js'
+import { revisionOf } from './revision.js'
 import { ENACT, LEDGER_FUNCTIONS } from './ledger.js'
 import { previewOf } from './preview.js'
 
@@ -29,8 +28,8 @@ interface Due {
   caller: string
   calls: readonly Call[]
   approvals: ApprovalsDemand[]
-  /** By name, the fingerprint of each contract that was called or deployed. */
-  code: Record<string, Hex>
+  /** By name, the revision of each contract that was called or deployed. */
+  revisions: Record<string, number>
 }
 
 export interface Ended {
@@ -62,8 +61,13 @@ export function park(session: Session): Ended {
   checkLength('arguments', argumentsLength(calls))
   state.rollback()
   const closing = fresh(session)
-  const code = Object.fromEntries(namesUsedBy(session).map((name) => [name, fingerprintOf(closing, name)]))
-  callAsLedger(closing, PROPOSALS, 'park', { calls, approvals: demands.approvals, code, preview: previewOf(session) })
+  const revisions = Object.fromEntries(namesUsedBy(session).map((name) => [name, revisionOf(closing, name)]))
+  callAsLedger(closing, PROPOSALS, 'park', {
+    calls,
+    approvals: demands.approvals,
+    revisions,
+    preview: previewOf(session),
+  })
   return { outcome: { type: 'proposed', proposalId: id }, closing }
 }
 
@@ -72,11 +76,11 @@ export function isEnactment(calls: readonly Call[]): boolean {
 }
 
 /** State may have changed since the proposal, and with it the path that the calls take. */
-function isAsApproved(session: Session, { approvals, code }: Due): boolean {
+function isAsApproved(session: Session, { approvals, revisions }: Due): boolean {
   const given = new Set(approvals.map(encodeValue))
   return (
     session.demands.approvals.every((demand) => given.has(encodeValue(demand))) &&
-    namesUsedBy(session).every((name) => Object.hasOwn(code, name))
+    namesUsedBy(session).every((name) => Object.hasOwn(revisions, name))
   )
 }
 

@@ -17,7 +17,7 @@ import type { Frame } from '../calls/guest.js'
 import type { Session } from '../calls/session.js'
 import { refusal } from '../failed.js'
 import { HOST_COSTS } from '../limits.js'
-import { fingerprintOf } from './fingerprint.js'
+import { revisionOf } from './revision.js'
 import { install, retire, upload, uploaded } from './install.js'
 
 const EPOCH_KEY = '!epoch'
@@ -72,7 +72,7 @@ const HANDLERS: Handlers = {
       }),
   },
   retire: { argument: STRING, writes: true, run: retire },
-  fingerprint: { argument: STRING, run: fingerprintOf },
+  revision: { argument: STRING, run: revisionOf },
   needOfficers: { argument: ANY, writes: true, run: needOfficers },
   committee: { argument: ANY, run: committeeOf },
   setCommittee: { argument: { type: 'array', of: MEMBER }, writes: true, run: setCommittee },
