@@ -1,7 +1,7 @@
 import { realpathSync, unwatchFile, watchFile } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { buildContract, type Built } from '@psephos/sandbox'
-import { UsageError } from '../frame/command.js'
+import type { Built } from '@psephos/sandbox'
+import { buildAll, withoutTests } from '../governance/artifacts.js'
 
 /** Polling sees a file however an editor replaces it, and on any kind of file system. */
 const POLL_MS = 200
@@ -13,24 +13,17 @@ export class ContractFiles {
   #onChange: (() => void) | undefined
   #isStale = false
 
-  /** A shell's `contracts/*.ts` also finds tests and declarations. */
   constructor(files: readonly string[]) {
-    this.#files = [...new Set(files)].filter((file) => !/\.(test|spec|d)\.[cm]?[jt]s$/.test(file))
+    this.#files = withoutTests(files)
   }
 
   async build(): Promise<Built[]> {
-    const results = await Promise.allSettled(this.#files.map((file) => buildContract(file)))
-    const fileByName = new Map<string, string>()
-    return results.map((result, index) => {
-      if (result.status === 'rejected') throw result.reason
-      const file = this.#files[index]!
-      const { manifest, artifact } = result.value
-      const other = fileByName.get(manifest.name)
-      if (other) throw new UsageError(`${other} and ${file} are both named ${manifest.name}: rename one`)
-      fileByName.set(manifest.name, file)
-      for (const source of Object.keys(artifact.sources)) this.#follow(resolve(dirname(realpathSync(file)), source))
-      return result.value
+    const built = this.#files.length > 0 ? await buildAll(this.#files) : []
+    built.forEach(({ artifact }, index) => {
+      const file = realpathSync(this.#files[index]!)
+      for (const source of [file, ...Object.keys(artifact.sources)]) this.#follow(resolve(dirname(file), source))
     })
+    return built
   }
 
   /** Calls `rebuild` after each save since the first build, and never while an earlier call runs. */

@@ -16,8 +16,12 @@ async function readArtifact(file: string): Promise<Built> {
 }
 
 /** A shell's `contracts/*.ts` also finds tests and declarations, which are left out. */
+export function withoutTests(files: readonly string[]): string[] {
+  return [...new Set(files)].filter((file) => !/\.(test|spec|d)\.[cm]?[jt]s$/.test(file))
+}
+
 export async function buildAll(given: readonly string[]): Promise<Built[]> {
-  const files = [...new Set(given)].filter((file) => !/\.(test|spec|d)\.[cm]?[jt]s$/.test(file))
+  const files = withoutTests(given)
   if (files.length === 0) throw new UsageError('give the file of a contract or policy')
   const built = await Promise.all(
     files.map((file) => (file.endsWith('.json') ? readArtifact(file) : buildContract(file))),
