@@ -4,9 +4,9 @@ import transfers from './transfers.js'
 export default policy({
   name: 'transfers-policy',
   governs: [transfers],
-  settings: { limit: t.optional(t.bigint()) },
+  settings: { minimum: t.optional(t.bigint()) },
   vote(ctx, tx) {
-    const isLarge = tx.method === 'transfer' && tx.args.amount > (ctx.settings.limit ?? 10_000n)
-    return isLarge ? reject('the amount is above our limit') : approve()
+    const isSmall = tx.method === 'transfer' && tx.args.amount < (ctx.settings.minimum ?? 0n)
+    return isSmall ? reject('the amount is below our minimum') : approve()
   },
 })

@@ -45,9 +45,11 @@ export interface Workload {
 export interface Timing {
   warmMs?: number
   measureMs?: number
+  /** Awaited before each request, and not timed. */
+  pause?: () => Promise<unknown>
 }
 
-export function latencyFigures({ seconds, latenciesMs, fast, slow, dropped }: Sample): Figures {
+function latencyFigures({ seconds, latenciesMs, fast, slow, dropped }: Sample): Figures {
   if (latenciesMs.length === 0) throw new Error(`no request ended in ${seconds.toFixed(1)} s`)
   return {
     perSecond: latenciesMs.length / seconds,
@@ -55,6 +57,11 @@ export function latencyFigures({ seconds, latenciesMs, fast, slow, dropped }: Sa
     p99Ms: percentile(latenciesMs, 99),
     ...(fast + slow > 0 && { fastPercent: (100 * fast) / (fast + slow), dropped }),
   }
+}
+
+/** Figures under a prefix: `p50Ms` as `plainP50Ms`. */
+export function labelled(prefix: string, figures: Figures, ...names: string[]): Figures {
+  return Object.fromEntries(names.map((name) => [prefix + name[0]!.toUpperCase() + name.slice(1), figures[name]!]))
 }
 
 /** What a row measures with: a cluster, the workloads that have been loaded into it, and the meters. */
@@ -110,15 +117,15 @@ export class Bench {
   async closedLoop(
     outstanding: number,
     step: Step,
-    { warmMs = 1500, measureMs = 4000 }: Timing = {},
+    { warmMs = 1500, measureMs = 4000, pause }: Timing = {},
   ): Promise<Figures> {
     await this.warm(step)
-    const load = new Load(outstanding, step)
+    const load = new Load(outstanding, step, pause)
     await this.sleep(warmMs)
     const figures = await this.meter(load, async () => {
       const before = load.completed
       await this.sleep(measureMs)
-      while (load.completed === before && load.isRunning) await sleep(10)
+      await load.reach(before + 1)
     })
     const { dropped } = await load.stop()
     return dropped > 0 ? { ...figures, dropped: figures.dropped! + dropped } : figures

@@ -2,12 +2,11 @@ import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Ledger } from 'psephos'
 import { choosePorts } from '../../packages/cli/src/dev/ports.js'
-import { until } from '../../test/cluster/wait.js'
 import { scratchFolder } from './children.js'
 import { startDelay, type Delay } from './delay.js'
 import { found, type Founded } from './founding.js'
 import { sdk } from './product.js'
-import { ReplicaProcess } from './replica.js'
+import { ReplicaProcess, SETTLE_MS } from './replica.js'
 
 export interface Network {
   readonly members: number
@@ -18,7 +17,12 @@ export interface Network {
 export const LOOPBACK: Network = { members: 6 }
 export const WAN: Network = { members: 6, delayMs: 20 }
 
-const SETTLE_MS = 120_000
+/** Each number below the factorial of the length gives another order, and 0 the same. */
+function permutation<T>(items: readonly T[], number: number): T[] {
+  if (items.length === 0) return []
+  const first = number % items.length
+  return [items[first]!, ...permutation(items.toSpliced(first, 1), Math.floor(number / items.length))]
+}
 
 /** A fresh consortium of real processes, with a connection for each user. */
 export class Cluster {
@@ -43,9 +47,7 @@ export class Cluster {
       publicPort: delay?.ports[index] ?? port,
     }))
     const founded = await found(sites)
-    const replicas = sites.map(
-      ({ dir, httpPort }, index) => new ReplicaProcess(dir, `http://127.0.0.1:${httpPort}`, canProfile && index === 0),
-    )
+    const replicas = sites.map(({ dir }, index) => new ReplicaProcess(dir, canProfile && index === 0))
     await Promise.all(replicas.map((replica) => replica.start()))
     const { profile, users } = founded
     // The first key to connect drives for the whole process. It is none of the users', so each of them signs.
@@ -58,13 +60,26 @@ export class Cluster {
     return this.replicas.filter((replica) => replica.isRunning)
   }
 
+  /**
+   * Runs `work` with the first users each on a driver and links of its own, as if each were a process. The SDK shares
+   * a driver between equal profiles, so each gets the members in another order.
+   */
+  async apart<T>(count: number, work: (ledgers: Ledger[]) => Promise<T>): Promise<T> {
+    const { profile, users } = this.founded
+    const ledgers: Ledger[] = []
+    for (const [index, signer] of users.slice(0, count).entries()) {
+      const members = permutation(profile.members, index + 1)
+      ledgers.push(await sdk.connect({ profile: { ...profile, members }, signer }))
+    }
+    const result = await work(ledgers)
+    await Promise.all(ledgers.map((ledger) => ledger.close()))
+    return result
+  }
+
   /** Waits until every running replica votes, and has sealed all that committed. Gives that height. */
   async settle(): Promise<number> {
     const height = await this.auditor.height({ timeoutMs: SETTLE_MS })
-    for (const replica of this.running) {
-      const isSettled = (): Promise<boolean> => replica.readiness().then((now) => now.ready && now.height >= height)
-      await until('every replica has caught up', isSettled, SETTLE_MS)
-    }
+    for (const replica of this.running) await replica.reach(height)
     return height
   }
 

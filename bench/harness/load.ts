@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Receipt } from 'psephos'
 
 /** One request. A transaction gives its receipt, so that its path is counted. */
@@ -34,7 +35,6 @@ export class Load {
   #failure: { error: unknown } | undefined
   readonly #lanes: Promise<void>[]
 
-  /** @param pause Awaited before each request, and not timed. */
   constructor(outstanding: number, step: Step, pause?: () => Promise<unknown>) {
     this.#lanes = Array.from({ length: outstanding }, async (_, lane) => {
       while (!this.#isStopping) {
@@ -50,8 +50,9 @@ export class Load {
     })
   }
 
-  get isRunning(): boolean {
-    return !this.#isStopping
+  /** Waits until this many requests have completed since the start, or one has failed. */
+  async reach(count: number): Promise<void> {
+    while (this.completed < count && !this.#isStopping) await sleep(20)
   }
 
   take(): Sample {

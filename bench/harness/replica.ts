@@ -1,11 +1,13 @@
 import { fork, type ChildProcess } from 'node:child_process'
 import { closeSync, openSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { pathsOf } from '@psephos/node'
+import { findRunningNode, pathsOf, type NodeStatus } from '@psephos/node'
+import { until } from '../../test/cluster/wait.js'
 import { adopt, end, nextMessage } from './children.js'
 import { CLI } from './product.js'
 import { cpuUs, folderBytes, residentMb } from './usage.js'
 
+export const SETTLE_MS = 120_000
 const PROFILER = new URL('profiler.js', import.meta.url).href
 
 /** One `psephos node start`, with the shipped defaults. */
@@ -14,7 +16,6 @@ export class ReplicaProcess {
 
   constructor(
     readonly dir: string,
-    readonly http: string,
     private readonly canProfile: boolean,
   ) {}
 
@@ -64,8 +65,18 @@ export class ReplicaProcess {
     this.#child.kill('SIGCONT')
   }
 
-  async readiness(): Promise<{ ready: boolean; conditions: string[]; height: number; behindMs: number }> {
-    return (await fetch(`${this.http}/readyz`)).json()
+  async status(): Promise<NodeStatus> {
+    return (await findRunningNode(this.dir))!.status()
+  }
+
+  /** Waits until it votes, and has this block. */
+  async reach(height: number): Promise<void> {
+    const isThere = (): Promise<boolean> => this.status().then((now) => now.ready && now.height >= height)
+    await until(`${this.dir} has caught up`, isThere, SETTLE_MS)
+  }
+
+  async setSettings(policy: string, settings: object): Promise<void> {
+    await (await findRunningNode(this.dir))!.setSettings(policy, settings)
   }
 
   /** Gives the function that ends the profile and writes it. */

@@ -1,7 +1,7 @@
 export const mean = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length
 
 export function percentile(values: readonly number[], percent: number): number {
-  return Float64Array.from(values).sort()[Math.floor((values.length * percent) / 100)]!
+  return Float64Array.from(values).sort()[Math.min(Math.floor((values.length * percent) / 100), values.length - 1)]!
 }
 
 export function median(values: readonly number[]): number {

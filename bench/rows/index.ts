@@ -1,7 +1,21 @@
 import type { Row } from '../harness/bench.js'
+import { CONTENTION_ROWS } from './contention.js'
+import { FAULT_ROWS } from './faults.js'
+import { GROWTH_ROWS } from './growth.js'
+import { MEMORY_ROWS } from './memory.js'
+import { POLICY_ROWS } from './policy.js'
+import { READ_ROWS } from './reads.js'
+import { TOOL_ROWS } from './tools.js'
 import { COMPARED_ROWS } from './transfers.js'
 
 /** A group's name stands for its rows. */
 export const GROUPS: Record<string, readonly Row[]> = {
   compared: COMPARED_ROWS,
+  tools: TOOL_ROWS,
+  faults: FAULT_ROWS,
+  policy: POLICY_ROWS,
+  reads: READ_ROWS,
+  contention: CONTENTION_ROWS,
+  growth: GROWTH_ROWS,
+  memory: MEMORY_ROWS,
 }

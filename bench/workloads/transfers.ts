@@ -3,9 +3,8 @@ import type { ContractHandle, Ledger, Receipt } from 'psephos'
 import { OPENING_BALANCE, USERS } from '../contracts/accounts.js'
 import type transfers from '../contracts/transfers.js'
 import type { Bench, Workload } from '../harness/bench.js'
-import { inSpans } from '../harness/load.js'
-
-export const below = (limit: number): number => Math.floor(Math.random() * limit)
+import { inSpans, type Step } from '../harness/load.js'
+import { below } from './random.js'
 
 const AMOUNT = 5
 
@@ -36,9 +35,15 @@ export class Transfers implements Workload {
     return { from, to: (from + 1 + below(this.accounts - 1)) % this.accounts }
   }
 
-  readonly transfer = (lane: number): Promise<Receipt> => this.transferBy(this.#handles[lane % USERS]!, lane % USERS)
+  readonly transfer = (lane: number): Promise<Receipt> => this.#transferBy(this.#handles[lane % USERS]!, lane % USERS)
 
-  async transferBy(handle: ContractHandle<typeof transfers>, user: number): Promise<Receipt> {
+  /** The same, with user n's calls going through the nth of these ledgers. */
+  transfersThrough(ledgers: readonly Ledger[]): Step {
+    const handles = ledgers.map((ledger) => ledger.contract<typeof transfers>(this.contract))
+    return (lane) => this.#transferBy(handles[lane % handles.length]!, lane % handles.length)
+  }
+
+  async #transferBy(handle: ContractHandle<typeof transfers>, user: number): Promise<Receipt> {
     const { from, to } = this.choose(user)
     const receipt = await handle.transfer({ from, to, amount: BigInt(AMOUNT) })
     this.#gains[from]! -= AMOUNT

@@ -1,0 +1,3 @@
+import { accounts } from './accounts.js'
+
+export default accounts('large')

@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict'
+import type { Counters } from '@psephos/protocol'
+import { USERS } from '../contracts/accounts.js'
+import { labelled, type Bench, type ClusterRow, type Figures } from '../harness/bench.js'
+import { LOOPBACK } from '../harness/cluster.js'
+import { Load } from '../harness/load.js'
+import type { ReplicaProcess } from '../harness/replica.js'
+import { FaultyClients, type Behaviour } from '../workloads/faulty.js'
+import { governedTransfers } from '../workloads/transfers.js'
+
+const FAULTY_USERS = Math.round(0.3 * USERS)
+const CORRECT_USERS = USERS - FAULTY_USERS
+
+/** The longest time with no commit, as a replica leaves and as it returns. */
+async function gaps(bench: Bench, leave: (victim: ReplicaProcess) => unknown, back: typeof leave): Promise<Figures> {
+  const { transfer } = await bench.use(governedTransfers)
+  const victim = bench.cluster.replicas.at(-1)!
+  await bench.warm(transfer)
+  const load = new Load(16, transfer)
+  const gapMsAfter = async (change: () => unknown): Promise<number> => {
+    load.take()
+    await change()
+    await bench.sleep(3000)
+    return load.take().gapMs
+  }
+  await bench.sleep(1000)
+  const figures = {
+    gapBeforeMs: await gapMsAfter(() => {}),
+    gapMs: await gapMsAfter(() => leave(victim)),
+    gapOnReturnMs: await gapMsAfter(() => back(victim)),
+  }
+  await load.stop()
+  await bench.cluster.settle()
+  return figures
+}
+
+async function withFaulty(bench: Bench, behaviour: Behaviour): Promise<Figures> {
+  const { cluster } = bench
+  const transfers = await bench.use(governedTransfers)
+  const others = await FaultyClients.connect(cluster.founded, transfers, FAULTY_USERS)
+  const counters = async (): Promise<Counters> => (await cluster.replicas[0]!.status()).counters
+  await bench.warm(transfers.transfer)
+
+  const honest = new Load(FAULTY_USERS, async (lane) => assert.equal((await others.transfer(lane)).type, 'committed'))
+  const calm = await bench.closedLoop(CORRECT_USERS, transfers.transfer)
+  await honest.stop()
+
+  // Two members that vote against the faulty transfers give their driver the votes to justify either decision.
+  const dissenters = behaviour === 'equivocate' ? cluster.replicas.slice(-2) : []
+  const setMinimum = (minimum: string): Promise<unknown> =>
+    Promise.all(dissenters.map((replica) => replica.setSettings('transfers-policy', { minimum })))
+  await setMinimum('1')
+  const before = await counters()
+  others.behaviour = behaviour
+  const stop = others.sendAt((calm.perSecond! * FAULTY_USERS) / CORRECT_USERS)
+  const attacked = await bench.closedLoop(CORRECT_USERS, transfers.transfer)
+  stop()
+  await cluster.settle()
+  await others.close()
+  await setMinimum('0')
+  const after = await counters()
+  return {
+    ...labelled('calm', calm, 'perSecond', 'p99Ms'),
+    ...labelled('attacked', attacked, 'perSecond', 'p99Ms'),
+    keptPercent: (100 * attacked.perSecond!) / calm.perSecond!,
+    recoveries: after.recoveries - before.recoveries,
+    fallbacks: after.fallbacks - before.fallbacks,
+  }
+}
+
+async function catchUp(bench: Bench): Promise<Figures> {
+  const { transfer } = await bench.use(governedTransfers)
+  const victim = bench.cluster.replicas.at(-1)!
+  await bench.warm(transfer)
+  await bench.cluster.settle()
+  await victim.kill()
+  const load = new Load(256, transfer)
+  await load.reach(bench.scaled(100_000))
+  const { seconds } = await load.stop()
+  const height = await bench.cluster.settle()
+
+  const startMs = performance.now()
+  await victim.start()
+  await victim.reach(height)
+  const catchUpSeconds = (performance.now() - startMs) / 1000
+  return {
+    missed: load.completed,
+    committedPerSecond: load.completed / seconds,
+    caughtUpPerSecond: load.completed / catchUpSeconds,
+    times: seconds / catchUpSeconds,
+  }
+}
+
+export const FAULT_ROWS: ClusterRow[] = [
+  ...(['stall-early', 'stall-late', 'equivocate'] as const).map((behaviour) => ({
+    name: behaviour,
+    about: `${CORRECT_USERS} correct clients, when ${FAULTY_USERS} others turn faulty`,
+    network: LOOPBACK,
+    measure: (bench: Bench) => withFaulty(bench, behaviour),
+  })),
+  {
+    name: 'freeze',
+    about: 'the longest gap between commits, as one replica is frozen and thawed',
+    network: LOOPBACK,
+    measure: (bench) =>
+      gaps(
+        bench,
+        (victim) => victim.freeze(),
+        (victim) => victim.thaw(),
+      ),
+  },
+  {
+    name: 'kill',
+    about: 'the longest gap between commits, as one replica is killed and started',
+    network: LOOPBACK,
+    measure: (bench) =>
+      gaps(
+        bench,
+        (victim) => victim.kill(),
+        (victim) => victim.start(),
+      ),
+  },
+  {
+    name: 'catch-up',
+    about: 'a replica that missed 100,000 transfers, from the start of its process',
+    network: LOOPBACK,
+    measure: catchUp,
+  },
+]
