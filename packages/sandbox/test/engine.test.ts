@@ -120,7 +120,7 @@ describe('isolation', () => {
   })
 
   test.each([new Error('suspend'), new WebAssembly.RuntimeError('from the host'), 'text'])(
-    'guest code cannot catch what the host throws: %s',
+    'guest code cannot catch what the host throws (%#)',
     (thrown) => {
       const ops = []
       const host = (op) => {
