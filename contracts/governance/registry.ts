@@ -1,7 +1,7 @@
 /** Code. Any officer may upload it, which changes nothing; it goes live when a quorum of members approves. */
 import { contract, method, query, t, table } from 'psephos/contract'
-import { system } from '@psephos/contract/system'
-import { needMembers, OFFICERS } from './authority.js'
+import { refuse, system } from '@psephos/contract/system'
+import { needMembers, OFFICERS, THE_LEDGER } from './authority.js'
 
 interface ContractRecord {
   code: string
@@ -12,8 +12,10 @@ const hash = t.string({ min: 64, max: 64 })
 
 export default contract({
   name: '_registry',
-  // The replica writes both tables, through `system`.
   state: {
+    /** Under `execution`, the execution version. */
+    network: table(t.int(), { key: t.string(), read: 'everyone' }),
+    // The replica writes these two, through `system`.
     code: table(t.unknown(), { key: t.string() }),
     contracts: table(t.unknown(), { key: t.string() }),
   },
@@ -40,6 +42,21 @@ export default contract({
       },
       OFFICERS,
     ),
+
+    upgrade: method(
+      { version: t.int() },
+      (ctx, { version }) => {
+        needMembers(ctx)
+        const present = ctx.state.network.get('execution')!
+        if (version <= present) refuse('NOT_AN_UPGRADE', `the network already has execution version ${present}`)
+        system('needNodesWith', version)
+        ctx.state.network.put('execution', version)
+        ctx.emit('Upgraded', { version })
+      },
+      OFFICERS,
+    ),
+
+    found: method({ version: t.int() }, (ctx, { version }) => ctx.state.network.put('execution', version), THE_LEDGER),
   },
   queries: {
     /** Those of these uploads that are not deployed, or are policies that have been retired. */

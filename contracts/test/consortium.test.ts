@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals'
 import { generateKey, verifyReceipt } from 'psephos'
 import { contract, method, policy, query } from 'psephos/contract'
-import { buildContract } from '@psephos/sandbox'
+import { buildContract, EXECUTION_VERSIONS } from '@psephos/sandbox'
 import rules from '../../examples/starter/contracts/token-rules.js'
 import token from '../../examples/starter/contracts/token.js'
 import { newcomer, refusedAs, start, unauthorized } from './consortium.js'
@@ -132,4 +132,19 @@ describe('code', () => {
       data: { state: 'lapsed' },
     })
   })
+})
+
+test('the execution version moves by vote, and only to one that the nodes have', async () => {
+  const ledger = await start({ contracts: [token] })
+  const { contracts } = ledger.as('officer-1')
+  await unauthorized(ledger.as('alice').contracts.upgradeExecution(2))
+  await unauthorized(ledger.as('officer-1').contract('_registry').found({ version: 2 }))
+  await refusedAs(contracts.upgradeExecution(1), 'NOT_AN_UPGRADE')
+  const early = await ledger.approve((await contracts.upgradeExecution(2)).id)
+  expect(early).toMatchObject({ state: 'rejected', reason: expect.stringContaining('upgrade it first') })
+
+  EXECUTION_VERSIONS.push(2)
+  const later = await ledger.approve((await contracts.upgradeExecution(2)).id).finally(() => EXECUTION_VERSIONS.pop())
+  expect(later.state).toBe('enacted')
+  await refusedAs(contracts.upgradeExecution(2), 'NOT_AN_UPGRADE')
 })

@@ -33,6 +33,8 @@ export interface SystemCalls {
   revision(name: string): number
   /** Parks the transaction until that member's officers approve or, with no member, those of a quorum of members. */
   needOfficers(member: string | undefined): void
+  /** The transaction commits only if as many nodes as the network needs to run have this execution version. */
+  needNodesWith(version: number): void
   /** With any change that this transaction has made. `quorum` is how many members must approve a change. */
   committee(): { epoch: number; members: CommitteeMember[]; f: number; quorum: number }
   /** Starts a new epoch once the transaction is sealed. */

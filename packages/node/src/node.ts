@@ -13,6 +13,7 @@ import { backupLines } from './backup/format.js'
 import { DiskWatch } from './care/disk-watch.js'
 import { serveControls } from './control/server.js'
 import { Enactor } from './enactment/enactor.js'
+import { watchExecutionVersion } from './enactment/execution-version.js'
 import { readAddressBook } from './folder/address-book.js'
 import { openDatabase, readFolder, type Folder } from './folder/folder.js'
 import { clearLostState, hasLostState } from './folder/lost-state.js'
@@ -90,8 +91,9 @@ async function assemble(
   const settings = new LiveSettings(dir, stored, executor, replica)
 
   let isDraining = false
+  let outdated: 'OUTDATED' | undefined
   const review = (): void => {
-    replica.suspendVoting(isDraining ? 'DRAINING' : room.room === 'enough' ? undefined : 'DISK_LOW')
+    replica.suspendVoting(isDraining ? 'DRAINING' : room.room === 'enough' ? outdated : 'DISK_LOW')
     disk.hold(room.room === 'full')
   }
   const room = new DiskWatch(dir, config.minFreeDiskMb, () => {
@@ -149,6 +151,10 @@ async function assemble(
     await started
     const enactor = new Enactor({ replica, clock: systemClock, log, connect: connectAsNode })
     atClose(() => enactor.stop())
+    watchExecutionVersion(replica, log, () => {
+      outdated = 'OUTDATED'
+      review()
+    })
     for (let waitMs = 10; !replica.status().ready; waitMs = Math.min(waitMs + 1, 250)) await sleep(waitMs)
     await clearLostState(dir)
     keepProfile(folder, replica, log)

@@ -7,6 +7,7 @@ export const GROUPS: Record<string, string> = {
   contract: 'build, deploy and check contracts and policies',
   proposal: 'see and vote on what waits for approval',
   member: 'found, add and change members',
+  network: 'change the rules that every node runs by',
   genesis: 'found a network',
   node: 'set up, run and look after a node',
   settings: "this member's private settings for policies",
@@ -68,6 +69,7 @@ export const COMMANDS: Record<string, CommandEntry> = {
     load: () => import('./member/rotate-node-key.js'),
   },
   'member list': { summary: 'list the members and their officers', load: () => import('./member/list.js') },
+  'network upgrade': { summary: 'propose a later execution version', load: () => import('./network/upgrade.js') },
   'genesis build': {
     summary: "make a genesis from the founders' public files",
     load: () => import('./genesis/build.js'),

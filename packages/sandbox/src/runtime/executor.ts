@@ -17,6 +17,7 @@ import { runCalls } from './calls/request.js'
 import { Session } from './calls/session.js'
 import { Catalog } from './code/catalog.js'
 import { Programs } from './code/programs.js'
+import { objectionToVersion } from './execution-version.js'
 import { listed, outcomeOf } from './failed.js'
 import { Opinions } from './policy/opinion.js'
 import { Settings } from './policy/settings.js'
@@ -63,7 +64,8 @@ export class ContractExecutor implements Executor {
       outcome,
       events: closing ? [...events, ...closing.events] : events,
       rule: effective?.demands.rule ?? null,
-      opinion: (committed) => (effective ? this.#opinions.on(effective, committed) : APPROVED),
+      opinion: (committed) =>
+        effective ? (objectionToVersion(effective.nextVersion) ?? this.#opinions.on(effective, committed)) : APPROVED,
     }
   }
 

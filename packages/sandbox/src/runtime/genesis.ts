@@ -7,6 +7,8 @@ import { callAsLedger } from './calls/invoke.js'
 import { Session } from './calls/session.js'
 import type { Artifact } from './code/artifact.js'
 import type { Catalog } from './code/catalog.js'
+import { REGISTRY } from './code/programs.js'
+import { EXECUTION_VERSIONS } from './execution-version.js'
 import { createCatalog } from './executor.js'
 import { outcomeOf } from './failed.js'
 import { MemoryState } from './state/memory.js'
@@ -71,6 +73,7 @@ export async function genesisState(options: GenesisOptions): Promise<GenesisStat
   }
 
   deploy(system, true)
+  step((session) => callAsLedger(session, REGISTRY, 'found', { version: EXECUTION_VERSIONS.at(-1) }))
   for (const { name: member, key, users: everyone, threshold } of members) {
     const officers = everyone.filter(({ roles }) => roles?.includes('officer'))
     const users = everyone.filter((user) => !officers.includes(user))

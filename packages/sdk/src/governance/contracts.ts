@@ -62,6 +62,11 @@ export class Contracts {
     return decide(this.#registry.retire({ policy }, options))
   }
 
+  /** Moves the ledger to a later execution version. Nodes that do not have it vote against that. */
+  upgradeExecution(version: number, options: CallOptions = {}): Promise<Decision> {
+    return decide(this.#registry.upgrade({ version }, options))
+  }
+
   /** Uploaded code with its sources, for officers and auditors. */
   async artifact(code: string, options: WaitOptions = {}): Promise<Artifact> {
     const artifact = await this.#builtIn.get({ contract: '_registry', table: 'code', key: code }, options)

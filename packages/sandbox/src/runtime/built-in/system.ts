@@ -51,6 +51,11 @@ function needOfficers({ demands }: Session, member: string | undefined): void {
   demands.add(GOVERNANCE, { kind: 'approvals', options: { role: 'officer', member } })
 }
 
+function needNodesWith(session: Session, version: number): void {
+  session.nextVersion = version
+  session.demands.add(GOVERNANCE, { kind: 'quorum', threshold: session.request.committee.quorums.live })
+}
+
 type Handlers = {
   [N in keyof SystemCalls]: {
     argument: Descriptor
@@ -74,6 +79,7 @@ const HANDLERS: Handlers = {
   retire: { argument: STRING, writes: true, run: retire },
   revision: { argument: STRING, run: revisionOf },
   needOfficers: { argument: ANY, writes: true, run: needOfficers },
+  needNodesWith: { argument: { type: 'int' }, writes: true, run: needNodesWith },
   committee: { argument: ANY, run: committeeOf },
   setCommittee: { argument: { type: 'array', of: MEMBER }, writes: true, run: setCommittee },
   isStrongKey: {

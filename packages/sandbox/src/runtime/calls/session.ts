@@ -39,6 +39,8 @@ export class Session {
   readonly made: MadeCall[] = []
   /** The names under which code was deployed. */
   readonly installed: string[] = []
+  /** The execution version that the calls move the ledger to, if they do. */
+  nextVersion: number | undefined
   readonly demands: Demands
   /** The contracts whose methods are running, outermost first. */
   readonly running: string[] = []

@@ -1,0 +1,39 @@
+import { expect, test } from '@jest/globals'
+import { parseUsersCsv } from '../src/governance/users-csv.js'
+
+const [A, B] = ['ab'.repeat(32), 'cd'.repeat(32)]
+const USERS = [
+  { name: 'ann', key: A, roles: ['clerk', 'treasurer'] },
+  { name: 'ben', key: B, roles: [] },
+]
+const CLEAN = `name,key,roles\nann,${A},clerk treasurer\nben,${B},\n`
+const parse = (text) => parseUsersCsv('staff.csv', Buffer.from(text), 'acme')
+
+test.each(
+  Object.entries({
+    clean: CLEAN,
+    'BOM and CRLF': `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`,
+    'UTF-16 with tabs': Buffer.from(`\ufeff${CLEAN.replaceAll(',', '\t').replaceAll('\n', '\r\n')}`, 'utf16le'),
+    'semicolons, and commas between roles': `sep=;\nname;key;roles\nann;${A};clerk, treasurer\nben;${B};`,
+    'a title and empty rows': `Staff, 2030\n,,\n\n${CLEAN.replace('\nben', '\n , ,\nben')},,\n`,
+    'other headings, order and case': `Role,Public Key,User name\n"clerk,treasurer", ${A.toUpperCase()} ,Ann@Acme\n,${B},BEN`,
+    'short rows and empty columns': `,name,key,roles,,\n,ann,${A},clerk;treasurer,,\n,ben,${B}`,
+  }),
+)('%s', (_, text) => expect(parse(text)).toEqual({ users: USERS, ignored: [] }))
+
+test('columns that are not read are named', () => {
+  expect(parse(`name,key,rolls\nann,${A},clerk`).ignored).toEqual(['rolls'])
+})
+
+test.each([
+  ['', 'header row'],
+  [`ann,${A}`, 'header row'],
+  ['name,key\n', 'staff.csv:1: there are no users'],
+  [`name,user,key\nAnn A,ann,${A}`, 'both name and user could be the name'],
+  [`name,key,roles\nann,${A},clerk,treasurer`, 'staff.csv:2: a cell has no heading'],
+  [`name,key\nAnn Lee,${A}`, '"Ann Lee" is not a user'],
+  [`name,key\nann@globex,${A}`, 'not a user of acme'],
+  ['name,key\nann,1.23E+63', "staff.csv:2: ann's key is not"],
+  [`name,key\nann,${A}\n\nANN,${B}`, 'staff.csv:4: line 2 has the same name'],
+  [`name,key\nann,${A}\nben,${A}`, 'line 2 has the same key'],
+])('%j is refused', (text, message) => expect(() => parse(text)).toThrow(message))
