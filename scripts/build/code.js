@@ -23,6 +23,9 @@ const prebuilt = {
 const REQUIRE =
   "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);"
 
+/** Fastify asks for these only for route schemas and `inject` (packages/node/src/http/fastify.ts). */
+const NEVER_LOADED = ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request']
+
 async function buildPackage({ folder, node, commands, browser }) {
   const outdir = `${folder}dist`
   await rm(outdir, { recursive: true, force: true })
@@ -35,7 +38,10 @@ async function buildPackage({ folder, node, commands, browser }) {
       splitting: true,
       platform: 'node',
       target: 'node20',
-      external: Object.keys(readManifest(folder).dependencies ?? {}),
+      external: [...Object.keys(readManifest(folder).dependencies ?? {}), ...NEVER_LOADED],
+      // Less to parse at each start. Names stay, for stack traces and profiles.
+      minifyWhitespace: true,
+      lineLimit: 200,
       banner: { js: REQUIRE },
       plugins: [prebuilt],
     }),

@@ -22,7 +22,7 @@ export interface DialerHost {
   changed(state: PeerState): void
 }
 
-const FIRST_REDIAL_MS = 25
+const FIRST_REDIAL_MS = 100
 
 /** Keeps one link open to one member, trying its addresses in turn. */
 export class Dialer {

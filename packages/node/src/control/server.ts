@@ -2,8 +2,8 @@ import { randomBytes, timingSafeEqual } from 'node:crypto'
 import { rm } from 'node:fs/promises'
 import { Readable } from 'node:stream'
 import { writeJsonFile } from '@psephos/sdk/files'
-import Fastify from 'fastify'
 import { pathsOf } from '../folder/paths.js'
+import { createFastify } from '../http/fastify.js'
 import type { NodeStatus } from '../status.js'
 
 export interface Controls {
@@ -21,7 +21,7 @@ export const SETTINGS_BYTES = 16 * 1024 * 1024
 export async function serveControls(dir: string, controls: Controls): Promise<() => Promise<void>> {
   const token = randomBytes(32).toString('hex')
   const expected = Buffer.from(`Bearer ${token}`)
-  const app = Fastify({ forceCloseConnections: true, bodyLimit: SETTINGS_BYTES })
+  const app = createFastify({ bodyLimit: SETTINGS_BYTES })
   app.addHook('onRequest', (request, reply, next) => {
     const given = Buffer.from(request.headers.authorization ?? '')
     if (given.length === expected.length && timingSafeEqual(given, expected)) next()

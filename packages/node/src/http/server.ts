@@ -2,9 +2,10 @@ import { readFile } from 'node:fs/promises'
 import { isIP, isIPv6, type AddressInfo } from 'node:net'
 import { resolve } from 'node:path'
 import { createSecureContext } from 'node:tls'
-import Fastify, { type FastifyInstance } from 'fastify'
+import type { FastifyInstance } from 'fastify'
 import type { NodeConfig } from '../folder/config.js'
 import { NodeError } from '../node-error.js'
+import { createFastify } from './fastify.js'
 
 const HTTP_CONNECTIONS = 2048
 
@@ -21,10 +22,7 @@ async function readTls(dir: string, { tlsCertificate, tlsKey }: NodeConfig): Pro
 
 /** A Fastify server with no routes yet. */
 export async function createHttpServer(dir: string, config: NodeConfig): Promise<FastifyInstance> {
-  const options = { forceCloseConnections: true, requestTimeout: 30_000 }
-  const app = config.tlsKey
-    ? (Fastify({ ...options, https: await readTls(dir, config) }) as unknown as FastifyInstance)
-    : Fastify(options)
+  const app = createFastify({ requestTimeout: 30_000, https: config.tlsKey ? await readTls(dir, config) : undefined })
   app.server.maxConnections = HTTP_CONNECTIONS
   const names = new Set(['localhost', ...config.httpNames])
   // A web page can point a DNS name of its own at this node, and then read from it as if it were its own server.
