@@ -9,7 +9,7 @@ import {
   type Member,
   type Timing,
 } from '@psephos/core'
-import type { Capacity } from '@psephos/protocol'
+import type { Capacity, QuotaRules } from '@psephos/protocol'
 import { Node } from './actors/node.js'
 import { User } from './actors/user.js'
 import { Chain } from './checks/chain.js'
@@ -33,6 +33,7 @@ export interface ClusterOptions {
   timing: Timing
   /** Nodes outside the first committee. */
   observers?: number
+  quotas?: QuotaRules | undefined
   capacity?: Partial<Capacity> | undefined
   print?: ((line: string) => void) | undefined
 }

@@ -70,6 +70,7 @@ export function runSeed(seed: number, print?: (line: string) => void): RunResult
     observers: changesMembers ? 1 : 0,
     timing: shape.pick(TIMINGS),
     capacity: shape.chance(0.05) ? { unsealedAttempts: shape.between(3, 8) } : undefined,
+    quotas: shape.chance(0.08) ? { '*@*': { transactionsPerSecond: 3, readsPerSecond: 3 } } : undefined,
     print,
   })
   let violation
@@ -132,6 +133,11 @@ class Story {
 
     // Byzantine replicas go on as they were: progress is owed in spite of them.
     this.#nemesis.heal()
+    if (cluster.options.quotas) {
+      // Nothing is owed to a caller over its quota, and a driver keeps to one for ten seconds after it is lifted.
+      cluster.options.quotas = undefined
+      cluster.run(12_000)
+    }
     this.#demandProgress()
     settleAndJudge(cluster, PROGRESS_MS)
   }

@@ -1,4 +1,5 @@
 import {
+  createQuota,
   readServices,
   Replica,
   Suspension,
@@ -22,7 +23,8 @@ export function createReplica(folder: Folder, executor: ContractExecutor, wiring
   const { genesis, state, dir } = folder
   try {
     const services = readServices({ genesis, state, executor })
-    return new Replica({ genesis, genesisState: state, clock: systemClock, executor, services, ...wiring })
+    const quota = createQuota(folder.config.quotas)
+    return new Replica({ genesis, genesisState: state, clock: systemClock, executor, services, quota, ...wiring })
   } catch (error) {
     if (!(error instanceof WrongStorage)) throw error
     throw new NodeError('INVALID_FOLDER', `${dir} was left as it is: ${error.message}`)

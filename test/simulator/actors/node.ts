@@ -1,5 +1,5 @@
 import type { KeyPair, Member } from '@psephos/core'
-import { Replica } from '@psephos/protocol'
+import { createQuota, Replica } from '@psephos/protocol'
 import { memberOf, type Cluster } from '../cluster.js'
 import { createExecutor } from '../workload/executor.js'
 import { Drive } from '../world/disk.js'
@@ -33,6 +33,7 @@ export class Node {
     const { cluster, host } = this
     const { network, genesis, genesisState, trace } = cluster
     const process = network.boot(host)
+    const quota = createQuota(cluster.options.quotas ?? {})
     const replica = new Replica({
       genesis,
       genesisState,
@@ -49,6 +50,7 @@ export class Node {
       executor: createExecutor(this.member.name, cluster.nodeKeys, process, cluster.random),
       lostState: this.markedLost,
       capacity: cluster.options.capacity ?? {},
+      quota: (...request) => (cluster.options.quotas ? quota?.(...request) : undefined),
       verify: cluster.keys.verify,
     })
     this.replica = replica

@@ -26,6 +26,8 @@ const abortReasonCodec = literal(
   'epoch',
   /** The member's own opinion. `detail` is its reason. */
   'policy',
+  /** The caller is over its quota. `detail` is the milliseconds to wait, and the rate a second. */
+  'rate',
   'unauthorized',
   'invalid',
   'limit',

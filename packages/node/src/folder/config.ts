@@ -9,6 +9,17 @@ const listenAddress = v.pipe(
   v.regex(/^\/ip[46]\/[\da-fA-F.:]+\/tcp\/\d{1,5}$/, 'expected an address such as /ip4/0.0.0.0/tcp/7400'),
 )
 
+const rate = v.optional(
+  v.pipe(v.number(), v.minValue(0.001, 'expected at least 0.001'), v.maxValue(1e6, 'expected at most 1,000,000')),
+)
+const quotaSubject = v.pipe(
+  v.string(),
+  v.regex(
+    /^(\*@\*|\*|((\*|[a-z0-9._+-]+)@)?[a-z0-9._-]+)$/,
+    'expected a user (alice@acme, *@acme, *@*) or a member (acme, *), in lower case',
+  ),
+)
+
 const fields = {
   listen: v.optional(v.array(listenAddress), ['/ip4/0.0.0.0/tcp/7400']),
   /** Where this node reaches a member, by name, in place of the addresses on the ledger. */
@@ -22,6 +33,8 @@ const fields = {
   tlsKey: v.optional(v.string()),
   /** Modules that export `defineVoter(…)`, relative to the folder. */
   voters: v.optional(v.array(v.string()), []),
+  /** docs/quotas.md explains them. With none, callers get fair shares of a node that is busy. */
+  quotas: v.optional(v.record(quotaSubject, v.strictObject({ transactionsPerSecond: rate, readsPerSecond: rate })), {}),
   minFreeDiskMb: v.optional(whole, 512),
   logLevel: v.optional(v.picklist(['debug', 'info', 'warn', 'error']), 'info'),
 }
@@ -35,7 +48,7 @@ export function variableOf(field: string): string {
   return `PSEPHOS_${field.replace(/[A-Z]/g, '_$&').toUpperCase()}`
 }
 
-/** A list is separated by commas, and `dial` is JSON. Text that is neither is left for the schema to refuse. */
+/** A list is separated by commas, and a record is JSON. Text that is neither is left for the schema to refuse. */
 function fromText(type: string, text: string): unknown {
   if (type === 'array') return text.split(',').flatMap((item) => item.trim() || [])
   if (type !== 'number' && type !== 'record') return text

@@ -14,6 +14,7 @@ import type { Responsiveness } from '../recovery/finisher.js'
 import { Links } from '../wire/links.js'
 import { decodeFrame, type Message, type MessageOf } from '../wire/messages.js'
 import { Outbox } from '../wire/outbox.js'
+import { Allowances } from './allowances.js'
 import { CallerSigning } from './caller-signing.js'
 import { NetworkTime } from './network-time.js'
 import { Pacing } from './pacing.js'
@@ -249,6 +250,7 @@ export class Client implements LinkListener {
       verifier: this.#verifier,
       time: this.#time,
       pacing: new Pacing(this.#options.clock, genesis.timing, () => this.#time.delayUs),
+      allowances: new Allowances(this.#options.clock),
       signing: this.#signing,
       listeners: this.#listeners,
       operations: this.#operations,

@@ -24,6 +24,7 @@ export type ReadResult =
   | { type: 'answered'; answer: Answer; timeUs: number }
   /** `refusal` is the last that a replica gave, if any. */
   | { type: 'unavailable'; refusal: MessageOf<'refused'> | undefined }
+  | { type: 'rate-limited'; retryAfterMs: number }
   | { type: 'signer-failed'; error: unknown }
 
 /** One signed read, asked again at a new timestamp until enough members agree. */
@@ -33,6 +34,8 @@ export class Reading implements Listener, Operation {
   #byCaller: Signed<'read'> | undefined
   #round: { ask: MessageOf<'ask'>; unasked: Member[]; awaited: Set<Hex>; answers: Map<Hex, Hash> } | undefined
   #rounds = 0
+  /** How long each member that refused this round, for the caller's quota, said to wait. */
+  readonly #waitsMs = new Map<Hex, number>()
   #refusal: MessageOf<'refused'> | undefined
   #cancelTimer: Cancel | undefined
   readonly #cancelDeadline: Cancel
@@ -75,9 +78,11 @@ export class Reading implements Listener, Operation {
     const round = this.#round!
     if (message.type === 'refused') this.#refusal = message
     else if (message.type !== 'answer' || !this.#count(message)) return
-    if (this.#ended || !round.awaited.delete(from) || round.awaited.size > 0) return
+    if (this.#ended || !round.awaited.delete(from)) return
+    if (message.type === 'refused' && message.why === 'rate') this.#waitsMs.set(from, message.retryAfterMs)
+    if (round.awaited.size > 0) return
     if (round.unasked.length > 0) this.#ask(this.session.epochs.current.quorums.oneCorrect)
-    else this.#again(Math.min(2 ** this.#rounds, this.session.genesis.timing.takeoverMs))
+    else this.#endRound(Math.min(2 ** this.#rounds, this.session.genesis.timing.takeoverMs))
   }
 
   /** Only queries take a place in flight: a long poll would keep one from a transaction. */
@@ -86,8 +91,23 @@ export class Reading implements Listener, Operation {
   }
 
   #queue(): void {
-    if (this.#isQuery) this.session.acquire(() => (this.#ended ? this.session.release() : this.#begin()))
-    else if (!this.#ended) this.#begin()
+    if (this.#isQuery) this.session.acquire(() => (this.#mayBegin() ? this.#begin() : this.session.release()))
+    else if (this.#mayBegin()) this.#begin()
+  }
+
+  #mayBegin(): boolean {
+    const retryAfterMs = this.session.allowances.take('reads', this.#read.caller)
+    if (retryAfterMs > 0) this.#end({ type: 'rate-limited', retryAfterMs })
+    return !this.#ended
+  }
+
+  /** A read writes nothing, so the refusals of f+1 members are proof enough that its caller is over a quota. */
+  #endRound(delayMs: number): void {
+    const { epochs, allowances } = this.session
+    const retryAfterMs = [...this.#waitsMs.values()].sort((a, b) => b - a)[epochs.current.quorums.f]
+    if (!retryAfterMs) return this.#again(delayMs)
+    allowances.learn('reads', this.#read.caller, { retryAfterMs, perSecond: Infinity })
+    this.#end({ type: 'rate-limited', retryAfterMs })
   }
 
   #begin(): void {
@@ -108,6 +128,7 @@ export class Reading implements Listener, Operation {
     )
     this.#round = { ask, unasked, awaited: new Set(), answers: new Map() }
     this.#rounds++
+    this.#waitsMs.clear()
     session.listeners.set(this.#id, this)
     this.#ask({ commit: quorums.n, oneCorrect: quorums.oneCorrect, one: 1 }[this.request.agreement])
   }
@@ -124,7 +145,7 @@ export class Reading implements Listener, Operation {
       this.request.patienceMs ?? takeoverMs * (round.unasked.length > 0 ? 1 : 2 ** Math.min(this.#rounds, 4))
     this.#cancelTimer?.()
     this.#cancelTimer = session.clock.after(patienceMs, () => {
-      if (round.unasked.length === 0) return this.#again(0)
+      if (round.unasked.length === 0) return this.#endRound(0)
       for (const key of round.awaited) session.onLate?.(key)
       this.#ask(session.epochs.current.quorums.oneCorrect)
     })

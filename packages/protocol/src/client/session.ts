@@ -1,6 +1,7 @@
 import type { AttemptId, Epochs, Genesis, Hash, Hex, Signed, Statement } from '@psephos/core'
 import type { Finisher, FinisherHost } from '../recovery/finisher.js'
 import type { Message, MessageOf } from '../wire/messages.js'
+import type { Allowances } from './allowances.js'
 import type { CallerSigning } from './caller-signing.js'
 import type { NetworkTime } from './network-time.js'
 import type { Pacing } from './pacing.js'
@@ -28,6 +29,7 @@ export interface Session extends FinisherHost {
   readonly epochs: Epochs
   readonly time: NetworkTime
   readonly pacing: Pacing
+  readonly allowances: Allowances
   readonly signing: CallerSigning
   readonly listeners: Map<AttemptId | Hash, Listener>
   readonly operations: Set<Operation>

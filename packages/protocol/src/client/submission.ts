@@ -141,11 +141,14 @@ export class Submission implements Listener, Operation {
 
   #queue(leadUs: number): void {
     this.session.acquire(() => {
-      const { time, pacing } = this.session
+      const { time, pacing, allowances } = this.session
       const nowUs = time.nextUs()
-      const { deadlineUs } = this.#intent
-      if (this.#ended || nowUs > deadlineUs) this.session.release()
-      else this.#attempt(Math.min(nowUs + Math.max(leadUs, pacing.leadUs()), deadlineUs))
+      const { deadlineUs, caller } = this.#intent
+      if (this.#ended || nowUs > deadlineUs) return this.session.release()
+      const retryAfterMs = this.#attempts === 0 ? allowances.take('transactions', caller) : 0
+      if (retryAfterMs === 0) return this.#attempt(Math.min(nowUs + Math.max(leadUs, pacing.leadUs()), deadlineUs))
+      this.session.release()
+      this.#end({ type: 'rate-limited', retryAfterMs })
     })
   }
 
@@ -208,6 +211,10 @@ export class Submission implements Listener, Operation {
     if (verdict.type === 'rejected') return this.#end({ ...verdict, certificate })
     if (verdict.type === 'inadmissible') return this.#end(verdict)
     if (verdict.type === 'retry') return this.#tryAgain(flight, verdict)
+    if (verdict.type === 'rate-limited') {
+      this.session.allowances.learn('transactions', this.#intent.caller, verdict.excess)
+      return this.#end({ type: 'rate-limited', retryAfterMs: verdict.excess.retryAfterMs })
+    }
     const receipt = [...(flight.receipts?.values() ?? [])].find(
       (one) => checkReceipt(one, this.session.epochs) === verdict.id,
     )

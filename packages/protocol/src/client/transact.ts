@@ -19,6 +19,8 @@ export type TransactResult =
   | { type: 'mismatch'; id: Hex }
   | { type: 'rejected'; reasons: Dissent[]; certificate: Certificate }
   | { type: 'inadmissible'; code: 'unauthorized' | 'invalid' | 'limit' | 'stale'; message: string; path: string }
+  /** Nothing was sent, or every attempt has aborted. */
+  | { type: 'rate-limited'; retryAfterMs: number }
   /** A rule needs these members, who did not vote. */
   | { type: 'policy-unavailable'; members: string[] }
   /** `refusal` is the last that a replica gave, if any. */

@@ -7,6 +7,7 @@ import {
   type StatementOf,
   type Vote,
 } from '@psephos/core'
+import { decodeExcess, type Excess } from '../admission/quota.js'
 import { isRejection } from '../recovery/finisher.js'
 
 export interface Dissent {
@@ -19,6 +20,7 @@ export type Verdict =
   | { type: 'rejected'; reasons: Dissent[] }
   | { type: 'inadmissible'; code: 'unauthorized' | 'invalid' | 'limit' | 'stale'; message: string; path: string }
   | { type: 'duplicate'; id: string }
+  | { type: 'rate-limited'; excess: Excess }
   /** Another attempt may fare better. */
   | { type: 'retry'; overtaken: boolean; contendedKey: string | undefined; silent: string[] }
 
@@ -57,6 +59,14 @@ export function explainAbort(votes: readonly Vote[], committee: Committee): Verd
   for (const { member } of reasons) willing.delete(member)
   if (reasons.length >= blocking || (rule && reasons.length > 0 && !isRuleMet(rule, willing)))
     return { type: 'rejected', reasons }
+
+  const excesses = aborts.flatMap(({ reason, detail }) => (reason === 'rate' && decodeExcess(detail)) || [])
+  if (excesses.length >= oneCorrect) {
+    // The (f+1)-th strictest is no stricter than some correct member's.
+    const retryAfterMs = excesses.map((one) => one.retryAfterMs).sort((a, b) => b - a)[oneCorrect - 1]!
+    const perSecond = excesses.map((one) => one.perSecond).sort((a, b) => a - b)[oneCorrect - 1]!
+    return { type: 'rate-limited', excess: { retryAfterMs, perSecond } }
+  }
 
   const answered = votes.filter(
     ({ statement }) => statement.type === 'commit' || statement.reason !== 'late' || statement.path !== '',

@@ -69,15 +69,31 @@ export class Reader {
     if (earlyMs > timing.aheadMs)
       return refuse(link, id, 'ahead', "the timestamp is ahead of this node's time", earlyMs)
 
+    const { gate } = this.parts
+    const fullness = this.#pending / capacity.pendingReads
+    const admission = gate.admit({
+      link,
+      kind: 'reads',
+      key: read.caller,
+      timeUs: nowUs,
+      length: read.body.length,
+      fullness,
+    })
+    if (admission.type === 'refuse') return refuse(link, id, admission.why, admission.detail, admission.retryAfterMs)
+
     this.#pending++
     const ask = { ...message, id, link }
     if (!isQuery) return this.#serve(ask)
+    const shed = (): void => {
+      this.#pending--
+      refuse(link, id, 'overloaded', 'other callers are waiting for their share', RETRY_AFTER_MS)
+    }
     const task: Task = {
       id: idAfter(timeUs),
       prefetches: [],
       heldOn: undefined,
       ended: false,
-      run: () => this.#query(ask, task),
+      run: gate.metered(admission.account, earlyMs * 1000, () => this.#query(ask, task), shed),
     }
     // Marks in the future would abort writers that are on time.
     if (earlyMs > 1) clock.after(earlyMs, () => this.parts.scheduler.add(task))

@@ -1,5 +1,8 @@
 import type { Committee, Genesis, Hex, Signed, Statement, Verifier } from '@psephos/core'
-import type { Executor, Standing } from '../execution/executor.js'
+import type { Gate } from '../admission/gate.js'
+import type { Quota } from '../admission/quota.js'
+import type { Strangers } from '../admission/strangers.js'
+import type { Executor } from '../execution/executor.js'
 import type { Clock, Link, Logger } from '../host.js'
 import type { DecisionLog } from '../recovery/decision-log.js'
 import type { Recovery } from '../recovery/recovery.js'
@@ -41,9 +44,6 @@ export const DEFAULT_CAPACITY: Capacity = {
   strangerVotesPerSecond: 200,
 }
 
-/** Charges a caller for one request, and gives how many milliseconds it must wait first: 0 to admit it. */
-export type Quota = (caller: Standing) => number
-
 /** The parts of one replica, as each sees the others. They change only inside the replica's step. */
 export interface Parts {
   readonly key: Hex
@@ -71,6 +71,8 @@ export interface Parts {
 
   readonly time: ReplicaTime
   readonly readiness: Readiness
+  readonly gate: Gate
+  readonly strangers: Strangers
   readonly voter: Voter
   readonly conditions: Conditions
   readonly replies: Replies

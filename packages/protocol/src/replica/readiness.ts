@@ -1,4 +1,5 @@
 import { codec, decodeEnvelope, encodeEnvelope, signed, type Hex, type Signed } from '@psephos/core'
+import { NEARLY_FULL } from '../admission/gate.js'
 import type { Link } from '../host.js'
 import { KEYS } from '../storage/layout.js'
 import type { Parts } from './parts.js'
@@ -116,7 +117,7 @@ export class Readiness {
       BEHIND: this.isBehind,
       LOST_STATE: this.isLost,
       CLOCK_SKEW: time.isSkewed,
-      BACKPRESSURE: attempts.isFull,
+      BACKPRESSURE: attempts.fullness > NEARLY_FULL,
     }
     const raised = Object.entries(flags).flatMap(([condition, holds]) => (holds ? [condition] : []))
     return this.suspended ? [...raised, this.suspended] : raised

@@ -8,6 +8,9 @@ import {
   type KeyPair,
   type Verify,
 } from '@psephos/core'
+import { Gate } from '../admission/gate.js'
+import type { Quota } from '../admission/quota.js'
+import { Strangers } from '../admission/strangers.js'
 import type { Executor } from '../execution/executor.js'
 import type { Clock, Disk, Link, LinkListener, Logger } from '../host.js'
 import { Reader, type ReadService } from '../reads/reader.js'
@@ -36,7 +39,7 @@ import { Voter } from '../voting/voter.js'
 import { Links } from '../wire/links.js'
 import { decodeFrame, type Message } from '../wire/messages.js'
 import { Outbox } from '../wire/outbox.js'
-import { DEFAULT_CAPACITY, type Capacity, type Parts, type Quota } from './parts.js'
+import { DEFAULT_CAPACITY, type Capacity, type Parts } from './parts.js'
 import { Readiness } from './readiness.js'
 import { route } from './router.js'
 import { NO_COUNTS, statusOf, type ReplicaEvent, type ReplicaStatus } from './status.js'
@@ -145,12 +148,19 @@ export class Replica implements LinkListener {
   }
 
   received(link: Link, frame: string): void {
-    if (this.#inboxLength > INBOX_LENGTH) return
+    const { strangers, isMember } = this.parts
+    // Callers may fill only part of the inbox, so that members are always heard.
+    if (this.#inboxLength > INBOX_LENGTH / (isMember(link) ? 1 : 2) || !strangers.admitsFrame(link, frame.length))
+      return
     this.#inboxLength += frame.length
     this.#steps.add(() => {
       this.#inboxLength -= frame.length
-      for (const message of this.#decode(link, frame))
-        route(this.parts, this.#reader, this.#options.genesis, link, message)
+      let isStranger = true
+      for (const message of this.#decode(link, frame)) {
+        const handle = (): void => route(this.parts, this.#reader, this.#options.genesis, link, message)
+        if (!(isStranger &&= strangers.includes(link))) handle()
+        else if (!strangers.handle(link, handle)) return
+      }
     })
   }
 
@@ -252,6 +262,8 @@ export class Replica implements LinkListener {
       attempts: new Attempts(parts),
       time: new ReplicaTime(parts),
       readiness: new Readiness(parts, options.lostState ?? false),
+      gate: new Gate(parts),
+      strangers: new Strangers(parts),
       voter: new Voter(parts),
       conditions: new Conditions(parts),
       replies: new Replies(parts),

@@ -13,6 +13,11 @@ export const NO_COUNTS = {
   /** Attempts known from every member's word to commit, before their certificate came. */
   assured: 0,
   refusals: 0,
+  /** Requests by callers that were over a quota. */
+  rateLimited: 0,
+  /** Requests given up, from a long queue, for callers that were using more than their share. */
+  shed: 0,
+  strangerFramesDropped: 0,
   malformedFrames: 0,
   fastCommits: 0,
   slowCommits: 0,

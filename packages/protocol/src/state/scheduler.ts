@@ -15,7 +15,7 @@ export interface Task {
   /** Only for an attempt: whether it may build on this undecided writer. */
   assumes?(writer: Writer): boolean
   /** One synchronous step. It may throw a `Suspension`, and must then have changed nothing. */
-  run(): void
+  run: () => void
 }
 
 interface Hooks {

@@ -82,9 +82,14 @@ export class Attempts {
     return this.#byId.size
   }
 
-  get isFull(): boolean {
+  /** From 0 to 1, by whichever cap is nearer. */
+  get fullness(): number {
     const { unsealedAttempts, unsealedLength } = this.parts.capacity
-    return this.size >= unsealedAttempts || this.#length >= unsealedLength
+    return Math.max(this.size / unsealedAttempts, this.#length / unsealedLength)
+  }
+
+  get isFull(): boolean {
+    return this.fullness >= 1
   }
 
   /** At or below the seal a replica has forgotten what it said, and so says nothing more. */

@@ -7,7 +7,7 @@ import {
   type AttemptId,
   type Effects,
 } from '@psephos/core'
-import { Inadmissible, type Opinion, type Standing } from '../execution/executor.js'
+import { Inadmissible, type Opinion } from '../execution/executor.js'
 import type { Parts } from '../replica/parts.js'
 import type { Task } from '../state/scheduler.js'
 import { View, type Assumptions } from '../state/view.js'
@@ -25,7 +25,6 @@ export type Verdict =
   /** With effects, if it got that far: should the attempt commit all the same, they need not be fetched. */
   | { type: 'abort'; objection: Objection; executed?: Executed }
   | { type: 'pending'; onAnswer(resume: () => void): void }
-  | { type: 'refuse'; retryAfterMs: number }
 
 export function withDigest(id: AttemptId, effects: Effects): Executed {
   const opening = openEffects(id, effects)
@@ -39,16 +38,9 @@ export function isEpochOver({ tail }: Parts, view: View): boolean {
 
 /**
  * Executes an attempt, checks its writes and asks the policy, changing nothing (docs/protocol.md, "Voting").
- * `admit` gives the milliseconds that a caller, or a stranger, must wait.
  * @throws Suspension
  */
-export function judge(
-  parts: Parts,
-  record: AttemptRecord,
-  { prefetches }: Task,
-  assumptions: Assumptions,
-  admit: (caller: Standing | undefined) => number,
-): Verdict {
+export function judge(parts: Parts, record: AttemptRecord, { prefetches }: Task, assumptions: Assumptions): Verdict {
   const { tail, executor, committee, marks, conditions } = parts
   const { attempt, transactionId } = record.contents!
   const { intent } = attempt
@@ -58,8 +50,6 @@ export function judge(
     if (isEpochOver(parts, view)) return abort({ reason: 'epoch' })
     if (view.guard(marker)) return abort({ reason: 'duplicate', detail: transactionId })
     const caller = executor.standing(intent.caller, view, committee)
-    const retryAfterMs = admit(caller)
-    if (retryAfterMs > 0) return { type: 'refuse', retryAfterMs }
     if (!caller) return abort({ reason: 'unauthorized', detail: notEnrolled(intent.caller) })
     const once = intent.idempotency && idempotencyMarkerKey(caller.id, intent.idempotency)
     const earlier = once && view.guard(once)

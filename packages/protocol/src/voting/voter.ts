@@ -9,7 +9,7 @@ import {
   type AttemptId,
   type StatementOf,
 } from '@psephos/core'
-import type { Standing } from '../execution/executor.js'
+import { encodeExcess } from '../admission/quota.js'
 import type { Link } from '../host.js'
 import type { Parts } from '../replica/parts.js'
 import type { Task } from '../state/scheduler.js'
@@ -27,7 +27,6 @@ export class Voter {
   /** Read marks do not survive a restart, so no commit vote is cast at or below the latest that there may have been. */
   forgottenMarksUs = 0
   #contendedUntilUs = 0
-  #strangers = { second: 0, votes: 0 }
 
   constructor(private readonly parts: Parts) {}
 
@@ -59,13 +58,29 @@ export class Voter {
     const earlyUs = attempt.timeUs - this.parts.time.nowUs()! - timing.aheadMs * 1000
     if (earlyUs > 0) return refuse(link, id, 'ahead', "the timestamp is ahead of this node's time", earlyUs / 1000)
 
+    // Quotas go by the attempt's timestamp, so that members with the same quota turn away the same attempts.
+    const { timeUs, intent } = attempt
+    const request = {
+      link,
+      kind: 'transactions',
+      key: intent.caller,
+      timeUs,
+      length,
+      fullness: attempts.fullness,
+    } as const
+    const admission = role === 'driver' ? this.parts.gate.admit(request) : undefined
+    if (admission?.type === 'refuse') return refuse(link, id, admission.why, admission.detail, admission.retryAfterMs)
+
     const record = attempts.ensure(id)
     record.contents = { attempt, transactionId }
     attempts.charge(record, length)
     replies.await(record, link, role)
-    const task = this.#newTask(record, role === 'driver')
-    const { scheduler, clock } = this.parts
+    if (admission?.type === 'object')
+      return this.#abort(record, { reason: 'rate', detail: encodeExcess(admission.excess) })
+    const task = this.#newTask(record)
+    const { scheduler, clock, gate } = this.parts
     const earlyMs = earlyUs / 1000 + timing.aheadMs
+    task.run = gate.metered(admission?.account, earlyMs * 1000, task.run, () => this.abortLate(record))
     // Under contention it waits for its timestamp, so that attempts from different drivers run in one order everywhere.
     if (earlyMs > 0 && clock.monotonicUs() < this.#contendedUntilUs)
       scheduler.addEarly(task, (run) => clock.after(earlyMs, run))
@@ -107,40 +122,34 @@ export class Voter {
     journal.append({ type: 'withdrawn', attempt: record.id })
     attempts.unprepare(record)
     record.executed = undefined
-    scheduler.add(this.#newTask(record, false))
+    scheduler.add(this.#newTask(record))
   }
 
   #isUnderWay(record: AttemptRecord): boolean {
     return record.task !== undefined || this.parts.conditions.isPending(record)
   }
 
-  #newTask(record: AttemptRecord, chargeable: boolean): Task {
-    const admit = (caller: Standing | undefined): number => {
-      const retryAfterMs = !chargeable ? 0 : caller ? (this.parts.quota?.(caller) ?? 0) : this.#admitStranger()
-      chargeable = false
-      return retryAfterMs
-    }
+  #newTask(record: AttemptRecord): Task {
     const task: Task = {
       id: record.id,
       prefetches: [],
       heldOn: undefined,
       ended: false,
       assumes: (writer) => this.parts.conditions.mayAssume(writer),
-      run: () => this.#run(record, task, admit),
+      run: () => this.#run(record, task),
     }
     return (record.task = task)
   }
 
-  #run(record: AttemptRecord, task: Task, admit: (caller: Standing | undefined) => number): void {
+  #run(record: AttemptRecord, task: Task): void {
     const { attempts, closer, scheduler, clock, timing } = this.parts
     if (record.timeUs <= Math.max(closer.closedUs, this.forgottenMarksUs)) return this.abortLate(record)
     const assumed = new Map<Writer, string>()
     const allows = (writer: Writer): boolean => !record.certificate && task.assumes!(writer)
-    const verdict = judge(this.parts, record, task, { allows, made: assumed }, admit)
+    const verdict = judge(this.parts, record, task, { allows, made: assumed })
     const isConflict = verdict.type === 'abort' && verdict.objection.reason === 'conflict'
     if (isConflict || assumed.size > 0 || task.heldOn)
       this.#contendedUntilUs = clock.monotonicUs() + 2 * timing.idleMs * 1000
-    if (verdict.type === 'refuse') return this.#turnAway(record, verdict.retryAfterMs)
     const [assumption] = assumed
     // Only a plain commit can be conditional. Any other verdict waits for state that is certain.
     if (assumption && !isConflict && (verdict.type !== 'commit' || verdict.executed.effects.rule)) {
@@ -189,21 +198,6 @@ export class Voter {
     if (record.certificate) this.parts.decisions.settle(record)
     this.parts.replies.tellWaiting(record)
     if (vote.type === 'commit') this.parts.conditions.voted(record)
-  }
-
-  #turnAway(record: AttemptRecord, retryAfterMs: number): void {
-    for (const [link] of record.waiting.splice(0)) {
-      this.parts.refuse(link, record.id, 'rate', 'the caller is over its quota', retryAfterMs)
-    }
-    record.endTask()
-    if (record.certificate) this.parts.decisions.settle(record)
-    else if (!record.logged) this.parts.attempts.forget(record)
-  }
-
-  #admitStranger(): number {
-    const second = Math.floor(this.parts.clock.monotonicUs() / 1e6)
-    if (second !== this.#strangers.second) this.#strangers = { second, votes: 0 }
-    return ++this.#strangers.votes > this.parts.capacity.strangerVotesPerSecond ? 1000 : 0
   }
 }
 

@@ -27,7 +27,14 @@ export function errorOfAnswer(answer: { code: string; message: string; path: str
 export function errorOfRefusal(refusal: MessageOf<'refused'> | undefined, id?: string): PsephosError | undefined {
   if (refusal?.why === 'signature') return signerFailed(new Error('members refuse its signature for its publicKey'), id)
   if (refusal?.why !== 'rate' && refusal?.why !== 'overloaded') return undefined
-  const { detail, retryAfterMs } = refusal
+  return rateLimited(refusal.retryAfterMs, id, refusal.detail)
+}
+
+export function rateLimited(
+  retryAfterMs: number,
+  id?: string,
+  detail = 'this user, or its member, is over a quota',
+): PsephosError {
   return new PsephosError('RATE_LIMITED', `${detail}: try again in ${retryAfterMs} ms`, { id, retryAfterMs })
 }
 

@@ -5,7 +5,7 @@ import { invalidArgument, PsephosError } from '../error.js'
 import { viewCertificate } from '../receipts/certificate.js'
 import { conclude, followProposal } from '../receipts/conclusion.js'
 import type { Receipt } from '../receipts/receipt.js'
-import { dropped, errorOfAnswer, errorOfRefusal, rejected, signerFailed, tooLarge } from './errors.js'
+import { dropped, errorOfAnswer, errorOfRefusal, rateLimited, rejected, signerFailed, tooLarge } from './errors.js'
 import type { CallOptions, Submitted } from './types.js'
 
 const IDEMPOTENCY_KEY_LENGTH = 1000
@@ -89,6 +89,8 @@ function errorOf(
     }
     case 'inadmissible':
       return errorOfAnswer(result, id)
+    case 'rate-limited':
+      return rateLimited(result.retryAfterMs, id)
     case 'policy-unavailable': {
       const { members } = result
       const message = `a policy needs the vote of ${members.join(', ')}, which did not come: try again once it is back`

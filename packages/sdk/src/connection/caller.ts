@@ -1,6 +1,6 @@
 import { decodeEnvelope, encode, LIMITS, Malformed, type Signer } from '@psephos/core'
 import type { Operation, ReadRequest, ReadResult, Topic } from '@psephos/protocol'
-import { errorOfAnswer, errorOfRefusal, signerFailed, tooLarge } from '../calls/errors.js'
+import { errorOfAnswer, errorOfRefusal, rateLimited, signerFailed, tooLarge } from '../calls/errors.js'
 import type { WaitOptions } from '../calls/types.js'
 import { invalidArgument, PsephosError } from '../error.js'
 import type { Session } from './session.js'
@@ -96,6 +96,7 @@ export class Caller {
     const request = { signer: this.signer, topic, body, timeoutMs: this.remainingMs(wait), ...how }
     const result = await this.run<ReadResult>(wait, (done) => this.session.client.read(request, done))
     if (result.type === 'signer-failed') throw signerFailed(result.error)
+    if (result.type === 'rate-limited') throw rateLimited(result.retryAfterMs)
     if (result.type === 'unavailable') throw errorOfRefusal(result.refusal) ?? this.unavailable(wait, result.refusal)
     if (result.answer.type === 'error') throw errorOfAnswer(result.answer)
     return result.answer.body

@@ -1,0 +1,111 @@
+import type { Hex } from '@psephos/core'
+import type { Standing } from '../execution/executor.js'
+import type { Link } from '../host.js'
+import type { Parts } from '../replica/parts.js'
+import { View } from '../state/view.js'
+import { Bucket } from './bucket.js'
+import type { Excess, RequestKind } from './quota.js'
+import { Shares, type Account } from './shares.js'
+import { COST_US } from './strangers.js'
+
+const PERIOD_US = 1_000_000
+/** A replica's room beyond this is kept for callers that have used less than their share. */
+export const NEARLY_FULL = 7 / 8
+/** Callers that are equally busy differ by less than this. */
+const GREEDY_USE = 1.5
+const RETRY_AFTER_MS = 100
+
+export interface GateRequest<Kind extends RequestKind> {
+  link: Link
+  kind: Kind
+  /** The key that signed it, which has been checked. */
+  key: Hex
+  timeUs: number
+  length: number
+  /** How full the replica is with its kind, from 0 to 1. */
+  fullness: number
+}
+
+export type Admission<Kind extends RequestKind> =
+  /** With no account for a key that is not enrolled. */
+  | { type: 'admit'; account: Account | undefined }
+  /** An attempt is to get an abort vote, so that its driver can prove that it will never commit. */
+  | (Kind extends 'transactions' ? { type: 'object'; excess: Excess } : never)
+  | { type: 'refuse'; why: 'rate' | 'overloaded'; detail: string; retryAfterMs: number }
+
+/** Decides whose requests a replica works on (docs/protocol.md, "Admission"). Safety never depends on it. */
+export class Gate {
+  readonly #shares = new Shares()
+  readonly #callers = new Map<Hex, { standing: Standing; account: Account }>()
+  readonly #strangerVotes: Bucket
+  #periodEndUs = -Infinity
+
+  constructor(private readonly parts: Parts) {
+    this.#strangerVotes = new Bucket(parts.capacity.strangerVotesPerSecond)
+  }
+
+  admit<Kind extends RequestKind>(request: GateRequest<Kind>): Admission<Kind>
+  admit({ link, kind, key, timeUs, length, fullness }: GateRequest<RequestKind>): Admission<RequestKind> {
+    const { clock, strangers, quota, counters } = this.parts
+    const nowUs = clock.monotonicUs()
+    const caller = this.#callerOf(key, nowUs)
+    if (!caller) {
+      if (kind === 'reads' || this.#strangerVotes.take(nowUs)) return { type: 'admit', account: undefined }
+      return { type: 'refuse', why: 'rate', detail: 'too many calls by keys that are not enrolled', retryAfterMs: 1000 }
+    }
+    const { standing, account } = caller
+    strangers.recognise(link)
+    this.#shares.charge(account, COST_US.message + length * COST_US.character)
+    // A caller that is alone uses exactly its share, give or take rounding, and must leave the reserve too.
+    if (fullness > NEARLY_FULL && this.#shares.useOf(account) > 0.999) {
+      return { type: 'refuse', why: 'overloaded', detail: 'the node is nearly full', retryAfterMs: RETRY_AFTER_MS }
+    }
+    const excess = quota?.(standing, kind, timeUs)
+    if (!excess) return { type: 'admit', account }
+    counters.rateLimited++
+    if (kind === 'transactions') {
+      if (account.objections.take(nowUs)) return { type: 'object', excess }
+      strangers.shun(link)
+    }
+    const detail = `${standing.id} is over a quota of ${excess.perSecond} ${kind} a second`
+    return { type: 'refuse', why: 'rate', detail, retryAfterMs: excess.retryAfterMs }
+  }
+
+  /**
+   * Wraps a task's `run`, to charge its caller for the time that it takes. Once the queue has grown long, the tasks of
+   * a caller that uses more than its share are shed instead, so that the others' are reached in time.
+   */
+  metered(account: Account | undefined, earlyUs: number, run: () => void, shed: () => void): () => void {
+    if (!account) return run
+    const { clock, timing, counters } = this.parts
+    let lateUs = clock.monotonicUs() + Math.max(0, earlyUs) + timing.takeoverMs * 1000
+    return () => {
+      const startUs = clock.monotonicUs()
+      if (startUs > lateUs && this.#shares.useOf(account) > GREEDY_USE) {
+        counters.shed++
+        return shed()
+      }
+      // A later run has waited for a writer or the disk, which says nothing of the queue.
+      lateUs = Infinity
+      try {
+        run()
+      } finally {
+        this.#shares.charge(account, clock.monotonicUs() - startUs)
+      }
+    }
+  }
+
+  #callerOf(key: Hex, nowUs: number): { standing: Standing; account: Account } | undefined {
+    if (nowUs >= this.#periodEndUs) {
+      this.#periodEndUs = nowUs + PERIOD_US
+      this.#callers.clear()
+      this.#shares.age()
+    }
+    let caller = this.#callers.get(key)
+    if (caller) return caller
+    const { executor, tail, committee } = this.parts
+    const standing = executor.standing(key, new View(tail, '~', [], false), committee)
+    if (standing) this.#callers.set(key, (caller = { standing, account: this.#shares.accountOf(standing) }))
+    return caller
+  }
+}
