@@ -88,7 +88,10 @@ test('a call that times out and then commits is found by status, and is not paid
 test('a client that dies between its votes and its certificate does not keep its keys', async () => {
   const { ledger, tap } = await connectTapped(cluster, 'bob')
   let isDead = false
-  tap.send = (frame) => ((isDead ||= holds(frame, 'decided', 'log')) ? undefined : frame)
+  tap.send = (frame) => {
+    isDead ||= holds(frame, 'decided', 'log')
+    return isDead ? undefined : frame
+  }
   const lost = failure(ledger.contract('tally').increment({ key: 'orphan' }))
   await until('it has its votes', () => isDead)
   await Promise.all([ledger.close(), lost])
