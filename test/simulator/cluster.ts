@@ -62,8 +62,8 @@ export class Cluster {
   readonly history: History = { transactions: [], queries: [] }
   /** How often each path was taken. */
   readonly paths: Record<string, number> = {}
-  /** Hears every frame, as an eavesdropper would. */
-  onFrame: ((frame: string, to: Host) => void) | undefined
+  /** Each hears every frame that is sent. */
+  readonly eavesdroppers: ((frame: string, from: Host, to: Host) => void)[] = []
   readonly #witnessed = new Set<Host>()
   readonly #hosts: Host[] = []
 
@@ -72,9 +72,11 @@ export class Cluster {
     this.random = new Random(seed)
     this.trace = print && new Trace(this.timeline, print, (key) => this.nameOf(key))
     this.network = new Network(this.timeline, this.random, {
-      sent: (from, to, frame) => {
+      spoken: (from, frame) => {
         if (this.#witnessed.has(from)) this.witness.hear(from.key!, frame)
-        this.onFrame?.(frame, to)
+      },
+      sent: (from, to, frame) => {
+        for (const hear of this.eavesdroppers) hear(frame, from, to)
       },
       delivered: (from, to, frame) => this.trace?.frame(from.name, to.name, frame),
     })

@@ -4,7 +4,7 @@ import { CALM, type Host } from './world/network.js'
 import type { Random } from './world/random.js'
 
 export type Mishap =
-  'crash' | 'blackout' | 'partition' | 'isolate' | 'storm' | 'freeze' | 'reset' | 'slow-disk' | 'jump'
+  'crash' | 'blackout' | 'partition' | 'isolate' | 'storm' | 'freeze' | 'reset' | 'slow-disk' | 'jump' | 'lag'
 
 /** The faults that are nobody's fault. They strike any number of machines, as safety must not depend on how many. */
 export class Nemesis {
@@ -35,7 +35,7 @@ export class Nemesis {
         return this.#after(lastsMs, () => user.start())
       }
       case 'blackout':
-        for (const node of random.sample(nodes, random.pick([2, 3, nodes.length])))
+        for (const node of random.sample(nodes, random.pick([2, 3, nodes.length, nodes.length])))
           this.#crash(node, random.between(1, 20))
         return
       case 'partition':
@@ -70,6 +70,10 @@ export class Nemesis {
         for (const { drive } of random.sample(nodes, random.between(1, 3)))
           drive.latencyUs = random.pick([5000, 40_000])
         return
+      case 'lag':
+        // A client's attempts then arrive after those with later timestamps.
+        random.pick(random.chance(0.7) ? users : nodes).host.lagUs = random.pick([4000, 15_000, 50_000])
+        return
       case 'jump':
         for (const { wall } of random.sample(hosts, random.between(1, hosts.length))) {
           wall.skewUs = random.between(-1000, 1000) * random.pick([2, 10, genesis.timing.graceMs / 2])
@@ -97,7 +101,9 @@ export class Nemesis {
     this.#healed = true
     network.weather = CALM
     network.heal()
-    for (const { wall, process } of hosts) {
+    for (const host of hosts) {
+      const { wall, process } = host
+      host.lagUs = 0
       wall.skewUs = 0
       if (process) process.frozenUntilUs = Math.min(process.frozenUntilUs, this.cluster.timeline.nowUs)
     }
@@ -111,7 +117,7 @@ export class Nemesis {
       node.crash()
       this.#after(downMs, () => node.start())
     }
-    if (this.#random.chance(0.3)) return crash()
+    if (this.#random.chance(0.4)) return crash()
     node.drive.onWrite = () => {
       node.drive.onWrite = undefined
       this.#after(this.#random.between(0, node.drive.latencyUs) / 2000, crash)

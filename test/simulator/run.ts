@@ -1,13 +1,8 @@
-import { encode, keyOf, membersCodec, type Timing } from '@psephos/core'
-import { Node } from './actors/node.js'
-import { Rogue, type Mischief } from './actors/rogue.js'
-import { Traitor } from './actors/traitor.js'
-import { settleAndJudge } from './checks/verdict.js'
+import type { Timing } from '@psephos/core'
 import { Violation, type Check } from './checks/violation.js'
 import { Cluster } from './cluster.js'
-import { Nemesis, type Mishap } from './nemesis.js'
+import { Story } from './story.js'
 import { readable } from './trace.js'
-import { USERS, type Step } from './workload/program.js'
 import { Random } from './world/random.js'
 
 const TIMINGS: Timing[] = [
@@ -16,41 +11,6 @@ const TIMINGS: Timing[] = [
   // Too little grace, so that windows close on attempts that are still being decided.
   { windowMs: 60, graceMs: 20, aheadMs: 40, takeoverMs: 40, idleMs: 240 },
 ]
-/** In simulated time, once all is healed. */
-const PROGRESS_MS = 6000
-
-const FAULTY_REPLICAS = {
-  none: 6,
-  twins: 2,
-  silent: 1,
-  'always-abort': 1,
-  'wrong-digest': 1.5,
-  'false-reports': 1.5,
-  'bad-leader': 1.5,
-  'lying-source': 1,
-  wiped: 0.5,
-  restored: 0.5,
-  'restored by hand': 0.5,
-}
-const MISHAPS: Record<Mishap, number> = {
-  crash: 3,
-  blackout: 2,
-  partition: 2,
-  isolate: 2,
-  storm: 4,
-  freeze: 1,
-  reset: 1,
-  'slow-disk': 1,
-  jump: 2,
-}
-const MISCHIEF: Record<Mischief, number> = {
-  'stall-early': 2,
-  'stall-late': 2,
-  equivocate: 2,
-  'extreme-time': 2,
-  replay: 2,
-  forge: 1,
-}
 
 export interface RunResult {
   seed: number
@@ -59,209 +19,30 @@ export interface RunResult {
   violation: { check: Check; message: string } | undefined
 }
 
-/** One life of a network, all from its seed: faults and load, then healing, then progress, then judgement. */
-export function runSeed(seed: number, print?: (line: string) => void): RunResult {
+export function clusterOf(seed: number, print?: (line: string) => void): Cluster {
   const shape = new Random(~seed)
-  const members = Number(shape.weighted({ 6: 86, 7: 11, 11: 3 }))
-  const changesMembers = shape.chance(0.15)
-  const cluster = new Cluster({
+  return new Cluster({
     seed,
-    members,
-    observers: changesMembers ? 1 : 0,
+    members: Number(shape.weighted({ 6: 86, 7: 11, 11: 3 })),
+    observers: shape.chance(0.15) ? 1 : 0,
     timing: shape.pick(TIMINGS),
     capacity: shape.chance(0.05) ? { unsealedAttempts: shape.between(3, 8) } : undefined,
     quotas: shape.chance(0.08) ? { '*@*': { transactionsPerSecond: 3, readsPerSecond: 3 } } : undefined,
     print,
   })
-  let violation
-  try {
-    new Story(cluster, changesMembers).tell()
-  } catch (error) {
-    const [check, message] =
-      error instanceof Violation ? [error.check, error.message] : ['crash', (error as Error).stack]
-    violation = { check: check as Check, message: readable(message!) }
-  }
-  for (const node of cluster.nodes) node.countPaths()
-  return { seed, members, paths: cluster.paths, violation }
 }
 
-class Story {
-  readonly #random: Random
-  readonly #nemesis: Nemesis
-  readonly #troubleMs: number
-  /** Load and faults gather around these moments, so that they meet. */
-  readonly #moments: number[]
-
-  constructor(
-    private readonly cluster: Cluster,
-    private readonly changesMembers: boolean,
-  ) {
-    const random = (this.#random = cluster.random)
-    // A long one leaves a replica so far behind that it stops voting.
-    this.#troubleMs = random.chance(0.02) ? 2500 : random.pick([60, 150, 150, 300, 400])
-    this.#nemesis = new Nemesis(cluster, this.#troubleMs)
-    this.#moments = Array.from({ length: random.between(1, 3) }, (_, at) =>
-      random.between(15, at === 0 ? 45 : this.#troubleMs - 15),
-    )
+export function runSeed(seed: number, print?: (line: string) => void): RunResult {
+  const cluster = clusterOf(seed, print)
+  let violation: RunResult['violation']
+  try {
+    new Story(cluster).tell()
+  } catch (error) {
+    violation =
+      error instanceof Violation
+        ? { check: error.check, message: readable(error.message) }
+        : { check: 'crash', message: readable((error as Error).stack!) }
   }
-
-  tell(): void {
-    const { cluster } = this
-    const random = this.#random
-    // The first window closes once the links are up, and its heartbeats tell each member that the others vote.
-    const { graceMs, windowMs } = cluster.genesis.timing
-    cluster.run((graceMs + windowMs - 8) % windowMs)
-    const { wantsRogue, hasWrongClock } = this.#corruptReplicas()
-    cluster.start()
-    for (const name of ['alice', 'bob', 'carol'].slice(0, random.pick([1, 2, 2, 3]))) cluster.addUser(name).start()
-    if (hasWrongClock) this.#planWrongClocks()
-    const isHot = random.chance(0.35)
-    if (isHot) this.#planHotKey()
-    this.#planLoad(isHot ? random.between(0, 3) : random.between(3, 8))
-    if (this.changesMembers) for (let count = random.pick([1, 1, 2]); count > 0; count--) this.#planNewMembers()
-    for (let count = random.pick([0, 1, 1, 2, 2, 3, 4]); count > 0; count--) {
-      this.#plan(() => this.#nemesis.strike(random.weighted(MISHAPS)), -10)
-    }
-    const rogue = wantsRogue || random.chance(0.35) ? new Rogue(cluster) : undefined
-    if (wantsRogue) this.#plan(() => rogue!.act('equivocate'))
-    for (let count = rogue ? random.between(1, 3) : 0; count > 0; count--) {
-      const mischief = random.weighted(MISCHIEF)
-      if (mischief !== 'replay') this.#plan(() => rogue!.act(mischief))
-      else cluster.timeline.after(random.between(20, this.#troubleMs + 200), () => rogue!.act(mischief))
-    }
-    cluster.run(this.#troubleMs)
-
-    // Byzantine replicas go on as they were: progress is owed in spite of them.
-    this.#nemesis.heal()
-    if (cluster.options.quotas) {
-      // Nothing is owed to a caller over its quota, and a driver keeps to one for ten seconds after it is lifted.
-      cluster.options.quotas = undefined
-      cluster.run(12_000)
-    }
-    this.#demandProgress()
-    settleAndJudge(cluster, PROGRESS_MS)
-  }
-
-  #demandProgress(): void {
-    const { cluster } = this
-    const user = this.#random.pick(cluster.users)
-    const write = user.transact(cluster.generator.sweep(), { timeoutMs: PROGRESS_MS })
-    cluster.demand(2 * PROGRESS_MS, () => (write.result ? undefined : 'a transaction has not ended'))
-    if (write.result!.type !== 'committed') {
-      throw new Violation('progress', `after healing, ${write.id} ended as ${write.result!.type}`)
-    }
-    const read = user.query(cluster.generator.query(), { timeoutMs: PROGRESS_MS })
-    cluster.demand(PROGRESS_MS, () => (read.result?.type === 'answered' ? undefined : 'a query is not answered'))
-  }
-
-  #corruptReplicas(): { wantsRogue: boolean; hasWrongClock: boolean } {
-    const { cluster } = this
-    const random = this.#random
-    const { length } = cluster.genesis.members
-    const hasWrongClock = random.chance(0.08)
-    let wantsRogue = false
-    for (const node of random.sample(cluster.nodes.slice(0, length), Math.floor((length - 1) / 5))) {
-      const fault = random.weighted(FAULTY_REPLICAS)
-      if (fault === 'none') continue
-      cluster.trace?.note(node.host.name, `is faulty: ${fault}`)
-      if (fault === 'wiped' || fault === 'restored' || fault === 'restored by hand') {
-        // One that knows of its loss must still never contradict itself, if clocks are close.
-        cluster.distrust(node, fault !== 'restored by hand' && !hasWrongClock)
-        this.#plan(() => this.#nemesis.loseState(node, random.between(1, this.#troubleMs / 2), fault), -15)
-        continue
-      }
-      cluster.distrust(node)
-      cluster.reach(`replica ${fault}`)
-      node.isByzantine = true
-      if (fault === 'twins') {
-        const twin = new Node(cluster, node.member.name, node.key, `${node.member.name}'`)
-        twin.isByzantine = true
-        cluster.nodes.push(twin)
-      } else new Traitor(cluster, node, fault, !hasWrongClock)
-      wantsRogue ||= fault === 'bad-leader'
-      if (fault === 'lying-source') this.#plan(() => this.#nemesis.strike('isolate'), -10)
-    }
-    return { wantsRogue, hasWrongClock }
-  }
-
-  #planWrongClocks(): void {
-    const { nodes, users } = this.cluster
-    for (const { host } of [this.#random.pick(nodes), this.#random.pick(users)]) {
-      this.#plan(() => {
-        host.wall.skewUs = this.#random.pick([600e6, -600e6, 1e6, -1e6])
-        this.cluster.reach('fault wrong clock')
-        this.cluster.trace?.note(host.name, `has its clock set ${host.wall.skewUs / 1e6} s off`)
-      }, -15)
-    }
-  }
-
-  /** Bursts on one row, so that replicas vote on top of writes that are not yet decided. */
-  #planHotKey(): void {
-    const { generator, users } = this.cluster
-    const random = this.#random
-    for (let bursts = random.between(1, 2); bursts > 0; bursts--) {
-      this.#plan(() => {
-        const user = random.pick(users)
-        for (let count = random.between(2, 4); count > 0; count--) user.transact(generator.hot(), { timeoutMs: 100 })
-        if (random.chance(0.6)) this.#strikeSoon()
-      })
-    }
-  }
-
-  #planLoad(calls: number): void {
-    const { generator, users, callers, keys } = this.cluster
-    const random = this.#random
-    const keyed: { steps: Step[]; idempotencyKey: string }[] = []
-    const kinds = {
-      write: 10,
-      query: 4,
-      keyed: random.pick([0, 0, 8]),
-      revoke: random.pick([0, 0, 0, 4]),
-      stranger: 0.1,
-    }
-    for (let count = calls; count > 0; count--) {
-      this.#plan(() => {
-        const user = random.pick(users)
-        const timeoutMs = random.pick([15, 60, 200, 400])
-        const signer = kinds.revoke > 0 && random.chance(0.5) ? callers.leaver : undefined
-        switch (random.weighted(kinds)) {
-          case 'write':
-            return user.transact(generator.transaction(), { timeoutMs, signer })
-          case 'query':
-            return user.query(generator.query(), { timeoutMs, signer })
-          case 'revoke':
-            return user.transact([['delete', USERS + keyOf(callers.leaver!)]], { timeoutMs })
-          case 'stranger':
-            return user.transact(generator.plain(), { timeoutMs, signer: keys.create('stranger') })
-          case 'keyed': {
-            if (keyed.length === 0 || random.chance(0.3)) {
-              keyed.push({ steps: generator.transaction(), idempotencyKey: `key-${random.between(0, 1)}` })
-            }
-            const { steps, idempotencyKey } = random.pick(keyed)
-            return user.transact(steps, { timeoutMs, idempotencyKey, signer: callers.shared })
-          }
-        }
-      })
-    }
-  }
-
-  /** Adds the observer, swaps it in, or removes a member. No committee tolerates fewer faults than the first. */
-  #planNewMembers(): void {
-    const { genesis, nodes, users } = this.cluster
-    const random = this.#random
-    const { length } = genesis.members
-    const everyone = nodes.slice(0, length + 1).map(({ member }) => member)
-    const members = random.sample(everyone, random.between(length === 7 ? 6 : length, length + 1))
-    this.#plan(() => random.pick(users).transact([['members', encode(membersCodec, members)]], { timeoutMs: 400 }))
-  }
-
-  #strikeSoon(): void {
-    const random = this.#random
-    this.cluster.timeline.after(random.between(0, 4000) / 1000, () => this.#nemesis.strike(random.weighted(MISHAPS)))
-  }
-
-  #plan(action: () => void, earliestMs = 0): void {
-    const atMs = this.#random.pick(this.#moments) + this.#random.between(earliestMs * 1000, 12_000) / 1000
-    this.cluster.timeline.after(atMs, action)
-  }
+  for (const node of cluster.nodes) node.countPaths()
+  return { seed, members: cluster.options.members, paths: cluster.paths, violation }
 }

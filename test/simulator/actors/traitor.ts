@@ -6,6 +6,8 @@ import {
   hashHeader,
   hashHex,
   hashIntent,
+  Malformed,
+  statementCodec,
   type AttemptId,
   type Effects,
   type Signed,
@@ -15,14 +17,16 @@ import { hashList } from '../../../packages/protocol/src/sealing/reports.js'
 import { chunkCodec } from '../../../packages/protocol/src/storage/archive.js'
 import { hashAnswer, type BlockPiece } from '../../../packages/protocol/src/wire/messages.js'
 import type { Cluster } from '../cluster.js'
+import { mutateJson, mutateText } from '../fuzz/mutate.js'
 import { outcomeOf } from '../workload/executor.js'
 import { ROWS } from '../workload/program.js'
 import type { Host } from '../world/network.js'
-import type { Random } from '../world/random.js'
+import { Random } from '../world/random.js'
 import { Forger } from './forger.js'
 import type { Node } from './node.js'
 
-export type Treachery = 'silent' | 'always-abort' | 'wrong-digest' | 'false-reports' | 'bad-leader' | 'lying-source'
+export type Treachery =
+  'silent' | 'always-abort' | 'wrong-digest' | 'false-reports' | 'bad-leader' | 'lying-source' | 'garbles'
 
 /** Makes a replica Byzantine from outside: what it sends is rewritten and signed again, differently for each peer. */
 export class Traitor {
@@ -47,6 +51,7 @@ export class Traitor {
       'false-reports': (message: Message) => this.#falseReports(message),
       'bad-leader': (message: Message) => this.#badLeader(message),
       'lying-source': (message: Message) => this.#lyingSource(message),
+      garbles: (message: Message) => this.#garbled(message) as Message,
     }[treachery]
     const spared = new Map<Host, boolean>()
     const share = random.pick([0, 0, 0.5])
@@ -54,10 +59,29 @@ export class Traitor {
       if (!spared.has(to)) spared.set(to, random.chance(share))
       if (spared.get(to)) return [frame]
       if (treachery === 'silent') return []
+      if (treachery === 'garbles' && random.chance(0.25)) return [mutateText(frame, random), frame]
       const honest = decodeFrame(frame)
       const messages = honest.flatMap(rewrite)
       if (messages.length === honest.length && messages.every((message, at) => message === honest[at])) return [frame]
       return [encodeFrame(messages)]
+    }
+  }
+
+  /** Changes some of its own statements at random, and signs them again, so that the change gets past the signature. */
+  #garbled(value: unknown): unknown {
+    if (typeof value !== 'object' || value === null) return value
+    if (Array.isArray(value)) return value.map((item) => this.#garbled(item))
+    if (!('statement' in value)) {
+      return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, this.#garbled(field)]))
+    }
+    const { statement, signature } = value as Signed
+    if (signature.signer !== this.node.member.key || this.#random.chance(0.5)) return value
+    try {
+      const written = mutateJson(statementCodec.write(statement, undefined), this.#random)
+      return this.#forger.sign(statementCodec.read(written, undefined), signature.epoch)
+    } catch (error) {
+      if (error instanceof Malformed) return value
+      throw error
     }
   }
 
@@ -177,8 +201,10 @@ export class Traitor {
 
   /** Each peer is shown another election: with the leader's own entry changed, with too few entries, or none at all. */
   #badProposal(proposal: MessageOf<'propose'>): Message[] {
-    const random = this.#random
     const { attempt, view, entries } = proposal
+    // Half the time it tells everyone the same lie, which is the way to overturn a decision.
+    const seed = attempt.charCodeAt(20) * 256 + attempt.charCodeAt(21) + view
+    const random = seed % 2 === 0 ? new Random(seed) : this.#random
     this.cluster.reach('fallback with a bad leader')
     const others = entries.filter(({ signature }) => signature.signer !== this.node.member.key)
     const { digest, strict } = random.pick([ABORT, ...entries.map(({ statement }) => statement)])
@@ -189,7 +215,7 @@ export class Traitor {
     const agreeing = others.filter(({ statement }) => statement.digest === digest)
     const opposed = others.filter(({ statement }) => statement.digest !== digest)
     const full = [own, ...agreeing, ...opposed].slice(0, entries.length)
-    const shown = random.pick([full, full, full, [own, ...agreeing], entries.map(() => own), undefined])
+    const shown = random.pick([full, full, [own, ...agreeing], entries.map(() => own), undefined])
     return shown ? [{ ...proposal, entries: shown }] : []
   }
 

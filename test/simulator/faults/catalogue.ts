@@ -39,7 +39,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     file: 'core/src/quorum/tally.ts',
     find: '.size === all.length &&',
     replace: '.size > 0 &&',
-    check: 'refused',
+    check: 'crash',
     seed: 1,
   },
   'rule-ignored': {
@@ -193,7 +193,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     file: 'protocol/src/voting/conditions.ts',
     find: '!committee.members.every((member) => member.key === key || promises.get(member.key) === vote.digest)',
     replace: '[...promises.values()].filter((digest) => digest === vote.digest).length < committee.quorums.n - 2',
-    check: 'crash',
+    check: 'serial-replay',
     seed: 1,
   },
   'closing-aborts-a-conditional-vote': {

@@ -40,6 +40,11 @@ export class Generator {
     return Array.from({ length: this.random.between(1, 3) }, () => this.#step(this.random.weighted(this.#steps)))
   }
 
+  /** It reads nothing, so only the marks of others' reads can stop it. */
+  blind(): Step[] {
+    return [this.#step(this.random.weighted({ put: 3, delete: 1, add: this.#steps.add }))]
+  }
+
   /** A link in a chain of updates to one row. Some are opposed, and then what was built on them must be undone. */
   hot(): Step[] {
     const { random } = this

@@ -5,6 +5,8 @@ import { Process, type Timeline } from './timeline.js'
 /** A machine. Its process and listener are those of its present life. */
 export class Host {
   readonly wall = { skewUs: 0 }
+  /** Added to the delay of all that it sends. */
+  lagUs = 0
   process: Process | undefined
   listener: LinkListener | undefined
   /** Stands between the program and its links. */
@@ -46,7 +48,9 @@ interface Route {
 }
 
 export interface Wiretap {
-  /** A frame left a program, whether or not it will arrive. */
+  /** A frame left a program. */
+  spoken(from: Host, frame: string): void
+  /** A frame, perhaps tampered with, is on the wire, whether or not it will arrive. */
   sent(from: Host, to: Host, frame: string): void
   delivered(from: Host, to: Host, frame: string): void
 }
@@ -136,6 +140,7 @@ export class Network {
       lastArrivalUs: 0,
       remoteKey: peer.key,
       send: (original) => {
+        this.wiretap.spoken(host, original)
         for (const frame of host.tamper?.(original, peer) ?? [original]) {
           this.wiretap.sent(host, peer, frame)
           if (route.ends !== ends() || this.#isCut?.(host, peer) || this.random.chance(this.weather.drop)) continue
@@ -148,7 +153,8 @@ export class Network {
 
   #carry(frame: string, from: Host, to: End): void {
     const { latencyUs, stall, stallUs, reorder } = this.weather
-    let arrivalUs = this.timeline.nowUs + this.random.between(100, this.random.chance(stall) ? stallUs : latencyUs)
+    let arrivalUs =
+      this.timeline.nowUs + from.lagUs + this.random.between(100, this.random.chance(stall) ? stallUs : latencyUs)
     if (!reorder) to.lastArrivalUs = arrivalUs = Math.max(arrivalUs, to.lastArrivalUs)
     const deliver = () => {
       if (!to.open) return

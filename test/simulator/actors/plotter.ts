@@ -1,0 +1,143 @@
+import {
+  attemptIdOf,
+  hashIntent,
+  keyOf,
+  Tally,
+  type AttemptId,
+  type Committee,
+  type Decision,
+  type Hex,
+  type Intent,
+  type Signed,
+  type Vote,
+} from '@psephos/core'
+import { decodeFrame, encodeFrame, type Link, type LinkListener, type Message } from '@psephos/protocol'
+import type { Cluster } from '../cluster.js'
+import { callOf, type Step } from '../workload/program.js'
+import { Forger } from './forger.js'
+
+export const ABORT: Decision = { digest: null, strict: false }
+
+/** An attempt, and what has come back about it. */
+export interface Plot {
+  id: AttemptId
+  committee: Committee
+  request: Message
+  /** Of correct members. */
+  votes: Map<Hex, Vote>
+  entries: Signed<'logged'>[]
+}
+
+/** A driver's every move, one at a time and to whom it likes. It holds the keys of the Byzantine replicas too. */
+export class Plotter implements LinkListener {
+  readonly self: Forger
+  readonly accomplices: Forger[]
+  readonly #links = new Set<Link>()
+  readonly #plots = new Map<AttemptId, Plot>()
+
+  constructor(private readonly cluster: Cluster) {
+    this.self = new Forger(cluster, cluster.callers.rogue!)
+    const keys = new Set(cluster.nodes.filter(({ isByzantine }) => isByzantine).map(({ key }) => key))
+    this.accomplices = [...keys].map((key) => new Forger(cluster, key))
+  }
+
+  get links(): Link[] {
+    return [...this.#links]
+  }
+
+  opened(link: Link): void {
+    this.#links.add(link)
+  }
+
+  closed(link: Link): void {
+    this.#links.delete(link)
+  }
+
+  received(link: Link, frame: string): void {
+    if (this.accomplices.some(({ key }) => keyOf(key) === link.remoteKey)) return
+    for (const message of decodeFrame(frame)) {
+      if (message.type === 'vote') {
+        const { statement, signature } = message.vote
+        const plot = this.#plots.get(statement.attempt)
+        if (plot?.committee.memberOf(signature.signer)) plot.votes.set(signature.signer, message.vote)
+      } else if (message.type === 'logged') {
+        this.#plots.get(message.logged.entry.statement.attempt)?.entries.push(message.logged.entry)
+      }
+    }
+  }
+
+  send(links: readonly Link[], message: Message): void {
+    const frame = encodeFrame([message])
+    for (const link of links) link.send(frame)
+  }
+
+  intend(steps: readonly Step[], deadlineUs = this.cluster.nowUs + 1e6): Intent {
+    const key = keyOf(this.self.key)
+    const nonce = String(this.cluster.random.between(0, 1e9))
+    return { caller: key, driver: key, nonce, idempotency: null, deadlineUs, calls: [callOf(steps)] }
+  }
+
+  attempt(intent: Intent, committee: Committee, timeUs: number, links: readonly Link[]): Plot {
+    const { epoch } = committee
+    const id = attemptIdOf(hashIntent(this.cluster.id, intent), epoch, timeUs)
+    const byDriver = this.self.sign({ type: 'attempt', attempt: id }, 0)
+    const request = { type: 'attempt', attempt: { intent, epoch, timeUs, byCaller: null, byDriver } } as const
+    const plot = { id, committee, request, votes: new Map(), entries: [] }
+    this.#plots.set(id, plot)
+    this.send(links, request)
+    return plot
+  }
+
+  /** The commit with most votes, or with none, abort. */
+  commitOf({ votes, committee }: Plot): Decision {
+    const [largest] = new Tally([...votes.values()], committee).camps.sort(
+      (a, b) => b.members.length - a.members.length,
+    )
+    return largest ? { digest: largest.digest, strict: largest.rule !== null } : ABORT
+  }
+
+  /** The correct members' votes, with its accomplices' cast to suit. */
+  votesFor(plot: Plot, decision: Decision): Vote[] {
+    const honest = [...plot.votes.values()]
+    const like = honest.find(({ statement }) => statement.type === 'commit' && statement.digest === decision.digest)
+    const statement = like?.statement ?? voteFor(plot.id, decision)
+    return [...honest, ...this.#inCommittee(plot).map((forger) => forger.sign(statement, plot.committee.epoch))]
+  }
+
+  log(plot: Plot, decision: Decision, links: readonly Link[], votes = this.votesFor(plot, decision)): void {
+    const byDriver = this.self.sign({ type: 'decide', attempt: plot.id, digest: decision.digest }, 0)
+    this.send(links, { type: 'log', attempt: plot.id, ...decision, votes, byDriver })
+  }
+
+  /** Its accomplices claim to be in whatever view the others are. */
+  invoke(plot: Plot, links: readonly Link[]): void {
+    const last = plot.entries.at(-1)?.statement
+    this.send(links, { type: 'invoke', attempt: plot.id, entries: this.#withAccomplices(plot, plot.entries, last) })
+  }
+
+  /** Shows the best certificate that it has for a decision, whether or not that is good enough. */
+  certify(plot: Plot, decision: Decision, links: readonly Link[]): void {
+    const { digest } = decision
+    const matching = plot.entries.filter(({ statement }) => statement.digest === digest)
+    const last = matching.at(-1)?.statement
+    const inView = matching.filter(({ statement }) => statement.view === last!.view)
+    const logged = this.#withAccomplices(plot, inView, last)
+    const certificate = { attempt: plot.id, digest, votes: this.votesFor(plot, decision), logged }
+    this.send(links, { type: 'decided', certificate })
+  }
+
+  #withAccomplices(plot: Plot, entries: Signed<'logged'>[], like: Signed<'logged'>['statement'] | undefined) {
+    const ours = like ? this.#inCommittee(plot).map((forger) => forger.sign(like, plot.committee.epoch)) : []
+    return [...new Map([...entries, ...ours].map((entry) => [entry.signature.signer, entry])).values()]
+  }
+
+  #inCommittee({ committee }: Plot): Forger[] {
+    return this.accomplices.filter(({ key }) => committee.memberOf(keyOf(key)))
+  }
+}
+
+export function voteFor(attempt: AttemptId, { digest }: Decision): Vote['statement'] {
+  return digest === null
+    ? { type: 'abort', attempt, reason: 'conflict', detail: '', path: '' }
+    : { type: 'commit', attempt, digest, rule: null }
+}

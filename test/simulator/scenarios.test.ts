@@ -1,0 +1,125 @@
+import { describe, expect, test } from '@jest/globals'
+import { DEFAULT_TIMING } from '@psephos/core'
+import { decodeFrame, encodeFrame } from '@psephos/protocol'
+import { settleAndJudge } from './checks/verdict.js'
+import { Cluster } from './cluster.js'
+import { ROWS } from './workload/program.js'
+
+// Every duration here is simulated time under the default timing, so none depends on the machine.
+const TEN_MINUTES_MS = 600_000
+const UPDATE = [['mix', `${ROWS}a`, 1]]
+
+function startCluster(options = {}) {
+  const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING, ...options })
+  cluster.start()
+  const [alice, bob] = ['alice', 'bob'].map((name) => cluster.addUser(name))
+  for (const user of cluster.users) user.start()
+  cluster.run(600)
+  return { cluster, alice, bob }
+}
+
+function commitWithin(cluster, user, withinMs) {
+  const call = user.transact(UPDATE, { timeoutMs: 10_000 })
+  cluster.demand(withinMs, () => (call.result ? undefined : 'the transaction has not ended'))
+  expect(call.result.type).toBe('committed')
+}
+
+describe('a client that is killed between its votes and its certificate', () => {
+  const seeds = [1, 2, 3, 4, 5, 6]
+  test.each([
+    ['with every replica up', 'decided', 0],
+    ['before it logs, with a replica down', 'log', 1],
+    ['after it logs, with a replica down', 'decided', 1],
+  ])('%s leaves its keys usable within a second', (_, lastWord, down) => {
+    for (const seed of seeds) {
+      const { cluster, alice, bob } = startCluster({ seed })
+      if (down) cluster.nodes[seed - 1].crash()
+      cluster.run(20)
+      alice.host.tamper = (frame) => {
+        if (decodeFrame(frame).some(({ type }) => type === lastWord)) alice.crash()
+        return alice.host.process ? [frame] : []
+      }
+      const orphan = alice.transact(UPDATE, { timeoutMs: 10_000 })
+      cluster.demand(100, () => (alice.host.process ? 'the client lives' : undefined))
+
+      commitWithin(cluster, bob, 1000)
+      cluster.nodes[seed - 1].start()
+      settleAndJudge(cluster, 5000)
+      expect(cluster.nodes[0].replica.parts.archive.placeOf(orphan.id)).toEqual({ height: 1, index: 0 })
+    }
+  })
+})
+
+describe.each([TEN_MINUTES_MS, -TEN_MINUTES_MS])('a clock that is %d ms off', (skewMs) => {
+  test("does not matter if it is a client's", () => {
+    const { cluster } = startCluster()
+    const carol = cluster.addUser('carol')
+    carol.host.wall.skewUs = skewMs * 1000
+    carol.start()
+    commitWithin(cluster, carol, 50)
+    const read = carol.query([['get', `${ROWS}a`]], { timeoutMs: 50 })
+    settleAndJudge(cluster, 5000)
+    expect(read.result.type).toBe('answered')
+  })
+
+  test("is reported if it is a node's, and the others carry on", () => {
+    const { cluster, alice } = startCluster()
+    const [wrong] = cluster.nodes
+    wrong.host.wall.skewUs = skewMs * 1000
+    for (let round = 0; round < 5; round++) {
+      commitWithin(cluster, alice, 250)
+      cluster.run(700)
+    }
+    const statuses = cluster.nodes.map(({ replica }) => replica.status())
+    expect(statuses.map(({ conditions }) => conditions)).toEqual([['CLOCK_SKEW'], [], [], [], [], []])
+    expect(Math.max(...statuses.map(({ closedUs }) => closedUs))).toBeLessThan(cluster.nowUs)
+    settleAndJudge(cluster, 5000)
+  })
+})
+
+test.each([
+  ['frames vanish', false],
+  ['links close', true],
+])('after ten minutes of a 3-3 partition in which %s, commits resume within two seconds', (_, closes) => {
+  const { cluster, alice, bob } = startCluster()
+  const side = new Set([...cluster.nodes.slice(0, 3), alice].map(({ host }) => host))
+  const isCut = (from, to) => side.has(from) !== side.has(to)
+  cluster.network.partition(isCut)
+  if (closes) cluster.network.reset(isCut)
+  const patient = alice.transact(UPDATE, { timeoutMs: 2 * TEN_MINUTES_MS })
+  bob.transact(UPDATE, { timeoutMs: 1000 })
+  cluster.run(TEN_MINUTES_MS)
+  expect(patient.result).toBeUndefined()
+
+  cluster.network.heal()
+  const fresh = bob.transact(UPDATE, { timeoutMs: 10_000 })
+  cluster.demand(2000, () => (patient.result && fresh.result ? undefined : 'commits have not resumed'))
+  expect([patient.result.type, fresh.result.type]).toEqual(['committed', 'committed'])
+  settleAndJudge(cluster, 5000)
+})
+
+test('while sealing is stalled, what a replica holds is capped, and all goes on once it seals again', () => {
+  const cap = 40
+  const { cluster, alice } = startCluster({ capacity: { unsealedAttempts: cap } })
+  for (const { host } of cluster.nodes) {
+    host.tamper = (frame) => [encodeFrame(decodeFrame(frame).filter(({ type }) => type !== 'seal'))]
+  }
+  const held = () => cluster.nodes.map(({ replica, drive }) => [replica.status().unsealedAttempts, drive.rows.size])
+  const load = (count) => {
+    for (let index = 0; index < count; index++) {
+      alice.transact([['put', `${ROWS}${index}`, index]], { timeoutMs: 100 })
+      cluster.run(20)
+    }
+  }
+  load(2 * cap)
+  const whenFull = held()
+  load(8 * cap)
+  expect(whenFull.map(([attempts]) => attempts)).toEqual(Array(6).fill(cap))
+  expect(held()).toEqual(whenFull)
+  for (const { replica } of cluster.nodes) expect(replica.status().conditions).toEqual(['BACKPRESSURE'])
+
+  for (const { host } of cluster.nodes) host.tamper = undefined
+  commitWithin(cluster, alice, 2000)
+  settleAndJudge(cluster, 5000)
+  expect(held().map(([attempts]) => attempts)).toEqual(Array(6).fill(0))
+})

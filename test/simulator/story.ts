@@ -1,0 +1,231 @@
+import { encode, keyOf, membersCodec } from '@psephos/core'
+import { Node } from './actors/node.js'
+import { MISCHIEF, Rogue } from './actors/rogue.js'
+import { Traitor } from './actors/traitor.js'
+import { settleAndJudge } from './checks/verdict.js'
+import { Violation } from './checks/violation.js'
+import type { Cluster } from './cluster.js'
+import { Nemesis, type Mishap } from './nemesis.js'
+import { USERS, type Step } from './workload/program.js'
+import type { Random } from './world/random.js'
+
+/** In simulated time, once all is healed. */
+const PROGRESS_MS = 6000
+
+const FAULTY_REPLICAS = {
+  none: 6,
+  twins: 2,
+  silent: 1,
+  'always-abort': 1,
+  'wrong-digest': 1.5,
+  'false-reports': 1.5,
+  'bad-leader': 1.5,
+  'lying-source': 1,
+  garbles: 1.5,
+  wiped: 0.5,
+  restored: 0.5,
+  'restored by hand': 0.5,
+}
+const MISHAPS: Record<Mishap, number> = {
+  crash: 3,
+  blackout: 2,
+  partition: 2,
+  isolate: 2,
+  storm: 4,
+  freeze: 1,
+  reset: 1,
+  'slow-disk': 1,
+  jump: 2,
+  lag: 3,
+}
+
+/** One life of a network: faults and load, then healing, then progress, then judgement. */
+export class Story {
+  readonly #random: Random
+  readonly #nemesis: Nemesis
+  readonly #troubleMs: number
+  /** Load and faults gather around these moments, so that they meet. */
+  readonly #moments: number[]
+
+  constructor(private readonly cluster: Cluster) {
+    const random = (this.#random = cluster.random)
+    // A long one leaves a replica so far behind that it stops voting.
+    this.#troubleMs = random.chance(0.02) ? 2500 : random.pick([60, 150, 150, 300, 400])
+    this.#nemesis = new Nemesis(cluster, this.#troubleMs)
+    this.#moments = Array.from({ length: random.between(1, 3) }, (_, at) =>
+      random.between(15, at === 0 ? 45 : this.#troubleMs - 15),
+    )
+  }
+
+  tell(): void {
+    const { cluster } = this
+    const random = this.#random
+    // The first window closes once the links are up, and its heartbeats tell each member that the others vote.
+    const { graceMs, windowMs } = cluster.genesis.timing
+    cluster.run((graceMs + windowMs - 8) % windowMs)
+    const { wantsRogue, hasWrongClock } = this.#corruptReplicas()
+    cluster.start()
+    for (const name of ['alice', 'bob', 'carol'].slice(0, random.pick([1, 2, 2, 3]))) cluster.addUser(name).start()
+    if (hasWrongClock) this.#planWrongClocks()
+    const isHot = random.chance(0.35)
+    if (isHot) this.#planHotKey()
+    this.#planLoad(isHot ? random.between(0, 3) : random.between(3, 8))
+    if (cluster.options.observers) for (let count = random.pick([1, 1, 2]); count > 0; count--) this.#planNewMembers()
+    for (let count = random.pick([0, 1, 1, 2, 2, 3, 4]); count > 0; count--) {
+      this.#plan(() => this.#nemesis.strike(random.weighted(MISHAPS)), -10)
+    }
+    if (wantsRogue || random.chance(0.45)) this.#planMischief(wantsRogue)
+    cluster.run(this.#troubleMs)
+
+    // Byzantine replicas go on as they were: progress is owed in spite of them.
+    this.#nemesis.heal()
+    this.#demandProgress()
+    settleAndJudge(cluster, PROGRESS_MS)
+  }
+
+  #demandProgress(): void {
+    const { cluster } = this
+    // Nothing is owed to a caller over its quota, and a driver keeps to one for a while after it is lifted.
+    const user = cluster.options.quotas ? cluster.addUser('shared') : this.#random.pick(cluster.users)
+    cluster.options.quotas = undefined
+    user.start()
+    const write = user.transact(cluster.generator.sweep(), { timeoutMs: PROGRESS_MS })
+    cluster.demand(2 * PROGRESS_MS, () => (write.result ? undefined : 'a transaction has not ended'))
+    if (write.result!.type !== 'committed') {
+      throw new Violation('progress', `after healing, ${write.id} ended as ${write.result!.type}`)
+    }
+    const read = user.query(cluster.generator.query(), { timeoutMs: PROGRESS_MS })
+    cluster.demand(PROGRESS_MS, () => (read.result?.type === 'answered' ? undefined : 'a query is not answered'))
+  }
+
+  #corruptReplicas(): { wantsRogue: boolean; hasWrongClock: boolean } {
+    const { cluster } = this
+    const random = this.#random
+    const { length } = cluster.genesis.members
+    let hasWrongClock = random.chance(0.08)
+    let wantsRogue = false
+    for (const node of random.sample(cluster.nodes.slice(0, length), Math.floor((length - 1) / 5))) {
+      const fault = random.weighted(FAULTY_REPLICAS)
+      if (fault === 'none') continue
+      cluster.trace?.note(node.host.name, `is faulty: ${fault}`)
+      if (fault === 'wiped' || fault === 'restored' || fault === 'restored by hand') {
+        // One that knows of its loss must still never contradict itself, if clocks are close.
+        cluster.distrust(node, fault !== 'restored by hand' && !hasWrongClock)
+        this.#plan(() => this.#nemesis.loseState(node, random.between(1, this.#troubleMs / 2), fault), -15)
+        continue
+      }
+      cluster.distrust(node)
+      cluster.reach(`replica ${fault}`)
+      node.isByzantine = true
+      if (fault === 'twins') {
+        const twin = new Node(cluster, node.member.name, node.key, `${node.member.name}'`)
+        twin.isByzantine = true
+        cluster.nodes.push(twin)
+      } else new Traitor(cluster, node, fault, !hasWrongClock)
+      // A garbled heartbeat is a wrong clock too, and only f may be far ahead.
+      hasWrongClock &&= fault !== 'garbles'
+      wantsRogue ||= fault === 'bad-leader'
+      if (fault === 'lying-source') this.#plan(() => this.#nemesis.strike('isolate'), -10)
+    }
+    return { wantsRogue, hasWrongClock }
+  }
+
+  #planMischief(equivocates: boolean): void {
+    const { cluster } = this
+    const random = this.#random
+    const rogue = new Rogue(cluster)
+    if (equivocates) this.#plan(() => rogue.act('equivocate'))
+    for (let count = random.between(1, 3); count > 0; count--) {
+      const mischief = random.weighted(MISCHIEF)
+      const act = () => rogue.act(mischief)
+      if (mischief === 'replay') cluster.timeline.after(random.between(20, this.#troubleMs + 200), act)
+      else this.#plan(act, mischief === 'backdate' ? 8 : 0)
+    }
+    if (!random.chance(0.1)) return
+    this.#plan(() => {
+      rogue.act('ambush')
+      this.#nemesis.strike('blackout')
+    }, 10)
+  }
+
+  #planWrongClocks(): void {
+    const { nodes, users } = this.cluster
+    for (const { host } of [this.#random.pick(nodes), this.#random.pick(users)]) {
+      this.#plan(() => {
+        host.wall.skewUs = this.#random.pick([600e6, -600e6, 1e6, -1e6])
+        this.cluster.reach('fault wrong clock')
+        this.cluster.trace?.note(host.name, `has its clock set ${host.wall.skewUs / 1e6} s off`)
+      }, -15)
+    }
+  }
+
+  /** Bursts on one row, so that replicas vote on top of writes that are not yet decided. */
+  #planHotKey(): void {
+    const { generator, users } = this.cluster
+    const random = this.#random
+    for (let bursts = random.between(1, 2); bursts > 0; bursts--) {
+      this.#plan(() => {
+        const user = random.pick(users)
+        for (let count = random.between(2, 4); count > 0; count--) user.transact(generator.hot(), { timeoutMs: 100 })
+        if (random.chance(0.6)) this.#strikeSoon()
+      })
+    }
+  }
+
+  #planLoad(calls: number): void {
+    const { generator, users, callers, keys } = this.cluster
+    const random = this.#random
+    const keyed: { steps: Step[]; idempotencyKey: string }[] = []
+    const kinds = {
+      write: 10,
+      query: 4,
+      keyed: random.pick([0, 0, 8]),
+      revoke: random.pick([0, 0, 0, 4]),
+      stranger: 0.1,
+    }
+    for (let count = calls; count > 0; count--) {
+      this.#plan(() => {
+        const user = random.pick(users)
+        const timeoutMs = random.pick([15, 60, 200, 400])
+        const signer = kinds.revoke > 0 && random.chance(0.5) ? callers.leaver : undefined
+        switch (random.weighted(kinds)) {
+          case 'write':
+            return user.transact(generator.transaction(), { timeoutMs, signer })
+          case 'query':
+            return user.query(generator.query(), { timeoutMs, signer })
+          case 'revoke':
+            return user.transact([['delete', USERS + keyOf(callers.leaver!)]], { timeoutMs })
+          case 'stranger':
+            return user.transact(generator.plain(), { timeoutMs, signer: keys.create('stranger') })
+          case 'keyed': {
+            if (keyed.length === 0 || random.chance(0.3)) {
+              keyed.push({ steps: generator.transaction(), idempotencyKey: `key-${random.between(0, 1)}` })
+            }
+            const { steps, idempotencyKey } = random.pick(keyed)
+            return user.transact(steps, { timeoutMs, idempotencyKey, signer: callers.shared })
+          }
+        }
+      })
+    }
+  }
+
+  /** Adds the observer, swaps it in, or removes a member. No committee tolerates fewer faults than the first. */
+  #planNewMembers(): void {
+    const { genesis, nodes, users } = this.cluster
+    const random = this.#random
+    const { length } = genesis.members
+    const everyone = nodes.slice(0, length + 1).map(({ member }) => member)
+    const members = random.sample(everyone, random.between(length === 7 ? 6 : length, length + 1))
+    this.#plan(() => random.pick(users).transact([['members', encode(membersCodec, members)]], { timeoutMs: 400 }))
+  }
+
+  #strikeSoon(): void {
+    const random = this.#random
+    this.cluster.timeline.after(random.between(0, 4000) / 1000, () => this.#nemesis.strike(random.weighted(MISHAPS)))
+  }
+
+  #plan(action: () => void, earliestMs = 0): void {
+    const atMs = this.#random.pick(this.#moments) + this.#random.between(earliestMs * 1000, 12_000) / 1000
+    this.cluster.timeline.after(atMs, action)
+  }
+}
