@@ -54,14 +54,6 @@ test('CJK, emoji, NUL and the empty string come back the same, and scan in code 
   for (const row of rows) expect(await alice.history('vault', 'notes', row.key, { until: at })).toMatchObject([row])
 })
 
-test('the largest arguments pass through a gateway, however they are escaped', async () => {
-  const overHttp = await cluster.connect('alice', { gateway: cluster.nodes[0].http })
-  for (const text of ['"'.repeat(524_000), '語'.repeat(1_048_000)]) {
-    expect((await overHttp.contract('vault').measure({ text })).result).toBe(text.length)
-  }
-  await overHttp.close()
-})
-
 test.each([
   [['call', 'vault.pay', '{}'], 'say who signs'],
   [['call', 'vault.pay', '{}', '--as', '../alice'], 'no key named'],

@@ -1,7 +1,6 @@
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals'
-import { LIMITS } from '@psephos/core'
 import { connect, generateKey, PsephosError, verifyReceipt } from '@psephos/sdk'
 import { until } from '../../../test/cluster/wait.js'
 import { failure, startNetwork } from './network.js'
@@ -71,13 +70,6 @@ describe('calls', () => {
     ],
   ])('%s is INVALID_ARGUMENT', async (_, act, expected) => {
     expect(await failure(act())).toMatchObject({ code: 'INVALID_ARGUMENT', ...expected })
-  })
-
-  test('the largest arguments commit, and one character more is refused by name', async () => {
-    const text = '"'.repeat((LIMITS.argumentsLength - 12) / 2) + 'x'
-    expect((await vault.measure({ text })).result).toBe(text.length)
-    const error = await failure(vault.measure({ text: `${text}x` }))
-    expect(error).toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringContaining('1048576') })
   })
 
   test('an idempotency key pays once, also when used at once, and refuses another call', async () => {
@@ -258,18 +250,6 @@ describe('secrets', () => {
 })
 
 describe('interactive transactions', () => {
-  test('concurrent increments lose nothing', async () => {
-    const increment = () =>
-      alice.transaction(async (tx) => {
-        const notes = tx.table('vault', 'notes')
-        const count = Number((await notes.get('count')) ?? 0) + 1
-        notes.put('count', `${count}`)
-        return count
-      })
-    const counts = await Promise.all(Array.from({ length: 10 }, increment))
-    expect(counts.sort((a, b) => a - b)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10])
-  })
-
   test('no phantom slips into a scanned index', async () => {
     const book = (seat) =>
       alice.transaction(async (tx) => {

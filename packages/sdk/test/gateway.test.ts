@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals'
+import { LIMITS } from '@psephos/core'
 import { connect } from '@psephos/sdk'
 import Fastify from 'fastify'
 import { WebSocket } from 'ws'
@@ -135,6 +136,13 @@ describe('the HTTP surface', () => {
     await once(socket, 'close')
     await open(url)
     await until('there is room again', async () => (await post(`${url}/gateway/v1/sessions`)).ok)
+  })
+
+  test('takes a frame with the largest arguments, however they are escaped', async () => {
+    const session = await open((await startGateway()).url)
+    for (const args of ['\\"'.repeat(LIMITS.argumentsLength / 2), '語'.repeat(LIMITS.argumentsLength)]) {
+      expect((await post(session, JSON.stringify([{ to: [], frame: JSON.stringify(args) }]))).status).toBe(204)
+    }
   })
 
   test('ends a session that does not read its replies', async () => {

@@ -1,0 +1,59 @@
+import { describe, expect, test } from '@jest/globals'
+import { LIMITS } from '@psephos/core'
+import { generateKey, verifyReceipt } from 'psephos'
+import { testLedger } from 'psephos/testing'
+import { collect, CONTRACTS, failure } from './network.js'
+
+const ALICE = 'alice@member-1'
+
+describe('on a virtual clock', () => {
+  test('the largest arguments commit, and one character more is refused by name', async () => {
+    const vault = (await testLedger({ contracts: CONTRACTS })).as('alice').contract('vault')
+    const text = '"'.repeat((LIMITS.argumentsLength - 12) / 2) + 'x'
+    expect((await vault.measure({ text })).result).toBe(text.length)
+    const error = await failure(vault.measure({ text: `${text}x` }))
+    expect(error).toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringContaining('1048576') })
+  })
+
+  test("after a rotation, the new key finds the old one's calls, and secrets need the old key", async () => {
+    const ledger = await testLedger({ contracts: CONTRACTS })
+    const officer = ledger.as('officer-1')
+    const [oldKey, newKey] = [generateKey(), generateKey()]
+    await officer.users.add({ name: 'dave', key: oldKey.publicKey })
+    const mint = (key) => ledger.as(key).contract('vault').mint({ to: ALICE, amount: 1n }, { idempotencyKey: 'once' })
+    const { id } = await mint(oldKey)
+    const secret = await officer.encrypt('before', { to: ['dave@member-1'] })
+    await officer.users.rotate('dave@member-1', newKey)
+
+    const dave = ledger.as(newKey)
+    expect((await mint(newKey)).id).toBe(id)
+    expect(await dave.status({ idempotencyKey: 'once' })).toMatchObject({ id, receipt: { id } })
+    expect((await failure(ledger.as(oldKey).status(id))).code).toBe('UNAUTHORIZED')
+    expect((await failure(dave.decrypt(secret))).code).toBe('UNAUTHORIZED')
+    expect(await dave.decrypt(secret, { key: oldKey })).toBe('before')
+  })
+
+  test('streams, past queries and proofs carry on across a change of membership', async () => {
+    const ledger = await testLedger({ contracts: CONTRACTS, members: 7 })
+    const alice = ledger.as('alice')
+    const vault = alice.contract('vault')
+    await vault.mint({ to: ALICE, amount: 10n })
+    const live = alice.events({ name: 'Paid' })
+    const pay = () => vault.pay({ to: 'bob@member-2', amount: 1n })
+    const before = await pay()
+    const { height: at } = (await live.next()).value
+
+    const { proposalId } = await ledger.as('officer-1').members.remove('member-7')
+    await ledger.approve(proposalId)
+    const after = await pay()
+    expect([before, after].map(({ certificate }) => certificate.epoch)).toEqual([0, 1])
+    expect((await live.next()).value.id).toBe(after.id)
+    await live.return()
+    expect(await collect(alice.events({ name: 'Paid', until: 'now' }))).toHaveLength(2)
+    expect(await vault.balance({ account: ALICE }, { at })).toBe(9n)
+    for (const { id, result } of [before, after]) {
+      const proof = await alice.proof(id, { sealed: true })
+      expect(verifyReceipt(proof, ledger.genesisHash)).toMatchObject({ id, result })
+    }
+  })
+})
