@@ -19,7 +19,7 @@ export async function connect(options: ConnectOptions): Promise<Ledger> {
 /**
  * Checks a proof with no network, following every change of membership from the genesis.
  * @param genesis The genesis file (its path, or its contents), a profile, or just the genesis hash.
- * @throws PsephosError `INVALID_PROOF`
+ * @throws PsephosError `INVALID_PROOF`; or if what it proves is that the calls had no effect, the error that they threw
  */
 export function verifyReceipt(proof: Proof | string | Uint8Array, genesis: GenesisSource): VerifiedReceipt {
   const isPath = genesis instanceof URL || (typeof genesis === 'string' && !/^\s*(\{|[0-9a-f]{64}\s*$)/i.test(genesis))

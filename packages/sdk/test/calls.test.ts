@@ -46,6 +46,8 @@ describe('calls', () => {
     const error = await failure(bob.contract('vault').pay({ to: ALICE, amount: 10n ** 30n }))
     expect(error).toMatchObject({ code: 'CONTRACT_FAILED', reason: 'INSUFFICIENT_FUNDS', data: { held: 0n } })
     expect(await bob.status(error.id)).toMatchObject({ state: 'failed', error: { reason: 'INSUFFICIENT_FUNDS' } })
+    const proof = await bob.proof(error.id)
+    expect(() => verifyReceipt(proof, network.genesis)).toThrow('INSUFFICIENT_FUNDS')
   })
 
   test.each([
@@ -61,6 +63,12 @@ describe('calls', () => {
     ['an empty key', () => vault.pay({ to: BOB, amount: 1n }, { idempotencyKey: '' }), { path: 'idempotencyKey' }],
     ['a timeout of zero', () => vault.pay({ to: BOB, amount: 1n }, { timeoutMs: 0 }), { path: 'timeoutMs' }],
     ['an empty batch', () => alice.batch([]), { path: 'calls' }],
+    [
+      'a deadline in seconds',
+      () => alice.status({ id: 'ab'.repeat(32), deadline: Date.now() / 1000 }),
+      { path: 'deadline' },
+    ],
+    ['a stream of an unknown contract', () => alice.events({ contract: 'safe' }).next(), { path: 'contract' }],
     ['a malformed id', () => alice.status('abc'), { path: 'id' }],
     ['no network', () => connect({ signer: generateKey() }), { message: expect.stringContaining('profile') }],
     [

@@ -43,7 +43,7 @@ describe('on a virtual clock', () => {
     const before = await pay()
     const { height: at } = (await live.next()).value
 
-    const { proposalId } = await ledger.as('officer-1').members.remove('member-7')
+    const { id: proposalId } = await ledger.as('officer-1').members.remove('member-7')
     await ledger.approve(proposalId)
     const after = await pay()
     expect([before, after].map(({ certificate }) => certificate.epoch)).toEqual([0, 1])

@@ -6,6 +6,8 @@ import Fastify from 'fastify'
 import { WebSocket } from 'ws'
 import { until } from '../../../test/cluster/wait.js'
 import { serveGateway } from '../../node/src/gateway/index.js'
+import { GATEWAY_LIMITS } from '../../node/src/gateway/limits.js'
+import { Relays } from '../../node/src/gateway/relays.js'
 import { collect, failure, startNetwork } from './network.js'
 
 const ALICE = 'alice@member-1'
@@ -145,11 +147,34 @@ describe('the HTTP surface', () => {
     }
   })
 
+  test('ends a session whose unfinished message holds too much, on either channel', async () => {
+    const { url } = await startGateway({ limits: { heldBytes: 40_000 } })
+    const socket = new WebSocket(`${url.replace('http', 'ws')}/gateway/v1/socket`)
+    await once(socket, 'open')
+    socket.on('error', () => {}).send(' '.repeat(50_000), { fin: false })
+    await new Promise((closed) => socket.on('close', closed))
+    const session = await open(url)
+    await post(session, ' '.repeat(50_000)).catch(() => {})
+    expect((await fetch(session)).status).toBe(404)
+  })
+
+  test('makes room for a new address when one holds every session', async () => {
+    const relays = new Relays(network.profile.genesisHash, { ...GATEWAY_LIMITS, sessions: 3 })
+    const admitted = [...'aaaabb'].map((address) => typeof relays.open(address) !== 'string')
+    await relays.close()
+    expect(admitted).toEqual([true, true, true, false, true, false])
+  })
+
   test('ends a session that does not read its replies', async () => {
-    const session = await open((await startGateway({ limits: { unreadBytes: 20_000 } })).url)
+    const session = await open((await startGateway({ limits: { heldBytes: 40_000 } })).url)
     const to = network.profile.members.map(({ key }) => key)
     const garbage = JSON.stringify(Array(20).fill({ to, frame: 'garbage' }))
-    await until('it is closed', async () => (await post(session, garbage)).status === 404)
+    await until('it is closed', () =>
+      post(session, garbage).then(
+        ({ status }) => status === 404,
+        () => false,
+      ),
+    )
     expect((await (await network.as('alice')).whoami()).id).toBe(ALICE)
   })
 })

@@ -25,7 +25,7 @@ export function serveGateway(app: FastifyInstance, network: Hex, overrides?: Par
     async (scope) => {
       // Any origin, for these routes alone: a request's authority is its signature, never a cookie or an address.
       await scope.register(cors, { origin: '*', maxAge: 86_400 })
-      scope.get('/socket', { websocket: true }, (socket) => serveSocket(socket, relays))
+      scope.get('/socket', { websocket: true }, (socket, request) => serveSocket(socket, request, relays))
       servePolling(scope, relays, limits.messageBytes)
     },
     { prefix: GATEWAY_PATH },

@@ -1,53 +1,72 @@
 import { GATEWAY_HEARTBEAT_MS } from '@psephos/sdk/gateway/packets'
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
+import type { FastifyInstance, FastifyReply } from 'fastify'
 import type { Relay } from './relay.js'
 import type { Relays } from './relays.js'
 
-type SessionRequest = FastifyRequest<{ Params: { session: string } }>
+interface Session {
+  Params: { session: string }
+}
 
 /** The relay over plain HTTP: one request opens a session, others send on it, and a long poll receives. */
 export function servePolling(app: FastifyInstance, relays: Relays, bodyLimit: number): void {
   app.removeAllContentTypeParsers()
-  app.addContentTypeParser('*', { parseAs: 'string', bodyLimit }, (_, body, done) => done(null, body))
+  app.addContentTypeParser('*', { parseAs: 'string' }, (_, body, done) => done(null, body))
 
-  const withRelay =
-    (handle: (relay: Relay, request: SessionRequest, reply: FastifyReply) => unknown) =>
-    (request: SessionRequest, reply: FastifyReply): void => {
-      const relay = relays.get(request.params.session)
-      if (relay) handle(relay, request, reply)
-      else void reply.code(404).send({ code: 'NOT_FOUND', message: 'no such session: open a new one' })
-    }
-
-  app.post('/sessions', (_, reply) => {
-    const relay = relays.open()
+  app.post('/sessions', { bodyLimit: 1024 }, (request, reply) => {
+    const relay = relays.open(request.ip)
     if (typeof relay !== 'string') return reply.code(201).send({ session: relay.id })
     return reply.code(429).header('retry-after', 1).send({ code: 'RATE_LIMITED', message: relay })
   })
-  app.post(
-    '/sessions/:session',
-    withRelay((relay, { body }, reply) =>
-      relay.forward(String(body))
-        ? reply.code(204).send()
-        : reply.code(400).send({ code: 'INVALID_ARGUMENT', message: 'expected a JSON array of { to, frame }' }),
-    ),
-  )
-  app.get('/sessions/:session', { exposeHeadRoute: false }, withRelay(longPoll))
+  app.post<Session>('/sessions/:session', {
+    bodyLimit,
+    // Before the body is read, so that it counts against a session while it arrives.
+    onRequest({ params, headers, raw }, reply, next) {
+      const relay = relays.get(params.session)
+      if (!relay) return void noSession(reply)
+      const bytes = Math.min(Number(headers['content-length'] ?? bodyLimit), bodyLimit)
+      const cutOff = (): unknown => raw.complete || raw.destroy()
+      relay.onClose.add(cutOff)
+      reply.raw.once('close', () => {
+        relay.onClose.delete(cutOff)
+        relay.resize(-bytes)
+      })
+      relay.resize(bytes)
+      next()
+    },
+    handler({ params, body }, reply) {
+      const relay = relays.get(params.session)
+      if (!relay) return noSession(reply)
+      if (relay.forward(String(body))) return reply.code(204).send()
+      return reply.code(400).send({ code: 'INVALID_ARGUMENT', message: 'expected a JSON array of { to, frame }' })
+    },
+  })
+  app.get<Session>('/sessions/:session', { exposeHeadRoute: false }, ({ params }, reply) => {
+    const relay = relays.get(params.session)
+    if (relay) longPoll(relay, reply)
+    else void noSession(reply)
+  })
 }
 
-function longPoll(relay: Relay, _: unknown, reply: FastifyReply): void {
+function noSession(reply: FastifyReply): FastifyReply {
+  return reply.code(404).send({ code: 'NOT_FOUND', message: 'no such session: open a new one' })
+}
+
+function longPoll(relay: Relay, reply: FastifyReply): void {
   // A newer poll ends the one before.
   relay.onPackets?.()
   relay.heardAtMs = performance.now()
   const timer = setTimeout(answer, GATEWAY_HEARTBEAT_MS)
   function answer(): void {
     clearTimeout(timer)
-    relay.onPackets = relay.onClose = undefined
+    relay.onPackets = undefined
+    relay.onClose.delete(answer)
     const { message, release } = relay.take()
     reply.raw.once('close', release)
     void reply.type('application/json').header('cache-control', 'no-store').send(message)
   }
   // What a client that hung up was about to receive is lost, so its session cannot go on.
   reply.raw.once('close', () => reply.raw.writableFinished || relay.close('closed by the client'))
-  relay.onPackets = relay.onClose = answer
+  relay.onPackets = answer
+  relay.onClose.add(answer)
   if (relay.hasPackets) answer()
 }

@@ -19,7 +19,7 @@ export class Relay implements LinkListener {
   heardAtMs = performance.now()
   /** Set by whoever carries packets to the client. */
   onPackets: (() => void) | undefined
-  onClose: ((reason: string) => void) | undefined
+  readonly onClose = new Set<(reason: string) => void>()
   readonly #links = new Map<Hex, Link>()
   readonly #queue: Downward[] = []
   readonly #transport: Promise<Transport>
@@ -27,6 +27,7 @@ export class Relay implements LinkListener {
 
   constructor(
     network: Hex,
+    readonly address: string,
     private readonly owner: RelayOwner,
   ) {
     this.#transport = openTransport({ network, listener: this })
@@ -58,16 +59,16 @@ export class Relay implements LinkListener {
   take(): { message: string; release(): void } {
     const packets = takePackets(this.#queue)
     const bytes = packets.reduce((sum, packet) => sum + lengthOf(packet as object), 0)
-    return { message: JSON.stringify(packets), release: () => this.#resize(-bytes) }
+    return { message: JSON.stringify(packets), release: () => this.resize(-bytes) }
   }
 
   async close(reason: string): Promise<void> {
     if (!this.#open) return
-    this.#resize(-this.heldBytes)
+    this.resize(-this.heldBytes)
     this.#open = false
     this.#queue.length = 0
     this.owner.closed(this)
-    this.onClose?.(reason)
+    for (const listener of this.onClose) listener(reason)
     await (await this.#transport).close()
   }
 
@@ -89,10 +90,10 @@ export class Relay implements LinkListener {
   #push(packet: Downward): void {
     if (!this.#open) return
     if (this.#queue.push(packet) === 1) setImmediate(() => this.hasPackets && this.onPackets?.())
-    this.#resize(lengthOf(packet as object))
+    this.resize(lengthOf(packet as object))
   }
 
-  #resize(changeBytes: number): void {
+  resize(changeBytes: number): void {
     if (!this.#open) return
     this.heldBytes += changeBytes
     this.owner.resized(changeBytes)

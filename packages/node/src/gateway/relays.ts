@@ -8,7 +8,7 @@ export class Relays implements RelayOwner {
   readonly #sweeper: NodeJS.Timeout
   #members: readonly Member[] = []
   #heldBytes = 0
-  #openedThisSecond = 0
+  readonly #openedThisSecond = new Map<string, number>()
 
   constructor(
     private readonly network: Hex,
@@ -23,13 +23,14 @@ export class Relays implements RelayOwner {
   }
 
   /** A new relay, or why there is none. */
-  open(): Relay | string {
+  open(address: string): Relay | string {
     const { sessions, newSessionsPerSecond } = this.limits
+    const opened = (this.#openedThisSecond.get(address) ?? 0) + 1
+    this.#openedThisSecond.set(address, opened)
+    if (opened > newSessionsPerSecond) return `an address may open ${newSessionsPerSecond} sessions a second: try again`
+    if (this.#all.size >= sessions) this.#makeRoomFor(address)
     if (this.#all.size >= sessions) return `this gateway has its limit of ${sessions} sessions: use another`
-    if (++this.#openedThisSecond > newSessionsPerSecond) {
-      return `this gateway opens at most ${newSessionsPerSecond} sessions a second: try again`
-    }
-    const relay = new Relay(this.network, this)
+    const relay = new Relay(this.network, address, this)
     this.#all.set(relay.id, relay)
     void relay.setMembers(this.#members)
     return relay
@@ -46,17 +47,25 @@ export class Relays implements RelayOwner {
 
   resized(changeBytes: number): void {
     this.#heldBytes += changeBytes
-    if (changeBytes <= 0 || this.#heldBytes <= this.limits.unreadBytes) return
+    if (changeBytes <= 0 || this.#heldBytes <= this.limits.heldBytes) return
     const largest = [...this.#all.values()].reduce((one, other) => (other.heldBytes > one.heldBytes ? other : one))
-    void largest.close('the client is not reading')
+    void largest.close('it holds too much memory')
   }
 
   closed(relay: Relay): void {
     this.#all.delete(relay.id)
   }
 
+  #makeRoomFor(address: string): void {
+    const counts = new Map<string, number>()
+    for (const relay of this.#all.values()) counts.set(relay.address, (counts.get(relay.address) ?? 0) + 1)
+    const most = Math.max(...counts.values())
+    if (most <= (counts.get(address) ?? 0) + 1) return
+    void [...this.#all.values()].findLast((relay) => counts.get(relay.address) === most)!.close('the gateway is full')
+  }
+
   #sweep(): void {
-    this.#openedThisSecond = 0
+    this.#openedThisSecond.clear()
     const silentSinceMs = performance.now() - this.limits.idleMs
     for (const relay of this.#all.values())
       if (relay.heardAtMs < silentSinceMs) void relay.close('the client is silent')

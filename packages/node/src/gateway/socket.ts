@@ -1,12 +1,13 @@
 import { GATEWAY_HEARTBEAT_MS } from '@psephos/sdk/gateway/packets'
+import type { FastifyRequest } from 'fastify'
 import type { WebSocket } from 'ws'
 import type { Relays } from './relays.js'
 
 const TRY_AGAIN_LATER = 1013
 
-export function serveSocket(socket: WebSocket, relays: Relays): void {
-  const relay = relays.open()
-  if (typeof relay === 'string') return socket.close(TRY_AGAIN_LATER, relay)
+export function serveSocket(socket: WebSocket, request: FastifyRequest, relays: Relays): void {
+  const relay = relays.open(request.ip)
+  if (typeof relay === 'string') return hangUp(socket, relay)
   const flush = (): void => {
     do {
       const { message, release } = relay.take()
@@ -18,12 +19,27 @@ export function serveSocket(socket: WebSocket, relays: Relays): void {
     if (socket.bufferedAmount < 1024) flush()
   }, GATEWAY_HEARTBEAT_MS)
   relay.onPackets = flush
-  relay.onClose = (reason) => {
+  relay.onClose.add((reason) => {
     clearInterval(heartbeat)
-    if (socket.bufferedAmount > 0) socket.terminate()
-    else socket.close(TRY_AGAIN_LATER, reason)
-  }
-  socket.on('message', (data) => relay.forward(String(data)) || relay.close('expected a JSON array of { to, frame }'))
+    hangUp(socket, reason)
+  })
+  // ws gathers a message before it says anything, so what it holds is counted from the bytes that arrive.
+  let unfinishedBytes = 0
+  request.socket.prependListener('data', ({ length }: Buffer) => {
+    unfinishedBytes += length
+    relay.resize(length)
+  })
+  socket.on('message', (data) => {
+    relay.resize(-unfinishedBytes)
+    unfinishedBytes = 0
+    if (!relay.forward(String(data))) void relay.close('expected a JSON array of { to, frame }')
+  })
   socket.on('pong', () => (relay.heardAtMs = performance.now()))
   socket.on('close', () => relay.close('closed by the client'))
+}
+
+/** Says why if it can, and does not wait for the client to agree. */
+function hangUp(socket: WebSocket, reason: string): void {
+  socket.close(TRY_AGAIN_LATER, reason)
+  socket.terminate()
 }

@@ -116,9 +116,11 @@ function genesisPage(reading: Reading, question: Question): FeedPage {
 }
 
 export const feed: Service<typeof FEED> = async (reading, question) => {
-  const select = selector(reading, question)
-  const { from, until } = question
+  const { from, until, contract } = question
   await reading.takeTurn(until)
+  // A misspelt name would otherwise look like a quiet contract.
+  if (contract !== null) reading.manifestOf(contract)
+  const select = selector(reading, question)
   if (from.height === 0) return genesisPage(reading, question)
   const page = new PageWriter(reading)
   let { height, index } = from

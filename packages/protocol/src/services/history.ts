@@ -29,8 +29,8 @@ function parseRow(stateKey: string): NonNullable<ReturnType<typeof parseStateKey
 }
 
 export const history: Service<typeof HISTORY> = async (reading, { stateKey, from, until }) => {
-  checkReadable(reading, stateKey)
   await reading.takeTurn(until)
+  checkReadable(reading, stateKey)
   const page = new PageWriter(reading)
   const end = KEYS.history(stateKey, until + 1)
   let start = KEYS.history(stateKey, from.height)

@@ -33,16 +33,9 @@ export class Directory {
   /** Asks the members afresh, as the name may be new. */
   async find(caller: Caller, contract: string, name: string, wait: Wait): Promise<Kind> {
     // A listing that was asked for earlier may be from before the deployment, or may fail for reasons of its own.
-    if (
-      await this.#loading.get(caller)?.then(
-        () => true,
-        () => false,
-      )
-    ) {
-      const kind = this.known(contract, name)
-      if (kind) return kind
-    }
-    await this.load(caller, wait)
+    const earlier = this.#loading.get(caller)
+    if (earlier) await earlier.catch(() => {})
+    if (!this.known(contract, name)) await this.load(caller, wait)
     const kind = this.known(contract, name)
     if (kind) return kind
     const names = this.#kinds!.get(contract)

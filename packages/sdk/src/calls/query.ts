@@ -3,7 +3,7 @@ import { decodeValue } from '@psephos/core/values'
 import { SNAPSHOT } from '@psephos/protocol'
 import type { Caller, Wait } from '../connection/caller.js'
 import { requireSealed } from '../past/head.js'
-import { failureOf } from '../receipts/outcome.js'
+import { errorOfOutcome } from '../receipts/outcome.js'
 import { checkHeight } from './values.js'
 
 async function outcomeAt(caller: Caller, call: Call, wait: Wait, height: number): Promise<Outcome> {
@@ -17,6 +17,6 @@ export async function query(caller: Caller, call: Call, wait: Wait, at?: number)
     at === undefined
       ? decode(outcomeCodec, await caller.read('query', encode(callCodec, call), wait, { agreement: 'commit' }))
       : await outcomeAt(caller, call, wait, at)
-  if (outcome.type === 'failed') throw failureOf(outcome)
-  return decodeValue((outcome as Extract<Outcome, { type: 'returned' }>).results[0]!)
+  if (outcome.type !== 'returned') throw errorOfOutcome(outcome)
+  return decodeValue(outcome.results[0]!)
 }

@@ -2,7 +2,7 @@ import { membersNamedBy, type Call } from '@psephos/core'
 import { decodeValue } from '@psephos/core/values'
 import { SIMULATE } from '@psephos/protocol'
 import type { Caller, Wait } from '../connection/caller.js'
-import { failureOf, resultOf } from '../receipts/outcome.js'
+import { errorOfOutcome, resultOf } from '../receipts/outcome.js'
 
 /** What a call would do. One that would fail throws as the call itself would. */
 export interface Simulation<Result = unknown> {
@@ -18,7 +18,7 @@ export interface Simulation<Result = unknown> {
 
 export async function simulate(caller: Caller, calls: readonly Call[], wait: Wait): Promise<Simulation> {
   const { outcome, events, rule } = await caller.ask(SIMULATE, calls, wait, { agreement: 'commit' })
-  if (outcome.type === 'failed') throw failureOf(outcome)
+  if (outcome.type === 'failed') throw errorOfOutcome(outcome)
   return {
     result: outcome.type === 'returned' ? resultOf(outcome.results) : undefined,
     events: events.map(({ contract, name, data }) => ({ contract, name, data: decodeValue(data) })),

@@ -1,7 +1,7 @@
 import type { Outcome } from '@psephos/core'
 import { decodeValue, type Key } from '@psephos/core/values'
 import { PsephosError } from '../error.js'
-import { failureOf } from '../receipts/outcome.js'
+import { errorOfOutcome } from '../receipts/outcome.js'
 
 /** `pending` and `approved` are open. The rest are final, and only `enacted` has taken effect. */
 export type ProposalState =
@@ -93,7 +93,7 @@ export function decodeDetails({ calls, preview, ...rest }: StoredDetails): Detai
 /** For a proposal that ended with no effect. */
 export function endingOf({ id, state, reason, outcome }: StoredStatus): PsephosError {
   const details = { id, proposalId: id }
-  if (outcome?.type === 'failed') return failureOf(outcome, details)
+  if (outcome?.type === 'failed') return errorOfOutcome(outcome, details)
   const code = state === 'failed' ? 'CONTRACT_FAILED' : state === 'rejected' ? 'POLICY_REJECTED' : 'DROPPED'
   return new PsephosError(code, `the proposal has ended as ${state}${reason ? `: ${reason}` : ''}`, {
     ...details,

@@ -69,7 +69,11 @@ export function stream<Item>(
     }
     const fetchPage = async (position: Position, last: number): Promise<FeedPage> => {
       while (session.head.height < position.height) {
-        await patiently((wait) => sealedThrough(caller, session.head.throughUs + 1, wait))
+        // An idle network takes this long to answer, and is not out of reach.
+        const idleUs = session.client.genesis.timing.idleMs * 1000
+        await patiently((wait) =>
+          sealedThrough(caller, session.head.throughUs + 1, { ...wait, endUs: wait.endUs + idleUs }),
+        )
       }
       const question = { kind, from: position, until: Math.min(last, session.head.height), contract, name }
       return patiently((wait) => caller.ask(FEED, question, wait, { agreement: 'oneCorrect' }))

@@ -4,7 +4,7 @@ import { encodeCall } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
 import { PsephosError } from '../error.js'
 import { viewCertificate } from './certificate.js'
-import { failureOf, resultOf } from './outcome.js'
+import { errorOfOutcome, resultOf } from './outcome.js'
 import { LazyReceipt, type Receipt } from './receipt.js'
 
 /** What a transaction on the ledger comes to, for its caller. */
@@ -31,10 +31,7 @@ export function conclude(
     return { state: 'committed', receipt: new LazyReceipt(id, result, certificate, committee) }
   }
   const details = { id, certificate: viewCertificate(certificate, committee) }
-  if (outcome.type === 'failed') return { state: 'failed', error: failureOf(outcome, details) }
-  const { proposalId } = outcome
-  const message = `this call needs people's approval, and is parked as proposal ${proposalId}: see ledger.proposals`
-  return { state: 'proposed', error: new PsephosError('NEEDS_APPROVAL', message, { ...details, proposalId }) }
+  return { state: outcome.type, error: errorOfOutcome(outcome, details) }
 }
 
 /** For a transaction that was parked, what has become of its proposal. */

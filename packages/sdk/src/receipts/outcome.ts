@@ -18,10 +18,16 @@ export function viewOutcome(outcome: Outcome): OutcomeView {
   return { outcome: 'failed', reason: outcome.reason, message: outcome.message, data: decodeValue(outcome.data) }
 }
 
-export function failureOf(
-  { kind, reason, message, data }: Extract<Outcome, { type: 'failed' }>,
+export function errorOfOutcome(
+  outcome: Exclude<Outcome, { type: 'returned' }>,
   details: ErrorDetails = {},
 ): PsephosError {
+  if (outcome.type === 'proposed') {
+    const { proposalId } = outcome
+    const message = `this call needs people's approval, and is parked as proposal ${proposalId}: see ledger.proposals`
+    return new PsephosError('NEEDS_APPROVAL', message, { ...details, proposalId })
+  }
+  const { kind, reason, message, data } = outcome
   const text = message.includes(reason) ? message : `${reason}: ${message}`
   const code = kind === 'limit' ? 'LIMIT_EXCEEDED' : 'CONTRACT_FAILED'
   return new PsephosError(code, text, { ...details, reason, data: decodeValue(data) })

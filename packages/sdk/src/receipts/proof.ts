@@ -21,7 +21,7 @@ import { evidenceCodec, type CommitEvidence } from '@psephos/protocol'
 import type { PreparedCall } from '../calls/types.js'
 import { invalidArgument, PsephosError } from '../error.js'
 import { viewCertificate, type CertificateView } from './certificate.js'
-import { viewOutcome, type OutcomeView } from './outcome.js'
+import { errorOfOutcome, viewOutcome, type OutcomeView } from './outcome.js'
 
 /** Plain JSON, to store or to hand to anyone. Believe only what `verifyReceipt` reads from it. */
 export interface Proof {
@@ -31,7 +31,7 @@ export interface Proof {
   readonly evidence: string
 }
 
-export type VerifiedReceipt = OutcomeView & {
+export type ProofContents = OutcomeView & {
   readonly id: string
   /** The public key that signed the calls, in hex. */
   readonly callerKey: string
@@ -43,6 +43,8 @@ export type VerifiedReceipt = OutcomeView & {
   readonly height: number | undefined
   readonly certificate: CertificateView
 }
+
+export type VerifiedReceipt = Extract<ProofContents, { outcome: 'returned' }>
 
 /** The genesis file, parsed or as text or bytes; or a profile; or just the genesis hash. */
 export type GenesisSource = object | string | Uint8Array
@@ -100,18 +102,28 @@ function invalid(why: string): PsephosError {
 
 /**
  * Checks a proof with no network, following every change of membership from the genesis.
- * @throws PsephosError `INVALID_PROOF`
+ * @throws PsephosError `INVALID_PROOF`; or if what it proves is that the calls had no effect, the error that they threw
  */
 export function verifyReceipt(proof: Proof | string | Uint8Array, genesis: GenesisSource): VerifiedReceipt {
+  // Whoever is shown a proof of payment must not take a failed one for it.
+  return readProof(proof, genesis, true) as VerifiedReceipt
+}
+
+/** Checks a proof as `verifyReceipt` does, and gives any outcome unless it must be a success. */
+export function readProof(
+  proof: Proof | string | Uint8Array,
+  genesis: GenesisSource,
+  mustSucceed = false,
+): ProofContents {
   const network = networkOf(genesis)
   try {
-    return verify(Object(parsed(proof)) as Proof, network)
+    return verify(Object(parsed(proof)) as Proof, network, mustSucceed)
   } catch (error) {
     throw error instanceof Malformed || error instanceof SyntaxError ? invalid('it is damaged') : error
   }
 }
 
-function verify(proof: Proof, network: Hex): VerifiedReceipt {
+function verify(proof: Proof, network: Hex, mustSucceed: boolean): ProofContents {
   if (proof.format !== 'psephos-proof') throw invalid('expected what ledger.proof gives')
   if (proof.version !== 1) throw invalid('a newer release of Psephos made it, so upgrade')
   const { genesis, changes, evidence } = decodeEnvelope(proofCodec, String(proof.evidence))
@@ -122,11 +134,13 @@ function verify(proof: Proof, network: Hex): VerifiedReceipt {
   if (id === undefined || id !== proof.id) throw invalid('the members did not sign this')
   const { receipt, events, inclusion } = evidence
   const certificate = viewCertificate(receipt.certificate, epochs.committeeOf(receipt.epoch)!)
+  const { outcome } = receipt.opening
+  if (mustSucceed && outcome.type !== 'returned') throw errorOfOutcome(outcome, { id, certificate })
   return {
     id,
     callerKey: receipt.intent.caller,
     calls: receipt.intent.calls.map((call) => ({ ...call, args: decodeValue(call.args) })),
-    ...viewOutcome(receipt.opening.outcome),
+    ...viewOutcome(outcome),
     events: events.flatMap((part) => {
       if (part.type !== 'shown') return []
       return { contract: part.event.contract, name: part.event.name, data: decodeValue(part.event.data) }

@@ -80,7 +80,7 @@ function statusOfReports(caller: Caller, question: Question, reports: Report[], 
   const { commit, oneCorrect } = caller.session.client.epochs.current.quorums
   const said = <Name extends keyof Report>(name: Name): Report[Name][] => reports.map((report) => report[name])
   const id = question.type === 'id' ? question.id : agreed(said('id'), oneCorrect)
-  const deadlineUs = knownDeadlineUs ?? agreed(said('deadlineUs'), oneCorrect) ?? Infinity
+  const deadlineUs = agreed(said('deadlineUs'), oneCorrect) ?? knownDeadlineUs ?? Infinity
   if (question.type === 'id' && said('sealedUs').filter((sealedUs) => sealedUs >= deadlineUs).length >= oneCorrect) {
     return ended(question.id, endOf(caller, question.id, reports))
   }
@@ -93,6 +93,11 @@ function statusOfReports(caller: Caller, question: Question, reports: Report[], 
 export async function status(caller: Caller, subject: Subject, options: WaitOptions): Promise<Status> {
   checkOptions(options, ['timeoutMs', 'signal'])
   const question = questionOf(subject)
+  const { deadline } = Object(subject) as { deadline?: number }
+  // One given in seconds would be long past, and so make anything look dropped.
+  if (deadline !== undefined && !(deadline >= caller.session.client.genesis.timeMs)) {
+    throw invalidArgument('deadline', "expected an OUTCOME_UNKNOWN error's deadline, in milliseconds since 1970")
+  }
   const wait = caller.wait(options)
   const remembered = question.type === 'id' ? caller.session.uncommitted.get(question.id) : undefined
   const own = remembered?.caller === keyOf(caller.signer) ? remembered : undefined
@@ -101,7 +106,6 @@ export async function status(caller: Caller, subject: Subject, options: WaitOpti
 
   const finding = await inquire(caller, question, wait)
   if ('reports' in finding) {
-    const { deadline } = Object(subject) as { deadline?: number }
     return statusOfReports(
       caller,
       question,
