@@ -5,9 +5,9 @@ import { testLedger } from 'psephos/testing'
 const open = []
 afterEach(() => Promise.all(open.splice(0).map((ledger) => ledger.close())))
 
-/** A test ledger that is closed after the test. */
+/** A test ledger, of six members unless told, that is closed after the test. */
 export async function start(options = {}) {
-  const ledger = await testLedger(options)
+  const ledger = await testLedger({ members: 6, ...options })
   open.push(ledger)
   return ledger
 }

@@ -3,7 +3,7 @@ import path from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import type { AnyContract, Policy } from '@psephos/contract'
 import { originOf } from '@psephos/contract/origin'
-import { buildContract, type Artifact } from '@psephos/sandbox'
+import { bundleArtifact, type Artifact } from '@psephos/sandbox'
 import { inlineArtifact } from './inline.js'
 
 export type Definition = AnyContract | Policy
@@ -31,12 +31,12 @@ async function fileOf(definition: Definition): Promise<string | undefined> {
 
 async function buildDefinition(definition: Definition): Promise<Artifact> {
   const file = await fileOf(definition)
-  return file === undefined ? inlineArtifact(definition) : (await buildContract(file)).artifact
+  return file === undefined ? inlineArtifact(definition) : bundleArtifact(file)
 }
 
 export async function artifactOf(code: Code): Promise<Artifact> {
   if (typeof code === 'string' || code instanceof URL) {
-    return (await buildContract(typeof code === 'string' ? code : fileURLToPath(code))).artifact
+    return bundleArtifact(typeof code === 'string' ? code : fileURLToPath(code))
   }
   if (typeof code !== 'object' || code === null || !('kind' in code || 'format' in code)) {
     throw new TypeError("expected a contract or policy, or its file's path")

@@ -6,7 +6,7 @@ import type { Code } from './code.js'
 export interface TestLedgerOptions {
   contracts?: readonly Code[]
   policies?: readonly Code[]
-  /** Their names, or how many to name `member-1` and so on. Six by default, as in `psephos dev`. */
+  /** Their names, or how many to name `member-1` and so on. Three by default. */
   members?: number | readonly string[]
   /** Ids, or roles by id. They join alice, bob and carol, and each member's `officer` and `auditor`. */
   users?: readonly string[] | Readonly<Record<string, readonly string[]>>
@@ -39,7 +39,7 @@ export function qualify(members: readonly string[], user: string): string {
 export function castOf(options: TestLedgerOptions): { members: string[]; roles: Map<string, readonly string[]> } {
   const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name))
   if (unknown) throw new TypeError(`testLedger has no option named ${unknown}; it has: ${OPTIONS.join(', ')}`)
-  const { members: wanted = 6, users = [], settings = {}, voters = {} } = options
+  const { members: wanted = 3, users = [], settings = {}, voters = {} } = options
   const members =
     typeof wanted === 'number' ? Array.from({ length: wanted }, (_, at) => `member-${at + 1}`) : [...wanted]
   if (members.length === 0) throw new TypeError('a ledger needs one member or more')

@@ -14,6 +14,7 @@ import { approveWith, deployWith } from '@psephos/sdk/governance'
 import { Ledger } from '@psephos/sdk/ledger'
 import { millisecondsOf, VirtualClock, type TestClock } from './clock.js'
 import { artifactOf, type Code } from './code.js'
+import { sharedCatalog } from './inline.js'
 import { Keyring, type TestKey } from './keyring.js'
 import { startNetwork, type LogLine, type Network } from './network.js'
 import { castOf, checkMember, qualify, type TestLedgerOptions } from './options.js'
@@ -79,7 +80,8 @@ export class TestLedger {
         .filter(([id]) => memberOfUser(id) === member)
         .map(([id, { signer, roles }]) => ({ name: id.split('@')[0]!, key: keyOf(signer), roles })),
     }))
-    const artifacts = await Promise.all([...contracts, ...policies].map(artifactOf))
+    // The interpreter compiles while the code is bundled.
+    const [artifacts] = await Promise.all([Promise.all([...contracts, ...policies].map(artifactOf)), sharedCatalog()])
     const ledger = new TestLedger(
       await startNetwork({ members, artifacts, voters, clock, keyring }),
       clock,

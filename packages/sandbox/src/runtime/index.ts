@@ -1,5 +1,5 @@
 export { asArtifact, hashArtifact, type Artifact } from './code/artifact.js'
-export { buildContract, loadArtifact, type Built } from './code/build.js'
+export { buildContract, bundleArtifact, loadArtifact, type Built } from './code/build.js'
 export type { Catalog } from './code/catalog.js'
 export { createCatalog, createExecutor, type ContractExecutor, type ExecutorOptions } from './executor.js'
 export { EXECUTION_VERSIONS, executionVersionOf } from './execution-version.js'

@@ -17,8 +17,13 @@ export interface Built {
  * @throws BuildError
  */
 export async function buildContract(file: string): Promise<Built> {
+  return loadArtifact(await bundleArtifact(file), file)
+}
+
+/** For a caller that is about to load it anyway. */
+export async function bundleArtifact(file: string): Promise<Artifact> {
   const { code, map, sources } = await bundle(file)
-  return loadArtifact({ format: 1, code, map, sources }, file)
+  return { format: 1, code, map, sources }
 }
 
 /**
