@@ -4,7 +4,12 @@ export default {
   testPathIgnorePatterns: ['/node_modules/', '/dist/', ...(process.env.CI ? [] : ['\\.ci\\.test\\.ts$'])],
   modulePathIgnorePatterns: ['/dist/'],
   extensionsToTreatAsEsm: ['.ts'],
-  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', experimental: { keepImportAttributes: true }, parser: { syntax: 'typescript' } } }] },
+  transform: {
+    '\\.ts$': [
+      '@swc/jest',
+      { jsc: { target: 'es2023', experimental: { keepImportAttributes: true }, parser: { syntax: 'typescript' } } },
+    ],
+  },
   moduleNameMapper: {
     '^(psephos|@psephos/sdk)$': '<rootDir>/packages/sdk/src/index.ts',
     '^@psephos/sdk/(.*)$': ['<rootDir>/packages/sdk/src/$1.ts', '<rootDir>/packages/sdk/src/$1/index.ts'],

@@ -52,7 +52,11 @@ export async function runDemo({ profile, keys, nodes }: DevNetwork, cli: string)
     await block(objectors.slice(1), [CAROL])
     const error = await coin.transfer({ to: CAROL, amount: 5n }).catch((error: unknown) => error)
     if (!(error instanceof PsephosError) || error.code !== 'POLICY_REJECTED') throw error
-    show(`${error.code}, leaving her ${await coin.balance({ account: 'alice@member-1' })}`, error.id!, error.certificate!)
+    show(
+      `${error.code}, leaving her ${await coin.balance({ account: 'alice@member-1' })}`,
+      error.id!,
+      error.certificate!,
+    )
   } finally {
     await Promise.all([officer.close(), alice.close(), block(objectors, [])])
   }
