@@ -3,6 +3,7 @@ import { chmod, copyFile, mkdir, rm, writeFile } from 'node:fs/promises'
 import { pathToFileURL } from 'node:url'
 import { build } from 'esbuild'
 import { tsImport } from 'tsx/esm/api'
+import { build as buildExplorer } from 'vite'
 import { readManifest, root } from '../root.js'
 import { collectLicences } from './licences.js'
 import { PACKAGES } from './packages.js'
@@ -55,5 +56,6 @@ async function buildPackage({ folder, node, commands, browser }) {
 
 export async function buildCode() {
   await Promise.all(PACKAGES.map(buildPackage))
+  await buildExplorer({ configFile: `${root}web-explorer/vite.config.js` })
   await copyFile(`${root}packages/sandbox/src/engine/quickjs.wasm`, `${root}dist/quickjs.wasm`)
 }

@@ -14,6 +14,7 @@ import { DiskWatch } from './care/disk-watch.js'
 import { serveControls } from './control/server.js'
 import { Enactor } from './enactment/enactor.js'
 import { watchExecutionVersion } from './enactment/execution-version.js'
+import { serveExplorer } from './explorer/index.js'
 import { readAddressBook } from './folder/address-book.js'
 import { openDatabase, readFolder, type Folder } from './folder/folder.js'
 import { clearLostState, hasLostState } from './folder/lost-state.js'
@@ -129,6 +130,7 @@ async function assemble(
   const app = await createHttpServer(dir, config)
   atClose(() => app.close())
   serveStatus(app, status, metrics)
+  serveExplorer(app, config, { replica, genesis, state: folder.state, executor })
   const gateway = serveGateway(app, network)
   gateway.setMembers(book.locate(replica.parts.committee.members))
   replica.watch((event) => event.type === 'epoch' && gateway.setMembers(book.locate(event.committee.members)))

@@ -1,7 +1,6 @@
 import type { FastifyInstance } from 'fastify'
 import type { NodeStatus } from '../status.js'
 import type { Metrics } from './metrics.js'
-import { statusPage } from './page.js'
 
 export function serveStatus(app: FastifyInstance, status: () => NodeStatus, metrics: Metrics): void {
   app.get('/healthz', async () => ({ alive: true }))
@@ -13,10 +12,4 @@ export function serveStatus(app: FastifyInstance, status: () => NodeStatus, metr
     const { type, text } = await metrics.render(status())
     return reply.type(type).send(text)
   })
-  app.get('/', async (_, reply) =>
-    reply
-      .type('text/html; charset=utf-8')
-      .header('content-security-policy', "default-src 'none'; style-src 'unsafe-inline'")
-      .send(statusPage(status())),
-  )
 }

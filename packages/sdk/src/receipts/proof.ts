@@ -49,7 +49,7 @@ export type VerifiedReceipt = Extract<ProofContents, { outcome: 'returned' }>
 /** The genesis file, parsed or as text or bytes; or a profile; or just the genesis hash. */
 export type GenesisSource = object | string | Uint8Array
 
-const proofCodec = codec.record({
+export const proofCodec = codec.record({
   genesis: genesisCodec,
   changes: codec.list(sealedHeaderCodec),
   evidence: evidenceCodec,

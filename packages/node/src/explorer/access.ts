@@ -1,0 +1,91 @@
+import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto'
+import { BlockList, isIP } from 'node:net'
+import { Recent, verifyEd25519, type Hex } from '@psephos/core'
+import type { Standing } from '@psephos/protocol'
+import type { FastifyRequest } from 'fastify'
+import type { NodeConfig } from '../folder/config.js'
+import { EXPLORER_LIMITS } from './limits.js'
+import { signInText, type SignIn } from './shared/api.js'
+import type { Source } from './source.js'
+
+const LOOPBACK = new BlockList()
+LOOPBACK.addSubnet('127.0.0.0', 8)
+LOOPBACK.addAddress('::1', 'ipv6')
+const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-forwarded-proto', 'x-real-ip', 'via']
+const READER_ROLES = ['officer', 'auditor']
+
+function isLoopback(host: string): boolean {
+  const address = host.replace(/^\[(.*)\]$/, '$1')
+  const family = isIP(address)
+  return family === 0 ? address === 'localhost' : LOOPBACK.check(address, family === 4 ? 'ipv4' : 'ipv6')
+}
+
+/** Who may read. Challenges and sessions carry their own proof, so strangers cannot fill a table of them. */
+export class Access {
+  readonly #secret = randomBytes(32)
+  readonly #usedChallenges = new Recent<string, true>(4096)
+
+  constructor(
+    private readonly source: Source,
+    private readonly config: Pick<NodeConfig, 'httpHost' | 'httpNames'>,
+  ) {}
+
+  /** Whether a page of another site, or of another port, made the request. */
+  isForeign({ headers, host }: FastifyRequest): boolean {
+    const site = headers['sec-fetch-site']
+    if (site !== undefined) return site !== 'same-origin' && site !== 'none'
+    if (headers.origin === undefined) return false
+    const origin = URL.canParse(headers.origin) ? new URL(headers.origin) : undefined
+    return !origin || (origin.host !== host && !this.config.httpNames.includes(origin.hostname))
+  }
+
+  readerOf(request: FastifyRequest): Standing | undefined {
+    const key = this.#open('session', request.headers.authorization?.replace(/^Bearer /, '') ?? '')
+    return (
+      (key === undefined ? undefined : this.#readerWith(key)) ?? (this.#isLocal(request) ? this.source.node : undefined)
+    )
+  }
+
+  challenge(): string {
+    return this.#stamp('challenge', randomBytes(16).toString('hex'), EXPLORER_LIMITS.challengeMs)
+  }
+
+  signIn(key: Hex, challenge: string, signature: string): SignIn {
+    const nonce = this.#open('challenge', challenge)
+    if (nonce === undefined || this.#usedChallenges.get(nonce))
+      return { problem: 'The sign-in took too long. Try again.' }
+    const text = signInText(this.source.parts.verifier.network, challenge)
+    if (!verifyEd25519(signature, text, key)) return { problem: 'The signature is not by this key.' }
+    if (!this.#readerWith(key)) return { problem: "This is not an officer's or auditor's key on this network." }
+    this.#usedChallenges.set(nonce, true)
+    return { token: this.#stamp('session', key, EXPLORER_LIMITS.sessionMs) }
+  }
+
+  /** A reverse proxy connects from this machine too. One that adds no header still tends to speak HTTP/1.0. */
+  #isLocal({ headers, hostname, raw }: FastifyRequest): boolean {
+    const { httpHost, httpNames } = this.config
+    const isProxied = raw.httpVersion === '1.0' || PROXY_HEADERS.some((name) => name in headers)
+    return isLoopback(httpHost) && httpNames.length === 0 && isLoopback(hostname) && !isProxied
+  }
+
+  /** Asked at every request, so a revocation ends a session at once. */
+  #readerWith(key: Hex): Standing | undefined {
+    const standing = this.source.standingOf(key)
+    return standing?.roles.some((role) => READER_ROLES.includes(role)) ? standing : undefined
+  }
+
+  #mac(kind: string, body: string): string {
+    return createHmac('sha256', this.#secret).update(`${kind} ${body}`).digest('hex')
+  }
+
+  #stamp(kind: string, subject: string, lifetimeMs: number): string {
+    const body = `${subject}.${Date.now() + lifetimeMs}`
+    return `${body}.${this.#mac(kind, body)}`
+  }
+
+  #open(kind: string, stamped: string): string | undefined {
+    const [, subject, untilMs, mac] = /^([0-9a-f]+)\.(\d+)\.([0-9a-f]{64})$/.exec(stamped) ?? []
+    const isOurs = mac && timingSafeEqual(Buffer.from(mac), Buffer.from(this.#mac(kind, `${subject}.${untilMs}`)))
+    return isOurs && Number(untilMs) > Date.now() ? subject : undefined
+  }
+}

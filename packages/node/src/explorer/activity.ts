@@ -1,0 +1,105 @@
+import { argumentsLength, Recent, type Hex } from '@psephos/core'
+import type { AttemptRecord } from '@psephos/protocol'
+import { EXPLORER_LIMITS } from './limits.js'
+import { traceOf, type Trace } from './pages/trace.js'
+import type { Sample } from './shared/api.js'
+import type { Source } from './source.js'
+
+/** The commits of each second from which its latency is estimated. */
+const LATENCY_SAMPLES = 1000
+
+/** What was seen of a transaction on its way, which the ledger does not keep. */
+export interface Sighting {
+  committedMs: number
+  heldOn: string | undefined
+}
+
+function lengthOf({ intent, attempts }: Trace): number {
+  const votes = attempts.flatMap(({ ballot, own }) => ballot?.votes ?? own ?? [])
+  return votes.reduce(
+    (length, { detail = '', path = '' }) => length + 100 + detail.length + path.length,
+    1000 + (intent ? 400 * intent.calls.length + argumentsLength(intent.calls) : 0),
+  )
+}
+
+/**
+ * What the explorer remembers, in bounded memory. Attempts that never commit are always noted, as sealing forgets
+ * them. Commits are looked at only while a page is open.
+ */
+export class Activity {
+  readonly samples: Sample[] = []
+  readonly #discarded = new Recent<Hex, Trace>(EXPLORER_LIMITS.discardedLength / 2, (_, trace) => lengthOf(trace))
+  readonly #lastDiscarded = new Set<Hex>()
+  readonly #sightings = new Recent<Hex, Sighting>(EXPLORER_LIMITS.sightings)
+  #latenciesMs: number[] = []
+  #commits = 0
+  #counted = { fastCommits: 0, slowCommits: 0 }
+  #openUntilMs = 0
+  readonly #timer = setInterval(() => this.#sample(), 1000).unref()
+  readonly #unwatch: () => void
+
+  constructor(private readonly source: Source) {
+    this.#unwatch = source.options.replica.watch((event) => {
+      if (event.type === 'discarded') this.#discard(event.record)
+      else if (this.#openUntilMs > 0 && event.type === 'decided' && event.record.transaction) this.#commit(event.record)
+    })
+  }
+
+  /** A page has asked for something. */
+  touch(): void {
+    this.#openUntilMs = performance.now() + EXPLORER_LIMITS.openMs
+  }
+
+  discarded(id: Hex): Trace | undefined {
+    return this.#discarded.get(id)
+  }
+
+  lastDiscarded(): Hex[] {
+    return [...this.#lastDiscarded]
+  }
+
+  sighting(id: Hex): Sighting | undefined {
+    return this.#sightings.get(id)
+  }
+
+  stop(): void {
+    clearInterval(this.#timer)
+    this.#unwatch()
+  }
+
+  #commit({ contents, heldOn, timeUs }: Readonly<AttemptRecord>): void {
+    const committedMs = Date.now()
+    this.#sightings.set(contents!.transactionId, { committedMs, heldOn })
+    // Reservoir sampling, so that the end of a busy second counts as much as its start.
+    const slot = ++this.#commits <= LATENCY_SAMPLES ? this.#commits - 1 : Math.floor(Math.random() * this.#commits)
+    if (slot < LATENCY_SAMPLES) this.#latenciesMs[slot] = Math.max(0, committedMs - timeUs / 1000)
+  }
+
+  #discard(record: Readonly<AttemptRecord>): void {
+    if (!record.contents) return
+    const id = record.contents.transactionId
+    const trace = traceOf(this.source, record, this.#discarded.get(id))
+    const isLarge = trace.intent && argumentsLength(trace.intent.calls) > EXPLORER_LIMITS.discardedArgumentsLength
+    this.#discarded.set(id, isLarge ? { ...trace, intent: undefined } : trace)
+    this.#lastDiscarded.delete(id)
+    this.#lastDiscarded.add(id)
+    if (this.#lastDiscarded.size > EXPLORER_LIMITS.pageRows) this.#lastDiscarded.delete(this.lastDiscarded()[0]!)
+  }
+
+  #sample(): void {
+    const { fastCommits, slowCommits } = this.source.parts.counters
+    const sorted = this.#latenciesMs.sort((a, b) => a - b)
+    const at = (share: number): number => Math.round(10 * sorted[Math.floor(share * sorted.length)]!) / 10
+    this.samples.push({
+      timeMs: Date.now(),
+      fast: fastCommits - this.#counted.fastCommits,
+      slow: slowCommits - this.#counted.slowCommits,
+      latencyMs: sorted.length > 0 ? { median: at(0.5), p99: at(0.99) } : undefined,
+    })
+    if (this.samples.length > EXPLORER_LIMITS.chartSeconds) this.samples.shift()
+    this.#counted = { fastCommits, slowCommits }
+    this.#latenciesMs = []
+    this.#commits = 0
+    if (performance.now() > this.#openUntilMs) this.#openUntilMs = 0
+  }
+}

@@ -1,0 +1,32 @@
+import { encodeEnvelope, hashHeader, sealedHeaderCodec } from '@psephos/core'
+import { EXPLORER_LIMITS } from '../limits.js'
+import type { BlockDetail, BlockRow, Page } from '../shared/api.js'
+import type { Source } from '../source.js'
+import { rowOf } from './rows.js'
+
+export function blocksPage({ parts: { archive } }: Source, from = Infinity): Page<BlockRow> {
+  const rows: BlockRow[] = []
+  for (let height = Math.min(from, archive.sealed.height), block; (block = archive.block(height)); height--) {
+    if (rows.length === EXPLORER_LIMITS.pageRows) return { rows, next: String(height) }
+    const { header, seal } = block
+    const { epoch, throughUs, size, nextMembers } = header
+    const changesMembers = nextMembers !== null
+    rows.push({ height, hash: hashHeader(header), epoch, throughUs, size, signatures: seal.length, changesMembers })
+  }
+  return { rows }
+}
+
+/** Its transactions come a stored chunk at a time. */
+export function blockPage(source: Source, height: number, chunk = 0): BlockDetail | null {
+  const { archive } = source.parts
+  const block = archive.block(height)
+  if (!block) return null
+  const { header, seal, chunkStarts } = block
+  const rows = (archive.chunk(height, chunk) ?? []).map((transaction, at) =>
+    rowOf(source, transaction, { height, index: chunkStarts[chunk]! + at }),
+  )
+  return {
+    sealed: encodeEnvelope(sealedHeaderCodec, { header, seal }),
+    transactions: { rows, next: chunk + 1 < chunkStarts.length ? String(chunk + 1) : undefined },
+  }
+}

@@ -1,0 +1,79 @@
+import { LEDGER, type Hex } from '@psephos/core'
+import type { AttemptRecord, Place, Rejection } from '@psephos/protocol'
+import type { Activity } from '../activity.js'
+import { EXPLORER_LIMITS } from '../limits.js'
+import type { Page, TransactionRow } from '../shared/api.js'
+import type { Source } from '../source.js'
+import { rowOf, rowOfTrace } from './rows.js'
+import { traceOf, traceOfRejection } from './trace.js'
+
+const { pageRows, recentTransactions } = EXPLORER_LIMITS
+
+export function cursorOf({ height, index }: Place): string {
+  return `${height}.${index}`
+}
+
+export function placeOf(cursor: string | undefined): Place | undefined {
+  const [height, index] = cursor?.split('.').map(Number) ?? []
+  return height === undefined ? undefined : { height, index: index ?? 0 }
+}
+
+/** The attempts above the seal whose contents are known, the latest window first. */
+export function* unsealed({ parts: { attempts } }: Source): Generator<AttemptRecord> {
+  for (const windowUs of attempts.windowsThrough(Infinity).reverse()) {
+    for (const record of attempts.inWindow(windowUs).reverse()) if (record.contents) yield record
+  }
+}
+
+/** Latest first, each with its number. */
+export function* rejections({ parts: { evidence } }: Source, from = Infinity): Generator<Rejection> {
+  const last = Math.min(from, evidence.rejectionCount - 1)
+  for (let sequence = last, rejection; (rejection = evidence.rejectionAt(sequence)); sequence--) yield rejection
+}
+
+/** No index lists a caller's transactions, so a page of them looks only so far back. */
+export async function sealedPage(source: Source, from?: Place, caller?: string): Promise<Page<TransactionRow>> {
+  const rows: TransactionRow[] = []
+  let examined = 0
+  for await (const [transaction, place] of source.backwards(from)) {
+    if (rows.length === pageRows || examined++ === recentTransactions) return { rows, next: cursorOf(place) }
+    if (caller === undefined || transaction.effects.caller === caller) rows.push(rowOf(source, transaction, place))
+  }
+  return { rows }
+}
+
+export function rejectedPage(source: Source, from?: number): Page<TransactionRow> {
+  const rows: TransactionRow[] = []
+  let examined = 0
+  for (const rejection of rejections(source, from)) {
+    if (examined++ === pageRows) return { rows, next: String(rejection.sequence) }
+    // An attempt can abort with an objection among its votes, and the next one commit.
+    if (!source.parts.ledger.find(rejection.id)) rows.push(rowOfTrace(source, traceOfRejection(source, rejection)))
+  }
+  return { rows }
+}
+
+/** The latest transactions in every state. At peak load those above the seal fill it, and the disk is not read. */
+export async function feed(source: Source, activity: Activity): Promise<TransactionRow[]> {
+  const { ledger } = source.parts
+  const rows = new Map<Hex, TransactionRow>()
+  const add = (row: TransactionRow): void => {
+    // Nodes race to enact a proposal, and all but one lose.
+    const isLostRace = row.title === `${LEDGER}.enact` && row.state === 'rejected'
+    if (!rows.has(row.id) && !isLostRace) rows.set(row.id, row)
+  }
+  for (const record of unsealed(source)) {
+    const found = ledger.find(record.contents!.transactionId)
+    add(found ? rowOf(source, found.transaction, found.place) : rowOfTrace(source, traceOf(source, record)))
+    if (rows.size === pageRows) break
+  }
+  if (rows.size < pageRows) {
+    for (const id of activity.lastDiscarded()) {
+      const trace = activity.discarded(id)
+      if (trace && !ledger.find(id)) add(rowOfTrace(source, trace))
+    }
+    rejectedPage(source).rows.forEach(add)
+    for (const row of (await sealedPage(source)).rows) rows.set(row.id, row)
+  }
+  return [...rows.values()].sort((a, b) => b.timeUs - a.timeUs).slice(0, pageRows)
+}

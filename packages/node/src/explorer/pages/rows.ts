@@ -1,0 +1,40 @@
+/** Transactions as lists show them. */
+import { timeOf, transactionIdOf, type Call, type Transaction } from '@psephos/core'
+import type { Place } from '@psephos/protocol'
+import type { TransactionRow } from '../shared/api.js'
+import { ballotOf } from '../shared/ballot.js'
+import type { Source } from '../source.js'
+import type { Trace } from './trace.js'
+
+function describe(calls: readonly Call[] = []): Pick<TransactionRow, 'title' | 'calls'> {
+  return { title: calls[0] && `${calls[0].contract}.${calls[0].method}`, calls: calls.length }
+}
+
+export function rowOf(source: Source, { attempt, effects, certificate }: Transaction, place?: Place): TransactionRow {
+  const { type } = effects.outcome
+  return {
+    id: transactionIdOf(source.parts.verifier.network, attempt),
+    state: type !== 'returned' ? type : place ? 'sealed' : 'committed',
+    timeUs: timeOf(certificate.attempt),
+    caller: effects.caller,
+    ...describe(attempt.intent.calls),
+    marks: ballotOf(certificate, source.committeeOf(attempt.epoch)).votes.map(({ mark }) => mark),
+    height: place?.height,
+  }
+}
+
+export function rowOfTrace(
+  source: Source,
+  { id, callerKey, deadlineUs, intent, attempts, state }: Trace,
+): TransactionRow {
+  const { timeUs, ballot } = attempts.at(-1)!
+  const isPast = source.parts.archive.sealed.throughUs >= deadlineUs
+  return {
+    id,
+    state: isPast && state !== 'rejected' ? 'dropped' : state,
+    timeUs,
+    caller: source.standingOf(callerKey)?.id,
+    ...describe(intent?.calls),
+    marks: ballot?.votes.map(({ mark }) => mark),
+  }
+}

@@ -1,0 +1,78 @@
+import { decodeKey, decodeValue, encodeKey, encodeValue, keyRangeOf, stateKeyOf, type Write } from '@psephos/core'
+import { decodeHistoryRow, KEYS, type Place } from '@psephos/protocol'
+import { EXPLORER_LIMITS } from '../limits.js'
+import type { Change, KeyDetail, Page, StateRow } from '../shared/api.js'
+import { listed, type Source } from '../source.js'
+import { cursorOf } from './lists.js'
+import { rowOf } from './rows.js'
+
+const { pageRows } = EXPLORER_LIMITS
+
+/** The last block at or below a height that wrote a key. */
+async function lastBlockOf(source: Source, key: string, height: number) {
+  const to = KEYS.history(key, height + 1)
+  const [row] = await source.scan({ from: KEYS.historyPrefix(key), to, limit: 1, reverse: true })
+  return row && { height: Number(row[0].slice(KEYS.historyPrefix(key).length)), ...decodeHistoryRow(row[1]) }
+}
+
+function writeAt(source: Source, key: string, place: Place) {
+  const transaction = source.parts.archive.transactionAt(place)
+  const write: Write | undefined = transaction?.effects.writes.find(([written]) => written === key)
+  return transaction && write && { transaction, operation: write[1], value: write[2] || undefined }
+}
+
+/** The write that a sealed transaction found at a key. For a counter, `value` may be just what was added. */
+export async function writeBefore(source: Source, key: string, place: Place): Promise<{ value?: string; at?: Place }> {
+  const { height } = place
+  const own = source.parts.storage.get(KEYS.history(key, height))
+  const index = own === undefined ? undefined : decodeHistoryRow(own).indices.findLast((other) => other < place.index)
+  if (index !== undefined) {
+    await source.pause()
+    return { value: writeAt(source, key, { height, index })?.value, at: { height, index } }
+  }
+  const earlier = await lastBlockOf(source, key, height - 1)
+  const last = earlier?.indices.at(-1)
+  return { value: earlier?.value, at: last === undefined ? undefined : { height: earlier!.height, index: last } }
+}
+
+/** `prefix` and `after` are keys in value text. */
+export async function tablePage(
+  source: Source,
+  { contract, table, prefix, after }: { contract: string; table: string; prefix?: string; after?: string },
+): Promise<Page<StateRow>> {
+  const base = `${contract}/${table}/`
+  const bounds = { prefix: prefix === undefined ? undefined : decodeValue(prefix) }
+  const [from, to] = keyRangeOf(bounds, after === undefined ? undefined : encodeKey(decodeValue(after)), false)
+  const range = { from: base + from, to: base + to, limit: pageRows + 1, reverse: false }
+  const found = await source.run((state) => state.scan(range))
+  const rows = found
+    .slice(0, pageRows)
+    .map(([key, value]) => ({ key: encodeValue(decodeKey(key.slice(base.length))), value: listed(value) }))
+  return { rows, next: found.length > pageRows ? rows.at(-1)!.key : undefined }
+}
+
+/** A key's present value, and its sealed changes from a place backwards. */
+export async function keyPage(
+  source: Source,
+  { contract, table, key }: { contract: string; table: string; key: string },
+  from: Place = { height: source.parts.archive.sealed.height, index: Infinity },
+): Promise<KeyDetail> {
+  const stateKey = stateKeyOf(contract, table, decodeValue(key))
+  const value = source.present().get(stateKey) ?? null
+  const rows: Change[] = []
+  let block = await lastBlockOf(source, stateKey, from.height)
+  for (; block; block = await lastBlockOf(source, stateKey, block.height - 1)) {
+    const { height } = block
+    if (height === 0) rows.push({ height, operation: 'put', value: listed(block.value) })
+    for (const index of block.indices.reverse()) {
+      if (height === from.height && index > from.index) continue
+      if (rows.length === pageRows) return { value, rows, next: cursorOf({ height, index }) }
+      const write = writeAt(source, stateKey, { height, index })
+      if (!write) return { value, rows }
+      const by = rowOf(source, write.transaction, { height, index })
+      rows.push({ height, by, operation: write.operation, value: listed(write.value) })
+      await source.pause()
+    }
+  }
+  return { value, rows }
+}

@@ -1,0 +1,87 @@
+import {
+  certificateCodec,
+  decodeEnvelope,
+  encode,
+  encodeEnvelope,
+  transactionIdOf,
+  type Hex,
+  type Transaction,
+} from '@psephos/core'
+import { STATUS, View, type Answer, type Place } from '@psephos/protocol'
+import { proofOf, type Proof } from '@psephos/sdk/receipts/proof'
+import type { Activity } from '../activity.js'
+import { EXPLORER_LIMITS } from '../limits.js'
+import type { Answers } from '../shared/api.js'
+import { ballotOf } from '../shared/ballot.js'
+import { listed, type Source } from '../source.js'
+import { unsealed } from './lists.js'
+import { rowOf, rowOfTrace } from './rows.js'
+import { writeBefore } from './state.js'
+import { merge, traceOf, traceOfRejection } from './trace.js'
+
+/** The same proof, by the same service, as `ledger.proof` gets. */
+async function proofFor(source: Source, id: Hex): Promise<Proof> {
+  const { parts, options, node: caller } = source
+  const request = { body: encode(STATUS.question, { type: 'id', id }), caller, key: parts.key, timeUs: 0, parts }
+  const answer = await new Promise<Answer>((resolve) => source.services[STATUS.name]!(request, resolve))
+  if (answer.type === 'error') throw new Error(answer.message)
+  const status = decodeEnvelope(STATUS.answer, answer.body)
+  if (status.type !== 'committed') throw new Error(`${id} has committed, and yet has no proof`)
+  return proofOf(id, status.evidence, options.genesis, parts.archive.epochs)
+}
+
+async function commitOf(source: Source, id: Hex, transaction: Transaction, place?: Place) {
+  const { tail } = source.parts
+  const { effects, certificate } = transaction
+  // Each lookup begins before the first wait, and so before a block can be sealed over an unsealed transaction.
+  const before = effects.writes.slice(0, EXPLORER_LIMITS.writesCompared).map(async ([key, operation]) => {
+    if (operation === 'add') return null
+    return listed(
+      place ? (await writeBefore(source, key, place)).value : new View(tail, certificate.attempt, [], false).get(key),
+    )
+  })
+  const [proof, ...values] = await Promise.all([proofFor(source, id), ...before])
+  return { proof, effects, before: values }
+}
+
+async function writerBefore(source: Source, key: string, { certificate }: Transaction, place?: Place) {
+  const { tail, attempts, archive, verifier } = source.parts
+  if (!place) {
+    const [writer] = tail.writersOf(key, certificate.attempt)
+    return writer && attempts.get(writer.id)?.contents?.transactionId
+  }
+  const { at } = await writeBefore(source, key, place)
+  const writer = at && archive.transactionAt(at)
+  return writer && transactionIdOf(verifier.network, writer.attempt)
+}
+
+export async function transactionPage(source: Source, activity: Activity, id: Hex): Promise<Answers['transaction']> {
+  const { ledger, evidence, archive } = source.parts
+  const rejection = evidence.rejectionOf(id)
+  const discarded = activity.discarded(id)
+  let trace = rejection && traceOfRejection(source, rejection)
+  if (discarded) trace = merge(trace, discarded)
+  for (const record of unsealed(source))
+    if (record.contents!.transactionId === id) trace = traceOf(source, record, trace)
+  const { committedMs, heldOn } = activity.sighting(id) ?? {}
+
+  const found = ledger.find(id)
+  if (!found) {
+    const pruned = archive.placeOf(id)
+    if (pruned || !trace) return pruned?.height ?? null
+    const { intent, deadlineUs, attempts } = trace
+    const certificate = rejection && encodeEnvelope(certificateCodec, rejection.certificate)
+    return { ...rowOfTrace(source, trace), intent, deadlineUs, attempts, rejection: certificate }
+  }
+
+  const { transaction, place } = found
+  const { intent, epoch, timeUs } = transaction.attempt
+  const [commit, heldBy] = await Promise.all([
+    commitOf(source, id, transaction, place),
+    heldOn && writerBefore(source, heldOn, transaction, place),
+  ])
+  const last = { timeUs, ballot: ballotOf(transaction.certificate, source.committeeOf(epoch)), heldOn, heldBy }
+  const attempts = [...(trace?.attempts ?? []).filter((attempt) => attempt.timeUs < timeUs), last]
+  const { deadlineUs } = intent
+  return { ...rowOf(source, transaction, place), intent, deadlineUs, attempts, committedMs, commit }
+}

@@ -1,0 +1,59 @@
+import {
+  pathOf,
+  Tally,
+  type AbortReason,
+  type Certificate,
+  type Committee,
+  type Hash,
+  type Rule,
+  type StatementOf,
+} from '@psephos/core'
+
+/** `objected` is a member's own opinion. `aborted` is any other vote against, and `differed` a vote for other effects. */
+export type Mark = 'approved' | 'objected' | 'aborted' | 'differed' | 'absent'
+
+export interface MemberVote {
+  member: string
+  mark: Mark
+  cause?: AbortReason
+  detail?: string
+  path?: string
+  /** Whether the member's signature is one of those that prove the decision. */
+  signed?: boolean
+}
+
+/** A certificate, member by member. */
+export interface Ballot {
+  epoch: number
+  path: 'fast' | 'slow'
+  /** Null for an abort. */
+  digest: Hash | null
+  rule: Rule | null
+  votes: MemberVote[]
+}
+
+/** @param digest The effects that count as approved. */
+export function voteOf(member: string, vote?: StatementOf<'commit' | 'abort'>, digest?: Hash): MemberVote {
+  if (!vote) return { member, mark: 'absent' }
+  if (vote.type === 'commit') return { member, mark: (digest ?? vote.digest) === vote.digest ? 'approved' : 'differed' }
+  const { reason: cause, detail, path } = vote
+  return { member, mark: cause === 'policy' ? 'objected' : 'aborted', cause, detail, path }
+}
+
+export function ballotOf(certificate: Certificate, committee: Committee): Ballot {
+  const { votes, logged, digest } = certificate
+  const camps = new Tally(votes, committee).camps.sort((a, b) => b.members.length - a.members.length)
+  const camp = camps.find((one) => digest === null || one.digest === digest)
+  const byKey = new Map(votes.map(({ signature, statement }) => [signature.signer, statement]))
+  const signers = new Set((logged.length > 0 ? logged : votes).map(({ signature }) => signature.signer))
+  return {
+    epoch: committee.epoch,
+    path: pathOf(certificate),
+    digest,
+    rule: camp?.rule ?? null,
+    votes: committee.members.map(({ name, key }) => ({
+      ...voteOf(name, byKey.get(key), digest ?? camp?.digest),
+      signed: signers.has(key),
+    })),
+  }
+}

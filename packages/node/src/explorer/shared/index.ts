@@ -1,0 +1,4 @@
+/** What the explorer's pages and their node share. It runs in browsers too. */
+export * from './api.js'
+export * from './ballot.js'
+export * from './keys.js'

@@ -1,0 +1,71 @@
+import type { Status } from '@psephos/node/explorer-api'
+import type { ReactNode } from 'react'
+import { Link } from 'wouter'
+import { useRead } from '../node/ask.js'
+import { useNetwork } from '../trust/network.js'
+import { Icon } from '../widgets/icon.js'
+import { duration, utc } from '../widgets/time.js'
+
+/** Idle members seal once a second, so a node may trail them by that much and be up to date. */
+const BEHIND_MS = 2000
+const STALLED_MS = 5000
+
+const CONDITIONS: Record<string, string> = {
+  STARTING: 'This node is starting.',
+  NO_QUORUM: 'This node cannot reach enough members.',
+  LOST_STATE: 'This node was restored, and does not vote until it has caught up.',
+  CLOCK_SKEW: 'This node’s clock differs from the other members’.',
+  BACKPRESSURE: 'Sealing is behind, so this node admits transactions slowly.',
+  DISK_LOW: 'This node’s disk is nearly full, and it has stopped voting.',
+  DRAINING: 'This node is stopping.',
+}
+
+/** How far the node's ledger trails: the members' if it hears them, and otherwise its own clock. */
+export function lagOf({ behindMs, conditions, nowMs, sealedUs }: Status): string | undefined {
+  if (behindMs > BEHIND_MS || conditions.includes('BEHIND')) return `${duration(behindMs)} behind the other members`
+  const ageMs = nowMs - sealedUs / 1000
+  return ageMs > STALLED_MS && !conditions.includes('CLOCK_SKEW') ? `${duration(ageMs)} behind the present` : undefined
+}
+
+function Banner({ tone, children }: { tone: 'warn' | 'bad'; children: ReactNode }) {
+  return (
+    <p className={`banner ${tone}`}>
+      <Icon name="warning" />
+      <span>{children}</span>
+    </p>
+  )
+}
+
+export function Banners() {
+  const { data: status, isError, dataUpdatedAt } = useRead('status')
+  const { pinned, genesisHash } = useNetwork()
+  const lag = status && lagOf(status)
+  const conditions = status?.conditions.filter((condition) => condition !== 'BEHIND') ?? []
+  return (
+    <section className="banners" aria-label="State of this node">
+      {pinned && pinned !== genesisHash && (
+        <Banner tone="bad">
+          <strong>This node is of another network</strong> than <Link href="/verify">the one you pinned</Link>.
+        </Banner>
+      )}
+      {isError && (
+        <Banner tone="bad">
+          <strong>This node does not answer.</strong> {status && `What you see is as of ${utc(dataUpdatedAt)}. `}
+          The page catches up when the node is back.
+        </Banner>
+      )}
+      {!isError && lag && (
+        <Banner tone="warn">
+          <strong>This node is {lag}.</strong> It has sealed the ledger through {utc(status.sealedUs / 1000)}, and later
+          transactions may be missing here.
+        </Banner>
+      )}
+      {!isError &&
+        conditions.map((condition) => (
+          <Banner key={condition} tone="warn">
+            {CONDITIONS[condition]} <code>{condition}</code>
+          </Banner>
+        ))}
+    </section>
+  )
+}

@@ -1,0 +1,143 @@
+import { useEffect, useRef, useState, type FormEvent } from 'react'
+import { Link, useLocation } from 'wouter'
+import { useRead, setSession } from '../node/ask.js'
+import { useNetwork } from '../trust/network.js'
+import { Icon } from '../widgets/icon.js'
+import { Id, Text, whole } from '../widgets/text.js'
+
+const THEME = 'psephos.theme'
+
+/** Each with the first steps of the paths that belong to it. */
+const SECTIONS = {
+  Overview: [''],
+  Transactions: ['transactions', 'tx'],
+  Blocks: ['blocks'],
+  Contracts: ['contracts', 'code'],
+  State: ['state'],
+  Members: ['members', 'users'],
+  Governance: ['governance'],
+  Verify: ['verify'],
+}
+
+export function Brand() {
+  return (
+    <span className="brand">
+      <Icon name="pebbles" />
+      Psephos
+    </span>
+  )
+}
+
+function SearchBox() {
+  const [, navigate] = useLocation()
+  const box = useRef<HTMLInputElement>(null)
+  useEffect(() => {
+    function focus(event: KeyboardEvent): void {
+      const isTyping = (event.target as Element).matches('input, textarea, select')
+      if (event.key !== '/' || isTyping || event.ctrlKey || event.metaKey) return
+      event.preventDefault()
+      box.current!.focus()
+    }
+    addEventListener('keydown', focus)
+    return () => removeEventListener('keydown', focus)
+  }, [])
+  function submit(event: FormEvent<HTMLFormElement>): void {
+    event.preventDefault()
+    const q = box.current!.value.trim()
+    if (q === '') return
+    navigate(`/search?${new URLSearchParams({ q })}`)
+    event.currentTarget.reset()
+    box.current!.blur()
+  }
+  return (
+    <form role="search" onSubmit={submit}>
+      <Icon name="search" />
+      <input
+        ref={box}
+        type="search"
+        aria-label="Search"
+        aria-keyshortcuts="/"
+        placeholder="Transaction, block, user, contract or key"
+        maxLength={4096}
+        autoCapitalize="off"
+        spellCheck={false}
+      />
+      <kbd aria-hidden>/</kbd>
+    </form>
+  )
+}
+
+function ThemeSwitch() {
+  const [chosen, choose] = useState(localStorage.getItem(THEME))
+  useEffect(() => {
+    if (chosen) document.documentElement.dataset.theme = chosen
+  }, [chosen])
+  function toggle(): void {
+    const isDark = chosen ? chosen === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches
+    localStorage.setItem(THEME, isDark ? 'light' : 'dark')
+    choose(localStorage.getItem(THEME))
+  }
+  return (
+    <button className="quiet" onClick={toggle} aria-label="Switch between light and dark">
+      <Icon name="theme" />
+    </button>
+  )
+}
+
+function Pulse() {
+  const { data: status, isError } = useRead('status')
+  if (!status) return null
+  return (
+    <span className="pulse">
+      <span className={`dot ${isError ? 'bad' : status.ready ? 'good' : 'warn'}`} />
+      {status.member ?? 'observer'} · {isError ? 'no answer' : `block ${whole(status.height)}`}
+    </span>
+  )
+}
+
+export function Header({ user }: { user: string | undefined }) {
+  const { genesis } = useNetwork()
+  const [location] = useLocation()
+  const step = location.split('/')[1]!
+  return (
+    <header>
+      <div className="width masthead">
+        <Link href="/" className="home">
+          <Brand />
+          <span className="network">
+            <Text>{genesis.name}</Text>
+          </span>
+        </Link>
+        <SearchBox />
+        <div className="tools">
+          <Pulse />
+          {user && (
+            <button onClick={() => void setSession(undefined)} title={`Signed in as ${user}`}>
+              Sign out
+            </button>
+          )}
+          <ThemeSwitch />
+        </div>
+      </div>
+      <nav className="width" aria-label="Sections">
+        {Object.entries(SECTIONS).map(([name, steps]) => (
+          <Link key={name} href={`/${steps[0]}`} aria-current={steps.includes(step) ? 'page' : undefined}>
+            {name}
+          </Link>
+        ))}
+      </nav>
+    </header>
+  )
+}
+
+export function Footer() {
+  const { genesisHash, version } = useNetwork()
+  return (
+    <footer className="width">
+      <span>Whatever is not marked as verified is reported by this node.</span>
+      <span>
+        Genesis <Id href="/blocks/0">{genesisHash}</Id> · Psephos {version}
+      </span>
+    </footer>
+  )
+}

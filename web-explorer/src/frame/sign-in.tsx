@@ -1,0 +1,34 @@
+import { keyOf, toBytes, toText, type Hex, type Signer } from '@psephos/core'
+import { signInText } from '@psephos/node/explorer-api'
+import { ask, setSession } from '../node/ask.js'
+import { KeyForm } from '../trust/key-form.js'
+import { Card, Title } from '../widgets/page.js'
+
+export function SignIn({ network }: { network: Hex }) {
+  async function signIn(key: Signer): Promise<void> {
+    const challenge = await ask('challenge')
+    const signature = toText(await key.sign(toBytes(signInText(network, challenge.text), 'utf8')), 'base64url')
+    const answer = await ask('sign-in', { key: keyOf(key), challenge: challenge.text, signature })
+    if ('problem' in answer) throw new Error(answer.problem)
+    await setSession(answer.token)
+  }
+  return (
+    <>
+      <Title name="Sign in">This ledger is open to its officers and auditors.</Title>
+      <Card>
+        <KeyForm onKey={signIn}>
+          <div className="actions">
+            <button className="primary">Sign in</button>
+          </div>
+        </KeyForm>
+      </Card>
+      <p className="note">
+        Your key signs a challenge in this browser, and is neither sent nor stored. Use it only on your own
+        organisation’s node.
+      </p>
+      <p className="note">
+        Network <code>{network}</code>
+      </p>
+    </>
+  )
+}

@@ -1,0 +1,135 @@
+import { decodeValue, encodeValue, LEDGER, type FunctionManifest } from '@psephos/core'
+import type { ContractRow } from '@psephos/node/explorer-api'
+import { useRead } from '../../node/ask.js'
+import { to } from '../../node/links.js'
+import { Card, Facts, Loaded, Missing, Pager, Title, useCursor } from '../../widgets/page.js'
+import { Table } from '../../widgets/table.js'
+import { BlockLink, Id, Tags, Text } from '../../widgets/text.js'
+import { TransactionLink } from '../../widgets/transactions.js'
+import { Tables } from '../state/state.js'
+import { Sources } from './code.js'
+import { ContractLinks } from './contracts.js'
+import { QueryForm } from './query-form.js'
+import { audienceOf, Type } from './schema.js'
+
+function Functions({ title, functions }: { title: string; functions: Readonly<Record<string, FunctionManifest>> }) {
+  if (Object.keys(functions).length === 0) return null
+  return (
+    <Card title={title}>
+      <Table
+        stacked
+        rows={Object.entries(functions)}
+        columns={[
+          { name: 'Name', cell: ([name]) => <Text>{name}</Text>, look: 'lead' },
+          { name: 'Arguments', cell: ([, { args }]) => <Type schema={args} /> },
+          { name: 'Open to', cell: ([, { allow }]) => <Text>{audienceOf(allow)}</Text>, look: 'lead muted' },
+        ]}
+      />
+    </Card>
+  )
+}
+
+/** A contract's record also changes when a policy or an index does, so only changes of code are listed. */
+function Versions({ name }: { name: string }) {
+  const read = useRead('key', { contract: '_registry', table: 'contracts', key: encodeValue(name), from: useCursor() })
+  return (
+    <Card title="Versions">
+      <Loaded read={read}>
+        {({ rows, next }) => {
+          const records = rows.flatMap(({ value, height, by }) =>
+            typeof value === 'string'
+              ? { ...(decodeValue(value) as { version: number; code: string }), height, by }
+              : [],
+          )
+          return (
+            <>
+              <Table
+                rows={records.filter(({ code }, at) => code !== records[at + 1]?.code)}
+                empty="Its deployment is in no block that this node holds."
+                columns={[
+                  { name: 'Version', cell: ({ version }) => version },
+                  { name: 'Code', cell: ({ code }) => <Id href={to.code(code)}>{code}</Id> },
+                  {
+                    name: 'Deployed',
+                    cell: ({ by }) => (by ? <TransactionLink id={by.id} /> : <BlockLink height={0} />),
+                  },
+                ]}
+              />
+              <Pager next={next} />
+            </>
+          )
+        }}
+      </Loaded>
+    </Card>
+  )
+}
+
+function Contract({ contract: { name, kind, version, code, policies, manifest } }: { contract: ContractRow }) {
+  const isPolicy = kind === 'policy'
+  return (
+    <>
+      <Title
+        name={name}
+        within={[isPolicy ? 'Policy' : 'Contract', '/contracts']}
+        badge={<span className="tag">version {version}</span>}
+      >
+        <Id full>{code}</Id>
+      </Title>
+      <div className="columns">
+        <div className="stack">
+          <Functions title="Methods" functions={manifest.methods} />
+          <Functions title="Queries" functions={manifest.queries} />
+          {Object.keys(manifest.tables).length > 0 && (
+            <Card title="State">
+              <Tables manifest={manifest} />
+            </Card>
+          )}
+          <Sources code={code} />
+        </div>
+        <div className="stack">
+          {Object.keys(manifest.queries).length > 0 && <QueryForm manifest={manifest} />}
+          <Card title={isPolicy ? 'Policy' : 'Policies'}>
+            <Facts
+              facts={
+                isPolicy
+                  ? {
+                      Governs: <ContractLinks names={manifest.governs} />,
+                      Hooks: <Tags names={manifest.hooks} />,
+                      Settings: <Type schema={manifest.settings} />,
+                    }
+                  : {
+                      'Governed by': <ContractLinks names={policies} />,
+                      'Callable by': <ContractLinks names={manifest.callableBy} />,
+                    }
+              }
+            />
+          </Card>
+          <Versions name={name} />
+        </div>
+      </div>
+    </>
+  )
+}
+
+export function ContractPage({ name }: { name: string }) {
+  return (
+    <Loaded read={useRead('contracts', {}, { everyMs: 5000 })}>
+      {(all) => {
+        const contract = all.find((one) => one.name === name)
+        if (contract) return <Contract contract={contract} />
+        if (name === LEDGER) {
+          return (
+            <Missing title={LEDGER}>
+              The node itself implements this contract: it enacts proposals and commits interactive transactions.
+            </Missing>
+          )
+        }
+        return (
+          <Missing title="No such contract">
+            Nothing is deployed as “<Text>{name}</Text>”.
+          </Missing>
+        )
+      }}
+    </Loaded>
+  )
+}

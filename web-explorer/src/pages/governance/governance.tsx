@@ -1,0 +1,56 @@
+import type { ProposalSummary } from '@psephos/sdk/governance/proposal'
+import { useContractQuery } from '../../node/ask.js'
+import { to } from '../../node/links.js'
+import { Badge } from '../../widgets/badge.js'
+import { Card, Loaded, Pager, Title, useCursor } from '../../widgets/page.js'
+import { Table, type Column } from '../../widgets/table.js'
+import { Id, Text, UserLink } from '../../widgets/text.js'
+import { Ago } from '../../widgets/time.js'
+
+function Proposals({ all }: { all: boolean }) {
+  const cursor = all ? 'from' : 'open'
+  const args = { all, after: useCursor(cursor) }
+  const read = useContractQuery<{ proposals: ProposalSummary[]; next?: string }>('_proposals', 'list', args, {
+    everyMs: 3000,
+  })
+  const columns: Column<ProposalSummary>[] = [
+    { name: 'Proposal', cell: ({ id }) => <Id href={to.proposal(id)}>{id}</Id> },
+    { name: 'Call', cell: ({ title }) => <Text>{title}</Text>, look: 'lead' },
+    { name: 'Proposed by', cell: ({ caller }) => <UserLink id={caller} />, look: 'wide lead' },
+    { name: 'State', cell: ({ state }) => <Badge state={state} /> },
+    {
+      name: all ? 'Age' : 'Expires',
+      cell: (one) => <Ago timeMs={all ? one.proposedAt : one.expiresAt} />,
+      look: 'number wide muted',
+    },
+  ]
+  return (
+    <Card title={all ? 'All proposals' : 'Awaiting approval'}>
+      <Loaded read={read}>
+        {(page) => (
+          <>
+            <Table
+              rows={page!.proposals}
+              columns={columns}
+              keyOf={({ id }) => id}
+              empty={all ? 'Nothing has been proposed.' : 'Nothing awaits approval.'}
+            />
+            <Pager next={page!.next} name={cursor} label={all ? 'Older' : 'Next'} />
+          </>
+        )}
+      </Loaded>
+    </Card>
+  )
+}
+
+export function GovernancePage() {
+  return (
+    <>
+      <Title name="Governance">
+        Deployments, changes of membership, and calls for which a policy demands people’s approval.
+      </Title>
+      <Proposals all={false} />
+      <Proposals all />
+    </>
+  )
+}

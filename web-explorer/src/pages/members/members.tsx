@@ -1,0 +1,57 @@
+import type { Member } from '@psephos/core'
+import type { Mark } from '@psephos/node/explorer-api'
+import { useContractQuery, useRead } from '../../node/ask.js'
+import { useNetwork } from '../../trust/network.js'
+import { Card, Loaded, Title } from '../../widgets/page.js'
+import { Table, type Column } from '../../widgets/table.js'
+import { counted, Id, MemberLink, whole } from '../../widgets/text.js'
+import { Health } from './health.js'
+import { Misbehaviour, spanOf, type Board } from './record.js'
+
+export function MembersPage() {
+  const { members, quorums, epoch } = useNetwork().epochs.current
+  const read = useRead('votes')
+  const boards = useContractQuery<Board[]>('_identity', 'boards', {}).data
+  function tally(name: string, look: string, ...marks: Mark[]): Column<Member> {
+    function cell(member: Member) {
+      const counts = read.data?.members.find((one) => one.member === member.name)?.marks
+      const count = marks.reduce((sum, mark) => sum + (counts?.[mark] ?? 0), 0)
+      return <span className={count === 0 ? 'muted' : undefined}>{whole(count)}</span>
+    }
+    return { name, cell, look: `number ${look}` }
+  }
+  function board({ name }: Member): string | undefined {
+    const found = boards?.find(({ member }) => member === name)
+    return found && `${found.threshold} of ${counted(found.officers.length, 'officer')}`
+  }
+  return (
+    <>
+      <Title name="Members">
+        Epoch {epoch} has {counted(quorums.n, 'member')}. A commit needs {quorums.commit} approvals, and the network
+        tolerates {counted(quorums.f, 'faulty node')}. Open a member for its users.
+      </Title>
+      <Loaded read={read}>
+        {(record) => (
+          <>
+            <Card title="Committee" aside={spanOf(record)}>
+              <Table
+                rows={members}
+                columns={[
+                  { name: 'Member', cell: ({ name }) => <MemberLink name={name} /> },
+                  { name: 'Health', cell: ({ name }) => <Health member={name} /> },
+                  { name: 'Node key', cell: ({ key }) => <Id>{key}</Id>, look: 'wide' },
+                  { name: 'Acts by', cell: board, look: 'wide' },
+                  tally('Approved', 'wide', 'approved'),
+                  tally('Objected', '', 'objected'),
+                  tally('Other', 'wide', 'aborted', 'differed'),
+                  tally('No vote', 'wide', 'absent'),
+                ]}
+              />
+            </Card>
+            <Misbehaviour record={record} />
+          </>
+        )}
+      </Loaded>
+    </>
+  )
+}

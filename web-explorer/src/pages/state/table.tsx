@@ -1,0 +1,96 @@
+import { encodeValue, own, type Descriptor, type TableManifest } from '@psephos/core'
+import { keysFrom } from '@psephos/node/explorer-api'
+import type { FormEvent } from 'react'
+import { Link, useSearchParams } from 'wouter'
+import { useRead } from '../../node/ask.js'
+import { to } from '../../node/links.js'
+import { Card, Loaded, Missing, Pager, Title, useCursor } from '../../widgets/page.js'
+import { Table } from '../../widgets/table.js'
+import { Text } from '../../widgets/text.js'
+import { KeyText, StoredValue } from '../../widgets/value.js'
+
+interface Name {
+  contract: string
+  table: string
+}
+
+/** Typed text is a string, unless the table's keys are numbers or it is a tuple. */
+function prefixOf(typed: string, schema: Descriptor): string {
+  const { type } = schema.type === 'tuple' ? schema.items[0]! : schema
+  const wanted = type === 'int' ? 'number' : type
+  const keys = keysFrom(typed)
+  return encodeValue(keys.find((key) => Array.isArray(key) || typeof key === wanted) ?? typed.toWellFormed())
+}
+
+function Rows({ contract, table, manifest }: Name & { manifest: TableManifest }) {
+  const [params, setParams] = useSearchParams()
+  const typed = params.get('prefix') ?? ''
+  const prefix = typed === '' ? undefined : prefixOf(typed, manifest.key)
+  const read = useRead('table', { contract, table, prefix, after: useCursor('after') }, { everyMs: 3000 })
+  function filter(event: FormEvent<HTMLFormElement>): void {
+    event.preventDefault()
+    setParams({ prefix: new FormData(event.currentTarget).get('prefix') as string })
+  }
+  const form = (
+    <form className="inline" onSubmit={filter}>
+      <input
+        key={typed}
+        name="prefix"
+        defaultValue={typed}
+        aria-label="Keys that start with"
+        placeholder="Keys that start with"
+      />
+      <button>Filter</button>
+    </form>
+  )
+  return (
+    <>
+      <Title name={`${contract}.${table}`} within={['State', '/state']}>
+        A {manifest.kind} of <Link href={to.contract(contract)}>{contract}</Link>. Open a key for its history.
+      </Title>
+      <Card title="Rows" aside={form}>
+        <Loaded read={read}>
+          {({ rows, next }) => (
+            <>
+              <Table
+                stacked
+                rows={rows}
+                keyOf={({ key }) => key}
+                empty={prefix ? 'No key starts that way.' : 'It is empty.'}
+                columns={[
+                  {
+                    name: 'Key',
+                    look: 'lead',
+                    cell: ({ key }) => (
+                      <Link href={to.key(contract, table, key)}>
+                        <KeyText text={key} />
+                      </Link>
+                    ),
+                  },
+                  { name: 'Value', cell: ({ value }) => <StoredValue text={value} /> },
+                ]}
+              />
+              <Pager next={next} name="after" label="Next" />
+            </>
+          )}
+        </Loaded>
+      </Card>
+    </>
+  )
+}
+
+export function TablePage({ contract, table }: Name) {
+  return (
+    <Loaded read={useRead('contracts')}>
+      {(all) => {
+        const manifest = own(all.find(({ name }) => name === contract)?.manifest.tables ?? {}, table)
+        if (manifest) return <Rows contract={contract} table={table} manifest={manifest} />
+        return (
+          <Missing title="No such table">
+            No deployed contract has “<Text>{`${contract}.${table}`}</Text>”.
+          </Missing>
+        )
+      }}
+    </Loaded>
+  )
+}

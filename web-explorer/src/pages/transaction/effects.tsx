@@ -1,0 +1,84 @@
+import type { Effects } from '@psephos/core'
+import type { Stored } from '@psephos/node/explorer-api'
+import type { ReactNode } from 'react'
+import { rowAt } from '../../node/links.js'
+import { Card } from '../../widgets/page.js'
+import { Table, type Column } from '../../widgets/table.js'
+import { counted, Id, Text } from '../../widgets/text.js'
+import { StateKey, StoredValue } from '../../widgets/value.js'
+
+export interface Difference {
+  row: ReactNode
+  /** Undefined if it was not looked up. */
+  before: Stored | undefined
+  after: Stored
+  /** For a counter, in place of both. */
+  added?: string
+}
+
+export function Added({ amount }: { amount: string }) {
+  return <code>{amount.startsWith('-') ? amount : `+${amount}`}</code>
+}
+
+const DIFFERENCE: Column<Difference>[] = [
+  { name: 'Key', cell: ({ row }) => row, look: 'lead' },
+  {
+    name: 'Before',
+    cell: ({ before, added }) =>
+      added || before === undefined ? (
+        <span className="muted">{added ? 'a counter, not read' : 'see the key’s history'}</span>
+      ) : (
+        <StoredValue text={before} />
+      ),
+  },
+  { name: 'After', cell: ({ after, added }) => (added ? <Added amount={added} /> : <StoredValue text={after} />) },
+]
+
+export function Differences({ rows, empty }: { rows: Difference[]; empty: string }) {
+  return <Table rows={rows} columns={DIFFERENCE} empty={empty} stacked />
+}
+
+export function Writes({ effects: { writes }, before }: { effects: Effects; before: Stored[] }) {
+  const rows = writes.flatMap(([key, operation, value], at): Difference[] => {
+    if (!rowAt(key)) return []
+    const added = operation === 'add' ? value : undefined
+    return [{ row: <StateKey stateKey={key} />, before: before[at], after: operation === 'put' ? value : null, added }]
+  })
+  const others = writes.length - rows.length
+  return (
+    <Card title="Writes" aside={rows.length > 0 && 'Earlier values are reported by this node'}>
+      <Differences rows={rows} empty="It changed no contract’s state." />
+      {others > 0 && <p className="note">And {counted(others, 'write')} to indexes and the protocol’s own keys.</p>}
+    </Card>
+  )
+}
+
+export function Reads({ effects: { reads, ranges } }: { effects: Effects }) {
+  const rows = [
+    ...reads.map(([key, version]) => ({ what: <StateKey stateKey={key} />, version })),
+    ...ranges.map(([from, , version]) => ({
+      what: (
+        <>
+          A range of <Text>{from.split('/', 2).join('.')}</Text>
+        </>
+      ),
+      version,
+    })),
+  ]
+  return (
+    <Card title="Reads">
+      <Table
+        rows={rows}
+        empty="It read nothing."
+        columns={[
+          { name: 'Key', cell: ({ what }) => what },
+          {
+            name: 'Version',
+            cell: ({ version }) => (version ? <Id>{version}</Id> : <span className="muted">absent</span>),
+            look: 'tight',
+          },
+        ]}
+      />
+    </Card>
+  )
+}

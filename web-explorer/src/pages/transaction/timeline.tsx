@@ -1,0 +1,128 @@
+import type { AttemptView, TransactionDetail } from '@psephos/node/explorer-api'
+import type { ReactNode } from 'react'
+import { Link } from 'wouter'
+import { to } from '../../node/links.js'
+import { useStatus } from '../../trust/network.js'
+import { Reason } from '../../votes/ballot.js'
+import { MARKS, Pebbles } from '../../votes/pebbles.js'
+import { Card } from '../../widgets/page.js'
+import { BlockLink } from '../../widgets/text.js'
+import { duration, utc } from '../../widgets/time.js'
+import { TransactionLink } from '../../widgets/transactions.js'
+import { StateKey } from '../../widgets/value.js'
+
+interface Step {
+  name: string
+  /** `ahead` is a step that it has not reached. */
+  tone: 'good' | 'bad' | 'warn' | 'plain' | 'ahead'
+  timeMs?: number
+  note?: ReactNode
+}
+
+function stepsOfAttempt({ timeUs, ballot, own, heldOn, heldBy }: AttemptView, name: string, isLast: boolean): Step[] {
+  const against = ballot?.votes.find(({ cause }) => cause) ?? (own?.cause && own)
+  const steps: Step[] = [
+    {
+      name,
+      tone: 'good',
+      timeMs: timeUs / 1000,
+      note: isLast && !ballot && own && `This node: ${MARKS[own.mark].label.toLowerCase()}`,
+    },
+  ]
+  if (heldOn) {
+    const note = (
+      <>
+        For an undecided write to <StateKey stateKey={heldOn} />
+        {heldBy && (
+          <>
+            {' '}
+            by <TransactionLink id={heldBy} />
+          </>
+        )}
+      </>
+    )
+    steps.push({ name: 'Waited', tone: 'plain', note })
+  }
+  if (!isLast || ballot?.digest === null) {
+    const note = (
+      <>
+        {ballot && <Pebbles marks={ballot.votes.map(({ mark }) => mark)} />} {against && <Reason vote={against} />}
+      </>
+    )
+    steps.push({ name: ballot ? 'Aborted' : 'Never decided', tone: 'plain', note })
+  }
+  return steps
+}
+
+function endingOf(detail: TransactionDetail, sealedUs: number): Step[] {
+  const { id, state, commit, height, committedMs, deadlineUs, attempts } = detail
+  if (state === 'dropped') {
+    return [
+      { name: 'Dropped', tone: 'bad', timeMs: deadlineUs / 1000, note: 'Its deadline passed. It will never commit.' },
+    ]
+  }
+  if (state === 'rejected') {
+    const note =
+      sealedUs >= deadlineUs
+        ? 'Final: its deadline has passed. Nothing was written.'
+        : `Nothing was written. Its caller could try it again until ${utc(deadlineUs / 1000)}.`
+    return [{ name: 'Rejected', tone: 'bad', note }]
+  }
+  const path = attempts.at(-1)!.ballot?.path
+  const ends: Partial<Record<typeof state, Omit<Step, 'timeMs'>>> = {
+    failed: { name: 'Failed', tone: 'warn', note: 'The failure is final, and on the ledger' },
+    proposed: {
+      name: 'Proposed',
+      tone: 'good',
+      note: <Link href={to.proposal(id)}>Parked until people approve it</Link>,
+    },
+  }
+  const committed = ends[state] ?? { name: 'Committed', tone: 'good', note: `Final, on the ${path} path` }
+  return [
+    state === 'pending'
+      ? { name: 'Applicable', tone: 'ahead' }
+      : { name: 'Applicable', tone: 'good', note: 'A quorum agreed on the result' },
+    commit ? { ...committed, timeMs: committedMs } : { name: 'Committed', tone: 'ahead' },
+    height === undefined
+      ? { name: 'Sealed', tone: 'ahead' }
+      : {
+          name: 'Sealed',
+          tone: 'good',
+          note: (
+            <>
+              In block <BlockLink height={height} />
+            </>
+          ),
+        },
+  ]
+}
+
+export function Timeline({ detail }: { detail: TransactionDetail }) {
+  const { attempts } = detail
+  const startMs = attempts[0]!.timeUs / 1000
+  const steps = [
+    ...attempts.flatMap((attempt, at) =>
+      stepsOfAttempt(attempt, at === 0 ? 'Pending' : `Attempt ${at + 1}`, at === attempts.length - 1),
+    ),
+    ...endingOf(detail, useStatus()?.sealedUs ?? 0),
+  ]
+  const when = (timeMs: number): string =>
+    timeMs === startMs
+      ? `${new Date(timeMs).toISOString().slice(11, -1)} UTC`
+      : `+${duration(Math.max(0, timeMs - startMs))}`
+  return (
+    <Card title="Timeline">
+      <ol className="timeline">
+        {steps.map(({ name, tone, timeMs, note }, at) => (
+          <li key={at} className={`step-${tone}`}>
+            <div className="step">
+              <strong>{name}</strong>
+              <span className="muted">{tone === 'ahead' ? 'not yet' : timeMs !== undefined && when(timeMs)}</span>
+            </div>
+            {note && <div className="muted">{note}</div>}
+          </li>
+        ))}
+      </ol>
+    </Card>
+  )
+}

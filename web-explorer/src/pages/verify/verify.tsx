@@ -1,0 +1,122 @@
+import { useMemo, useState, type FormEvent } from 'react'
+import { isHash } from '../../node/links.js'
+import { checkProof, type OpenedProof } from '../../trust/checks.js'
+import { useNetwork } from '../../trust/network.js'
+import { Verdict } from '../../trust/verdict.js'
+import { Votes } from '../../votes/ballot.js'
+import { CertificateCard } from '../../votes/certificate.js'
+import { Icon } from '../../widgets/icon.js'
+import { Card, Facts, Problem, Title } from '../../widgets/page.js'
+import { counted, Id, Text, whole } from '../../widgets/text.js'
+import { utc } from '../../widgets/time.js'
+import { TransactionLink } from '../../widgets/transactions.js'
+import { Calls, Events } from '../transaction/calls.js'
+
+/** Room for the largest transaction, however it is escaped. */
+const PROOF_MIB = 64
+
+function Trust() {
+  const { pinned, genesisHash, pin } = useNetwork()
+  const [problem, setProblem] = useState<Error>()
+  function submit(event: FormEvent<HTMLFormElement>): void {
+    event.preventDefault()
+    const typed = (new FormData(event.currentTarget).get('hash') as string).trim().toLowerCase()
+    setProblem(isHash(typed) ? undefined : new Error('A genesis hash is 64 hex digits'))
+    if (isHash(typed)) pin(typed)
+  }
+  return (
+    <Card title="What this browser trusts" aside={pinned && <button onClick={() => pin(undefined)}>Unpin</button>}>
+      <Facts
+        facts={{ Genesis: <Id full>{pinned ?? genesisHash}</Id>, Source: pinned ? 'Pinned by you' : 'This node' }}
+      />
+      {!pinned && (
+        <form onSubmit={submit} className="fields">
+          <label>
+            Pin the genesis hash from your own records
+            <span className="inline">
+              <input name="hash" autoComplete="off" spellCheck={false} />
+            </span>
+          </label>
+          <div className="actions">
+            <button>Pin</button>
+          </div>
+        </form>
+      )}
+      {problem && <Problem error={problem} />}
+    </Card>
+  )
+}
+
+function Proven({ proof: { receipt, evidence, ballot, inclusion } }: { proof: OpenedProof }) {
+  const events = evidence.events.flatMap((part) => (part.type === 'shown' ? part.event : []))
+  const withheld = evidence.events.length - events.length
+  return (
+    <div className="columns">
+      <div className="stack">
+        <Votes ballot={ballot} />
+        <Calls calls={evidence.receipt.intent.calls} outcome={evidence.receipt.opening.outcome} />
+        <Events events={events} />
+      </div>
+      <div className="stack">
+        <Card title="Transaction">
+          <Facts
+            facts={{
+              Id: <TransactionLink id={receipt.id} />,
+              'Caller’s key': <Id>{receipt.callerKey}</Id>,
+              Time: utc(receipt.time),
+              Withheld: withheld > 0 && counted(withheld, 'event'),
+            }}
+          />
+        </Card>
+        <CertificateCard ballot={ballot} inclusion={inclusion} />
+      </div>
+    </div>
+  )
+}
+
+const ENDINGS = { returned: 'committed', failed: 'failed', proposed: 'was parked as a proposal' }
+
+export function VerifyPage() {
+  const network = useNetwork()
+  const [given, setGiven] = useState<{ name: string; text: string | undefined }>()
+  const check = useMemo(() => {
+    if (given?.text !== undefined) return checkProof(given.text, network)
+    return given && ({ holds: false, problem: `A proof is at most ${PROOF_MIB} MiB` } as const)
+  }, [given, network])
+  async function read(input: HTMLInputElement): Promise<void> {
+    const file = input.files?.[0]
+    if (file) setGiven({ name: file.name, text: file.size > PROOF_MIB * 2 ** 20 ? undefined : await file.text() })
+    // Or choosing the same file again, once it is mended, would do nothing.
+    input.value = ''
+  }
+  const receipt = check?.holds ? check.value.receipt : undefined
+  return (
+    <>
+      <Title name="Verify a proof">The file is checked in this browser, and is sent nowhere.</Title>
+      <div className="columns level">
+        <label className="drop">
+          <input type="file" aria-label="Proof file" onChange={({ target }) => void read(target)} />
+          <Icon name="shield" />
+          <strong>
+            {given ? <Text limit={Infinity}>{given.name}</Text> : 'Drop a proof file here, or choose one'}
+          </strong>
+          <span className="muted">
+            Proofs come from a transaction’s page, or from <code>ledger.proof(id)</code>.
+          </span>
+        </label>
+        <Trust />
+      </div>
+      <div aria-live="polite" className="stack">
+        {check && (
+          <Verdict check={check}>
+            {receipt && `This transaction ${ENDINGS[receipt.outcome]}`}
+            {receipt?.height === undefined
+              ? '. The proof was taken before its block was sealed.'
+              : `, and is sealed in block ${whole(receipt.height)}.`}
+          </Verdict>
+        )}
+      </div>
+      {check?.holds && <Proven proof={check.value} />}
+    </>
+  )
+}

@@ -1,0 +1,47 @@
+import type { Signer } from '@psephos/core'
+import { useMutation } from '@tanstack/react-query'
+import type { FormEvent, ReactNode } from 'react'
+import { Problem } from '../widgets/page.js'
+
+const KEY_FILE_BYTES = 64 * 1024
+
+interface Props {
+  /** Further fields, and the buttons. The one pressed gives `action` in the form's data. */
+  children: ReactNode
+  onKey(key: Signer, fields: FormData): Promise<void>
+}
+
+/** Reads a key file for one act. The key is neither stored nor sent. */
+export function KeyForm({ children, onKey }: Props) {
+  const act = useMutation({
+    gcTime: 0,
+    networkMode: 'always',
+    async mutationFn(fields: FormData) {
+      const file = fields.get('key') as File
+      if (file.size > KEY_FILE_BYTES) throw new Error(`${file.name} is too large to be a key file`)
+      const { parseKey } = await import('@psephos/sdk/browser')
+      const passphrase = (fields.get('passphrase') as string) || undefined
+      await onKey(await parseKey(await file.text(), { passphrase }), fields)
+    },
+  })
+  function submit(event: FormEvent<HTMLFormElement>): void {
+    event.preventDefault()
+    act.mutate(new FormData(event.currentTarget, (event.nativeEvent as SubmitEvent).submitter))
+  }
+  return (
+    <form onSubmit={submit}>
+      <fieldset className="fields" disabled={act.isPending}>
+        <label>
+          Key file
+          <input type="file" name="key" required />
+        </label>
+        <label>
+          Passphrase, if it has one
+          <input type="password" name="passphrase" autoComplete="off" />
+        </label>
+        {children}
+      </fieldset>
+      {act.error && <Problem error={act.error} />}
+    </form>
+  )
+}

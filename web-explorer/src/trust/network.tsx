@@ -1,0 +1,65 @@
+import {
+  codec,
+  decodeEnvelope,
+  Epochs,
+  hashGenesis,
+  sealedHeaderCodec,
+  Verifier,
+  type Genesis,
+  type Hex,
+} from '@psephos/core'
+import type { Status } from '@psephos/node/explorer-api'
+import { createContext, use, useEffect, useMemo, useState, type ReactNode } from 'react'
+import { answers, LIVE, useRead } from '../node/ask.js'
+import { Loaded } from '../widgets/page.js'
+
+const PIN = 'psephos.genesis'
+
+export interface Network {
+  genesis: Genesis
+  /** Computed here, from the genesis that the node serves. */
+  genesisHash: Hex
+  /** Each committee, checked here against the one before. */
+  epochs: Epochs
+  version: string
+  /** The genesis hash that the reader has given this browser, if any. */
+  pinned: Hex | undefined
+  pin(genesisHash: Hex | undefined): void
+}
+
+const NetworkContext = createContext<Network>(undefined as never)
+
+export const useNetwork = (): Network => use(NetworkContext)
+
+export function useStatus(): Status | undefined {
+  return useRead('status').data
+}
+
+export function NetworkProvider({ children }: { children: ReactNode }) {
+  const read = useRead('network', {}, { everyMs: (answer) => !answer && 1000 })
+  const status = useRead('status', {}, LIVE)
+  const [pinned, setPinned] = useState(localStorage.getItem(PIN) ?? undefined)
+
+  // A node that comes back may have been founded anew, and a new epoch has a new committee.
+  const { isError } = status
+  const epoch = status.data?.epoch
+  useEffect(() => {
+    if (!isError) void answers.refetchQueries({ type: 'active' }, { cancelRefetch: false })
+  }, [isError, epoch])
+
+  const network = useMemo((): Network | undefined => {
+    if (!read.data) return undefined
+    const { genesis, changes, version } = read.data
+    const genesisHash = hashGenesis(genesis)
+    const epochs = new Epochs(genesis, new Verifier(genesisHash))
+    for (const change of decodeEnvelope(codec.list(sealedHeaderCodec), changes)) epochs.follow(change)
+    function pin(hash: Hex | undefined): void {
+      if (hash) localStorage.setItem(PIN, hash)
+      else localStorage.removeItem(PIN)
+      setPinned(hash)
+    }
+    return { genesis, genesisHash, epochs, version, pinned, pin }
+  }, [read.data, pinned])
+
+  return <Loaded read={read}>{() => <NetworkContext value={network!}>{children}</NetworkContext>}</Loaded>
+}

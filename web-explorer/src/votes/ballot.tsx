@@ -1,0 +1,105 @@
+import { isRuleMet, quorumsOf, type AbortReason, type Rule } from '@psephos/core'
+import type { Ballot, MemberVote } from '@psephos/node/explorer-api'
+import { Card } from '../widgets/page.js'
+import { Table, type Column } from '../widgets/table.js'
+import { MemberLink, Text } from '../widgets/text.js'
+import { TransactionLink } from '../widgets/transactions.js'
+import { StateKey } from '../widgets/value.js'
+import { isHash } from '../node/links.js'
+import { MARKS, Pebble } from './pebbles.js'
+import { Quorum } from './quorum.js'
+
+const CAUSES: Record<AbortReason, string> = {
+  policy: '',
+  conflict: 'A later transaction had already read what it writes',
+  late: 'Its window closed first',
+  duplicate: 'It repeats an earlier transaction',
+  epoch: 'The membership had changed',
+  unauthorized: 'Not authorised',
+  invalid: 'Not valid',
+  limit: 'Over a limit',
+  stale: 'What it read has changed',
+  rate: 'Its caller was over a quota',
+}
+
+export function Reason({ vote: { mark, cause, detail, path } }: { vote: MemberVote }) {
+  if (mark === 'absent') return <span className="muted">The certificate holds none</span>
+  if (mark === 'differed') return <span className="muted">It executed to other effects</span>
+  if (!cause) return null
+  const isKey = cause === 'conflict' || cause === 'late'
+  return (
+    <>
+      {CAUSES[cause]}
+      {CAUSES[cause] && (detail || (isKey && path)) && ': '}
+      {isKey && path && <StateKey stateKey={path} />}
+      {detail && (cause === 'duplicate' && isHash(detail) ? <TransactionLink id={detail} /> : <Text>{detail}</Text>)}
+    </>
+  )
+}
+
+const COLUMNS: Column<MemberVote>[] = [
+  { name: 'Member', cell: ({ member }) => <MemberLink name={member} />, look: 'tight' },
+  {
+    name: 'Vote',
+    look: 'tight',
+    cell: ({ mark }) => (
+      <span className="marked">
+        <Pebble mark={mark} />
+        {MARKS[mark].label}
+      </span>
+    ),
+  },
+  { name: 'Reason', cell: (vote) => <Reason vote={vote} /> },
+]
+
+function describe({ threshold, parts }: Rule): string {
+  if (parts.some(([, weight]) => weight !== 1)) return `A weight of ${threshold} among`
+  return threshold === parts.length ? 'All of' : threshold === 1 ? 'Any of' : `At least ${threshold} of`
+}
+
+function RuleParts({ rule, votes }: { rule: Rule; votes: MemberVote[] }) {
+  const approving = new Set(votes.filter(({ mark }) => mark === 'approved').map(({ member }) => member))
+  const isMet = isRuleMet(rule, approving)
+  const isWeighted = rule.parts.some(([, weight]) => weight !== 1)
+  return (
+    <div className="rule">
+      <span className="muted">{describe(rule)}</span>
+      {rule.parts.map(([part, weight], at) => (
+        <div key={at} className="marked">
+          {typeof part === 'string' ? (
+            <>
+              <Pebble mark={votes.find(({ member }) => member === part)?.mark ?? 'absent'} />
+              {part}
+            </>
+          ) : (
+            <RuleParts rule={part} votes={votes} />
+          )}
+          {isWeighted && <span className="muted">× {weight}</span>}
+        </div>
+      ))}
+      <span className={`badge ${isMet ? 'good' : 'bad'}`}>{isMet ? 'met' : 'not met'}</span>
+    </div>
+  )
+}
+
+export function Votes({ ballot: { votes, rule } }: { ballot: Ballot }) {
+  const { n, commit } = quorumsOf(votes.length)
+  const approvals = votes.filter(({ mark }) => mark === 'approved').length
+  // Under a rule, even all the votes are first logged.
+  const fast = rule || commit === n ? [] : [{ name: 'Fast path', count: n }]
+  return (
+    <Card title="Votes" aside={`${approvals} of ${n} members approved`}>
+      <Quorum
+        seats={votes.map(({ member, mark }) => ({ name: member, mark }))}
+        thresholds={[{ name: 'Commit quorum', count: commit }, ...fast]}
+      />
+      {rule && (
+        <div className="demanded">
+          <h3>The policy’s rule</h3>
+          <RuleParts rule={rule} votes={votes} />
+        </div>
+      )}
+      <Table rows={votes} columns={COLUMNS} />
+    </Card>
+  )
+}

@@ -1,0 +1,40 @@
+import { quorumsOf } from '@psephos/core'
+import type { Mark } from '@psephos/node/explorer-api'
+import { Icon, type IconName } from '../widgets/icon.js'
+
+/** In the order that they are laid against the quorum. */
+export const MARKS: Record<Mark, { label: string; icon?: IconName }> = {
+  approved: { label: 'Approved', icon: 'check' },
+  differed: { label: 'Other result', icon: 'unequal' },
+  aborted: { label: 'Voted to abort', icon: 'dash' },
+  objected: { label: 'Objected', icon: 'cross' },
+  absent: { label: 'No vote' },
+}
+
+export function inOrder<T>(all: readonly T[], markOf: (one: T) => Mark): T[] {
+  const order = Object.keys(MARKS)
+  return all.toSorted((a, b) => order.indexOf(markOf(a)) - order.indexOf(markOf(b)))
+}
+
+/** Solid for and hollow against, so that it reads without colour. */
+export function Pebble({ mark }: { mark: Mark }) {
+  const { icon } = MARKS[mark]
+  return <span className={`pebble ${mark}`}>{icon && <Icon name={icon} />}</span>
+}
+
+const DRAWN_MEMBERS = 12
+
+/** A certificate at a glance: the votes in a row, with a line at the commit quorum. */
+export function Pebbles({ marks }: { marks: Mark[] | undefined }) {
+  if (!marks) return <span className="muted">–</span>
+  const { n, commit } = quorumsOf(marks.length)
+  const summary = `${marks.filter((mark) => mark === 'approved').length} of ${n} approved`
+  if (n > DRAWN_MEMBERS) return <span className="nowrap">{summary}</span>
+  return (
+    <span className="pebbles" role="img" aria-label={summary} title={`${summary}, and ${commit} are needed`}>
+      {inOrder(marks, (mark) => mark).map((mark, at) => (
+        <span key={at} className={`pebble ${mark}${at + 1 === commit ? ' last-needed' : ''}`} />
+      ))}
+    </span>
+  )
+}

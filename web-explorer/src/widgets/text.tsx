@@ -1,0 +1,104 @@
+import { useState } from 'react'
+import { Link } from 'wouter'
+import { to } from '../node/links.js'
+import { Icon } from './icon.js'
+
+/** Characters that draw nothing, or turn the text around them. Joiners stay, as scripts and emoji need them. */
+const HIDDEN = /((?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\u2028\u2029])/u
+const SHOWN_LENGTH = 2000
+
+export function whole(value: number): string {
+  return value.toLocaleString('en')
+}
+
+export function counted(count: number, noun: string): string {
+  return `${whole(count)} ${noun}${count === 1 ? '' : 's'}`
+}
+
+export function sentence(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1) + (text.endsWith('.') ? '' : '.')
+}
+
+/** Someone else's text. Nothing in it can hide, or reorder what stands beside it. */
+export function Text({ children: text, limit = SHOWN_LENGTH }: { children: string; limit?: number }) {
+  const [isWhole, setWhole] = useState(false)
+  const isCut = !isWhole && text.length > limit
+  const pieces = (isCut ? text.slice(0, limit).replace(/\p{Cs}$/u, '') : text).split(HIDDEN)
+  return (
+    <>
+      <bdi className="text">
+        {pieces.map((piece, at) =>
+          at % 2 === 0 ? (
+            piece
+          ) : (
+            <span key={at} className="unprintable">
+              U+{piece.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}
+            </span>
+          ),
+        )}
+      </bdi>
+      {isCut && (
+        <button className="more" onClick={(event) => (event.preventDefault(), setWhole(true))}>
+          show all {whole(text.length)} characters
+        </button>
+      )}
+    </>
+  )
+}
+
+function Copy({ text }: { text: string }) {
+  const [isCopied, setCopied] = useState(false)
+  // Browsers offer the clipboard only over HTTPS and on loopback.
+  if (!isSecureContext) return null
+  async function copy(): Promise<void> {
+    await navigator.clipboard.writeText(text)
+    setCopied(true)
+    setTimeout(() => setCopied(false), 1500)
+  }
+  return (
+    <button className="quiet copy" aria-label={isCopied ? 'Copied' : 'Copy'} onClick={() => void copy()}>
+      <Icon name={isCopied ? 'check' : 'copy'} />
+    </button>
+  )
+}
+
+/** A hash or a key, shortened unless `full`. */
+export function Id({ children: id, href, full }: { children: string; href?: string; full?: boolean }) {
+  const shown = <code title={full ? undefined : id}>{full ? id : `${id.slice(0, 8)}…${id.slice(-4)}`}</code>
+  return (
+    <span className={full ? 'id full' : 'id'}>
+      {href ? <Link href={href}>{shown}</Link> : shown}
+      <Copy text={id} />
+    </span>
+  )
+}
+
+export function UserLink({ id }: { id: string | undefined }) {
+  return id === undefined ? <span className="muted">not enrolled</span> : <Link href={to.user(id)}>{id}</Link>
+}
+
+export function MemberLink({ name }: { name: string }) {
+  return (
+    <Link href={to.member(name)} className="nowrap">
+      {name}
+    </Link>
+  )
+}
+
+export function BlockLink({ height }: { height: number | undefined }) {
+  if (height === undefined) return <span className="muted">–</span>
+  return <Link href={to.block(height)}>{height === 0 ? 'genesis' : whole(height)}</Link>
+}
+
+export function Tags({ names, none = '–' }: { names: readonly string[]; none?: string }) {
+  if (names.length === 0) return <span className="muted">{none}</span>
+  return (
+    <span className="tags">
+      {names.map((name) => (
+        <span key={name} className="tag">
+          {name}
+        </span>
+      ))}
+    </span>
+  )
+}
