@@ -15,6 +15,14 @@ describe('on a virtual clock', () => {
     expect(error).toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringContaining('1048576') })
   })
 
+  test('more reads at once than a member takes from one key all succeed', async () => {
+    const alice = (await testLedger({ contracts: CONTRACTS })).as('alice')
+    const vault = alice.contract('vault')
+    await vault.mint({ to: ALICE, amount: 3n })
+    const read = async () => vault.balance({ account: ALICE }, { at: await alice.height() })
+    expect(await Promise.all(Array.from({ length: 2000 }, read))).toEqual(Array(2000).fill(3n))
+  })
+
   test("after a rotation, the new key finds the old one's calls, and secrets need the old key", async () => {
     const ledger = await testLedger({ contracts: CONTRACTS })
     const officer = ledger.as('officer-1')

@@ -3,12 +3,15 @@ import type { Operation, ReadRequest, ReadResult, Topic } from '@psephos/protoco
 import { errorOfAnswer, errorOfRefusal, rateLimited, signerFailed, tooLarge } from '../calls/errors.js'
 import type { WaitOptions } from '../calls/types.js'
 import { invalidArgument, PsephosError } from '../error.js'
+import { Lane } from './lane.js'
 import type { Session } from './session.js'
 
 const DEFAULT_TIMEOUT_MS = 30_000
 /** How long a member may take over a read that goes to its disk, before another is asked too. */
 const PATIENCE_MS = 1000
 const DRAIN_MS = 2000
+const ASKED_AT_ONCE = 32
+const SEAL_POLLS_AT_ONCE = 2
 
 /** How long one request, with all its steps, may go on. */
 export interface Wait {
@@ -34,6 +37,9 @@ function operationsOn(signal: AbortSignal): Set<Operation> {
 
 /** One signer's use of a session. It turns the driver's callbacks into promises that can be cut short. */
 export class Caller {
+  /** Whoever waits here mostly finds that the poll before has brought what it wants. */
+  readonly sealPolls = new Lane(this, SEAL_POLLS_AT_ONCE)
+  readonly #asking = new Lane(this, ASKED_AT_ONCE)
   readonly #operations = new Set<Operation>()
   #closing: Promise<void> | undefined
 
@@ -113,8 +119,8 @@ export class Caller {
       }
     }
     const asked = encode(topic.question, question)
-    const body = await this.read(topic.name, asked, wait, { agreement, patienceMs, accept: accept && check })
-    return decodeEnvelope(topic.answer, body)
+    const read = () => this.read(topic.name, asked, wait, { agreement, patienceMs, accept: accept && check })
+    return decodeEnvelope(topic.answer, await this.#asking.run(wait, read))
   }
 
   unavailable(wait: Wait, refusal?: { detail: string }, id?: string): PsephosError {

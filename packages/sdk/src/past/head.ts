@@ -19,7 +19,10 @@ export async function sealedThrough(caller: Caller, throughUs: number, wait: Wai
     return reach.throughUs >= throughUs
   }
   const { idleMs, graceMs } = genesis.timing
-  await caller.ask(SEAL, { throughUs }, wait, { agreement: 'one', accept, patienceMs: idleMs + graceMs })
+  await caller.sealPolls.run(wait, async () => {
+    if (session.head.throughUs >= throughUs) return
+    await caller.ask(SEAL, { throughUs }, wait, { agreement: 'one', accept, patienceMs: idleMs + graceMs })
+  })
   return session.head
 }
 

@@ -1,0 +1,38 @@
+import type { Caller, Wait } from './caller.js'
+
+/** Lets so many of one caller's reads run at once. The rest wait here, where members would refuse them. */
+export class Lane {
+  readonly #waiting = new Set<() => void>()
+
+  constructor(
+    private readonly caller: Caller,
+    private free: number,
+  ) {}
+
+  async run<T>(wait: Wait, read: () => Promise<T>): Promise<T> {
+    if (this.free > 0) this.free--
+    else if (!(await this.#turn(wait))) throw this.caller.unavailable(wait)
+    try {
+      return await read()
+    } finally {
+      const [next] = this.#waiting
+      if (next) next()
+      else this.free++
+    }
+  }
+
+  #turn(wait: Wait): Promise<boolean> {
+    const { caller } = this
+    return caller.run<boolean>(wait, (done) => {
+      const end = (hasTurn: boolean): void => {
+        this.#waiting.delete(begin)
+        cancel()
+        done(hasTurn)
+      }
+      const [begin, abandon] = [() => end(true), () => end(false)]
+      const cancel = caller.session.clock.after(caller.remainingMs(wait), abandon)
+      this.#waiting.add(begin)
+      return { abandon }
+    })
+  }
+}
