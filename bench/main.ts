@@ -1,7 +1,9 @@
+import { writeFile } from 'node:fs/promises'
 import { availableParallelism, cpus, totalmem } from 'node:os'
 import { InvalidArgumentError, program } from 'commander'
 import type { Row } from './harness/bench.js'
 import { buildPeer } from './harness/peer.js'
+import { plotOf } from './report/plot.js'
 import { tableOf, type Result } from './report/results.js'
 import { GROUPS } from './rows/index.js'
 import { measure } from './run.js'
@@ -13,6 +15,7 @@ interface Options {
   peer?: boolean
   peerCommand?: string
   profile?: string
+  plot?: string
 }
 
 const ROWS = Object.values(GROUPS).flat()
@@ -45,6 +48,7 @@ program
   )
   .option('--peer', 'take turns with CometBFT (needs Go)')
   .option('--peer-command <path>', 'take turns with this command, which is given the name of the row')
+  .option('--plot <file>', 'draw latency against throughput, as SVG')
   .option('--profile <folder>', 'write CPU profiles of one replica and of the client')
   .option(
     '--scale <factor>',
@@ -57,7 +61,7 @@ program
 
 if (process.platform !== 'linux') program.error('error: the benchmark reads /proc, so it needs Linux')
 
-const { json, runs, scale, peer, peerCommand, profile } = program.opts<Options>()
+const { json, runs, scale, peer, peerCommand, profile, plot } = program.opts<Options>()
 const rows = (program.processedArgs[0] as string[]).flatMap(rowsNamed)
 const machine = {
   cpu: cpus()[0]?.model,
@@ -74,6 +78,7 @@ try {
     results.push(result)
     if (!json) console.log(tableOf(result))
   }
+  if (plot) await writeFile(plot, plotOf(results))
   console.log(json ? JSON.stringify({ version: 1, machine, runs, scale, results }) : 'Every invariant held.')
 } catch (error) {
   console.error(error)

@@ -3,6 +3,7 @@ import { CONTENTION_ROWS } from './contention.js'
 import { FAULT_ROWS } from './faults.js'
 import { GROWTH_ROWS } from './growth.js'
 import { MEMORY_ROWS } from './memory.js'
+import { PAPER_ROWS } from './papers.js'
 import { POLICY_ROWS } from './policy.js'
 import { READ_ROWS } from './reads.js'
 import { TOOL_ROWS } from './tools.js'
@@ -16,6 +17,7 @@ export const GROUPS: Record<string, readonly Row[]> = {
   policy: POLICY_ROWS,
   reads: READ_ROWS,
   contention: CONTENTION_ROWS,
+  papers: PAPER_ROWS,
   growth: GROWTH_ROWS,
   memory: MEMORY_ROWS,
 }

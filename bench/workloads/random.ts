@@ -8,3 +8,22 @@ export function weighted<T>(choices: readonly (readonly [weight: number, choice:
   const all = choices.flatMap(([weight, choice]) => Array<T>(weight).fill(choice))
   return () => all[below(all.length)]!
 }
+
+/** Gives a function that picks a number below `count`, the nth with a chance proportional to 1 / n^skew. */
+export function zipf(count: number, skew: number): () => number {
+  const cumulative = new Float64Array(count)
+  let total = 0
+  for (let rank = 0; rank < count; rank++) cumulative[rank] = total += (rank + 1) ** -skew
+  return () => {
+    const point = Math.random() * total
+    let [low, high] = [0, count - 1]
+    while (low < high) {
+      const middle = (low + high) >> 1
+      if (cumulative[middle]! < point) low = middle + 1
+      else high = middle
+    }
+    return low
+  }
+}
+
+export const several = <T>(count: number, make: () => T): T[] => Array.from({ length: count }, make)
