@@ -15,7 +15,7 @@ import {
 } from '@psephos/core'
 import { ballotOf, type Ballot, type TransactionDetail } from '@psephos/node/explorer-api'
 import type { CommitEvidence } from '@psephos/protocol'
-import { proofCodec, verifyReceipt, type Proof, type VerifiedReceipt } from '@psephos/sdk/receipts/proof'
+import { proofCodec, readProof, type Proof, type ProofContents } from '@psephos/sdk/receipts/proof'
 import type { Network } from './network.js'
 
 export type Check<T> = { holds: true; value: T } | { holds: false; problem: string }
@@ -43,10 +43,10 @@ function demandOwnNetwork({ pinned, genesisHash }: Network): void {
   demand((pinned ?? genesisHash) === genesisHash, 'this node is of another network than the one you pinned')
 }
 
-export type OpenedProof = Proven & { receipt: VerifiedReceipt; evidence: CommitEvidence }
+export type OpenedProof = Proven & { receipt: ProofContents; evidence: CommitEvidence }
 
 function openProof(proof: Proof | string, { pinned, genesisHash }: Network): OpenedProof {
-  const receipt = verifyReceipt(proof, pinned ?? genesisHash)
+  const receipt = readProof(proof, pinned ?? genesisHash)
   const written = (typeof proof === 'string' ? (JSON.parse(proof) as Proof) : proof).evidence
   const { genesis, changes, evidence } = decodeEnvelope(proofCodec, written)
   const { epoch, certificate, intent } = evidence.receipt
