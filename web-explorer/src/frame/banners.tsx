@@ -1,9 +1,8 @@
 import type { Status } from '@psephos/node/explorer-api'
-import type { ReactNode } from 'react'
 import { Link } from 'wouter'
 import { useRead } from '../node/ask.js'
 import { useNetwork } from '../trust/network.js'
-import { Icon } from '../widgets/icon.js'
+import { Banner } from '../widgets/page.js'
 import { duration, utc } from '../widgets/time.js'
 
 /** Idle members seal once a second, so a node may trail them by that much and be up to date. */
@@ -25,15 +24,6 @@ export function lagOf({ behindMs, conditions, nowMs, sealedUs }: Status): string
   if (behindMs > BEHIND_MS || conditions.includes('BEHIND')) return `${duration(behindMs)} behind the other members`
   const ageMs = nowMs - sealedUs / 1000
   return ageMs > STALLED_MS && !conditions.includes('CLOCK_SKEW') ? `${duration(ageMs)} behind the present` : undefined
-}
-
-function Banner({ tone, children }: { tone: 'warn' | 'bad'; children: ReactNode }) {
-  return (
-    <p className={`banner ${tone}`}>
-      <Icon name="warning" />
-      <span>{children}</span>
-    </p>
-  )
 }
 
 export function Banners() {

@@ -6,7 +6,7 @@ import { MemberLink, Text } from '../widgets/text.js'
 import { TransactionLink } from '../widgets/transactions.js'
 import { StateKey } from '../widgets/value.js'
 import { isHash } from '../node/links.js'
-import { MARKS, Pebble } from './pebbles.js'
+import { inOrder, Marked, Pebble } from './pebbles.js'
 import { Quorum } from './quorum.js'
 
 const CAUSES: Record<AbortReason, string> = {
@@ -37,20 +37,26 @@ export function Reason({ vote: { mark, cause, detail, path } }: { vote: MemberVo
   )
 }
 
-const COLUMNS: Column<MemberVote>[] = [
-  { name: 'Member', cell: ({ member }) => <MemberLink name={member} />, look: 'tight' },
+/** Members that cast the same vote for the same reason share a row. */
+const COLUMNS: Column<MemberVote[]>[] = [
+  { name: 'Vote', cell: ([vote]) => <Marked mark={vote!.mark} />, look: 'tight' },
   {
-    name: 'Vote',
-    look: 'tight',
-    cell: ({ mark }) => (
-      <span className="marked">
-        <Pebble mark={mark} />
-        {MARKS[mark].label}
+    name: 'Members',
+    cell: (votes) => (
+      <span className="tags">
+        {votes.map(({ member }) => (
+          <MemberLink key={member} name={member} />
+        ))}
       </span>
     ),
   },
-  { name: 'Reason', cell: (vote) => <Reason vote={vote} /> },
+  { name: 'Reason', cell: ([vote]) => vote!.mark !== 'approved' && <Reason vote={vote!} />, look: 'half' },
 ]
+
+function grouped(votes: MemberVote[]): MemberVote[][] {
+  const groups = Map.groupBy(votes, ({ mark, cause, detail, path }) => JSON.stringify([mark, cause, detail, path]))
+  return inOrder([...groups.values()], ([vote]) => vote!.mark)
+}
 
 function describe({ threshold, parts }: Rule): string {
   if (parts.some(([, weight]) => weight !== 1)) return `A weight of ${threshold} among`
@@ -99,7 +105,7 @@ export function Votes({ ballot: { votes, rule } }: { ballot: Ballot }) {
           <RuleParts rule={rule} votes={votes} />
         </div>
       )}
-      <Table rows={votes} columns={COLUMNS} />
+      <Table rows={grouped(votes)} columns={approvals === n ? COLUMNS.slice(0, 2) : COLUMNS} stacked />
     </Card>
   )
 }

@@ -22,6 +22,15 @@ export function Pebble({ mark }: { mark: Mark }) {
   return <span className={`pebble ${mark}`}>{icon && <Icon name={icon} />}</span>
 }
 
+export function Marked({ mark, label = MARKS[mark].label }: { mark: Mark; label?: string }) {
+  return (
+    <span className="marked">
+      <Pebble mark={mark} />
+      {label}
+    </span>
+  )
+}
+
 const DRAWN_MEMBERS = 12
 
 /** A certificate at a glance: the votes in a row, with a line at the commit quorum. */

@@ -2,6 +2,7 @@
 import type { UseQueryResult } from '@tanstack/react-query'
 import { Fragment, useEffect, type ReactNode } from 'react'
 import { Link, useLocation, useSearchParams } from 'wouter'
+import { Icon } from './icon.js'
 import { sentence, Text } from './text.js'
 
 interface TitleProps {
@@ -58,6 +59,15 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
           </Fragment>
         ))}
     </dl>
+  )
+}
+
+export function Banner({ tone, children }: { tone: 'waiting' | 'warn' | 'bad'; children: ReactNode }) {
+  return (
+    <p className={`banner ${tone}`}>
+      <Icon name={tone === 'waiting' ? 'info' : 'warning'} />
+      <span>{children}</span>
+    </p>
   )
 }
 

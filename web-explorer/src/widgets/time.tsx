@@ -32,10 +32,10 @@ export function Ago({ timeMs }: { timeMs: number }) {
 export function Moment({ timeMs }: { timeMs: number }) {
   return (
     <>
-      {utc(timeMs)}{' '}
-      <span className="muted">
+      {utc(timeMs)}
+      <div className="muted">
         <Ago timeMs={timeMs} />
-      </span>
+      </div>
     </>
   )
 }

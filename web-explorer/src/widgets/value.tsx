@@ -1,5 +1,5 @@
 import { decodeValue, isBytes, isPlainObject, toText, USER_PATTERN } from '@psephos/core'
-import type { Stored } from '@psephos/node/explorer-api'
+import { keysFrom, type Stored } from '@psephos/node/explorer-api'
 import { Fragment, useState } from 'react'
 import { Link } from 'wouter'
 import { rowAt, to } from '../node/links.js'
@@ -45,6 +45,18 @@ function Entries({ entries, depth, noun }: { entries: [string, unknown][]; depth
   )
 }
 
+/** Thousands are set apart by space alone, so that what is copied is the number. */
+export function Digits({ children: digits }: { children: string }) {
+  const groups = /^[+-]?\d{5,100}$/.test(digits) ? digits.split(/(?<=\d)(?=(?:\d{3})+$)/) : [digits]
+  return (
+    <code className="digits">
+      {groups.map((group, at) => (
+        <span key={at}>{group}</span>
+      ))}
+    </code>
+  )
+}
+
 /** Numbers keep every digit, and strings are quoted, so that no value can pass for another. */
 export function Value({ value, depth = 0 }: { value: unknown; depth?: number }) {
   if (value === undefined) return <span className="muted">nothing</span>
@@ -56,6 +68,7 @@ export function Value({ value, depth = 0 }: { value: unknown; depth?: number }) 
       </code>
     )
   }
+  if (typeof value === 'bigint' || Number.isInteger(value)) return <Digits>{String(value)}</Digits>
   if (typeof value !== 'object' || value === null) return <code>{String(value)}</code>
   if (isBytes(value)) {
     return (
@@ -90,11 +103,11 @@ export function StoredValue({ text }: { text: Stored | undefined }) {
   }
 }
 
-/** A key in value text, on one line. */
+/** A key in value text. A string is quoted only where it could be read as another key. */
 export function KeyText({ text }: { text: string }) {
   const key = decodeValue(text)
   const part = (one: unknown) => (typeof one === 'string' ? JSON.stringify(one) : String(one))
-  const plain = typeof key === 'string' && /^[^\s\d"[-](.*\S)?$/.test(key) && key !== 'true' && key !== 'false'
+  const plain = typeof key === 'string' && key === key.trim() && keysFrom(key).length === 1 && /^[^"[]/.test(key)
   return (
     <code>
       <Text limit={200}>{plain ? key : Array.isArray(key) ? `[${key.map(part).join(', ')}]` : part(key)}</Text>

@@ -56,7 +56,7 @@ function Block({ height, detail: { sealed, transactions } }: { height: number; d
       <Verdict check={check}>
         {seal.length} members signed this header. Open a transaction to check its path to the Merkle root.
       </Verdict>
-      <div className="columns">
+      <div className="columns level">
         {committee && <SealCard seal={seal} committee={committee} />}
         <Card title="Header">
           <Facts
@@ -71,7 +71,7 @@ function Block({ height, detail: { sealed, transactions } }: { height: number; d
         </Card>
       </div>
       {header.nextMembers && <Members title="The members from the next block on" members={header.nextMembers} />}
-      <Card title="Transactions" aside={counted(header.size, 'transaction')}>
+      <Card title="Transactions" aside={`${counted(header.size, 'transaction')}, as this node lists them`}>
         <Transactions rows={transactions.rows} omit="Block" empty="There are no more." />
         <Pager next={transactions.next} label="Later" />
       </Card>

@@ -99,7 +99,7 @@ function Contract({ contract: { name, kind, version, code, policies, manifest } 
                     }
                   : {
                       'Governed by': <ContractLinks names={policies} />,
-                      'Callable by': <ContractLinks names={manifest.callableBy} />,
+                      'Callable by': manifest.callableBy.length > 0 && <ContractLinks names={manifest.callableBy} />,
                     }
               }
             />

@@ -39,5 +39,5 @@ export function audienceOf(audience: Audience | 'custom' | 'owner'): string {
   const names = audience.map((one) =>
     typeof one === 'string' ? one : `${one.role}${one.member ? ` of ${one.member}` : ''}`,
   )
-  return names.join(', ') || 'no users'
+  return names.join(', ') || 'no one else'
 }

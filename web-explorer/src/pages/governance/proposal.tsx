@@ -3,7 +3,7 @@ import { isOpen, type Progress, type StoredDetails, type StoredStatus } from '@p
 import { useContractQuery, useRead } from '../../node/ask.js'
 import { isHash, to } from '../../node/links.js'
 import { useNetwork } from '../../trust/network.js'
-import { Pebble } from '../../votes/pebbles.js'
+import { Marked } from '../../votes/pebbles.js'
 import { Quorum, type Seat } from '../../votes/quorum.js'
 import { Badge } from '../../widgets/badge.js'
 import { Card, Facts, Loaded, Missing, Title } from '../../widgets/page.js'
@@ -29,7 +29,7 @@ function Demand({ progress }: { progress: Progress }) {
   return (
     <>
       <p className="body">
-        <Text>{policy.startsWith('_') ? 'The consortium' : policy}</Text> demands the approval of{' '}
+        <Text>{policy.startsWith('_') ? 'The consortium' : `The policy ${policy}`}</Text> demands the approval of{' '}
         <strong>
           <Text>{role}</Text>s
         </strong>{' '}
@@ -58,12 +58,7 @@ function Approvals({ details: { progress, votes } }: { details: StoredDetails })
           {
             name: 'Vote',
             look: 'tight',
-            cell: ({ approves }) => (
-              <span className="marked">
-                <Pebble mark={approves ? 'approved' : 'objected'} />
-                {approves ? 'Approved' : 'Rejected'}
-              </span>
-            ),
+            cell: ({ approves }) => (approves ? <Marked mark="approved" /> : <Marked mark="objected" label="Rejected" />),
           },
           { name: 'Reason', cell: ({ reason }) => reason && <Text>{reason}</Text> },
           { name: 'Age', cell: ({ at }) => <Ago timeMs={at} />, look: 'number muted' },

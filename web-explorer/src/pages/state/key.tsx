@@ -15,11 +15,11 @@ function Became({ operation, value }: Change) {
 }
 
 const COLUMNS: Column<Change>[] = [
-  { name: 'Value', cell: (change) => <Became {...change} /> },
   { name: 'Transaction', cell: ({ by }) => by && <TransactionLink id={by.id} />, look: 'tight' },
   { name: 'Caller', cell: ({ by }) => by && <UserLink id={by.caller} />, look: 'tight' },
-  { name: 'Block', cell: ({ height }) => <BlockLink height={height} />, look: 'number tight' },
-  { name: 'Age', cell: ({ by }) => by && <Ago timeMs={by.timeUs / 1000} />, look: 'number tight muted' },
+  { name: 'Block', cell: ({ height }) => <BlockLink height={height} />, look: 'tight' },
+  { name: 'Age', cell: ({ by }) => by && <Ago timeMs={by.timeUs / 1000} />, look: 'tight muted' },
+  { name: 'Value', cell: (change) => <Became {...change} /> },
 ]
 
 function History({ detail: { rows, next } }: { detail: KeyDetail }) {
@@ -35,7 +35,7 @@ export function KeyPage({ contract, table }: { contract: string; table: string }
   const key = useCursor('key') ?? '""'
   const from = useCursor()
   return (
-    <Loaded read={useRead('key', { contract, table, key, from }, { everyMs: () => !from && 3000 })}>
+    <Loaded read={useRead('key', { contract, table, key, from }, { everyMs: () => !from && 5000 })}>
       {(detail) => (
         <>
           <Title

@@ -18,7 +18,7 @@ function Named({ contract, name }: { contract: string; name: string }) {
   )
 }
 
-export function Failure({
+function Failure({
   outcome: { kind, reason, message, data },
 }: {
   outcome: Extract<Outcome, { type: 'failed' }>

@@ -5,7 +5,7 @@ import { rowAt } from '../../node/links.js'
 import { Card } from '../../widgets/page.js'
 import { Table, type Column } from '../../widgets/table.js'
 import { counted, Id, Text } from '../../widgets/text.js'
-import { StateKey, StoredValue } from '../../widgets/value.js'
+import { Digits, StateKey, StoredValue } from '../../widgets/value.js'
 
 export interface Difference {
   row: ReactNode
@@ -17,7 +17,7 @@ export interface Difference {
 }
 
 export function Added({ amount }: { amount: string }) {
-  return <code>{amount.startsWith('-') ? amount : `+${amount}`}</code>
+  return <Digits>{amount.startsWith('-') ? amount : `+${amount}`}</Digits>
 }
 
 const DIFFERENCE: Column<Difference>[] = [

@@ -1,4 +1,4 @@
-import type { AttemptView, TransactionDetail } from '@psephos/node/explorer-api'
+import type { AttemptView, State, TransactionDetail } from '@psephos/node/explorer-api'
 import type { ReactNode } from 'react'
 import { Link } from 'wouter'
 import { to } from '../../node/links.js'
@@ -19,7 +19,7 @@ interface Step {
   note?: ReactNode
 }
 
-function stepsOfAttempt({ timeUs, ballot, own, heldOn, heldBy }: AttemptView, name: string, isLast: boolean): Step[] {
+function stepsOfAttempt({ timeUs, ballot, own, heldOn, heldBy }: AttemptView, name: string, isLast: boolean, state: State): Step[] {
   const against = ballot?.votes.find(({ cause }) => cause) ?? (own?.cause && own)
   const steps: Step[] = [
     {
@@ -43,7 +43,7 @@ function stepsOfAttempt({ timeUs, ballot, own, heldOn, heldBy }: AttemptView, na
     )
     steps.push({ name: 'Waited', tone: 'plain', note })
   }
-  if (!isLast || ballot?.digest === null) {
+  if (!isLast || (ballot?.digest === null && state !== 'rejected')) {
     const note = (
       <>
         {ballot && <Pebbles marks={ballot.votes.map(({ mark }) => mark)} />} {against && <Reason vote={against} />}
@@ -102,7 +102,7 @@ export function Timeline({ detail }: { detail: TransactionDetail }) {
   const startMs = attempts[0]!.timeUs / 1000
   const steps = [
     ...attempts.flatMap((attempt, at) =>
-      stepsOfAttempt(attempt, at === 0 ? 'Pending' : `Attempt ${at + 1}`, at === attempts.length - 1),
+      stepsOfAttempt(attempt, at === 0 ? 'Pending' : `Attempt ${at + 1}`, at === attempts.length - 1, detail.state),
     ),
     ...endingOf(detail, useStatus()?.sealedUs ?? 0),
   ]

@@ -15,6 +15,7 @@ import { Moment, utc } from '../../widgets/time.js'
 import { CallTitle } from '../../widgets/transactions.js'
 import { Calls, Events } from './calls.js'
 import { Reads, Writes } from './effects.js'
+import { Ending } from './ending.js'
 import { Timeline } from './timeline.js'
 
 const POLL_MS = 500
@@ -50,7 +51,7 @@ function claimOf({ commit, height, state, attempts }: TransactionDetail, proven:
   }
   const signers = `${proven.ballot.votes.filter(({ signed }) => signed).length} members`
   if (!commit)
-    return `${signers} signed the certificate that aborted this attempt. Their votes and reasons are as shown.`
+    return `${signers} signed the certificate that aborted this attempt. That no other attempt committed is reported by this node.`
   const signed = `${signers} signed the certificate for these calls and effects`
   return height === undefined
     ? `${signed}. It is final, and awaits its block.`
@@ -74,6 +75,7 @@ function Transaction({ id, reported }: { id: string; reported: TransactionDetail
       >
         <Id full>{id}</Id>
       </Title>
+      <Ending state={state} outcome={commit?.effects.outcome} />
       <Verdict
         check={check}
         action={

@@ -11,6 +11,7 @@ import { counted, Id, Text, whole } from '../../widgets/text.js'
 import { utc } from '../../widgets/time.js'
 import { TransactionLink } from '../../widgets/transactions.js'
 import { Calls, Events } from '../transaction/calls.js'
+import { Ending } from '../transaction/ending.js'
 
 /** Room for the largest transaction, however it is escaped. */
 const PROOF_MIB = 64
@@ -33,9 +34,7 @@ function Trust() {
         <form onSubmit={submit} className="fields">
           <label>
             Pin the genesis hash from your own records
-            <span className="inline">
-              <input name="hash" autoComplete="off" spellCheck={false} />
-            </span>
+            <input name="hash" autoComplete="off" spellCheck={false} />
           </label>
           <div className="actions">
             <button>Pin</button>
@@ -107,6 +106,7 @@ export function VerifyPage() {
         <Trust />
       </div>
       <div aria-live="polite" className="stack">
+        {check?.holds && <Ending outcome={check.value.evidence.receipt.opening.outcome} />}
         {check && (
           <Verdict check={check}>
             {receipt && `This transaction ${ENDINGS[receipt.outcome]}`}

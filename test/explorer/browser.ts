@@ -1,0 +1,61 @@
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { expect } from '@jest/globals'
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8')
+
+export const WIDE = { viewport: { width: 1280, height: 800 }, colorScheme: 'light' }
+export const PHONE = { viewport: { width: 360, height: 740 }, colorScheme: 'dark' }
+
+/** One tab on one node's explorer. It notes every console error, and every request that leaves that node. */
+export async function openTab(browser, origin: string, look = WIDE) {
+  const page = await browser.newPage(look)
+  page.setDefaultTimeout(20_000)
+  const problems: string[] = []
+  page.on('console', (message) => message.type() === 'error' && problems.push(message.text()))
+  page.on('pageerror', (error) => problems.push(error.stack))
+  page.on('request', (request) => request.url().startsWith(origin) || problems.push(`asked ${request.url()}`))
+  await page.goto(origin)
+
+  const text = (): Promise<string> => page.locator('main').innerText()
+  async function shows(...expected: (string | RegExp)[]) {
+    for (const hasText of expected) {
+      await page
+        .locator('main', { hasText })
+        .waitFor()
+        .catch(async () => Promise.reject(new Error(`${page.url()} lacks ${hasText}, and shows:\n${await text()}`)))
+    }
+  }
+  return {
+    page,
+    problems,
+    text,
+    shows,
+    /** Follows a link, as it were, and waits for the page to show these. */
+    async visit(path: string, ...expected: (string | RegExp)[]) {
+      await page.evaluate((path) => history.pushState(null, '', path), path)
+      await shows(...expected)
+      await page.locator('.loading').first().waitFor({ state: 'detached' })
+    },
+    card: (title: string) => page.locator('.card', { has: page.getByRole('heading', { name: title, exact: true }) }),
+    hasState: (state: string, timeout?: number) => page.locator('.headline .badge', { hasText: state }).waitFor({ timeout }),
+    press: (name: string) => page.getByRole('button', { name, exact: true }).click(),
+    /** Nothing serious by axe, nothing wider than the window, and a clean console. */
+    async isSound() {
+      if (!(await page.evaluate('"axe" in window'))) await page.evaluate(AXE)
+      const found = await page.evaluate(async () => {
+        const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false })
+        const { scrollWidth, clientWidth } = document.documentElement
+        const clipped = [...document.querySelectorAll('.card')].filter((card) => card.scrollWidth > card.clientWidth + 1)
+        return [
+          ...violations
+            .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+            .map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
+          ...(scrollWidth > clientWidth ? ['wider than the window'] : []),
+          ...clipped.map((card) => `clipped: ${card.innerText.slice(0, 40)}`),
+        ]
+      })
+      expect([...found, ...problems].map((problem) => `${page.url()} ${problem}`)).toEqual([])
+    },
+  }
+}
