@@ -58,7 +58,8 @@ export async function explorerPages(bench: Bench): Promise<Figures> {
       } as const
       await page.goto(`${origin}/verify`)
       await page.waitForSelector('h1')
-      for (const [name, [path, text]] of Object.entries(visits)) (timesMs[name] ??= []).push(await visitMs(page, path, text))
+      for (const [name, [path, text]] of Object.entries(visits))
+        (timesMs[name] ??= []).push(await visitMs(page, path, text))
     }
   })
   const medians = Object.entries(timesMs).map(([name, all]) => [`${name}PageMs`, median(all)])
@@ -88,7 +89,11 @@ async function watched(bench: Bench): Promise<Figures> {
       performance.getEntriesByName(`${location.origin}/explorer/v1/overview`).map(({ duration }) => duration),
     )
     await load.stop()
-    return { perSecond: latenciesMs.length / seconds, costPercent: 100 * (open / closed - 1), answerMs: median(answerMs) }
+    return {
+      perSecond: latenciesMs.length / seconds,
+      costPercent: 100 * (open / closed - 1),
+      answerMs: median(answerMs),
+    }
   })
 }
 

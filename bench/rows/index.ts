@@ -1,5 +1,6 @@
 import type { Row } from '../harness/bench.js'
 import { CONTENTION_ROWS } from './contention.js'
+import { EXPLORER_ROWS } from './explorer.js'
 import { FAULT_ROWS } from './faults.js'
 import { GROWTH_ROWS } from './growth.js'
 import { MEMORY_ROWS } from './memory.js'
@@ -19,5 +20,6 @@ export const GROUPS: Record<string, readonly Row[]> = {
   contention: CONTENTION_ROWS,
   papers: PAPER_ROWS,
   growth: GROWTH_ROWS,
+  browser: EXPLORER_ROWS,
   memory: MEMORY_ROWS,
 }

@@ -7,6 +7,7 @@ import type { ReplicaProcess } from '../harness/replica.js'
 import { mean } from '../report/statistics.js'
 import { FaultyClients } from '../workloads/faulty.js'
 import { governedTransfers } from '../workloads/transfers.js'
+import { explorerPages } from './explorer.js'
 
 const PARTS = 5
 const SAMPLE_MS = 100
@@ -36,6 +37,7 @@ async function million(bench: Bench): Promise<Figures> {
   await load.stop()
   await cluster.settle()
   figures.diskBytes = (diskBytes() - diskBefore) / load.completed
+  Object.assign(figures, await explorerPages(bench))
 
   const restarted = cluster.replicas.at(-1)!
   await restarted.kill()
@@ -76,7 +78,7 @@ export const MEMORY_ROWS: ClusterRow[] = [
   },
   {
     name: 'million',
-    about: 'memory over each fifth of a million transfers; then disk, and the time to restart',
+    about: 'memory over each fifth of a million transfers; then disk, the explorer’s pages, and the time to restart',
     network: { ...LOOPBACK },
     measure: million,
   },

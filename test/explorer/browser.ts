@@ -38,7 +38,8 @@ export async function openTab(browser, origin: string, look = WIDE) {
       await page.locator('.loading').first().waitFor({ state: 'detached' })
     },
     card: (title: string) => page.locator('.card', { has: page.getByRole('heading', { name: title, exact: true }) }),
-    hasState: (state: string, timeout?: number) => page.locator('.headline .badge', { hasText: state }).waitFor({ timeout }),
+    hasState: (state: string, timeout?: number) =>
+      page.locator('.headline .badge', { hasText: state }).waitFor({ timeout }),
     press: (name: string) => page.getByRole('button', { name, exact: true }).click(),
     /** Nothing serious by axe, nothing wider than the window, and a clean console. */
     async isSound() {
@@ -46,7 +47,9 @@ export async function openTab(browser, origin: string, look = WIDE) {
       const found = await page.evaluate(async () => {
         const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false })
         const { scrollWidth, clientWidth } = document.documentElement
-        const clipped = [...document.querySelectorAll('.card')].filter((card) => card.scrollWidth > card.clientWidth + 1)
+        const clipped = [...document.querySelectorAll('.card')].filter(
+          (card) => card.scrollWidth > card.clientWidth + 1,
+        )
         return [
           ...violations
             .filter(({ impact }) => impact === 'serious' || impact === 'critical')

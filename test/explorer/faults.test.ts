@@ -84,7 +84,10 @@ test('a transaction is watched through pending, applicable, committed and sealed
       await notes.read({ key: 'watched' })
       const sent = await start()
       await tab.visit(`/tx/${sent.id}`, sent.id)
-      const isHeld = await tab.hasState(state, 2500).then(() => true, () => false)
+      const isHeld = await tab.hasState(state, 2500).then(
+        () => true,
+        () => false,
+      )
       signal(rest, 'SIGCONT')
       await sent.wait?.()
       return isHeld

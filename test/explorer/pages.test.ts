@@ -96,7 +96,9 @@ test('a node that lies is not believed', async () => {
 test('a proof file is checked against the pinned genesis, and a tampered one fails', async () => {
   const proof = JSON.stringify(await (await cluster.connect('alice')).proof(ids.unanimous))
   const drop = (text) =>
-    tab.page.getByLabel('Proof file').setInputFiles({ name: 'p.json', mimeType: 'text/plain', buffer: Buffer.from(text) })
+    tab.page
+      .getByLabel('Proof file')
+      .setInputFiles({ name: 'p.json', mimeType: 'text/plain', buffer: Buffer.from(text) })
   await tab.visit('/verify', 'Drop a proof file')
   await drop(proof.replace('1200', '9200'))
   await tab.shows('Verification failed', 'the members did not sign this')
@@ -182,7 +184,9 @@ test('markup in every field stays text, and no digit or hidden character is lost
 test('a long history and a long table come in pages, with nothing lost or repeated', async () => {
   const notes = (await cluster.connect('bob')).contract('notes')
   const numbers = [...Array(30).keys()]
-  await Promise.all(numbers.flatMap((n) => [notes.write({ key: 'hot', value: n }), notes.write({ key: `k${n}`, value: n })]))
+  await Promise.all(
+    numbers.flatMap((n) => [notes.write({ key: 'hot', value: n }), notes.write({ key: `k${n}`, value: n })]),
+  )
   await sharedHead(cluster.nodes)
   for (const [path, title, next] of [
     ['/state/notes/notes/history?key="hot"', 'History', 'Older'],

@@ -58,7 +58,8 @@ function Approvals({ details: { progress, votes } }: { details: StoredDetails })
           {
             name: 'Vote',
             look: 'tight',
-            cell: ({ approves }) => (approves ? <Marked mark="approved" /> : <Marked mark="objected" label="Rejected" />),
+            cell: ({ approves }) =>
+              approves ? <Marked mark="approved" /> : <Marked mark="objected" label="Rejected" />,
           },
           { name: 'Reason', cell: ({ reason }) => reason && <Text>{reason}</Text> },
           { name: 'Age', cell: ({ at }) => <Ago timeMs={at} />, look: 'number muted' },

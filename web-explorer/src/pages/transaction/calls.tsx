@@ -18,11 +18,7 @@ function Named({ contract, name }: { contract: string; name: string }) {
   )
 }
 
-function Failure({
-  outcome: { kind, reason, message, data },
-}: {
-  outcome: Extract<Outcome, { type: 'failed' }>
-}) {
+function Failure({ outcome: { kind, reason, message, data } }: { outcome: Extract<Outcome, { type: 'failed' }> }) {
   return (
     <Facts
       facts={{

@@ -28,7 +28,9 @@ export function Ending({ state, outcome }: { state?: State; outcome: Outcome | u
   if (state !== 'rejected' && state !== 'dropped') return null
   return (
     <Banner tone="bad">
-      <strong>{state === 'rejected' ? 'The members voted it down.' : 'Its deadline passed before it could commit.'}</strong>{' '}
+      <strong>
+        {state === 'rejected' ? 'The members voted it down.' : 'Its deadline passed before it could commit.'}
+      </strong>{' '}
       It is in no block, and changed nothing.
     </Banner>
   )

@@ -19,7 +19,12 @@ interface Step {
   note?: ReactNode
 }
 
-function stepsOfAttempt({ timeUs, ballot, own, heldOn, heldBy }: AttemptView, name: string, isLast: boolean, state: State): Step[] {
+function stepsOfAttempt(
+  { timeUs, ballot, own, heldOn, heldBy }: AttemptView,
+  name: string,
+  isLast: boolean,
+  state: State,
+): Step[] {
   const against = ballot?.votes.find(({ cause }) => cause) ?? (own?.cause && own)
   const steps: Step[] = [
     {
