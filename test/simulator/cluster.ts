@@ -21,7 +21,7 @@ import { Generator } from './workload/generator.js'
 import { USERS } from './workload/program.js'
 import { Keys } from './world/keys.js'
 import { Network, type Host } from './world/network.js'
-import { Random } from './world/random.js'
+import { PLOTS, Random } from './world/random.js'
 import { ORIGIN_US, Timeline } from './world/timeline.js'
 
 /** The keys that are enrolled at the genesis. */
@@ -42,7 +42,10 @@ export interface ClusterOptions {
 export class Cluster {
   readonly timeline = new Timeline()
   readonly keys = new Keys()
+  /** For the plot: who does what, and when. */
   readonly random: Random
+  /** For all that is drawn in answer to the protocol, so that a change to the protocol leaves a seed's plot alone. */
+  readonly jitter: Random
   readonly network: Network
   readonly generator: Generator
   readonly trace: Trace | undefined
@@ -69,9 +72,10 @@ export class Cluster {
 
   constructor(readonly options: ClusterOptions) {
     const { seed, members, observers = 0, timing, print } = options
-    this.random = new Random(seed)
+    this.random = new Random(seed % PLOTS)
+    this.jitter = new Random(seed ^ 0x5bd1e995)
     this.trace = print && new Trace(this.timeline, print, (key) => this.nameOf(key))
-    this.network = new Network(this.timeline, this.random, {
+    this.network = new Network(this.timeline, this.jitter, {
       spoken: (from, frame) => {
         if (this.#witnessed.has(from)) this.witness.hear(from.key!, frame)
       },

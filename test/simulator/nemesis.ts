@@ -120,7 +120,7 @@ export class Nemesis {
     if (this.#random.chance(0.4)) return crash()
     node.drive.onWrite = () => {
       node.drive.onWrite = undefined
-      this.#after(this.#random.between(0, node.drive.latencyUs) / 2000, crash)
+      this.#after(this.cluster.jitter.between(0, node.drive.latencyUs) / 2000, crash)
     }
   }
 

@@ -3,7 +3,7 @@ import { Violation, type Check } from './checks/violation.js'
 import { Cluster } from './cluster.js'
 import { Story } from './story.js'
 import { readable } from './trace.js'
-import { Random } from './world/random.js'
+import { PLOTS, Random } from './world/random.js'
 
 const TIMINGS: Timing[] = [
   { windowMs: 100, graceMs: 100, aheadMs: 60, takeoverMs: 40, idleMs: 400 },
@@ -20,7 +20,7 @@ export interface RunResult {
 }
 
 export function clusterOf(seed: number, print?: (line: string) => void): Cluster {
-  const shape = new Random(~seed)
+  const shape = new Random(~(seed % PLOTS))
   return new Cluster({
     seed,
     members: Number(shape.weighted({ 6: 86, 7: 11, 11: 3 })),

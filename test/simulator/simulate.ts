@@ -1,13 +1,15 @@
 import { Command, InvalidArgumentError, Option } from 'commander'
-import { loadSimulator } from './bundle.js'
 import { SEEDED_FAULTS } from './faults/catalogue.js'
-import type { RunResult } from './run.js'
+import { huntFaults } from './faults/hunt.js'
+import { sweep } from './sweep.js'
+import { loadSimulator } from './bundle.js'
 
 interface Options {
   seed?: [number, number]
   seeds: [number, number]
   fault?: string
   failures: number
+  faults?: boolean
   json?: boolean
 }
 
@@ -22,48 +24,41 @@ const options = new Command('npm run simulate --')
   .option('--seed <number>', 'replay one seed, with its trace', parseSeeds)
   .addOption(new Option('--seeds <first..last>', 'run a range').argParser(parseSeeds).default([1, 1000], '1..1000'))
   .addOption(new Option('--fault <name>', 'plant a bug in the protocol').choices(Object.keys(SEEDED_FAULTS)))
+  .option('--faults', 'plant each bug in turn, and fail unless its checker catches it')
   .option('--failures <count>', 'stop after this many failing seeds', (text) => parseSeeds(text)[0], 10)
   .option('--json', 'print the summary as JSON')
   .parse()
   .opts<Options>()
 
-const runSeed = await loadSimulator(options.fault === undefined ? undefined : SEEDED_FAULTS[options.fault])
-const [first, last] = options.seed ?? options.seeds
-const print = options.seed && !options.json ? console.log : undefined
-const summary = {
-  seeds: 0,
-  /** Seeds, by the size of the first committee. */
-  members: {} as Record<number, number>,
-  /** Seeds that reached each path. */
-  paths: {} as Record<string, number>,
-  failures: [] as ({ seed: number } & RunResult['violation'])[],
-  cpuMs: 0,
+if (options.faults) await reportFaults()
+else await reportSeeds()
+
+async function reportFaults(): Promise<void> {
+  const hunts = await huntFaults()
+  process.exitCode = hunts.every(({ caughtBy }) => caughtBy !== undefined) ? 0 : 1
+  if (options.json) return console.log(JSON.stringify(hunts))
+  for (const { name, check, caughtBy } of hunts) {
+    console.log(`${name.padEnd(36)}${caughtBy === undefined ? 'NOT CAUGHT' : `${check}, seed ${caughtBy}`}`)
+  }
 }
 
-const started = process.cpuUsage()
-for (let seed = first; seed <= last && summary.failures.length < options.failures; seed++) {
-  const { members, paths, violation } = runSeed(seed, print)
-  summary.seeds++
-  summary.members[members] = (summary.members[members] ?? 0) + 1
-  for (const path of Object.keys(paths)) summary.paths[path] = (summary.paths[path] ?? 0) + 1
-  if (violation) summary.failures.push({ seed, ...violation })
-}
-const { user, system } = process.cpuUsage(started)
-summary.cpuMs = Math.round((user + system) / 1000)
-process.exitCode = summary.failures.length > 0 ? 1 : 0
+async function reportSeeds(): Promise<void> {
+  const { seed, seeds, fault, failures, json } = options
+  const runSeed = await loadSimulator(fault === undefined ? undefined : SEEDED_FAULTS[fault])
+  const summary = sweep((one) => runSeed(one, seed && !json ? console.log : undefined), seed ?? seeds, failures)
+  process.exitCode = summary.failures.length > 0 ? 1 : 0
+  if (json) return console.log(JSON.stringify(summary))
 
-if (options.json) console.log(JSON.stringify(summary))
-else {
-  if (!options.seed) {
+  if (!seed) {
     console.log('  seeds  reached')
-    for (const [path, seeds] of Object.entries(summary.paths).sort())
-      console.log(`${String(seeds).padStart(7)}  ${path}`)
+    for (const [path, count] of Object.entries(summary.paths).sort())
+      console.log(`${String(count).padStart(7)}  ${path}`)
   }
-  for (const { seed, check, message } of summary.failures) {
-    const replay = `npm run simulate -- --seed ${seed}${options.fault ? ` --fault ${options.fault}` : ''}`
-    console.log(`\nSeed ${seed} breaks ${check}: ${message}\nReplay it: ${replay}`)
+  for (const failure of summary.failures) {
+    console.log(`\nSeed ${failure.seed} fails the ${failure.check} check: ${failure.message}`)
+    if (!seed) console.log(`Its trace: npm run simulate -- --seed ${failure.seed}${fault ? ` --fault ${fault}` : ''}`)
   }
-  const sizes = Object.entries(summary.members).map(([members, seeds]) => `${seeds} at n = ${members}`)
+  const sizes = Object.entries(summary.members).map(([members, count]) => `${count} at n = ${members}`)
   const cost = `${(summary.cpuMs / summary.seeds).toFixed(1)} ms of CPU each`
   console.log(`\nSeeds: ${summary.seeds} (${sizes.join(', ')}), ${cost}. Failed: ${summary.failures.length}.`)
 }

@@ -25,6 +25,6 @@ export class Forger {
   }
 
   madeUpHash(): Hash {
-    return hash(`made-up ${this.cluster.random.between(0, 3)}`)
+    return hash(`made-up ${this.cluster.jitter.between(0, 3)}`)
   }
 }

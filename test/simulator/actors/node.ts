@@ -23,7 +23,7 @@ export class Node {
   ) {
     this.member = memberOf(name, key)
     this.host = new Host(hostName, this.member.key)
-    this.drive = new Drive(cluster.timeline, cluster.random, (stored, value) => {
+    this.drive = new Drive(cluster.timeline, cluster.jitter, (stored, value) => {
       if (!this.isByzantine) cluster.chain.stored(hostName, stored, value)
     })
   }
@@ -47,7 +47,7 @@ export class Node {
           trace?.note(host.name, message)
         },
       },
-      executor: createExecutor(this.member.name, cluster.nodeKeys, process, cluster.random),
+      executor: createExecutor(this.member.name, cluster.nodeKeys, process, cluster.jitter),
       lostState: this.markedLost,
       capacity: cluster.options.capacity ?? {},
       quota: (...request) => (cluster.options.quotas ? quota?.(...request) : undefined),

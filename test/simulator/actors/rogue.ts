@@ -67,7 +67,7 @@ export class Rogue {
       case 'replay':
         return this.#replay((frame) => frame)
       case 'garble':
-        return this.#replay((frame) => mutateText(frame, this.#random))
+        return this.#replay((frame) => mutateText(frame, this.cluster.jitter))
       case 'forge':
         return this.#forge(begin(this.#most()))
     }
@@ -159,8 +159,9 @@ export class Rogue {
   }
 
   #replay(change: (frame: string) => string): void {
-    for (const frame of this.#random.sample(this.#overheard, 4))
-      for (const link of this.#most()) link.send(change(frame))
+    const links = this.#most()
+    for (const frame of this.cluster.jitter.sample(this.#overheard, 4))
+      for (const link of links) link.send(change(frame))
   }
 
   /** Decisions that the votes do not justify, and certificates that fall just short. */

@@ -9,6 +9,7 @@ import {
   Malformed,
   statementCodec,
   type AttemptId,
+  type Decision,
   type Effects,
   type Signed,
 } from '@psephos/core'
@@ -43,7 +44,7 @@ export class Traitor {
     private readonly liesAboutTime: boolean,
   ) {
     this.#forger = new Forger(cluster, node.key)
-    const random = (this.#random = cluster.random)
+    const random = (this.#random = cluster.jitter)
     const rewrite: (message: Message) => Message | Message[] = {
       silent: () => [],
       'always-abort': (message: Message) => this.#alwaysAbort(message),
@@ -54,7 +55,7 @@ export class Traitor {
       garbles: (message: Message) => this.#garbled(message) as Message,
     }[treachery]
     const spared = new Map<Host, boolean>()
-    const share = random.pick([0, 0, 0.5])
+    const share = cluster.random.pick([0, 0, 0.5])
     node.host.tamper = (frame, to) => {
       if (!spared.has(to)) spared.set(to, random.chance(share))
       if (spared.get(to)) return [frame]
@@ -207,7 +208,10 @@ export class Traitor {
     const random = seed % 2 === 0 ? new Random(seed) : this.#random
     this.cluster.reach('fallback with a bad leader')
     const others = entries.filter(({ signature }) => signature.signer !== this.node.member.key)
-    const { digest, strict } = random.pick([ABORT, ...entries.map(({ statement }) => statement)])
+    // It backs the decision that fewest have logged.
+    const decisions = [ABORT, ...entries.map(({ statement }) => statement)]
+    const supportOf = (one: Decision) => others.filter(({ statement }) => statement.digest === one.digest).length
+    const { digest, strict } = decisions.sort((a, b) => supportOf(a) - supportOf(b))[0]!
     const own = this.#forger.sign(
       { type: 'logged', attempt, digest, strict, view: 0, current: view },
       entries[0]!.signature.epoch,

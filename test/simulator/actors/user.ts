@@ -30,12 +30,12 @@ export class User {
 
   start(): void {
     if (this.#client) return
-    const { network, random, keys, id, callers } = this.cluster
+    const { network, jitter, keys, id, callers } = this.cluster
     this.#client = new Client({
       network: id,
       key: callers[this.name]!,
       clock: network.boot(this.host),
-      random: (length) => random.bytes(length),
+      random: (length) => jitter.bytes(length),
       verify: keys.verify,
       onReady: () => this.#whenReady.splice(0).forEach((action) => action()),
     })

@@ -9,7 +9,7 @@ export interface SeededFault {
   replace: string
   /** The checker that must catch it. */
   check: Check
-  /** A seed that did. Any change to the protocol shifts what a seed does, so the search goes on from here. */
+  /** A seed that did. A change to the protocol shifts its timing, so its plot is then tried under other delays. */
   seed: number
 }
 

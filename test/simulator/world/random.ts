@@ -1,3 +1,6 @@
+/** Seeds this far apart share a plot, and differ in their delays and losses. */
+export const PLOTS = 1_000_000
+
 /** A seeded generator (sfc32). Everything that varies in a run comes from one of these. */
 export class Random {
   #a: number

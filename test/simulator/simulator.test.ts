@@ -1,0 +1,47 @@
+import { expect, test } from '@jest/globals'
+import { spawnSync } from 'node:child_process'
+import { SEEDED_FAULTS } from './faults/catalogue.js'
+
+function simulate(...options) {
+  const command = ['run', '--silent', 'simulate', '--', ...options]
+  const { status, stdout, stderr } = spawnSync('npm', command, { encoding: 'utf8', maxBuffer: 1e8 })
+  expect(stderr).toBe('')
+  return { status, stdout }
+}
+
+const PATHS = [
+  ...['fast commit', 'slow commit', 'fast abort', 'slow abort', 'strict commit', 'failure committed', 'hold'],
+  ...['recovery', 'fallback decided', 'fallback with a bad leader', 'drop', 'effects fetched', 'epoch change'],
+  ...['conditional vote assured', 'conditional vote withdrawn', 'catch-up', 'catch-up from a liar'],
+  ...['crash that lost a write', 'warning LOST_STATE', 'warning EQUIVOCATION', 'warning BACKPRESSURE'],
+  ...['told rejected', 'told dropped', 'told of an earlier commit', 'query answered'],
+]
+
+test('the first seeds break no promise, and reach every path at every size', () => {
+  const { failures, members, paths } = JSON.parse(simulate('--seeds', '1..300', '--json').stdout)
+  expect(failures).toEqual([])
+  expect(Object.keys(members)).toEqual(['6', '7', '11'])
+  expect(PATHS.filter((path) => !paths[path])).toEqual([])
+})
+
+test('each seeded fault is caught by its checker, and each checker catches one', () => {
+  const hunts = JSON.parse(simulate('--faults', '--json').stdout)
+  expect(hunts.filter(({ caughtBy }) => caughtBy !== undefined).map(({ name }) => name)).toEqual(
+    Object.keys(SEEDED_FAULTS),
+  )
+  expect([...new Set(hunts.map(({ check }) => check))].sort()).toEqual([
+    ...['acknowledged', 'both-certificates', 'crash', 'double-vote', 'one-chain', 'progress', 'refused', 'rule'],
+    'serial-replay',
+  ])
+}, 300_000)
+
+test('a failure names its seed, which replays to the same end with the same trace', () => {
+  const fault = ['--fault', 'no-write-check']
+  const found = simulate(...fault, '--failures', '1')
+  const [verdict, seed] = /Seed (\d+) fails.*/.exec(found.stdout)
+  const [first, second] = [1, 2].map(() => simulate(...fault, '--seed', seed).stdout.replace(/Seeds: .*/, ''))
+  expect(found.status).toBe(1)
+  expect(first).toContain(verdict)
+  expect(first).toMatch(/m\d>\w+ +vote vote=m\d:commit\(attempt=[\d.]+#/)
+  expect(second).toBe(first)
+})
