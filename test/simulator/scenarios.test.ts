@@ -123,3 +123,19 @@ test('while sealing is stalled, what a replica holds is capped, and all goes on 
   settleAndJudge(cluster, 5000)
   expect(held().map(([attempts]) => attempts)).toEqual(Array(6).fill(0))
 })
+
+test('a replica that was down fetches a block of many chunks, in several replies', () => {
+  const { cluster, alice } = startCluster()
+  const [absent] = cluster.nodes
+  absent.crash()
+  const padding = ['oppose', ['x'.repeat(20_000)]]
+  for (let index = 0; index < 100; index++)
+    alice.transact([['put', `${ROWS}${index}`, index], padding], { timeoutMs: 1000 })
+  cluster.run(2000)
+  let replies = 0
+  cluster.eavesdroppers.push((frame) => (replies += frame.includes('["blocks",[[')))
+  absent.start()
+  settleAndJudge(cluster, 2000)
+  expect(absent.replica.status().counters).toMatchObject({ blocksFetched: 1, transactionsSealed: 100 })
+  expect(replies).toBeGreaterThan(1)
+})

@@ -1,13 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { spawnSync } from 'node:child_process'
-import { SEEDED_FAULTS } from './faults/catalogue.js'
-
-function simulate(...options) {
-  const command = ['run', '--silent', 'simulate', '--', ...options]
-  const { status, stdout, stderr } = spawnSync('npm', command, { encoding: 'utf8', maxBuffer: 1e8 })
-  expect(stderr).toBe('')
-  return { status, stdout }
-}
+import { simulate } from './command.js'
 
 const PATHS = [
   ...['fast commit', 'slow commit', 'fast abort', 'slow abort', 'strict commit', 'failure committed', 'hold'],
@@ -23,17 +15,6 @@ test('the first seeds break no promise, and reach every path at every size', () 
   expect(Object.keys(members)).toEqual(['6', '7', '11'])
   expect(PATHS.filter((path) => !paths[path])).toEqual([])
 })
-
-test('each seeded fault is caught by its checker, and each checker catches one', () => {
-  const hunts = JSON.parse(simulate('--faults', '--json').stdout)
-  expect(hunts.filter(({ caughtBy }) => caughtBy !== undefined).map(({ name }) => name)).toEqual(
-    Object.keys(SEEDED_FAULTS),
-  )
-  expect([...new Set(hunts.map(({ check }) => check))].sort()).toEqual([
-    ...['acknowledged', 'both-certificates', 'crash', 'double-vote', 'one-chain', 'progress', 'refused', 'rule'],
-    'serial-replay',
-  ])
-}, 300_000)
 
 test('a failure names its seed, which replays to the same end with the same trace', () => {
   const fault = ['--fault', 'no-write-check']

@@ -15,6 +15,7 @@ export const MISCHIEF = {
   'extreme-time': 1,
   backdate: 3,
   'at-the-close': 2,
+  'split-view': 1,
   ambush: 0,
   replay: 2,
   forge: 1,
@@ -62,6 +63,8 @@ export class Rogue {
         return this.#backdate(committee)
       case 'at-the-close':
         return this.#atTheClose(committee)
+      case 'split-view':
+        return this.#splitView(committee)
       case 'ambush':
         return this.#ambush(committee)
       case 'replay':
@@ -147,6 +150,27 @@ export class Rogue {
     this.#host.process!.after((endUs - nowUs + this.#random.between(-1000, 2500)) / 1000 + graceMs, () =>
       this.#drive(this.#plotter.attempt(intent, committee, endUs, this.#plotter.links)),
     )
+  }
+
+  /** Two like writes commit, each unknown to one half of a quorum, and that quorum is then asked to read them. */
+  #splitView(committee: Committee): void {
+    const { nowUs, generator, genesis } = this.cluster
+    const plotter = this.#plotter
+    const links = this.#random.sample(plotter.links)
+    const quorum = links.splice(0, committee.quorums.commit)
+    const write = generator.blind()
+    const halves = [quorum.slice(0, quorum.length >> 1), quorum.slice(quorum.length >> 1)]
+    const plots = halves.map((half, at) =>
+      plotter.attempt(plotter.intend(write), committee, nowUs + at, [...half, ...links]),
+    )
+    // Only after the takeover timeout does a replica log a decision on what it has never seen.
+    this.#host.process!.after(genesis.timing.takeoverMs, () => {
+      for (const plot of plots) plotter.log(plot, plotter.commitOf(plot), plotter.links)
+      this.#soon(() => {
+        plots.forEach((plot, at) => plotter.certify(plot, plotter.commitOf(plot), halves[at]!))
+        this.#drive(plotter.attempt(plotter.intend([['get', write[0]![1] as string]]), committee, nowUs + 2, quorum))
+      })
+    })
   }
 
   /** It keeps an attempt back until replicas restart, and have forgotten who read what. */
