@@ -72,7 +72,7 @@ export class Nemesis {
         return
       case 'lag':
         // A client's attempts then arrive after those with later timestamps.
-        random.pick(random.chance(0.7) ? users : nodes).host.lagUs = random.pick([4000, 15_000, 50_000])
+        random.pick<{ host: Host }>(random.chance(0.7) ? users : nodes).host.lagUs = random.pick([4000, 15_000, 50_000])
         return
       case 'jump':
         for (const { wall } of random.sample(hosts, random.between(1, hosts.length))) {
