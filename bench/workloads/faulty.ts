@@ -97,7 +97,8 @@ export class FaultyClients {
       },
       received: (link, frame) =>
         this.#pass(frame, 'unheard', false, (rest) => client.received(wrapped.get(link)!, rest)),
-      closed: (link) => client.closed(wrapped.get(link)!),
+      // A driver that knew of too few links would stop sending.
+      closed: () => {},
     }
   }
 
