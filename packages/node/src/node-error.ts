@@ -3,7 +3,14 @@ export class NodeError extends Error {
   override name = 'NodeError'
 
   constructor(
-    readonly code: 'FOLDER_IN_USE' | 'PORT_IN_USE' | 'NOT_RUNNING' | 'INVALID_ARGUMENT' | 'INVALID_FOLDER',
+    readonly code:
+      | 'FOLDER_IN_USE'
+      | 'PORT_IN_USE'
+      | 'NOT_RUNNING'
+      | 'INVALID_ARGUMENT'
+      | 'INVALID_FOLDER'
+      | 'BLOCK_DAMAGED'
+      | 'AUDIT_FAILED',
     message: string,
   ) {
     super(message)

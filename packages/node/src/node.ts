@@ -11,6 +11,7 @@ import { systemClock } from '@psephos/transport/clock'
 import { pino, type Logger } from 'pino'
 import { backupLines } from './backup/format.js'
 import { DiskWatch } from './care/disk-watch.js'
+import { jobLines } from './control/jobs.js'
 import { serveControls } from './control/server.js'
 import { Enactor } from './enactment/enactor.js'
 import { watchExecutionVersion } from './enactment/execution-version.js'
@@ -27,46 +28,46 @@ import { Metrics } from './http/metrics.js'
 import { serveStatus } from './http/routes.js'
 import { createHttpServer, listenHttp } from './http/server.js'
 import { NodeError } from './node-error.js'
+import { runWithSnapshots, watchForSnapshot, type Node } from './retention/rejoin.js'
+import type { NodeHost } from './retention/snapshot.js'
 import type { NodeStatus } from './status.js'
 import { VERSION } from './version.js'
 import { createReplica, LiveSettings } from './replica.js'
-
-export interface Node {
-  /** Resolves when the node is first ready, which takes a quorum of its peers. */
-  readonly ready: Promise<void>
-  /** Casts no new votes, lets what it has voted on finish, and closes everything. */
-  stop(): Promise<void>
-}
 
 const DRAIN_MS = 1000
 
 /** One member's replica, or an observer, wired to LevelDB, libp2p and HTTP. It logs JSON to standard output. */
 export async function startNode(dir: string, keyOptions: KeyOptions = {}): Promise<Node> {
-  const closers: (() => unknown)[] = []
-  const close = async (): Promise<void> => {
-    for (const closer of closers.splice(0).reverse()) await closer()
+  const folder = await readFolder(dir)
+  const key = await loadNodeKey(dir, keyOptions)
+  const log = createLog(folder.config.logLevel)
+  const fail = (error: Error): never => {
+    log.fatal({ code: 'DISK_FAILED', err: error }, 'DISK_FAILED: the node ends, as it cannot know what the disk holds')
+    process.exit(1)
   }
-  try {
-    const folder = await readFolder(dir)
-    return await assemble(folder, await loadNodeKey(dir, keyOptions), (closer) => closers.push(closer), close)
-  } catch (error) {
-    await close()
-    throw error
-  }
+  const host = { folder, key, log, fail }
+  return runWithSnapshots(host, async (wantsSnapshot) => {
+    const closers: (() => unknown)[] = []
+    const close = async (): Promise<void> => {
+      for (const closer of closers.splice(0).reverse()) await closer()
+    }
+    try {
+      return await assemble(host, wantsSnapshot, (closer) => closers.push(closer), close)
+    } catch (error) {
+      await close()
+      throw error
+    }
+  })
 }
 
 async function assemble(
-  folder: Folder,
-  key: KeyPair,
+  { folder, key, log, fail }: NodeHost,
+  wantsSnapshot: () => void,
   atClose: (closer: () => unknown) => void,
   close: () => Promise<void>,
 ): Promise<Node> {
   const { dir, config, genesis, network, nodeKey } = folder
-  const log = createLog(config.logLevel)
-  const disk = await openDatabase(dir, (error) => {
-    log.fatal({ code: 'DISK_FAILED', err: error }, 'DISK_FAILED: the node ends, as it cannot know what the disk holds')
-    process.exit(1)
-  })
+  const disk = await openDatabase(dir, fail)
   atClose(() => disk.close())
 
   const [stored, voters, book] = await Promise.all([
@@ -89,6 +90,7 @@ async function assemble(
     onCommittee,
   })
   atClose(() => replica.stop())
+  watchForSnapshot(replica, config, wantsSnapshot)
   const settings = new LiveSettings(dir, stored, executor, replica)
 
   let isDraining = false
@@ -139,7 +141,9 @@ async function assemble(
     await serveControls(dir, {
       status,
       setSettings: (policy, json) => settings.set(policy, json).then(() => log.info({ policy }, 'settings changed')),
-      backup: () => backupLines(disk.db, { network, nodeKey, settings: settings.current }),
+      backup: (withSettings) =>
+        backupLines(disk.db, { network, nodeKey, settings: withSettings ? settings.current : {} }),
+      job: (name, request) => jobLines(disk.db, name, request),
     }),
   )
   log.info({ version: VERSION, network, nodeKey, listen: transport.addresses, http }, 'started')
@@ -157,7 +161,10 @@ async function assemble(
       outdated = 'OUTDATED'
       review()
     })
-    for (let waitMs = 10; !replica.status().ready; waitMs = Math.min(waitMs + 1, 250)) await sleep(waitMs)
+    for (let waitMs = 10; !replica.status().ready; waitMs = Math.min(waitMs + 1, 250)) {
+      // A node that has been stopped is never ready.
+      await (isDraining ? new Promise(() => {}) : sleep(waitMs))
+    }
     await clearLostState(dir)
     keepProfile(folder, replica, log)
     const { member, height } = replica.status()

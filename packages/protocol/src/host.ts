@@ -32,6 +32,14 @@ export interface Disk {
   scan(range: DiskRange, done: (rows: Row[]) => void): void
   /** Applies the operations in order and atomically, and calls back once they are fsynced. */
   write(operations: readonly DiskOperation[], done: () => void): void
+  /** A replica whose disk cannot do this serves no snapshots. */
+  freeze?(): FrozenDisk
+}
+
+/** A disk as it was at one moment. It has every write that had been called back, and may have later ones. */
+export interface FrozenDisk extends Pick<Disk, 'scan'> {
+  /** No scan calls back after this. */
+  release(): void
 }
 
 /** One end of a connection that carries whole frames, in order while it lasts. */

@@ -15,7 +15,7 @@ import {
 } from '@psephos/core'
 import { decodeFrame, encodeFrame, headerOf, type Message, type MessageOf } from '@psephos/protocol'
 import { hashList } from '../../../packages/protocol/src/sealing/reports.js'
-import { chunkCodec } from '../../../packages/protocol/src/storage/archive.js'
+import { chunkCodec } from '../../../packages/protocol/src/storage/block-rows.js'
 import { hashAnswer, type BlockPiece } from '../../../packages/protocol/src/wire/messages.js'
 import type { Cluster } from '../cluster.js'
 import { mutateJson, mutateText } from '../fuzz/mutate.js'

@@ -1,6 +1,5 @@
 import { decodeEnvelope, headerCodec, type Header, type Transaction } from '@psephos/core'
-import { KEYS } from '@psephos/protocol'
-import { chunkCodec } from '../../../packages/protocol/src/storage/archive.js'
+import { chunkCodec, ifSound, KEYS } from '@psephos/protocol'
 import { Violation } from './violation.js'
 
 const BLOCK_KEY_LENGTH = KEYS.block(0).length
@@ -18,7 +17,7 @@ export class Chain {
 
   stored(node: string, key: string, value: string): void {
     if (key.length !== BLOCK_KEY_LENGTH || !key.startsWith('b/')) return
-    const [, , , [json]] = JSON.parse(value) as [unknown, unknown, unknown, unknown[]]
+    const [, , , [json]] = JSON.parse(ifSound(key, value)!) as [unknown, unknown, unknown, unknown[]]
     const written = JSON.stringify(json)
     const at = Number(key.slice(2)) - 1
     const first = (this.#written[at] ??= written)
@@ -31,7 +30,7 @@ export class Chain {
     return this.headers.map((header) => {
       const transactions: Transaction[] = []
       for (let at = 0, chunk; (chunk = disk.get(KEYS.chunk(header.height, at))); at++) {
-        transactions.push(...decodeEnvelope(chunkCodec, chunk))
+        transactions.push(...decodeEnvelope(chunkCodec, ifSound(KEYS.chunk(header.height, at), chunk)!))
       }
       return { header, transactions }
     })

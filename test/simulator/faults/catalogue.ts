@@ -93,7 +93,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'no-marker-check': {
     file: 'protocol/src/voting/execute.ts',
-    find: 'if (view.guard(marker))',
+    find: 'if (view.guard(markerKey(transactionId)))',
     replace: 'if (false)',
     check: 'acknowledged',
     seed: 18,

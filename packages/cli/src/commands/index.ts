@@ -10,6 +10,7 @@ export const GROUPS: Record<string, string> = {
   network: 'change the rules that every node runs by',
   genesis: 'found a network',
   node: 'set up, run and look after a node',
+  audit: 'export the ledger, and check it offline',
   settings: "this member's private settings for policies",
 }
 
@@ -95,6 +96,16 @@ export const COMMANDS: Record<string, CommandEntry> = {
     load: () => import('./node/backup.js'),
   },
   'node restore': { summary: "put a backup into a stopped node's folder", load: () => import('./node/restore.js') },
+  'node prune': {
+    summary: 'remove old blocks and history, while the node runs or not',
+    load: () => import('./node/prune.js'),
+  },
+  'node recover': {
+    summary: "take another member's backup, after more than f have lost their disks",
+    load: () => import('./node/recover.js'),
+  },
+  'audit export': { summary: 'write the ledger as JSON Lines or CSV', load: () => import('./audit/export.js') },
+  'audit verify': { summary: 'check an export offline, and execute it again', load: () => import('./audit/verify.js') },
   'settings set': { summary: "replace a policy's settings, with no restart", load: () => import('./settings/set.js') },
   'settings show': { summary: 'print the settings', load: () => import('./settings/show.js') },
 }

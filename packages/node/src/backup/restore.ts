@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs'
 import { rename, rm } from 'node:fs/promises'
+import { KEYS } from '@psephos/protocol'
 import { FileError, syncFolder } from '@psephos/sdk/files'
 import { ClassicLevel } from 'classic-level'
 import { openDatabase, readFolder } from '../folder/folder.js'
-import { markLostState } from '../folder/lost-state.js'
+import { clearLostState, markLostState } from '../folder/lost-state.js'
 import { pathsOf } from '../folder/paths.js'
 import { writeSettings } from '../folder/settings.js'
 import { readBackup } from './format.js'
@@ -15,8 +16,18 @@ export interface Restored {
   movedTo?: string
 }
 
-/** Puts a backup into a node's folder. Nothing there changes unless the whole backup is sound. */
-export async function restoreBackup(dir: string, path: string, progress: (rows: number) => void): Promise<Restored> {
+/**
+ * Puts a backup into a node's folder. Nothing there changes unless the whole backup is sound.
+ *
+ * With `adopt`, it may be any member's, and this node takes the votes in it for its own, in place of any that it has
+ * forgotten. That is for when too many members have lost their disks for the ledger to seal past those votes.
+ */
+export async function restoreBackup(
+  dir: string,
+  path: string,
+  progress: (rows: number) => void,
+  { adopt = false } = {},
+): Promise<Restored> {
   const paths = pathsOf(dir)
   const { network, nodeKey } = await readFolder(dir)
   const hadDatabase = existsSync(paths.db)
@@ -29,10 +40,14 @@ export async function restoreBackup(dir: string, path: string, progress: (rows: 
   const db = new ClassicLevel(draft)
   try {
     let rows = 0
-    const { settings, takenAt } = await readBackup(path, {
+    const {
+      settings,
+      takenAt,
+      nodeKey: owner,
+    } = await readBackup(path, {
       header(header) {
         if (header.network !== network) throw new FileError(`${path} is a backup of another network`)
-        if (header.nodeKey !== nodeKey)
+        if (header.nodeKey !== nodeKey && !adopt)
           throw new FileError(`${path} is a backup of the node with key ${header.nodeKey}`)
       },
       async rows(page) {
@@ -43,14 +58,18 @@ export async function restoreBackup(dir: string, path: string, progress: (rows: 
         progress((rows += page.length))
       },
     })
+    // These would tell the other members that adopt it that they have forgotten something.
+    if (adopt) await db.del(KEYS.reports, { sync: true })
     await db.close()
     await markLostState(dir, `restored from a backup of ${takenAt}`)
-    if (!existsSync(paths.settings)) await writeSettings(dir, settings)
+    if (!existsSync(paths.settings) && owner === nodeKey) await writeSettings(dir, settings)
+    await rm(paths.snapshot, { recursive: true, force: true })
     const movedTo = hadDatabase ? `${paths.db}.replaced-${Date.now()}` : undefined
     await lock?.close()
     await (movedTo ? rename(paths.db, movedTo) : rm(paths.db, { recursive: true, force: true }))
     await rename(draft, paths.db)
     await syncFolder(paths.dir)
+    if (adopt) await clearLostState(dir)
     return { rows, takenAt, movedTo }
   } finally {
     await Promise.all([db.close(), lock?.close()])

@@ -6,6 +6,7 @@ import * as v from 'valibot'
 import { pathsOf } from '../folder/paths.js'
 import { NodeError } from '../node-error.js'
 import type { NodeStatus } from '../status.js'
+import { linesOf } from '../storage/lines.js'
 
 const schema = v.object({ ...stamp('psephos-control'), pid: v.number(), url: v.string(), token: v.string() })
 const SILENCE_MS = 15_000
@@ -14,7 +15,9 @@ export interface RunningNode {
   pid: number
   status(): Promise<NodeStatus>
   setSettings(policy: string, settings: unknown): Promise<void>
-  backup(): Promise<AsyncIterable<Buffer>>
+  backup(withSettings: boolean): Promise<AsyncIterable<Buffer>>
+  /** Gives its lines. */
+  job(name: string, request: unknown): Promise<AsyncIterable<string>>
 }
 
 function isAlive(pid: number): boolean {
@@ -52,7 +55,8 @@ export async function findRunningNode(dir: string): Promise<RunningNode | undefi
     pid,
     status: async () => (await json(await ask('/status'))) as NodeStatus,
     setSettings: async (policy, settings) => void (await json(await ask('/settings', { policy, settings }))),
-    backup: () => ask('/backup'),
+    backup: (withSettings) => ask('/backup', { withSettings }),
+    job: async (name, request) => linesOf(await ask('/job', { name, request })),
   }
   // After a restart of the machine or the container, another process may have the same id.
   return node.status().then(

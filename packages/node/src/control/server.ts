@@ -5,11 +5,13 @@ import { writeJsonFile } from '@psephos/sdk/files'
 import { pathsOf } from '../folder/paths.js'
 import { createFastify } from '../http/fastify.js'
 import type { NodeStatus } from '../status.js'
+import type { JobName } from './jobs.js'
 
 export interface Controls {
   status(): NodeStatus
   setSettings(policy: string, settings: unknown): Promise<void>
-  backup(): AsyncIterable<string>
+  backup(withSettings: boolean): AsyncIterable<string>
+  job(name: JobName, request: unknown): AsyncIterable<string>
 }
 
 export const SETTINGS_BYTES = 16 * 1024 * 1024
@@ -28,11 +30,16 @@ export async function serveControls(dir: string, controls: Controls): Promise<()
     else void reply.code(401).send({ message: 'the token is wrong' })
   })
   app.get('/status', async () => controls.status())
-  app.get('/backup', async () => Readable.from(controls.backup(), { objectMode: false }))
+  app.post<{ Body: { withSettings: boolean } }>('/backup', async ({ body }) =>
+    Readable.from(controls.backup(body.withSettings), { objectMode: false }),
+  )
   app.post<{ Body: { policy: string; settings: unknown } }>('/settings', async ({ body }) => {
     await controls.setSettings(body.policy, body.settings)
     return {}
   })
+  app.post<{ Body: { name: JobName; request: unknown } }>('/job', async ({ body }) =>
+    Readable.from(controls.job(body.name, body.request), { objectMode: false }),
+  )
   const url = await app.listen({ host: '127.0.0.1', port: 0 })
   const path = pathsOf(dir).control
   const file = { format: 'psephos-control', version: 1, pid: process.pid, url, token }

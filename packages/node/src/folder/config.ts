@@ -35,6 +35,8 @@ const fields = {
   voters: v.optional(v.array(v.string()), []),
   /** docs/quotas.md explains them. With none, callers get fair shares of a node that is busy. */
   quotas: v.optional(v.record(quotaSubject, v.strictObject({ transactionsPerSecond: rate, readsPerSecond: rate })), {}),
+  /** How a new node gets a long ledger: its present state, or every block that the members still have. */
+  joinBy: v.optional(v.picklist(['snapshot', 'blocks']), 'snapshot'),
   minFreeDiskMb: v.optional(whole, 512),
   logLevel: v.optional(v.picklist(['debug', 'info', 'warn', 'error']), 'info'),
 }

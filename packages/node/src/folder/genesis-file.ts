@@ -22,7 +22,10 @@ const schema = v.object({
 })
 
 export async function readGenesisFile(path: string): Promise<GenesisFile> {
-  const file = await readJsonFile(path, schema, 'get it from the member who ran `psephos genesis build`')
+  return parseGenesis(await readJsonFile(path, schema, 'get it from the member who ran `psephos genesis build`'), path)
+}
+
+export function parseGenesis(file: { genesis: object; state: GenesisState }, path: string): GenesisFile {
   let genesis: Genesis
   try {
     genesis = decode(genesisCodec, encode(genesisCodec, file.genesis as Genesis))

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path'
 
 export type FolderPaths = Record<
-  'dir' | 'config' | 'genesis' | 'key' | 'settings' | 'db' | 'control' | 'lostState' | 'profile',
+  'dir' | 'config' | 'genesis' | 'key' | 'settings' | 'db' | 'snapshot' | 'control' | 'lostState' | 'profile',
   string
 >
 
@@ -15,6 +15,7 @@ export function pathsOf(folder: string): FolderPaths {
     key: join(dir, 'node.key'),
     settings: join(dir, 'settings.json'),
     db: join(dir, 'db'),
+    snapshot: join(dir, 'db.snapshot'),
     control: join(dir, 'control.json'),
     profile: join(dir, 'profile.json'),
     lostState: join(dir, 'lost-state.json'),

@@ -1,5 +1,5 @@
-import type { Disk, DiskOperation, DiskRange, Row } from '@psephos/protocol'
-import { ClassicLevel, type Iterator } from 'classic-level'
+import type { Disk, DiskOperation, DiskRange, FrozenDisk, Row } from '@psephos/protocol'
+import { ClassicLevel, type Iterator, type Snapshot } from 'classic-level'
 import { NodeError } from '../node-error.js'
 
 const MIB = 1024 * 1024
@@ -53,14 +53,27 @@ export class LevelDisk implements Disk {
     }
   }
 
-  scan({ from, to, limit, reverse, maxLength = Infinity }: DiskRange, done: (rows: Row[]) => void): void {
+  scan(range: DiskRange, done: (rows: Row[]) => void, snapshot?: Snapshot): void {
     if (this.#closing) return
+    const { from, to, limit, reverse, maxLength = Infinity } = range
     // LevelDB's limit is a 32-bit integer.
     const options = { gte: from, lt: to, limit: limit < 2 ** 31 ? limit : -1, reverse, highWaterMarkBytes: MIB }
-    readRows(this.db.iterator(options), limit, maxLength).then(
+    readRows(this.db.iterator({ ...options, snapshot, fillCache: !snapshot }), limit, maxLength).then(
       (found) => this.#closing || done(found),
       (error) => this.#closing || this.fail(error),
     )
+  }
+
+  freeze(): FrozenDisk {
+    const snapshot = this.db.snapshot()
+    let isReleased = false
+    return {
+      scan: (range, done) => void (isReleased || this.scan(range, (rows) => isReleased || done(rows), snapshot)),
+      release() {
+        isReleased = true
+        void snapshot.close()
+      },
+    }
   }
 
   write(operations: readonly DiskOperation[], done: () => void): void {

@@ -28,6 +28,8 @@ import type { Listener, Operation, Reply, Session } from './session.js'
 import type { TransactRequest, TransactResult } from './transact.js'
 import { explainAbort, isConflict, type Verdict } from './verdict.js'
 
+const RECEIPT_TRIES = 8
+
 interface Flight {
   id: AttemptId
   attempt: Attempt
@@ -53,6 +55,8 @@ export class Submission implements Listener, Operation {
   #flight: Flight | undefined
   #attempts = 0
   #overtaken = 0
+  /** The transaction that f+1 members say has this one's marker, while none has shown its receipt. */
+  #earlier: { id: Hex; tries: number } | undefined
   #lastAbort: Extract<Verdict, { type: 'retry' }> | undefined
   #silentSinceUs: number | undefined
   #refusal: MessageOf<'refused'> | undefined
@@ -98,6 +102,7 @@ export class Submission implements Listener, Operation {
     if (this.#result) this.#end(this.#result)
     else if (this.#attempts === 0) this.#end({ type: 'unavailable' })
     else if (this.#flight) this.#end({ type: 'unknown', refusal: this.#refusal })
+    else if (this.#earlier) this.#end({ type: 'forgotten', id: this.#earlier.id })
     else if (this.#lastAbort?.silent.length) this.#end({ type: 'policy-unavailable', members: this.#lastAbort.silent })
     // Every attempt has aborted, and only this driver can make another.
     else this.#end({ type: 'dropped', contendedKey: this.#lastAbort?.contendedKey, refusal: this.#refusal })
@@ -218,9 +223,17 @@ export class Submission implements Listener, Operation {
     const receipt = [...(flight.receipts?.values() ?? [])].find(
       (one) => checkReceipt(one, this.session.epochs) === verdict.id,
     )
-    if (!receipt) this.#retry(0)
+    if (!receipt) this.#seekReceipt(verdict.id)
     else if (isSameCalls(receipt.intent.calls, this.#intent.calls)) this.#commit(verdict.id, receipt)
     else this.#end({ type: 'mismatch', id: verdict.id })
+  }
+
+  /** Members that have yet to see the earlier commit's certificate soon will. Those that lack its block never will. */
+  #seekReceipt(id: Hex): void {
+    const tries = (this.#earlier?.tries ?? 0) + 1
+    this.#earlier = { id, tries }
+    if (tries > RECEIPT_TRIES) this.#end({ type: 'forgotten', id })
+    else this.#retry(tries === 1 ? 0 : this.session.genesis.timing.takeoverMs)
   }
 
   #tryAgain({ committee, startedUs }: Flight, verdict: Extract<Verdict, { type: 'retry' }>): void {

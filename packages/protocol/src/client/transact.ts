@@ -26,6 +26,8 @@ export type TransactResult =
   /** `refusal` is the last that a replica gave, if any. */
   | { type: 'dropped'; contendedKey: string | undefined; refusal: MessageOf<'refused'> | undefined }
   | { type: 'unknown'; refusal: MessageOf<'refused'> | undefined }
+  /** The idempotency key was used before, by transaction `id`, and no member has its receipt any more. */
+  | { type: 'forgotten'; id: Hex }
   /** Nothing was sent. */
   | { type: 'unavailable' }
   | { type: 'signer-failed'; error: unknown }

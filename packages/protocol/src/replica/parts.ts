@@ -10,6 +10,7 @@ import type { CatchUp } from '../sealing/catch-up.js'
 import type { Closer } from '../sealing/closer.js'
 import type { Ledger } from '../sealing/ledger.js'
 import type { Sealer } from '../sealing/sealer.js'
+import type { SnapshotSource } from '../snapshots/source.js'
 import type { Marks } from '../state/marks.js'
 import type { Scheduler } from '../state/scheduler.js'
 import type { Tail } from '../state/tail.js'
@@ -83,6 +84,7 @@ export interface Parts {
   readonly sealer: Sealer
   readonly ledger: Ledger
   readonly catchUp: CatchUp
+  readonly snapshots: SnapshotSource
 
   /** Signs under the current epoch. */
   sign<S extends Statement>(statement: S): Signed<S['type']>

@@ -14,6 +14,7 @@ const ADVICE: Record<string, string> = {
   LOST_STATE: 'LOST_STATE: this disk may have forgotten votes, so the node signs nothing until a seal passes them',
   CLOCK_SKEW: "CLOCK_SKEW: this machine's clock disagrees with most members'; synchronise it",
   BACKPRESSURE: 'BACKPRESSURE: sealing is behind, so new attempts are refused',
+  BLOCK_DAMAGED: 'BLOCK_DAMAGED: the node withholds that block, and works on; check the disk, and restore a backup',
 }
 
 /** Whether a replica may sign at all: one that has forgotten what it said must not (docs/protocol.md, "Lost state"). */
@@ -118,6 +119,7 @@ export class Readiness {
       LOST_STATE: this.isLost,
       CLOCK_SKEW: time.isSkewed,
       BACKPRESSURE: attempts.fullness > NEARLY_FULL,
+      BLOCK_DAMAGED: this.parts.archive.damaged.length > 0,
     }
     const raised = Object.entries(flags).flatMap(([condition, holds]) => (holds ? [condition] : []))
     return this.suspended ? [...raised, this.suspended] : raised

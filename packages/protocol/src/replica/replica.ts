@@ -20,6 +20,7 @@ import { CatchUp } from '../sealing/catch-up.js'
 import { Closer } from '../sealing/closer.js'
 import { Ledger } from '../sealing/ledger.js'
 import { Sealer } from '../sealing/sealer.js'
+import { SnapshotSource } from '../snapshots/source.js'
 import { Marks } from '../state/marks.js'
 import { Scheduler } from '../state/scheduler.js'
 import { SealedState } from '../state/sealed-state.js'
@@ -121,6 +122,7 @@ export class Replica implements LinkListener {
     this.#steps.stop()
     this.parts.closer.stop()
     this.parts.recovery.stop()
+    this.parts.snapshots.stop()
   }
 
   /** Casts no new votes while a reason stands. The replica still finishes what it has begun, and seals. */
@@ -205,7 +207,7 @@ export class Replica implements LinkListener {
 
   #assemble(verifier: Verifier, storage: Storage, tail: Tail): Parts {
     const options = this.#options
-    const archive = new Archive(storage, options.genesis, verifier)
+    const archive = new Archive(storage, options.genesis, verifier, options.log)
     const base = {
       key: this.#outbox.key,
       timing: options.genesis.timing,
@@ -274,6 +276,7 @@ export class Replica implements LinkListener {
       sealer: new Sealer(parts),
       ledger: new Ledger(parts),
       catchUp: new CatchUp(parts),
+      snapshots: new SnapshotSource(parts),
     })
   }
 }

@@ -34,6 +34,8 @@ export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link
       return reader.ask(link, message)
     case 'sync':
       return parts.catchUp.serve(link, message)
+    case 'askState':
+      return parts.snapshots.serve(link, message)
   }
   if (!parts.isMember(link)) return
   switch (message.type) {
@@ -65,5 +67,7 @@ export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link
       return parts.sealer.addSignature(message.signature)
     case 'blocks':
       return parts.catchUp.receive(link, message)
+    case 'pruned':
+      return parts.catchUp.hearPruned(link, message.height)
   }
 }

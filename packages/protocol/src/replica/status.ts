@@ -44,6 +44,8 @@ export type ReplicaEvent =
   /** The watermark moved, with or without a block. */
   | { type: 'sealed'; throughUs: number }
   | { type: 'epoch'; committee: Committee }
+  /** Its peers have pruned the next block that it needs, so only a snapshot can bring it up to date. */
+  | { type: 'stranded' }
 
 export interface PeerStatus {
   member: string
@@ -63,12 +65,14 @@ export interface ReplicaStatus {
   member: string | undefined
   epoch: number
   height: number
+  /** It serves no block at or below this height. */
+  prunedHeight: number
   head: Hex
   sealedUs: number
   closedUs: number
   /** How far this node's seal trails the seals of f+1 members. */
   behindMs: number
-  /** `STARTING`, `NO_QUORUM`, `BEHIND`, `LOST_STATE`, `CLOCK_SKEW`, `BACKPRESSURE`, or why voting is suspended. */
+  /** `STARTING`, `NO_QUORUM`, `BEHIND`, `LOST_STATE`, `CLOCK_SKEW`, `BACKPRESSURE`, `BLOCK_DAMAGED`, or a suspension. */
   conditions: string[]
   unsealedAttempts: number
   signatureChecks: number
@@ -76,15 +80,19 @@ export interface ReplicaStatus {
   counters: Counters
 }
 
+/** A node that has only these conditions still serves and votes. */
+const HARMLESS = ['CLOCK_SKEW', 'BACKPRESSURE', 'BLOCK_DAMAGED']
+
 export function statusOf(parts: Parts): ReplicaStatus {
   const { committee, archive, time, clock } = parts
   const conditions = parts.readiness.conditions()
   const peers = committee.members.filter(({ key }) => key !== parts.key)
   return {
-    ready: conditions.every((condition) => condition === 'CLOCK_SKEW' || condition === 'BACKPRESSURE'),
+    ready: conditions.every((condition) => HARMLESS.includes(condition)),
     member: committee.memberOf(parts.key)?.name,
     epoch: committee.epoch,
     height: archive.sealed.height,
+    prunedHeight: archive.prunedHeight,
     head: archive.sealed.head,
     sealedUs: archive.sealed.throughUs,
     closedUs: parts.closer.closedUs,

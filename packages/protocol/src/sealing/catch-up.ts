@@ -12,7 +12,7 @@ import {
 import type { Link } from '../host.js'
 import type { Parts } from '../replica/parts.js'
 import { View } from '../state/view.js'
-import { chunkCodec } from '../storage/archive.js'
+import { chunkCodec } from '../storage/block-rows.js'
 import type { BlockPiece, MessageOf } from '../wire/messages.js'
 import { headerOf } from './ledger.js'
 
@@ -29,6 +29,8 @@ export class CatchUp {
   /** The next block, as far as its chunks have come from the current source. */
   #partial: { block: SealedHeader; chunks: number; transactions: Transaction[] } | undefined
   #turn = 0
+  /** Who has pruned the block at this height, and how often it has heard so. */
+  #pruned = { height: 0, by: new Set<Hex>(), replies: 0 }
   /** The seals that peers claimed at this tick and the one before. */
   #claimed: Map<Hex, number>[] = []
   #lastSeal = { throughUs: 0, ticksAgo: 0 }
@@ -60,8 +62,9 @@ export class CatchUp {
 
   serve(link: Link, { height, chunk }: MessageOf<'sync'>): void {
     const { archive } = this.parts
-    const lastHeight = this.#lastHeightFor(link.remoteKey)
+    const lastHeight = this.lastHeightFor(link.remoteKey)
     if (height > lastHeight + 1) return
+    if (height <= archive.prunedHeight) return this.parts.send(link, { type: 'pruned', height })
     const pieces: BlockPiece[] = []
     let length = 0
     for (let next = height, firstChunk = chunk; length < REPLY_LENGTH; next++, firstChunk = 0) {
@@ -69,8 +72,10 @@ export class CatchUp {
       if (!stored) break
       const chunks: string[] = []
       for (let at = firstChunk; at < stored.chunkStarts.length && length < REPLY_LENGTH; at++) {
-        chunks.push(archive.encodedChunk(next, at)!)
-        length += chunks.at(-1)!.length
+        const encoded = archive.encodedChunk(next, at)
+        if (encoded === undefined) return this.parts.send(link, { type: 'blocks', pieces, seal: null, more: false })
+        chunks.push(encoded)
+        length += encoded.length
       }
       pieces.push({ block: stored, firstChunk, chunks })
     }
@@ -89,6 +94,17 @@ export class CatchUp {
     const length = pieces.flatMap(({ chunks }) => chunks).reduce((sum, chunk) => sum + chunk.length, 0)
     if (more && fresh.length > 0 && length >= REPLY_LENGTH) this.#ask(source.key)
     else this.#drop()
+  }
+
+  hearPruned(link: Link, height: number): void {
+    const { archive, committee } = this.parts
+    if (this.#source?.key !== link.remoteKey || height !== archive.sealed.height + 1) return
+    this.#drop()
+    if (this.#pruned.height !== height) this.#pruned = { height, by: new Set(), replies: 0 }
+    const { n, f, oneCorrect } = committee.quorums
+    // Asking in turn, it has by now been to any member that still has the block.
+    const isEveryone = this.#pruned.by.add(link.remoteKey!).size >= Math.max(oneCorrect, n - 1 - f)
+    if (++this.#pruned.replies > n && isEveryone) this.parts.emit({ type: 'stranded' })
   }
 
   #ask(key: Hex): void {
@@ -141,7 +157,7 @@ export class CatchUp {
   }
 
   /** How much of the ledger a key may fetch. One that has left the committee gets up to the block that says so. */
-  #lastHeightFor(key: Hex | undefined): number {
+  lastHeightFor(key: Hex | undefined): number {
     const { executor, tail, committee, archive } = this.parts
     if (!key) return -Infinity
     const roles = committee.memberOf(key)

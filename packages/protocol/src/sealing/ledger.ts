@@ -69,6 +69,7 @@ export class Ledger {
       if (record) attempts.forget(record)
       return { writes: effects.writes, version }
     })
+    this.parts.snapshots.reach(block.header.throughUs - 1)
     tail.sealed.fold(height, writers)
     archive.append(block, transactions)
     counters.transactionsSealed += transactions.length
@@ -93,6 +94,7 @@ export class Ledger {
     const { archive, sealer, readiness, conditions } = this.parts
     conditions.sealed(archive.sealed.throughUs, transactions)
     sealer.sealed(archive.sealed)
+    this.parts.snapshots.reach(archive.sealed.throughUs)
     if (readiness.isLost) readiness.review()
     this.parts.emit({ type: 'sealed', throughUs: archive.sealed.throughUs })
   }

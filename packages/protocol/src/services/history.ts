@@ -37,6 +37,7 @@ export const history: Service<typeof HISTORY> = async (reading, { stateKey, from
   for (let blocks = 0; ; blocks++) {
     // One row at a time, as each may hold a large value.
     const [row] = await reading.scan({ from: start, to: end, limit: 1, reverse: false })
+    reading.requireKept(from.height)
     if (!row) return { entries: page.entries, next: { height: until + 1, index: 0 } }
     const height = Number(row[0].slice(-16))
     if (blocks === PAGE_BLOCKS) return { entries: page.entries, next: { height, index: 0 } }

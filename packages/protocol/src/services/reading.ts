@@ -13,7 +13,7 @@ import { Inadmissible, type Range, type Row, type Standing, type StateReader } f
 import type { ServiceRequest } from '../reads/reader.js'
 import type { Parts } from '../replica/parts.js'
 import { View } from '../state/view.js'
-import type { StoredBlock } from '../storage/archive.js'
+import type { StoredBlock } from '../storage/block-rows.js'
 import type { Topic } from './topics.js'
 import { Unanswered, type Turns } from './turns.js'
 
@@ -103,11 +103,24 @@ export class Reading {
   }
 
   block(height: number): StoredBlock {
-    return this.parts.archive.block(height) ?? pruned(height)
+    return this.parts.archive.block(height) ?? this.missing(height)
   }
 
   chunk(height: number, chunk: number): readonly Transaction[] {
-    return this.parts.archive.chunk(height, chunk) ?? pruned(height)
+    return this.parts.archive.chunk(height, chunk) ?? this.missing(height)
+  }
+
+  /** Damage names this member, so that its answer matches no other's and the client asks on. */
+  missing(height: number): never {
+    this.requireKept(height)
+    throw new Unanswered('damaged', `node ${this.parts.key} has a damaged copy of block ${height}`)
+  }
+
+  /** Ask again after reading rows of history, as pruning may have begun meanwhile. */
+  requireKept(height: number): void {
+    const { prunedHeight } = this.parts.archive
+    if (prunedHeight === 0 || height > prunedHeight) return
+    throw new Unanswered('pruned', `block ${height} has been pruned: start from a later height`)
   }
 
   scan(range: Range): Promise<Row[]> {
@@ -117,8 +130,4 @@ export class Reading {
   sealedValue(key: string): string | undefined {
     return this.parts.tail.sealed.get(key)?.value
   }
-}
-
-function pruned(height: number): never {
-  throw new Unanswered('pruned', `block ${height} has been pruned: start from a later height`)
 }

@@ -14,9 +14,12 @@ import { PastState } from './past-state.js'
 import type { Reading, Service } from './reading.js'
 import type { SNAPSHOT } from './topics.js'
 
-function queryAt(reading: Reading, call: Call, height: number): Promise<Outcome> {
+async function queryAt(reading: Reading, call: Call, height: number): Promise<Outcome> {
   const { parts, genesis, key, caller } = reading
-  const header = height === 0 ? undefined : reading.block(height).header
+  // The state after the last pruned block is still whole.
+  const requireWhole = (): void => (height < parts.archive.prunedHeight ? reading.requireKept(height) : undefined)
+  requireWhole()
+  const header = height === 0 ? undefined : (parts.archive.header(height) ?? reading.block(height)).header
   const epoch = header ? header.epoch + (header.nextMembers ? 1 : 0) : 0
   const request = {
     id: hashHex(`snapshot ${key} ${height} ${encode(callCodec, call)}`),
@@ -26,7 +29,7 @@ function queryAt(reading: Reading, call: Call, height: number): Promise<Outcome>
     committee: parts.archive.epochs.committeeOf(epoch)!,
   }
   const state = new PastState(reading, height)
-  return state.run(() => parts.executor.query(request, caller, state))
+  return state.run(() => parts.executor.query(request, caller, state)).finally(requireWhole)
 }
 
 /** The code and state of the past judge the reader too. This keeps out one whom only the present would refuse. */

@@ -78,6 +78,7 @@ export const status: Service<typeof STATUS> = async (reading, subject) => {
     return { type: 'committed', evidence: { receipt: receiptOf(transaction), events, inclusion } }
   }
   const place = archive.placeOf(id)
+  if (place && place.height > archive.prunedHeight) reading.missing(place.height)
   if (place) throw new Unanswered('pruned', `${id} is in block ${place.height}, which has been pruned`)
 
   const [record] = attempts.ofTransaction(id)

@@ -12,7 +12,7 @@ const WAIT_MS = 3000
 /** A read that is not answered, for a reason that is no fault of the request. */
 export class Unanswered extends Error {
   constructor(
-    readonly code: 'busy' | 'pruned' | 'behind',
+    readonly code: 'busy' | 'pruned' | 'behind' | 'damaged',
     message: string,
   ) {
     super(message)

@@ -1,45 +1,40 @@
 import {
   argumentsLength,
-  codec,
   decodeEnvelope,
   effectsLength,
   encodeEnvelope,
   Epochs,
   hashHeader,
-  headerCodec,
   Recent,
-  sealCodec,
-  transactionCodec,
+  receiptOf,
   transactionIdOf,
+  type CommitReceipt,
   type Genesis,
   type Hex,
-  type Infer,
   type Seal,
   type SealedHeader,
   type Transaction,
   type Verifier,
   type Watermark,
 } from '@psephos/core'
+import type { Logger } from '../host.js'
+import {
+  CHUNK_TRANSACTIONS,
+  chunkCodec,
+  ifSound,
+  keptReceiptsCodec,
+  sealedCodec,
+  storedBlockCodec,
+  withChecksum,
+  type StoredBlock,
+} from './block-rows.js'
 import { KEYS, markerKey } from './layout.js'
+import { WrongStorage } from './open.js'
 import type { Storage } from './storage.js'
 
-const { hex32, integer, list, record } = codec
-
-const CHUNK_TRANSACTIONS = 64
 const CHUNK_LENGTH = 512 * 1024
 const CACHED_CHUNK_LENGTH = 2 * 1024 * 1024
-
-export const chunkCodec = list(transactionCodec, CHUNK_TRANSACTIONS)
-
-const storedBlockCodec = record({
-  header: headerCodec,
-  seal: sealCodec,
-  /** The index of each chunk's first transaction. */
-  chunkStarts: list(integer),
-})
-export type StoredBlock = Infer<typeof storedBlockCodec>
-
-const sealedCodec = record({ height: integer, head: hex32, throughUs: integer, seal: sealCodec })
+const REMEMBERED_DAMAGE = 1000
 
 /** Where a transaction is in the ledger. */
 export interface Place {
@@ -51,6 +46,7 @@ export interface Place {
 export class Archive {
   readonly epochs: Epochs
   #sealed: Watermark & { seal: Seal }
+  readonly #damaged = new Set<number>()
   readonly #chunks = new Recent<string, { transactions: readonly Transaction[]; length: number }>(
     CACHED_CHUNK_LENGTH,
     (_, { length }) => length,
@@ -60,6 +56,7 @@ export class Archive {
     private readonly storage: Storage,
     genesis: Genesis,
     private readonly verifier: Verifier,
+    private readonly log: Logger,
   ) {
     const stored = storage.get(KEYS.sealed)
     const { windowMs } = genesis.timing
@@ -69,7 +66,9 @@ export class Archive {
       : { height: 0, head: verifier.network, throughUs: startUs, seal: [] }
     this.epochs = new Epochs(genesis, verifier)
     for (let height; (height = storage.get(KEYS.epochEnd(this.epochs.current.epoch)));) {
-      this.#follow(this.block(Number(height))!)
+      const change = this.header(Number(height))
+      if (!change) throw new WrongStorage(`block ${height}, which changes the membership, is damaged: restore a backup`)
+      this.#follow(change)
     }
   }
 
@@ -78,20 +77,38 @@ export class Archive {
     return this.#sealed
   }
 
+  /** No block at or below it is served. Pruning raises it on the disk, before it removes anything. */
+  get prunedHeight(): number {
+    return Number(this.storage.get(KEYS.pruned) ?? 0)
+  }
+
+  /** The blocks that have been found damaged since the start, and not pruned since. */
+  get damaged(): number[] {
+    return [...this.#damaged].filter((height) => this.#holds(height))
+  }
+
+  /** Undefined if it is not sealed, is pruned, or is damaged. */
   block(height: number): StoredBlock | undefined {
-    const stored = this.storage.get(KEYS.block(height))
+    return this.#holds(height) ? (this.header(height) ?? this.#reportDamage(height)) : undefined
+  }
+
+  /** As `block`, but also for the headers that outlast pruning: the last that was pruned, and each epoch's last. */
+  header(height: number): StoredBlock | undefined {
+    const stored = this.#load(KEYS.block(height))
     return stored === undefined ? undefined : decodeEnvelope(storedBlockCodec, stored)
   }
 
   encodedChunk(height: number, chunk: number): string | undefined {
-    return this.storage.get(KEYS.chunk(height, chunk))
+    if (!this.#holds(height)) return undefined
+    const encoded = this.#load(KEYS.chunk(height, chunk))
+    return encoded ?? (this.block(height)?.chunkStarts[chunk] === undefined ? undefined : this.#reportDamage(height))
   }
 
   chunk(height: number, chunk: number): readonly Transaction[] | undefined {
     const key = KEYS.chunk(height, chunk)
-    const cached = this.#chunks.get(key)
+    const cached = this.#holds(height) && this.#chunks.get(key)
     if (cached) return cached.transactions
-    const encoded = this.storage.get(key)
+    const encoded = this.encodedChunk(height, chunk)
     if (encoded === undefined) return undefined
     const transactions = decodeEnvelope(chunkCodec, encoded)
     this.#chunks.set(key, { transactions, length: encoded.length })
@@ -111,6 +128,18 @@ export class Archive {
     return chunk === undefined ? undefined : this.chunk(height, chunk)?.[index - starts![chunk]!]
   }
 
+  /** Pruning keeps the receipt of a call that had an idempotency key. A snapshot brings none. */
+  receiptAt(place: Place): CommitReceipt | undefined {
+    const { height, index } = place
+    if (height > this.prunedHeight) {
+      const transaction = this.transactionAt(place)
+      return transaction && receiptOf(transaction)
+    }
+    const chunk = this.header(height)?.chunkStarts.findLastIndex((start) => start <= index) ?? -1
+    const kept = chunk < 0 ? undefined : this.#load(KEYS.keptReceipts(height, chunk))
+    return kept === undefined ? undefined : new Map(decodeEnvelope(keptReceiptsCodec, kept)).get(index)
+  }
+
   append(block: SealedHeader, transactions: readonly Transaction[]): void {
     const { header, seal } = block
     const { height } = header
@@ -126,10 +155,12 @@ export class Archive {
       this.storage.set(KEYS.state(markerKey(transactionIdOf(this.verifier.network, attempt))), ` ${height} ${index}`)
     })
     chunkStarts.forEach((start, chunk) => {
-      const encoded = encodeEnvelope(chunkCodec, transactions.slice(start, chunkStarts[chunk + 1]))
-      this.storage.set(KEYS.chunk(height, chunk), encoded)
+      this.#store(
+        KEYS.chunk(height, chunk),
+        encodeEnvelope(chunkCodec, transactions.slice(start, chunkStarts[chunk + 1])),
+      )
     })
-    this.storage.set(KEYS.block(height), encodeEnvelope(storedBlockCodec, { header, seal, chunkStarts }))
+    this.#store(KEYS.block(height), encodeEnvelope(storedBlockCodec, { header, seal, chunkStarts }))
     this.storage.set(KEYS.height(hashHeader(header)), String(height))
     if (header.nextMembers) {
       this.storage.set(KEYS.epochEnd(header.epoch), String(height))
@@ -141,6 +172,27 @@ export class Archive {
   advance(watermark: Watermark, seal: Seal): void {
     this.#sealed = { ...watermark, seal }
     this.storage.set(KEYS.sealed, encodeEnvelope(sealedCodec, this.#sealed))
+  }
+
+  #store(key: string, value: string): void {
+    this.storage.set(key, withChecksum(key, value))
+  }
+
+  #load(key: string): string | undefined {
+    return ifSound(key, this.storage.get(key))
+  }
+
+  #reportDamage(height: number): undefined {
+    if (!this.#holds(height) || this.#damaged.has(height) || this.#damaged.size >= REMEMBERED_DAMAGE) return
+    this.#damaged.add(height)
+    this.log.warn(
+      { code: 'BLOCK_DAMAGED', height },
+      `BLOCK_DAMAGED: block ${height} on this disk is not as it was written`,
+    )
+  }
+
+  #holds(height: number): boolean {
+    return height > this.prunedHeight && height <= this.#sealed.height
   }
 
   #follow({ header, seal }: SealedHeader): void {

@@ -9,6 +9,10 @@ export const KEYS = {
   sealed: 'm/sealed',
   promises: 'm/promises',
   reports: 'm/reports',
+  /** No block at or below this height is served. */
+  pruned: 'm/pruned',
+  /** How far pruning has got with removing them. */
+  swept: 'm/swept',
   rejectionCount: 'm/rejections',
   journalPrefix: 'j/',
   journal: (sequence: number) => `j/${sortable(sequence)}`,
@@ -16,9 +20,11 @@ export const KEYS = {
   epochEnd: (epoch: number) => `e/${sortable(epoch)}`,
   block: (height: number) => `b/${sortable(height)}`,
   chunk: (height: number, chunk: number) => `b/${sortable(height)}/${sortable(chunk)}`,
+  keptReceipts: (height: number, chunk: number) => `k/${sortable(height)}/${sortable(chunk)}`,
   /** The height of the block with this hash. */
   height: (hash: Hex) => `n/${hash}`,
   state: (key: string) => `s/${key}`,
+  allHistory: 'h/',
   /** Ends in a way that keeps state keys in their order, and none a prefix of another. */
   historyPrefix: (key: string) => `h/${key.replaceAll('\0', '\0\x01')}\0\0`,
   history: (key: string, height: number) => KEYS.historyPrefix(key) + sortable(height),
@@ -28,9 +34,13 @@ export const KEYS = {
   equivocation: (key: Hex) => `x/${key}`,
 } as const
 
+/** The prefixes of what is a replica's own, and no part of the ledger: its votes, promises and evidence. */
+export const OWN_PREFIXES = [KEYS.promises, KEYS.reports, KEYS.rejectionCount, KEYS.journalPrefix, 'q/', 'r/', 'x/']
+
 /** The protocol's own state keys. They start with `!`, which no contract's name does. */
 export const EPOCH_KEY = '!epoch'
 export const MARKER_PREFIX = '!tx/'
+export const IDEMPOTENCY_PREFIX = '!once/'
 
 /** Once sealed, it holds the transaction's place in the ledger, and so is also the index by id. */
 export function markerKey(id: Hex): string {
@@ -39,5 +49,5 @@ export function markerKey(id: Hex): string {
 
 /** It holds the id of the transaction that used the key. It is by user, not by key pair, so it survives rotation. */
 export function idempotencyMarkerKey(user: string, idempotency: Hash): string {
-  return `!once/${idempotency}${encodeURIComponent(user)}`
+  return IDEMPOTENCY_PREFIX + idempotency + encodeURIComponent(user)
 }

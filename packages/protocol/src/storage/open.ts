@@ -19,18 +19,24 @@ export function openStorage(
   { genesis, genesisState }: { genesis: Genesis; genesisState?: GenesisState | (() => GenesisState) },
 ): void {
   const stored = storage.get(KEYS.identity)
-  if (stored !== undefined) {
-    const [format, owner] = decode(identityCodec, stored)
-    if (format !== STORAGE_FORMAT) {
-      throw new WrongStorage(`the data is in format ${format}, and this release reads format ${STORAGE_FORMAT}`)
-    }
-    if (owner !== network) throw new WrongStorage(`the data belongs to network ${owner}, not ${network}`)
-    return
-  }
+  if (stored !== undefined) return checkIdentity(stored, network)
   const state = typeof genesisState === 'function' ? genesisState() : genesisState
   if (!state || hashGenesisState(state) !== genesis.state) {
     throw new WrongStorage('the genesis state is missing, or is not the one that the genesis names')
   }
   sealed.found(state)
-  storage.set(KEYS.identity, encode(identityCodec, [STORAGE_FORMAT, network]))
+  storage.set(...identityRow(network))
+}
+
+export function identityRow(network: Hex): [key: string, value: string] {
+  return [KEYS.identity, encode(identityCodec, [STORAGE_FORMAT, network])]
+}
+
+/** @throws WrongStorage */
+export function checkIdentity(stored: string, network: Hex): void {
+  const [format, owner] = decode(identityCodec, stored)
+  if (format !== STORAGE_FORMAT) {
+    throw new WrongStorage(`the data is in format ${format}, and this release reads format ${STORAGE_FORMAT}`)
+  }
+  if (owner !== network) throw new WrongStorage(`the data belongs to network ${owner}, not ${network}`)
 }

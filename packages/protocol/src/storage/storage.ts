@@ -1,5 +1,11 @@
 import type { Range, Row } from '../execution/executor.js'
-import type { Disk, DiskRange } from '../host.js'
+import type { Disk, DiskRange, FrozenDisk } from '../host.js'
+
+/** Storage as it was at one moment: the disk, under the writes that had yet to reach it. */
+export interface Frozen {
+  disk: FrozenDisk
+  unwritten: ReadonlyMap<string, string | undefined>
+}
 
 /**
  * The disk, with group commit. Writes gather until `commit`, and reads see them at once. Nothing that depends on a
@@ -31,6 +37,11 @@ export class Storage {
   scan(range: DiskRange, done: (rows: Row[]) => void): void {
     if (this.#pending.size === 0 && !this.#writing) this.disk.scan(range, done)
     else this.#scans.push(() => this.disk.scan(range, done))
+  }
+
+  freeze(): Frozen | undefined {
+    const disk = this.disk.freeze?.()
+    return disk && { disk, unwritten: new Map([...(this.#writing ?? []), ...this.#pending]) }
   }
 
   /** One commit runs at a time. With nothing to write, `done` is not called and the result is false. */

@@ -5,9 +5,10 @@ import {
   openEffects,
   type AbortReason,
   type AttemptId,
+  type Committee,
   type Effects,
 } from '@psephos/core'
-import { Inadmissible, type Opinion } from '../execution/executor.js'
+import { Inadmissible, type Execution, type Executor, type Opinion } from '../execution/executor.js'
 import type { Parts } from '../replica/parts.js'
 import type { Task } from '../state/scheduler.js'
 import { View, type Assumptions } from '../state/view.js'
@@ -37,33 +38,50 @@ export function isEpochOver({ tail }: Parts, view: View): boolean {
 }
 
 /**
+ * The part of a vote that every replica, and every audit, must reach alike.
+ * @throws Suspension, Inadmissible
+ */
+export function execute(
+  executor: Executor,
+  committee: Committee,
+  id: AttemptId,
+  { attempt, transactionId }: NonNullable<AttemptRecord['contents']>,
+  view: View,
+): Objection | { executed: Executed; execution: Execution } {
+  const { intent } = attempt
+  if (view.guard(markerKey(transactionId))) return { reason: 'duplicate', detail: transactionId }
+  const caller = executor.standing(intent.caller, view, committee)
+  if (!caller) return { reason: 'unauthorized', detail: notEnrolled(intent.caller) }
+  const once = intent.idempotency && idempotencyMarkerKey(caller.id, intent.idempotency)
+  const earlier = once && view.guard(once)
+  if (earlier) return { reason: 'duplicate', detail: JSON.parse(earlier.value) as string }
+
+  const timeMs = Math.floor(attempt.timeUs / 1000)
+  const request = { id: transactionId, caller: intent.caller, calls: intent.calls, timeMs, committee }
+  const execution = executor.execute(request, caller, view)
+  const { outcome, events, rule } = execution
+  if (once) view.put(once, JSON.stringify(transactionId))
+  const { reads, ranges } = view.basis()
+  const effects = { caller: caller.id, reads, ranges, writes: view.writes(), events, outcome, rule }
+  checkSize(effects)
+  return { executed: withDigest(id, effects), execution }
+}
+
+/**
  * Executes an attempt, checks its writes and asks the policy, changing nothing (docs/protocol.md, "Voting").
  * @throws Suspension
  */
 export function judge(parts: Parts, record: AttemptRecord, { prefetches }: Task, assumptions: Assumptions): Verdict {
   const { tail, executor, committee, marks, conditions } = parts
-  const { attempt, transactionId } = record.contents!
-  const { intent } = attempt
+  const { transactionId } = record.contents!
   const view = new View(tail, record.id, prefetches, true, assumptions)
   const marker = markerKey(transactionId)
   try {
     if (isEpochOver(parts, view)) return abort({ reason: 'epoch' })
-    if (view.guard(marker)) return abort({ reason: 'duplicate', detail: transactionId })
-    const caller = executor.standing(intent.caller, view, committee)
-    if (!caller) return abort({ reason: 'unauthorized', detail: notEnrolled(intent.caller) })
-    const once = intent.idempotency && idempotencyMarkerKey(caller.id, intent.idempotency)
-    const earlier = once && view.guard(once)
-    if (earlier) return abort({ reason: 'duplicate', detail: JSON.parse(earlier.value) as string })
-
-    const timeMs = Math.floor(record.timeUs / 1000)
-    const request = { id: transactionId, caller: intent.caller, calls: intent.calls, timeMs, committee }
-    const execution = executor.execute(request, caller, view)
-    const { outcome, events, rule } = execution
-    if (once) view.put(once, JSON.stringify(transactionId))
-    const { reads, ranges } = view.basis()
-    const effects = { caller: caller.id, reads, ranges, writes: view.writes(), events, outcome, rule }
-    checkSize(effects)
-    const executed = withDigest(record.id, effects)
+    const run = execute(executor, committee, record.id, record.contents!, view)
+    if ('reason' in run) return abort(run)
+    const { executed, execution } = run
+    const { effects } = executed
 
     // It never waits for a higher timestamp, so a write that a later reader has missed can only abort.
     const isOvertaken = (key: string): boolean =>
@@ -72,7 +90,7 @@ export function judge(parts: Parts, record: AttemptRecord, { prefetches }: Task,
     if (overtaken || isOvertaken(marker)) return abort({ reason: 'conflict', path: overtaken?.[0] }, executed)
 
     const opinion: Opinion =
-      outcome.type === 'failed'
+      effects.outcome.type === 'failed'
         ? { verdict: 'approve' }
         : execution.opinion(new View(tail, record.id, prefetches, false, assumptions))
     if (opinion.verdict === 'pending') return { type: 'pending', onAnswer: (resume) => opinion.onAnswer(resume) }

@@ -45,7 +45,8 @@ export class Replies {
     const { archive, closer, send } = this.parts
     if (role === 'helper' || !id) {
       if (this.parts.isMember(link)) closer.tellSealed(link)
-    } else if (!this.#sendReceipt(link, attempt, id)) {
+    } else if (!this.#sendReceipt(link, attempt, id) && !archive.placeOf(id)) {
+      // Only the marker tells: the block of a transaction that did commit may be pruned, or damaged.
       const absent = this.parts.sign({ type: 'absent', id, throughUs: archive.sealed.throughUs })
       send(link, { type: 'absent', attempt, absent })
     }
@@ -61,8 +62,11 @@ export class Replies {
   }
 
   #sendReceipt(link: Link, attempt: AttemptId, id: Hex): boolean {
-    const transaction = this.parts.ledger.find(id)?.transaction
-    if (transaction) this.parts.send(link, { type: 'receipt', attempt, receipt: receiptOf(transaction) })
-    return transaction !== undefined
+    const { archive, ledger, send } = this.parts
+    const place = archive.placeOf(id)
+    const unsealed = place ? undefined : ledger.find(id)?.transaction
+    const receipt = place ? archive.receiptAt(place) : unsealed && receiptOf(unsealed)
+    if (receipt) send(link, { type: 'receipt', attempt, receipt })
+    return receipt !== undefined
   }
 }

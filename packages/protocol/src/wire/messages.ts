@@ -22,7 +22,7 @@ import {
   type Infer,
 } from '@psephos/core'
 
-const { boolean, hash32, hex32, integer, list, literal, nullable, record, text, union } = codec
+const { boolean, hash32, hex32, integer, list, literal, nullable, record, text, tuple, union } = codec
 
 const readCodec = record({
   caller: hex32,
@@ -56,6 +56,11 @@ export type LogEntry = Infer<typeof logEntryCodec>
 
 const blockPieceCodec = record({ block: sealedHeaderCodec, firstChunk: integer, chunks: list(text()) })
 export type BlockPiece = Infer<typeof blockPieceCodec>
+
+const statePageCodec = record({
+  digest: hash32,
+  contents: nullable(record({ block: sealedHeaderCodec, rows: list(tuple(text(), text())), isLast: boolean })),
+})
 
 const refusalCodec = literal('malformed', 'signature', 'too-large', 'ahead', 'overloaded', 'rate', 'not-ready', 'stale')
 export type Refusal = Infer<typeof refusalCodec>
@@ -109,6 +114,13 @@ const messageCodec = union({
   seal: { signature: signed('seal') },
   sync: { height: integer, chunk: integer },
   blocks: { pieces: list(blockPieceCodec), seal: nullable(sealCodec), more: boolean },
+  /** The block that was asked for is not here any more. */
+  pruned: { height: integer },
+
+  // Snapshots
+  askState: { throughUs: integer, from: text(LIMITS.keyLength + 1), withRows: boolean },
+  /** With no page if this member does not have the state as of that time. */
+  state: { throughUs: integer, from: text(), sealedUs: integer, page: nullable(statePageCodec) },
 
   // Reads
   ask: { read: readCodec, byCaller: signed('read'), epoch: integer, timeUs: integer },

@@ -112,6 +112,7 @@ function roughLength(message: Message): number {
     case 'receipt':
     case 'list':
     case 'blocks':
+    case 'state':
       return FRAME_LENGTH / 32
     case 'vote':
       return 500 + (message.opening ? outcomeLength(message.opening.outcome) : 0)

@@ -78,6 +78,11 @@ function errorOf(
       const message = `transaction ${result.id} already used this idempotency key, for another call: use a new key`
       return new PsephosError('IDEMPOTENCY_MISMATCH', message, { id: result.id })
     }
+    case 'forgotten': {
+      // Any other code would say that the call's writes have not happened, and invite paying twice under a new key.
+      const message = `transaction ${result.id} already used this idempotency key, so nothing was repeated; no member could show its receipt`
+      return new PsephosError('OUTCOME_UNKNOWN', message, { id: result.id })
+    }
     case 'rejected': {
       const { certificate, reasons } = result
       const { epoch } = (certificate.logged[0] ?? certificate.votes[0])!.signature

@@ -1,0 +1,2 @@
+export { exportLedger, type ExportSummary } from './export.js'
+export { verifyExports } from './verify.js'

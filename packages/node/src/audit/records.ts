@@ -1,0 +1,67 @@
+import {
+  decodeValue,
+  hashHeader,
+  pathOf,
+  toPlainJson,
+  type Committee,
+  type Header,
+  type Hex,
+  type Outcome,
+  type Transaction,
+} from '@psephos/core'
+import { dissentOf } from '@psephos/protocol'
+
+/** The lines of an export that are for people and their tools. An audit makes each again from its evidence. */
+
+export const AUDIT_FORMAT = { format: 'psephos-audit', version: 1 } as const
+
+const plain = (text: string): unknown => toPlainJson(decodeValue(text))
+const isoTime = (timeUs: number): string => new Date(Math.floor(timeUs / 1000)).toISOString()
+
+export function blockRecord(header: Header): Record<string, unknown> {
+  const { height, previous, epoch, throughUs, size, nextMembers } = header
+  return {
+    type: 'block',
+    height,
+    hash: hashHeader(header),
+    previous,
+    epoch,
+    time: isoTime(throughUs),
+    size,
+    nextMembers,
+  }
+}
+
+function outcomeRecord(outcome: Outcome): { type: Outcome['type']; results?: unknown[] } & Record<string, unknown> {
+  if (outcome.type === 'returned') return { type: outcome.type, results: outcome.results.map(plain) }
+  return outcome.type === 'failed' ? { ...outcome, data: plain(outcome.data) } : outcome
+}
+
+export type TransactionRecord = ReturnType<typeof transactionRecord>
+
+export function transactionRecord(
+  height: number,
+  index: number,
+  id: Hex,
+  transaction: Transaction,
+  committee: Committee,
+) {
+  const { attempt, effects, certificate } = transaction
+  const voters = certificate.votes.filter(
+    ({ statement }) => statement.type === 'commit' && statement.digest === certificate.digest,
+  )
+  return {
+    type: 'transaction',
+    height,
+    index,
+    id,
+    time: isoTime(attempt.timeUs),
+    caller: effects.caller,
+    calls: attempt.intent.calls.map(({ contract, method, args }) => ({ contract, method, args: plain(args) })),
+    outcome: outcomeRecord(effects.outcome),
+    events: effects.events.map(({ contract, name, data }) => ({ contract, name, data: plain(data) })),
+    path: pathOf(certificate),
+    votedFor: voters.map(({ signature }) => committee.memberOf(signature.signer)!.name).sort(),
+    dissent: dissentOf(certificate.votes, committee),
+  }
+}

@@ -1,0 +1,46 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { encodeEnvelope, sealedHeaderCodec } from '@psephos/core'
+import { KEYS } from '@psephos/protocol'
+import type { ClassicLevel } from 'classic-level'
+import { NodeError } from '../node-error.js'
+import { BlockReader } from '../storage/block-reader.js'
+
+export interface HeightRange {
+  /** By default the first block that the node still has. */
+  from?: number | undefined
+  until?: number | undefined
+}
+
+/** Envelopes as text, so that a running node need not decode its blocks to give them. */
+export type StoredItem =
+  { type: 'range'; from: number; until: number; changes: string[] } | { type: 'block' | 'chunk'; envelope: string }
+
+/** The blocks in a range, from one snapshot of the database, after the changes of membership that precede them. */
+export async function* storedBlocks(db: ClassicLevel, range: HeightRange): AsyncGenerator<StoredItem> {
+  const snapshot = db.snapshot()
+  try {
+    const reader = new BlockReader(db, snapshot)
+    const first = reader.heightAt(KEYS.pruned) + 1
+    const last = reader.sealed.height
+    const { from = first, until = last } = range
+    if (from < first || until > last || from > until + 1) {
+      const held = first > last ? 'no blocks' : `blocks ${first} to ${last}`
+      throw new NodeError('INVALID_ARGUMENT', `this node holds ${held}, and not ${from} to ${until}`)
+    }
+    const changes: string[] = []
+    for (let height; (height = reader.heightAt(KEYS.epochEnd(changes.length))) && height < from;) {
+      changes.push(encodeEnvelope(sealedHeaderCodec, reader.block(height)))
+    }
+    yield { type: 'range', from, until, changes }
+    for (let height = from; height <= until; height++) {
+      const block = reader.block(height)
+      yield { type: 'block', envelope: encodeEnvelope(sealedHeaderCodec, block) }
+      for (const chunk of block.chunkStarts.keys()) {
+        yield { type: 'chunk', envelope: reader.chunk(height, chunk) }
+        await nextTurn()
+      }
+    }
+  } finally {
+    await snapshot.close()
+  }
+}
