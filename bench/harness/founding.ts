@@ -18,6 +18,7 @@ export interface Founded {
   profile: Profile
   users: KeyPair[]
   auditor: KeyPair
+  officers: KeyPair[]
 }
 
 const addressOf = (port: number): string => `/ip4/127.0.0.1/tcp/${port}`
@@ -34,6 +35,7 @@ function buildContracts(): Promise<Artifact[]> {
 export async function found(sites: Site[]): Promise<Founded> {
   const users = Array.from({ length: USERS }, () => sdk.generateKey())
   const auditor = sdk.generateKey()
+  const officers = sites.map(() => sdk.generateKey())
   const members = await Promise.all(
     sites.map(async ({ dir, publicPort }, index) => {
       const key = sdk.generateKey()
@@ -44,7 +46,7 @@ export async function found(sites: Site[]): Promise<Founded> {
         key: keyOf(key),
         addresses: [addressOf(publicPort)],
         users: [
-          { name: 'officer', key: keyOf(sdk.generateKey()), roles: ['officer'] },
+          { name: 'officer', key: keyOf(officers[index]!), roles: ['officer'] },
           ...(index === 0 ? [{ name: 'auditor', key: keyOf(auditor), roles: ['auditor'] }] : []),
           ...enrolled.filter((_, number) => number % sites.length === index),
         ],
@@ -55,5 +57,5 @@ export async function found(sites: Site[]): Promise<Founded> {
   await Promise.all(
     sites.map(({ dir, port, httpPort }) => createFolder(dir, founded, { listen: [addressOf(port)], httpPort })),
   )
-  return { profile: profileOf(founded.genesis), users, auditor }
+  return { profile: profileOf(founded.genesis), users, auditor, officers }
 }

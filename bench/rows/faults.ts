@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict'
+import { keyOf } from '@psephos/core'
 import type { Counters } from '@psephos/protocol'
+import { approveWith } from '@psephos/sdk/governance'
 import { USERS } from '../contracts/accounts.js'
 import { labelled, type Bench, type ClusterRow, type Figures } from '../harness/bench.js'
 import { LOOPBACK } from '../harness/cluster.js'
 import { Load } from '../harness/load.js'
+import { sdk } from '../harness/product.js'
 import type { ReplicaProcess } from '../harness/replica.js'
 import { FaultyClients, type Behaviour } from '../workloads/faulty.js'
 import { governedTransfers } from '../workloads/transfers.js'
@@ -91,6 +94,27 @@ async function catchUp(bench: Bench): Promise<Figures> {
   }
 }
 
+/** The newcomer runs no node, so it is one member down for as long as it stays. */
+async function membership(bench: Bench): Promise<Figures> {
+  const { profile, officers: keys } = bench.cluster.founded
+  const officers = await Promise.all(keys.map((signer) => sdk.connect({ profile, signer })))
+  const { members } = officers[0]!
+  const key = sdk.generateKey()
+  const newcomer = {
+    name: `newcomer-${keyOf(key).slice(0, 8)}`,
+    key,
+    addresses: profile.members[0]!.addresses,
+    officers: [{ name: 'officer', key: sdk.generateKey() }],
+  }
+  const figures = await gaps(
+    bench,
+    async () => approveWith(officers, await members.add(newcomer)),
+    async () => approveWith(officers, await members.remove(newcomer.name)),
+  )
+  await Promise.all(officers.map((officer) => officer.close()))
+  return figures
+}
+
 export const FAULT_ROWS: ClusterRow[] = [
   ...(['stall-early', 'stall-late', 'equivocate'] as const).map((behaviour) => ({
     name: behaviour,
@@ -119,6 +143,12 @@ export const FAULT_ROWS: ClusterRow[] = [
         (victim) => victim.kill(),
         (victim) => victim.start(),
       ),
+  },
+  {
+    name: 'membership',
+    about: 'the longest gap between commits, as a seventh member is added and removed',
+    network: LOOPBACK,
+    measure: membership,
   },
   {
     name: 'catch-up',

@@ -35,3 +35,13 @@ export function profileOf(
 ): Profile {
   return { format: 'psephos-profile', version: 1, genesisHash: hashGenesis(genesis), members, gateways }
 }
+
+/**
+ * Where to look for a member, given where this machine has been told to. What it was told wins, as it may name a proxy,
+ * but a member that has joined or moved by vote is also looked for where the ledger says.
+ */
+export function addressesOf(member: Member, genesis: Genesis, told: readonly string[] | undefined): readonly string[] {
+  const founded = genesis.members.find(({ name }) => name === member.name)?.addresses
+  if (told && founded?.join() === member.addresses.join()) return told
+  return [...new Set([...(told ?? []), ...member.addresses])]
+}

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import type { Member } from '@psephos/core'
 import { loadProfile } from '@psephos/sdk/files'
+import { addressesOf } from '@psephos/sdk/profile'
 import type { Folder } from './folder.js'
 import { pathsOf } from './paths.js'
 
@@ -21,7 +22,11 @@ export async function readAddressBook({ dir, config, genesis }: Folder): Promise
     locate: (members) =>
       members.map((member) => {
         const recent = lastKnown.find(({ key }) => key === member.key)?.addresses ?? []
-        return { ...member, addresses: dial.get(member.name) ?? [...new Set([...member.addresses, ...recent])] }
+        const told = dial.get(member.name)
+        return {
+          ...member,
+          addresses: told ? addressesOf(member, genesis, told) : [...new Set([...member.addresses, ...recent])],
+        }
       }),
   }
 }

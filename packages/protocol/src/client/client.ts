@@ -35,7 +35,7 @@ export interface ClientOptions {
   clock: Clock
   random(length: number): Uint8Array
   /** Whom to keep links to: called once the genesis is known, and at each epoch. */
-  onCommittee?(committee: Committee): void
+  onCommittee?(committee: Committee, genesis: Genesis): void
   /** It knows the network and its time, so `transact` and `read` may be called. */
   onReady?(): void
   verify?: Verify
@@ -184,7 +184,7 @@ export class Client implements LinkListener {
     // Unsigned, a gateway could have the client sign attempts for next year, and release them then.
     const isMembersTime = committee.memberOf(from) && this.#verifier.isSignedBy(time, from)
     if (isMembersTime) this.#time.sample(from, sentUs, time.statement.clockUs)
-    if (isFirst || moved) this.#options.onCommittee?.(committee)
+    if (isFirst || moved) this.#options.onCommittee?.(committee, this.#session.genesis)
     if (moved) for (const listener of [...this.#listeners.values()]) listener.onEpoch()
     // The median of 2f+1 clocks lies between two correct ones.
     if (!this.#ready && this.#time.sources > 2 * committee.quorums.f) {

@@ -1,10 +1,10 @@
-import type { Member } from '@psephos/core'
+import type { Genesis, Member } from '@psephos/core'
 import type { LinkListener } from '@psephos/protocol'
 
 /** Keeps a link open to each member: over libp2p, through a gateway, or inside one process. */
 export interface Connector {
   /** The committee is known, or has changed. */
-  setMembers?(members: readonly Member[]): void
+  setMembers?(members: readonly Member[], genesis: Genesis): void
   /** Why links are down, for error messages. */
   problems?(): string[]
   /** Requests are waiting and none is being answered: try another route, if there is one. */

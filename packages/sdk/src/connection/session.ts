@@ -56,7 +56,8 @@ export class Session {
       clock,
       key,
       random: pooledRandom(),
-      onCommittee: ({ members }) => this.#connecting.then(() => this.#connector?.setMembers?.(members)),
+      onCommittee: ({ members }, genesis) =>
+        this.#connecting.then(() => this.#connector?.setMembers?.(members, genesis)),
       onReady,
       verify: options.verify,
     })
