@@ -1,6 +1,6 @@
 import { request } from 'node:http'
 import { join } from 'node:path'
-import { afterAll, beforeAll, expect, test } from '@jest/globals'
+import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals'
 import { attemptIdOf, Batch, hash, keyOf } from '@psephos/core'
 import { encodeFrame } from '@psephos/protocol'
 import { openTransport } from '@psephos/transport'
@@ -17,6 +17,7 @@ beforeAll(async () => {
   tab = await openTab(browser, cluster.nodes[0].http)
   alice = await cluster.connect('alice')
 })
+afterEach(() => cluster.nodes.forEach((node) => node.pid && node.signal('SIGCONT')))
 afterAll(() => Promise.all([browser?.close(), cluster?.close()]))
 
 /** The status of one question to a node's explorer. `fetch` would not send these headers. */

@@ -34,7 +34,7 @@ const pages = () => [
   ['/state', 'Every contract’s tables', 'balances'],
   ['/state/token/balances', 'carol@member-3', '25000'],
   ['/state/token/balances/history?key="bob@member-2"', 'Present value6385', '1200'],
-  ['/members', 'Votes on the latest 9 transactions', 'no member sign two different votes'],
+  ['/members', 'Votes on the latest 9 transactions', 'no proof that any member'],
   ['/members/member-4', 'Objected2', 'above our daily limit', 'officer-4@member-4'],
   ['/users/officer-1@member-1', 'Rolesofficer', 'token.mint'],
   ['/governance', 'Awaiting approval', 'token.mint'],

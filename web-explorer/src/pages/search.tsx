@@ -2,7 +2,7 @@ import type { Match } from '@psephos/node/explorer-api'
 import { Link, Redirect } from 'wouter'
 import { useRead } from '../node/ask.js'
 import { addressOf, isHash, to } from '../node/links.js'
-import { Card, Loaded, Title, useCursor } from '../widgets/page.js'
+import { Card, Loaded, Title, useParameter } from '../widgets/page.js'
 import { Table } from '../widgets/table.js'
 import { Text, whole } from '../widgets/text.js'
 import { RowLink } from '../widgets/value.js'
@@ -14,7 +14,7 @@ function Found({ match }: { match: Match }) {
 }
 
 export function SearchPage() {
-  const text = useCursor('q') ?? ''
+  const text = useParameter('q') ?? ''
   const read = useRead('search', { text })
   // An earlier answer may be in the cache, from before the thing existed.
   const matches = read.isFetchedAfterMount ? read.data : undefined

@@ -1,10 +1,10 @@
 import { useRead } from '../node/ask.js'
-import { Card, Loaded, Pager, Tabs, Title, useCursor } from '../widgets/page.js'
+import { Card, Loaded, Pager, Tabs, Title, useParameter } from '../widgets/page.js'
 import { Transactions } from '../widgets/transactions.js'
 
 export function TransactionsPage() {
-  const isRejected = useCursor('state') === 'rejected'
-  const from = useCursor()
+  const isRejected = useParameter('state') === 'rejected'
+  const from = useParameter('from')
   const read = useRead(isRejected ? 'rejections' : 'transactions', { from }, { everyMs: () => !from && 2000 })
   return (
     <>

@@ -1,7 +1,8 @@
 /** The pieces from which every page is laid out. */
 import type { UseQueryResult } from '@tanstack/react-query'
 import { Fragment, useEffect, type ReactNode } from 'react'
-import { Link, useLocation, useSearchParams } from 'wouter'
+import { Link, useLocation } from 'wouter'
+import { useSearch } from 'wouter/use-browser-location'
 import { Icon } from './icon.js'
 import { sentence, Text } from './text.js'
 
@@ -98,14 +99,17 @@ export function Loaded<T>({ read, children }: { read: UseQueryResult<T>; childre
   return <div className="loading" role="status" aria-label="Loading" />
 }
 
-/** The cursor of a list lives in the address, so that each page of it has a URL. */
-export function useCursor(name = 'from'): string | undefined {
-  return useSearchParams()[0].get(name) ?? undefined
+/** The router's own `useSearchParams` decodes twice, and so would turn the key `%2F` into `/`. */
+const useParameters = (): URLSearchParams => new URLSearchParams(useSearch())
+
+/** Cursors and filters live in the address, so that each page of a list has a URL. */
+export function useParameter(name: string): string | undefined {
+  return useParameters().get(name) ?? undefined
 }
 
 export function Pager({ next, name = 'from', label = 'Older' }: { next?: string; name?: string; label?: string }) {
   const [path] = useLocation()
-  const [params] = useSearchParams()
+  const params = useParameters()
   function at(cursor: string | undefined): string {
     const changed = new URLSearchParams(params)
     if (cursor === undefined) changed.delete(name)

@@ -65,7 +65,7 @@ export function readsOf(source: Source, activity: Activity): Reads {
     key: read({ contract: name, table: name, key, from: place }, (question) =>
       keyPage(source, question, placeOf(question.from)),
     ),
-    votes: shared(1000, () => votingRecord(source)),
+    votes: () => votingRecord(source),
     search: read({ text: key }, ({ text }) => search(source, activity, text)),
     query: read({ contract: name, method: text(200), args: text(LIMITS.argumentsLength) }, (call, reader) =>
       source.query(reader, call.contract, call.method, call.args),

@@ -7,7 +7,7 @@ import { checkBlock } from '../../trust/checks.js'
 import { useNetwork, useStatus } from '../../trust/network.js'
 import { Verdict } from '../../trust/verdict.js'
 import { Quorum } from '../../votes/quorum.js'
-import { Card, Facts, Loaded, Missing, Pager, Title, useCursor } from '../../widgets/page.js'
+import { Card, Facts, Loaded, Missing, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table } from '../../widgets/table.js'
 import { BlockLink, counted, Id, MemberLink, Text, whole } from '../../widgets/text.js'
 import { duration, Moment } from '../../widgets/time.js'
@@ -105,7 +105,11 @@ function GenesisBlock() {
 
 export function BlockPage({ height }: { height: string }) {
   const enabled = /^[1-9]\d{0,14}$/.test(height)
-  const read = useRead('block', { height, from: useCursor() }, { enabled, everyMs: (answer) => !answer && 1000 })
+  const read = useRead(
+    'block',
+    { height, from: useParameter('from') },
+    { enabled, everyMs: (answer) => !answer && 1000 },
+  )
   const head = useStatus()?.height ?? 0
   if (height === '0') return <GenesisBlock />
   if (!enabled) return <Missing title="That is not a height">A block’s height is a whole number.</Missing>
@@ -116,7 +120,9 @@ export function BlockPage({ height }: { height: string }) {
           <Block height={Number(height)} detail={detail} />
         ) : (
           <Missing title={`This node has no block ${whole(Number(height))}`}>
-            {Number(height) < head ? 'It has been pruned.' : `Its last block is ${whole(head)}.`}
+            {Number(height) < head
+              ? 'It has been pruned here, or was found damaged. Another node may hold it.'
+              : `Its last block is ${whole(head)}.`}
           </Missing>
         )
       }

@@ -1,7 +1,7 @@
 import type { BlockRow } from '@psephos/node/explorer-api'
 import { useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
-import { Card, Loaded, Pager, Title, useCursor } from '../../widgets/page.js'
+import { Card, Loaded, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table, type Column } from '../../widgets/table.js'
 import { BlockLink, counted, Id, whole } from '../../widgets/text.js'
 import { Ago } from '../../widgets/time.js'
@@ -20,7 +20,7 @@ const COLUMNS: Column<BlockRow>[] = [
 ]
 
 export function BlocksPage() {
-  const from = useCursor()
+  const from = useParameter('from')
   const read = useRead('blocks', { from }, { everyMs: () => !from && 2000 })
   return (
     <>

@@ -2,7 +2,7 @@ import { decodeValue, encodeValue, LEDGER, type FunctionManifest } from '@psepho
 import type { ContractRow } from '@psephos/node/explorer-api'
 import { useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
-import { Card, Facts, Loaded, Missing, Pager, Title, useCursor } from '../../widgets/page.js'
+import { Card, Facts, Loaded, Missing, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table } from '../../widgets/table.js'
 import { BlockLink, Id, Tags, Text } from '../../widgets/text.js'
 import { TransactionLink } from '../../widgets/transactions.js'
@@ -31,7 +31,12 @@ function Functions({ title, functions }: { title: string; functions: Readonly<Re
 
 /** A contract's record also changes when a policy or an index does, so only changes of code are listed. */
 function Versions({ name }: { name: string }) {
-  const read = useRead('key', { contract: '_registry', table: 'contracts', key: encodeValue(name), from: useCursor() })
+  const read = useRead('key', {
+    contract: '_registry',
+    table: 'contracts',
+    key: encodeValue(name),
+    from: useParameter('from'),
+  })
   return (
     <Card title="Versions">
       <Loaded read={read}>

@@ -2,14 +2,14 @@ import type { ProposalSummary } from '@psephos/sdk/governance/proposal'
 import { useContractQuery } from '../../node/ask.js'
 import { to } from '../../node/links.js'
 import { Badge } from '../../widgets/badge.js'
-import { Card, Loaded, Pager, Title, useCursor } from '../../widgets/page.js'
+import { Card, Loaded, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table, type Column } from '../../widgets/table.js'
 import { Id, Text, UserLink } from '../../widgets/text.js'
 import { Ago } from '../../widgets/time.js'
 
 function Proposals({ all }: { all: boolean }) {
   const cursor = all ? 'from' : 'open'
-  const args = { all, after: useCursor(cursor) }
+  const args = { all, after: useParameter(cursor) }
   const read = useContractQuery<{ proposals: ProposalSummary[]; next?: string }>('_proposals', 'list', args, {
     everyMs: 3000,
   })

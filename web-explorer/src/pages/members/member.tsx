@@ -4,7 +4,7 @@ import { useContractQuery, useRead } from '../../node/ask.js'
 import { useNetwork } from '../../trust/network.js'
 import { MARKS } from '../../votes/pebbles.js'
 import { Badge } from '../../widgets/badge.js'
-import { Card, Facts, Loaded, Missing, Pager, Title, useCursor } from '../../widgets/page.js'
+import { Card, Facts, Loaded, Missing, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table } from '../../widgets/table.js'
 import { counted, Id, Tags, Text, UserLink, whole } from '../../widgets/text.js'
 import { Ago } from '../../widgets/time.js'
@@ -16,7 +16,7 @@ import type { User } from './user.js'
 function Users({ member }: { member: string }) {
   const read = useContractQuery<{ users: User[]; next?: string }>('_identity', 'users', {
     member,
-    after: useCursor('after'),
+    after: useParameter('after'),
   })
   return (
     <Card title="Users">
@@ -97,7 +97,7 @@ export function MemberPage({ name }: { name: string }) {
   const { genesis, epochs } = useNetwork()
   const member = epochs.current.members.find((one) => one.name === name)
   const ever = [genesis.members, ...epochs.changes.map(({ header }) => header.nextMembers!)].flat()
-  const read = useRead('votes')
+  const read = useRead('votes', {}, { everyMs: 30_000 })
   if (!MEMBER_PATTERN.test(name) || !ever.some((one) => one.name === name)) {
     return (
       <Missing title="No such member">

@@ -10,7 +10,7 @@ import { Misbehaviour, spanOf, type Board } from './record.js'
 
 export function MembersPage() {
   const { members, quorums, epoch } = useNetwork().epochs.current
-  const read = useRead('votes')
+  const read = useRead('votes', {}, { everyMs: 30_000 })
   const boards = useContractQuery<Board[]>('_identity', 'boards', {}).data
   function tally(name: string, look: string, ...marks: Mark[]): Column<Member> {
     function cell(member: Member) {

@@ -53,7 +53,7 @@ export function Misbehaviour({ record: { equivocations }, member }: { record: Vo
       <Table
         stacked
         rows={proofs}
-        empty={`This node has seen ${member ? `${member} sign no` : 'no member sign'} two different votes on one attempt.`}
+        empty={`This node holds no proof that ${member ?? 'any member'} has voted two ways on one attempt.`}
         columns={[
           { name: 'Member', cell: ({ name }) => <MemberLink name={name} /> },
           { name: 'Attempt of', cell: ({ first }) => utc(timeOf(first.statement.attempt) / 1000) },

@@ -3,7 +3,7 @@ import { Link } from 'wouter'
 import { useContractQuery, useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
 import { Badge } from '../../widgets/badge.js'
-import { Card, Facts, Loaded, Missing, Pager, Title, useCursor } from '../../widgets/page.js'
+import { Card, Facts, Loaded, Missing, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Id, MemberLink, Tags, Text } from '../../widgets/text.js'
 import { Transactions } from '../../widgets/transactions.js'
 
@@ -18,7 +18,7 @@ export interface User {
 function Activity({ id }: { id: string }) {
   return (
     <Card title="Transactions" aside="Sealed, latest first">
-      <Loaded read={useRead('transactions', { caller: id, from: useCursor() })}>
+      <Loaded read={useRead('transactions', { caller: id, from: useParameter('from') })}>
         {({ rows, next }) => (
           <>
             <Transactions

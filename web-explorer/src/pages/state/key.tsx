@@ -1,7 +1,7 @@
 import type { Change, KeyDetail } from '@psephos/node/explorer-api'
 import { useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
-import { Card, Loaded, Pager, Title, useCursor } from '../../widgets/page.js'
+import { Card, Loaded, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table, type Column } from '../../widgets/table.js'
 import { BlockLink, UserLink } from '../../widgets/text.js'
 import { Ago } from '../../widgets/time.js'
@@ -32,8 +32,8 @@ function History({ detail: { rows, next } }: { detail: KeyDetail }) {
 }
 
 export function KeyPage({ contract, table }: { contract: string; table: string }) {
-  const key = useCursor('key') ?? '""'
-  const from = useCursor()
+  const key = useParameter('key') ?? '""'
+  const from = useParameter('from')
   return (
     <Loaded read={useRead('key', { contract, table, key, from }, { everyMs: () => !from && 5000 })}>
       {(detail) => (

@@ -1,10 +1,10 @@
 import { encodeValue, own, type Descriptor, type TableManifest } from '@psephos/core'
 import { keysFrom } from '@psephos/node/explorer-api'
 import type { FormEvent } from 'react'
-import { Link, useSearchParams } from 'wouter'
+import { Link, useLocation } from 'wouter'
 import { useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
-import { Card, Loaded, Missing, Pager, Title, useCursor } from '../../widgets/page.js'
+import { Card, Loaded, Missing, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table } from '../../widgets/table.js'
 import { Text } from '../../widgets/text.js'
 import { KeyText, StoredValue } from '../../widgets/value.js'
@@ -23,13 +23,13 @@ function prefixOf(typed: string, schema: Descriptor): string {
 }
 
 function Rows({ contract, table, manifest }: Name & { manifest: TableManifest }) {
-  const [params, setParams] = useSearchParams()
-  const typed = params.get('prefix') ?? ''
+  const [path, navigate] = useLocation()
+  const typed = useParameter('prefix') ?? ''
   const prefix = typed === '' ? undefined : prefixOf(typed, manifest.key)
-  const read = useRead('table', { contract, table, prefix, after: useCursor('after') }, { everyMs: 3000 })
+  const read = useRead('table', { contract, table, prefix, after: useParameter('after') }, { everyMs: 3000 })
   function filter(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault()
-    setParams({ prefix: new FormData(event.currentTarget).get('prefix') as string })
+    navigate(`${path}?${new URLSearchParams({ prefix: new FormData(event.currentTarget).get('prefix') as string })}`)
   }
   const form = (
     <form className="inline" onSubmit={filter}>

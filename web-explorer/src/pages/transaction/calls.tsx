@@ -11,10 +11,10 @@ const FAILURES = { contract: 'The contract failed', forbidden: 'A policy forbade
 /** The names in a call that members refused can be anything at all. */
 function Named({ contract, name }: { contract: string; name: string }) {
   return (
-    <>
+    <span className="named">
       {/^[\w-]+$/.test(contract) ? <Link href={to.contract(contract)}>{contract}</Link> : <Text>{contract}</Text>}.
       <Text>{name}</Text>
-    </>
+    </span>
   )
 }
 

@@ -60,7 +60,9 @@ export async function search(source: Source, activity: Activity, typed: string):
   const height = /^#?\d[\d,]{0,18}$/.test(word) ? Number(word.replace(/\D/g, '')) : Infinity
   const [contracts, users] = await Promise.all([contractsPage(source), usersStarting(source, word)])
   const named = (kind: 'contract' | 'member', all: readonly { name: string }[]): Match[] =>
-    all.filter(({ name }) => name.toLowerCase().includes(word)).map(({ name }) => ({ kind, name }))
+    all
+      .filter(({ name }) => (height === Infinity ? name.toLowerCase().includes(word) : name === word))
+      .map(({ name }) => ({ kind, name }))
   return [
     ...(hash ? byHash(source, activity, hash) : []),
     ...(height <= archive.sealed.height ? [{ kind: 'block', height } as const] : []),
