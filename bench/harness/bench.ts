@@ -7,6 +7,9 @@ import { Load, type Sample, type Step } from './load.js'
 import { startProfile } from './profiler.js'
 import type { ReplicaProcess } from './replica.js'
 
+/** A fresh replica's JIT is busy for about this many requests, and it runs at under half its speed at first. */
+const WARM_UP = { requests: 20_000, outstanding: 128, longestMs: 18_000 }
+
 /** Each name ends in its unit. */
 export type Figures = Record<string, number>
 
@@ -97,12 +100,13 @@ export class Bench {
     for (const workload of this.#workloads.values()) await workload.check()
   }
 
-  /** Fresh processes take some thousands of transactions to reach their speed. */
+  /** Does nothing unless a replica has started since the last time. */
   async warm(step: Step): Promise<void> {
     if (!this.#isCold) return
     this.#isCold = false
-    const load = new Load(this.cluster.delay ? 128 : 32, step)
-    await this.sleep(6000)
+    const load = new Load(WARM_UP.outstanding, step)
+    const endMs = performance.now() + this.scaled(WARM_UP.longestMs)
+    await load.reach(this.scaled(WARM_UP.requests), endMs)
     await load.stop()
   }
 

@@ -50,9 +50,9 @@ export class Load {
     })
   }
 
-  /** Waits until this many requests have completed since the start, or one has failed. */
-  async reach(count: number): Promise<void> {
-    while (this.completed < count && !this.#isStopping) await sleep(20)
+  /** Waits until this many requests have completed since the start, one has failed, or the time is up. */
+  async reach(count: number, endMs = Infinity): Promise<void> {
+    while (this.completed < count && !this.#isStopping && performance.now() < endMs) await sleep(20)
   }
 
   take(): Sample {
