@@ -26,7 +26,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     find: 'fastAbort: n - commit + f + 1',
     replace: 'fastAbort: n - commit + f',
     check: 'both-certificates',
-    seed: 342,
+    seed: 773,
   },
   'abort-logged-on-f-votes': {
     file: 'core/src/quorum/tally.ts',
@@ -40,7 +40,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     find: '.size === all.length &&',
     replace: '.size > 0 &&',
     check: 'rule',
-    seed: 1,
+    seed: 81,
   },
   'rule-ignored': {
     file: 'core/src/quorum/tally.ts',
@@ -61,7 +61,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     find: 'if (overtaken || isOvertaken(marker))',
     replace: 'if (false)',
     check: 'serial-replay',
-    seed: 1,
+    seed: 22,
   },
   'no-range-marks': {
     file: 'protocol/src/state/view.ts',
@@ -82,7 +82,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     find: 'Math.max(closer.closedUs, this.forgottenMarksUs)',
     replace: 'closer.closedUs',
     check: 'serial-replay',
-    seed: 12,
+    seed: 91,
   },
   'adds-compared-by-value': {
     file: 'protocol/src/state/entry.ts',
@@ -96,7 +96,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     find: 'if (view.guard(markerKey(transactionId)))',
     replace: 'if (false)',
     check: 'acknowledged',
-    seed: 18,
+    seed: 48,
   },
   'no-epoch-check': {
     file: 'protocol/src/voting/execute.ts',
@@ -110,14 +110,14 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     find: 'if (attempts.isSealed(id)) return replies.sealed(link, role, id, transactionId)',
     replace: '',
     check: 'double-vote',
-    seed: 17,
+    seed: 1,
   },
   'votes-after-closing': {
     file: 'protocol/src/voting/voter.ts',
     find: 'Math.max(closer.closedUs, this.forgottenMarksUs)',
     replace: 'this.forgottenMarksUs',
     check: 'both-certificates',
-    seed: 182,
+    seed: 68,
   },
   'candidates-need-all-reports': {
     file: 'protocol/src/sealing/reports.ts',
