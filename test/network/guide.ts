@@ -27,14 +27,14 @@ export class Machine {
     this.node = new ClusterNode({ member, dir: join(this.cwd, 'node'), http: undefined })
   }
 
-  async shell(script: string) {
-    const options = { cwd: this.cwd, env: { ...process.env, ...this.env } }
+  async shell(script: string, env = {}) {
+    const options = { cwd: this.cwd, env: { ...process.env, ...this.env, ...env } }
     return (await promisify(execFile)('bash', ['-ec', script], options)).stdout
   }
 
-  follow(step: string) {
+  follow(step: string, env = {}) {
     if (!STEPS[step]) throw new Error(`the guide has no step named ${step}`)
-    return this.shell(STEPS[step])
+    return this.shell(STEPS[step], env)
   }
 
   start(env = {}) {
@@ -42,10 +42,15 @@ export class Machine {
   }
 }
 
-export async function createMachines(parent: string, names: string[]) {
+/** Puts `psephos` on every machine's path, and where a voter can import it. */
+export function install(parent: string) {
   mkdirSync(join(parent, 'node_modules/.bin'), { recursive: true })
   symlinkSync(CLI, join(parent, 'node_modules/.bin/psephos'))
   symlinkSync(root, join(parent, 'node_modules/psephos'))
+}
+
+export async function createMachines(parent: string, names: string[]) {
+  install(parent)
   const ports = await choosePorts(names.length)
   return names.map((name, index) => new Machine(parent, name, `127.0.0.1:${ports[index]}`))
 }

@@ -9,15 +9,16 @@ import { TALLY } from './support.js'
 
 // The tests follow docs/operations.md in order, each on the network that the one before it left.
 const parent = temporaryFolder()
-let machines, nodes, ledger, tally, observer
+let machines, newcomer, nodes, ledger, tally, observer
 
 beforeAll(async () => {
-  machines = await createMachines(parent, ['acme', 'globex', 'hooli', 'initech', 'umbrella', 'wayne'])
+  machines = await createMachines(parent, ['acme', 'globex', 'hooli', 'initech', 'umbrella', 'wayne', 'zenith'])
+  newcomer = machines.pop()
   nodes = machines.map(({ node }) => node)
 })
 afterAll(async () => {
   await ledger?.close()
-  await Promise.all([...nodes, observer].map((node) => node?.kill()))
+  await Promise.all([...nodes, observer, newcomer.node].map((node) => node?.kill()))
   rmSync(parent, { recursive: true })
 })
 
@@ -105,6 +106,14 @@ test('a member that lost its disk rejoins with its key', async () => {
   renameSync(copy, key)
   for (const file of ['genesis.json', 'profile.json']) copyFileSync(join(acme.node.dir, file), join(hooli.cwd, file))
   await hooli.follow('join')
+
+  await hooli.shell('chmod 644 node/node.key')
+  expect(await complaint(hooli.follow('start'))).toContain('run chmod 600')
+  await hooli.shell('chmod 600 node/node.key')
+  // With files capped at 32 KiB, its first write fails half-way.
+  const failed = await hooli.shell(`ulimit -f 32\n${STEPS.start}`).catch((error) => error)
+  expect(failed).toMatchObject({ code: 1, stdout: expect.stringContaining('"code":"DISK_FAILED"') })
+
   await hooli.start()
   await votesAgain(hooli.node)
 })
@@ -156,6 +165,21 @@ test("a voter in a node's configuration has its say, and one that is missing sto
   await machine.start(env)
   const dissent = await until('it is heard', async () => (await tally.increment({ key: 'listed' })).dissent[0])
   expect(dissent).toEqual({ member: 'initech', reason: 'initech objects' })
+})
+
+test('a seventh member is voted in, and votes', async () => {
+  const [acme, ...others] = machines
+  await newcomer.follow('enrol')
+  exchange([acme, newcomer], 'zenith.member.json')
+  for (const file of ['genesis.json', 'profile.json']) copyFileSync(join(acme.node.dir, file), join(newcomer.cwd, file))
+  await newcomer.follow('join')
+  newcomer.node.launch({ env: newcomer.env })
+
+  const [id] = /\b[0-9a-f]{64}\b/.exec(await acme.follow('propose', { NEWCOMER: 'zenith' }))
+  for (const machine of others) if ((await machine.follow('approve', { PROPOSAL: id })).includes('enacted')) break
+  const hasSeven = async () => (await tally.increment({ key: 'seven' })).certificate.signers.length === 7
+  await until('all seven sign', hasSeven)
+  expect(JSON.parse(readFileSync(join(acme.node.dir, 'profile.json'), 'utf8')).members).toHaveLength(7)
 })
 
 test('the alerts, the dashboard and the manual name only metrics that a node has', async () => {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Committee, KeyPair } from '@psephos/core'
-import type { AttemptRecord, LinkListener, Replica } from '@psephos/protocol'
+import type { LinkListener, Replica } from '@psephos/protocol'
 import { createExecutor } from '@psephos/sandbox'
 import type { Ledger } from '@psephos/sdk'
 import { writeJsonFile } from '@psephos/sdk/files'
@@ -10,7 +10,7 @@ import { openTransport, type PeerState, type Transport } from '@psephos/transpor
 import { systemClock } from '@psephos/transport/clock'
 import { pino, type Logger } from 'pino'
 import { backupLines } from './backup/format.js'
-import { DiskWatch } from './care/disk-watch.js'
+import { Fitness } from './care/fitness.js'
 import { jobLines } from './control/jobs.js'
 import { serveControls } from './control/server.js'
 import { Enactor } from './enactment/enactor.js'
@@ -33,8 +33,6 @@ import type { NodeHost } from './retention/snapshot.js'
 import type { NodeStatus } from './status.js'
 import { VERSION } from './version.js'
 import { createReplica, LiveSettings } from './replica.js'
-
-const DRAIN_MS = 1000
 
 /** One member's replica, or an observer, wired to LevelDB, libp2p and HTTP. It logs JSON to standard output. */
 export async function startNode(dir: string, keyOptions: KeyOptions = {}): Promise<Node> {
@@ -93,21 +91,11 @@ async function assemble(
   watchForSnapshot(replica, config, wantsSnapshot)
   const settings = new LiveSettings(dir, stored, executor, replica)
 
-  let isDraining = false
-  let outdated: 'OUTDATED' | undefined
-  const review = (): void => {
-    replica.suspendVoting(isDraining ? 'DRAINING' : room.room === 'enough' ? outdated : 'DISK_LOW')
-    disk.hold(room.room === 'full')
-  }
-  const room = new DiskWatch(dir, config.minFreeDiskMb, () => {
-    const { freeMb } = room
-    if (room.room !== 'enough') log.warn({ code: 'DISK_LOW', freeMb }, `DISK_LOW: make room under ${dir}`)
-    review()
-  })
-  await room.start()
-  atClose(() => room.stop())
+  const fitness = new Fitness(folder, replica, disk, log)
+  await fitness.diskWatch.start()
+  atClose(() => fitness.diskWatch.stop())
 
-  const transport = await listen(folder, key, replica, log)
+  const transport = await listen(folder, key, fitness, log)
   atClose(() => transport.close())
   const started = new Promise<void>((done) => replica.start(done))
 
@@ -122,7 +110,7 @@ async function assemble(
       pid: process.pid,
       http,
       links: transport.linkCount,
-      freeDiskMb: room.freeMb,
+      freeDiskMb: fitness.diskWatch.freeMb,
       ...state,
       peers: state.peers.map((peer) => ({ ...peer, problem: problems.get(peer.key) })),
     }
@@ -157,13 +145,10 @@ async function assemble(
     await started
     const enactor = new Enactor({ replica, clock: systemClock, log, connect: connectAsNode })
     atClose(() => enactor.stop())
-    watchExecutionVersion(replica, log, () => {
-      outdated = 'OUTDATED'
-      review()
-    })
+    watchExecutionVersion(replica, log, () => fitness.markOutdated())
     for (let waitMs = 10; !replica.status().ready; waitMs = Math.min(waitMs + 1, 250)) {
       // A node that has been stopped is never ready.
-      await (isDraining ? new Promise(() => {}) : sleep(waitMs))
+      await (fitness.isDraining ? new Promise(() => {}) : sleep(waitMs))
     }
     await clearLostState(dir)
     keepProfile(folder, replica, log)
@@ -174,9 +159,7 @@ async function assemble(
   return {
     ready: becomeReady(),
     async stop() {
-      isDraining = true
-      review()
-      await drain(replica)
+      await fitness.drain()
       await close()
       log.info({}, 'stopped')
     },
@@ -208,14 +191,4 @@ function keepProfile({ dir, genesis }: Folder, replica: Replica, log: Logger): v
     )
   if (replica.parts.committee.epoch > 0) write(replica.parts.committee)
   replica.watch((event) => event.type === 'epoch' && write(event.committee))
-}
-
-/** A driver may still need this node to log a decision on what it has voted for. */
-async function drain(replica: Replica): Promise<void> {
-  const { attempts } = replica.parts
-  const records = attempts.windowsThrough(Infinity).flatMap((windowUs) => attempts.inWindow(windowUs))
-  const isOpen = (record: AttemptRecord): boolean =>
-    record.vote !== undefined && !record.certificate && !attempts.isSealed(record.id)
-  const deadlineMs = performance.now() + DRAIN_MS
-  while (records.some(isOpen) && performance.now() < deadlineMs) await sleep(10)
 }

@@ -2,9 +2,8 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom
 import type { NodeStatus } from '../status.js'
 
 /** Each is reported as 0 while it is absent, so that an alert can tell "cleared" from "never scraped". */
-const CONDITIONS = 'STARTING NO_QUORUM BEHIND LOST_STATE CLOCK_SKEW BACKPRESSURE BLOCK_DAMAGED DISK_LOW DRAINING'.split(
-  ' ',
-)
+const CONDITIONS =
+  'STARTING NO_QUORUM BEHIND LOST_STATE CLOCK_SKEW BACKPRESSURE BLOCK_DAMAGED DISK_LOW OUTDATED DRAINING'.split(' ')
 
 const GAUGES: Record<string, [help: string, read: (status: NodeStatus) => number]> = {
   ready: ['1 while the node serves, and votes if it is a member', ({ ready }) => Number(ready)],
