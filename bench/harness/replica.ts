@@ -76,7 +76,7 @@ export class ReplicaProcess {
   }
 
   async setSettings(policy: string, settings: object): Promise<void> {
-    await (await findRunningNode(this.dir))!.setSettings(policy, settings)
+    await (await findRunningNode(this.dir))!.setSettings({ policy, settings })
   }
 
   /** Gives the function that ends the profile and writes it. */

@@ -52,6 +52,12 @@ describe('members vote by their own settings, which change with no restart', () 
     expect([code, stderr]).toEqual([1, expect.stringContaining(message)])
     expect(await cluster.json('settings', 'show', '--dir', dir)).toEqual({})
   })
+
+  test('a policy that is not deployed yet can be given its settings in advance', async () => {
+    const { dir } = cluster.nodes[4]
+    await cluster.json('settings', 'set', 'coming', '{"limit":"5"}', '--in-advance', '--dir', dir)
+    expect(await cluster.json('settings', 'show', 'coming', '--dir', dir)).toEqual({ limit: '5' })
+  })
 })
 
 test('100 callers that each add 1 to one key make 100, and none sees a conflict', async () => {

@@ -125,7 +125,7 @@ test('an observer follows the chain, and serves HTTPS', async () => {
     -keyout observer/tls.key -out observer/tls.pem`)
   observer = new ClusterNode({ member: 'the observer', dir: join(acme.cwd, 'observer'), http: undefined })
   const tls = { PSEPHOS_TLS_CERTIFICATE: 'tls.pem', PSEPHOS_TLS_KEY: 'tls.key' }
-  await observer.start({ env: { ...acme.env, ...tls, PSEPHOS_LISTEN: '/ip4/127.0.0.1/tcp/0' } })
+  await observer.start({ env: { ...acme.env, ...tls } })
   await increment('observed')
   await sharedHead([...nodes, observer])
 

@@ -128,7 +128,7 @@ async function assemble(
   atClose(
     await serveControls(dir, {
       status,
-      setSettings: (policy, json) => settings.set(policy, json).then(() => log.info({ policy }, 'settings changed')),
+      setSettings: (change) => settings.set(change).then(() => log.info({ policy: change.policy }, 'settings changed')),
       backup: (withSettings) =>
         backupLines(disk.db, { network, nodeKey, settings: withSettings ? settings.current : {} }),
       job: (name, request) => jobLines(disk.db, name, request),

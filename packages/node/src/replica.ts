@@ -14,7 +14,7 @@ import { createExecutor, type ContractExecutor } from '@psephos/sandbox'
 import { generateKey } from '@psephos/sdk/keys'
 import { systemClock } from '@psephos/transport/clock'
 import { openDatabase, readFolder, type Folder } from './folder/folder.js'
-import { readSettings, writeSettings, type Settings } from './folder/settings.js'
+import { readSettings, writeSettings, type Settings, type SettingsChange } from './folder/settings.js'
 import { NodeError } from './node-error.js'
 
 type Wiring = Pick<ReplicaOptions, 'disk' | 'log' | 'lostState' | 'onCommittee' | 'key'>
@@ -58,10 +58,10 @@ export class LiveSettings {
   ) {}
 
   /** Changes take their turn, so that the file ends as the executor does. */
-  set(policy: string, json: unknown): Promise<void> {
+  set({ policy, settings, inAdvance }: SettingsChange): Promise<void> {
     const saved = this.#saved.then(async () => {
-      await withCommitted(this.replica, (state) => this.executor.setSettings(policy, json, state))
-      this.current = { ...this.current, [policy]: json }
+      await withCommitted(this.replica, (state) => this.executor.setSettings(policy, settings, state, inAdvance))
+      this.current = { ...this.current, [policy]: settings }
       await writeSettings(this.dir, this.current).catch(({ message }: Error) => {
         throw new NodeError('INVALID_FOLDER', `the settings were not saved, and will not outlast a restart: ${message}`)
       })
@@ -72,7 +72,7 @@ export class LiveSettings {
 }
 
 /** For a node that is not running: the policy's schema comes from its sealed state. */
-export async function setSettingsOffline(dir: string, policy: string, json: unknown): Promise<void> {
+export async function setSettingsOffline(dir: string, change: SettingsChange): Promise<void> {
   const folder = await readFolder(dir)
   const disk = await openDatabase(dir)
   try {
@@ -81,7 +81,7 @@ export async function setSettingsOffline(dir: string, policy: string, json: unkn
     replica.stop()
     // A node that has never run has yet to store the genesis state.
     replica.parts.storage.commit(() => {})
-    await new LiveSettings(dir, await readSettings(dir), executor, replica).set(policy, json)
+    await new LiveSettings(dir, await readSettings(dir), executor, replica).set(change)
   } finally {
     await disk.close()
   }

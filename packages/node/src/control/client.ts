@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers'
 import { readJsonFile, stamp } from '@psephos/sdk/files'
 import * as v from 'valibot'
 import { pathsOf } from '../folder/paths.js'
+import type { SettingsChange } from '../folder/settings.js'
 import { NodeError } from '../node-error.js'
 import type { NodeStatus } from '../status.js'
 import { linesOf } from '../storage/lines.js'
@@ -14,7 +15,7 @@ const SILENCE_MS = 15_000
 export interface RunningNode {
   pid: number
   status(): Promise<NodeStatus>
-  setSettings(policy: string, settings: unknown): Promise<void>
+  setSettings(change: SettingsChange): Promise<void>
   backup(withSettings: boolean): Promise<AsyncIterable<Buffer>>
   /** Gives its lines. */
   job(name: string, request: unknown): Promise<AsyncIterable<string>>
@@ -54,7 +55,7 @@ export async function findRunningNode(dir: string): Promise<RunningNode | undefi
   const node: RunningNode = {
     pid,
     status: async () => (await json(await ask('/status'))) as NodeStatus,
-    setSettings: async (policy, settings) => void (await json(await ask('/settings', { policy, settings }))),
+    setSettings: async (change) => void (await json(await ask('/settings', change))),
     backup: (withSettings) => ask('/backup', { withSettings }),
     job: async (name, request) => linesOf(await ask('/job', { name, request })),
   }

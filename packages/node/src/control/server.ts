@@ -3,13 +3,14 @@ import { rm } from 'node:fs/promises'
 import { Readable } from 'node:stream'
 import { writeJsonFile } from '@psephos/sdk/files'
 import { pathsOf } from '../folder/paths.js'
+import type { SettingsChange } from '../folder/settings.js'
 import { createFastify } from '../http/fastify.js'
 import type { NodeStatus } from '../status.js'
 import type { JobName } from './jobs.js'
 
 export interface Controls {
   status(): NodeStatus
-  setSettings(policy: string, settings: unknown): Promise<void>
+  setSettings(change: SettingsChange): Promise<void>
   backup(withSettings: boolean): AsyncIterable<string>
   job(name: JobName, request: unknown): AsyncIterable<string>
 }
@@ -33,8 +34,8 @@ export async function serveControls(dir: string, controls: Controls): Promise<()
   app.post<{ Body: { withSettings: boolean } }>('/backup', async ({ body }) =>
     Readable.from(controls.backup(body.withSettings), { objectMode: false }),
   )
-  app.post<{ Body: { policy: string; settings: unknown } }>('/settings', async ({ body }) => {
-    await controls.setSettings(body.policy, body.settings)
+  app.post<{ Body: SettingsChange }>('/settings', async ({ body }) => {
+    await controls.setSettings(body)
     return {}
   })
   app.post<{ Body: { name: JobName; request: unknown } }>('/job', async ({ body }) =>

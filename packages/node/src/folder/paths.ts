@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path'
 
 export type FolderPaths = Record<
-  'dir' | 'config' | 'genesis' | 'key' | 'settings' | 'db' | 'snapshot' | 'control' | 'lostState' | 'profile',
+  'dir' | 'config' | 'genesis' | 'key' | 'settings' | 'db' | 'snapshot' | 'control' | 'lostState' | 'profile' | 'member',
   string
 >
 
@@ -17,6 +17,7 @@ export function pathsOf(folder: string): FolderPaths {
     db: join(dir, 'db'),
     snapshot: join(dir, 'db.snapshot'),
     control: join(dir, 'control.json'),
+    member: join(dir, 'member.json'),
     profile: join(dir, 'profile.json'),
     lostState: join(dir, 'lost-state.json'),
   }

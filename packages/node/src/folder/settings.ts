@@ -6,6 +6,13 @@ import { pathsOf } from './paths.js'
 /** This member's private settings, by policy, as JSON. */
 export type Settings = Record<string, unknown>
 
+export interface SettingsChange {
+  policy: string
+  settings: unknown
+  /** The policy may be one that this node has not seen deployed yet. Its settings are then checked when it is. */
+  inAdvance?: boolean
+}
+
 /** Not `v.record`, which drops a policy named `constructor`. */
 export const settingsSchema = v.custom<Settings>(
   (value) => typeof value === 'object' && value !== null && !Array.isArray(value),

@@ -115,7 +115,7 @@ export class Readiness {
     const flags = {
       STARTING: this.isMember && (!this.#checked || time.nowUs() === undefined),
       NO_QUORUM: connected < committee.quorums.live,
-      BEHIND: this.isBehind,
+      BEHIND: this.isBehind || (!this.isMember && this.#isStale()),
       LOST_STATE: this.isLost,
       CLOCK_SKEW: time.isSkewed,
       BACKPRESSURE: attempts.fullness > NEARLY_FULL,
@@ -123,6 +123,13 @@ export class Readiness {
     }
     const raised = Object.entries(flags).flatMap(([condition, holds]) => (holds ? [condition] : []))
     return this.suspended ? [...raised, this.suspended] : raised
+  }
+
+  /** An observer hears no heartbeats, so only its own clock can tell it that it trails. */
+  #isStale(): boolean {
+    const { clock, archive, timing } = this.parts
+    const allowedMs = timing.graceMs + timing.idleMs + BEHIND_WINDOWS * timing.windowMs
+    return clock.nowUs() - archive.sealed.throughUs > allowedMs * 1000
   }
 
   #announce(): void {

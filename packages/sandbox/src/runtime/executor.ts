@@ -95,11 +95,13 @@ export class ContractExecutor implements Executor {
 
   /**
    * Replaces this member's settings for a policy, from the next vote on. Storing them is the caller's job.
+   * @param inAdvance Accepts settings for a policy that is not deployed yet.
    * @throws InvalidValue, and then changes nothing
    */
-  setSettings(policy: string, json: unknown, state: StateReader): void {
+  setSettings(policy: string, json: unknown, state: StateReader, inAdvance = false): void {
     const manifest = this.manifest(policy, state)
     if (manifest?.kind === 'policy') return this.#settings.set(manifest, json)
+    if (inAdvance && !manifest) return this.#settings.setUnchecked(policy, json)
     const known = this.catalog.records(state).filter(({ kind }) => kind === 'policy')
     throw new InvalidValue(
       `no policy is named ${quote(policy)}; deployed are: ${listed(known.map(({ name }) => name))}`,

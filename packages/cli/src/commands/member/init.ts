@@ -36,6 +36,7 @@ export default defineCommand<Options, [name: string]>({
     const member = signMember({ name, addresses: options.address.map(toMultiaddr), officers, threshold }, key)
     if (isNew) await saveKey(keyPath, key, { passphrase })
     await writeJsonFile(out, member)
+    await writeJsonFile(pathsOf(dir).member, member, { replace: true })
     output.result({ member: name, nodeKey: member.key, keyFile: keyPath, memberFile: out }, [
       `${isNew ? 'Made' : 'Kept'} the node key in ${keyPath}. It never leaves this machine, but for a safe copy.`,
       `Hand ${out} to the other members, and confirm its node key with them by another route:`,

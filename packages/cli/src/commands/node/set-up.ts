@@ -25,10 +25,10 @@ export function refuseIfSetUp(dir: string): void {
   }
 }
 
-/** A node whose only address is on loopback listens there alone. */
+/** A node whose only address is on loopback listens there alone. One with none, such as an observer, only dials. */
 export function configFor({ port, httpPort }: SetUpOptions, own: Member | undefined): Partial<NodeConfig> {
-  const [, family = 'ip4', host = '', ownPort = '7400'] =
-    /^\/(\w+)\/(.+)\/tcp\/(\d+)$/.exec(own?.addresses[0] ?? '') ?? []
+  if (!own && !port) return { listen: [], httpPort }
+  const [, family = 'ip4', host = '', ownPort] = /^\/(\w+)\/(.+)\/tcp\/(\d+)$/.exec(own?.addresses[0] ?? '') ?? []
   const isLocal = own?.addresses.length === 1 && /^(127(\.\d+){3}|::1)$/.test(host)
   const bound = family.endsWith('6') ? `/ip6/${isLocal ? host : '::'}` : `/ip4/${isLocal ? host : '0.0.0.0'}`
   return { listen: [`${bound}/tcp/${port ?? ownPort}`], httpPort }

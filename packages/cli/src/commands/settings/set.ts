@@ -16,19 +16,21 @@ function parseSettings(text: string): unknown {
   }
 }
 
-export default defineCommand<FolderOptions, [policy: string, json: string]>({
+export default defineCommand<FolderOptions & { inAdvance?: boolean }, [policy: string, json: string]>({
   example: `psephos settings set token-rules '{"blocked":["carol@member-3"]}' --dir .psephos/member-2`,
   configure: (command) =>
     command
       .argument('<policy>', "the policy's name")
       .argument('<json>', 'all of its settings, or @FILE to read them from a file')
-      .addOption(dirOption()),
-  async run(output, { dir }, policy, json) {
+      .addOption(dirOption())
+      .option('--in-advance', 'accept a policy that is not deployed yet, so that the first vote on it has them'),
+  async run(output, { dir, inAdvance }, policy, json) {
     const settings = parseSettings(
       json.startsWith('@') ? new TextDecoder().decode(await readFile(json.slice(1))) : json,
     )
     const node = await findRunningNode(dir)
-    await (node ? node.setSettings(policy, settings) : setSettingsOffline(dir, policy, settings))
+    const change = { policy, settings, inAdvance }
+    await (node ? node.setSettings(change) : setSettingsOffline(dir, change))
     output.result(
       { policy, live: node !== undefined },
       `Saved. They apply to ${policy} ${node ? "from this node's next vote" : 'once the node is started'}.`,

@@ -12,7 +12,11 @@ export class Settings {
   /** @throws InvalidValue, and then changes nothing */
   set(policy: Manifest, json: unknown): void {
     fromPlainJson(policy.settings, json)
-    this.#plain.set(policy.name, structuredClone(json))
+    this.setUnchecked(policy.name, json)
+  }
+
+  setUnchecked(policy: string, json: unknown): void {
+    this.#plain.set(policy, structuredClone(json))
     this.#checked = new WeakMap()
   }
 
