@@ -64,6 +64,12 @@ groups:
         annotations:
           summary: Writes are slow
           runbook: docs/monitoring.md#slowdisk
+      - alert: Outdated
+        expr: psephos_condition{condition="OUTDATED"} == 1
+        labels: { severity: critical }
+        annotations:
+          summary: The node needs a newer release
+          runbook: docs/monitoring.md#outdated
       - alert: Equivocation
         expr: psephos_equivocations_total > 0
         labels: { severity: critical }

@@ -1,7 +1,17 @@
 import { join, resolve } from 'node:path'
 
 export type FolderPaths = Record<
-  'dir' | 'config' | 'genesis' | 'key' | 'settings' | 'db' | 'snapshot' | 'control' | 'lostState' | 'profile' | 'member',
+  | 'dir'
+  | 'config'
+  | 'genesis'
+  | 'key'
+  | 'settings'
+  | 'db'
+  | 'snapshot'
+  | 'control'
+  | 'lostState'
+  | 'profile'
+  | 'member',
   string
 >
 
