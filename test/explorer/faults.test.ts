@@ -100,6 +100,18 @@ test('a transaction is watched through pending, applicable, committed and sealed
   expect(tab.problems).toEqual([])
 })
 
+test('a transaction shows the undecided write that it waited on', async () => {
+  const mint = (await cluster.connect('officer-1')).contract('token').mint
+  const frozen = cluster.nodes.slice(3)
+  for (const node of frozen) node.signal('SIGSTOP')
+  const first = await mint.submit({ to: 'carol@member-3', amount: 1n })
+  await tab.visit(`/tx/${first.id}`, first.id, 'This node: approved')
+  const second = await mint.submit({ to: 'carol@member-3', amount: 2n })
+  await tab.visit(`/tx/${second.id}`, second.id, 'For an undecided write to token.balances carol@member-3')
+  for (const node of frozen) node.signal('SIGCONT')
+  await Promise.all([first.wait(), second.wait()])
+})
+
 test('two votes by one member on one attempt are shown as proof of misbehaviour', async () => {
   const { genesisHash: network, members } = cluster.profile
   const key = await loadKey(join(cluster.nodes[4].dir, 'node.key'))

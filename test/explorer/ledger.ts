@@ -22,10 +22,20 @@ export async function populate(cluster) {
   const pay = (to, amount) => coin.transfer({ to, amount })
   await mint({ to: 'alice@member-1', amount: 1_000_000n })
   const unanimous = await pay('bob@member-2', 1200n)
-  const disputed = await pay('carol@member-3', 25_000n)
+  let [previous, disputed] = [unanimous, await pay('carol@member-3', 25_000n)]
+  // On a busy machine, a vote can come too late for the certificate.
+  while (disputed.certificate.votes.length < 6) {
+    previous = await (
+      await cluster.connect('carol')
+    )
+      .contract('token')
+      .transfer({ to: 'alice@member-1', amount: 25_000n })
+    disputed = await pay('carol@member-3', 25_000n)
+  }
   await Promise.all([310n, 75n, 4800n].map((amount) => pay('bob@member-2', amount)))
   return {
     unanimous: unanimous.id,
+    previous: previous.id,
     disputed: disputed.id,
     failed: await idOfFailure(pay('bob@member-2', 9_000_000n), 'CONTRACT_FAILED'),
     rejected: await idOfFailure(pay('dave@member-4', 500n), 'POLICY_REJECTED'),

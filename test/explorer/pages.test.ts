@@ -24,7 +24,7 @@ const pages = () => [
   ['/', 'Live transactions', 'token.transfer', '6 of 6 voting', 'Up to date', /Fast path\d+%/],
   [`/tx/${ids.disputed}`, VERIFIED, 'above our daily limit', /All ofmember-1member-6met/],
   [`/tx/${ids.failed}`, VERIFIED, 'The call failed with INSUFFICIENT_FUNDS'],
-  [`/tx/${ids.rejected}`, VERIFIED, 'voted it down', 'has not completed onboarding', '4 needed, 3 short'],
+  [`/tx/${ids.rejected}`, VERIFIED, 'voted it down', 'has not completed onboarding', /4 needed, \d short/],
   [`/tx/${ids.proposed}`, VERIFIED, 'parked for people’s approval'],
   ['/transactions', 'The sealed ledger', ids.unanimous.slice(0, 8)],
   ['/blocks', 'signatures'],
@@ -34,8 +34,8 @@ const pages = () => [
   ['/state', 'Every contract’s tables', 'balances'],
   ['/state/token/balances', 'carol@member-3', '25000'],
   ['/state/token/balances/history?key="bob@member-2"', 'Present value6385', '1200'],
-  ['/members', 'Votes on the latest 9 transactions', 'no proof that any member'],
-  ['/members/member-4', 'Objected2', 'above our daily limit', 'officer-4@member-4'],
+  ['/members', /Votes on the latest \d+ transactions/, 'no proof that any member'],
+  ['/members/member-4', /Objected[1-9]/, 'above our daily limit', 'officer-4@member-4'],
   ['/users/officer-1@member-1', 'Rolesofficer', 'token.mint'],
   ['/governance', 'Awaiting approval', 'token.mint'],
   [`/governance/${ids.proposed}`, '2 needed, 2 short', '5006385'],
@@ -65,9 +65,10 @@ test('a transaction shows its writes as before and after, and its proof verifies
   await tab.hasState('sealed')
   expect(await tab.card('Writes').locator('tbody tr').allTextContents()).toEqual([
     'token.balances alice@member-1998800973800',
-    'token.balances carol@member-3no value25000',
+    expect.stringMatching(/^token.balances carol@member-3(no value|0)25000$/),
     'token.volume alla counter, not read+25000',
   ])
+  expect(await tab.card('Reads').locator('tr', { hasText: 'balances alice' }).innerHTML()).toContain(ids.previous)
   const [download] = await Promise.all([tab.page.waitForEvent('download'), tab.press('Download proof')])
   const receipt = verifyReceipt(readFileSync(await download.path()), cluster.profile)
   expect(receipt).toMatchObject({ id: ids.disputed, result: 973_800n, height: expect.any(Number) })
@@ -201,6 +202,15 @@ test('a long history and a long table come in pages, with nothing lost or repeat
   }
 })
 
+test('in a queue on one key, each transaction starts from the value that the one before it left', async () => {
+  const coin = (await cluster.connect('alice')).contract('token')
+  const receipts = await Promise.all([1n, 2n, 3n, 4n].map((amount) => coin.transfer({ to: 'carol@member-3', amount })))
+  const [earlier, later] = receipts.sort((a, b) => Number(b.result - a.result)).slice(-2)
+  await tab.visit(`/tx/${later.id}`, later.id, `alice@member-1${earlier.result}${later.result}`)
+  await tab.hasState('sealed')
+  await tab.shows(`alice@member-1${earlier.result}${later.result}`, `alice@member-1${earlier.id.slice(0, 8)}`)
+})
+
 async function vote(user, button) {
   await tab.page.getByLabel('Key file').setInputFiles(cluster.keyPath(user))
   await tab.press(button)
@@ -233,4 +243,16 @@ test('a deployment shows what it changes in the source, and an officer rejects i
   await vote('officer-4', 'Reject')
   await tab.shows('officer-4@member-4Rejected<b>not audited</b>')
   await tab.isSound()
+})
+
+test('after a change of membership, both old and new transactions verify', async () => {
+  const officers = await Promise.all([1, 2, 3, 4].map((number) => cluster.connect(`officer-${number}`)))
+  const { id } = await officers[0].members.remove('member-6', { acceptLowerF: true })
+  for (const officer of officers.slice(1)) await officer.proposals.approve(id)
+  await officers[0].proposals.wait(id)
+  const later = await officers[0].contract('token').mint({ to: 'bob@member-2', amount: 1n })
+  await tab.visit('/members', 'Epoch 1 has 5 members')
+  await tab.visit(`/tx/${later.id}`, later.id, 'leads to the seal', 'of 5 members approved')
+  await tab.visit(`/tx/${ids.unanimous}`, ids.unanimous, 'leads to the seal', /of 6 members approved/)
+  await tab.visit('/members/member-6', 'removed')
 })

@@ -57,7 +57,7 @@ function SearchBox() {
         type="search"
         aria-label="Search"
         aria-keyshortcuts="/"
-        placeholder="Transaction, block, user, contract or key"
+        placeholder="Id, height, user, contract or key"
         maxLength={4096}
         autoCapitalize="off"
         spellCheck={false}

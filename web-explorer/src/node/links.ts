@@ -24,8 +24,13 @@ export function addressOf(match: Match): string {
 
 /** Undefined for the protocol's own keys and the entries of an index. */
 export function rowAt(stateKey: string): { contract: string; table: string; key: string } | undefined {
-  const row = parseStateKey(stateKey)
-  return row && { ...row, key: encodeValue(row.key) }
+  try {
+    const row = parseStateKey(stateKey)
+    return row && { ...row, key: encodeValue(row.key) }
+  } catch {
+    // The key in an abort vote is whatever that member chose to sign.
+    return undefined
+  }
 }
 
 export function isHash(text: string): boolean {

@@ -41,16 +41,20 @@ export function Reason({ vote: { mark, cause, detail, path } }: { vote: MemberVo
 const COLUMNS: Column<MemberVote[]>[] = [
   { name: 'Vote', cell: ([vote]) => <Marked mark={vote!.mark} />, look: 'tight' },
   {
-    name: 'Members',
+    name: 'Members, and their reason',
     cell: (votes) => (
-      <span className="tags">
-        {votes.map(({ member }) => (
-          <MemberLink key={member} name={member} />
-        ))}
-      </span>
+      <>
+        <span className="tags">
+          {votes.map(({ member }) => (
+            <MemberLink key={member} name={member} />
+          ))}
+        </span>
+        <div>
+          <Reason vote={votes[0]!} />
+        </div>
+      </>
     ),
   },
-  { name: 'Reason', cell: ([vote]) => vote!.mark !== 'approved' && <Reason vote={vote!} />, look: 'half' },
 ]
 
 function grouped(votes: MemberVote[]): MemberVote[][] {
@@ -105,7 +109,7 @@ export function Votes({ ballot: { votes, rule } }: { ballot: Ballot }) {
           <RuleParts rule={rule} votes={votes} />
         </div>
       )}
-      <Table rows={grouped(votes)} columns={approvals === n ? COLUMNS.slice(0, 2) : COLUMNS} stacked />
+      <Table rows={grouped(votes)} columns={COLUMNS} />
     </Card>
   )
 }

@@ -21,7 +21,7 @@ export function utc(timeMs: number): string {
 export function Ago({ timeMs }: { timeMs: number }) {
   const ageMs = (useStatus()?.nowMs ?? Date.now()) - timeMs
   const [unit, unitMs] = UNITS.find(([, sizeMs]) => Math.abs(ageMs) >= sizeMs) ?? UNITS[3]
-  const span = `${Math.floor(Math.abs(ageMs) / unitMs)} ${unit}`
+  const span = `${Math.round(Math.abs(ageMs) / unitMs)} ${unit}`
   return (
     <time className="nowrap" dateTime={new Date(timeMs).toISOString()} title={utc(timeMs)}>
       {Math.abs(ageMs) < 2000 ? 'just now' : ageMs > 0 ? `${span} ago` : `in ${span}`}

@@ -5,6 +5,8 @@ export const EXPLORER_LIMITS = {
   listedValueLength: 16 * 1024,
   /** The writes of one transaction for which the earlier value is looked up. */
   writesCompared: 50,
+  /** The reads of one transaction for which the writer is looked up. */
+  readsTraced: 12,
   /** How far back a voting record or a user's activity looks. */
   recentTransactions: 1000,
   recentRejections: 100,

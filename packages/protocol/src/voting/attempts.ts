@@ -34,7 +34,7 @@ export class AttemptRecord {
   contents: { attempt: Attempt; transactionId: Hex } | undefined
   /** While it waits to be executed. */
   task: Task | undefined
-  /** The key that its task last waited on, once that task has ended. */
+  /** The key on which it waited for an undecided write, if any: held, or with a conditional vote. */
   heldOn: string | undefined
   /** Who has asked, and has had no vote yet. */
   waiting: [Link, Role][] = []

@@ -151,6 +151,7 @@ export class Voter {
     if (isConflict || assumed.size > 0 || task.heldOn)
       this.#contendedUntilUs = clock.monotonicUs() + 2 * timing.idleMs * 1000
     const [assumption] = assumed
+    if (assumption) record.heldOn = assumption[1]
     // Only a plain commit can be conditional. Any other verdict waits for state that is certain.
     if (assumption && !isConflict && (verdict.type !== 'commit' || verdict.executed.effects.rule)) {
       task.assumes = () => false

@@ -56,7 +56,7 @@ function Versions({ name }: { name: string }) {
                   { name: 'Code', cell: ({ code }) => <Id href={to.code(code)}>{code}</Id> },
                   {
                     name: 'Deployed',
-                    cell: ({ by }) => (by ? <TransactionLink id={by.id} /> : <BlockLink height={0} />),
+                    cell: ({ by, height }) => (by ? <TransactionLink id={by.id} /> : <BlockLink height={height} />),
                   },
                 ]}
               />

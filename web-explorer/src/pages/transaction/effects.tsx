@@ -5,6 +5,7 @@ import { rowAt } from '../../node/links.js'
 import { Card } from '../../widgets/page.js'
 import { Table, type Column } from '../../widgets/table.js'
 import { counted, Id, Text } from '../../widgets/text.js'
+import { TransactionLink } from '../../widgets/transactions.js'
 import { Digits, StateKey, StoredValue } from '../../widgets/value.js'
 
 export interface Difference {
@@ -53,9 +54,9 @@ export function Writes({ effects: { writes }, before }: { effects: Effects; befo
   )
 }
 
-export function Reads({ effects: { reads, ranges } }: { effects: Effects }) {
+export function Reads({ effects: { reads, ranges }, writers }: { effects: Effects; writers: (string | null)[] }) {
   const rows = [
-    ...reads.map(([key, version]) => ({ what: <StateKey stateKey={key} />, version })),
+    ...reads.map(([key, version], at) => ({ what: <StateKey stateKey={key} />, version, writer: writers[at] })),
     ...ranges.map(([from, , version]) => ({
       what: (
         <>
@@ -63,15 +64,18 @@ export function Reads({ effects: { reads, ranges } }: { effects: Effects }) {
         </>
       ),
       version,
+      writer: null,
     })),
   ]
   return (
     <Card title="Reads">
       <Table
+        stacked
         rows={rows}
         empty="It read nothing."
         columns={[
           { name: 'Key', cell: ({ what }) => what },
+          { name: 'Written by', cell: ({ writer }) => writer && <TransactionLink id={writer} />, look: 'tight' },
           {
             name: 'Version',
             cell: ({ version }) => (version ? <Id>{version}</Id> : <span className="muted">absent</span>),

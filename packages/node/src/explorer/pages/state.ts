@@ -63,7 +63,13 @@ export async function keyPage(
   let block = await lastBlockOf(source, stateKey, from.height)
   for (; block; block = await lastBlockOf(source, stateKey, block.height - 1)) {
     const { height } = block
-    if (height === 0) rows.push({ height, operation: 'put', value: listed(block.value) })
+    // The genesis, like the last block that was pruned, leaves a value and no transaction.
+    if (height <= source.parts.archive.prunedHeight) {
+      return {
+        value,
+        rows: [...rows, { height, operation: block.value ? 'put' : 'delete', value: listed(block.value) }],
+      }
+    }
     for (const index of block.indices.reverse()) {
       if (height === from.height && index > from.index) continue
       if (rows.length === pageRows) return { value, rows, next: cursorOf({ height, index }) }

@@ -40,17 +40,19 @@ async function commitOf(source: Source, id: Hex, transaction: Transaction, place
       place ? (await writeBefore(source, key, place)).value : new View(tail, certificate.attempt, [], false).get(key),
     )
   })
-  const [proof, ...values] = await Promise.all([proofFor(source, id), ...before])
-  return { proof, effects, before: values }
+  const writers = effects.reads
+    .slice(0, EXPLORER_LIMITS.readsTraced)
+    .map(async ([key, version]) => (version && (await writerBefore(source, key, transaction, place))) || null)
+  const [proof, values, ids] = await Promise.all([proofFor(source, id), Promise.all(before), Promise.all(writers)])
+  return { proof, effects, before: values, writers: ids }
 }
 
 async function writerBefore(source: Source, key: string, { certificate }: Transaction, place?: Place) {
   const { tail, attempts, archive, verifier } = source.parts
-  if (!place) {
-    const [writer] = tail.writersOf(key, certificate.attempt)
-    return writer && attempts.get(writer.id)?.contents?.transactionId
-  }
-  const { at } = await writeBefore(source, key, place)
+  const unsealed = place ? undefined : tail.writersOf(key, certificate.attempt).find(({ committed }) => committed)
+  if (unsealed) return attempts.get(unsealed.id)?.contents?.transactionId
+  const { at } = await writeBefore(source, key, place ?? { height: archive.sealed.height + 1, index: 0 })
+  await source.pause()
   const writer = at && archive.transactionAt(at)
   return writer && transactionIdOf(verifier.network, writer.attempt)
 }

@@ -92,6 +92,8 @@ export interface TransactionDetail extends TransactionRow {
     effects: Effects
     /** For the first writes, what each key held before. */
     before: Stored[]
+    /** For the first reads, the last transaction to write each key before it, if this node has that one. */
+    writers: (Hex | null)[]
   }
 }
 
@@ -131,7 +133,7 @@ export interface StateRow {
 
 export interface Change {
   height: number
-  /** Absent at the genesis. */
+  /** Absent at the genesis, and where the block has been pruned. */
   by?: TransactionRow
   operation: 'put' | 'delete' | 'add'
   value: Stored
