@@ -139,3 +139,14 @@ test('a replica that was down fetches a block of many chunks, in several replies
   expect(absent.replica.status().counters).toMatchObject({ blocksFetched: 1, transactionsSealed: 100 })
   expect(replies).toBeGreaterThan(1)
 })
+
+test('an observer that is restored from a backup has no votes to forget, and is ready', () => {
+  const { cluster, alice } = startCluster({ observers: 1 })
+  const observer = cluster.nodes.at(-1)
+  observer.crash()
+  observer.markedLost = true
+  observer.start()
+  commitWithin(cluster, alice, 50)
+  settleAndJudge(cluster, 5000)
+  expect(observer.replica.status()).toMatchObject({ ready: true, height: 1 })
+})
