@@ -29,6 +29,9 @@ export class MerkleTree {
    * @throws Malformed
    */
   static open(size: number, indices: readonly number[], leaves: readonly Hash[], proof: readonly Hash[]): MerkleTree {
+    // A lone caller's batch, and so the commonest tree by far.
+    if (size === 1 && indices[0] === 0 && indices.length === 1 && leaves.length === 1 && proof.length === 0)
+      return new MerkleTree(1, [[leaves[0]!]])
     const ordered = indices.every((index, at) => index < size && index > (at > 0 ? indices[at - 1]! : -1))
     if (!ordered || indices.length === 0 || indices.length !== leaves.length || size > 2 ** 30) {
       throw new Malformed('expected one or more leaves, in order and inside the tree')
@@ -56,6 +59,7 @@ export class MerkleTree {
   /** The proof for leaves in ascending order, each known to one of `trees`, which all have one root. */
   static prove(trees: readonly MerkleTree[], indices: readonly number[]): Hash[] {
     const proof: Hash[] = []
+    if (indices.length === trees[0]!.size) return proof
     climb(trees[0]!.size, indices, (level, sibling) => {
       proof.push(trees.find((tree) => tree.#levels[level]![sibling])!.#levels[level]![sibling]!)
     })

@@ -16,6 +16,7 @@ import { decodeFrame, type Message, type MessageOf } from '../wire/messages.js'
 import { Outbox } from '../wire/outbox.js'
 import { Allowances } from './allowances.js'
 import { CallerSigning } from './caller-signing.js'
+import { Flights } from './flights.js'
 import { NetworkTime } from './network-time.js'
 import { Pacing } from './pacing.js'
 import { Reading, type ReadRequest, type ReadResult } from './reading.js'
@@ -23,8 +24,6 @@ import type { Listener, Operation, Session } from './session.js'
 import { Submission } from './submission.js'
 import type { TransactRequest, TransactResult } from './transact.js'
 
-/** More attempts wait in the client, with no timestamp yet: in a replica's queue they would grow too old to commit. */
-const MAX_IN_FLIGHT = 512
 const HELLO_MS = 2000
 
 export interface ClientOptions {
@@ -55,9 +54,7 @@ export class Client implements LinkListener {
   readonly #operations = new Set<Operation>()
   #session: Session | undefined
   #ready = false
-  #queue: (() => void)[] = []
-  #queueStart = 0
-  #inFlight = 0
+  readonly #flights: Flights
   #flushing = false
   #lastHelloUs = -Infinity
   #cancelHello: Cancel | undefined
@@ -69,6 +66,7 @@ export class Client implements LinkListener {
     this.#outbox = new Outbox(options.key, this.#verifier, () => this.#wake())
     this.#signing = new CallerSigning(options.network, () => this.#wake())
     this.#time = new NetworkTime(options.clock)
+    this.#flights = new Flights(options.clock, () => 2 * this.#time.delayUs + this.genesis.timing.takeoverMs * 1000)
   }
 
   get isReady(): boolean {
@@ -191,7 +189,7 @@ export class Client implements LinkListener {
       this.#ready = true
       this.#options.onReady?.()
     }
-    if (this.#queue.length > 0) this.#wake()
+    if (this.#flights.isWaiting) this.#wake()
   }
 
   #hello(links: Iterable<Link>): void {
@@ -231,13 +229,7 @@ export class Client implements LinkListener {
     const committee = this.#session?.epochs.current
     // With fewer links nothing could commit, and what is never sent can be reported as such.
     if (!committee || committee.members.filter(({ key }) => this.#links.to(key)).length < committee.quorums.live) return
-    while (this.#queueStart < this.#queue.length && this.#inFlight < MAX_IN_FLIGHT) {
-      this.#inFlight++
-      this.#queue[this.#queueStart++]!()
-    }
-    if (this.#queueStart * 2 < this.#queue.length) return
-    this.#queue = this.#queue.slice(this.#queueStart)
-    this.#queueStart = 0
+    this.#flights.launch()
   }
 
   #newSession(genesis: Genesis): Session {
@@ -263,12 +255,12 @@ export class Client implements LinkListener {
       onPrompt: (member) => this.#slow.delete(member),
       onEquivocation: (proof) => session.broadcast({ type: 'equivocated', proof }),
       acquire: (action) => {
-        this.#queue.push(action)
+        this.#flights.add(action)
         this.#wake()
       },
-      release: () => {
-        this.#inFlight--
-        if (this.#queue.length > 0) this.#wake()
+      release: (startedUs) => {
+        this.#flights.land(startedUs)
+        if (this.#flights.isWaiting) this.#wake()
       },
     }
     return session

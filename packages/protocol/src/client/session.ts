@@ -40,5 +40,5 @@ export interface Session extends FinisherHost {
   onPrompt(member: Hex): void
   /** Starts `action` once enough members are connected and there is room in flight. It must then call `release`. */
   acquire(action: () => void): void
-  release(): void
+  release(startedUs?: number): void
 }

@@ -313,8 +313,8 @@ export class Submission implements Listener, Operation {
     if (!this.#flight) return
     this.finisher?.stop()
     this.session.listeners.delete(this.#flight.id)
+    this.session.release(this.#flight.startedUs)
     this.#flight = this.finisher = undefined
-    this.session.release()
   }
 
   #end(result: TransactResult): void {

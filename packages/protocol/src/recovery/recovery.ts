@@ -35,19 +35,19 @@ export class Recovery {
           if (role === 'driver') this.parts.send(link, { type: 'held', attempt, by: id })
         }
       }
-      this.finish(id)
+      this.finish(id, timing.takeoverMs / 2)
     }
     this.#watches.set(id, clock.after(Math.max(0, timing.takeoverMs - preparedMsAgo), takeOver))
   }
 
   /** Members take turns to begin, so that as a rule one does the work and tells the rest. */
-  finish(id: AttemptId): void {
+  finish(id: AttemptId, turnMs: number): void {
     const { committee, clock, timing, key } = this.parts
-    const { n, oneCorrect } = committee.quorums
+    const connected = committee.members.filter((member) => this.parts.linkTo(member.key))
     // The order is the same for a whole window, so that its recoveries share frames and signatures.
-    const turn =
-      (committee.members.findIndex((member) => member.key === key) + Math.ceil(timeOf(id) / 1000 / timing.windowMs)) % n
-    const delayMs = (Math.min(turn, oneCorrect) * timing.takeoverMs) / 2
+    const window = Math.ceil(timeOf(id) / 1000 / timing.windowMs)
+    const turn = (connected.findIndex((member) => member.key === key) + window) % Math.max(connected.length, 1)
+    const delayMs = Math.min(turn, committee.quorums.oneCorrect) * turnMs
     this.#watches.get(id)?.()
     this.#watches.set(
       id,

@@ -39,7 +39,7 @@ export interface Capacity {
 }
 
 export const DEFAULT_CAPACITY: Capacity = {
-  unsealedAttempts: 16_000,
+  unsealedAttempts: 10_000,
   unsealedLength: 96 * 1024 * 1024,
   pendingReads: 10_000,
   strangerVotesPerSecond: 200,

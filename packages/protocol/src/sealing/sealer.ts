@@ -108,7 +108,8 @@ export class Sealer {
     if (resolution?.type === 'empty') this.#frontier = { ...this.#frontier, throughUs: resolution.throughUs }
     else if (resolution?.type === 'candidates') {
       this.#window = { windowUs: resolution.windowUs, candidates: resolution.attempts, decided: 0 }
-      for (const id of resolution.attempts) if (!attempts.get(id)?.certificate) recovery.finish(id)
+      for (const id of resolution.attempts)
+        if (!attempts.get(id)?.certificate) recovery.finish(id, 2 * this.parts.timing.takeoverMs)
     } else {
       if (resolution && this.#askedForListsOf !== resolution.windowUs) {
         this.#askedForListsOf = resolution.windowUs
