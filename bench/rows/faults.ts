@@ -55,9 +55,8 @@ async function withFaulty(bench: Bench, behaviour: Behaviour): Promise<Figures> 
   await setMinimum('1')
   const before = await counters()
   others.behaviour = behaviour
-  const stop = others.sendAt((calm.perSecond! * FAULTY_USERS) / CORRECT_USERS)
-  const attacked = await bench.closedLoop(CORRECT_USERS, transfers.transfer)
-  stop()
+  const mixed = others.alongside(transfers.transfer, FAULTY_USERS / CORRECT_USERS)
+  const attacked = await bench.closedLoop(CORRECT_USERS, mixed)
   await cluster.settle()
   await others.close()
   await setMinimum('0')

@@ -12,6 +12,7 @@ import {
 } from '@psephos/protocol'
 import { openTransport, systemClock, type Transport } from '@psephos/transport'
 import type { Founded } from '../harness/founding.js'
+import type { Step } from '../harness/load.js'
 import { sdk } from '../harness/product.js'
 import type { Transfers } from './transfers.js'
 
@@ -37,6 +38,8 @@ const TICK_MS = 5
 export class FaultyClients {
   behaviour: Behaviour = 'correct'
   readonly #key: KeyPair = sdk.generateKey()
+  /** A broadcast is decoded once: the filter's work is taken from the correct clients' cores. */
+  #last = { frame: '', messages: [] as readonly Message[] }
   #client!: Client
   #transport!: Transport
 
@@ -70,7 +73,16 @@ export class FaultyClients {
     return new Promise((done) => this.#client.transact(request, done))
   }
 
-  /** A client that stalls waits for nothing, so it is given its rate. Gives the function that stops it. */
+  /** A client that stalls waits for nothing, so it is given its pace: this many transfers with each of `step`'s. */
+  alongside(step: Step, ratio: number): Step {
+    let [due, sent] = [0, 0]
+    return (lane) => {
+      for (due += ratio; sent + 1 <= due;) void this.transfer(sent++)
+      return step(lane)
+    }
+  }
+
+  /** Gives the function that stops it. */
   sendAt(perSecond: number): () => void {
     const startMs = performance.now()
     let sent = 0
@@ -105,8 +117,13 @@ export class FaultyClients {
   #pass(frame: string, filter: 'unsent' | 'unheard', mayLie: boolean, onward: (frame: string) => void): void {
     const dropped = FILTERS[this.behaviour][filter]
     if (dropped.length === 0) return onward(frame)
-    const kept = decodeFrame(frame).filter(({ type }) => !dropped.includes(type))
-    if (kept.length > 0) onward(encodeFrame(mayLie && this.behaviour === 'equivocate' ? this.#withAborts(kept) : kept))
+    const messages = this.#last.frame === frame ? this.#last.messages : decodeFrame(frame)
+    this.#last = { frame, messages }
+    const kept = messages.filter(({ type }) => !dropped.includes(type))
+    if (mayLie && this.behaviour === 'equivocate' && kept.some(({ type }) => type === 'log')) {
+      onward(encodeFrame(this.#withAborts(kept)))
+    } else if (kept.length === messages.length) onward(frame)
+    else if (kept.length > 0) onward(encodeFrame(kept))
   }
 
   /** Asks to log abort wherever the driver asked to log commit. */
