@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals'
-import { DEFAULT_TIMING } from '@psephos/core'
+import { attemptIdOf, DEFAULT_TIMING } from '@psephos/core'
 import { decodeFrame, encodeFrame } from '@psephos/protocol'
 import { settleAndJudge } from './checks/verdict.js'
 import { Cluster } from './cluster.js'
@@ -122,6 +122,27 @@ test('while sealing is stalled, what a replica holds is capped, and all goes on 
   commitWithin(cluster, alice, 2000)
   settleAndJudge(cluster, 5000)
   expect(held().map(([attempts]) => attempts)).toEqual(Array(6).fill(0))
+})
+
+test('a member that makes up attempts to finish neither fills a replica nor crowds clients out', () => {
+  const cap = 40
+  const { cluster, alice } = startCluster({ capacity: { unsealedAttempts: cap } })
+  const [liar, victim] = cluster.nodes
+  let madeUp = 0
+  const finish = () => {
+    const attempt = attemptIdOf(`${madeUp++}`, 0, victim.replica.status().closedUs)
+    return { type: 'finish', attempt, contents: null }
+  }
+  for (const { host } of cluster.nodes) {
+    host.tamper = (frame) => {
+      const unsealed = decodeFrame(frame).filter(({ type }) => type !== 'seal')
+      return [encodeFrame(host === liar.host ? [...unsealed, ...Array.from({ length: 50 }, finish)] : unsealed)]
+    }
+  }
+  cluster.run(4000)
+  expect(madeUp).toBeGreaterThan(10 * cap)
+  expect(victim.replica.status()).toMatchObject({ unsealedAttempts: 2 * cap, conditions: [] })
+  commitWithin(cluster, alice, 1000)
 })
 
 test('a replica that was down fetches a block of many chunks, in several replies', () => {

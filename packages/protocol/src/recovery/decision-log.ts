@@ -132,7 +132,8 @@ export class DecisionLog {
     if (leaderOf(attempt, view, committee) !== key || logged.entry.signature.signer !== link.remoteKey) return
     if (!isLogEntryValid(logged, committee, verifier)) return
 
-    const record = attempts.ensure(attempt)
+    const record = attempts.ensureFor(link.remoteKey, attempt)
+    if (!record) return
     const election = this.#elections.get(record) ?? { entries: new Map<Hex, LogEntry>() }
     this.#elections.set(record, election)
     if (election.proposal?.view === view) return this.parts.send(link, election.proposal)

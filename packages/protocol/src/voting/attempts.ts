@@ -50,6 +50,8 @@ export class AttemptRecord {
   preparedAtUs = 0
   logged: Logged | undefined
   certificate: Certificate | undefined
+  /** The member on whose word alone it is kept. */
+  sponsor: Hex | undefined
   /** What it counts for against the cap on memory. */
   length = 0
 
@@ -74,6 +76,8 @@ export class AttemptRecord {
 export class Attempts {
   readonly #byId = new Map<AttemptId, AttemptRecord>()
   readonly #byWindow = new Map<number, Set<AttemptRecord>>()
+  readonly #sponsored = new Map<Hex, number>()
+  #sponsoredInAll = 0
   #length = 0
 
   constructor(private readonly parts: Parts) {}
@@ -85,7 +89,7 @@ export class Attempts {
   /** From 0 to 1, by whichever cap is nearer. */
   get fullness(): number {
     const { unsealedAttempts, unsealedLength } = this.parts.capacity
-    return Math.max(this.size / unsealedAttempts, this.#length / unsealedLength)
+    return Math.max((this.size - this.#sponsoredInAll) / unsealedAttempts, this.#length / unsealedLength)
   }
 
   get isFull(): boolean {
@@ -109,6 +113,19 @@ export class Attempts {
     const window = this.#byWindow.get(windowUs)
     if (window) window.add(record)
     else this.#byWindow.set(windowUs, new Set([record]))
+    return record
+  }
+
+  /**
+   * For an id that only `member` vouches for. Each member has an allowance of its own, so one that makes ids up can
+   * neither fill the memory nor crowd clients out.
+   */
+  ensureFor(member: Hex, id: AttemptId): AttemptRecord | undefined {
+    const known = this.#byId.get(id)
+    if (known || (this.#sponsored.get(member) ?? 0) >= 2 * this.parts.capacity.unsealedAttempts) return known
+    const record = this.ensure(id)
+    record.sponsor = member
+    this.#countSponsored(member, 1)
     return record
   }
 
@@ -152,11 +169,17 @@ export class Attempts {
     record.endTask()
     this.unprepare(record)
     this.#length -= record.length
+    if (record.sponsor) this.#countSponsored(record.sponsor, -1)
     this.#byId.delete(record.id)
     const windowUs = this.#windowOf(record)
     const window = this.#byWindow.get(windowUs)!
     window.delete(record)
     if (window.size === 0) this.#byWindow.delete(windowUs)
+  }
+
+  #countSponsored(member: Hex, change: number): void {
+    this.#sponsored.set(member, (this.#sponsored.get(member) ?? 0) + change)
+    this.#sponsoredInAll += change
   }
 
   #windowOf({ timeUs }: AttemptRecord): number {

@@ -99,7 +99,8 @@ export class Voter {
     // sealing could never relieve it.
     if (known && this.parts.conditions.isPending(known)) replies.await(known, link, 'helper')
     else if (timeOf(id) <= closer.closedUs) {
-      const record = attempts.ensure(id)
+      const record = attempts.ensureFor(link.remoteKey!, id)
+      if (!record) return
       replies.await(record, link, 'helper')
       this.abortLate(record)
     } else if (contents && idOf(contents) === id) this.admit(link, contents, 'helper')
