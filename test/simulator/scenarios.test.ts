@@ -114,7 +114,8 @@ test('while sealing is stalled, what a replica holds is capped, and all goes on 
   load(2 * cap)
   const whenFull = held()
   load(8 * cap)
-  expect(whenFull.map(([attempts]) => attempts)).toEqual(Array(6).fill(cap))
+  // One caller is refused once the replica is past seven eighths full: the rest is kept for others.
+  expect(whenFull.map(([attempts]) => attempts)).toEqual(Array(6).fill((cap * 7) / 8 + 1))
   expect(held()).toEqual(whenFull)
   for (const { replica } of cluster.nodes) expect(replica.status().conditions).toEqual(['BACKPRESSURE'])
 
