@@ -4,6 +4,7 @@ import { EXPLORER_ROWS } from './explorer.js'
 import { FAULT_ROWS } from './faults.js'
 import { GROWTH_ROWS } from './growth.js'
 import { MEMORY_ROWS } from './memory.js'
+import { OPERATIONS_ROWS } from './operations.js'
 import { PAPER_ROWS } from './papers.js'
 import { POLICY_ROWS } from './policy.js'
 import { READ_ROWS } from './reads.js'
@@ -22,4 +23,5 @@ export const GROUPS: Record<string, readonly Row[]> = {
   growth: GROWTH_ROWS,
   browser: EXPLORER_ROWS,
   memory: MEMORY_ROWS,
+  operations: OPERATIONS_ROWS,
 }

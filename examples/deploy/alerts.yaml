@@ -57,6 +57,12 @@ groups:
         annotations:
           summary: The disk is nearly full
           runbook: docs/monitoring.md#disklow
+      - alert: BlockDamaged
+        expr: psephos_condition{condition="BLOCK_DAMAGED"} == 1
+        labels: { severity: warning }
+        annotations:
+          summary: A stored block is not as it was written
+          runbook: docs/monitoring.md#blockdamaged
       - alert: SlowDisk
         expr: histogram_quantile(0.99, rate(psephos_fsync_seconds_bucket[10m])) > 0.1
         for: 10m

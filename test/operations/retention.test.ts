@@ -3,9 +3,11 @@ import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, jest, test } from '@jest/globals'
-import { KEYS } from '@psephos/protocol'
+import { readFolder } from '@psephos/node'
+import { KEYS, SnapshotFetcher } from '@psephos/protocol'
 import { parse } from 'csv-parse/sync'
-import { generateKey, verifyReceipt } from 'psephos'
+import { generateKey, loadKey, verifyReceipt } from 'psephos'
+import { takeSnapshot } from '../../packages/node/src/retention/snapshot.js'
 import { ClusterNode, sharedHead, startCluster, until } from '../cluster/index.js'
 import { collect, failure, STORE, withDatabase } from './support.js'
 
@@ -74,7 +76,9 @@ test('after pruning, state, proofs and idempotency keys hold, and the past is re
   await store.note({ key: 'a', text: 'later' })
   await sharedHead(nodes.slice(0, 5))
   const before = String(height + 1)
-  const pruned = await Promise.all(nodes.map(({ dir }) => cluster.json('node', 'prune', '--before', before, '--dir', dir)))
+  const pruned = await Promise.all(
+    nodes.map(({ dir }) => cluster.json('node', 'prune', '--before', before, '--dir', dir)),
+  )
   expect(pruned.map(({ blocks }) => blocks)).toEqual(Array(6).fill(height))
   expect(pruned[0].versions).toBeGreaterThanOrEqual(3)
   expect((await nodes[1].status()).conditions).toEqual([])
@@ -112,14 +116,29 @@ test('a member whose peers have pruned past it takes a snapshot, and votes again
   await until('all six vote', async () => (await store.fill({ from: 0, count: 1 })).certificate.path === 'fast')
 })
 
-test('a seventh member joins from a snapshot, and does not take a flipped byte from a member', async () => {
-  await nodes[0].stop()
-  await withDatabase(nodes[0].dir, async (db) => {
-    const [[key, value]] = await db.iterator({ gte: 's/store/rows/', limit: 1 }).all()
-    await db.put(key, value.replace('row', 'rox'))
+test('a snapshot that is cut short goes on from where it stopped', async () => {
+  const node = nodes[5]
+  await node.stop()
+  await store.note({ key: 'a', text: 'meanwhile' })
+  await sharedHead(nodes.slice(0, 5))
+  const stopping = new AbortController()
+  const { page } = SnapshotFetcher.prototype
+  const spy = jest.spyOn(SnapshotFetcher.prototype, 'page').mockImplementation(async function (...question) {
+    const agreed = await page.apply(this, question)
+    if (agreed) stopping.abort()
+    return agreed
   })
-  await nodes[0].start()
+  const [folder, key] = await Promise.all([readFolder(node.dir), loadKey(join(node.dir, 'node.key'))])
+  await takeSnapshot({ folder, key, log: { info() {}, warn() {} }, signal: stopping.signal })
+  spy.mockRestore()
+  await store.fill({ from: 21_999, count: 2 })
 
+  await node.launch().printed(/the snapshot is in place[^]*"msg":"ready"/)
+  expect(node.log[0]).toMatchObject({ msg: 'resuming a snapshot', keys: 8192 })
+  expect(node.log.find(({ msg }) => msg === 'the snapshot is in place').height).toBeLessThan(await auditor.height())
+})
+
+test('a seventh member joins from a snapshot, and has the same state', async () => {
   const server = createServer().listen(0, '127.0.0.1')
   await until('it has a port', () => server.address())
   const addresses = [`/ip4/127.0.0.1/tcp/${server.address().port}`]
@@ -129,7 +148,7 @@ test('a seventh member joins from a snapshot, and does not take a flipped byte f
   const { publicKey: key } = await cluster.json('key', 'new', join(seventh.dir, 'node.key'))
   const officers = await Promise.all([1, 2, 3, 4].map((number) => cluster.connect(`officer-${number}`)))
   const member = { name: 'member-7', key, addresses, officers: [{ name: 'chair', key: generateKey().publicKey }] }
-  const { proposalId } = await officers[0].members.add(member)
+  const { id: proposalId } = await officers[0].members.add(member)
   for (const officer of officers.slice(1)) await officer.proposals.approve(proposalId)
   const profile = join(nodes[1].dir, 'profile.json')
   await until('it is a member', () => readFileSync(profile, 'utf8').includes('member-7'))
@@ -155,7 +174,10 @@ test('when more than f members lose their disks, they recover from a survivor, a
   await Promise.all(lost.map((node) => node.kill()))
   const lostAtUs = Date.now() * 1000
   for (const { dir } of lost) rmSync(join(dir, 'db'), { recursive: true })
-  await until('the survivor has closed all that they voted on', async () => (await nodes[1].status()).closedUs > lostAtUs + 1e6)
+  await until(
+    'the survivor has closed all that they voted on',
+    async () => (await nodes[1].status()).closedUs > lostAtUs + 1e6,
+  )
 
   await cluster.json('node', 'backup', 'agreed.backup', '--no-settings', '--dir', nodes[1].dir)
   await Promise.all(lost.map(({ dir }) => cluster.json('node', 'recover', 'agreed.backup', '--dir', dir)))

@@ -1,0 +1,99 @@
+import { expect, test } from '@jest/globals'
+import { Batch, DEFAULT_TIMING, hash, hashGenesis, hashHeader, keyOf, keyPairFromSeed } from '@psephos/core'
+import fc from 'fast-check'
+import { SnapshotFetcher } from '../src/snapshots/fetcher.js'
+import { hashPage, readPage } from '../src/snapshots/page.js'
+import { decodeFrame, encodeFrame } from '../src/wire/messages.js'
+
+test('a page is the same however much of the state had reached the disk', () => {
+  const key = fc.constantFrom('b/1', 's/a', 's/a\0', 's/b', 's/c', 's/d', 's/e', 't/1')
+  const value = fc.constantFrom(undefined, 'x', 'y', 'z'.repeat(400_000))
+  const property = fc.property(fc.array(fc.tuple(key, value), { maxLength: 20 }), fc.nat(20), (writes, cut) => {
+    function pageWith(written, unwritten, rowsPerScan) {
+      const rows = [...new Map(written)].filter(([, held]) => held).sort(([a], [b]) => (a < b ? -1 : 1))
+      const scan = ({ from, to }, done) => done(rows.filter(([at]) => at >= from && at < to).slice(0, rowsPerScan))
+      let digest
+      readPage({ disk: { scan }, unwritten: new Map(unwritten) }, '', (page) => (digest = hashPage('', '', page)))
+      return digest
+    }
+    expect(pageWith(writes.slice(0, cut), writes.slice(cut), 2)).toBe(pageWith(writes, [], 100))
+  })
+  fc.assert(property, { seed: 1 })
+})
+
+const keys = [1, 2, 3, 4, 5, 6].map((seed) => keyPairFromSeed(new Uint8Array(32).fill(seed)))
+const members = keys.map((key, at) => ({ name: `member-${at + 1}`, key: keyOf(key), addresses: [] }))
+const genesis = { format: 1, name: 'test', timeMs: 0, timing: DEFAULT_TIMING, members, state: '0'.repeat(64) }
+const network = hashGenesis(genesis)
+const header = {
+  height: 1,
+  previous: network,
+  epoch: 0,
+  throughUs: 250_000,
+  size: 1,
+  root: hash(''),
+  nextMembers: null,
+}
+const head = hashHeader(header)
+
+function sign(key, statement) {
+  const batch = new Batch(network, keyOf(key), 0)
+  const signed = batch.add(statement)
+  batch.finish(key.sign(batch.close()))
+  return signed
+}
+const block = { header, seal: keys.map((key) => sign(key, { type: 'seal', height: 1, head, throughUs: 250_000 })) }
+const SOUND = { rows: [['token/balances/a', 'v 5']], isLast: true }
+const FLIPPED = { rows: [['token/balances/a', 'v 4']], isLast: true }
+const reply = (vouched, sent = vouched, sealed = block) => ({
+  digest: hashPage(head, 'a', vouched),
+  contents: { block: sealed, ...sent },
+})
+
+/** Each member gives its page, or with `undefined` says nothing. */
+async function fetchFrom(pages) {
+  const reported = []
+  const clock = {
+    after(_, action) {
+      const timer = setImmediate(action)
+      return () => clearImmediate(timer)
+    },
+  }
+  const fetcher = new SnapshotFetcher({ genesis, clock, log: { warn: ({ member }) => reported.push(member) } })
+  pages.forEach((page, at) => {
+    const link = {
+      remoteKey: members[at].key,
+      send(frame) {
+        const [{ type, throughUs, from, withRows }] = decodeFrame(frame)
+        const time = sign(keys[at], { type: 'time', clockUs: 0 })
+        const welcome = { type: 'welcome', sentUs: 0, time, genesis: null, changes: [] }
+        const state = {
+          type: 'state',
+          throughUs,
+          from,
+          sealedUs: 0,
+          page: page && { ...page, ...(!withRows && { contents: null }) },
+        }
+        if (type === 'hello' || page !== undefined)
+          queueMicrotask(() => fetcher.received(link, encodeFrame([type === 'hello' ? welcome : state])))
+      },
+    }
+    fetcher.opened(link)
+  })
+  await Promise.resolve()
+  return { rows: (await fetcher.page(250_000, 'a'))?.rows, reported }
+}
+
+test.each([
+  ['a flipped byte on its disk', reply(FLIPPED), ['member-1']],
+  ['rows that are not those of its digest', reply(SOUND, FLIPPED), ['member-1']],
+  ['a block that is not sealed', reply(SOUND, SOUND, { header, seal: block.seal.slice(0, 4) }), ['member-1']],
+  ['no such snapshot', null, []],
+  ['no answer', undefined, []],
+])('the first member has %s, and the page comes from the others', async (_, first, reported) => {
+  expect(await fetchFrom([first, reply(SOUND), reply(SOUND)])).toEqual({ rows: SOUND.rows, reported })
+})
+
+test('a page that only f members vouch for is not taken', async () => {
+  expect((await fetchFrom([reply(FLIPPED), reply(SOUND), null, undefined])).rows).toBeUndefined()
+})
