@@ -147,8 +147,9 @@ async function assemble(
     atClose(() => enactor.stop())
     watchExecutionVersion(replica, log, () => fitness.markOutdated())
     for (let waitMs = 10; !replica.status().ready; waitMs = Math.min(waitMs + 1, 250)) {
-      // A node that has been stopped is never ready.
-      await (fitness.isDraining ? new Promise(() => {}) : sleep(waitMs))
+      await sleep(waitMs)
+      // A node that has been stopped is never ready, and its disk may be closed.
+      if (fitness.isDraining) return new Promise(() => {})
     }
     await clearLostState(dir)
     keepProfile(folder, replica, log)
