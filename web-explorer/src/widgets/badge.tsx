@@ -9,6 +9,7 @@ const TONES: Record<string, string> = {
   active: 'good',
   failed: 'warn',
   rejected: 'bad',
+  dropped: 'bad',
   revoked: 'bad',
 }
 

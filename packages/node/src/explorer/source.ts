@@ -73,6 +73,11 @@ export class Source {
     return this.parts.executor.standing(key, this.present(), this.parts.committee)
   }
 
+  /** Also true where its block has been pruned. */
+  hasCommitted(id: Hex): boolean {
+    return (this.parts.archive.placeOf(id) ?? this.parts.ledger.find(id)) !== undefined
+  }
+
   scan(range: Range): Promise<Row[]> {
     return new Promise((resolve) => this.parts.storage.scan(range, resolve))
   }

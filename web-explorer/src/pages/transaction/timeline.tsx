@@ -26,13 +26,20 @@ function stepsOfAttempt(
   state: State,
 ): Step[] {
   const against = ballot?.votes.find(({ cause }) => cause) ?? (own?.cause && own)
+  const isOver = !isLast || (ballot?.digest === null && state !== 'rejected')
+  const ending = (
+    <>
+      {ballot && <Pebbles marks={ballot.votes.map(({ mark }) => mark)} />} {ballot ? 'Aborted' : 'Not decided'}
+      {against && (
+        <div>
+          <Reason vote={against} />
+        </div>
+      )}
+    </>
+  )
+  const progress = !ballot && own && `This node: ${MARKS[own.mark].label.toLowerCase()}`
   const steps: Step[] = [
-    {
-      name,
-      tone: 'good',
-      timeMs: timeUs / 1000,
-      note: isLast && !ballot && own && `This node: ${MARKS[own.mark].label.toLowerCase()}`,
-    },
+    { name, tone: isOver ? 'plain' : 'good', timeMs: timeUs / 1000, note: isOver ? ending : progress },
   ]
   if (heldOn) {
     const note = (
@@ -47,14 +54,6 @@ function stepsOfAttempt(
       </>
     )
     steps.push({ name: 'Waited', tone: 'plain', note })
-  }
-  if (!isLast || (ballot?.digest === null && state !== 'rejected')) {
-    const note = (
-      <>
-        {ballot && <Pebbles marks={ballot.votes.map(({ mark }) => mark)} />} {against && <Reason vote={against} />}
-      </>
-    )
-    steps.push({ name: ballot ? 'Aborted' : 'Never decided', tone: 'plain', note })
   }
   return steps
 }

@@ -48,7 +48,7 @@ export function rejectedPage(source: Source, from?: number): Page<TransactionRow
   for (const rejection of rejections(source, from)) {
     if (examined++ === pageRows) return { rows, next: String(rejection.sequence) }
     // An attempt can abort with an objection among its votes, and the next one commit.
-    if (!source.parts.ledger.find(rejection.id)) rows.push(rowOfTrace(source, traceOfRejection(source, rejection)))
+    if (!source.hasCommitted(rejection.id)) rows.push(rowOfTrace(source, traceOfRejection(source, rejection)))
   }
   return { rows }
 }
@@ -70,7 +70,7 @@ export async function feed(source: Source, activity: Activity): Promise<Transact
   if (rows.size < pageRows) {
     for (const id of activity.lastDiscarded()) {
       const trace = activity.discarded(id)
-      if (trace && !ledger.find(id)) add(rowOfTrace(source, trace))
+      if (trace && !source.hasCommitted(id)) add(rowOfTrace(source, trace))
     }
     rejectedPage(source).rows.forEach(add)
     for (const row of (await sealedPage(source)).rows) rows.set(row.id, row)
