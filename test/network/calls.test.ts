@@ -1,3 +1,4 @@
+import { readdirSync, statSync } from 'node:fs'
 import { get } from 'node:http'
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals'
 import { LIMITS } from '@psephos/core'
@@ -24,6 +25,14 @@ afterAll(() => cluster.close())
 const failure = (call) => call.then(() => 'it succeeded').catch((error) => error)
 const block = (node, blocked) =>
   cluster.json('settings', 'set', 'token-rules', JSON.stringify({ blocked }), '--dir', node.dir)
+
+test('psephos dev names its six nodes, and writes a key for each user', () => {
+  expect(Object.keys(cluster.ready)).toEqual(['ready', 'profile', 'keys', 'explorer', 'nodes'])
+  expect(cluster.ready.nodes.map(Object.keys)).toEqual(Array(6).fill(['member', 'pid', 'dir', 'http']))
+  const users = ['alice', 'auditor', 'bob', 'carol', ...[1, 2, 3, 4, 5, 6].map((index) => `officer-${index}`)]
+  expect(readdirSync(cluster.ready.keys)).toEqual(users.map((user) => `${user}.key`))
+  expect(statSync(cluster.keyPath('alice')).mode & 0o777).toBe(0o600)
+})
 
 describe('members vote by their own settings, which change with no restart', () => {
   test('one objection is outvoted, and four reject', async () => {

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { afterEach, beforeEach, expect, test } from '@jest/globals'
@@ -43,12 +43,7 @@ async function refusal(...args) {
 
 test('it keeps its data, deploys what is saved, and leaves no process behind', async () => {
   save(source)
-  const first = await start()
-  expect(Object.keys(first.ready)).toEqual(['ready', 'profile', 'keys', 'explorer', 'nodes'])
-  expect(first.ready.nodes.map(Object.keys)).toEqual(Array(6).fill(['member', 'pid', 'dir', 'http']))
-  const users = ['alice', 'auditor', 'bob', 'carol', ...[1, 2, 3, 4, 5, 6].map((index) => `officer-${index}`)]
-  expect(readdirSync(first.ready.keys)).toEqual(users.map((user) => `${user}.key`))
-  expect(statSync(first.keyPath('alice')).mode & 0o777).toBe(0o600)
+  const first = await start('--nodes', '3')
   expect(await increment(first)).toBe(1)
 
   expect(await refusal('dev')).toContain('already running')
@@ -65,15 +60,15 @@ test('it keeps its data, deploys what is saved, and leaves no process behind', a
 
   const busy = await occupy(portOf(first.profile.members[0].addresses[0]))
   expect(await refusal('node', 'start', '--dir', first.nodes[0].dir)).toContain(`${busy} is in use`)
-  expect(await refusal('dev', '--nodes', '7')).toContain('a network of 6 nodes')
+  expect(await refusal('dev', '--nodes', '7')).toContain('a network of 3 nodes')
   save(addingBy(100))
   const second = await start()
   expect(second.profile.genesisHash).toBe(first.profile.genesisHash)
   expect(await increment(second)).toBe(111)
 
-  await second.nodes[5].kill()
-  await second.dev.printed(/member-6 has ended/)
-  second.nodes[4].signal('SIGSTOP')
+  await second.nodes[2].kill()
+  await second.dev.printed(/member-3 has ended/)
+  second.nodes[1].signal('SIGSTOP')
   expect(await second.dev.stop('SIGINT')).toBe(0)
   expect(await Promise.all(second.nodes.map(isServing))).not.toContain(true)
 })
