@@ -1,10 +1,10 @@
-import { copyFileSync, existsSync, readFileSync } from 'node:fs'
+import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
 import { approveWith } from '@psephos/sdk/governance'
 import { connect, generateKey, loadKey, verifyReceipt } from 'psephos'
-import { ClusterNode, sharedHead, startCluster, TOKEN, until } from '../cluster/index.js'
+import { ClusterNode, root, sharedHead, startCluster, TOKEN, until } from '../cluster/index.js'
 
 const FUNDS = 1_000_000n
 let cluster, officers, load, oldProof
@@ -128,7 +128,9 @@ test('a node gets a new key and a new address under load', async () => {
   await node.stop()
   await decide('member', 'set-address', 'member-2', address, '--as', 'officer-2')
   copyFileSync(join(cluster.cwd, 'next.key'), join(node.dir, 'node.key'))
-  await node.start({ env: { PSEPHOS_LISTEN: address } })
+  const config = join(node.dir, 'config.json')
+  writeFileSync(config, JSON.stringify({ ...JSON.parse(readFileSync(config, 'utf8')), listen: [address] }))
+  await node.start()
   await load.reaches(4, 6)
 })
 
@@ -138,7 +140,7 @@ test("a user's and an officer's keys are replaced under load", async () => {
   await expect(lost.whoami()).rejects.toMatchObject({ code: 'UNAUTHORIZED' })
   await cluster.json('key', 'new', 'officer.key')
   await cluster.json('user', 'rotate', 'officer-3', 'officer.key', '--as', 'officer-3')
-  await expect(officers[2].whoami()).rejects.toMatchObject({ code: 'UNAUTHORIZED' })
+  await expect(officers.splice(2, 1)[0].whoami()).rejects.toMatchObject({ code: 'UNAUTHORIZED' })
   expect((await cluster.json('user', 'list', '--key', 'officer.key')).map(({ id }) => id)).toContain('carol@member-3')
 })
 
@@ -165,4 +167,18 @@ test('nothing was lost, and a client with only the genesis hash verifies the old
   } finally {
     await ledger.close()
   }
+})
+
+test('an approved proposal outlasts a member that its rule needs, and a crash of every node', async () => {
+  await decide('contract', 'deploy', join(root, 'test/governance/slow-mint.ts'), '--as', 'officer-1')
+  await cluster.nodes[4].kill()
+  const [{ proposals }, coin] = [officers[0], officers[0].contract('token')]
+  const { proposalId: id } = await coin.mint({ to: 'bob@member-2', amount: 7n }).catch((error) => error)
+  await proposals.approve(id)
+  const hasTried = ({ log }) => log.some(({ proposal, problem }) => proposal === id && problem?.includes('member-5'))
+  await until('a node has tried to enact it', () => cluster.nodes.some(hasTried))
+  await Promise.all(cluster.nodes.map((node) => node.kill()))
+  await Promise.all(cluster.nodes.map((node) => node.start()))
+  expect((await proposals.wait(id, { timeoutMs: 30_000 })).result).toBe(7n)
+  expect(await coin.balance({ account: 'bob@member-2' })).toBe(7n)
 })
