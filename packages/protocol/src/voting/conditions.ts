@@ -14,7 +14,8 @@ const COOLDOWN_TAKEOVERS = 8
 export type Condition = readonly [AttemptId, Hash]
 
 interface Pending {
-  unmet: Set<AttemptId>
+  /** By dependent, as a restart can bring back votes that await one attempt with different digests. */
+  unmet: Map<AttemptId, Hash>
   /** What it read. Undefined after a restart, when the restart's own floor guards it. */
   view: View | undefined
 }
@@ -27,7 +28,7 @@ interface Pending {
 export class Conditions {
   /** Oldest first. */
   readonly #pending = new Map<AttemptRecord, Pending>()
-  readonly #awaited = new Map<AttemptId, { digest: Hash; dependents: Set<AttemptRecord> }>()
+  readonly #awaited = new Map<AttemptId, Set<AttemptRecord>>()
   /** The digest that each other member has said it will vote for. */
   readonly #promises = new Recent<AttemptId, Map<Hex, Hash>>(REMEMBERED_PROMISES)
   #coolUntilUs = 0
@@ -64,11 +65,9 @@ export class Conditions {
 
   /** The attempt is prepared, and its conditions are in the journal. */
   add(record: AttemptRecord, conditions: readonly Condition[], view?: View): void {
-    this.#pending.set(record, { unmet: new Set(conditions.map(([id]) => id)), view })
-    for (const [id, digest] of conditions) {
-      const awaited = this.#awaited.get(id) ?? { digest, dependents: new Set() }
-      this.#awaited.set(id, awaited)
-      awaited.dependents.add(record)
+    this.#pending.set(record, { unmet: new Map(conditions), view })
+    for (const [id] of conditions) {
+      this.#awaited.set(id, (this.#awaited.get(id) ?? new Set<AttemptRecord>()).add(record))
       this.parts.recovery.watch(id)
     }
     if (!view) return
@@ -93,13 +92,14 @@ export class Conditions {
 
   /** The attempt will commit with this digest, or with none will not commit as it was prepared here. */
   resolve(id: AttemptId, digest: Hash | null): void {
-    const awaited = this.#awaited.get(id)
-    if (!awaited) return
+    const dependents = this.#awaited.get(id)
+    if (!dependents) return
     this.#awaited.delete(id)
-    for (const record of awaited.dependents) {
+    for (const record of dependents) {
       const pending = this.#pending.get(record)
+      const awaited = pending?.unmet.get(id)
       if (!pending?.unmet.delete(id)) continue
-      if (digest !== awaited.digest) this.#withdraw(record)
+      if (digest !== awaited) this.#withdraw(record)
       else if (pending.unmet.size === 0) {
         this.end(record)
         this.parts.voter.confirm(record)
