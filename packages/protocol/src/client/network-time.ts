@@ -23,8 +23,8 @@ export class NetworkTime {
     return this.#samples.size
   }
 
-  /** A member's clock read `clockUs` at some moment between `sentUs` and now. */
-  sample(member: Hex, sentUs: number, clockUs: number): void {
+  /** A member's clock read `clockUs` at some moment between `sentUs` and now. Up to `f` members may lie. */
+  sample(member: Hex, sentUs: number, clockUs: number, f: number): void {
     const nowUs = this.clock.monotonicUs()
     if (sentUs > nowUs) return
     const sample = { lowUs: clockUs - nowUs, highUs: clockUs - sentUs }
@@ -38,6 +38,8 @@ export class NetworkTime {
       Math.min(...samples.map(({ lowUs, highUs }) => highUs - lowUs)),
     )
     this.delayUs = Math.max(...roundTrips) / 2
+    // A change of membership can leave too few for the median to lie between two correct clocks.
+    if (this.sources <= 2 * f) return
     const ownUs = this.clock.nowUs() - nowUs
     const offsets = [...this.#samples.values()].map((samples) => {
       const lowUs = Math.max(...samples.map((one) => one.lowUs))
