@@ -15,6 +15,8 @@ export const LIMITS = {
   /** The range scans of one transaction or query. */
   scans: 100,
   ruleDepth: 8,
+  /** The quorum rule of one transaction, as JSON. Votes carry it, and certificates keep even a faulty member's vote. */
+  ruleLength: 64 * 1024,
   /** The reason in an abort vote. */
   reasonLength: 2000,
   /** The statements under one signature. */

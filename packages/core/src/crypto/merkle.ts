@@ -1,6 +1,9 @@
 import { Malformed } from '../encoding/codec.js'
 import { hash, type Hash } from './hash.js'
 
+/** A lone leaf's proof is empty. */
+const NO_NODES: ReadonlyMap<number, Hash> = new Map()
+
 /**
  * A Merkle tree, whole or with only some leaves known. One proof covers any set of leaves: for a single leaf it is
  * the usual path, and for all of them it is empty. A node without a sibling moves up as it is.
@@ -8,15 +11,16 @@ import { hash, type Hash } from './hash.js'
 export class MerkleTree {
   /** It covers the size, so a proof fixes each leaf's position. */
   readonly root: Hash
-  /** Leaves first; holes where a node is not known. */
-  readonly #levels: Hash[][]
+  /** The nodes that are known, by `placeOf`. In arrays, one far leaf of a hostile proof would cost kilobytes. */
+  readonly #nodes: ReadonlyMap<number, Hash>
 
   private constructor(
     readonly size: number,
-    levels: Hash[][],
+    nodes: ReadonlyMap<number, Hash>,
+    top: Hash,
   ) {
-    this.#levels = levels
-    this.root = hash(`root ${size} ${levels.at(-1)![0]!}`)
+    this.#nodes = nodes
+    this.root = hash(`root ${size} ${top}`)
   }
 
   /** Leaves are hashes made with a tag other than `node`. */
@@ -31,29 +35,30 @@ export class MerkleTree {
   static open(size: number, indices: readonly number[], leaves: readonly Hash[], proof: readonly Hash[]): MerkleTree {
     // A lone caller's batch, and so the commonest tree by far.
     if (size === 1 && indices[0] === 0 && indices.length === 1 && leaves.length === 1 && proof.length === 0)
-      return new MerkleTree(1, [[leaves[0]!]])
+      return new MerkleTree(1, NO_NODES, leaves[0]!)
     const ordered = indices.every((index, at) => index < size && index > (at > 0 ? indices[at - 1]! : -1))
     if (!ordered || indices.length === 0 || indices.length !== leaves.length || size > 2 ** 30) {
       throw new Malformed('expected one or more leaves, in order and inside the tree')
     }
-    const levels: Hash[][] = [[]]
-    indices.forEach((index, at) => (levels[0]![index] = leaves[at]!))
+    const nodes = new Map<number, Hash>()
+    indices.forEach((index, at) => nodes.set(placeOf(0, index), leaves[at]!))
+    let top = leaves[0]!
     let used = 0
     climb(
       size,
       indices,
       (level, sibling) => {
         if (used === proof.length) throw new Malformed('expected a longer Merkle proof')
-        levels[level]![sibling] = proof[used++]!
+        nodes.set(placeOf(level, sibling), proof[used++]!)
       },
       (level, parent, paired) => {
-        const left = levels[level]![2 * parent]!
-        const above = (levels[level + 1] ??= [])
-        above[parent] = paired ? hash(`node ${left}${levels[level]![2 * parent + 1]!}`) : left
+        const left = nodes.get(placeOf(level, 2 * parent))!
+        top = paired ? hash(`node ${left}${nodes.get(placeOf(level, 2 * parent + 1))!}`) : left
+        nodes.set(placeOf(level + 1, parent), top)
       },
     )
     if (used !== proof.length) throw new Malformed('expected a shorter Merkle proof')
-    return new MerkleTree(size, levels)
+    return new MerkleTree(size, nodes, top)
   }
 
   /** The proof for leaves in ascending order, each known to one of `trees`, which all have one root. */
@@ -61,10 +66,16 @@ export class MerkleTree {
     const proof: Hash[] = []
     if (indices.length === trees[0]!.size) return proof
     climb(trees[0]!.size, indices, (level, sibling) => {
-      proof.push(trees.find((tree) => tree.#levels[level]![sibling])!.#levels[level]![sibling]!)
+      const place = placeOf(level, sibling)
+      proof.push(trees.find((tree) => tree.#nodes.has(place))!.#nodes.get(place)!)
     })
     return proof
   }
+}
+
+/** Leaves are level 0, and a tree has fewer than 32 levels. */
+function placeOf(level: number, index: number): number {
+  return 32 * index + level
 }
 
 /** Walks from some leaves to the root, naming each sibling that they do not determine and each parent that they do. */

@@ -1,7 +1,7 @@
 import { hash, type Hash } from '../crypto/hash.js'
 import { encode, hash32, list, literal, nullable, record, text, tuple, union, type Infer } from '../encoding/codec.js'
 import { LIMITS } from '../limits.js'
-import { ruleCodec } from '../quorum/rule.js'
+import { ruleCodec, ruleLength } from '../quorum/rule.js'
 import type { AttemptId } from './attempt-id.js'
 
 const stateKey = text(LIMITS.keyLength)
@@ -114,11 +114,11 @@ export function outcomeLength(outcome: Outcome): number {
 }
 
 /** About how much text the effects hold. */
-export function effectsLength({ reads, ranges, writes, events, outcome }: Effects): number {
-  let length = outcomeLength(outcome)
+export function effectsLength({ reads, ranges, writes, events, outcome, rule }: Effects): number {
+  let length = outcomeLength(outcome) + ruleLength(rule)
   for (const [key, version] of reads) length += key.length + version.length
   for (const [from, to] of ranges) length += from.length + to.length
   for (const [key, , value] of writes) length += key.length + value.length
-  for (const { name, data } of events) length += name.length + data.length
+  for (const { name, data, to } of events) length += name.length + data.length + (to?.join().length ?? 0)
   return length
 }

@@ -33,6 +33,11 @@ export function hashIdempotencyKey(key: string): Hash {
   return hash(`idempotency ${JSON.stringify(key)}`)
 }
 
+/** The text that calls hold, names included. */
+export function callsLength(calls: readonly Call[]): number {
+  return calls.reduce((length, { contract, method, args }) => length + contract.length + method.length + args.length, 0)
+}
+
 export function argumentsLength(calls: readonly Call[]): number {
   return calls.reduce((length, call) => length + call.args.length, 0)
 }

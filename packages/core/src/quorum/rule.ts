@@ -1,4 +1,4 @@
-import { integer, list, Malformed, text, tuple, type Codec } from '../encoding/codec.js'
+import { encode, integer, list, Malformed, mapped, text, tuple, type Codec } from '../encoding/codec.js'
 import { LIMITS } from '../limits.js'
 
 /**
@@ -43,4 +43,17 @@ function ruleCodecOfDepth(depth: number): Codec<Rule> {
   }
 }
 
-export const ruleCodec = ruleCodecOfDepth(LIMITS.ruleDepth)
+const anyRuleCodec = ruleCodecOfDepth(LIMITS.ruleDepth)
+
+export function ruleLength(rule: Rule | null): number {
+  return rule ? encode(anyRuleCodec, rule).length : 0
+}
+
+export const ruleCodec = mapped(
+  anyRuleCodec,
+  (rule) => {
+    if (ruleLength(rule) <= LIMITS.ruleLength) return rule
+    throw new Malformed(`expected a rule of at most ${LIMITS.ruleLength} characters`)
+  },
+  (rule) => rule,
+)

@@ -2,7 +2,7 @@ import type { Hash } from '../crypto/hash.js'
 import { encode } from '../encoding/codec.js'
 import type { Signed, Verifier } from '../signing/batch.js'
 import type { Committee } from './committee.js'
-import { isRuleMet, ruleCodec, type Rule } from './rule.js'
+import { isRuleMet, ruleCodec, ruleLength, type Rule } from './rule.js'
 
 export type Vote = Signed<'commit' | 'abort'>
 
@@ -19,6 +19,14 @@ export interface Camp {
   digest: Hash
   rule: Rule | null
   members: string[]
+}
+
+/** How much text their signers chose to put in these votes. */
+export function votesLength(votes: readonly Vote[]): number {
+  let length = 0
+  for (const { statement } of votes)
+    length += statement.type === 'commit' ? ruleLength(statement.rule) : statement.detail.length + statement.path.length
+  return length
 }
 
 export function isSignedByMember(signed: Signed, committee: Committee, verifier: Verifier): boolean {

@@ -71,7 +71,7 @@ class TableWriter {
   }
 }
 
-type TableReader = readonly { signature: Signature; statements: Statement[] }[]
+type TableReader = readonly { signature: Signature; statements: Map<number, Statement> }[]
 
 /** What the codecs inside an envelope share. */
 export type Tables = TableWriter | TableReader
@@ -84,8 +84,8 @@ export function signed<Type extends Statement['type']>(...types: Type[]): Codec<
       const reference = integer.read(json, undefined)
       const index = reference % LIMITS.batchSize
       const entry = (tables as TableReader)[Math.floor(reference / LIMITS.batchSize)]
-      const statement = entry?.statements[index]
-      if (!statement || !types.includes(statement.type as Type)) {
+      const statement = entry?.statements.get(index)
+      if (!entry || !statement || !types.includes(statement.type as Type)) {
         throw new Malformed(`expected a signed ${types.join(' or ')}`)
       }
       return { statement, index, signature: entry.signature } as Signed<Type>
@@ -105,12 +105,13 @@ export function decodeEnvelope<T>(codec: Codec<T, Tables>, encoded: string): T {
     throw new Malformed(`expected format ${FORMAT}, not ${json[0]}`)
   }
   const [, writtenTrees, writtenSignatures, body] = envelopeCodec.read(json, undefined)
+  if (writtenTrees.length > writtenSignatures.length) throw new Malformed('expected a signature on every tree')
   const trees = writtenTrees.map(([size, indices, written, proof]) => {
     if (size > LIMITS.batchSize) throw new Malformed(`expected at most ${LIMITS.batchSize} statements in a batch`)
     const read = written.map((statement) => statementCodec.read(statement, undefined))
     const tree = MerkleTree.open(size, indices, written.map(hashStatement), proof)
-    const statements: Statement[] = []
-    indices.forEach((index, at) => (statements[index] = read[at]!))
+    const statements = new Map<number, Statement>()
+    indices.forEach((index, at) => statements.set(index, read[at]!))
     return { tree, statements }
   })
   const tables = writtenSignatures.map(([number, signer, epoch, value]) => {

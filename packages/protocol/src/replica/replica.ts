@@ -9,6 +9,7 @@ import {
   type Verify,
 } from '@psephos/core'
 import { Gate } from '../admission/gate.js'
+import { Output } from '../admission/output.js'
 import type { Quota } from '../admission/quota.js'
 import { Strangers } from '../admission/strangers.js'
 import type { Executor } from '../execution/executor.js'
@@ -83,6 +84,7 @@ export class Replica implements LinkListener {
   readonly #outbox: Outbox
   readonly #reader: Reader
   readonly #links = new Links()
+  readonly #output = new Output((link) => this.parts.isMember(link))
   readonly #watchers = new Set<(event: ReplicaEvent) => void>()
   #events: ReplicaEvent[] = []
   #inboxLength = 0
@@ -159,6 +161,7 @@ export class Replica implements LinkListener {
       this.#inboxLength -= frame.length
       let isStranger = true
       for (const message of this.#decode(link, frame)) {
+        if (!this.#output.hasRoom(link)) return
         const handle = (): void => route(this.parts, this.#reader, this.#options.genesis, link, message)
         if (!(isStranger &&= strangers.includes(link))) handle()
         else if (!strangers.handle(link, handle)) return
@@ -201,6 +204,7 @@ export class Replica implements LinkListener {
     }
     const writing = storage.commit(speak)
     const send = this.#outbox.take()
+    this.#output.endStep()
     if (!writing) speak()
     speak()
   }
@@ -236,7 +240,9 @@ export class Replica implements LinkListener {
         },
       }),
       sign: (statement) => this.#outbox.sign(statement, archive.epochs.current.epoch),
-      send: (link, message) => this.#outbox.send(link, message),
+      send: (link, message): void => {
+        if (link && this.#output.take(link, message)) this.#outbox.send(link, message)
+      },
       broadcast: (message): void => {
         for (const { key } of parts.committee.members) parts.send(this.#links.to(key), message)
       },

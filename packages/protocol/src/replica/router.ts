@@ -62,7 +62,7 @@ export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link
     case 'fetchList':
       return parts.closer.serveList(link, message.windowUs)
     case 'list':
-      return parts.sealer.reports.addList(message.attempts)
+      return parts.sealer.reports.addList(link.remoteKey!, message.attempts)
     case 'seal':
       return parts.sealer.addSignature(message.signature)
     case 'blocks':

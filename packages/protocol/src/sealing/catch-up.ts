@@ -20,6 +20,8 @@ import { headerOf } from './ledger.js'
 const REPLY_LENGTH = 1024 * 1024
 /** A peer that has sent nothing for this many ticks gives way to the next. */
 const PATIENCE_TICKS = 4
+/** So does one that has had this many, as a reply can be padded to look full. */
+const TURN_TICKS = 16
 /** The roles, besides being a member's node, whose keys may fetch blocks. */
 const FOLLOWER_ROLES = ['observer', 'auditor', 'officer']
 
@@ -29,6 +31,9 @@ export class CatchUp {
   /** The next block, as far as its chunks have come from the current source. */
   #partial: { block: SealedHeader; chunks: number; transactions: Transaction[] } | undefined
   #turn = 0
+  #turnTicks = 0
+  /** Turns that have run out since the last block came. Each makes the next longer, so any block fits in one. */
+  #overruns = 0
   /** Who has pruned the block at this height, and how often it has heard so. */
   #pruned = { height: 0, by: new Set<Hex>(), replies: 0 }
   /** The seals that peers claimed at this tick and the one before. */
@@ -49,7 +54,11 @@ export class CatchUp {
       ...this.#claimed.slice(0, 1),
     ]
     this.#lastSeal = { throughUs, ticksAgo: throughUs === this.#lastSeal.throughUs ? this.#lastSeal.ticksAgo + 1 : 0 }
-    if (this.#source && this.parts.linkTo(this.#source.key) && ++this.#source.silentTicks < PATIENCE_TICKS) return
+    if (this.#source && this.parts.linkTo(this.#source.key) && ++this.#source.silentTicks < PATIENCE_TICKS) {
+      if (++this.#turnTicks < TURN_TICKS * (1 + this.#overruns)) return
+      this.#overruns++
+    }
+    this.#turnTicks = 0
 
     // A peer is often a moment ahead. Only one that stays ahead has something that will not come by itself.
     const claims = !readiness.maySign || readiness.isBehind ? this.#claimed[0] : claimedEarlier
@@ -90,7 +99,7 @@ export class CatchUp {
     if (!fresh.every((piece) => this.#take(piece))) return this.#drop()
     const watermark = seal && checkSeal(seal, this.parts.committee, this.parts.verifier)
     if (watermark) this.parts.ledger.adoptSeal(watermark, seal)
-    // A source that sends less than it could is not asked again, so it cannot keep a replica behind by trickling.
+    // A source that sends less than it could loses its turn.
     const length = pieces.flatMap(({ chunks }) => chunks).reduce((sum, chunk) => sum + chunk.length, 0)
     if (more && fresh.length > 0 && length >= REPLY_LENGTH) this.#ask(source.key)
     else this.#drop()
@@ -138,6 +147,7 @@ export class CatchUp {
     const rebuilt = headerOf(verifier.network, archive.sealed, committee.epoch, header.throughUs, partial.transactions)
     if (hashHeader(rebuilt) !== hashHeader(header)) return false
     this.#partial = undefined
+    this.#overruns = 0
     counters.blocksFetched++
     ledger.adoptBlock(partial.block, partial.transactions)
     return true

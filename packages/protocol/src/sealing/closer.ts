@@ -63,7 +63,7 @@ export class Closer {
     sealer.reports.add(member, report.statement)
     for (const [windowUs, hash] of report.statement.windows) {
       const own = this.#lists.get(windowUs)
-      if (member === key && own?.hash === hash) sealer.reports.addList(own.attempts, hash)
+      if (member === key && own?.hash === hash) sealer.reports.addOwnList(own.attempts, hash)
     }
   }
 

@@ -25,7 +25,9 @@ export type Resolution =
 /** The close reports of one epoch, and the candidates that follow from them (docs/protocol.md, "Sealing"). */
 export class Reports {
   readonly #coverage = new Map<Hex, Coverage>()
-  readonly #lists = new Map<Hash, readonly AttemptId[]>()
+  readonly #ownLists = new Map<Hash, readonly AttemptId[]>()
+  /** Windows are resolved one at a time, so each member's latest list is enough, and none can fill memory with more. */
+  readonly #fetched = new Map<Hex, { name: Hash; attempts: readonly AttemptId[] }>()
   /** Whether anything has come since `resolve` last ran. */
   changed = false
 
@@ -53,10 +55,13 @@ export class Reports {
     this.changed = true
   }
 
-  /** Kept only if some report names it. */
-  addList(attempts: readonly AttemptId[], list = hashList(attempts)): void {
-    if (!this.#named().has(list)) return
-    this.#lists.set(list, attempts)
+  addOwnList(attempts: readonly AttemptId[], name: Hash): void {
+    this.#ownLists.set(name, attempts)
+    this.changed = true
+  }
+
+  addList(member: Hex, attempts: readonly AttemptId[]): void {
+    this.#fetched.set(member, { name: hashList(attempts), attempts })
     this.changed = true
   }
 
@@ -84,7 +89,8 @@ export class Reports {
     const lacking: Hex[] = []
     for (const [member, { windows }] of usable) {
       const name = windows.get(windowUs)
-      const list = name === undefined ? [] : this.#lists.get(name)
+      const fetched = this.#fetched.get(member)
+      const list = name === undefined ? [] : (this.#ownLists.get(name) ?? (fetched?.name === name && fetched.attempts))
       if (list) lists.push(list)
       else lacking.push(member)
     }
@@ -97,7 +103,7 @@ export class Reports {
       for (const windowUs of coverage.windows.keys()) if (windowUs <= throughUs) coverage.windows.delete(windowUs)
     }
     const named = this.#named()
-    for (const list of this.#lists.keys()) if (!named.has(list)) this.#lists.delete(list)
+    for (const name of this.#ownLists.keys()) if (!named.has(name)) this.#ownLists.delete(name)
   }
 
   /** One named by f+1 is known to a correct replica. One that can commit has CQ-f correct voters, at most f unheard. */

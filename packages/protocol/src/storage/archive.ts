@@ -1,5 +1,5 @@
 import {
-  argumentsLength,
+  callsLength,
   decodeEnvelope,
   effectsLength,
   encodeEnvelope,
@@ -8,6 +8,7 @@ import {
   Recent,
   receiptOf,
   transactionIdOf,
+  votesLength,
   type CommitReceipt,
   type Genesis,
   type Hex,
@@ -145,12 +146,12 @@ export class Archive {
     const { height } = header
     const chunkStarts: number[] = []
     let length = 0
-    transactions.forEach(({ attempt, effects }, index) => {
+    transactions.forEach(({ attempt, effects, certificate }, index) => {
       if (index === 0 || index - chunkStarts.at(-1)! === CHUNK_TRANSACTIONS || length > CHUNK_LENGTH) {
         chunkStarts.push(index)
         length = 0
       }
-      length += argumentsLength(attempt.intent.calls) + effectsLength(effects)
+      length += callsLength(attempt.intent.calls) + effectsLength(effects) + votesLength(certificate.votes)
       // A state entry with an empty version: no commit vote ever reads a marker that exists.
       this.storage.set(KEYS.state(markerKey(transactionIdOf(this.verifier.network, attempt))), ` ${height} ${index}`)
     })

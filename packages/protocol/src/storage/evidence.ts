@@ -1,6 +1,6 @@
 import {
-  argumentsLength,
   attemptCodec,
+  callsLength,
   certificateCodec,
   codec,
   decodeEnvelope,
@@ -50,7 +50,7 @@ export class Evidence {
   keepRejection(id: Hex, attempt: NonNullable<Rejection['attempt']>, certificate: Rejection['certificate']): void {
     const sequence = this.rejectionOf(id)?.sequence ?? this.#newSlot(id)
     const { caller, deadlineUs, calls } = attempt.intent
-    const kept = argumentsLength(calls) <= KEPT_ARGUMENTS_LENGTH ? attempt : null
+    const kept = callsLength(calls) <= KEPT_ARGUMENTS_LENGTH ? attempt : null
     const rejection = { sequence, id, caller, deadlineUs, attempt: kept, certificate }
     this.storage.set(KEYS.rejection(id), encodeEnvelope(rejectionCodec, rejection))
   }

@@ -92,10 +92,6 @@ export class Attempts {
     return Math.max((this.size - this.#sponsoredInAll) / unsealedAttempts, this.#length / unsealedLength)
   }
 
-  get isFull(): boolean {
-    return this.fullness >= 1
-  }
-
   /** At or below the seal a replica has forgotten what it said, and so says nothing more. */
   isSealed(id: AttemptId): boolean {
     return timeOf(id) <= this.parts.archive.sealed.throughUs

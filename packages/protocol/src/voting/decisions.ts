@@ -1,11 +1,12 @@
 import {
-  argumentsLength,
+  callsLength,
   checkAttempt,
   effectsLength,
   idOf,
   isCertificateValid,
   isEquivocation,
   pathOf,
+  votesLength,
   type AttemptId,
   type Certificate,
   type Equivocation,
@@ -36,6 +37,7 @@ export class Decisions {
 
     const record = known ?? attempts.ensure(id)
     record.certificate = certificate
+    attempts.charge(record, votesLength(certificate.votes))
     counters[`${pathOf(certificate)}${digest ? 'Commits' : 'Aborts'}`]++
     this.parts.recovery.end(id)
     if (record.logged) this.compare(record.logged.seen, certificate.votes)
@@ -85,7 +87,7 @@ export class Decisions {
     attempts.unprepare(record)
     record.contents = { attempt, transactionId }
     record.executed = executed
-    attempts.charge(record, argumentsLength(attempt.intent.calls) + effectsLength(effects))
+    attempts.charge(record, callsLength(attempt.intent.calls) + effectsLength(effects))
     this.settle(record)
   }
 

@@ -3,6 +3,7 @@ import {
   effectsLength,
   LIMITS,
   openEffects,
+  ruleLength,
   type AbortReason,
   type AttemptId,
   type Committee,
@@ -115,12 +116,13 @@ function checkSize(effects: Effects): void {
   const isLong = ([key]: readonly [string, ...unknown[]]): boolean => key.length > LIMITS.keyLength
   if (
     effectsLength(effects) > 1.5 * LIMITS.effectsLength ||
+    ruleLength(effects.rule) > LIMITS.ruleLength ||
     effects.reads.some(isLong) ||
     effects.writes.some(isLong)
   ) {
     throw new Inadmissible(
       'limit',
-      `the effects exceed ${LIMITS.effectsLength} characters, or a key ${LIMITS.keyLength}`,
+      `the effects exceed ${LIMITS.effectsLength} characters, their rule ${LIMITS.ruleLength}, or a key ${LIMITS.keyLength}`,
     )
   }
 }

@@ -1,4 +1,4 @@
-import { argumentsLength, effectsLength, transactionIdOf } from '@psephos/core'
+import { callsLength, effectsLength, transactionIdOf } from '@psephos/core'
 import type { Parts } from '../replica/parts.js'
 import type { JournalEntry } from '../storage/journal.js'
 import type { AttemptRecord } from './attempts.js'
@@ -27,7 +27,7 @@ export function restore(parts: Parts, entries: readonly JournalEntry[]): void {
     record.contents = { attempt: contents, transactionId: transactionIdOf(verifier.network, contents) }
     record.executed = withDigest(record.id, effects)
     attempts.prepare(record)
-    attempts.charge(record, argumentsLength(contents.intent.calls) + effectsLength(effects))
+    attempts.charge(record, callsLength(contents.intent.calls) + effectsLength(effects))
     voter.forgottenMarksUs = Math.max(voter.forgottenMarksUs, record.timeUs)
   }
   for (const [record, conditions] of conditional) {

@@ -1,5 +1,6 @@
 import {
   argumentsLength,
+  callsLength,
   checkAttempt,
   effectsLength,
   idOf,
@@ -21,6 +22,8 @@ import type { Condition } from './conditions.js'
 import { judge, type Objection } from './execute.js'
 
 const RETRY_AFTER_MS = 100
+/** What a member forwards is under no quota, so it may fill only this much of a replica. Closing answers the rest. */
+const HELPERS_FULLNESS = 1 / 2
 
 /** Admits attempts and casts this replica's one vote on each (docs/protocol.md, "Voting"). */
 export class Voter {
@@ -34,10 +37,10 @@ export class Voter {
     const { attempts, readiness, replies, committee, verifier, timing, refuse } = this.parts
     const id = idOf(attempt)
     const { calls, deadlineUs } = attempt.intent
-    const length = argumentsLength(calls)
+    const length = callsLength(calls)
     if (
       calls.length === 0 ||
-      length > LIMITS.argumentsLength ||
+      argumentsLength(calls) > LIMITS.argumentsLength ||
       deadlineUs - attempt.timeUs > LIMITS.deadlineMs * 1000
     ) {
       return refuse(link, id, 'too-large', 'no calls, too many characters of arguments, or too distant a deadline')
@@ -54,7 +57,8 @@ export class Voter {
     if (known && this.#isUnderWay(known)) return replies.await(known, link, role)
     const { obstacle } = readiness
     if (obstacle) return refuse(link, id, 'not-ready', obstacle, RETRY_AFTER_MS)
-    if (attempts.isFull) return refuse(link, id, 'overloaded', 'sealing is behind', RETRY_AFTER_MS)
+    if (attempts.fullness >= (role === 'helper' ? HELPERS_FULLNESS : 1))
+      return refuse(link, id, 'overloaded', 'sealing is behind', RETRY_AFTER_MS)
     const earlyUs = attempt.timeUs - this.parts.time.nowUs()! - timing.aheadMs * 1000
     if (earlyUs > 0) return refuse(link, id, 'ahead', "the timestamp is ahead of this node's time", earlyUs / 1000)
 

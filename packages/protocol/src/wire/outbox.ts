@@ -1,16 +1,6 @@
-import {
-  argumentsLength,
-  Batch,
-  keyOf,
-  LIMITS,
-  outcomeLength,
-  type Hex,
-  type KeyPair,
-  type Signed,
-  type Statement,
-  type Verifier,
-} from '@psephos/core'
+import { Batch, keyOf, LIMITS, type Hex, type KeyPair, type Signed, type Statement, type Verifier } from '@psephos/core'
 import type { Link } from '../host.js'
+import { roughLength } from './lengths.js'
 import { encodeFrame, type Message } from './messages.js'
 
 /** Frames are split to stay under this many characters where they can, well inside `LIMITS.frameBytes`. */
@@ -95,28 +85,4 @@ function split(messages: Message[]): string[] {
   if (frame.length <= 2 * FRAME_LENGTH || messages.length === 1) return [frame]
   const half = messages.length >> 1
   return [...split(messages.slice(0, half)), ...split(messages.slice(half))]
-}
-
-/** Enough of an estimate that a burst of large messages is never encoded as one string. */
-function roughLength(message: Message): number {
-  switch (message.type) {
-    case 'attempt':
-      return 500 + argumentsLength(message.attempt.intent.calls)
-    case 'finish':
-      return 500 + argumentsLength(message.contents?.intent.calls ?? [])
-    case 'ask':
-      return 500 + message.read.body.length
-    case 'answer':
-      return 500 + (message.answer.type === 'body' ? message.answer.body.length : 0)
-    case 'effects':
-    case 'receipt':
-    case 'list':
-    case 'blocks':
-    case 'state':
-      return FRAME_LENGTH / 32
-    case 'vote':
-      return 500 + (message.opening ? outcomeLength(message.opening.outcome) : 0)
-    default:
-      return 500
-  }
 }

@@ -64,6 +64,8 @@ export class Demands {
   /** Both by their text, as a batch makes the same demand many times. */
   #rules?: Map<string, Rule>
   #approvals?: Map<string, ApprovalsDemand>
+  /** More than the joined rule takes in a vote. */
+  #rulesLength = 0
 
   constructor(
     private readonly committee: Committee,
@@ -113,8 +115,10 @@ export class Demands {
     if ((this.#rules ??= new Map()).has(text)) return
     this.state.countOutput(text.length)
     this.#rules.set(text, rule)
-    if (this.#rules.size > LIMITS.members) {
-      throw overLimit('TOO_MANY_RULES', `one transaction may need at most ${LIMITS.members} different quorum rules`)
+    this.#rulesLength += text.length
+    if (this.#rules.size > LIMITS.members || this.#rulesLength > LIMITS.ruleLength) {
+      const most = `${LIMITS.members} different quorum rules, of ${LIMITS.ruleLength} characters in all`
+      throw overLimit('TOO_MANY_RULES', `one transaction may need at most ${most}`)
     }
   }
 

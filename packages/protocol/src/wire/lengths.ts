@@ -1,0 +1,49 @@
+import { callsLength, effectsLength, outcomeLength, votesLength } from '@psephos/core'
+import type { Message } from './messages.js'
+
+const MESSAGE_LENGTH = 500
+const ATTEMPT_ID_LENGTH = 62
+/** A committee, with its addresses and its seal. */
+const EPOCH_LENGTH = 8192
+
+/** About how many characters a message takes, without encoding it. */
+export function roughLength(message: Message): number {
+  return MESSAGE_LENGTH + contentsLength(message)
+}
+
+function contentsLength(message: Message): number {
+  switch (message.type) {
+    case 'attempt':
+      return callsLength(message.attempt.intent.calls)
+    case 'finish':
+      return callsLength(message.contents?.intent.calls ?? [])
+    case 'ask':
+      return message.read.body.length
+    case 'answer':
+      return message.answer.type === 'body' ? message.answer.body.length : 0
+    case 'vote':
+      return message.opening ? outcomeLength(message.opening.outcome) : 0
+    case 'decided':
+      return votesLength(message.certificate.votes)
+    case 'effects':
+      return callsLength(message.attempt.intent.calls) + effectsLength(message.effects)
+    case 'receipt': {
+      const { intent, opening, certificate } = message.receipt
+      return callsLength(intent.calls) + outcomeLength(opening.outcome) + votesLength(certificate.votes)
+    }
+    case 'list':
+      return ATTEMPT_ID_LENGTH * message.attempts.length
+    case 'blocks':
+      return sumOfLengths(message.pieces.flatMap(({ chunks }) => chunks))
+    case 'state':
+      return sumOfLengths(message.page?.contents?.rows.flat() ?? [])
+    case 'welcome':
+      return EPOCH_LENGTH * (message.changes.length + (message.genesis ? 1 : 0))
+    default:
+      return 0
+  }
+}
+
+function sumOfLengths(texts: readonly string[]): number {
+  return texts.reduce((sum, text) => sum + text.length, 0)
+}
