@@ -2,14 +2,8 @@
 import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import { connect, loadKey, PsephosError, type CertificateView } from 'psephos'
+import type { DevNetwork } from './network.js'
 import type token from './token/token.js'
-
-/** The line that `psephos dev --json` prints. */
-interface DevNetwork {
-  profile: string
-  keys: string
-  nodes: { member: string; dir: string }[]
-}
 
 const BOB = 'bob@member-2'
 const CAROL = 'carol@member-3'

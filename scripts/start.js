@@ -1,32 +1,20 @@
 // `npm start`, once the build is done: runs six replicas with the token example, and the demo on them.
-import { fork } from 'node:child_process'
-import { once } from 'node:events'
 import { readFile, writeFile } from 'node:fs/promises'
-import { createInterface } from 'node:readline'
 import { pathToFileURL } from 'node:url'
 import { transform } from 'esbuild'
+import { cli, startDev } from './dev.js'
 import { root } from './root.js'
 
-const cli = `${root}dist/cli.js`
 const files = ['token.ts', 'token-rules.ts'].map((file) => `${root}examples/token/${file}`)
 
 console.log('Starting six replicas, with the token contract and its policy…')
-// A forked `psephos dev` ends when this process does, however that happens.
-const dev = fork(cli, ['dev', ...files, ...process.argv.slice(2), '--json'], {
-  stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
-})
-dev.on('exit', (code) => process.exit(process.exitCode || (code ?? 1)))
-for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, () => dev.kill())
+const { started } = startDev([...files, ...process.argv.slice(2)])
 
 // Node 20 cannot run TypeScript. Inside this package, `psephos` resolves to the build.
 const demo = `${root}dist/.demo.js`
 await writeFile(demo, (await transform(await readFile(`${root}examples/demo.ts`, 'utf8'), { loader: 'ts' })).code)
-const [{ runDemo }, [line]] = await Promise.all([
-  import(pathToFileURL(demo).href),
-  once(createInterface({ input: dev.stdout }), 'line'),
-])
+const [{ runDemo }, network] = await Promise.all([import(pathToFileURL(demo).href), started])
 
-const network = JSON.parse(line)
 if (network.ready) {
   await runDemo(network, cli)
   console.log('\nThe block lists are empty again. In another terminal, try:')
