@@ -9,7 +9,7 @@ import {
   type Outcome,
   type Transaction,
 } from '@psephos/core'
-import { dissentOf } from '@psephos/protocol'
+import { dissentOf, type Dissent } from '@psephos/protocol'
 
 /** The lines of an export that are for people and their tools. An audit makes each again from its evidence. */
 
@@ -37,7 +37,20 @@ function outcomeRecord(outcome: Outcome): { type: Outcome['type']; results?: unk
   return outcome.type === 'failed' ? { ...outcome, data: plain(outcome.data) } : outcome
 }
 
-export type TransactionRecord = ReturnType<typeof transactionRecord>
+export interface TransactionRecord {
+  type: 'transaction'
+  height: number
+  index: number
+  id: Hex
+  time: string
+  caller: string
+  calls: { contract: string; method: string; args: unknown }[]
+  outcome: ReturnType<typeof outcomeRecord>
+  events: { contract: string; name: string; data: unknown }[]
+  path: 'fast' | 'slow'
+  votedFor: string[]
+  dissent: Dissent[]
+}
 
 export function transactionRecord(
   height: number,
@@ -45,7 +58,7 @@ export function transactionRecord(
   id: Hex,
   transaction: Transaction,
   committee: Committee,
-) {
+): TransactionRecord {
   const { attempt, effects, certificate } = transaction
   const voters = certificate.votes.filter(
     ({ statement }) => statement.type === 'commit' && statement.digest === certificate.digest,
