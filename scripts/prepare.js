@@ -1,5 +1,6 @@
 // npm runs this before it packs, after it clones a git dependency, and after every install in this repository.
-// Only the first two need a build.
+// Only the first two need a build. It also runs `prepare` when a project links to an installed copy, which has no
+// scripts folder: package.json checks for that.
 import path from 'node:path'
 import { root } from './root.js'
 
