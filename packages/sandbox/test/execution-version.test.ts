@@ -1,0 +1,15 @@
+import { expect, test } from '@jest/globals'
+import { hashHex, LIMITS } from '@psephos/core'
+import { createEngine } from '../src/engine/index.js'
+import { EXECUTION_VERSIONS } from '../src/runtime/execution-version.js'
+import { HOST_COSTS, RUNTIME_LIMITS } from '../src/runtime/limits.js'
+
+// Replicas whose interpreter, limits or prices differ may reach different results. Once a version is released, a
+// change to any of them needs a new one.
+const FINGERPRINTS = { 1: 'cc619a7f45ec5a79e224e9fbfb2cdd1202e21c873b3a2a605c1f84cc3de14eaa' }
+
+test('the latest execution version names this interpreter, these limits and these prices', async () => {
+  const { version } = await createEngine()
+  const rules = [version, RUNTIME_LIMITS, HOST_COSTS, LIMITS.effectsLength, LIMITS.keyLength, LIMITS.scans]
+  expect(hashHex(JSON.stringify(rules))).toBe(FINGERPRINTS[EXECUTION_VERSIONS.at(-1)])
+})
