@@ -53,7 +53,8 @@ async function openCatalog(): Promise<Catalog> {
     load(code) {
       const definition = definitions.get(code)
       if (!definition) return sandbox.load(code)
-      return { sizeBytes: 1, call: (input, host) => callInline(definition, input, host) }
+      const call = (input: string, host: Host) => callInline(definition, input, host)
+      return { sizeBytes: 1, call, callAlone: call }
     },
   })
 }

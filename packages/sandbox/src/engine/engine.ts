@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises'
 import { createFuel } from './fuel.js'
 import { Halt } from './interpreter.js'
 import { COSTS, SANDBOX_LIMITS } from './limits.js'
-import { Machine, NO_HOST, type Snapshot } from './machine.js'
+import { Machine, NO_HOST, type Allowance, type Snapshot } from './machine.js'
 import { PRELUDE } from './prelude.js'
 import { LoadError, type CallResult, type Engine, type Fuel, type Host, type Program } from './types.js'
 
@@ -35,6 +35,8 @@ class QuickJsEngine implements Engine {
     return {
       sizeBytes: snapshot.image.statics.length + snapshot.image.heap.length,
       call: (input, host, fuel = createFuel()) => this.call(snapshot, input, host, fuel),
+      callAlone: (input, host) =>
+        this.run(snapshot, input, { host, fuel: createFuel(), stackBytes: SANDBOX_LIMITS.loadStackBytes }),
     }
   }
 
@@ -42,10 +44,14 @@ class QuickJsEngine implements Engine {
     if (this.running.length > SANDBOX_LIMITS.nestedCalls) return { kind: 'stopped', reason: 'depth', fuelUsed: 0 }
     const outer = this.running.at(-1)
     const stackBytes = outer ? outer.stackLeftBytes - COSTS.nestedCallStackBytes : SANDBOX_LIMITS.stackBytes
+    return this.run(snapshot, input, { host, fuel, stackBytes })
+  }
+
+  private run(snapshot: Snapshot, input: string, allowance: Allowance): CallResult {
     const machine = this.acquire()
     this.running.push(machine)
     try {
-      return machine.call(snapshot, input, { host, fuel, stackBytes })
+      return machine.call(snapshot, input, allowance)
     } finally {
       this.running.pop()
       this.release(machine)

@@ -34,6 +34,8 @@ export interface Program {
   readonly sizeBytes: number
   /** Runs the entry function on the memory as it stood after loading. No state survives the call. */
   call(input: string, host: Host, fuel?: Fuel): CallResult
+  /** As `call`, but within the limits of loading, whatever calls are under way. `host` may call no other program. */
+  callAlone(input: string, host: Host): CallResult
 }
 
 export interface Engine {

@@ -1,15 +1,5 @@
 import type { Voter } from '@psephos/contract'
-import {
-  InvalidValue,
-  isOverseer,
-  mayReadRow,
-  parseStateKey,
-  quote,
-  type Committee,
-  type Hex,
-  type Manifest,
-  type Outcome,
-} from '@psephos/core'
+import { InvalidValue, quote, type Committee, type Hex, type Manifest, type Outcome } from '@psephos/core'
 import type { Execution, Executor, Request, Standing, StateReader, StateWriter } from '@psephos/protocol'
 import { createEngine, type Engine } from '../engine/index.js'
 import { enact, isEnactment, park, type Ended } from './built-in/proposals.js'
@@ -83,14 +73,6 @@ export class ContractExecutor implements Executor {
   /** The manifest of what is deployed under a name. */
   manifest(name: string, state: StateReader): Manifest | undefined {
     return this.catalog.find(name, state)?.manifest
-  }
-
-  /** Whether a reader may see the value at a state key, by the contract's present code. */
-  mayRead(reader: Standing, stateKey: string, state: StateReader): boolean {
-    if (isOverseer(reader)) return true
-    const row = parseStateKey(stateKey)
-    const table = row && this.catalog.find(row.contract, state)?.tables.find(({ name }) => name === row.table)
-    return table !== undefined && mayReadRow(reader, table, row!.key)
   }
 
   /**

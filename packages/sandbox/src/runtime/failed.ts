@@ -14,7 +14,7 @@ export class Failed extends Error {
   constructor(kind: FailedOutcome['kind'], reason: string, message: string, data = UNDEFINED_TEXT) {
     const isTooLong = data.length > RUNTIME_LIMITS.failureDataLength
     const note = isTooLong ? `; its data is left out, being over ${RUNTIME_LIMITS.failureDataLength} characters` : ''
-    super(clip(message, RUNTIME_LIMITS.messageLength) + note)
+    super(clip(message, RUNTIME_LIMITS.messageLength - note.length) + note)
     this.outcome = {
       type: 'failed',
       kind,

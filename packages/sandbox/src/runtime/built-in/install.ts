@@ -125,6 +125,7 @@ export function retire(session: Session, name: string): void {
   if (record.kind !== 'policy' || isBuiltIn(name))
     throw refusal('NOT_A_POLICY', `${name} is not a policy that can be retired`)
   attach(session, { name, code: record.code }, manifest.governs, [])
+  session.installed.push(name)
 }
 
 /** Records the code, and gives the step that runs `init` or `migrate` and checks what is left. */

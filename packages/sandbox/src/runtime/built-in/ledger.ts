@@ -1,8 +1,9 @@
 /** `_ledger`: the contract that the replica itself implements. */
 import { t, type Fields } from '@psephos/contract'
-import { encodeValue, LEDGER, type DeployedManifest, type FunctionManifest } from '@psephos/core'
+import { encodeValue, isOverseer, LEDGER, type DeployedManifest, type FunctionManifest } from '@psephos/core'
 import type { Session } from '../calls/session.js'
 import { functionsOf } from '../code/catalog.js'
+import { Failed } from '../failed.js'
 import { backfill, unfinishedIndexes } from './backfill.js'
 import { commit, findStale, readPage, readRow } from './interactive.js'
 
@@ -34,6 +35,16 @@ function listContracts({ catalog, state }: Session, { after }: { after?: string 
   )
 }
 
+/** Anyone may move a backfill on, but a failure's data quotes a row, which only overseers may read. */
+function stepBackfill(session: Session, { contract }: { contract: string }): string {
+  try {
+    return encodeValue({ complete: backfill(session, contract) })
+  } catch (error) {
+    if (!(error instanceof Failed) || isOverseer(session.caller)) throw error
+    throw new Failed(error.outcome.kind, error.outcome.reason, error.message)
+  }
+}
+
 const name = t.string({ max: 200 })
 const row = { contract: name, table: name, key: t.unknown() }
 const rows = t.array(t.object({ ...row, value: t.unknown() }))
@@ -45,9 +56,7 @@ const observations = {
 
 const METHODS: Record<string, Handler> = {
   commit: handler({ ...observations, writes: rows }, commit),
-  backfill: handler({ contract: name }, (session, { contract }: { contract: string }) =>
-    encodeValue({ complete: backfill(session, contract) }),
-  ),
+  backfill: handler({ contract: name }, stepBackfill),
 }
 
 const QUERIES: Record<string, Handler> = {

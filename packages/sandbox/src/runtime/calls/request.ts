@@ -3,9 +3,9 @@ import { InvalidValue, LEDGER, type Call } from '@psephos/core'
 import { Inadmissible } from '@psephos/protocol'
 import { ENACT, LEDGER_FUNCTIONS, runLedgerCall } from '../built-in/ledger.js'
 import type { Callable } from '../code/catalog.js'
-import { clip, Failed } from '../failed.js'
+import { clip, Failed, outcomeOf } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
-import { argumentsOf, callableNamed, isAllowed, notAllowed, resolve, run } from './invoke.js'
+import { argumentsOf, callableNamed, isAllowed, notAllowed, resolve, run, type Target } from './invoke.js'
 import type { Session } from './session.js'
 
 const PATH_LENGTH = 500
@@ -40,10 +40,24 @@ function callLedger(session: Session, call: Call, mayWrite: boolean): string {
   })
 }
 
+/** An `allow` that fails has admitted no one. A read of the past counts on this to learn whom the present refuses. */
+function checkAllowed(session: Session, target: Target, mayWrite: boolean): void {
+  let cause = ''
+  try {
+    if (isAllowed(session, target, undefined)) return
+  } catch (error) {
+    const { kind, message } = outcomeOf(error)
+    // A transaction's earlier calls may be what used up the limit.
+    if (kind === 'limit' && mayWrite) throw error
+    cause = `, as its allow function failed: ${message}`
+  }
+  throw new Inadmissible('unauthorized', notAllowed(session, target) + cause)
+}
+
 function callContract(session: Session, call: Call, mayWrite: boolean): string {
   const target = admit(call, () => resolve(session, call))
   checkKind(call, target.callable, mayWrite)
-  if (!isAllowed(session, target, undefined)) throw new Inadmissible('unauthorized', notAllowed(session, target))
+  checkAllowed(session, target, mayWrite)
   return run(session, target, undefined)
 }
 

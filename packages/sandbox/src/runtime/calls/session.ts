@@ -37,7 +37,7 @@ export class Session {
   readonly changes = new ChangeLog()
   readonly events: LedgerEvent[] = []
   readonly made: MadeCall[] = []
-  /** The names under which code was deployed. */
+  /** The names under which code was deployed or retired. */
   readonly installed: string[] = []
   /** The execution version that the calls move the ledger to, if they do. */
   nextVersion: number | undefined

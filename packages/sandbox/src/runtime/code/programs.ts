@@ -63,7 +63,7 @@ export class Programs {
   #evaluate(code: Hex, { code: script, map }: Artifact): Loaded {
     try {
       const program = this.engine.load(script)
-      const result = program.call(`${Entry.describe}0`, (op) => {
+      const result = program.callAlone(`${Entry.describe}0`, (op) => {
         if (op === Fact.name) return undefined
         throw invalidCode('the code used the ledger while it was describing itself')
       })
