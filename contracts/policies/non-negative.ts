@@ -8,7 +8,7 @@ export interface NonNegativeOptions<G extends Governed> extends Scope<G> {
   field?: string
 }
 
-/** No call may leave a balance below zero, whatever the contract's code does, now or after an upgrade. */
+/** No call may leave a balance below zero, whatever the contract's methods do, now or after an upgrade. */
 export function nonNegative<const G extends Governed>(options: NonNegativeOptions<G>): Policy {
   const { name = 'non-negative', governs, table, field, ...others } = options
   refuseOthers('nonNegative', others)
