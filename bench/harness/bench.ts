@@ -10,6 +10,9 @@ import type { ReplicaProcess } from './replica.js'
 /** A fresh replica's JIT is busy for about this many requests, and it runs at under half its speed at first. */
 const WARM_UP = { requests: 20_000, outstanding: 128, longestMs: 18_000 }
 
+/** Over fewer transactions, a folder's size says more about LevelDB's compactions than about them. */
+const FEWEST_FOR_DISK = 10_000
+
 /** Each name ends in its unit. */
 export type Figures = Record<string, number>
 
@@ -152,7 +155,7 @@ export class Bench {
       replicaCpuUs: each('replicaUs'),
       clientCpuUs: each('clientUs'),
       residentMb: mean(running.map((replica) => replica.residentMb)),
-      ...(sample.fast + sample.slow > 0 && { diskBytes: each('diskBytes') }),
+      ...(sample.fast + sample.slow >= FEWEST_FOR_DISK && { diskBytes: each('diskBytes') }),
       ...(delay && { roundTripMs: delay.roundTripMs, roundTrips: figures.p50Ms! / delay.roundTripMs }),
     }
   }
@@ -163,7 +166,7 @@ export class Bench {
     return {
       replicaUs: mean(running.map((replica) => replica.cpuUs)),
       clientUs: user + system,
-      diskBytes: mean(running.map((replica) => replica.diskBytes)),
+      diskBytes: this.cluster.diskBytes,
     }
   }
 

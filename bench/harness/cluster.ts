@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Ledger } from 'psephos'
 import { choosePorts } from '../../packages/cli/src/dev/ports.js'
+import { mean } from '../report/statistics.js'
 import { scratchFolder } from './children.js'
 import { startDelay, type Delay } from './delay.js'
 import { found, type Founded } from './founding.js'
@@ -58,6 +59,11 @@ export class Cluster {
 
   get running(): ReplicaProcess[] {
     return this.replicas.filter((replica) => replica.isRunning)
+  }
+
+  /** The mean over the running replicas. */
+  get diskBytes(): number {
+    return mean(this.running.map((replica) => replica.diskBytes))
   }
 
   /**

@@ -76,10 +76,12 @@ async function catchUp(bench: Bench): Promise<Figures> {
   await bench.warm(transfer)
   await bench.cluster.settle()
   await victim.kill()
+  const diskBefore = bench.cluster.diskBytes
   const load = new Load(256, transfer)
   await load.reach(bench.scaled(100_000))
   const { seconds } = await load.stop()
   const height = await bench.cluster.settle()
+  const diskBytes = (bench.cluster.diskBytes - diskBefore) / load.completed
 
   const startMs = performance.now()
   await victim.start()
@@ -90,6 +92,7 @@ async function catchUp(bench: Bench): Promise<Figures> {
     committedPerSecond: load.completed / seconds,
     caughtUpPerSecond: load.completed / catchUpSeconds,
     times: seconds / catchUpSeconds,
+    diskBytes,
   }
 }
 

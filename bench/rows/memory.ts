@@ -4,7 +4,6 @@ import type { Bench, ClusterRow, Figures } from '../harness/bench.js'
 import { LOOPBACK } from '../harness/cluster.js'
 import { Load } from '../harness/load.js'
 import type { ReplicaProcess } from '../harness/replica.js'
-import { mean } from '../report/statistics.js'
 import { FaultyClients } from '../workloads/faulty.js'
 import { governedTransfers } from '../workloads/transfers.js'
 import { explorerPages } from './explorer.js'
@@ -24,8 +23,7 @@ async function peakMb(replicas: readonly ReplicaProcess[], work: Promise<unknown
 async function million(bench: Bench): Promise<Figures> {
   const { cluster } = bench
   const { transfer } = await bench.use(governedTransfers)
-  const diskBytes = (): number => mean(cluster.replicas.map((replica) => replica.diskBytes))
-  const diskBefore = diskBytes()
+  const diskBefore = cluster.diskBytes
   const figures: Figures = {}
   const load = new Load(256, transfer)
   for (let part = 1; part <= PARTS; part++) {
@@ -36,7 +34,7 @@ async function million(bench: Bench): Promise<Figures> {
   }
   await load.stop()
   await cluster.settle()
-  figures.diskBytes = (diskBytes() - diskBefore) / load.completed
+  figures.diskBytes = (cluster.diskBytes - diskBefore) / load.completed
   Object.assign(figures, await explorerPages(bench))
 
   const restarted = cluster.replicas.at(-1)!

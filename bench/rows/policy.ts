@@ -1,9 +1,15 @@
-import { labelled, type Bench, type ClusterRow } from '../harness/bench.js'
+import { labelled, type Bench, type ClusterRow, type Figures } from '../harness/bench.js'
 import { LOOPBACK, WAN } from '../harness/cluster.js'
+import { summarise } from '../report/statistics.js'
 import { governedTransfers, Transfers } from '../workloads/transfers.js'
 
 const ungovernedTransfers = (bench: Bench): Promise<Transfers> => Transfers.open(bench, 'ungoverned', 100_000)
 const ruledTransfers = (bench: Bench): Promise<Transfers> => Transfers.open(bench, 'ruled', 10_000)
+
+const SHORT_TURN = { warmMs: 400, measureMs: 1500 }
+
+const mediansOf = (turns: Figures[]): Figures =>
+  Object.fromEntries(Object.entries(summarise(turns)).map(([name, { median }]) => [name, median]))
 
 export const POLICY_ROWS: ClusterRow[] = [
   {
@@ -12,8 +18,13 @@ export const POLICY_ROWS: ClusterRow[] = [
     network: LOOPBACK,
     async measure(bench) {
       const [governed, ungoverned] = [await bench.use(governedTransfers), await bench.use(ungovernedTransfers)]
-      const hooked = await bench.closedLoop(256, governed.transfer)
-      const plain = await bench.closedLoop(256, ungoverned.transfer)
+      // The difference is smaller than a compaction's, so the two take many short turns.
+      const turns: Record<'hooked' | 'plain', Figures[]> = { hooked: [], plain: [] }
+      while (turns.plain.length < 5) {
+        turns.hooked.push(await bench.closedLoop(256, governed.transfer, SHORT_TURN))
+        turns.plain.push(await bench.closedLoop(256, ungoverned.transfer, SHORT_TURN))
+      }
+      const [hooked, plain] = [mediansOf(turns.hooked), mediansOf(turns.plain)]
       return {
         ...labelled('plain', plain, 'perSecond', 'replicaCpuUs'),
         ...labelled('hooked', hooked, 'perSecond', 'replicaCpuUs'),
