@@ -18,7 +18,10 @@ const MEMBERS = ['acme', 'globex']
 async function foundedAt(timeMs) {
   let count = 0
   const keyring = { create: () => keyFor(`node ${count++}`), verify: verifyEd25519 }
-  const members = MEMBERS.map((name) => ({ name, users: [{ name: 'officer', key: keyOf(keyFor(name)), roles: ['officer'] }] }))
+  const members = MEMBERS.map((name) => ({
+    name,
+    users: [{ name: 'officer', key: keyOf(keyFor(name)), roles: ['officer'] }],
+  }))
   return startNetwork({ members, artifacts: [], keyring, clock: new VirtualClock(timeMs) })
 }
 
