@@ -6,7 +6,8 @@ import { governedTransfers, Transfers } from '../workloads/transfers.js'
 const ungovernedTransfers = (bench: Bench): Promise<Transfers> => Transfers.open(bench, 'ungoverned', 100_000)
 const ruledTransfers = (bench: Bench): Promise<Transfers> => Transfers.open(bench, 'ruled', 10_000)
 
-const SHORT_TURN = { warmMs: 400, measureMs: 1500 }
+/** Sealing trails commits by about a second, so a shorter warm-up would charge each turn for the one before. */
+const SHORT_TURN = { warmMs: 1500, measureMs: 2000 }
 
 const mediansOf = (turns: Figures[]): Figures =>
   Object.fromEntries(Object.entries(summarise(turns)).map(([name, { median }]) => [name, median]))
