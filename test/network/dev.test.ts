@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
@@ -41,6 +42,14 @@ async function refusal(...args) {
   return stderr
 }
 
+/** An orphan that has exited may stay a zombie until it is reaped. */
+const isRunning = (pid) =>
+  /^[^Z\s]/.test(
+    spawnSync('ps', ['-o', 'stat=', '-p', `${pid}`])
+      .stdout.toString()
+      .trim(),
+  )
+
 test('it keeps its data, deploys what is saved, and leaves no process behind', async () => {
   save(source)
   const first = await start('--nodes', '3')
@@ -58,7 +67,10 @@ test('it keeps its data, deploys what is saved, and leaves no process behind', a
   await first.dev.stop('SIGKILL')
   await until('every node has ended', async () => !(await Promise.all(first.nodes.map(isServing))).includes(true))
 
-  const busy = await occupy(portOf(first.profile.members[0].addresses[0]))
+  // A node closes its HTTP server first, and its peer port and its database after it.
+  const peerPort = portOf(first.profile.members[0].addresses[0])
+  await until('every node has exited', () => !first.nodes.some(({ pid }) => isRunning(pid)))
+  const busy = await occupy(peerPort)
   expect(await refusal('node', 'start', '--dir', first.nodes[0].dir)).toContain(`${busy} is in use`)
   expect(await refusal('dev', '--nodes', '7')).toContain('a network of 3 nodes')
   save(addingBy(100))

@@ -32,8 +32,10 @@ beforeAll(async () => {
   await store.note({ key: 'gone', text: '' })
   for (let from = 0; from < 22_000; from += 2000) await store.fill({ from, count: 2000 })
   proof = await alice.proof(paid.id)
-  paidHeight = (await alice.status(paid.id)).height
+  // Any member may answer for a status, so all must have sealed the block first.
   await sharedHead(nodes)
+  paidHeight = (await alice.status(paid.id)).height
+  expect(paidHeight).toBeGreaterThan(0)
 })
 afterAll(() => cluster?.close())
 
