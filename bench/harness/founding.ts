@@ -55,7 +55,9 @@ export async function found(sites: Site[]): Promise<Founded> {
   )
   const founded = await buildGenesis({ name: 'bench', members, artifacts: await (artifacts ??= buildContracts()) })
   await Promise.all(
-    sites.map(({ dir, port, httpPort }) => createFolder(dir, founded, { listen: [addressOf(port)], httpPort })),
+    sites.map(({ dir, port, httpPort }) =>
+      createFolder(dir, founded, { listen: [addressOf(port)], httpPort, explorerSignIn: 'unless-local' }),
+    ),
   )
   return { profile: profileOf(founded.genesis), users, auditor, officers }
 }

@@ -94,6 +94,7 @@ export class DevNetwork {
     const dial = Object.fromEntries(names.map((name, index) => [name, addresses[index]!]))
     const configOf = (index: number): Partial<NodeConfig> => ({
       minFreeDiskMb: MIN_FREE_DISK_MB,
+      explorerSignIn: 'unless-local',
       ...configs[index],
       listen: addresses[index],
       httpPort: ports[index],

@@ -27,7 +27,7 @@ export class Access {
 
   constructor(
     private readonly source: Source,
-    private readonly config: Pick<NodeConfig, 'httpHost' | 'httpNames'>,
+    private readonly config: Pick<NodeConfig, 'httpHost' | 'httpNames' | 'explorerSignIn'>,
   ) {}
 
   /** Whether a page of another site, or of another port, made the request. */
@@ -41,9 +41,8 @@ export class Access {
 
   readerOf(request: FastifyRequest): Standing | undefined {
     const key = this.#open('session', request.headers.authorization?.replace(/^Bearer /, '') ?? '')
-    return (
-      (key === undefined ? undefined : this.#readerWith(key)) ?? (this.#isLocal(request) ? this.source.node : undefined)
-    )
+    const reader = key === undefined ? undefined : this.#readerWith(key)
+    return reader ?? (this.#needsNoSignIn(request) ? this.source.node : undefined)
   }
 
   challenge(): string {
@@ -62,8 +61,9 @@ export class Access {
   }
 
   /** A reverse proxy connects from this machine too. One that adds no header still tends to speak HTTP/1.0. */
-  #isLocal({ headers, hostname, raw }: FastifyRequest): boolean {
-    const { httpHost, httpNames } = this.config
+  #needsNoSignIn({ headers, hostname, raw }: FastifyRequest): boolean {
+    const { httpHost, httpNames, explorerSignIn } = this.config
+    if (explorerSignIn === 'always') return false
     const isProxied = raw.httpVersion === '1.0' || PROXY_HEADERS.some((name) => name in headers)
     return isLoopback(httpHost) && httpNames.length === 0 && isLoopback(hostname) && !isProxied
   }

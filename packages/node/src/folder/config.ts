@@ -28,6 +28,8 @@ const fields = {
   httpPort: v.optional(v.pipe(whole, v.maxValue(65535)), 7480),
   /** The DNS names by which HTTP clients may call this node. */
   httpNames: v.optional(v.array(v.pipe(v.string(), v.toLowerCase())), []),
+  /** A reverse proxy can look just like a browser on this machine, so only `psephos dev` trusts those by default. */
+  explorerSignIn: v.optional(v.picklist(['always', 'unless-local']), 'always'),
   /** PEM files, relative to the folder. */
   tlsCertificate: v.optional(v.string()),
   tlsKey: v.optional(v.string()),
