@@ -135,7 +135,20 @@ test('a snapshot that is cut short goes on from where it stopped', async () => {
   spy.mockRestore()
   await store.fill({ from: 21_999, count: 2 })
 
-  await node.launch().printed(/the snapshot is in place[^]*"msg":"ready"/)
+  // With its peers frozen, the snapshot lasts for as long as the probes take.
+  const peers = nodes.slice(0, 5)
+  for (const peer of peers) peer.signal('SIGSTOP')
+  const running = node.launch()
+  const probe = (path) => fetch(node.http + path).then(async (reply) => [reply.status, await reply.json()])
+  const probes = await running
+    .printed(/resuming a snapshot/)
+    .then(() => Promise.all(['/healthz', '/readyz'].map(probe)))
+    .finally(() => peers.forEach((peer) => peer.signal('SIGCONT')))
+  expect(probes).toEqual([
+    [200, { alive: true }],
+    [503, { ready: false, conditions: ['SNAPSHOT'] }],
+  ])
+  await running.printed(/the snapshot is in place[^]*"msg":"ready"/)
   expect(node.log[0]).toMatchObject({ msg: 'resuming a snapshot', keys: 8192 })
   expect(node.log.find(({ msg }) => msg === 'the snapshot is in place').height).toBeLessThan(await auditor.height())
 })

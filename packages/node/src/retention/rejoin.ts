@@ -1,5 +1,7 @@
 import type { Replica } from '@psephos/protocol'
 import type { NodeConfig } from '../folder/config.js'
+import { serveHealth } from '../http/routes.js'
+import { createHttpServer, listenHttp } from '../http/server.js'
 import { hasUnfinishedSnapshot, takeSnapshot, type NodeHost } from './snapshot.js'
 
 /** A new node fetches a young ledger whole. Past this much, a snapshot is the quicker way. */
@@ -27,6 +29,14 @@ export function watchForSnapshot(replica: Replica, { joinBy }: NodeConfig, wante
   })
 }
 
+/** An orchestrator ends a node that does not answer, and a snapshot may take many minutes. */
+async function whileServingHealth({ folder: { dir, config } }: NodeHost, job: () => Promise<void>): Promise<void> {
+  const app = await createHttpServer(dir, config)
+  serveHealth(app, () => ({ ready: false, conditions: ['SNAPSHOT'] }))
+  await listenHttp(app, config)
+  await job().finally(() => app.close())
+}
+
 /** Runs a node. Whenever it wants a snapshot, it is stopped, given one, and started again. */
 export async function runWithSnapshots(
   host: NodeHost,
@@ -50,7 +60,7 @@ export async function runWithSnapshots(
     while (true) {
       await life?.interrupted
       await life?.node.stop()
-      if (!signal.aborted) await takeSnapshot({ ...host, signal })
+      if (!signal.aborted) await whileServingHealth(host, () => takeSnapshot({ ...host, signal }))
       if (signal.aborted) return
       life = await begin()
     }
