@@ -3,7 +3,18 @@ import { contract, method, query, t, type Context } from 'psephos/contract'
 import { LEDGER, refuse, system } from '@psephos/contract/system'
 import { needMembers, needOwnBoard, OFFICERS, THE_LEDGER, type Asker } from './authority.js'
 import { checkRoles, isRegistrarOf, roles } from './roles.js'
-import { checkNewKey, enrol, majorityOf, newUser, revoke, save, settleBoard, state, type UserRow } from './users.js'
+import {
+  checkNewKey,
+  enrol,
+  majorityOf,
+  memberOf,
+  newUser,
+  revoke,
+  save,
+  settleBoard,
+  state,
+  type UserRow,
+} from './users.js'
 
 const USERS_PER_CALL = 100
 const PAGE_ROWS = 500
@@ -49,7 +60,7 @@ function withThreshold(touched: readonly string[], wanted: number | undefined): 
 export default contract({
   name: '_identity',
   state,
-  callableBy: ['_members'],
+  callableBy: ['_members', '_proposals'],
   methods: {
     add: method(
       { users: newUsers, threshold },
@@ -153,6 +164,13 @@ export default contract({
         ctx.state.keys.put(key, { id, roles: [], revoked: true })
       },
       BY_MEMBERS,
+    ),
+
+    claim: method(
+      { keys: t.array(t.object({ key, id: t.user() })), until: t.int() },
+      (ctx, { keys, until }) =>
+        keys.forEach(({ key, id }) => ctx.state.claims.put(key, { member: memberOf(id), until })),
+      { allow: (ctx: Asker) => ctx.via === '_proposals' },
     ),
 
     found: method(

@@ -2,6 +2,7 @@
 import { set, t, table, type Context, type Infer, type User } from 'psephos/contract'
 import { system } from '@psephos/contract/system'
 import type { Reader } from './authority.js'
+import { listings, relist } from './listing.js'
 import { demand, isMet, mayVote, presentKeyOf, tally, vote } from './tally.js'
 
 const proposalState = t.enum('pending', 'approved', 'enacted', 'failed', 'rejected', 'cancelled', 'expired', 'lapsed')
@@ -15,8 +16,6 @@ const proposal = t.object({
   title: t.string(),
   proposedAt: t.int(),
   expiresAt: t.int(),
-  /** As `expiresAt`, until it ends. */
-  openUntil: t.optional(t.int()),
   approvals: t.array(demand),
   /** By name, the revision of each contract that it calls or deploys. */
   revisions: t.record(t.int()),
@@ -50,7 +49,8 @@ export const preview = t.object({
 })
 
 export const state = {
-  proposals: table(proposal, { key: t.string(), indexes: { open: 'openUntil', time: 'proposedAt' } }),
+  proposals: table(proposal, { key: t.string() }),
+  ...listings,
   /** Apart from `proposals`, so that a vote need not write them again. */
   contents: table(t.object({ calls, preview }), { key: t.string() }),
   outcomes: table(t.unknown(), { key: t.string() }),
@@ -85,8 +85,9 @@ export function counted(ctx: Reader, open: Proposal): Proposal {
 
 export function save(ctx: Ctx, next: Proposal, before?: ProposalState): ProposalState {
   const { id, state, caller, title, reason } = next
-  ctx.state.proposals.put(id, { ...next, openUntil: isOpen(next) ? next.expiresAt : undefined })
+  ctx.state.proposals.put(id, next)
   if (state === before) return state
+  relist(ctx, next, { isNew: before === undefined, isOpen: isOpen(next) })
   if (state === 'approved') ctx.state.ready.add(id)
   else if (before === 'approved') ctx.state.ready.delete(id)
   ctx.emit(before === undefined ? 'Proposed' : 'Changed', { id, caller, title, state, reason }, { to: [caller] })

@@ -1,7 +1,8 @@
 /** Calls that wait for people's approval. The replica parks and enacts them; this contract keeps the votes. */
-import { contract, method, query, t, type Context } from 'psephos/contract'
+import { contract, method, query, t, type Context, type Infer } from 'psephos/contract'
 import { GOVERNANCE, refuse, system } from '@psephos/contract/system'
 import { THE_LEDGER } from './authority.js'
+import { listPage } from './listing.js'
 import {
   calls,
   counted,
@@ -19,7 +20,6 @@ import {
 } from './proposal.js'
 import { demand, presentKeyOf, tally } from './tally.js'
 
-const PAGE_ROWS = 50
 /** So that no member can make a proposal too costly to count. */
 const VOTES_PER_MEMBER = 32
 
@@ -28,11 +28,14 @@ type Ctx = Context<typeof state>
 const id = t.string({ max: 200 })
 const reason = t.string({ max: 1000 })
 
-function openProposal(ctx: Ctx, id: string): Proposal {
+function visibleProposal(ctx: Ctx, id: string): Proposal {
   const stored = ctx.state.proposals.get(id)
-  if (!stored || !maySee(ctx.caller, stored)) {
-    refuse('UNKNOWN_PROPOSAL', `there is no proposal ${id} that ${ctx.caller.id} may see or vote on`)
-  }
+  if (stored && maySee(ctx.caller, stored)) return stored
+  return refuse('UNKNOWN_PROPOSAL', `there is no proposal ${id} that ${ctx.caller.id} may see or vote on`)
+}
+
+function openProposal(ctx: Ctx, id: string): Proposal {
+  const stored = visibleProposal(ctx, id)
   const { state, reason } = current(ctx, stored)
   if (isOpen({ state })) return stored
   return refuse('PROPOSAL_ENDED', `the proposal has ended as ${state}${reason ? `: ${reason}` : ''}`, { state })
@@ -58,6 +61,14 @@ function cast(ctx: Ctx, id: string, approves: boolean, reason?: string) {
     refuse('NOT_AN_APPROVER', `${ctx.caller.id} has no vote on this proposal, which needs: ${wanted.join('; ')}`)
   }
   return save(ctx, counted(ctx, withVote(ctx, proposal, approves, reason)), proposal.state)
+}
+
+/** Every member's officers see a proposal. Any one of them could otherwise spoil it by enrolling its keys first. */
+function claimKeys(ctx: Ctx, writes: Infer<typeof preview>['writes'], until: number): void {
+  const keys = writes
+    .filter(({ contract, table, before }) => contract === '_identity' && table === 'keys' && before === undefined)
+    .map(({ key, after }) => ({ key: JSON.parse(key), id: JSON.parse(after!).id }))
+  if (keys.length > 0) ctx.call('_identity', 'claim', { keys, until })
 }
 
 export default contract({
@@ -108,6 +119,7 @@ export default contract({
           state: 'pending',
         }
         ctx.state.contents.put(ctx.id, { calls, preview })
+        claimKeys(ctx, preview.writes, parked.expiresAt)
         // An officer who proposes a change to the consortium is for it. A policy's approvals are always given apart.
         const isGovernance = approvals.every(({ policy }) => policy === GOVERNANCE)
         save(ctx, isGovernance ? counted(ctx, withVote(ctx, parked, true)) : parked)
@@ -119,8 +131,8 @@ export default contract({
     due: method(
       { id },
       (ctx, { id }) => {
-        const stored = ctx.state.proposals.get(id)
-        if (stored?.state !== 'approved') refuse('NOT_APPROVED', `the proposal is ${stored?.state ?? 'unknown'}`)
+        const stored = visibleProposal(ctx, id)
+        if (stored.state !== 'approved') refuse('NOT_APPROVED', `the proposal is ${stored.state}`)
         const standing = current(ctx, stored)
         const proposal = isOpen(standing) ? counted(ctx, standing) : standing
         const { caller, approvals, revisions, state } = proposal
@@ -162,12 +174,8 @@ export default contract({
 
     /** The open ones, the soonest to expire first; or with `all`, the newest first. A page may be empty and not the last. */
     list: query({ all: t.optional(t.boolean()), after: t.optional(t.string()) }, (ctx, { all, after }) => {
-      const { proposals } = ctx.state
-      const page = { after, limit: PAGE_ROWS }
-      const { rows, next } = all
-        ? proposals.by('time').scan({ ...page, reverse: true })
-        : proposals.by('open').scan({ ...page, from: ctx.now })
-      const visible = rows.filter(({ value }) => maySee(ctx.caller, value)).map(({ value }) => current(ctx, value))
+      const { ids, next } = listPage(ctx, isOverseer(ctx.caller), all ?? false, after)
+      const visible = ids.map((id) => current(ctx, ctx.state.proposals.get(id)!))
       return { proposals: visible.filter((proposal) => all || isOpen(proposal)).map(summaryOf), next }
     }),
   },

@@ -15,6 +15,8 @@ export type UserRow = Infer<typeof userRow>
 export const state = {
   /** A key stays here once it is revoked or replaced, so that it can never be enrolled again. */
   keys: table(t.object(standing), { key: t.string() }),
+  /** A key that a proposal would enrol is kept for that member until the proposal would expire. */
+  claims: table(t.object({ member: t.member(), until: t.int() }), { key: t.string() }),
   users: table(userRow, { key: t.user(), indexes: { member: 'member' } }),
   /** A removed member keeps its row, so that no newcomer inherits its users' names. */
   boards: table(board, { key: t.member() }),
@@ -32,6 +34,14 @@ export function checkNewKey(ctx: Ctx, id: string, key: string): void {
   if (ctx.state.keys.has(key)) {
     refuse('KEY_IN_USE', `${id}: that key is or was enrolled; make another with psephos key new`, { id })
   }
+  const claim = ctx.state.claims.get(key)
+  if (claim && claim.member !== memberOf(id) && ctx.now < claim.until) {
+    refuse('KEY_IN_USE', `${id}: that key was proposed for another member; make another with psephos key new`, { id })
+  }
+}
+
+export function memberOf(id: string): string {
+  return id.slice(id.indexOf('@') + 1)
 }
 
 /** Stores a user as it now is, and keeps its keys and its member's board in step. */

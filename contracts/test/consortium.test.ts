@@ -148,3 +148,14 @@ test('the execution version moves by vote, and only to one that the nodes have',
   expect(later.state).toBe('enacted')
   await refusedAs(contracts.upgradeExecution(2), 'NOT_AN_UPGRADE')
 })
+
+test('no officer can spoil a proposal by enrolling its keys first', async () => {
+  const ledger = await start()
+  const joiner = newcomer('newco')
+  const { id } = await ledger.as('officer-1').members.add(joiner)
+  const spoiler = ledger.as('officer-6')
+  await refusedAs(spoiler.users.add({ name: 'mallory', key: joiner.key }), 'KEY_IN_USE')
+  await refusedAs(ledger.as('bob').users.rotate('bob@member-2', joiner.officers[0].key), 'KEY_IN_USE')
+  await unauthorized(spoiler.contract('_identity').claim({ keys: [], until: 0 }))
+  expect((await ledger.approve(id)).state).toBe('enacted')
+})
