@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os'
+
 export default {
   testMatch: ['**/*.test.ts'],
   // A *.ci.test.ts file takes minutes, so it runs only where CI is set, as it is by .ci/run.
@@ -17,8 +19,10 @@ export default {
     '^psephos/(contract|testing)$': '<rootDir>/packages/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
-  // A test file may run six replicas, so each gets two cores.
-  maxWorkers: '50%',
+  setupFilesAfterEnv: ['<rootDir>/test/jest/setup.js'],
+  testSequencer: '<rootDir>/test/jest/sequencer.js',
+  // A file that runs six replicas keeps about one core busy, and at times two.
+  maxWorkers: Math.max(2, Math.floor(availableParallelism() / 2)),
   // Node never frees the modules of a finished file, so a worker that has grown is replaced.
   workerIdleMemoryLimit: '1GB',
   testTimeout: 60_000,

@@ -13,6 +13,7 @@ import { psephos, psephosJson, root, Running, temporaryFolder } from './command.
 import { ClusterNode } from './node.js'
 import { until } from './wait.js'
 
+export { choosePorts } from '../../packages/cli/src/dev/ports.js'
 export * from './command.js'
 export * from './node.js'
 export * from './proxy.js'

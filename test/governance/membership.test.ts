@@ -1,23 +1,12 @@
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
-import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
 import { approveWith } from '@psephos/sdk/governance'
 import { connect, generateKey, loadKey, verifyReceipt } from 'psephos'
-import { ClusterNode, root, sharedHead, startCluster, TOKEN, until } from '../cluster/index.js'
+import { choosePorts, ClusterNode, root, sharedHead, startCluster, TOKEN, until } from '../cluster/index.js'
 
 const FUNDS = 1_000_000n
 let cluster, officers, load, oldProof
-
-function freePort() {
-  const server = createServer()
-  return new Promise((resolve) =>
-    server.listen(0, '127.0.0.1', () => {
-      const { port } = server.address()
-      server.close(() => resolve(port))
-    }),
-  )
-}
 
 /** Four callers pay without a pause. Any error fails the test. */
 function startLoad(coin) {
@@ -65,7 +54,7 @@ afterAll(async () => {
 })
 
 test('a seventh member joins under load, and votes', async () => {
-  const [port, httpPort] = [await freePort(), await freePort()]
+  const [port, httpPort] = await choosePorts(2)
   await cluster.json('key', 'new', 'ann.key')
   await cluster.json(
     'member',
@@ -121,7 +110,8 @@ test('a founder leaves under load', async () => {
 
 test('a node gets a new key and a new address under load', async () => {
   const node = cluster.nodes[1]
-  const address = `/ip4/127.0.0.1/tcp/${await freePort()}`
+  const [port] = await choosePorts(1)
+  const address = `/ip4/127.0.0.1/tcp/${port}`
   await cluster.json('key', 'new', 'next.key')
   await decide('member', 'rotate-node-key', 'member-2', 'next.key', '--as', 'officer-2')
   await load.reaches(3, 5)

@@ -2,8 +2,7 @@ import { execFile } from 'node:child_process'
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { promisify } from 'node:util'
-import { choosePorts } from '../../packages/cli/src/dev/ports.js'
-import { CLI, ClusterNode, root } from '../cluster/index.js'
+import { choosePorts, CLI, ClusterNode, root } from '../cluster/index.js'
 
 const guide = readFileSync(join(root, 'docs/operations.md'), 'utf8')
 

@@ -1,6 +1,5 @@
 /** One ledger's life, in order: it is audited, damaged, pruned, joined, and recovered from the loss of two disks. */
 import { existsSync, readFileSync, rmSync } from 'node:fs'
-import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, jest, test } from '@jest/globals'
 import { readFolder } from '@psephos/node'
@@ -8,7 +7,7 @@ import { KEYS, SnapshotFetcher } from '@psephos/protocol'
 import { parse } from 'csv-parse/sync'
 import { generateKey, loadKey, verifyReceipt } from 'psephos'
 import { takeSnapshot } from '../../packages/node/src/retention/snapshot.js'
-import { ClusterNode, sharedHead, startCluster, until } from '../cluster/index.js'
+import { choosePorts, ClusterNode, sharedHead, startCluster, until } from '../cluster/index.js'
 import { collect, failure, STORE, withDatabase } from './support.js'
 
 jest.setTimeout(120_000)
@@ -154,10 +153,7 @@ test('a snapshot that is cut short goes on from where it stopped', async () => {
 })
 
 test('a seventh member joins from a snapshot, and has the same state', async () => {
-  const server = createServer().listen(0, '127.0.0.1')
-  await until('it has a port', () => server.address())
-  const addresses = [`/ip4/127.0.0.1/tcp/${server.address().port}`]
-  server.close()
+  const addresses = (await choosePorts(1)).map((port) => `/ip4/127.0.0.1/tcp/${port}`)
   const seventh = new ClusterNode({ member: 'member-7', dir: file('member-7'), http: '' })
   nodes.push(seventh)
   const { publicKey: key } = await cluster.json('key', 'new', join(seventh.dir, 'node.key'))
