@@ -59,6 +59,7 @@ function latencyFigures({ seconds, latenciesMs, fast, slow, dropped }: Sample): 
   if (latenciesMs.length === 0) throw new Error(`no request ended in ${seconds.toFixed(1)} s`)
   return {
     perSecond: latenciesMs.length / seconds,
+    meanMs: mean(latenciesMs),
     p50Ms: percentile(latenciesMs, 50),
     p99Ms: percentile(latenciesMs, 99),
     ...(fast + slow > 0 && { fastPercent: (100 * fast) / (fast + slow), dropped }),

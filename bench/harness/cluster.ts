@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { Ledger } from 'psephos'
+import type { NodeConfig } from '@psephos/node'
+import type { Ledger, Signer } from 'psephos'
 import { choosePorts } from '../../packages/cli/src/dev/ports.js'
 import { mean } from '../report/statistics.js'
 import { scratchFolder } from './children.js'
@@ -13,6 +14,11 @@ export interface Network {
   readonly members: number
   /** Each way, between members and between a client and a member. */
   readonly delayMs?: number
+  /** Each link draws a delay of its own, from an exponential distribution whose mean is `delayMs`. */
+  readonly isUneven?: boolean
+  /** Members' clocks are spread evenly from this far behind to this far ahead, and the genesis allows for that. */
+  readonly skewMs?: number
+  readonly quotas?: NodeConfig['quotas']
 }
 
 export const LOOPBACK: Network = { members: 6 }
@@ -36,19 +42,23 @@ export class Cluster {
     readonly delay: Delay | undefined,
   ) {}
 
-  static async start({ members, delayMs }: Network, canProfile: boolean): Promise<Cluster> {
+  static async start(network: Network, canProfile: boolean): Promise<Cluster> {
+    const { members, delayMs, isUneven = false, skewMs = 0 } = network
     const dir = scratchFolder()
     const ports = await choosePorts(2 * members)
     const httpPorts = ports.splice(members)
-    const delay = delayMs ? await startDelay(delayMs, ports) : undefined
+    const delay = delayMs ? await startDelay(delayMs, isUneven, ports) : undefined
     const sites = ports.map((port, index) => ({
       dir: join(dir, `member-${index + 1}`),
       port,
       httpPort: httpPorts[index]!,
       publicPort: delay?.ports[index] ?? port,
     }))
-    const founded = await found(sites)
-    const replicas = sites.map(({ dir }, index) => new ReplicaProcess(dir, canProfile && index === 0))
+    const founded = await found(sites, network)
+    const replicas = sites.map(
+      ({ dir }, index) =>
+        new ReplicaProcess(dir, canProfile && index === 0, Math.round(skewMs * ((2 * index) / (members - 1) - 1))),
+    )
     await Promise.all(replicas.map((replica) => replica.start()))
     const { profile, users } = founded
     // The first key to connect drives for the whole process. It is none of the users', so each of them signs.
@@ -67,18 +77,31 @@ export class Cluster {
   }
 
   /**
-   * Runs `work` with the first users each on a driver and links of its own, as if each were a process. The SDK shares
-   * a driver between equal profiles, so each gets the members in another order.
+   * Connects on a driver and links of its own, as another process would. The SDK shares a driver between equal
+   * profiles, so each number from 0 to 718 stands for another order of the members.
    */
+  connectApart(number: number, signer: Signer): Promise<Ledger> {
+    const { profile } = this.founded
+    const members = permutation(profile.members, number + 1)
+    return sdk.connect({ profile: { ...profile, members }, signer, timeoutMs: SETTLE_MS })
+  }
+
+  /** Runs `work` with the first users each on a driver of its own. */
   async apart<T>(count: number, work: (ledgers: Ledger[]) => Promise<T>): Promise<T> {
-    const { profile, users } = this.founded
     const ledgers: Ledger[] = []
-    for (const [index, signer] of users.slice(0, count).entries()) {
-      const members = permutation(profile.members, index + 1)
-      ledgers.push(await sdk.connect({ profile: { ...profile, members }, signer }))
-    }
+    for (const signer of this.founded.users.slice(0, count))
+      ledgers.push(await this.connectApart(ledgers.length, signer))
     const result = await work(ledgers)
     await Promise.all(ledgers.map((ledger) => ledger.close()))
+    return result
+  }
+
+  /** Runs `work` as every member's officer. */
+  async asOfficers<T>(work: (officers: Ledger[]) => Promise<T>): Promise<T> {
+    const { profile, officers: keys } = this.founded
+    const officers = await Promise.all(keys.map((signer) => sdk.connect({ profile, signer })))
+    const result = await work(officers)
+    await Promise.all(officers.map((officer) => officer.close()))
     return result
   }
 

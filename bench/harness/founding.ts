@@ -1,9 +1,10 @@
 import { readdirSync } from 'node:fs'
-import { keyOf, type KeyPair } from '@psephos/core'
+import { DEFAULT_TIMING, keyOf, type KeyPair } from '@psephos/core'
 import { buildGenesis, createFolder, pathsOf } from '@psephos/node'
 import { buildContract, type Artifact } from '@psephos/sandbox'
 import { profileOf, type Profile } from '@psephos/sdk/profile'
 import { USERS } from '../contracts/accounts.js'
+import type { Network } from './cluster.js'
 import { contractFile, sdk } from './product.js'
 
 export interface Site {
@@ -32,7 +33,7 @@ function buildContracts(): Promise<Artifact[]> {
 }
 
 /** Makes a node's folder at each site, with every benchmark contract and user in the genesis. */
-export async function found(sites: Site[]): Promise<Founded> {
+export async function found(sites: Site[], { skewMs = 0, quotas = {} }: Network): Promise<Founded> {
   const users = Array.from({ length: USERS }, () => sdk.generateKey())
   const auditor = sdk.generateKey()
   const officers = sites.map(() => sdk.generateKey())
@@ -53,10 +54,19 @@ export async function found(sites: Site[]): Promise<Founded> {
       }
     }),
   )
-  const founded = await buildGenesis({ name: 'bench', members, artifacts: await (artifacts ??= buildContracts()) })
+  const { graceMs, aheadMs } = DEFAULT_TIMING
+  const timing = { ...DEFAULT_TIMING, graceMs: graceMs + 2 * skewMs, aheadMs: aheadMs + 2 * skewMs }
+  const timeMs = Date.now() - skewMs
+  const founded = await buildGenesis({
+    name: 'bench',
+    members,
+    timing,
+    timeMs,
+    artifacts: await (artifacts ??= buildContracts()),
+  })
   await Promise.all(
     sites.map(({ dir, port, httpPort }) =>
-      createFolder(dir, founded, { listen: [addressOf(port)], httpPort, explorerSignIn: 'unless-local' }),
+      createFolder(dir, founded, { listen: [addressOf(port)], httpPort, quotas, explorerSignIn: 'unless-local' }),
     ),
   )
   return { profile: profileOf(founded.genesis), users, auditor, officers }

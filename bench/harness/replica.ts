@@ -2,6 +2,7 @@ import { fork, type ChildProcess } from 'node:child_process'
 import { closeSync, openSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { findRunningNode, pathsOf, type NodeStatus } from '@psephos/node'
+import { shiftedClock } from '../../test/cluster/clock.js'
 import { until } from '../../test/cluster/wait.js'
 import { adopt, end, nextMessage } from './children.js'
 import { CLI } from './product.js'
@@ -17,6 +18,7 @@ export class ReplicaProcess {
   constructor(
     readonly dir: string,
     private readonly canProfile: boolean,
+    private readonly clockOffsetMs: number,
   ) {}
 
   get isRunning(): boolean {
@@ -40,6 +42,7 @@ export class ReplicaProcess {
     const logPath = join(this.dir, 'node.log')
     const log = openSync(logPath, 'a')
     const execArgv = this.canProfile ? ['--import', PROFILER] : []
+    if (this.clockOffsetMs) execArgv.push('--import', shiftedClock(this.clockOffsetMs))
     this.#child = adopt(
       fork(CLI, ['node', 'start', '--dir', this.dir], { execArgv, stdio: ['ignore', log, log, 'ipc'] }),
     )

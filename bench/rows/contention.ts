@@ -25,6 +25,13 @@ async function hotKey(bench: Bench): Promise<Figures> {
   }
 }
 
+async function pnyxdb(bench: Bench): Promise<Figures> {
+  const cells = await bench.use(openCells)
+  await bench.warm(cells.increments(1000))
+  const timing = { measureMs: 15_000, pause: () => sleep(bench.scaled(exponential(450))) }
+  return bench.cluster.apart(10, (ledgers) => bench.closedLoop(10, cells.increments(100, ledgers), timing))
+}
+
 export const CONTENTION_ROWS: ClusterRow[] = [
   {
     name: 'smallbank',
@@ -51,11 +58,12 @@ export const CONTENTION_ROWS: ClusterRow[] = [
     name: 'pnyxdb',
     about: "PnyxDB's test: 10 members and 10 drivers, 20 ms each way, 100 keys, about 20 transactions a second",
     network: { ...WAN, members: 10 },
-    async measure(bench) {
-      const cells = await bench.use(openCells)
-      await bench.warm(cells.increments(1000))
-      const timing = { measureMs: 15_000, pause: () => sleep(bench.scaled(exponential(450))) }
-      return bench.cluster.apart(10, (ledgers) => bench.closedLoop(10, cells.increments(100, ledgers), timing))
-    },
+    measure: pnyxdb,
+  },
+  {
+    name: 'pnyxdb-skewed',
+    about: 'the same, with exponential delays of 20 ms on average, and clocks from 5 s behind to 5 s ahead',
+    network: { ...WAN, members: 10, isUneven: true, skewMs: 5000 },
+    measure: pnyxdb,
   },
 ]

@@ -1,7 +1,6 @@
 import type { Page } from 'playwright-core'
 import { launchChromium } from '../../test/browser/chromium.js'
-import type { Bench, ClusterRow, Figures } from '../harness/bench.js'
-import { LOOPBACK } from '../harness/cluster.js'
+import type { Bench, Figures } from '../harness/bench.js'
 import { Load } from '../harness/load.js'
 import { mean, median } from '../report/statistics.js'
 import { governedTransfers } from '../workloads/transfers.js'
@@ -67,7 +66,7 @@ export async function explorerPages(bench: Bench): Promise<Figures> {
 }
 
 /** The browser takes CPU from every replica alike, so the watched one is measured against the others. */
-async function watched(bench: Bench): Promise<Figures> {
+export async function explorerCost(bench: Bench): Promise<Figures> {
   const { transfer } = await bench.use(governedTransfers)
   await bench.warm(transfer)
   const { replicas } = bench.cluster
@@ -96,12 +95,3 @@ async function watched(bench: Bench): Promise<Figures> {
     }
   })
 }
-
-export const EXPLORER_ROWS: ClusterRow[] = [
-  {
-    name: 'explorer',
-    about: "Chromium on one node's overview under 256 outstanding: what it costs that node; then each page",
-    network: LOOPBACK,
-    measure: async (bench) => ({ ...(await watched(bench)), ...(await explorerPages(bench)) }),
-  },
-]

@@ -70,51 +70,23 @@ async function withFaulty(bench: Bench, behaviour: Behaviour): Promise<Figures> 
   }
 }
 
-async function catchUp(bench: Bench): Promise<Figures> {
-  const { transfer } = await bench.use(governedTransfers)
-  const victim = bench.cluster.replicas.at(-1)!
-  await bench.warm(transfer)
-  await bench.cluster.settle()
-  await victim.kill()
-  const diskBefore = bench.cluster.diskBytes
-  const load = new Load(256, transfer)
-  await load.reach(bench.scaled(100_000))
-  const { seconds } = await load.stop()
-  const height = await bench.cluster.settle()
-  const diskBytes = (bench.cluster.diskBytes - diskBefore) / load.completed
-
-  const startMs = performance.now()
-  await victim.start()
-  await victim.reach(height)
-  const catchUpSeconds = (performance.now() - startMs) / 1000
-  return {
-    missed: load.completed,
-    committedPerSecond: load.completed / seconds,
-    caughtUpPerSecond: load.completed / catchUpSeconds,
-    times: seconds / catchUpSeconds,
-    diskBytes,
-  }
-}
-
 /** The newcomer runs no node, so it is one member down for as long as it stays. */
 async function membership(bench: Bench): Promise<Figures> {
-  const { profile, officers: keys } = bench.cluster.founded
-  const officers = await Promise.all(keys.map((signer) => sdk.connect({ profile, signer })))
-  const { members } = officers[0]!
   const key = sdk.generateKey()
   const newcomer = {
     name: `newcomer-${keyOf(key).slice(0, 8)}`,
     key,
-    addresses: profile.members[0]!.addresses,
+    addresses: bench.cluster.founded.profile.members[0]!.addresses,
     officers: [{ name: 'officer', key: sdk.generateKey() }],
   }
-  const figures = await gaps(
-    bench,
-    async () => approveWith(officers, await members.add(newcomer)),
-    async () => approveWith(officers, await members.remove(newcomer.name)),
-  )
-  await Promise.all(officers.map((officer) => officer.close()))
-  return figures
+  return bench.cluster.asOfficers((officers) => {
+    const { members } = officers[0]!
+    return gaps(
+      bench,
+      async () => approveWith(officers, await members.add(newcomer)),
+      async () => approveWith(officers, await members.remove(newcomer.name)),
+    )
+  })
 }
 
 export const FAULT_ROWS: ClusterRow[] = [
@@ -151,11 +123,5 @@ export const FAULT_ROWS: ClusterRow[] = [
     about: 'the longest gap between commits, as a seventh member is added and removed',
     network: LOOPBACK,
     measure: membership,
-  },
-  {
-    name: 'catch-up',
-    about: 'a replica that missed 100,000 transfers, from the start of its process',
-    network: LOOPBACK,
-    measure: catchUp,
   },
 ]

@@ -1,13 +1,14 @@
 import type { Row } from '../harness/bench.js'
 import { CONTENTION_ROWS } from './contention.js'
-import { EXPLORER_ROWS } from './explorer.js'
 import { FAULT_ROWS } from './faults.js'
 import { GROWTH_ROWS } from './growth.js'
+import { LEDGER_ROWS } from './ledger.js'
 import { MEMORY_ROWS } from './memory.js'
 import { OPERATIONS_ROWS } from './operations.js'
 import { PAPER_ROWS } from './papers.js'
 import { POLICY_ROWS } from './policy.js'
 import { READ_ROWS } from './reads.js'
+import { SOAK_ROW } from './soak.js'
 import { TOOL_ROWS } from './tools.js'
 import { COMPARED_ROWS } from './transfers.js'
 
@@ -21,7 +22,7 @@ export const GROUPS: Record<string, readonly Row[]> = {
   contention: CONTENTION_ROWS,
   papers: PAPER_ROWS,
   growth: GROWTH_ROWS,
-  browser: EXPLORER_ROWS,
-  memory: MEMORY_ROWS,
+  ledger: LEDGER_ROWS,
+  memory: [...MEMORY_ROWS, SOAK_ROW],
   operations: OPERATIONS_ROWS,
 }

@@ -2,46 +2,20 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { USERS } from '../contracts/accounts.js'
 import type { Bench, ClusterRow, Figures } from '../harness/bench.js'
 import { LOOPBACK } from '../harness/cluster.js'
-import { Load } from '../harness/load.js'
 import type { ReplicaProcess } from '../harness/replica.js'
 import { FaultyClients } from '../workloads/faulty.js'
 import { governedTransfers } from '../workloads/transfers.js'
-import { explorerPages } from './explorer.js'
 
-const PARTS = 5
+export const PARTS = 5
 const SAMPLE_MS = 100
 
 /** The most that any of the replicas held while `work` ran. */
-async function peakMb(replicas: readonly ReplicaProcess[], work: Promise<unknown>): Promise<number> {
+export async function peakMb(replicas: readonly ReplicaProcess[], work: Promise<unknown>): Promise<number> {
   const ended = work.then(() => true)
   let peak = 0
   do peak = Math.max(peak, ...replicas.map((replica) => replica.residentMb))
   while (!(await Promise.race([ended, sleep(SAMPLE_MS, false)])))
   return peak
-}
-
-async function million(bench: Bench): Promise<Figures> {
-  const { cluster } = bench
-  const { transfer } = await bench.use(governedTransfers)
-  const diskBefore = cluster.diskBytes
-  const figures: Figures = {}
-  const load = new Load(256, transfer)
-  for (let part = 1; part <= PARTS; part++) {
-    const reached = load.reach(bench.scaled((part * 1_000_000) / PARTS))
-    figures[`part${part}PeakMb`] = await peakMb(cluster.replicas, reached)
-    const { latenciesMs, seconds } = load.take()
-    figures[`part${part}PerSecond`] = latenciesMs.length / seconds
-  }
-  await load.stop()
-  await cluster.settle()
-  figures.diskBytes = (cluster.diskBytes - diskBefore) / load.completed
-  Object.assign(figures, await explorerPages(bench))
-
-  const restarted = cluster.replicas.at(-1)!
-  await restarted.kill()
-  const startMs = performance.now()
-  await restarted.start()
-  return { ...figures, restartMs: performance.now() - startMs }
 }
 
 /** With two of six frozen nothing is decided or sealed, while clients that wait for nothing keep sending. */
@@ -73,11 +47,5 @@ export const MEMORY_ROWS: ClusterRow[] = [
     about: 'memory over 30 s of 2,000 attempts a second, with sealing stalled',
     network: { ...LOOPBACK },
     measure: stalled,
-  },
-  {
-    name: 'million',
-    about: 'memory over each fifth of a million transfers; then disk, the explorer’s pages, and the time to restart',
-    network: { ...LOOPBACK },
-    measure: million,
   },
 ]

@@ -1,41 +1,24 @@
 import assert from 'node:assert/strict'
-import { execFile } from 'node:child_process'
-import { rm, stat } from 'node:fs/promises'
-import { join } from 'node:path'
+import { rm } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { promisify } from 'node:util'
-import { markLostState, pathsOf, readConfig, writeConfig } from '@psephos/node'
+import { markLostState, pathsOf } from '@psephos/node'
 import { until } from '../../test/cluster/wait.js'
 import { USERS } from '../contracts/accounts.js'
 import type { Bench, ClusterRow, Figures } from '../harness/bench.js'
 import { LOOPBACK } from '../harness/cluster.js'
-import { Load } from '../harness/load.js'
-import { CLI } from '../harness/product.js'
 import { SETTLE_MS } from '../harness/replica.js'
 import { governedTransfers, Transfers } from '../workloads/transfers.js'
 
 const QUOTA_PER_SECOND = 100
 const FLOOD_PER_SECOND = 10 * QUOTA_PER_SECOND
 
-async function timed(...args: string[]): Promise<{ seconds: number; result: Record<string, number> }> {
-  const startMs = performance.now()
-  const { stdout } = await promisify(execFile)(process.execPath, [CLI, ...args, '--json'])
-  return { seconds: (performance.now() - startMs) / 1000, result: JSON.parse(stdout) }
-}
-
-/** The first user floods, on a driver of its own, in turns with spells in which it is quiet. */
+/** The second user floods, on a driver of its own, in turns with spells in which it is quiet. */
 async function quota(bench: Bench): Promise<Figures> {
   const { cluster } = bench
-  const quotas = { 'user-0@member-1': { transactionsPerSecond: QUOTA_PER_SECOND } }
-  for (const replica of cluster.replicas) {
-    await replica.kill()
-    await writeConfig(replica.dir, { ...(await readConfig(replica.dir, {})), quotas })
-    await replica.start()
-  }
   const transfers = await bench.use(governedTransfers)
-  const others = (lane: number) => transfers.transfer(1 + (lane % (USERS - 1)))
+  const others = (lane: number) => transfers.transfer(2 + (lane % (USERS - 2)))
   await bench.warm(others)
-  return cluster.apart(1, async (ledgers) => {
+  return cluster.apart(2, async (ledgers) => {
     const flood = transfers.transfersThrough(ledgers)
     const calls: Promise<unknown>[] = []
     const sums = { alone: 0, flooded: 0, floodSeconds: 0, committed: 0, residentMb: 0 }
@@ -47,7 +30,7 @@ async function quota(bench: Bench): Promise<Figures> {
       const flooder = setInterval(() => {
         for (; sent < ((performance.now() - startMs) / 1000) * FLOOD_PER_SECOND; sent++) {
           const refused = ({ code }: { code: string }): void => assert.equal(code, 'RATE_LIMITED')
-          calls.push(flood(0).then(() => sums.committed++, refused))
+          calls.push(flood(1).then(() => sums.committed++, refused))
         }
       }, 5)
       const figures = await bench.closedLoop(64, others, timing).finally(() => clearInterval(flooder))
@@ -64,24 +47,6 @@ async function quota(bench: Bench): Promise<Figures> {
       residentMb,
     }
   })
-}
-
-async function audit(bench: Bench): Promise<Figures> {
-  const { cluster } = bench
-  const load = new Load(256, (await bench.use(governedTransfers)).transfer)
-  await load.reach(bench.scaled(100_000))
-  await load.stop()
-  await cluster.settle()
-  const file = join(cluster.dir, 'ledger.jsonl')
-  const exported = await timed('audit', 'export', file, '--dir', cluster.replicas[0]!.dir)
-  const verified = await cluster.whileFrozen(() => timed('audit', 'verify', file))
-  const transactions = verified.result.transactions!
-  assert.ok(transactions >= load.completed)
-  return {
-    exportPerSecond: transactions / exported.seconds,
-    exportBytes: (await stat(file)).size / transactions,
-    verifyPerSecond: transactions / verified.seconds,
-  }
 }
 
 async function joinBySnapshot(bench: Bench): Promise<Figures> {
@@ -105,14 +70,8 @@ export const OPERATIONS_ROWS: ClusterRow[] = [
   {
     name: 'quota',
     about: 'transfers, 64 outstanding, while one user sends ten times its quota of 100 a second',
-    network: { ...LOOPBACK },
+    network: { ...LOOPBACK, quotas: { 'user-1@member-2': { transactionsPerSecond: QUOTA_PER_SECOND } } },
     measure: quota,
-  },
-  {
-    name: 'audit',
-    about: '`audit export` and `audit verify` of 100,000 transfers, made with 256 outstanding',
-    network: { ...LOOPBACK },
-    measure: audit,
   },
   {
     name: 'join',

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import type { Figures, LoneRow, Settings } from '../harness/bench.js'
 import { adopt, end, scratchFolder } from '../harness/children.js'
-import { CLI, contractFile } from '../harness/product.js'
+import { CLI, contractFile, psephos } from '../harness/product.js'
 import { cpuUs, residentMb } from '../harness/usage.js'
 import { mean, median } from '../report/statistics.js'
 
@@ -24,6 +24,9 @@ async function dev({ scale }: Settings): Promise<Figures> {
   const pids = (JSON.parse(line) as { nodes?: { pid: number }[] }).nodes?.map(({ pid }) => pid)
   if (!pids) throw new Error(`psephos dev did not start: ${line}`)
 
+  const balance = ['query', 'token.balance', '{"account":"bob@member-2"}']
+  const { tookMs: firstQueryMs } = await psephos(cwd, ...balance)
+
   await sleep(3000 * scale)
   const idleMs = 8000 * scale
   const beforeUs = mean(pids.map(cpuUs))
@@ -33,17 +36,13 @@ async function dev({ scale }: Settings): Promise<Figures> {
 
   async function shellMs(...args: string[]): Promise<number> {
     const timesMs: number[] = []
-    while (timesMs.length < 5 * scale) {
-      const fromMs = performance.now()
-      await run(process.execPath, [CLI, ...args], { cwd })
-      timesMs.push(performance.now() - fromMs)
-    }
+    while (timesMs.length < 5 * scale) timesMs.push((await psephos(cwd, ...args)).tookMs)
     return median(timesMs)
   }
   const callMs = await shellMs('call', 'token.mint', '{"to":"bob@member-2","amount":"5"}', '--as', 'officer-1')
-  const queryMs = await shellMs('query', 'token.balance', '{"account":"bob@member-2"}')
+  const queryMs = await shellMs(...balance)
   await end(child, 'SIGTERM')
-  return { readyMs, idleResidentMb, idleCpuPercent, callMs, queryMs }
+  return { readyMs, idleResidentMb, idleCpuPercent, callMs, queryMs, firstQueryMs }
 }
 
 async function testKit({ scale }: Settings): Promise<Figures> {

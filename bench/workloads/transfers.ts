@@ -12,21 +12,34 @@ const AMOUNT = 5
 export class Transfers implements Workload {
   readonly #handles: ContractHandle<typeof transfers>[]
   /** What each account has gained, by the receipts. */
-  readonly #gains: Int32Array
+  #gains = new Int32Array()
+  /** How many transfers have committed. */
+  committed = 0
 
   private constructor(
     readonly contract: string,
-    readonly accounts: number,
     ledgers: readonly Ledger[],
   ) {
     this.#handles = ledgers.map((ledger) => ledger.contract<typeof transfers>(contract))
-    this.#gains = new Int32Array(accounts)
   }
 
   static async open(bench: Bench, contract: string, accounts: number): Promise<Transfers> {
-    const workload = new Transfers(contract, Math.max(bench.scaled(accounts), 1000), bench.cluster.ledgers)
-    await inSpans(workload.accounts, (span) => workload.#handles[0]!.open(span))
+    const workload = new Transfers(contract, bench.cluster.ledgers)
+    await workload.growTo(Math.max(bench.scaled(accounts), 1000))
     return workload
+  }
+
+  get accounts(): number {
+    return this.#gains.length
+  }
+
+  /** Opens more accounts. No transfer may be under way. */
+  async growTo(accounts: number): Promise<void> {
+    const first = this.accounts
+    await inSpans(accounts - first, ({ from, count }) => this.#handles[0]!.open({ from: first + from, count }))
+    const gains = new Int32Array(accounts)
+    gains.set(this.#gains)
+    this.#gains = gains
   }
 
   /** One of a user's own accounts, and any other. */
@@ -48,6 +61,7 @@ export class Transfers implements Workload {
     const receipt = await handle.transfer({ from, to, amount: BigInt(AMOUNT) })
     this.#gains[from]! -= AMOUNT
     this.#gains[to]! += AMOUNT
+    this.committed++
     return receipt
   }
 

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { findRunningNode } from '@psephos/node'
 import { isRunning, Running } from './command.js'
+import { shiftedClock } from './clock.js'
 import { until } from './wait.js'
 
 /** One node's folder, and the process that runs in it: at first one of `psephos dev`'s, later one of our own. */
@@ -29,8 +30,7 @@ export class ClusterNode {
 
   /** @param options.env Overrides of its configuration, such as `PSEPHOS_DIAL`. */
   launch({ env = {}, clockOffsetMs = 0, execPath = undefined } = {}) {
-    const skew = `data:text/javascript,const now = Date.now; Date.now = () => now() + ${clockOffsetMs}`
-    const execArgv = clockOffsetMs ? ['--import', skew] : []
+    const execArgv = clockOffsetMs ? ['--import', shiftedClock(clockOffsetMs)] : []
     this.#own = new Running(['node', 'start', '--dir', this.dir], { env, execArgv, execPath })
     this.pid = this.#own.child.pid
     return this.#own
