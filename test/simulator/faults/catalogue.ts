@@ -162,7 +162,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     seed: 7,
   },
   'outcome-unchecked': {
-    file: 'protocol/src/client/submission.ts',
+    file: 'protocol/src/client/flight.ts',
     find: 'if (digestOf(opening) !== certificate.digest) continue',
     replace: '',
     check: 'serial-replay',
@@ -170,8 +170,8 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'dropped-without-proof': {
     file: 'protocol/src/client/submission.ts',
-    find: "else if (this.#flight) this.#end({ type: 'unknown'",
-    replace: "else if (this.#flight) this.#end({ type: 'dropped'",
+    find: "else if (this.#flight) this.end({ type: 'unknown'",
+    replace: "else if (this.#flight) this.end({ type: 'dropped'",
     check: 'refused',
     seed: 1,
   },

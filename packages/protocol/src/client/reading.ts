@@ -1,7 +1,7 @@
 import { isSignedByMember, toText, type Hash, type Hex, type Member, type Signed, type Signer } from '@psephos/core'
-import type { Cancel } from '../host.js'
 import { hashAnswer, hashRead, type Answer, type MessageOf, type Read } from '../wire/messages.js'
-import type { Listener, Operation, Reply, Session } from './session.js'
+import type { Listener, Reply, Session } from './session.js'
+import { TimedOperation } from './timed-operation.js'
 
 export interface ReadRequest {
   signer: Signer
@@ -28,7 +28,7 @@ export type ReadResult =
   | { type: 'signer-failed'; error: unknown }
 
 /** One signed read, asked again at a new timestamp until enough members agree. */
-export class Reading implements Listener, Operation {
+export class Reading extends TimedOperation<ReadResult> implements Listener {
   readonly #read: Read
   readonly #id: Hash
   #byCaller: Signed<'read'> | undefined
@@ -37,15 +37,13 @@ export class Reading implements Listener, Operation {
   /** How long each member that refused this round, for the caller's quota, said to wait. */
   readonly #waitsMs = new Map<Hex, number>()
   #refusal: MessageOf<'refused'> | undefined
-  #cancelTimer: Cancel | undefined
-  readonly #cancelDeadline: Cancel
-  #ended = false
 
   constructor(
-    private readonly session: Session,
+    session: Session,
     private readonly request: ReadRequest,
-    private readonly done: (result: ReadResult) => void,
+    done: (result: ReadResult) => void,
   ) {
+    super(session, done)
     const { signer, topic, body, timeoutMs } = request
     // The margin keeps a replica whose clock is ahead from taking a short read for a replay.
     const deadlineUs = session.time.nowUs() + Math.ceil(timeoutMs + session.genesis.timing.graceMs) * 1000
@@ -57,17 +55,16 @@ export class Reading implements Listener, Operation {
       body,
     }
     this.#id = hashRead(session.verifier.network, this.#read)
-    session.operations.add(this)
-    this.#cancelDeadline = session.clock.after(timeoutMs, () => this.abandon())
+    this.setDeadline(timeoutMs, () => this.abandon())
     session.signing.request(signer, { type: 'read', id: this.#id }, (result) => {
-      if ('error' in result) return this.#end({ type: 'signer-failed', error: result.error })
+      if ('error' in result) return this.end({ type: 'signer-failed', error: result.error })
       this.#byCaller = result.signed
       this.#queue()
     })
   }
 
   abandon(): void {
-    this.#end({ type: 'unavailable', refusal: this.#refusal })
+    this.end({ type: 'unavailable', refusal: this.#refusal })
   }
 
   onEpoch(): void {
@@ -78,7 +75,7 @@ export class Reading implements Listener, Operation {
     const round = this.#round!
     if (message.type === 'refused') this.#refusal = message
     else if (message.type !== 'answer' || !this.#count(message)) return
-    if (this.#ended || !round.awaited.delete(from)) return
+    if (this.ended || !round.awaited.delete(from)) return
     if (message.type === 'refused' && message.why === 'rate') this.#waitsMs.set(from, message.retryAfterMs)
     if (round.awaited.size > 0) return
     if (round.unasked.length > 0) this.#ask(this.session.epochs.current.quorums.oneCorrect)
@@ -97,8 +94,8 @@ export class Reading implements Listener, Operation {
 
   #mayBegin(): boolean {
     const retryAfterMs = this.session.allowances.take('reads', this.#read.caller)
-    if (retryAfterMs > 0) this.#end({ type: 'rate-limited', retryAfterMs })
-    return !this.#ended
+    if (retryAfterMs > 0) this.end({ type: 'rate-limited', retryAfterMs })
+    return !this.ended
   }
 
   /** A read writes nothing, so the refusals of f+1 members are proof enough that its caller is over a quota. */
@@ -107,7 +104,7 @@ export class Reading implements Listener, Operation {
     const retryAfterMs = [...this.#waitsMs.values()].sort((a, b) => b - a)[epochs.current.quorums.f]
     if (!retryAfterMs) return this.#again(delayMs)
     allowances.learn('reads', this.#read.caller, { retryAfterMs, perSecond: Infinity })
-    this.#end({ type: 'rate-limited', retryAfterMs })
+    this.end({ type: 'rate-limited', retryAfterMs })
   }
 
   #begin(): void {
@@ -143,8 +140,8 @@ export class Reading implements Listener, Operation {
     const { takeoverMs } = session.genesis.timing
     const patienceMs =
       this.request.patienceMs ?? takeoverMs * (round.unasked.length > 0 ? 1 : 2 ** Math.min(this.#rounds, 4))
-    this.#cancelTimer?.()
-    this.#cancelTimer = session.clock.after(patienceMs, () => {
+    this.cancelTimer?.()
+    this.cancelTimer = session.clock.after(patienceMs, () => {
       if (round.unasked.length === 0) return this.#endRound(0)
       for (const key of round.awaited) session.onLate?.(key)
       this.#ask(session.epochs.current.quorums.oneCorrect)
@@ -173,29 +170,20 @@ export class Reading implements Listener, Operation {
     const agreement = answer.type === 'error' && answer.code === 'pruned' ? 'commit' : this.request.agreement
     const needed = { commit, oneCorrect, one: answer.type === 'error' ? oneCorrect : 1 }[agreement]
     const matching = [...answers.values()].filter((other) => other === statement.hash).length
-    if (accepted ?? matching >= needed) this.#end({ type: 'answered', answer, timeUs: ask.timeUs })
+    if (accepted ?? matching >= needed) this.end({ type: 'answered', answer, timeUs: ask.timeUs })
     return true
   }
 
   #again(delayMs: number): void {
-    this.#land()
-    this.#cancelTimer = this.session.clock.after(delayMs, () => this.#queue())
+    this.land()
+    this.cancelTimer = this.session.clock.after(delayMs, () => this.#queue())
   }
 
-  #land(): void {
-    this.#cancelTimer?.()
+  protected land(): void {
+    this.cancelTimer?.()
     if (!this.#round) return
     this.#round = undefined
     this.session.listeners.delete(this.#id)
     if (this.#isQuery) this.session.release()
-  }
-
-  #end(result: ReadResult): void {
-    if (this.#ended) return
-    this.#ended = true
-    this.#land()
-    this.#cancelDeadline()
-    this.session.operations.delete(this)
-    this.done(result)
   }
 }
