@@ -1,5 +1,5 @@
 import type { AnyContract, Key, Page, ScanOptions, Store, Table } from '@psephos/contract'
-import { decodeKey, decodeValue, encodeKey, encodeValue, LEDGER } from '@psephos/core/values'
+import { decodeKey, decodeValue, encodeKey, encodeValue, LEDGER, type Manifest } from '@psephos/core/values'
 import { query } from '../calls/query.js'
 import { encodeCall, faithfully } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
@@ -10,7 +10,6 @@ export interface TransactionTable<V = unknown, K = Key> {
   get(key: K): Promise<V | undefined>
   has(key: K): Promise<boolean>
   scan(options?: ScanOptions<K>): Promise<Page<V, K>>
-  /** Scan an index before writing to its table. */
   by(index: string): { scan(options?: ScanOptions<string>): Promise<Page<V, K, string>> }
   /** Kept here until the transaction commits. Its own reads see it. */
   put(key: K, value: V): void
@@ -38,6 +37,7 @@ export class Draft implements Transaction {
   /** By what was asked. Each answer is kept as text, so that changing a value that was read changes no record of it. */
   readonly #observed = new Map<string, { kind: 'get' | 'scan'; asked: string; answer: Promise<string> }>()
   readonly #written = new Map<string, TableName & { rows: Written }>()
+  readonly #manifests = new Map<string, Promise<Manifest>>()
   #ended = false
 
   constructor(
@@ -67,11 +67,11 @@ export class Draft implements Transaction {
     }
     const scan = async <P>(options: ScanOptions<unknown>, index?: string): Promise<P> => {
       const own: Written = checked(() => new Map(rows))
-      if (index !== undefined && own.size > 0) {
-        throw invalidArgument('', `scan the index ${index} before writing to ${table}: it cannot show unsent writes`)
-      }
-      const fetched = await this.#observe('scan', { ...name, index, options: fetchOptions(options, own) })
-      return overlay(decodeValue(fetched) as Page<unknown>, options, own) as P
+      const asked = { ...name, index, options: fetchOptions(options, own, index !== undefined) }
+      const fetched = decodeValue(await this.#observe('scan', asked)) as Page<unknown>
+      if (own.size === 0) return fetched as P
+      const order = index === undefined ? undefined : (await this.#manifestOf(contract)).tables[table]!.indexes[index]
+      return overlay(fetched, options, own, order) as P
     }
     return {
       get,
@@ -101,6 +101,12 @@ export class Draft implements Transaction {
       [...rows].map(([key, text]) => ({ ...name, key: decodeKey(key), value: text && decodeValue(text) })),
     )
     return { reads, ranges, writes }
+  }
+
+  #manifestOf(name: string): Promise<Manifest> {
+    const call = encodeCall({ contract: LEDGER, method: 'manifest', args: { name } })
+    if (!this.#manifests.has(name)) this.#manifests.set(name, query(this.caller, call, this.wait) as Promise<Manifest>)
+    return this.#manifests.get(name)!
   }
 
   #observe(kind: 'get' | 'scan', args: object): Promise<string> {

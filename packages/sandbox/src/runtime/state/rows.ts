@@ -5,6 +5,7 @@ import {
   decodeValue,
   encodeKey,
   encodeValue,
+  indexEntryOf,
   InvalidValue,
   isKeyPart,
   isPlainObject,
@@ -30,13 +31,9 @@ export function rowKey(table: Table, key: unknown): string {
   }
 }
 
-/** The entry that an index has for a row. A migration may meet a row of any shape, so none is assumed. */
 function entryKey(table: Table, index: Index, stateKey: string, row: unknown): string | undefined {
-  if (!isPlainObject(row)) return undefined
-  const parts = index.on.map((field) => own(row, field))
-  if (parts.includes(undefined)) return undefined
-  if (!parts.every(isKeyPart)) return undefined
-  return index.prefix + encodeKey(parts) + (index.unique ? '' : stateKey.slice(table.prefix.length))
+  const entry = indexEntryOf(index, stateKey.slice(table.prefix.length), row)
+  return entry && index.prefix + entry
 }
 
 /** An entry's value is its row's encoded key, as value text. */

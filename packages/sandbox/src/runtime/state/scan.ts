@@ -1,13 +1,12 @@
 import {
   checkValue,
+  cursorOf,
   decodeKey,
   encodeKey,
   encodeValue,
-  InvalidValue,
+  entryOf,
   keyRangeOf,
   quote,
-  toBytes,
-  toText,
   within,
   type Descriptor,
 } from '@psephos/core'
@@ -50,21 +49,6 @@ function indexNamed(table: Table, name: string): Index {
   }
   if (index.buildFrom !== undefined) throw indexBuilding(table, index)
   return index
-}
-
-/** An index's cursor is its entry's key in hex: opaque, and safe in a URL. */
-function cursorOf(entry: string): string {
-  return toText(
-    Uint8Array.from(entry, (character) => character.charCodeAt(0)),
-    'hex',
-  )
-}
-
-function entryOf(cursor: unknown): string {
-  if (typeof cursor !== 'string' || cursor.length > 10_000 || !/^([2-9a-f][0-9a-f])+$/.test(cursor)) {
-    throw new InvalidValue('expected the next of an earlier page of this index', 'after')
-  }
-  return String.fromCharCode(...toBytes(cursor, 'hex'))
 }
 
 function rangeOf(base: string, isIndex: boolean, options: ScanOptions): Range {

@@ -1,0 +1,25 @@
+import { toBytes, toText } from '#primitives'
+import { encodeKey, InvalidValue, isKeyPart, isPlainObject, own, type IndexManifest } from '../values/index.js'
+
+/** Where a row sorts in an index, if it is there. A migration may meet a row of any shape, so none is assumed. */
+export function indexEntryOf({ on, unique }: IndexManifest, encodedKey: string, row: unknown): string | undefined {
+  if (!isPlainObject(row)) return undefined
+  const parts = on.map((field) => own(row, field))
+  return parts.every(isKeyPart) ? encodeKey(parts) + (unique ? '' : encodedKey) : undefined
+}
+
+/** An index's cursor is its entry's key in hex: opaque, and safe in a URL. */
+export function cursorOf(entry: string): string {
+  return toText(
+    Uint8Array.from(entry, (character) => character.charCodeAt(0)),
+    'hex',
+  )
+}
+
+/** @throws InvalidValue */
+export function entryOf(cursor: unknown): string {
+  if (typeof cursor !== 'string' || cursor.length > 10_000 || !/^([2-9a-f][0-9a-f])+$/.test(cursor)) {
+    throw new InvalidValue('expected the next of an earlier page of this index', 'after')
+  }
+  return String.fromCharCode(...toBytes(cursor, 'hex'))
+}
