@@ -61,8 +61,15 @@ export async function startCluster({ files = [], args = [], cwd: given = undefin
 /** Waits until these nodes have sealed all that has committed so far, and gives the head that they share. */
 export async function sharedHead(nodes: ClusterNode[]) {
   const nowUs = Date.now() * 1000
+  let all
   return until('the nodes hold one chain', async () => {
-    const all = await Promise.all(nodes.map((node) => node.status()))
+    all = await Promise.all(nodes.map((node) => node.status()))
     return all.every((status) => status?.sealedUs > nowUs && status.head === all[0].head) && all[0].head
+  }).catch((error) => {
+    const account = nodes.map(({ member, log }, at) => {
+      const { height, sealedUs, conditions } = all?.[at] ?? {}
+      return JSON.stringify({ member, height, sealedUs, conditions, log: log.slice(-5) })
+    })
+    throw new Error([`${error.message} past ${nowUs}`, ...account].join('\n'))
   })
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { rename, rm } from 'node:fs/promises'
-import { KEYS } from '@psephos/protocol'
+import { adoptJournal, KEYS, prefixRange } from '@psephos/protocol'
 import { FileError, syncFolder } from '@psephos/sdk/files'
 import { ClassicLevel } from 'classic-level'
 import { openDatabase, readFolder } from '../folder/folder.js'
@@ -58,8 +58,7 @@ export async function restoreBackup(
         progress((rows += page.length))
       },
     })
-    // These would tell the other members that adopt it that they have forgotten something.
-    if (adopt) await db.del(KEYS.reports, { sync: true })
+    if (adopt) await makeAdoptable(db)
     await db.close()
     await markLostState(dir, `restored from a backup of ${takenAt}`)
     if (!existsSync(paths.settings) && owner === nodeKey) await writeSettings(dir, settings)
@@ -75,4 +74,12 @@ export async function restoreBackup(
     await Promise.all([db.close(), lock?.close()])
     await rm(draft, { recursive: true, force: true })
   }
+}
+
+async function makeAdoptable(db: ClassicLevel): Promise<void> {
+  const { from, to } = prefixRange(KEYS.journalPrefix)
+  const batch = db.batch()
+  for (const [key, value] of adoptJournal(await db.iterator({ gte: from, lt: to }).all())) batch.put(key, value)
+  // These would tell the other members that adopt it that they have forgotten something.
+  await batch.del(KEYS.reports).write({ sync: true })
 }

@@ -1,6 +1,7 @@
 import {
   attemptCodec,
   attemptIdCodec,
+  certificateCodec,
   codec,
   decodeEnvelope,
   effectsCodec,
@@ -32,15 +33,19 @@ function statementOf<Type extends Statement['type']>(...types: Type[]): Codec<St
 
 const preparedCodec = record({ contents: attemptCodec, effects: effectsCodec })
 
+export type Prepared = Infer<typeof preparedCodec>
+
 const entryCodec = union({
   vote: { attempt: attemptIdCodec, vote: statementOf('commit', 'abort'), prepared: nullable(preparedCodec) },
   conditional: { attempt: attemptIdCodec, prepared: preparedCodec, conditions: list(tuple(attemptIdCodec, hash32)) },
   withdrawn: { attempt: attemptIdCodec },
   /** `votes` come with a strict commit. */
   logged: { attempt: attemptIdCodec, entry: statementOf('logged'), votes: votesCodec },
+  /** A decision that went against this replica's vote, or without it. Its later votes rest on it. */
+  overruled: { attempt: attemptIdCodec, certificate: certificateCodec, prepared: nullable(preparedCodec) },
 })
 export type JournalEntry = Infer<typeof entryCodec>
-const segmentCodec = list(entryCodec)
+export const segmentCodec = list(entryCodec)
 
 /** So that a burst of large attempts is never encoded as one string. */
 const SEGMENT_LENGTH = 8 * 1024 * 1024

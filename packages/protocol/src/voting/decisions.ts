@@ -15,6 +15,7 @@ import {
 import type { Link } from '../host.js'
 import { isRejection } from '../recovery/finisher.js'
 import type { Parts } from '../replica/parts.js'
+import type { Prepared } from '../storage/journal.js'
 import type { MessageOf } from '../wire/messages.js'
 import type { AttemptRecord } from './attempts.js'
 import { withDigest } from './execute.js'
@@ -53,6 +54,8 @@ export class Decisions {
   settle(record: AttemptRecord): void {
     const { attempts, scheduler, replies } = this.parts
     if (record.executed?.digest !== record.certificate!.digest) return this.#fetch(record)
+    if (!record.writer) this.#overrule(record, { contents: record.contents!.attempt, effects: record.executed.effects })
+
     const writer = record.writer ?? attempts.prepare(record)
     writer.committed = true
     this.#missing.delete(record)
@@ -126,6 +129,8 @@ export class Decisions {
   #abort(record: AttemptRecord, certificate: Certificate): void {
     const { attempts, evidence, replies } = this.parts
     this.#helpLaggards(record, certificate.votes)
+    if (record.writer) this.#overrule(record, null)
+
     record.endTask()
     attempts.unprepare(record)
     record.executed = undefined
@@ -133,6 +138,11 @@ export class Decisions {
     if (certificate.votes.some(isRejection) && record.contents)
       evidence.keepRejection(record.contents.transactionId, record.contents.attempt, certificate)
     this.parts.emit({ type: 'decided', record })
+  }
+
+  /** Peers would tell it again after a restart. But members that adopt this disk may have no one left to ask. */
+  #overrule({ id, certificate, length }: AttemptRecord, prepared: Prepared | null): void {
+    this.parts.journal.append({ type: 'overruled', attempt: id, certificate: certificate!, prepared }, length)
   }
 
   /** A member whose digest differs from ours may lack commits that we read from. With them, the retry can agree. */

@@ -5,7 +5,7 @@ import type { AttemptRecord } from './attempts.js'
 import type { Condition } from './conditions.js'
 import { withDigest } from './execute.js'
 
-/** Binds a restarted replica again to all that it said above the seal. Decisions are learnt again from its peers. */
+/** Binds a restarted replica again to all that it said above the seal. Decisions that bore out its votes are learnt again. */
 export function restore(parts: Parts, entries: readonly JournalEntry[]): void {
   const { attempts, promises, verifier, decisionLog, voter } = parts
   const conditional = new Map<AttemptRecord, readonly Condition[]>()
@@ -22,11 +22,13 @@ export function restore(parts: Parts, entries: readonly JournalEntry[]): void {
     record.executed = undefined
     if (entry.type === 'vote') record.vote = entry.vote
     if (entry.type === 'conditional') conditional.set(record, entry.conditions)
+    if (entry.type === 'overruled') record.certificate = entry.certificate
     if (entry.type === 'withdrawn' || !entry.prepared) continue
     const { contents, effects } = entry.prepared
     record.contents = { attempt: contents, transactionId: transactionIdOf(verifier.network, contents) }
     record.executed = withDigest(record.id, effects)
-    attempts.prepare(record)
+    attempts.prepare(record).committed = entry.type === 'overruled'
+
     attempts.charge(record, callsLength(contents.intent.calls) + effectsLength(effects))
     voter.forgottenMarksUs = Math.max(voter.forgottenMarksUs, record.timeUs)
   }
@@ -36,4 +38,6 @@ export function restore(parts: Parts, entries: readonly JournalEntry[]): void {
     if (open.length > 0) parts.conditions.add(record, open)
     else voter.confirm(record)
   }
+  for (const entry of entries)
+    if (entry.type === 'overruled') parts.conditions.resolve(entry.attempt, entry.certificate.digest)
 }

@@ -1,0 +1,63 @@
+import { expect, test } from '@jest/globals'
+import { DEFAULT_TIMING } from '@psephos/core'
+import { adoptJournal, KEYS } from '@psephos/protocol'
+import { Cluster } from './cluster.js'
+import { ROWS } from './workload/program.js'
+
+const UPDATE = ['mix', `${ROWS}a`, 1]
+
+function startCluster() {
+  const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING })
+  cluster.start()
+  const alice = cluster.addUser('alice')
+  alice.start()
+  cluster.run(600)
+  return { cluster, alice, survivor: cluster.nodes[0] }
+}
+
+function run(cluster, user, steps) {
+  const call = user.transact(steps, { timeoutMs: 10_000 })
+  cluster.demand(5000, () => (call.result ? undefined : 'the transaction has not ended'))
+  return call
+}
+
+/** Every member takes these rows for its own, and the network must then commit and seal. */
+function goBackTo(cluster, backup) {
+  const journal = [...backup].filter(([key]) => key.startsWith(KEYS.journalPrefix))
+  for (const user of cluster.users) user.crash()
+  for (const node of cluster.nodes) {
+    node.crash()
+    cluster.distrust(node)
+    node.drive.rows = new Map([...backup, ...adoptJournal(journal)])
+    node.drive.rows.delete(KEYS.reports)
+  }
+  for (const node of cluster.nodes) node.start()
+  const bob = cluster.addUser('bob')
+  bob.start()
+  expect(run(cluster, bob, [UPDATE]).result.type).toBe('committed')
+  const { nowUs } = cluster
+  cluster.demand(5000, () => cluster.nodes.find(({ replica }) => replica.status().sealedUs < nowUs)?.member.name)
+}
+
+test.each([1, 2, 3])('all can adopt the disk of a member that was outvoted, as it was after write %d', (writes) => {
+  const { cluster, alice, survivor } = startCluster()
+  cluster.network.partition((...ends) => ends.includes(survivor.host) && ends.includes(alice.host))
+  run(cluster, alice, [UPDATE])
+  cluster.run(20)
+  cluster.network.heal()
+  const backups = []
+  survivor.drive.onWrite = () => backups.push(new Map(survivor.drive.rows))
+  expect(run(cluster, alice, [UPDATE]).result.receipt.certificate.logged).not.toEqual([])
+  cluster.run(20)
+  expect(survivor.replica.status().counters.effectsFetched).toBe(1)
+  goBackTo(cluster, backups[writes] ?? survivor.drive.rows)
+})
+
+test('a call that was rejected stays so, when all adopt the disk of a member that voted for it', () => {
+  const { cluster, alice, survivor } = startCluster()
+  const { id, result } = run(cluster, alice, [UPDATE, ['oppose', ['m2', 'm3', 'm4', 'm5', 'm6']]])
+  expect(result.type).toBe('rejected')
+  cluster.run(20)
+  goBackTo(cluster, survivor.drive.rows)
+  expect(survivor.replica.parts.archive.placeOf(id)).toBeUndefined()
+})
