@@ -105,12 +105,12 @@ export class Bench {
   }
 
   /** Does nothing unless a replica has started since the last time. */
-  async warm(step: Step): Promise<void> {
+  async warm(step: Step, share = 1): Promise<void> {
     if (!this.#isCold) return
     this.#isCold = false
     const load = new Load(WARM_UP.outstanding, step)
-    const endMs = performance.now() + this.scaled(WARM_UP.longestMs)
-    await load.reach(this.scaled(WARM_UP.requests), endMs)
+    const endMs = performance.now() + this.scaled(share * WARM_UP.longestMs)
+    await load.reach(this.scaled(share * WARM_UP.requests), endMs)
     await load.stop()
   }
 

@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { NodeConfig } from '@psephos/node'
-import type { Ledger, Signer } from 'psephos'
+import type { Ledger, Profile, Signer } from 'psephos'
 import { choosePorts } from '../../packages/cli/src/dev/ports.js'
 import { mean } from '../report/statistics.js'
 import { scratchFolder } from './children.js'
@@ -77,13 +77,16 @@ export class Cluster {
   }
 
   /**
-   * Connects on a driver and links of its own, as another process would. The SDK shares a driver between equal
+   * A profile that gets a driver and links of its own, as another process would. The SDK shares a driver between equal
    * profiles, so each number from 0 to 718 stands for another order of the members.
    */
-  connectApart(number: number, signer: Signer): Promise<Ledger> {
+  profileApart(number: number): Profile {
     const { profile } = this.founded
-    const members = permutation(profile.members, number + 1)
-    return sdk.connect({ profile: { ...profile, members }, signer, timeoutMs: SETTLE_MS })
+    return { ...profile, members: permutation(profile.members, number + 1) }
+  }
+
+  connectApart(number: number, signer: Signer): Promise<Ledger> {
+    return sdk.connect({ profile: this.profileApart(number), signer, timeoutMs: SETTLE_MS })
   }
 
   /** Runs `work` with the first users each on a driver of its own. */

@@ -86,19 +86,22 @@ export class Load {
   }
 }
 
+/** Runs `work` on each number below `count`, `lanes` at a time. */
+export async function inLanes(count: number, lanes: number, work: (number: number) => Promise<unknown>): Promise<void> {
+  let next = 0
+  const lane = async (): Promise<void> => {
+    while (next < count) await work(next++)
+  }
+  await Promise.all(Array.from({ length: lanes }, lane))
+}
+
 /** Runs `work` on each span of `count` items, a few spans at a time. */
-export async function inSpans(
+export function inSpans(
   count: number,
   work: (span: { from: number; count: number }) => Promise<unknown>,
 ): Promise<void> {
   const SPAN = 1000
-  let next = 0
-  const lane = async (): Promise<void> => {
-    while (next < count) {
-      const from = next
-      next += SPAN
-      await work({ from, count: Math.min(SPAN, count - from) })
-    }
-  }
-  await Promise.all([lane(), lane(), lane()])
+  return inLanes(Math.ceil(count / SPAN), 3, (at) =>
+    work({ from: at * SPAN, count: Math.min(SPAN, count - at * SPAN) }),
+  )
 }

@@ -6,6 +6,7 @@ const built = (file: string): URL => new URL(`../../dist/${file}`, import.meta.u
 
 /** Everything that is timed runs from dist/, as published: an import by name would give the sources. */
 export const sdk: typeof import('psephos') = await import(built('index.js').href)
+export const BROWSER_SDK = built('browser.js')
 export const CLI = fileURLToPath(built('cli.js'))
 
 export const contractFile = (name: string): string => fileURLToPath(new URL(`../contracts/${name}.ts`, import.meta.url))

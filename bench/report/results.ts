@@ -27,13 +27,24 @@ function cell(spread: Spread | undefined): string {
   return min === max ? number(median) : `${number(median)} (${number(min)} to ${number(max)})`
 }
 
-/** A line for each figure. */
-export function tableOf({ row, about, psephos, cometbft, advantage }: Result): string {
+function linesOf({ psephos, cometbft, advantage }: Result): string[][] {
   const lines = Object.keys(psephos).map((name) => {
     const ratio = advantage?.[name]
     return [name, cell(psephos[name]), cell(cometbft?.[name]), ratio === undefined ? '' : `${ratio.toFixed(2)}x`]
   })
-  if (cometbft) lines.unshift(['', 'Psephos', 'CometBFT', 'advantage'])
+  return cometbft ? [['', 'Psephos', 'CometBFT', 'advantage'], ...lines] : lines
+}
+
+/** Of figures that are named `line.column`. */
+function gridOf({ psephos }: Result): string[][] {
+  const namesAt = (part: number): string[] => [...new Set(Object.keys(psephos).map((name) => name.split('.')[part]!))]
+  const columns = namesAt(1)
+  const lines = namesAt(0).map((line) => [line, ...columns.map((column) => cell(psephos[`${line}.${column}`]))])
+  return [['', ...columns], ...lines]
+}
+
+export function tableOf(result: Result): string {
+  const lines = Object.keys(result.psephos)[0]!.includes('.') ? gridOf(result) : linesOf(result)
   const padded = lines.map((cells) => `  ${cells.map((text) => text.padEnd(28)).join('')}`.trimEnd())
-  return [`${row}: ${about}`, ...padded, ''].join('\n')
+  return [`${result.row}: ${result.about}`, ...padded, ''].join('\n')
 }

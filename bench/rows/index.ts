@@ -1,4 +1,5 @@
 import type { Row } from '../harness/bench.js'
+import { BREADTH_ROWS } from './breadth.js'
 import { CONTENTION_ROWS } from './contention.js'
 import { FAULT_ROWS } from './faults.js'
 import { GROWTH_ROWS } from './growth.js'
@@ -24,5 +25,6 @@ export const GROUPS: Record<string, readonly Row[]> = {
   growth: GROWTH_ROWS,
   ledger: LEDGER_ROWS,
   memory: [...MEMORY_ROWS, SOAK_ROW],
+  breadth: BREADTH_ROWS,
   operations: OPERATIONS_ROWS,
 }

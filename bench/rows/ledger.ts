@@ -47,6 +47,8 @@ async function million(bench: Bench): Promise<Figures> {
   const earlier = transfers.committed
   const remaining = bench.scaled(1_000_000) - (earlier % bench.scaled(1_000_000))
   const figures: Figures = { earlier }
+  await cluster.settle()
+  const diskBefore = cluster.diskBytes
   const load = new Load(OUTSTANDING, transfers.transfer)
   for (let part = 1; part <= PARTS; part++) {
     figures[`part${part}PeakMb`] = await peakMb(cluster.replicas, load.reach((part * remaining) / PARTS))
@@ -56,7 +58,7 @@ async function million(bench: Bench): Promise<Figures> {
   await load.stop()
   await cluster.settle()
   figures.transfers = transfers.committed
-  figures.diskBytes = cluster.diskBytes / transfers.committed
+  figures.diskBytes = (cluster.diskBytes - diskBefore) / load.completed
   Object.assign(figures, await explorerPages(bench))
 
   const restarted = cluster.replicas.at(-1)!
