@@ -62,7 +62,7 @@ export class Cluster {
 
   readonly witness = new Witness((key) => this.nameOf(key))
   readonly chain = new Chain()
-  readonly history: History = { transactions: [], queries: [] }
+  readonly history: History = { transactions: [], queries: [], commitVotes: [] }
   /** How often each path was taken. */
   readonly paths: Record<string, number> = {}
   /** Each hears every frame that is sent. */

@@ -81,6 +81,24 @@ export class Nemesis {
     }
   }
 
+  /** Each of these crashes just after the step in which it next does this, before it can follow that up. */
+  pounce(nodes: readonly Node[], deed: 'conditionalVotes' | 'withdrawn' | 'assured'): void {
+    const { cluster } = this
+    for (const node of nodes) {
+      const counters = node.replica?.parts.counters
+      const before = counters?.[deed]
+      const downMs = this.#random.between(1, 10)
+      node.drive.onSynced = () => {
+        if (counters?.[deed] === before) return
+        node.drive.onSynced = undefined
+        this.#after(cluster.jitter.between(0, node.drive.latencyUs) / 4000, () => {
+          cluster.reach(`crash on ${deed}`)
+          this.#crashNow(node, downMs)
+        })
+      }
+    }
+  }
+
   /** The node comes back with an empty disk, or with the one that it has now. */
   loseState(node: Node, afterMs: number, how: 'wiped' | 'restored' | 'restored by hand'): void {
     const { cluster } = this
@@ -113,15 +131,17 @@ export class Nemesis {
 
   /** Most crashes wait for a write to be in flight, as that is when they hurt. */
   #crash(node: Node, downMs: number): void {
-    const crash = () => {
-      node.crash()
-      this.#after(downMs, () => node.start())
-    }
+    const crash = () => this.#crashNow(node, downMs)
     if (this.#random.chance(0.4)) return crash()
     node.drive.onWrite = () => {
       node.drive.onWrite = undefined
       this.#after(this.cluster.jitter.between(0, node.drive.latencyUs) / 2000, crash)
     }
+  }
+
+  #crashNow(node: Node, downMs: number): void {
+    node.crash()
+    this.#after(downMs, () => node.start())
   }
 
   #after(delayMs: number, action: () => void): void {

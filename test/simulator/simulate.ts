@@ -1,8 +1,9 @@
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { SEEDED_FAULTS } from './faults/catalogue.js'
-import { huntFaults } from './faults/hunt.js'
-import { sweep } from './sweep.js'
-import { loadSimulator } from './bundle.js'
+import { huntFaults, recordSeed, type Hunt } from './faults/hunt.js'
+import { sweep, sweepInParts, type Summary } from './sweep.js'
+import { loadGrowth, loadSimulator } from './bundle.js'
+import { growthTables } from './growth-table.js'
 
 interface Options {
   seed?: [number, number]
@@ -10,6 +11,9 @@ interface Options {
   fault?: string
   failures: number
   faults?: boolean
+  record?: boolean
+  growth?: true | number[]
+  jobs: number
   json?: boolean
 }
 
@@ -19,33 +23,59 @@ function parseSeeds(text: string): [number, number] {
   return [Number(first), Number(last)]
 }
 
+const GROWTH_SIZES = [6, 11, 16, 31, 61, 121, 181]
+
+const parseCount = (text: string): number => parseSeeds(text)[0]
+
 const options = new Command('npm run simulate --')
   .description('Runs the real replica and client under faults, each run from one seed.')
   .option('--seed <number>', 'replay one seed, with its trace', parseSeeds)
   .addOption(new Option('--seeds <first..last>', 'run a range').argParser(parseSeeds).default([1, 1000], '1..1000'))
   .addOption(new Option('--fault <name>', 'plant a bug in the protocol').choices(Object.keys(SEEDED_FAULTS)))
   .option('--faults', 'plant each bug in turn, and fail unless its checker catches it')
-  .option('--failures <count>', 'stop after this many failing seeds', (text) => parseSeeds(text)[0], 10)
+  .option('--record', 'as --faults, and write down the seed that caught each')
+  .option('--failures <count>', 'stop after this many failing seeds', parseCount, 10)
+  .option('--jobs <count>', 'share a range among this many processes', parseCount, 1)
+  .option('--growth [sizes]', `count what a transaction costs with ${GROWTH_SIZES} members`, (text) =>
+    text.split(',').map(parseCount),
+  )
   .option('--json', 'print the summary as JSON')
   .parse()
   .opts<Options>()
 
-if (options.faults) await reportFaults()
+if (options.faults || options.record) await reportFaults()
+else if (options.growth) await reportGrowth(options.growth === true ? GROWTH_SIZES : options.growth)
 else await reportSeeds()
 
-async function reportFaults(): Promise<void> {
-  const hunts = await huntFaults()
-  process.exitCode = hunts.every(({ caughtBy }) => caughtBy !== undefined) ? 0 : 1
-  if (options.json) return console.log(JSON.stringify(hunts))
-  for (const { name, check, caughtBy } of hunts) {
-    console.log(`${name.padEnd(36)}${caughtBy === undefined ? 'NOT CAUGHT' : `${check}, seed ${caughtBy}`}`)
+async function reportGrowth(sizes: readonly number[]): Promise<void> {
+  const measured = sizes.map(await loadGrowth())
+  console.log(options.json ? JSON.stringify(measured) : growthTables(measured))
+}
+
+async function summarize({ seed, seeds, fault, failures, jobs, json }: Options): Promise<Summary> {
+  if (jobs > 1 && !seed) {
+    return sweepInParts(seeds, jobs, ['--failures', String(failures), ...(fault ? ['--fault', fault] : [])])
   }
+  const runSeed = await loadSimulator(fault === undefined ? undefined : SEEDED_FAULTS[fault])
+  return sweep((one) => runSeed(one, seed && !json ? console.log : undefined), seed ?? seeds, failures)
+}
+
+async function reportFaults(): Promise<void> {
+  const hunts: Hunt[] = []
+  for await (const hunt of huntFaults(options.fault ? [options.fault] : Object.keys(SEEDED_FAULTS))) {
+    const { name, check, caughtBy, problem } = hunt
+    hunts.push(hunt)
+    if (problem) process.exitCode = 1
+    if (options.record) await recordSeed(hunt)
+    if (!options.json)
+      console.log(name.padEnd(36) + (problem ? `NOT CAUGHT: ${problem}` : `${check}, seed ${caughtBy}`))
+  }
+  if (options.json) console.log(JSON.stringify(hunts))
 }
 
 async function reportSeeds(): Promise<void> {
-  const { seed, seeds, fault, failures, json } = options
-  const runSeed = await loadSimulator(fault === undefined ? undefined : SEEDED_FAULTS[fault])
-  const summary = sweep((one) => runSeed(one, seed && !json ? console.log : undefined), seed ?? seeds, failures)
+  const { seed, fault, json } = options
+  const summary = await summarize(options)
   process.exitCode = summary.failures.length > 0 ? 1 : 0
   if (json) return console.log(JSON.stringify(summary))
 

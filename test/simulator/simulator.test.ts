@@ -7,6 +7,7 @@ const PATHS = [
   ...['conditional vote assured', 'conditional vote withdrawn', 'catch-up', 'catch-up from a liar'],
   ...['crash that lost a write', 'warning LOST_STATE', 'warning EQUIVOCATION', 'warning BACKPRESSURE'],
   ...['told rejected', 'told dropped', 'told of an earlier commit', 'query answered'],
+  ...['epoch change that adds a member', 'epoch change that removes one', 'crash on withdrawn'],
 ]
 
 test('the first seeds break no promise, and reach every path at every size', () => {
@@ -25,4 +26,10 @@ test('a failure names its seed, which replays to the same end with the same trac
   expect(first).toContain(verdict)
   expect(first).toMatch(/m\d>\w+ +vote vote=m\d:commit\(attempt=[\d.]+#/)
   expect(second).toBe(first)
+})
+
+test('a commit takes three messages with each replica, however many there are', () => {
+  const measured = JSON.parse(simulate('--growth', '6,16', '--json').stdout)
+  const costs = (checks) => ({ replica: { messages: 3, checks } })
+  expect(measured).toMatchObject([6, 16].map((n) => ({ members: n, lone: costs(n), batched: costs(n / 64) })))
 })

@@ -1,4 +1,4 @@
-import { encode, keyOf, membersCodec } from '@psephos/core'
+import { encode, keyOf, membersCodec, type Member } from '@psephos/core'
 import { Node } from './actors/node.js'
 import { MISCHIEF, Rogue } from './actors/rogue.js'
 import { Traitor } from './actors/traitor.js'
@@ -39,6 +39,8 @@ const MISHAPS: Record<Mishap, number> = {
   lag: 3,
 }
 
+const DEEDS = ['conditionalVotes', 'withdrawn', 'assured'] as const
+
 /** One life of a network: faults and load, then healing, then progress, then judgement. */
 export class Story {
   readonly #random: Random
@@ -75,6 +77,9 @@ export class Story {
       this.#plan(() => this.#nemesis.strike(random.weighted(MISHAPS)), -10)
     }
     if (wantsRogue || random.chance(0.45)) this.#planMischief(wantsRogue)
+    else if (random.chance(0.1)) this.#planUndermining()
+    if (isHot && random.chance(0.3)) this.#plan(() => this.#pounce(random.pick(DEEDS)), -15)
+    if (!cluster.options.observers && random.chance(0.55)) this.#planFewerMembers(hasWrongClock)
     cluster.run(this.#troubleMs)
 
     // Byzantine replicas go on as they were: progress is owed in spite of them.
@@ -148,6 +153,19 @@ export class Story {
     }, 10)
   }
 
+  #planUndermining(): void {
+    const rogue = new Rogue(this.cluster)
+    this.cluster.timeline.after(this.#random.between(10, this.#troubleMs / 3), () => {
+      rogue.act('undermine')
+      this.#pounce('withdrawn')
+    })
+  }
+
+  #pounce(deed: (typeof DEEDS)[number]): void {
+    const { nodes } = this.cluster
+    this.#nemesis.pounce(this.#random.sample(nodes, this.#random.pick([2, nodes.length, nodes.length])), deed)
+  }
+
   #planWrongClocks(): void {
     const { nodes, users } = this.cluster
     for (const { host } of [this.#random.pick(nodes), this.#random.pick(users)]) {
@@ -211,12 +229,28 @@ export class Story {
 
   /** Adds the observer, swaps it in, or removes a member. No committee tolerates fewer faults than the first. */
   #planNewMembers(): void {
-    const { genesis, nodes, users } = this.cluster
+    const { genesis, nodes } = this.cluster
     const random = this.#random
     const { length } = genesis.members
     const everyone = nodes.slice(0, length + 1).map(({ member }) => member)
     const members = random.sample(everyone, random.between(length === 7 ? 6 : length, length + 1))
-    this.#plan(() => random.pick(users).transact([['members', encode(membersCodec, members)]], { timeoutMs: 400 }))
+    this.#plan(() => this.#changeMembers(members))
+  }
+
+  /** It comes late, so that the full committee meets the faults first. If f falls, a faulty member is the one to go. */
+  #planFewerMembers(hasWrongClock: boolean): void {
+    const { genesis, faulty, timeline } = this.cluster
+    const random = this.#random
+    const keepsF = (genesis.members.length - 1) % 5 > 0
+    if (hasWrongClock && !keepsF) return
+    const suspects = keepsF ? [] : genesis.members.filter(({ key }) => faulty.has(key))
+    const leaver = random.pick(suspects.length > 0 ? suspects : genesis.members)
+    const atMs = random.between(Math.max(...this.#moments), this.#troubleMs - 1)
+    timeline.after(atMs, () => this.#changeMembers(genesis.members.filter((member) => member !== leaver)))
+  }
+
+  #changeMembers(members: readonly Member[]): void {
+    this.#random.pick(this.cluster.users).transact([['members', encode(membersCodec, members)]], { timeoutMs: 400 })
   }
 
   #strikeSoon(): void {

@@ -1,3 +1,5 @@
+import { fork } from 'node:child_process'
+import { json } from 'node:stream/consumers'
 import type { RunResult } from './run.js'
 
 export interface Summary {
@@ -22,4 +24,25 @@ export function sweep(run: (seed: number) => RunResult, [first, last]: [number, 
   }
   const { user, system } = process.cpuUsage(started)
   return { ...summary, cpuMs: Math.round((user + system) / 1000) }
+}
+
+/** Runs this command again for each part of the range, all at once, and adds up what they found. */
+export async function sweepInParts([first, last]: [number, number], jobs: number, args: string[]): Promise<Summary> {
+  const size = Math.ceil((last - first + 1) / jobs)
+  const running: Promise<unknown>[] = []
+  for (let from = first; from <= last; from += size) {
+    const part = ['--seeds', `${from}..${Math.min(from + size - 1, last)}`, '--json', ...args]
+    running.push(json(fork(process.argv[1]!, part, { stdio: ['ignore', 'pipe', 'inherit', 'ipc'] }).stdout!))
+  }
+  return ((await Promise.all(running)) as Summary[]).reduce((sum, part) => ({
+    seeds: sum.seeds + part.seeds,
+    members: added(sum.members, part.members),
+    paths: added(sum.paths, part.paths),
+    failures: [...sum.failures, ...part.failures],
+    cpuMs: sum.cpuMs + part.cpuMs,
+  }))
+}
+
+function added(a: Record<string, number>, b: Record<string, number>): Record<string, number> {
+  return Object.fromEntries(Object.keys({ ...a, ...b }).map((name) => [name, (a[name] ?? 0) + (b[name] ?? 0)]))
 }

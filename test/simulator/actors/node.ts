@@ -55,6 +55,12 @@ export class Node {
     })
     this.replica = replica
     trace?.note(host.name, 'starts')
+    replica.watch((event) => {
+      if (event.type !== 'voted' || this.isByzantine) return
+      const { id: attempt, vote, executed } = event.record
+      if (vote!.type === 'commit' && executed)
+        cluster.history.commitVotes.push({ voter: host.name, attempt, reads: executed.effects.reads })
+    })
     if (trace) {
       replica.watch((event) => {
         if (event.type === 'sealed') trace.note(host.name, `sealed through ${event.throughUs}`)

@@ -3,6 +3,7 @@ import type { Link } from '@psephos/protocol'
 import { leaderOf } from '../../../packages/protocol/src/recovery/decision-log.js'
 import type { Cluster } from '../cluster.js'
 import { mutateText } from '../fuzz/mutate.js'
+import { ROWS } from '../workload/program.js'
 import { Host } from '../world/network.js'
 import type { Random } from '../world/random.js'
 import { ABORT, Plotter, voteFor, type Plot } from './plotter.js'
@@ -17,6 +18,7 @@ export const MISCHIEF = {
   'at-the-close': 2,
   'split-view': 1,
   ambush: 0,
+  undermine: 0,
   replay: 2,
   forge: 1,
   garble: 1,
@@ -67,6 +69,8 @@ export class Rogue {
         return this.#splitView(committee)
       case 'ambush':
         return this.#ambush(committee)
+      case 'undermine':
+        return this.#undermine(committee)
       case 'replay':
         return this.#replay((frame) => frame)
       case 'garble':
@@ -180,6 +184,26 @@ export class Rogue {
     for (let delayMs = 15; delayMs <= 45; delayMs += 15) {
       this.#host.process!.after(delayMs, () => this.#plotter.send(this.#plotter.links, plot.request))
     }
+  }
+
+  /** A write that few see, in a window about to close, and a chain on top of it. The seal then drops the chain's base. */
+  #undermine(committee: Committee): void {
+    const { nowUs, genesis } = this.cluster
+    const { windowMs, graceMs } = genesis.timing
+    const random = this.#random
+    const plotter = this.#plotter
+    const sentUs = nowUs + random.between(3000, 15_000)
+    const endUs = Math.ceil((sentUs - graceMs * 1000) / (windowMs * 1000)) * windowMs * 1000
+    const links = random.sample(plotter.links, random.pick([1, 1, committee.quorums.f, committee.quorums.commit]))
+    const update = (salt: number) => plotter.intend([['mix', `${ROWS}base`, salt]])
+    this.#host.process!.after((endUs - sentUs) / 1000 + graceMs, () => {
+      plotter.attempt(update(0), committee, endUs, links)
+      for (let link = random.between(1, 2); link > 0; link--) {
+        const shownTo = random.pick([links, plotter.links])
+        const plot = plotter.attempt(update(link), committee, this.cluster.nowUs + link, shownTo)
+        if (random.chance(0.3)) this.#sometime(() => this.#drive(plot))
+      }
+    })
   }
 
   #replay(change: (frame: string) => string): void {

@@ -1,4 +1,4 @@
-import type { Hex } from '@psephos/core'
+import type { Effects, Hex } from '@psephos/core'
 import type { ReadResult, TransactResult } from '@psephos/protocol'
 import type { Step } from '../workload/program.js'
 
@@ -15,8 +15,9 @@ export interface QueryRecord {
   result: ReadResult | undefined
 }
 
-/** What correct clients asked, and what they were told. */
+/** What correct clients asked, what they were told, and what correct replicas voted on. */
 export interface History {
   transactions: TransactionRecord[]
   queries: QueryRecord[]
+  commitVotes: { voter: string; attempt: string; reads: Effects['reads'] }[]
 }

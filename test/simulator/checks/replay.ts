@@ -86,6 +86,10 @@ function apply(cluster: Cluster, { model, committees }: Replayed, { attempt, eff
     const written = JSON.parse(model.get(MEMBERS_KEY)!) as [string, Hex, string[]][]
     committees.push(written.map(([member, key, addresses]) => ({ name: member, key, addresses })))
     cluster.reach('epoch change')
+    const isNew = ([, key]: (typeof written)[number]) => !members.some((member) => member.key === key)
+    if (written.some(isNew)) cluster.reach('epoch change that adds a member')
+    if (written.filter((member) => !isNew(member)).length < members.length)
+      cluster.reach('epoch change that removes one')
   }
 }
 

@@ -2,6 +2,7 @@ import { hashHeader } from '@psephos/core'
 import { KEYS } from '@psephos/protocol'
 import type { Cluster } from '../cluster.js'
 import { ABORTED, certifiable } from './certificates.js'
+import { checkReads } from './reads.js'
 import { expectSame, replay, type Replayed } from './replay.js'
 import { Violation } from './violation.js'
 
@@ -17,11 +18,12 @@ export function settleAndJudge(cluster: Cluster, withinMs: number): void {
       if ([...votes.values()].some(({ type }) => type === 'commit')) lastUs = Math.max(lastUs, timeIn(attempt))
     }
     for (const { host, replica, drive } of cluster.correctNodes) {
-      const { sealedUs, conditions } = replica!.status()
+      const { archive, readiness } = replica!.parts
+      const { throughUs: sealedUs, height } = archive.sealed
       const isStored = chain.headers.length === 0 || drive.rows.has(KEYS.block(chain.headers.length))
       if (sealedUs < lastUs || !isStored) return `${host.name} is sealed through ${sealedUs}, and not ${lastUs}`
-      if (replica!.status().height > chain.headers.length) return `${host.name} has not stored its last block`
-      if (conditions.includes('LOST_STATE')) return `${host.name} has not recovered from lost state`
+      if (height > chain.headers.length) return `${host.name} has not stored its last block`
+      if (readiness.isLost) return `${host.name} has not recovered from lost state`
     }
     return undefined
   })
@@ -30,6 +32,7 @@ export function settleAndJudge(cluster: Cluster, withinMs: number): void {
   checkCertificates(cluster, replayed)
   checkSeals(cluster, replayed)
   checkState(cluster, replayed)
+  checkReads(cluster, replayed)
   for (const { id, result } of history.transactions) {
     if (!result || result.type === 'unknown') continue
     const isOwn = result.type === 'committed' && result.id === id

@@ -1,6 +1,7 @@
 /** The promise that was broken. */
 export type Check =
   | 'serial-replay'
+  | 'dirty-read'
   | 'both-certificates'
   | 'double-vote'
   | 'one-chain'

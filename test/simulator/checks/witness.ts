@@ -15,6 +15,8 @@ type Envelope = [
   signatures: [tree: number, signer: Hex, epoch: number, value: string][],
 ]
 
+const WITNESSED = /"(commit|abort|logged|seal|absent)"/
+
 /** Keeps every statement that a correct replica ever let out, read straight from the frames. */
 export class Witness {
   /** By epoch and attempt: a statement means nothing under another committee. */
@@ -28,7 +30,7 @@ export class Witness {
   hear(speaker: Hex, frame: string): void {
     if (frame === this.#lastFrame) return
     this.#lastFrame = frame
-    if (!frame.includes(speaker)) return
+    if (!frame.includes(speaker) || !WITNESSED.test(frame)) return
     const [, trees, signatures] = JSON.parse(frame) as Envelope
     for (const [tree, signer, epoch] of signatures) {
       if (signer !== speaker) continue

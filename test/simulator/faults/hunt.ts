@@ -1,29 +1,48 @@
-import { loadSimulator } from '../bundle.js'
+import { readFile, writeFile } from 'node:fs/promises'
+import { loadSimulator, StalePatch } from '../bundle.js'
 import type { Check } from '../checks/violation.js'
 import { PLOTS } from '../world/random.js'
 import { SEEDED_FAULTS } from './catalogue.js'
 
+/** By fault, a seed that caught it. A change to the protocol shifts timing, so its plot is also tried with other delays. */
+const RECORDED_SEEDS = new URL('seeds.json', import.meta.url)
 const RETELLINGS = 40
 const OTHER_SEEDS = 3000
 
 export interface Hunt {
   name: string
   check: Check
-  caughtBy: number | undefined
+  caughtBy?: number | undefined
+  /** Why no seed did. */
+  problem?: string | undefined
 }
 
-/** For each seeded fault, a seed that fails its check with the fault, and passes without it. */
-export async function huntFaults(): Promise<Hunt[]> {
-  const runSound = await loadSimulator()
-  const hunts: Hunt[] = []
-  for (const [name, fault] of Object.entries(SEEDED_FAULTS)) {
-    const runFaulty = await loadSimulator(fault)
-    const seeds = [
-      ...Array.from({ length: RETELLINGS }, (_, index) => fault.seed + index * PLOTS),
-      ...Array.from({ length: OTHER_SEEDS }, (_, index) => index + 1),
-    ]
-    const caughtBy = seeds.find((seed) => runFaulty(seed).violation?.check === fault.check && !runSound(seed).violation)
-    hunts.push({ name, check: fault.check, caughtBy })
+async function readSeeds(): Promise<Record<string, number>> {
+  return JSON.parse(await readFile(RECORDED_SEEDS, 'utf8'))
+}
+
+/** For each of these faults, a seed that fails its check with the fault, and passes without it. */
+export async function* huntFaults(names: readonly string[]): AsyncGenerator<Hunt> {
+  const [runSound, recorded] = await Promise.all([loadSimulator(), readSeeds()])
+  for (const name of names) {
+    const { check } = SEEDED_FAULTS[name]!
+    try {
+      const runFaulty = await loadSimulator(SEEDED_FAULTS[name])
+      const seeds = [
+        ...Array.from({ length: name in recorded ? RETELLINGS : 0 }, (_, index) => recorded[name]! + index * PLOTS),
+        ...Array.from({ length: OTHER_SEEDS }, (_, index) => index + 1),
+      ]
+      const caughtBy = seeds.find((seed) => runFaulty(seed).violation?.check === check && !runSound(seed).violation)
+      yield { name, check, caughtBy, problem: caughtBy ? undefined : `${seeds.length} seeds pass the ${check} check` }
+    } catch (error) {
+      if (!(error instanceof StalePatch)) throw error
+      yield { name, check, problem: error.message }
+    }
   }
-  return hunts
+}
+
+export async function recordSeed({ name, caughtBy }: Hunt): Promise<void> {
+  const recorded = await readSeeds()
+  const seeds = { ...recorded, [name]: caughtBy ?? recorded[name] }
+  await writeFile(RECORDED_SEEDS, `${JSON.stringify(seeds, Object.keys(SEEDED_FAULTS), 2)}\n`)
 }

@@ -9,6 +9,8 @@ export class Drive {
   latencyUs = 500
   /** Called as each write begins. */
   onWrite: (() => void) | undefined
+  /** Called as each write is synced. */
+  onSynced: (() => void) | undefined
   #unsynced: (readonly DiskOperation[])[] = []
 
   constructor(
@@ -34,6 +36,7 @@ export class Drive {
         busyUntilUs = Math.max(busyUntilUs, soonUs())
         const sync = () => {
           this.#apply(this.#unsynced.shift()!)
+          this.onSynced?.()
           done()
         }
         this.timeline.at(busyUntilUs, sync, process)

@@ -4,7 +4,10 @@ import { hashHex, toBytes, toText, type Hex, type KeyPair, type Verify } from '@
 export class Keys {
   readonly #signed = new Map<string, { key: Hex; message: string }>()
 
+  checks = 0
+
   readonly verify: Verify = (signature, message, key) => {
+    this.checks++
     const entry = this.#signed.get(signature)
     return entry?.key === key && entry.message === message
   }

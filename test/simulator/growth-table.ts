@@ -1,0 +1,24 @@
+import type { Cost, Growth } from './growth.js'
+
+const COLUMNS = ['messages', 'frames', 'bytes', 'checks'] as const
+
+function table(title: string, headings: readonly string[], rows: readonly (readonly number[])[]): string {
+  const text = (value: number) => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 2 : 0 })
+  const cells = [headings, headings.map(() => '--:'), ...rows.map((row) => row.map(text))]
+  const lines = cells.map((row) => row.map((cell, at) => cell.padStart(Math.max(7, headings[at]!.length))))
+  return `${title}\n\n${lines.map((line) => `| ${line.join(' | ')} |\n`).join('')}`
+}
+
+/** As Markdown, for docs/simulator.md. */
+export function growthTables(measured: readonly Growth[]): string {
+  const figures = (cost: Cost) => COLUMNS.map((column) => cost[column])
+  const headings = ['n', ...['replica', 'client'].flatMap((who) => COLUMNS.map((column) => `${who} ${column}`))]
+  const perCall = (load: 'lone' | 'batched') =>
+    measured.map((one) => [one.members, ...figures(one[load].replica), ...figures(one[load].client)])
+  const perBlock = measured.map(({ members, sealing }) => [members, ...figures(sealing)])
+  return [
+    table('For each lone transaction:', headings, perCall('lone')),
+    table('For each transaction in a batch of 64:', headings, perCall('batched')),
+    table('For each replica to seal a block:', ['n', ...COLUMNS], perBlock),
+  ].join('\n')
+}
