@@ -62,14 +62,20 @@ export const eventsOf: ItemsOf<LedgerEvent> = (network, entry, after) =>
 export const changesOf: ItemsOf<Change> = (network, entry, after) =>
   entry.writes
     .filter(([number]) => number > after)
-    .map(([number, stateKey, op, value], at, all) => ({
-      ...parseStateKey(stateKey)!,
-      op,
-      value: op === 'put' ? decodeValue(value) : op === 'add' ? BigInt(value) : undefined,
-      last: at === all.length - 1,
-      id: entry.id ?? undefined,
-      height: entry.height,
-      time: Math.floor(entry.timeUs / 1000),
-      caller: entry.caller ?? undefined,
-      cursor: cursorOf(network, 'changes', entry, number),
-    }))
+    .map(([number, stateKey, op, value], at, all) => {
+      // V8 is many times slower to add fields to an object that began as a spread.
+      const { contract, table, key } = parseStateKey(stateKey)!
+      return {
+        contract,
+        table,
+        key,
+        op,
+        value: op === 'put' ? decodeValue(value) : op === 'add' ? BigInt(value) : undefined,
+        last: at === all.length - 1,
+        id: entry.id ?? undefined,
+        height: entry.height,
+        time: Math.floor(entry.timeUs / 1000),
+        caller: entry.caller ?? undefined,
+        cursor: cursorOf(network, 'changes', entry, number),
+      }
+    })
