@@ -39,6 +39,28 @@ test('one frame cannot ask for more than a link can carry', () => {
   expect(sent).toBeLessThan(34 * MIB)
 })
 
+test.each(['a member', 'a caller'])('%s that keeps asking about a large transaction is cut off, alone', (who) => {
+  const { cluster, alice } = startCluster()
+  const [faulty, victim] = cluster.nodes
+  let request
+  cluster.eavesdroppers.push((frame, from) => from === alice.host && frame.includes('"attempt"') && (request ??= frame))
+  const { attempt } = commit(cluster, alice, [['oppose', ['x'.repeat(MIB - 100)]]])
+  cluster.run(20)
+  let sent = 0
+  const isMember = who === 'a member'
+  const link = { remoteKey: isMember ? faulty.member.key : undefined, send: (frame) => (sent += frame.length) }
+  victim.replica.parts.strangers.recognise(link)
+  const frame = isMember ? encodeFrame([{ type: 'fetch', attempt }]) : request
+  for (let asked = 0; asked < 200; asked++) {
+    victim.replica.received(link, frame)
+    cluster.run(0.1)
+  }
+  expect(sent / MIB).toBeGreaterThan(40)
+  expect(sent / MIB).toBeLessThan(100)
+  expect(victim.replica.status().counters.floodFramesDropped).toBeGreaterThan(100)
+  expect(commit(cluster, alice).logged).toEqual([])
+})
+
 test('a source that pads its replies cannot keep a replica behind', () => {
   const { cluster, alice } = startCluster()
   const [absent, ...others] = cluster.nodes

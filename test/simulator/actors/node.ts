@@ -107,4 +107,5 @@ const PATHS = [
   ['dropped', 'drop'],
   ['effectsFetched', 'effects fetched'],
   ['blocksFetched', 'catch-up'],
+  ['floodFramesDropped', 'flood dropped'],
 ] as const

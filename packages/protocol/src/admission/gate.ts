@@ -46,7 +46,7 @@ export class Gate {
 
   admit<Kind extends RequestKind>(request: GateRequest<Kind>): Admission<Kind>
   admit({ link, kind, key, timeUs, length, fullness }: GateRequest<RequestKind>): Admission<RequestKind> {
-    const { clock, strangers, quota, counters } = this.parts
+    const { clock, strangers, waste, quota, counters } = this.parts
     const nowUs = clock.monotonicUs()
     const caller = this.#callerOf(key, nowUs)
     if (!caller) {
@@ -61,7 +61,10 @@ export class Gate {
       return { type: 'refuse', why: 'overloaded', detail: 'the node is nearly full', retryAfterMs: RETRY_AFTER_MS }
     }
     const excess = quota?.(standing, kind, timeUs)
-    if (!excess) return { type: 'admit', account }
+    if (!excess) {
+      waste.excuse(length)
+      return { type: 'admit', account }
+    }
     counters.rateLimited++
     if (kind === 'transactions') {
       if (account.objections.take(nowUs)) return { type: 'object', excess }
@@ -69,6 +72,13 @@ export class Gate {
     }
     const detail = `${standing.id} is over a quota of ${excess.perSecond} ${kind} a second`
     return { type: 'refuse', why: 'rate', detail, retryAfterMs: excess.retryAfterMs }
+  }
+
+  /** An attempt that a member forwards is under no quota. It counts towards the share of that member's node. */
+  forwarded(link: Link, length: number): Admission<'transactions'> {
+    const account = this.#callerOf(link.remoteKey!, this.parts.clock.monotonicUs())?.account
+    if (account) this.#shares.charge(account, COST_US.message + length * COST_US.character)
+    return { type: 'admit', account }
   }
 
   /**

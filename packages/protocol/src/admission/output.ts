@@ -7,6 +7,8 @@ const CALLERS_LENGTH = 128 * 1024 * 1024
 
 /** Bounds what one step says, as a few bytes can ask for megabytes. Whoever goes unanswered asks again. */
 export class Output {
+  /** All that it has ever let through. */
+  length = 0
   readonly #byLink = new Map<Link, number>()
   #callersLength = 0
 
@@ -20,6 +22,7 @@ export class Output {
   take(link: Link, message: Message): boolean {
     if (!this.hasRoom(link)) return false
     const length = roughLength(message)
+    this.length += length
     this.#byLink.set(link, (this.#byLink.get(link) ?? 0) + length)
     if (!this.isMember(link)) this.#callersLength += length
     return true

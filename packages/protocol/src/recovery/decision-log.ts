@@ -3,6 +3,7 @@ import {
   areOnAttempt,
   isJustified,
   timeOf,
+  votesLength,
   type AttemptId,
   type Committee,
   type Decision,
@@ -183,6 +184,7 @@ export class DecisionLog {
 
   #write(record: AttemptRecord, statement: StatementOf<'logged'>, justification: readonly Vote[]): void {
     const votes = statement.strict ? justification : []
+    this.parts.waste.excuse(votesLength(justification))
     this.restore(record, statement, votes)
     this.parts.journal.append({ type: 'logged', attempt: record.id, entry: statement, votes })
   }

@@ -1,7 +1,9 @@
 import type { Committee, Genesis, Hex, Signed, Statement, Verifier } from '@psephos/core'
+import type { Downloads } from '../admission/downloads.js'
 import type { Gate } from '../admission/gate.js'
 import type { Quota } from '../admission/quota.js'
 import type { Strangers } from '../admission/strangers.js'
+import type { Waste } from '../admission/waste.js'
 import type { Executor } from '../execution/executor.js'
 import type { Clock, Link, Logger } from '../host.js'
 import type { DecisionLog } from '../recovery/decision-log.js'
@@ -74,6 +76,8 @@ export interface Parts {
   readonly readiness: Readiness
   readonly gate: Gate
   readonly strangers: Strangers
+  readonly waste: Waste
+  readonly downloads: Downloads
   readonly voter: Voter
   readonly conditions: Conditions
   readonly replies: Replies

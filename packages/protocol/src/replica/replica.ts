@@ -8,10 +8,12 @@ import {
   type KeyPair,
   type Verify,
 } from '@psephos/core'
+import { Downloads } from '../admission/downloads.js'
 import { Gate } from '../admission/gate.js'
 import { Output } from '../admission/output.js'
 import type { Quota } from '../admission/quota.js'
 import { Strangers } from '../admission/strangers.js'
+import { Waste } from '../admission/waste.js'
 import type { Executor } from '../execution/executor.js'
 import type { Clock, Disk, Link, LinkListener, Logger } from '../host.js'
 import { Reader, type ReadService } from '../reads/reader.js'
@@ -152,20 +154,22 @@ export class Replica implements LinkListener {
   }
 
   received(link: Link, frame: string): void {
-    const { strangers, isMember } = this.parts
+    const { strangers, waste, isMember } = this.parts
     // Callers may fill only part of the inbox, so that members are always heard.
-    if (this.#inboxLength > INBOX_LENGTH / (isMember(link) ? 1 : 2) || !strangers.admitsFrame(link, frame.length))
-      return
+    if (this.#inboxLength > INBOX_LENGTH / (isMember(link) ? 1 : 2)) return
+    if (!waste.admits(link) || !strangers.admitsFrame(link, frame.length)) return
     this.#inboxLength += frame.length
     this.#steps.add(() => {
       this.#inboxLength -= frame.length
       let isStranger = true
-      for (const message of this.#decode(link, frame)) {
-        if (!this.#output.hasRoom(link)) return
+      const take = (message: Message): boolean => {
+        if (!this.#output.hasRoom(link)) return false
         const handle = (): void => route(this.parts, this.#reader, this.#options.genesis, link, message)
-        if (!(isStranger &&= strangers.includes(link))) handle()
-        else if (!strangers.handle(link, handle)) return
+        if ((isStranger &&= strangers.includes(link))) return strangers.handle(link, handle)
+        handle()
+        return true
       }
+      waste.meter(link, frame.length, () => this.#decode(link, frame), take)
     })
   }
 
@@ -272,6 +276,8 @@ export class Replica implements LinkListener {
       readiness: new Readiness(parts, options.lostState ?? false),
       gate: new Gate(parts),
       strangers: new Strangers(parts),
+      waste: new Waste(parts, this.#output),
+      downloads: new Downloads(parts, this.#output),
       voter: new Voter(parts),
       conditions: new Conditions(parts),
       replies: new Replies(parts),

@@ -33,9 +33,9 @@ export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link
     case 'ask':
       return reader.ask(link, message)
     case 'sync':
-      return parts.catchUp.serve(link, message)
+      return parts.downloads.pace(link, message.type, () => parts.catchUp.serve(link, message))
     case 'askState':
-      return parts.snapshots.serve(link, message)
+      return parts.downloads.pace(link, message.type, () => parts.snapshots.serve(link, message))
   }
   if (!parts.isMember(link)) return
   switch (message.type) {

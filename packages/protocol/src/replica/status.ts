@@ -18,6 +18,8 @@ export const NO_COUNTS = {
   /** Requests given up, from a long queue, for callers that were using more than their share. */
   shed: 0,
   strangerFramesDropped: 0,
+  /** Frames from members and callers that had wasted too much of this replica's time. */
+  floodFramesDropped: 0,
   malformedFrames: 0,
   fastCommits: 0,
   slowCommits: 0,

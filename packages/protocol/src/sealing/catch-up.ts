@@ -101,6 +101,7 @@ export class CatchUp {
     if (watermark) this.parts.ledger.adoptSeal(watermark, seal)
     // A source that sends less than it could loses its turn.
     const length = pieces.flatMap(({ chunks }) => chunks).reduce((sum, chunk) => sum + chunk.length, 0)
+    this.parts.waste.excuse(length)
     if (more && fresh.length > 0 && length >= REPLY_LENGTH) this.#ask(source.key)
     else this.#drop()
   }

@@ -39,6 +39,7 @@ export class Decisions {
     const record = known ?? attempts.ensure(id)
     record.certificate = certificate
     attempts.charge(record, votesLength(certificate.votes))
+    this.parts.waste.excuse(votesLength(certificate.votes))
     counters[`${pathOf(certificate)}${digest ? 'Commits' : 'Aborts'}`]++
     this.parts.recovery.end(id)
     if (record.logged) this.compare(record.logged.seen, certificate.votes)

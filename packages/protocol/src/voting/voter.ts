@@ -72,19 +72,19 @@ export class Voter {
       length,
       fullness: attempts.fullness,
     } as const
-    const admission = role === 'driver' ? this.parts.gate.admit(request) : undefined
-    if (admission?.type === 'refuse') return refuse(link, id, admission.why, admission.detail, admission.retryAfterMs)
+    const admission = role === 'driver' ? this.parts.gate.admit(request) : this.parts.gate.forwarded(link, length)
+    if (admission.type === 'refuse') return refuse(link, id, admission.why, admission.detail, admission.retryAfterMs)
 
     const record = attempts.ensure(id)
     record.contents = { attempt, transactionId }
     attempts.charge(record, length)
     replies.await(record, link, role)
-    if (admission?.type === 'object')
+    if (admission.type === 'object')
       return this.#abort(record, { reason: 'rate', detail: encodeExcess(admission.excess) })
     const task = this.#newTask(record)
     const { scheduler, clock, gate } = this.parts
     const earlyMs = earlyUs / 1000 + timing.aheadMs
-    task.run = gate.metered(admission?.account, earlyMs * 1000, task.run, () => this.abortLate(record))
+    task.run = gate.metered(admission.account, earlyMs * 1000, task.run, () => this.abortLate(record))
     // Under contention it waits for its timestamp, so that attempts from different drivers run in one order everywhere.
     if (earlyMs > 0 && clock.monotonicUs() < this.#contendedUntilUs)
       scheduler.addEarly(task, (run) => clock.after(earlyMs, run))

@@ -1,0 +1,97 @@
+import { expect, test } from '@jest/globals'
+import { Downloads } from '../src/admission/downloads.js'
+import { Waste } from '../src/admission/waste.js'
+
+const MIB = 1024 * 1024
+
+/** A replica's parts as far as its budgets see them, with a clock that `during` moves a millisecond at a time. */
+function setUp(f = 1) {
+  let nowUs = 0
+  let timers = []
+  const output = { length: 0 }
+  const parts = {
+    key: 'self',
+    clock: { monotonicUs: () => nowUs, after: (ms, action) => timers.push({ atUs: nowUs + ms * 1000, action }) },
+    committee: { quorums: { f } },
+    verifier: { checks: 0 },
+    counters: { floodFramesDropped: 0 },
+    isMember: ({ remoteKey }) => remoteKey?.startsWith('member') ?? false,
+    catchUp: { lastHeightFor: (key) => (key ? Infinity : -Infinity) },
+  }
+  const waste = (parts.waste = new Waste(parts, output))
+  return {
+    parts,
+    output,
+    downloads: new Downloads(parts, output),
+    /** Whether a frame of one message was handled. */
+    send(link, { length = 100, checks = 0, reply = 0, useful = false }) {
+      let handled = false
+      const handle = () => {
+        parts.verifier.checks += checks
+        output.length += reply
+        if (useful) waste.excuse(length)
+        return (handled = true)
+      }
+      if (waste.admits(link)) waste.meter(link, length, () => [{}], handle)
+      return handled
+    },
+    during(seconds, action) {
+      for (const endUs = nowUs + seconds * 1e6; nowUs < endUs; nowUs += 1000) {
+        const due = timers.filter(({ atUs }) => atUs <= nowUs)
+        timers = timers.filter((timer) => !due.includes(timer))
+        for (const timer of due) timer.action()
+        action()
+      }
+    },
+  }
+}
+
+// Each costs 10 ms, and there is a second's worth to spend at once.
+const FLOODS = { forgeries: { checks: 200 }, 'large frames': { length: 1e6 }, 'large replies': { reply: 1e6 } }
+
+test.each(Object.keys(FLOODS))('%s from f members get half a core, and other members lose nothing', (kind) => {
+  for (const f of [1, 4]) {
+    const { send, during } = setUp(f)
+    let handled = 0
+    during(4, () => {
+      handled += send({ remoteKey: 'member-1' }, FLOODS[kind])
+      if (!send({ remoteKey: 'member-2' }, { checks: 1 }) || !send({ remoteKey: 'self' }, FLOODS[kind])) handled = NaN
+    })
+    expect(Math.abs(handled - (100 + 200 / f))).toBeLessThan(3)
+  }
+})
+
+test.each(Object.keys(FLOODS))('%s on many links get a quarter of a core, and a busy caller loses nothing', (kind) => {
+  const { send, during } = setUp()
+  const [busy, ...links] = Array.from({ length: 11 }, () => ({}))
+  let handled = 0
+  during(4, () => {
+    for (const link of links) handled += send(link, FLOODS[kind])
+    if (!send(busy, { length: MIB, checks: 100, useful: true }) || !send(busy, { length: 0, useful: true }))
+      handled = NaN
+    if (!send(busy, {})) handled = NaN
+  })
+  expect(Math.abs(handled - (200 + links.length))).toBeLessThan(3)
+})
+
+test('blocks are served at 32 MiB a second to each member, and a request that comes too soon is only delayed', () => {
+  const { downloads, output, during } = setUp()
+  const served = { 'member-1': 0, 'member-2': 0, 'guest-1': 0, 'guest-2': 0, undefined: 0 }
+  const ask = (remoteKey, then) =>
+    downloads.pace({ remoteKey }, 'sync', () => {
+      output.length += MIB
+      served[remoteKey]++
+      then?.()
+    })
+  let isAnswered = true
+  during(4, () => {
+    for (const key of ['member-1', 'guest-1', 'guest-2', undefined]) ask(key)
+    // It asks again only once it is answered, as one that catches up does.
+    if (!isAnswered) return
+    isAnswered = false
+    ask('member-2', () => (isAnswered = true))
+  })
+  for (const count of [served['member-1'], served['member-2'], served['guest-1'] + served['guest-2']])
+    expect(Math.abs(count - (64 + 4 * 32))).toBeLessThan(5)
+  expect(served.undefined).toBe(0)
+})
