@@ -141,7 +141,9 @@ function register(session: Session, { code, manifest }: Loaded): () => void {
   }
   const revision = (old?.record.revision ?? 0) + 1
   const { kept, added, dropped } = planIndexes(manifest, old, revision)
-  save(session, { name, kind, version, code, revision, policies: old?.record.policies ?? [], indexes: kept })
+  const functions = { methods: Object.keys(manifest.methods), queries: Object.keys(manifest.queries) }
+  const policies = old?.record.policies ?? []
+  save(session, { name, kind, version, code, revision, ...functions, policies, indexes: kept })
   if (kind === 'policy') attach(session, { name, code }, old?.manifest.governs ?? [], governs)
 
   return () => {

@@ -19,15 +19,14 @@ function handler(fields: Fields, run: Handler['run']): Handler {
 function listContracts({ catalog, state }: Session, { after }: { after?: string }): string {
   return encodeValue(
     catalog.records(state, after).map((record) => {
-      const { name, kind, version, code, policies } = record
-      const { methods, queries } = catalog.named(name, state).manifest
+      const { name, kind, version, code, methods, queries, policies } = record
       return {
         name,
         kind,
         version,
         code,
-        methods: Object.keys(methods),
-        queries: Object.keys(queries),
+        methods,
+        queries,
         policies: policies.map((policy) => policy.name),
         building: unfinishedIndexes(record),
       }

@@ -37,6 +37,9 @@ export interface ContractRecord {
   readonly code: Hex
   /** How many times it has been deployed. */
   readonly revision: number
+  /** Their names. Every client lists them on connecting, and that must load no code. */
+  readonly methods: readonly string[]
+  readonly queries: readonly string[]
   readonly policies: readonly { readonly name: string; readonly code: Hex }[]
   /** By `<table>.<index>`. */
   readonly indexes: Readonly<Record<string, IndexRecord>>
