@@ -37,3 +37,9 @@ test.each([
   [`name,key\nann,${A}\n\nANN,${B}`, 'staff.csv:4: line 2 has the same name'],
   [`name,key\nann,${A}\nben,${A}`, 'line 2 has the same key'],
 ])('%j is refused', (text, message) => expect(() => parse(text)).toThrow(message))
+
+test('a quote that is left open far down the file is named', () => {
+  const rows = Array.from({ length: 60 }, (_, number) => `user${number},${number.toString(16).padStart(64, '0')}\n`)
+  const file = Buffer.from(`name,key\n${rows.with(55, `"${rows[55]}`).join('')}`)
+  expect(() => parseUsersCsv('users.csv', file, 'acme')).toThrow('users.csv: row 57 has a quote that is not closed')
+})

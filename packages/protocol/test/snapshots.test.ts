@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals'
 import { Batch, DEFAULT_TIMING, hash, hashGenesis, hashHeader, keyOf, keyPairFromSeed } from '@psephos/core'
 import fc from 'fast-check'
+import { mutateText } from '../../../test/simulator/fuzz/mutate.js'
+import { Random } from '../../../test/simulator/world/random.js'
 import { SnapshotFetcher } from '../src/snapshots/fetcher.js'
 import { hashPage, readPage } from '../src/snapshots/page.js'
 import { decodeFrame, encodeFrame } from '../src/wire/messages.js'
@@ -51,7 +53,7 @@ const reply = (vouched, sent = vouched, sealed = block) => ({
 })
 
 /** Each member gives its page, or with `undefined` says nothing. */
-async function fetchFrom(pages) {
+async function fetchFrom(pages, garble = (frame) => frame) {
   const reported = []
   const clock = {
     after(_, action) {
@@ -74,8 +76,8 @@ async function fetchFrom(pages) {
           sealedUs: 0,
           page: page && { ...page, ...(!withRows && { contents: null }) },
         }
-        if (type === 'hello' || page !== undefined)
-          queueMicrotask(() => fetcher.received(link, encodeFrame([type === 'hello' ? welcome : state])))
+        const answer = type === 'hello' ? encodeFrame([welcome]) : page !== undefined && encodeFrame([state])
+        if (answer) queueMicrotask(() => fetcher.received(link, at === 0 && withRows ? garble(answer) : answer))
       },
     }
     fetcher.opened(link)
@@ -96,4 +98,12 @@ test.each([
 
 test('a page that only f members vouch for is not taken', async () => {
   expect((await fetchFrom([reply(FLIPPED), reply(SOUND), null, undefined])).rows).toBeUndefined()
+})
+
+test('however the first member garbles its page, the true one is taken', () => {
+  const property = fc.asyncProperty(fc.integer(), async (seed) => {
+    const garble = (frame) => mutateText(frame, new Random(seed))
+    expect((await fetchFrom(Array(3).fill(reply(SOUND)), garble)).rows).toEqual(SOUND.rows)
+  })
+  return fc.assert(property, { seed: 1, numRuns: 100 })
 })

@@ -3,6 +3,7 @@ import type { Random } from '../world/random.js'
 type Json = unknown
 const NASTY: Json[] = [null, true, -1, 0, 1, 0.5, 4095, 4096, 2 ** 30, 2 ** 32, 2 ** 53 - 1, 2 ** 53, 1e308]
 NASTY.push('', '\0', '\ud800', '__proto__', 'constructor', '~', 'x'.repeat(5000), [], [[]], [null], {}, { length: 1 })
+NASTY.push({ toString: null })
 
 /** Every array and object inside a document, itself included. */
 export function containersOf(json: Json): Record<string, Json>[] {

@@ -1,5 +1,5 @@
 import { USER_PATTERN } from '@psephos/core'
-import { parse, type Info } from 'csv-parse/sync'
+import { CsvError, parse, type Info } from 'csv-parse/sync'
 import { UsageError } from '../frame/command.js'
 import { rolesOf } from './arguments.js'
 
@@ -32,6 +32,15 @@ function rowsOf(bytes: Buffer, delimiter: string, to?: number): Row[] {
   return parse(bytes, { ...lenient, delimiter, to, bom: true, info: true }) as unknown as Row[]
 }
 
+function allRowsOf(file: string, bytes: Buffer, delimiter: string): Row[] {
+  try {
+    return rowsOf(bytes, delimiter)
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error
+    throw new UsageError(`${file}: row ${Number(error.records) + 1} has a quote that is not closed`)
+  }
+}
+
 function placesOf({ record }: Row, column: Column): number[] {
   return record.flatMap((cell, index) =>
     HEADINGS[column].includes(cell.toLowerCase().replace(/[^a-z]/g, '')) ? index : [],
@@ -58,7 +67,7 @@ export function parseUsersCsv(file: string, bytes: Buffer, member: string): { us
       `${file}: expected CSV with a header row that has the columns name, key and, if wanted, roles, and with every quote closed`,
     )
   }
-  const rows = rowsOf(bytes, delimiter).filter(({ record }) => record.some((cell) => cell.trim() !== ''))
+  const rows = allRowsOf(file, bytes, delimiter).filter(({ record }) => record.some((cell) => cell.trim() !== ''))
   const start = rows.findIndex(isHeader)
   const header = rows[start]!
   const problem = ({ info }: Row, text: string) => new UsageError(`${file}:${info.lines}: ${text}`)

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto'
 import { createReadStream } from 'node:fs'
-import { createInterface } from 'node:readline'
 import { pipeline } from 'node:stream'
 import { createGunzip } from 'node:zlib'
 import type { Row } from '@psephos/protocol'
@@ -8,6 +7,7 @@ import { checkShape, FileError, hex32, stamp } from '@psephos/sdk/files'
 import type { ClassicLevel } from 'classic-level'
 import * as v from 'valibot'
 import { settingsSchema } from '../folder/settings.js'
+import { linesOf } from '../storage/lines.js'
 
 /** A backup is gzipped lines of JSON: a header, lists of database rows, and last the SHA-256 of all before it. */
 const headerSchema = v.object({
@@ -17,6 +17,7 @@ const headerSchema = v.object({
   takenAt: v.string(),
   settings: settingsSchema,
 })
+const rowsSchema = v.array(v.strictTuple([v.string(), v.string()]))
 export type BackupHeader = v.InferOutput<typeof headerSchema>
 
 /** The text of a backup, from one snapshot of the database. */
@@ -45,14 +46,14 @@ export interface BackupReader {
   rows(rows: Row[]): void | Promise<void>
 }
 
-async function* linesOf(path: string): AsyncGenerator<[text: string, json: unknown]> {
+async function* entriesOf(path: string): AsyncGenerator<[text: string, json: unknown]> {
   const input = pipeline(createReadStream(path), createGunzip(), () => {})
   try {
-    for await (const text of createInterface({ input })) yield [text, JSON.parse(text)]
+    for await (const text of linesOf(input)) yield [text, JSON.parse(text)]
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException
     if (code === 'ENOENT') throw new FileError(`${path} does not exist: check the path`)
-    throw damaged(path, code ? message : 'a line is not JSON')
+    throw damaged(path, error instanceof SyntaxError ? 'a line is not JSON' : message)
   } finally {
     input.destroy()
   }
@@ -67,10 +68,10 @@ export async function readBackup(path: string, reader: BackupReader): Promise<Ba
   const hash = createHash('sha256')
   let header: BackupHeader | undefined
   let isWhole = false
-  for await (const [text, json] of linesOf(path)) {
+  for await (const [text, json] of entriesOf(path)) {
     if (isWhole) throw damaged(path, 'it goes on after its end')
     if (!header) await reader.header((header = checkShape(headerSchema, json, path)))
-    else if (Array.isArray(json)) await reader.rows(json)
+    else if (Array.isArray(json)) await reader.rows(checkShape(rowsSchema, json, `${path} is damaged, in a row`))
     else if ((json as { sha256?: unknown } | null)?.sha256 === hash.copy().digest('hex')) isWhole = true
     else throw damaged(path, 'its checksum is wrong')
     hash.update(`${text}\n`)

@@ -126,7 +126,8 @@ export function readProof(
 function verify(proof: Proof, network: Hex, mustSucceed: boolean): ProofContents {
   if (proof.format !== 'psephos-proof') throw invalid('expected what ledger.proof gives')
   if (proof.version !== 1) throw invalid('a newer release of Psephos made it, so upgrade')
-  const { genesis, changes, evidence } = decodeEnvelope(proofCodec, String(proof.evidence))
+  if (typeof proof.evidence !== 'string') throw invalid('it is damaged')
+  const { genesis, changes, evidence } = decodeEnvelope(proofCodec, proof.evidence)
   if (hashGenesis(genesis) !== network) throw invalid('it is from another network')
   const epochs = new Epochs(genesis, new Verifier(network))
   if (!changes.every((change) => epochs.follow(change))) throw invalid('a change of membership is not sealed')
