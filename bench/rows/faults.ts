@@ -62,9 +62,10 @@ async function withFaulty(bench: Bench, behaviour: Behaviour): Promise<Figures> 
   await setMinimum('0')
   const after = await counters()
   return {
-    ...labelled('calm', calm, 'perSecond', 'p99Ms'),
-    ...labelled('attacked', attacked, 'perSecond', 'p99Ms'),
+    ...labelled('calm', calm, 'perSecond', 'p99Ms', 'replicaCpuUs', 'clientCpuUs'),
+    ...labelled('attacked', attacked, 'perSecond', 'p99Ms', 'replicaCpuUs', 'clientCpuUs'),
     keptPercent: (100 * attacked.perSecond!) / calm.perSecond!,
+    holds: after.holds - before.holds,
     recoveries: after.recoveries - before.recoveries,
     fallbacks: after.fallbacks - before.fallbacks,
   }

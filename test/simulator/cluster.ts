@@ -1,4 +1,5 @@
 import {
+  attemptIdOf,
   hashGenesis,
   hashGenesisState,
   keyOf,
@@ -10,6 +11,7 @@ import {
   type Timing,
 } from '@psephos/core'
 import type { Capacity, QuotaRules } from '@psephos/protocol'
+import { leaderOf } from '../../packages/protocol/src/recovery/turns.js'
 import { Node } from './actors/node.js'
 import { User } from './actors/user.js'
 import { Chain } from './checks/chain.js'
@@ -115,6 +117,11 @@ export class Cluster {
 
   nameOf(key: Hex): string {
     return this.nodes.find(({ host }) => host.key === key)?.member.name ?? key.slice(0, 6)
+  }
+
+  /** Who leads the first view of the fallback, for attempts with this timestamp. */
+  firstLeaderAt(timeUs: number, members = this.genesis.members): Hex {
+    return leaderOf(attemptIdOf('', 0, timeUs), 1, members, this.genesis.timing)
   }
 
   reach(path: string, times = 1): void {

@@ -109,9 +109,14 @@ export class Story {
     const { length } = cluster.genesis.members
     let hasWrongClock = random.chance(0.08)
     let wantsRogue = false
-    for (const node of random.sample(cluster.nodes.slice(0, length), Math.floor((length - 1) / 5))) {
+    const suspects = random.sample(cluster.nodes.slice(0, length), Math.floor((length - 1) / 5))
+    const leaderKey = cluster.firstLeaderAt(cluster.nowUs + this.#moments[0]! * 1000)
+    const leader = cluster.nodes.find(({ member }) => member.key === leaderKey)!
+    for (const suspect of suspects) {
       const fault = random.weighted(FAULTY_REPLICAS)
       if (fault === 'none') continue
+      const leads = fault === 'bad-leader' && !suspects.includes(leader) && !leader.isByzantine
+      const node = leads ? leader : suspect
       cluster.trace?.note(node.host.name, `is faulty: ${fault}`)
       if (fault === 'wiped' || fault === 'restored' || fault === 'restored by hand') {
         // One that knows of its loss must still never contradict itself, if clocks are close.

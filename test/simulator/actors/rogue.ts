@@ -1,6 +1,5 @@
-import { attemptIdOf, hashIntent, type Committee } from '@psephos/core'
+import type { Committee } from '@psephos/core'
 import type { Link } from '@psephos/protocol'
-import { leaderOf } from '../../../packages/protocol/src/recovery/decision-log.js'
 import type { Cluster } from '../cluster.js'
 import { mutateText } from '../fuzz/mutate.js'
 import { ROWS } from '../workload/program.js'
@@ -99,11 +98,11 @@ export class Rogue {
     const opposing = random.sample(correct, justEnough + random.pick([-1, 0, 0, 0, 1]))
     const anyone = { threshold: 1, parts: correct.map((name) => [name, 1] as const) }
     const intent = plotter.intend([...generator.plain(), random.chance(0.15) ? ['rule', anyone] : ['oppose', opposing]])
-    // It tries timestamps until the first fallback leader is an accomplice.
-    const id = hashIntent(this.cluster.id, intent)
-    const isLedByUs = (timeUs: number) => faulty.has(leaderOf(attemptIdOf(id, committee.epoch, timeUs), 1, committee))
-    let timeUs = nowUs
-    if (faulty.size > 0) while (timeUs < nowUs + 30 && !isLedByUs(timeUs)) timeUs++
+    // It moves to the window before or after, if an accomplice leads that one's first view.
+    const { timing } = this.cluster.genesis
+    const startUs = nowUs - (nowUs % (timing.windowMs * 1000))
+    const nearby = [nowUs, startUs, Math.min(startUs + timing.windowMs * 1000 + 1, nowUs + timing.aheadMs * 1000)]
+    const timeUs = nearby.find((atUs) => faulty.has(this.cluster.firstLeaderAt(atUs, committee.members))) ?? nowUs
     const plot = plotter.attempt(intent, committee, timeUs, plotter.links)
     this.#soon(() => {
       const links = random.sample(plotter.links)

@@ -104,7 +104,7 @@ export class Flight implements Listener {
       case 'absent':
         return this.#addAbsent(message.absent)
       case 'held':
-        if (!this.#held?.has(from) && !session.listeners.has(message.by)) new Helping(session, message.by)
+        if (!this.#held?.has(from)) this.#helpLater(message.by)
         return void (this.#held ??= new Set()).add(from)
       case 'refused':
         return owner.onRefused(message)
@@ -128,6 +128,14 @@ export class Flight implements Listener {
     this.finisher.stop()
     this.session.listeners.delete(this.#id)
     this.session.release(this.startedUs)
+  }
+
+  /** The replicas' turns come first, and as a rule one of them does the work. */
+  #helpLater(other: AttemptId): void {
+    const { session } = this
+    session.clock.after(2 * session.genesis.timing.takeoverMs, () => {
+      if (session.listeners.get(this.#id) === this && !session.listeners.has(other)) new Helping(session, other)
+    })
   }
 
   #decided(certificate: Certificate): void {

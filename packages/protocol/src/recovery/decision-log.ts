@@ -5,7 +5,6 @@ import {
   timeOf,
   votesLength,
   type AttemptId,
-  type Committee,
   type Decision,
   type Hex,
   type Signed,
@@ -17,6 +16,7 @@ import type { Parts } from '../replica/parts.js'
 import type { AttemptRecord, Role } from '../voting/attempts.js'
 import type { LogEntry, MessageOf } from '../wire/messages.js'
 import { isLogEntryValid } from './finisher.js'
+import { leaderOf } from './turns.js'
 
 /** A view lasts one takeover timeout longer than the one before, up to this many. */
 const MAX_VIEW_TIMEOUTS = 16
@@ -33,11 +33,6 @@ export interface Logged {
   enteredViewUs: number
   /** Who invoked the fallback, and wants to hear its result. */
   listeners: Set<Link>
-}
-
-export function leaderOf(attempt: AttemptId, view: number, { members }: Committee): Hex {
-  return members[(attempt.charCodeAt(16) + 128 * attempt.charCodeAt(17) + (view % members.length)) % members.length]!
-    .key
 }
 
 /** The commit that a strict majority logged, or else abort: so a tie aborts. */
@@ -111,26 +106,26 @@ export class DecisionLog {
     const timeoutUs = Math.min(statement.current, MAX_VIEW_TIMEOUTS) * timing.takeoverMs * 1000
     let { current } = statement
     // f+1 in a later view include a correct replica. n-f in this one, for long enough, show that its leader failed.
+    // View 0 has no leader to fail, so leaving it takes no proof.
     if ((views[f] ?? 0) > current) current = views[f]!
+    else if (current === 0) current = 1
     else if (views[live - 1] === current && clock.monotonicUs() - enteredViewUs >= timeoutUs) current++
     if (current > statement.current) {
       this.parts.counters.fallbacks++
       this.#write(record, { ...statement, current }, votes)
     }
     this.acknowledge(record, link, 'helper')
-    if (current > 0) {
-      this.parts.send(this.parts.linkTo(leaderOf(attempt, current, committee)), {
-        type: 'elect',
-        logged: this.#entryOf(record),
-      })
-    }
+    this.parts.send(this.parts.linkTo(this.#leaderOf(attempt, current)), {
+      type: 'elect',
+      logged: this.#entryOf(record),
+    })
   }
 
   elect(link: Link, logged: LogEntry): void {
     const { attempts, committee, verifier, key } = this.parts
     const { attempt, current: view } = logged.entry.statement
     if (!this.#isOpen(link, attempt, 'helper') || !this.#isTakenOver(attempt) || view === 0) return
-    if (leaderOf(attempt, view, committee) !== key || logged.entry.signature.signer !== link.remoteKey) return
+    if (this.#leaderOf(attempt, view) !== key || logged.entry.signature.signer !== link.remoteKey) return
     if (!isLogEntryValid(logged, committee, verifier)) return
 
     const record = attempts.ensureFor(link.remoteKey, attempt)
@@ -152,7 +147,7 @@ export class DecisionLog {
   /** One decision for each view, and none for a view that this replica has left. */
   propose(link: Link, { attempt, view, entries, votes }: MessageOf<'propose'>): void {
     const { attempts, committee, verifier } = this.parts
-    if (!this.#isOpen(link, attempt, 'helper') || link.remoteKey !== leaderOf(attempt, view, committee)) return
+    if (!this.#isOpen(link, attempt, 'helper') || link.remoteKey !== this.#leaderOf(attempt, view)) return
     const { view: loggedView = 0, current = 0 } = attempts.get(attempt)?.logged?.statement ?? {}
     if (view <= loggedView || view < current) return
     const isElection =
@@ -175,6 +170,10 @@ export class DecisionLog {
     else if (record?.certificate) replies.tellDecided(record, link, role)
     else return true
     return false
+  }
+
+  #leaderOf(attempt: AttemptId, view: number): Hex {
+    return leaderOf(attempt, view, this.parts.committee.members, this.parts.timing)
   }
 
   #isTakenOver(attempt: AttemptId): boolean {

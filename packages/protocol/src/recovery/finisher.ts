@@ -123,7 +123,12 @@ export class Finisher {
       const shown =
         statement.strict && !new Tally(this.votes, committee).justifies(statement) ? logged.votes : this.votes
       this.#end({ attempt, digest: statement.digest, votes: shown, logged: matching })
-    } else if (all.length === n && !this.#invoked) this.#invoke()
+    } else if (all.length === n && !this.#invoked) {
+      this.#invoke()
+      // A repeat that came before the first view had had its time would only end it.
+      this.#cancelResend?.()
+      this.#scheduleResend()
+    }
   }
 
   /** Sends a member what it has not answered, as when a link to it has just opened. */
@@ -159,7 +164,7 @@ export class Finisher {
     if (this.#log) return
     const { digest, strict } = decision
     this.#log = { type: 'log', attempt, digest, strict, votes, byDriver: this.job.authorize?.(decision) ?? null }
-    this.#broadcast(this.#log)
+    for (const { key } of committee.members) if (!this.#entries.has(key)) this.host.send(key, this.#log)
   }
 
   #wait(): void {
@@ -175,11 +180,10 @@ export class Finisher {
 
   #invoke(): void {
     this.#invoked = true
-    this.#broadcast({
-      type: 'invoke',
-      attempt: this.job.attempt,
-      entries: [...this.#entries.values()].map(({ entry }) => entry),
-    })
+    const entries = [...this.#entries.values()]
+      .map(({ entry }) => entry)
+      .filter(({ statement }) => statement.current > 0)
+    this.#broadcast({ type: 'invoke', attempt: this.job.attempt, entries })
   }
 
   #scheduleResend(): void {

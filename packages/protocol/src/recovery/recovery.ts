@@ -1,7 +1,8 @@
-import { timeOf, type AttemptId } from '@psephos/core'
+import type { AttemptId } from '@psephos/core'
 import type { Cancel } from '../host.js'
 import type { Parts } from '../replica/parts.js'
 import { Finisher, type FinisherHost } from './finisher.js'
+import { turnOf } from './turns.js'
 
 /** Finishes the attempts that hold this replica up: those that others wait on, and those that a seal needs. */
 export class Recovery {
@@ -42,17 +43,9 @@ export class Recovery {
 
   /** Members take turns to begin, so that as a rule one does the work and tells the rest. */
   finish(id: AttemptId, turnMs: number): void {
-    const { committee, clock, timing, key } = this.parts
+    const { committee, timing, key } = this.parts
     const connected = committee.members.filter((member) => this.parts.linkTo(member.key))
-    // The order is the same for a whole window, so that its recoveries share frames and signatures.
-    const window = Math.ceil(timeOf(id) / 1000 / timing.windowMs)
-    const turn = (connected.findIndex((member) => member.key === key) + window) % Math.max(connected.length, 1)
-    const delayMs = Math.min(turn, committee.quorums.oneCorrect) * turnMs
-    this.#watches.get(id)?.()
-    this.#watches.set(
-      id,
-      clock.after(delayMs, () => this.#begin(id)),
-    )
+    this.#beginAfter(id, Math.min(turnOf(key, id, connected, timing), committee.quorums.oneCorrect) * turnMs)
   }
 
   /** The attempt is decided, or sealed past. */
@@ -72,11 +65,23 @@ export class Recovery {
     this.endThrough('~')
   }
 
+  #beginAfter(id: AttemptId, delayMs: number): void {
+    this.#watches.get(id)?.()
+    this.#watches.set(
+      id,
+      this.parts.clock.after(delayMs, () => this.#begin(id)),
+    )
+  }
+
   #begin(id: AttemptId): void {
-    const { attempts, committee, closer, timing, counters, decisions } = this.parts
+    const { attempts, committee, clock, closer, timing, counters, decisions } = this.parts
     this.#watches.delete(id)
     const record = attempts.get(id)
     if (record?.certificate || this.#finishers.has(id)) return
+    // Someone else is well into its fallback. Later views last longer than this wait, so no one can draw it out.
+    const { statement, enteredViewUs = 0 } = record?.logged ?? {}
+    const waitMs = statement?.current ? timing.takeoverMs - (clock.monotonicUs() - enteredViewUs) / 1000 : 0
+    if (waitMs > 0) return this.#beginAfter(id, waitMs)
     counters.recoveries++
     const contents = record && record.timeUs > closer.closedUs ? (record.contents?.attempt ?? null) : null
     const finisher = new Finisher(this.#host, {
