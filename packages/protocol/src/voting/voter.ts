@@ -86,7 +86,8 @@ export class Voter {
     const earlyMs = earlyUs / 1000 + timing.aheadMs
     task.run = gate.metered(admission.account, earlyMs * 1000, task.run, () => this.abortLate(record))
     // Under contention it waits for its timestamp, so that attempts from different drivers run in one order everywhere.
-    if (earlyMs > 0 && clock.monotonicUs() < this.#contendedUntilUs)
+    // No driver runs further ahead than it waits for an answer: past that, it is this clock that is behind.
+    if (earlyMs > 0 && earlyMs <= 2 * timing.takeoverMs && clock.monotonicUs() < this.#contendedUntilUs)
       scheduler.addEarly(task, (run) => clock.after(earlyMs, run))
     else scheduler.add(task)
   }
