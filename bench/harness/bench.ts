@@ -130,6 +130,8 @@ export class Bench {
     await this.warm(step)
     const load = new Load(outstanding, step, pause)
     await this.sleep(warmMs)
+    // The first request of each lane met a queue that was still filling.
+    await load.reach(outstanding)
     const figures = await this.meter(load, async () => {
       const before = load.completed
       await this.sleep(measureMs)

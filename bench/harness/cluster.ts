@@ -63,7 +63,7 @@ export class Cluster {
     const { profile, users } = founded
     // The first key to connect drives for the whole process. It is none of the users', so each of them signs.
     const auditor = await sdk.connect({ profile, signer: founded.auditor })
-    const ledgers = await Promise.all(users.map((signer) => sdk.connect({ profile, signer })))
+    const ledgers = await Promise.all(users.map((signer) => sdk.connect({ profile, signer, timeoutMs: SETTLE_MS })))
     return new Cluster(dir, founded, replicas, ledgers, auditor, delay)
   }
 

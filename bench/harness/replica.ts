@@ -6,7 +6,7 @@ import { shiftedClock } from '../../test/cluster/clock.js'
 import { until } from '../../test/cluster/wait.js'
 import { adopt, end, nextMessage } from './children.js'
 import { CLI } from './product.js'
-import { cpuUs, folderBytes, residentMb } from './usage.js'
+import { cpuUs, folderBytes, mainThreadCpuUs, residentMb } from './usage.js'
 
 export const SETTLE_MS = 120_000
 const PROFILER = new URL('profiler.js', import.meta.url).href
@@ -27,6 +27,10 @@ export class ReplicaProcess {
 
   get cpuUs(): number {
     return cpuUs(this.#child.pid!)
+  }
+
+  get mainThreadCpuUs(): number {
+    return mainThreadCpuUs(this.#child.pid!)
   }
 
   get residentMb(): number {

@@ -4,11 +4,15 @@ import { join } from 'node:path'
 /** Linux reports CPU time in hundredths of a second. */
 const TICK_US = 10_000
 
-/** User and system time of all a process's threads. */
-export function cpuUs(pid: number): number {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)!.split(' ')
+function cpuUsAt(statPath: string): number {
+  const fields = readFileSync(statPath, 'utf8').split(') ').at(-1)!.split(' ')
   return (Number(fields[11]) + Number(fields[12])) * TICK_US
 }
+
+/** User and system time of all a process's threads. */
+export const cpuUs = (pid: number): number => cpuUsAt(`/proc/${pid}/stat`)
+
+export const mainThreadCpuUs = (pid: number): number => cpuUsAt(`/proc/${pid}/task/${pid}/stat`)
 
 export function residentMb(pid: number): number {
   return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024

@@ -65,15 +65,18 @@ export async function explorerPages(bench: Bench): Promise<Figures> {
   return { ...Object.fromEntries(medians), slowestPageMs: Math.max(...Object.values(timesMs).flat()) }
 }
 
-/** The browser takes CPU from every replica alike, so the watched one is measured against the others. */
+/**
+ * The browser takes CPU from every replica alike, so the watched one is measured against the others. Only main threads
+ * count: they do all the explorer's work, and one compaction on another thread would outweigh it.
+ */
 export async function explorerCost(bench: Bench): Promise<Figures> {
   const { transfer } = await bench.use(governedTransfers)
   await bench.warm(transfer)
   const { replicas } = bench.cluster
   async function shareOfCpu(): Promise<number> {
-    const before = replicas.map((replica) => replica.cpuUs)
+    const before = replicas.map((replica) => replica.mainThreadCpuUs)
     await bench.sleep(10_000)
-    const [own, ...others] = replicas.map((replica, at) => replica.cpuUs - before[at]!)
+    const [own, ...others] = replicas.map((replica, at) => replica.mainThreadCpuUs - before[at]!)
     return own! / mean(others)
   }
   return withTab(bench, async (page, origin) => {
