@@ -74,7 +74,7 @@ export class Plotter implements LinkListener {
   intend(steps: readonly Step[], deadlineUs = this.cluster.nowUs + 1e6): Intent {
     const key = keyOf(this.self.key)
     const nonce = String(this.cluster.random.between(0, 1e9))
-    return { caller: key, driver: key, nonce, idempotency: null, deadlineUs, calls: [callOf(steps)] }
+    return { caller: key, driver: key, nonce, idempotency: null, earliestUs: 0, deadlineUs, calls: [callOf(steps)] }
   }
 
   attempt(intent: Intent, committee: Committee, timeUs: number, links: readonly Link[]): Plot {

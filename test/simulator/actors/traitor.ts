@@ -78,7 +78,7 @@ export class Traitor {
     const { statement, signature } = value as Signed
     if (signature.signer !== this.node.member.key || this.#random.chance(0.5)) return value
     try {
-      const written = mutateJson(statementCodec.write(statement, undefined), this.#random)
+      const written = mutateJson(JSON.parse(statementCodec.write(statement, undefined)), this.#random)
       return this.#forger.sign(statementCodec.read(written, undefined), signature.epoch)
     } catch (error) {
       if (error instanceof Malformed) return value

@@ -4,12 +4,16 @@
  * value and never the bytes that arrived, so one value has one hash.
  */
 
+import { fieldsCodec } from '#fields'
+import type { Field } from './fields.js'
+
 /** Input that does not have the expected shape. */
 export class Malformed extends Error {}
 
 /** `Context` carries tables that the values of one document share. */
 export interface Codec<T, Context = unknown> {
-  write: (value: T, context: Context) => unknown
+  /** Gives JSON text. */
+  write: (value: T, context: Context) => string
   /** @throws Malformed */
   read: (json: unknown, context: Context) => T
 }
@@ -28,7 +32,7 @@ type Fields = Record<string, AnyCodec>
 type Values<F extends Fields> = { [Name in keyof F]: Infer<F[Name]> }
 
 export function encode<T>(codec: Codec<T>, value: T): string {
-  return JSON.stringify(codec.write(value, undefined))
+  return codec.write(value, undefined)
 }
 
 /** @throws Malformed */
@@ -44,47 +48,72 @@ export function parseJson(encoded: string): unknown {
   }
 }
 
-function scalar<T>(expected: string, accepts: (json: unknown) => boolean): Codec<T> {
-  return {
-    write: (value) => value,
-    read(json) {
-      if (!accepts(json)) throw new Malformed(`expected ${expected}`)
-      return json as T
-    },
-  }
+function malformed(expected: string): never {
+  throw new Malformed(`expected ${expected}`)
 }
 
-export const integer = scalar<number>('a whole number', (json) => Number.isSafeInteger(json) && (json as number) >= 0)
-export const boolean = scalar<boolean>('true or false', (json) => typeof json === 'boolean')
+export const integer: Codec<number> = {
+  write: (value) => `${value}`,
+  read: (json) => (Number.isSafeInteger(json) && (json as number) >= 0 ? (json as number) : malformed('a whole number')),
+}
+
+export const boolean: Codec<boolean> = {
+  write: (value) => `${value}`,
+  read: (json) => (typeof json === 'boolean' ? json : malformed('true or false')),
+}
+
 /** Left for a later step to check. */
-export const unchecked = scalar<unknown>('anything', () => true)
+export const unchecked: Codec<unknown> = { write: (value) => JSON.stringify(value), read: (json) => json }
+
+/** What `JSON.stringify` may escape. Testing for it costs less than the call. */
+// eslint-disable-next-line no-control-regex
+const NEEDS_ESCAPE = /[\0-\x1f"\\\ud800-\udfff]/
+
+function writeText(value: string): string {
+  return NEEDS_ESCAPE.test(value) ? JSON.stringify(value) : `"${value}"`
+}
 
 export function text(maxLength = Infinity): Codec<string> {
   const expected = maxLength === Infinity ? 'text' : `text of at most ${maxLength} characters`
-  return scalar(expected, (json) => typeof json === 'string' && json.length <= maxLength)
+  return {
+    write: writeText,
+    read: (json) => (typeof json === 'string' && json.length <= maxLength ? json : malformed(expected)),
+  }
 }
 
+
 export function matching(expected: string, pattern: RegExp): Codec<string> {
-  return scalar(expected, (json) => typeof json === 'string' && pattern.test(json))
+  return {
+    write: writeText,
+    read: (json) => (typeof json === 'string' && pattern.test(json) ? json : malformed(expected)),
+  }
 }
 
 export const hex32 = matching('64 lower-case hex digits', /^[0-9a-f]{64}$/)
 export const hash32 = matching('a hash', /^[\w-]{43}$/)
 
 export function literal<const T extends readonly (string | number)[]>(...values: T): Codec<T[number]> {
-  return scalar(values.join(' or '), (json) => values.includes(json as string))
+  const texts = values.map((value) => JSON.stringify(value))
+  return {
+    write: (value) => texts[values.indexOf(value)] ?? JSON.stringify(value),
+    read: (json) => values[values.indexOf(json as string)] ?? malformed(values.join(' or ')),
+  }
 }
 
 export function nullable<T, X>(inner: Codec<T, X>): Codec<T | null, X> {
   return {
-    write: (value, context) => (value === null ? null : inner.write(value, context)),
+    write: (value, context) => (value === null ? 'null' : inner.write(value, context)),
     read: (json, context) => (json === null ? null : inner.read(json, context)),
   }
 }
 
 export function list<T, X>(item: Codec<T, X>, maxLength = Infinity): Codec<readonly T[], X> {
   return {
-    write: (values, context) => values.map((value) => item.write(value, context)),
+    write(values, context) {
+      let written = '['
+      for (let at = 0; at < values.length; at++) written += (at === 0 ? '' : ',') + item.write(values[at]!, context)
+      return `${written}]`
+    },
     read(json, context) {
       if (!Array.isArray(json)) throw new Malformed('expected a list')
       if (json.length > maxLength) throw new Malformed(`expected at most ${maxLength} items`)
@@ -96,29 +125,11 @@ export function list<T, X>(item: Codec<T, X>, maxLength = Infinity): Codec<reado
 export function tuple<const C extends AnyCodec[]>(
   ...items: C
 ): Codec<Readonly<{ [I in keyof C]: Infer<C[I]> }>, ContextOf<C[number]>> {
-  return {
-    write: (values, context) => items.map((item, index) => item.write(values[index], context)),
-    read(json, context) {
-      const values = fixedArray(json, items.length)
-      return items.map((item, index) => item.read(values[index], context)) as never
-    },
-  }
+  return fixedArray([...items.entries()], true)
 }
 
 export function record<F extends Fields>(fields: F): Codec<Values<F>, ContextOf<F[keyof F]>> {
-  const names = Object.keys(fields)
-  const codecs = Object.values(fields)
-  return {
-    write: (value, context) => codecs.map((codec, index) => codec.write(value[names[index]!], context)),
-    read(json, context) {
-      const values = fixedArray(json, names.length)
-      const value: Record<string, unknown> = {}
-      for (let index = 0; index < names.length; index++) {
-        value[names[index]!] = codecs[index]!.read(values[index], context)
-      }
-      return value as Values<F>
-    },
-  }
+  return fixedArray(Object.entries(fields), false)
 }
 
 /** One of several records, told apart by a leading `type` field. */
@@ -129,7 +140,7 @@ export function union<U extends Record<string, Fields>>(
   ContextOf<{ [Type in keyof U]: U[Type][keyof U[Type]] }[keyof U]>
 > {
   const codecs = new Map<unknown, AnyCodec>(
-    Object.entries(variants).map(([type, fields]) => [type, record({ type: unchecked, ...fields })]),
+    Object.entries(variants).map(([type, fields]) => [type, record({ type: literal(type), ...fields })]),
   )
   return {
     write: (value, context) => codecs.get(value.type)!.write(value, context),
@@ -149,7 +160,12 @@ export function mapped<S, T, X>(inner: Codec<S, X>, from: (shape: S) => T, to: (
   }
 }
 
-function fixedArray(json: unknown, length: number): unknown[] {
-  if (!Array.isArray(json) || json.length !== length) throw new Malformed(`expected ${length} fields`)
-  return json
+function fixedArray(fields: readonly Field[], isTuple: boolean): AnyCodec {
+  const { write, read } = fieldsCodec(fields, isTuple)
+  const { length } = fields
+  return {
+    write,
+    read: (json, context) =>
+      Array.isArray(json) && json.length === length ? read(json, context) : malformed(`${length} fields`),
+  }
 }

@@ -31,6 +31,7 @@ export function checkAttempt(attempt: Attempt, verifier: Verifier): Hex | undefi
   const { intent, epoch, timeUs, byCaller, byDriver } = attempt
   const id = hashIntent(verifier.network, intent)
   const authentic =
+    timeUs >= intent.earliestUs &&
     timeUs <= intent.deadlineUs &&
     idOf(attempt) === attemptIdOf(id, epoch, timeUs) &&
     verifier.isSignedBy(byDriver, intent.driver) &&

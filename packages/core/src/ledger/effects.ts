@@ -1,5 +1,6 @@
 import { hash, type Hash } from '../crypto/hash.js'
 import { encode, hash32, list, literal, nullable, record, text, tuple, union, type Infer } from '../encoding/codec.js'
+import { remembered } from '../encoding/remembered.js'
 import { LIMITS } from '../limits.js'
 import { ruleCodec, ruleLength } from '../quorum/rule.js'
 import type { AttemptId } from './attempt-id.js'
@@ -38,7 +39,7 @@ export const outcomeCodec = union({
 })
 export type Outcome = Infer<typeof outcomeCodec>
 
-export const effectsCodec = record({
+export const effectsCodec = remembered(record({
   /** The id of the user whose key signed. */
   caller: text(),
   /** Each key read, with its version; an absent key has the empty version. */
@@ -49,7 +50,7 @@ export const effectsCodec = record({
   events: list(eventCodec),
   outcome: outcomeCodec,
   rule: nullable(ruleCodec),
-})
+}))
 export type Effects = Infer<typeof effectsCodec>
 
 export const openingCodec = record({
@@ -62,9 +63,9 @@ export const openingCodec = record({
 /** What a caller needs to check its outcome against a digest, and nothing else of the effects. */
 export type Opening = Infer<typeof openingCodec>
 
-/** Salts come from all that was read and written, so a part that is withheld cannot be guessed from its hash. */
-function seedOf(attempt: AttemptId, { caller, reads, ranges, writes }: Effects): Hash {
-  return hash(`seed ${attempt}${JSON.stringify([caller, reads, ranges, writes])}`)
+/** Salts come from all of the effects, so a part that is withheld cannot be guessed from its hash. */
+function seedOf(attempt: AttemptId, effects: Effects): Hash {
+  return hash(`seed ${attempt}${encode(effectsCodec, effects)}`)
 }
 
 function eventSalt(seed: Hash, index: number): Hash {
@@ -81,8 +82,10 @@ export function hashEvent(salt: Hash, event: LedgerEvent): Hash {
   return hash(`event ${salt}${encode(eventCodec, event)}`)
 }
 
+const NO_EVENTS = hash('events ')
+
 export function hashEventList(eventHashes: readonly Hash[]): Hash {
-  return hash(`events ${eventHashes.join('')}`)
+  return eventHashes.length === 0 ? NO_EVENTS : hash(`events ${eventHashes.join('')}`)
 }
 
 export function openEffects(attempt: AttemptId, effects: Effects): Opening {

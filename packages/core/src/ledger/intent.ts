@@ -1,5 +1,6 @@
 import { hash, hashHex, type Hash, type Hex } from '../crypto/hash.js'
 import { encode, hash32, hex32, integer, list, nullable, record, text, type Infer } from '../encoding/codec.js'
+import { remembered } from '../encoding/remembered.js'
 import { LIMITS } from '../limits.js'
 
 export const callCodec = record({
@@ -10,7 +11,7 @@ export const callCodec = record({
 })
 export type Call = Infer<typeof callCodec>
 
-export const intentCodec = record({
+export const intentCodec = remembered(record({
   caller: hex32,
   /** The key that may make attempts of this intent. */
   driver: hex32,
@@ -18,9 +19,11 @@ export const intentCodec = record({
   nonce: text(43),
   /** The hash of the caller's idempotency key, if it gave one. */
   idempotency: nullable(hash32),
+  /** Its attempts' timestamps lie from here to the deadline. So a replica sealed only up to here cannot hold its marker. */
+  earliestUs: integer,
   deadlineUs: integer,
   calls: list(callCodec, LIMITS.calls),
-})
+}))
 /** What a caller means. */
 export type Intent = Infer<typeof intentCodec>
 

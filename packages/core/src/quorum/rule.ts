@@ -26,7 +26,7 @@ function ruleCodecOfDepth(depth: number): Codec<Rule> {
   const name = text(64)
   const inner = depth > 1 ? ruleCodecOfDepth(depth - 1) : undefined
   const part: Codec<string | Rule> = {
-    write: (value) => (typeof value === 'string' ? value : inner!.write(value, undefined)),
+    write: (value) => (typeof value === 'string' ? name.write(value, undefined) : inner!.write(value, undefined)),
     read(json) {
       if (typeof json === 'string') return name.read(json, undefined)
       if (!inner) throw new Malformed(`expected a rule at most ${LIMITS.ruleDepth} deep`)

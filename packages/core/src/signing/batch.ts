@@ -2,6 +2,7 @@ import { toBytes, toText } from '#primitives'
 import { hash, type Hash, type Hex } from '../crypto/hash.js'
 import { MerkleTree } from '../crypto/merkle.js'
 import { verifyEd25519, type Verify } from '../crypto/signer.js'
+import { encode } from '../encoding/codec.js'
 import { Recent } from '../recent.js'
 import { statementCodec, type Statement } from './statement.js'
 
@@ -27,8 +28,8 @@ export interface Signed<out Type extends Statement['type'] = Statement['type']> 
   signature: Signature
 }
 
-export function hashStatement(written: unknown): Hash {
-  return hash(`statement ${JSON.stringify(written)}`)
+export function hashStatement(statement: Statement): Hash {
+  return hash(`statement ${encode(statementCodec, statement)}`)
 }
 
 function signedText(network: Hex, { epoch, tree }: Signature): string {
@@ -53,7 +54,7 @@ export class Batch {
   }
 
   add<S extends Statement>(statement: S): Signed<S['type']> {
-    const index = this.#leaves.push(hashStatement(statementCodec.write(statement, undefined))) - 1
+    const index = this.#leaves.push(hashStatement(statement)) - 1
     return { statement, index, signature: this.signature }
   }
 

@@ -1,6 +1,7 @@
 import type { Hash } from '../crypto/hash.js'
 import { MerkleTree } from '../crypto/merkle.js'
 import {
+  encode,
   hash32,
   hex32,
   integer,
@@ -8,9 +9,11 @@ import {
   Malformed,
   matching,
   parseJson,
+  record,
   tuple,
   unchecked,
   type Codec,
+  type Infer,
 } from '../encoding/codec.js'
 import { LIMITS } from '../limits.js'
 import { FORMAT, hashStatement, type Signature, type Signed } from './batch.js'
@@ -21,57 +24,101 @@ import { statementCodec, type Statement } from './statement.js'
  * signature stands in it once, in a table, and the body refers to them by number.
  */
 
-const treeCodec = tuple(integer, list(integer, LIMITS.batchSize), list(unchecked, LIMITS.batchSize), list(hash32))
-// The last character carries two bits, and its spare bits are zero: one signature has one spelling.
-const signatureCodec = tuple(integer, hex32, integer, matching('a signature', /^[\w-]{85}[AQgw]$/))
-const envelopeCodec = tuple(integer, list(treeCodec), list(signatureCodec), unchecked)
+const treeCodec = record({
+  size: integer,
+  indices: list(integer, LIMITS.batchSize),
+  statements: list(statementCodec, LIMITS.batchSize),
+  proof: list(hash32),
+})
+const signatureCodec = record({
+  tree: integer,
+  signer: hex32,
+  epoch: integer,
+  // The last character carries two bits, and its spare bits are zero: one signature has one spelling.
+  value: matching('a signature', /^[\w-]{85}[AQgw]$/),
+})
+const treesCodec = list(treeCodec)
+const signaturesCodec = list(signatureCodec)
+const envelopeCodec = tuple(integer, treesCodec, signaturesCodec, unchecked)
 
-interface TreeEntry {
-  number: number
+/** The statements that an envelope shows of one tree, in the order of their leaves. */
+interface Leaves {
+  indices: readonly number[]
+  statements: readonly Statement[]
+}
+
+/** Where a leaf is among `indices`, or would go. */
+function positionOf(indices: readonly number[], index: number): number {
+  // Most trees are there whole.
+  if (indices[index] === index) return index
+  let low = 0
+  for (let high = indices.length; low < high; ) {
+    const middle = (low + high) >> 1
+    if (indices[middle]! < index) low = middle + 1
+    else high = middle
+  }
+  return low
+}
+
+class TreeEntry implements Leaves {
+  readonly indices: number[]
+  readonly statements: Statement[]
   /** Copies that came from different frames may each know different leaves. */
-  copies: MerkleTree[]
-  statements: Map<number, Statement>
+  readonly #copies: MerkleTree[]
+
+  constructor(
+    readonly number: number,
+    { statement, index, signature }: Signed,
+  ) {
+    this.indices = [index]
+    this.statements = [statement]
+    this.#copies = [signature.tree]
+  }
+
+  get size(): number {
+    return this.#copies[0]!.size
+  }
+
+  get proof(): Hash[] {
+    return MerkleTree.prove(this.#copies, this.indices)
+  }
+
+  /** The first copy to show a leaf knows all of its path. */
+  add({ statement, index, signature }: Signed): void {
+    const at = positionOf(this.indices, index)
+    if (this.indices[at] === index) return
+    this.indices.splice(at, 0, index)
+    this.statements.splice(at, 0, statement)
+    if (this.#copies.at(-1) !== signature.tree) this.#copies.push(signature.tree)
+  }
 }
 
 class TableWriter {
   readonly #trees = new Map<Hash, TreeEntry>()
-  readonly #signatures: [tree: number, signer: string, epoch: number, value: string][] = []
+  readonly #signatures: Infer<typeof signatureCodec>[] = []
   readonly #numbers = new Map<string, number>()
-  readonly #seen = new Map<Signature, [number: number, entry: TreeEntry]>()
 
-  refer({ statement, index, signature }: Signed): number {
-    const [number, entry] = this.#seen.get(signature) ?? this.#add(signature)
-    entry.statements.set(index, statement)
-    return number * LIMITS.batchSize + index
-  }
-
-  #add(signature: Signature): [number, TreeEntry] {
-    const { tree, signer, epoch, value } = signature
+  refer(signed: Signed): number {
+    const { tree, signer, epoch, value } = signed.signature
     let entry = this.#trees.get(tree.root)
-    if (!entry) this.#trees.set(tree.root, (entry = { number: this.#trees.size, copies: [], statements: new Map() }))
-    entry.copies.push(tree)
+    if (entry) entry.add(signed)
+    else this.#trees.set(tree.root, (entry = new TreeEntry(this.#trees.size, signed)))
     let number = this.#numbers.get(value)
-    const same = number === undefined ? undefined : this.#signatures[number]!
-    if (number === undefined || same![0] !== entry.number || same![1] !== signer || same![2] !== epoch) {
-      number = this.#signatures.push([entry.number, signer, epoch, value]) - 1
+    const same = number === undefined ? undefined : this.#signatures[number]
+    if (same?.tree !== entry.number || same.signer !== signer || same.epoch !== epoch) {
+      number = this.#signatures.push({ tree: entry.number, signer, epoch, value }) - 1
       this.#numbers.set(value, number)
     }
-    const place: [number, TreeEntry] = [number, entry]
-    this.#seen.set(signature, place)
-    return place
+    return number! * LIMITS.batchSize + signed.index
   }
 
-  wrap(body: unknown): string {
-    const trees = [...this.#trees.values()].map(({ copies, statements }) => {
-      const indices = [...statements.keys()].sort((a, b) => a - b)
-      const written = indices.map((index) => statementCodec.write(statements.get(index)!, undefined))
-      return [copies[0]!.size, indices, written, MerkleTree.prove(copies, indices)]
-    })
-    return JSON.stringify([FORMAT, trees, this.#signatures, body])
+  wrap(body: string): string {
+    const trees = encode(treesCodec, [...this.#trees.values()])
+    return `[${FORMAT},${trees},${encode(signaturesCodec, this.#signatures)},${body}]`
   }
 }
 
-type TableReader = readonly { signature: Signature; statements: Map<number, Statement> }[]
+type TableReader = readonly { signature: Signature; leaves: Leaves }[]
 
 /** What the codecs inside an envelope share. */
 export type Tables = TableWriter | TableReader
@@ -79,12 +126,13 @@ export type Tables = TableWriter | TableReader
 /** A signed statement of one of `types`. Reading it does not check its signature: a `Verifier` does. */
 export function signed<Type extends Statement['type']>(...types: Type[]): Codec<Signed<Type>, Tables> {
   return {
-    write: (value, tables) => (tables as TableWriter).refer(value),
+    write: (value, tables) => `${(tables as TableWriter).refer(value)}`,
     read(json, tables) {
       const reference = integer.read(json, undefined)
       const index = reference % LIMITS.batchSize
       const entry = (tables as TableReader)[Math.floor(reference / LIMITS.batchSize)]
-      const statement = entry?.statements.get(index)
+      const at = entry ? positionOf(entry.leaves.indices, index) : -1
+      const statement = entry?.leaves.indices[at] === index && entry.leaves.statements[at]
       if (!entry || !statement || !types.includes(statement.type as Type)) {
         throw new Malformed(`expected a signed ${types.join(' or ')}`)
       }
@@ -104,20 +152,16 @@ export function decodeEnvelope<T>(codec: Codec<T, Tables>, encoded: string): T {
   if (Array.isArray(json) && Number.isInteger(json[0]) && json[0] !== FORMAT) {
     throw new Malformed(`expected format ${FORMAT}, not ${json[0]}`)
   }
-  const [, writtenTrees, writtenSignatures, body] = envelopeCodec.read(json, undefined)
-  if (writtenTrees.length > writtenSignatures.length) throw new Malformed('expected a signature on every tree')
-  const trees = writtenTrees.map(([size, indices, written, proof]) => {
+  const [, shown, signatures, body] = envelopeCodec.read(json, undefined)
+  if (shown.length > signatures.length) throw new Malformed('expected a signature on every tree')
+  const trees = shown.map(({ size, indices, statements, proof }) => {
     if (size > LIMITS.batchSize) throw new Malformed(`expected at most ${LIMITS.batchSize} statements in a batch`)
-    const read = written.map((statement) => statementCodec.read(statement, undefined))
-    const tree = MerkleTree.open(size, indices, written.map(hashStatement), proof)
-    const statements = new Map<number, Statement>()
-    indices.forEach((index, at) => statements.set(index, read[at]!))
-    return { tree, statements }
+    return MerkleTree.open(size, indices, statements.map(hashStatement), proof)
   })
-  const tables = writtenSignatures.map(([number, signer, epoch, value]) => {
-    const entry = trees[number]
-    if (!entry) throw new Malformed('expected a signature on one of the trees')
-    return { signature: { signer, epoch, tree: entry.tree, value, valid: undefined }, statements: entry.statements }
+  const tables = signatures.map(({ tree: number, signer, epoch, value }) => {
+    const tree = trees[number]
+    if (!tree) throw new Malformed('expected a signature on one of the trees')
+    return { signature: { signer, epoch, tree, value, valid: undefined }, leaves: shown[number]! }
   })
   return codec.read(body, tables)
 }

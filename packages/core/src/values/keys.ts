@@ -16,8 +16,7 @@ export const KEY_MAX = '\xff'
 
 const [BOOLEAN, NUMBER, BIGINT, STRING] = ['"', '#', '$', "'"] as const
 const NEEDS_NO_ESCAPE = /^[\x22-\x7e]*$/
-const SIGN_BIT = 1n << 63n
-const ALL_BITS = (1n << 64n) - 1n
+const HEX = '0123456789abcdef'
 const BIGINT_ZERO_LENGTH = 5000
 
 export function isKeyPart(value: unknown): value is KeyPart {
@@ -55,12 +54,29 @@ function encodePart(part: unknown): string {
   return text
 }
 
-/** The bits of the double, flipped so that they sort as unsigned, without trailing zeros. */
+/** One for all, as making a buffer costs more than the rest. */
+const bits = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8))
+
+/** The bits of the double, flipped so that they sort as unsigned, in hex without trailing zeros. */
 function encodeNumber(value: number): string {
-  const view = new DataView(new ArrayBuffer(8))
-  view.setFloat64(0, value === 0 ? 0 : value)
-  const bits = view.getBigUint64(0) ^ (value < 0 ? ALL_BITS : SIGN_BIT)
-  return bits.toString(16).padStart(16, '0').replace(/0+$/, '')
+  bits.setFloat64(0, value === 0 ? 0 : value)
+  let text = ''
+  for (let at = 7; at >= 0; at--) {
+    const byte = bits.getUint8(at) ^ flipOf(value < 0, at)
+    if (text !== '' || byte % 16 > 0) text = HEX[byte % 16] + text
+    if (text !== '' || byte >= 16) text = HEX[byte >> 4] + text
+  }
+  return text
+}
+
+function decodeNumber(text: string): number {
+  const digits = text.padEnd(16, '0')
+  for (let at = 0; at < 8; at++) bits.setUint8(at, parseInt(digits.slice(2 * at, 2 * at + 2), 16) ^ flipOf(digits < '8', at))
+  return bits.getFloat64(0)
+}
+
+function flipOf(isNegative: boolean, byte: number): number {
+  return isNegative ? 0xff : byte === 0 ? 0x80 : 0
 }
 
 /** The signed count of digits, then the digits; a negative number is counted up from the lowest of its length. */
@@ -78,12 +94,7 @@ export function decodeKey(text: string): Key {
 function decodePart(text: string): KeyPart {
   const body = text.slice(1)
   if (text[0] === BOOLEAN) return body === '1'
-  if (text[0] === NUMBER) {
-    const bits = BigInt(`0x${body.padEnd(16, '0')}`)
-    const view = new DataView(new ArrayBuffer(8))
-    view.setBigUint64(0, bits ^ (bits & SIGN_BIT ? SIGN_BIT : ALL_BITS))
-    return view.getFloat64(0)
-  }
+  if (text[0] === NUMBER) return decodeNumber(body)
   if (text[0] === BIGINT) {
     const length = Number(body.slice(0, 4)) - BIGINT_ZERO_LENGTH
     return BigInt(body.slice(4)) - (length < 0 ? 10n ** BigInt(-length) : 0n)

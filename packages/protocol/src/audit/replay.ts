@@ -63,7 +63,7 @@ export class Replay {
   ): Prefetch['range'] | undefined {
     const view = new View(this.#tail, certificate.attempt, prefetches)
     try {
-      const run = execute(this.executor, committee, certificate.attempt, { attempt, transactionId }, view)
+      const run = execute(this.executor, committee, certificate.attempt, { attempt, transactionId }, view, Infinity)
       if ('reason' in run) throw new Discrepancy(`it should never have committed (${run.reason}: ${run.detail})`)
       if (run.executed.digest === certificate.digest) return undefined
       throw new Discrepancy(`executed again, it differs in its ${differenceOf(run.executed.effects, effects)}`)

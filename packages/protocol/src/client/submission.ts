@@ -44,12 +44,15 @@ export class Submission extends TimedOperation<TransactResult> implements Flight
   ) {
     super(session, done)
     const { signer, calls, idempotencyKey, timeoutMs } = request
+    const nowUs = session.time.nowUs()
     this.intent = {
       caller: session.signing.keyOf(signer),
       driver: session.key,
       nonce: toText(session.random(16), 'base64url'),
       idempotency: idempotencyKey === undefined ? null : hashIdempotencyKey(idempotencyKey),
-      deadlineUs: session.time.nowUs() + Math.ceil(timeoutMs * 1000),
+      // Early enough for a correction of the members' time, and as a rule still above their seal.
+      earliestUs: Math.max(0, nowUs - (session.genesis.timing.graceMs * 1000) / 4),
+      deadlineUs: nowUs + Math.ceil(timeoutMs * 1000),
       calls,
     }
     this.id = hashIntent(session.verifier.network, this.intent)
@@ -107,8 +110,8 @@ export class Submission extends TimedOperation<TransactResult> implements Flight
   #queue(leadUs: number): void {
     this.session.acquire(() => {
       const { time, pacing, allowances } = this.session
-      const nowUs = time.nextUs()
-      const { deadlineUs, caller } = this.intent
+      const { earliestUs, deadlineUs, caller } = this.intent
+      const nowUs = Math.max(time.nextUs(), earliestUs)
       if (this.ended || nowUs > deadlineUs) return this.session.release()
       const retryAfterMs = this.#attempts === 0 ? allowances.take('transactions', caller) : 0
       if (retryAfterMs === 0) return this.#attempt(Math.min(nowUs + Math.max(leadUs, pacing.leadUs()), deadlineUs))

@@ -22,6 +22,7 @@ interface Link {
 /** The versions of every key above the seal, in timestamp order, on top of the sealed state. */
 export class Tail {
   readonly #chains = new Map<string, Link[]>()
+  /** Only for tables that have been scanned. */
   readonly #keysByTable = new Map<string, Set<string>>()
 
   constructor(readonly sealed: SealedState) {}
@@ -41,11 +42,16 @@ export class Tail {
   remove(writer: Writer): void {
     for (const [key] of writer.writes) {
       const chain = this.#chains.get(key)!
-      chain.splice(positionOf(chain, writer.id), 1)
-      if (chain.length > 0) continue
-      this.#chains.delete(key)
-      this.#tableKeys(key)?.delete(key)
+      if (chain.length > 1) chain.splice(positionOf(chain, writer.id), 1)
+      else {
+        this.#chains.delete(key)
+        this.#tableKeys(key)?.delete(key)
+      }
     }
+  }
+
+  has(key: string): boolean {
+    return this.#chains.has(key)
   }
 
   /** The latest undecided writer that a read of `key` by `reader` would meet. */
@@ -77,7 +83,10 @@ export class Tail {
   }
 
   keysIn(from: string, to: string): string[] {
-    return [...(this.#keysByTable.get(tableOf(from)) ?? [])].filter((key) => key >= from && key < to)
+    const table = tableOf(from)
+    let keys = this.#keysByTable.get(table)
+    if (!keys) this.#keysByTable.set(table, (keys = new Set([...this.#chains.keys()].filter((key) => tableOf(key) === table))))
+    return [...keys].filter((key) => key >= from && key < to)
   }
 
   mayDelete(key: string): boolean {
@@ -85,11 +94,7 @@ export class Tail {
   }
 
   #tableKeys(key: string): Set<string> | undefined {
-    if (key.startsWith('!')) return undefined
-    const table = tableOf(key)
-    let keys = this.#keysByTable.get(table)
-    if (!keys) this.#keysByTable.set(table, (keys = new Set()))
-    return keys
+    return this.#keysByTable.size > 0 ? this.#keysByTable.get(tableOf(key)) : undefined
   }
 }
 

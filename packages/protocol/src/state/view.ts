@@ -48,9 +48,9 @@ export class View implements StateWriter {
   }
 
   /** A read that every commit vote agrees on by rule (no marker, the same epoch), so the digest need not repeat it. */
-  guard(key: string): Entry {
+  guard(key: string, mayBeSealed = true): Entry {
     this.#guards.push(key)
-    return this.#resolve(key)
+    return mayBeSealed || this.tail.has(key) ? this.#resolve(key) : null
   }
 
   scan(range: Range): Row[] {

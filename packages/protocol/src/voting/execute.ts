@@ -39,7 +39,7 @@ export function isEpochOver({ tail }: Parts, view: View): boolean {
 }
 
 /**
- * The part of a vote that every replica, and every audit, must reach alike.
+  * The part of a vote that every replica, and every audit, must reach alike. The disk has nothing after `sealedUs`.
  * @throws Suspension, Inadmissible
  */
 export function execute(
@@ -48,9 +48,10 @@ export function execute(
   id: AttemptId,
   { attempt, transactionId }: NonNullable<AttemptRecord['contents']>,
   view: View,
+  sealedUs: number,
 ): Objection | { executed: Executed; execution: Execution } {
   const { intent } = attempt
-  if (view.guard(markerKey(transactionId))) return { reason: 'duplicate', detail: transactionId }
+  if (view.guard(markerKey(transactionId), intent.earliestUs <= sealedUs)) return { reason: 'duplicate', detail: transactionId }
   const caller = executor.standing(intent.caller, view, committee)
   if (!caller) return { reason: 'unauthorized', detail: notEnrolled(intent.caller) }
   const once = intent.idempotency && idempotencyMarkerKey(caller.id, intent.idempotency)
@@ -73,13 +74,13 @@ export function execute(
  * @throws Suspension
  */
 export function judge(parts: Parts, record: AttemptRecord, { prefetches }: Task, assumptions: Assumptions): Verdict {
-  const { tail, executor, committee, marks, conditions } = parts
+  const { tail, executor, committee, marks, conditions, archive } = parts
   const { transactionId } = record.contents!
   const view = new View(tail, record.id, prefetches, true, assumptions)
   const marker = markerKey(transactionId)
   try {
     if (isEpochOver(parts, view)) return abort({ reason: 'epoch' })
-    const run = execute(executor, committee, record.id, record.contents!, view)
+    const run = execute(executor, committee, record.id, record.contents!, view, archive.sealed.throughUs)
     if ('reason' in run) return abort(run)
     const { executed, execution } = run
     const { effects } = executed
