@@ -5,7 +5,9 @@ import { createFuel, SANDBOX_LIMITS } from '../src/engine/index.js'
 import { Machine } from '../src/engine/machine.js'
 import { EVALUATOR, PORTABLE, RUNAWAYS } from './probes.js'
 
-const machine = new Machine(new WebAssembly.Module(readFileSync(new URL('../src/engine/quickjs.wasm', import.meta.url))))
+const machine = new Machine(
+  new WebAssembly.Module(readFileSync(new URL('../src/engine/quickjs.wasm', import.meta.url))),
+)
 
 test('no call writes below the static variables, which an image leaves out', () => {
   const allow = (fuel) => ({ host: () => undefined, fuel: createFuel(fuel), stackBytes: SANDBOX_LIMITS.stackBytes })

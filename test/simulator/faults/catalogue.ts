@@ -80,7 +80,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'no-marker-check': {
     file: 'protocol/src/voting/execute.ts',
-    find: 'if (view.guard(markerKey(transactionId)))',
+    find: 'if (view.guard(markerKey(transactionId), intent.earliestUs <= sealedUs))',
     replace: 'if (false)',
     check: 'acknowledged',
   },

@@ -54,7 +54,8 @@ function malformed(expected: string): never {
 
 export const integer: Codec<number> = {
   write: (value) => `${value}`,
-  read: (json) => (Number.isSafeInteger(json) && (json as number) >= 0 ? (json as number) : malformed('a whole number')),
+  read: (json) =>
+    Number.isSafeInteger(json) && (json as number) >= 0 ? (json as number) : malformed('a whole number'),
 }
 
 export const boolean: Codec<boolean> = {
@@ -80,7 +81,6 @@ export function text(maxLength = Infinity): Codec<string> {
     read: (json) => (typeof json === 'string' && json.length <= maxLength ? json : malformed(expected)),
   }
 }
-
 
 export function matching(expected: string, pattern: RegExp): Codec<string> {
   return {

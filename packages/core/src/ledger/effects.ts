@@ -39,18 +39,20 @@ export const outcomeCodec = union({
 })
 export type Outcome = Infer<typeof outcomeCodec>
 
-export const effectsCodec = remembered(record({
-  /** The id of the user whose key signed. */
-  caller: text(),
-  /** Each key read, with its version; an absent key has the empty version. */
-  reads: list(tuple(stateKey, text(43))),
-  /** Each range scanned, with a hash of the keys and versions that it held. */
-  ranges: list(tuple(text(), text(), hash32)),
-  writes: list(writeCodec),
-  events: list(eventCodec),
-  outcome: outcomeCodec,
-  rule: nullable(ruleCodec),
-}))
+export const effectsCodec = remembered(
+  record({
+    /** The id of the user whose key signed. */
+    caller: text(),
+    /** Each key read, with its version; an absent key has the empty version. */
+    reads: list(tuple(stateKey, text(43))),
+    /** Each range scanned, with a hash of the keys and versions that it held. */
+    ranges: list(tuple(text(), text(), hash32)),
+    writes: list(writeCodec),
+    events: list(eventCodec),
+    outcome: outcomeCodec,
+    rule: nullable(ruleCodec),
+  }),
+)
 export type Effects = Infer<typeof effectsCodec>
 
 export const openingCodec = record({

@@ -11,19 +11,21 @@ export const callCodec = record({
 })
 export type Call = Infer<typeof callCodec>
 
-export const intentCodec = remembered(record({
-  caller: hex32,
-  /** The key that may make attempts of this intent. */
-  driver: hex32,
-  /** Random, so that no one can guess an intent from its id. */
-  nonce: text(43),
-  /** The hash of the caller's idempotency key, if it gave one. */
-  idempotency: nullable(hash32),
-  /** Its attempts' timestamps lie from here to the deadline. So a replica sealed only up to here cannot hold its marker. */
-  earliestUs: integer,
-  deadlineUs: integer,
-  calls: list(callCodec, LIMITS.calls),
-}))
+export const intentCodec = remembered(
+  record({
+    caller: hex32,
+    /** The key that may make attempts of this intent. */
+    driver: hex32,
+    /** Random, so that no one can guess an intent from its id. */
+    nonce: text(43),
+    /** The hash of the caller's idempotency key, if it gave one. */
+    idempotency: nullable(hash32),
+    /** Its attempts' timestamps lie from here to the deadline. So a replica sealed only up to here cannot hold its marker. */
+    earliestUs: integer,
+    deadlineUs: integer,
+    calls: list(callCodec, LIMITS.calls),
+  }),
+)
 /** What a caller means. */
 export type Intent = Infer<typeof intentCodec>
 

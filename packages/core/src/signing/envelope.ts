@@ -52,7 +52,7 @@ function positionOf(indices: readonly number[], index: number): number {
   // Most trees are there whole.
   if (indices[index] === index) return index
   let low = 0
-  for (let high = indices.length; low < high; ) {
+  for (let high = indices.length; low < high;) {
     const middle = (low + high) >> 1
     if (indices[middle]! < index) low = middle + 1
     else high = middle

@@ -71,7 +71,8 @@ function encodeNumber(value: number): string {
 
 function decodeNumber(text: string): number {
   const digits = text.padEnd(16, '0')
-  for (let at = 0; at < 8; at++) bits.setUint8(at, parseInt(digits.slice(2 * at, 2 * at + 2), 16) ^ flipOf(digits < '8', at))
+  for (let at = 0; at < 8; at++)
+    bits.setUint8(at, parseInt(digits.slice(2 * at, 2 * at + 2), 16) ^ flipOf(digits < '8', at))
   return bits.getFloat64(0)
 }
 

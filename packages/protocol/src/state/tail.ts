@@ -85,7 +85,8 @@ export class Tail {
   keysIn(from: string, to: string): string[] {
     const table = tableOf(from)
     let keys = this.#keysByTable.get(table)
-    if (!keys) this.#keysByTable.set(table, (keys = new Set([...this.#chains.keys()].filter((key) => tableOf(key) === table))))
+    if (!keys)
+      this.#keysByTable.set(table, (keys = new Set([...this.#chains.keys()].filter((key) => tableOf(key) === table))))
     return [...keys].filter((key) => key >= from && key < to)
   }
 

@@ -39,7 +39,7 @@ export function isEpochOver({ tail }: Parts, view: View): boolean {
 }
 
 /**
-  * The part of a vote that every replica, and every audit, must reach alike. The disk has nothing after `sealedUs`.
+ * The part of a vote that every replica, and every audit, must reach alike. The disk has nothing after `sealedUs`.
  * @throws Suspension, Inadmissible
  */
 export function execute(
@@ -51,7 +51,8 @@ export function execute(
   sealedUs: number,
 ): Objection | { executed: Executed; execution: Execution } {
   const { intent } = attempt
-  if (view.guard(markerKey(transactionId), intent.earliestUs <= sealedUs)) return { reason: 'duplicate', detail: transactionId }
+  if (view.guard(markerKey(transactionId), intent.earliestUs <= sealedUs))
+    return { reason: 'duplicate', detail: transactionId }
   const caller = executor.standing(intent.caller, view, committee)
   if (!caller) return { reason: 'unauthorized', detail: notEnrolled(intent.caller) }
   const once = intent.idempotency && idempotencyMarkerKey(caller.id, intent.idempotency)
