@@ -37,6 +37,7 @@ function define(kind: string, args: Fields, run: (ctx: any, args: any) => unknow
   const { allow, ...others } = options
   if (typeof run !== 'function') throw new TypeError(`expected ${kind}(fields, (ctx, args) => …, options)`)
   refuseUnknown(kind, others)
+  refuseAsync({ [`this ${kind}`]: run })
   return Object.assign(run.bind(undefined), { kind, args: t.object(args), allow }) as never
 }
 
@@ -44,6 +45,20 @@ function define(kind: string, args: Fields, run: (ctx: any, args: any) => unknow
 export function refuseUnknown(what: string, others: object): void {
   const [name] = Object.keys(others)
   if (name !== undefined) throw new TypeError(`a ${what} has no option named ${name}`)
+}
+
+/** What follows an `await` would never run. */
+function refuseAsync(functions: object): void {
+  const [name] = Object.entries(functions).find(([, given]) => given?.[Symbol.toStringTag] === 'AsyncFunction') ?? []
+  if (name) throw new TypeError(`${name} is async, and contract code is synchronous: nothing in ctx needs await`)
+}
+
+/** Checks what contracts and policies both have: hooks and state. */
+export function checkDefinition(definition: { state?: State }): void {
+  refuseAsync(definition)
+  for (const [name, store] of Object.entries(definition.state ?? {})) {
+    if (!store?.manifest) throw new TypeError(`state.${name} must be made by table(schema), counter() or set()`)
+  }
 }
 
 /** A function that may change state. Every call is a transaction. */
@@ -114,6 +129,7 @@ export function contract<
   const { name, state = {}, methods = {}, queries = {}, callableBy = [], ...rest } = definition
   const { events, version, init, migrate, ...others } = rest
   refuseUnknown('contract', others)
+  checkDefinition(definition)
   return withOrigin({
     kind: 'contract',
     name,

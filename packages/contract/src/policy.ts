@@ -1,6 +1,6 @@
 import type { INTERACTIVE, Key } from '@psephos/core/values'
 import type { BaseContext, User } from './context.js'
-import { refuseUnknown, type AnyContract, type ArgsOf, type Lifecycle } from './contract.js'
+import { checkDefinition, refuseUnknown, type AnyContract, type ArgsOf, type Lifecycle } from './contract.js'
 import type { Demand } from './demands.js'
 import { withOrigin } from './origin.js'
 import type { Fields, Shape } from './schema.js'
@@ -134,6 +134,7 @@ export function policy<
 ): Policy<Name> {
   const { name, governs, settings = {}, state = {}, require, vote, version, init, migrate, ...others } = definition
   refuseUnknown('policy', others)
+  checkDefinition(definition)
   if (!Array.isArray(governs)) throw new TypeError('a policy needs governs: [contract, …]')
   return withOrigin({
     kind: 'policy',

@@ -61,7 +61,8 @@ interface Bounds<T = number> {
 }
 
 export function descriptorOf(schema: Schema): Descriptor {
-  if (!schema?.descriptor) throw new TypeError('expected a schema such as t.string(), with its parentheses')
+  if (!schema?.descriptor)
+    throw new TypeError('expected a schema such as t.string() or t.object({ … }), with its parentheses')
   return schema.descriptor
 }
 
@@ -92,8 +93,11 @@ export const t = {
   tuple: <S extends Schema[]>(...items: S): Schema<{ [I in keyof S]: Infer<S[I]> }> =>
     new Schema({ type: 'tuple', items: items.map(descriptorOf) }),
   /** These fields and no others. */
-  object: <F extends Fields>(fields: F): Schema<Shape<F>> =>
-    new Schema({ type: 'object', fields: mapValues(fields, descriptorOf) }),
+  object<F extends Fields>(fields: F): Schema<Shape<F>> {
+    if (fields instanceof Schema)
+      throw new TypeError('expected fields such as { to: t.user() }, with no t.object around')
+    return new Schema({ type: 'object', fields: mapValues(fields, descriptorOf) })
+  },
   /** Any string keys, with values of one type. */
   record: <T>(value: Schema<T>): Schema<Record<string, T>> => new Schema({ type: 'record', of: descriptorOf(value) }),
   optional: <T>(inner: Schema<T>): Schema<T | undefined> => new Schema({ type: 'optional', of: descriptorOf(inner) }),

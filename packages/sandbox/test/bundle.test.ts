@@ -54,6 +54,8 @@ test.each([
   ['a missing package', "import x from 'absent'\nexport default x", /a\.ts:1:15: cannot find the package "absent"/],
   ['a missing file', "import x from './b.js'\nexport default x", /a\.ts:1:15: cannot find the file "\.\/b\.js"/],
   ['an unknown name', "import { tabel } from 'psephos/contract'\nexport default tabel", /a\.ts:1:10: .*"tabel"/],
+  ['the SDK', "import { connect } from 'psephos'\nexport default connect", /a\.ts:1:25: "psephos" is for applications/],
+  ['an await', 'export default await 1', /a\.ts:1:16: contract code is synchronous/],
   ['no default export', 'export const a = 1', /a\.ts:1: no default export/],
   ['an empty file', '', /a\.ts:1: no default export/],
   ['UTF-16 text', Buffer.from('\ufeffexport default 1', 'utf16le'), /a\.ts: the file is not UTF-8/],

@@ -48,6 +48,7 @@ const LIBRARY_FILES = new Map([
   ['@psephos/contract/system', 'system.js'],
   ['psephos:guest', 'guest.js'],
 ])
+const FOR_APPLICATIONS = /^(psephos|psephos\/testing|@psephos\/sdk)$/
 
 let library: Promise<Record<string, string>> | undefined
 
@@ -58,6 +59,8 @@ const libraryPlugin: Plugin = {
     build.onResolve({ filter: /./, namespace: LIBRARY }, (args) => ({ path: args.path.slice(2), namespace: LIBRARY }))
     build.onResolve({ filter: /^@?psephos/ }, (args) => {
       const file = LIBRARY_FILES.get(args.path)
+      if (FOR_APPLICATIONS.test(args.path))
+        return { errors: [{ text: `"${args.path}" is for applications: a contract imports "psephos/contract"` }] }
       return file === undefined ? undefined : { path: file, namespace: LIBRARY }
     })
     build.onLoad({ filter: /./, namespace: LIBRARY }, async (args) => ({
@@ -123,7 +126,8 @@ function describe({ text, location, detail }: Message, entry: string): BuildErro
   }
   if (!location || location.file.endsWith(ENTRY)) return new BuildError(`${shown}: ${text}`)
   const file = relativePath('.', path.resolve(path.dirname(entry), location.file))
-  return new BuildError(`${file}:${location.line}:${location.column + 1}: ${text}`)
+  const cause = text.startsWith('Top-level await') ? 'contract code is synchronous, and cannot await' : text
+  return new BuildError(`${file}:${location.line}:${location.column + 1}: ${cause}`)
 }
 
 /** Bundles a contract or policy with the guest runtime. The same sources give the same bytes, wherever they lie. */

@@ -24,7 +24,7 @@ const BANK = `let count = 0; export default contract({
     random: method({}, () => Math.random()),
     count: method({}, () => ++count),
     spin: method({}, () => { for (;;) try { for (;;); } catch {} }),
-    later: method({}, async () => 1),
+    later: method({}, () => Promise.resolve(1)),
   },
   queries: {
     statement: query({ of: t.user() }, (ctx, { of }) => ctx.user(of), { allow: (ctx, { of }) => of !== 'bob@globex' }),

@@ -133,6 +133,10 @@ test.each([
   ],
   ["policy({ name: 'p', governs: ['a'], requires() {} })", /no option named requires/],
   ["policy({ name: 'p', governs: ['_registry'], require: () => forbid('NEVER') })", /cannot be governed/],
+  ["contract({ name: 'a', methods: { m: method({}, async () => 1) } })", 'this method is async'],
+  ["contract({ name: 'a', async init() {} })", 'init is async'],
+  ["contract({ name: 'a', methods: { m: method(t.object({}), () => 1) } })", 'with no t.object around'],
+  ["contract({ name: 'a', state: { a: t.string() } })", 'must be made by table(schema)'],
 ])('%s does not build', async (definition, message) => {
   await expect(build(`export default ${definition}`)).rejects.toThrow(message)
 })

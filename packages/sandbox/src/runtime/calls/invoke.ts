@@ -58,7 +58,10 @@ export function isAllowed(session: Session, { deployed, callable, args }: Target
 }
 
 export function notAllowed({ caller }: Session, { deployed, callable }: Target): string {
-  return `${caller.id} may not call ${deployed.record.name}.${callable.name}`
+  const roles = [callable.allow].flat().flatMap((grantee) => (typeof grantee === 'object' ? grantee : []))
+  const open = roles.slice(0, 5).map(({ role, member }) => (member ? `${role} at ${member}` : role))
+  const hint = open.length > 0 ? `, which admits the role ${open.join(' or ')}` : ''
+  return `${caller.id} may not call ${deployed.record.name}.${callable.name}${hint}`
 }
 
 /** Runs a call and then the `require` hooks that govern it, and gives its result as value text. */

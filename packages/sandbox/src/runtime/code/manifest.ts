@@ -126,7 +126,7 @@ function checkAudience(audience: unknown, special: string): void {
   if (audience === 'everyone' || audience === special) return
   ensure(
     Array.isArray(audience),
-    `expected 'everyone', '${special}', or an array of users, members and { role, member }`,
+    `expected 'everyone', ${special === 'custom' ? 'a function' : `'${special}'`}, or an array of users, members and { role, member }`,
   )
   for (const grantee of audience as unknown[]) {
     if (typeof grantee === 'string') ensure(isUserOrMember(grantee), `${quote(grantee)} is neither a user nor a member`)
