@@ -1,10 +1,9 @@
-import { readFile } from 'node:fs/promises'
-import { buffer } from 'node:stream/consumers'
 import { fromPlainJson, InvalidValue, own, quote } from '@psephos/core'
 import { PsephosError, type Ledger } from '@psephos/sdk'
 import type { Command } from 'commander'
 import { UsageError } from '../frame/command.js'
 import { connectionOptions } from '../frame/connection.js'
+import { JSON_SOURCES, readJsonArgument } from '../frame/json-argument.js'
 
 export type TargetArguments = [target: string, json: string | undefined]
 
@@ -18,23 +17,13 @@ export interface Target {
 export function targetArguments(command: Command, kind: 'method' | 'query'): Command {
   return connectionOptions(command)
     .argument(`<contract.${kind}>`)
-    .argument(
-      '[arguments]',
-      'a JSON object, with bigints and base64url bytes in quotes; @file; or - for standard input',
-    )
+    .argument('[arguments]', `a JSON object, with bigints and base64url bytes in quotes; ${JSON_SOURCES}`)
 }
 
 export async function readTarget(target: string, given = '{}'): Promise<Target> {
   const [, contract, name] = /^([^.]+)\.(.+)$/.exec(target) ?? []
   if (!contract || !name) throw new UsageError(`expected a name such as token.transfer, got ${quote(target)}`)
-  const bytes =
-    given === '-' ? await buffer(process.stdin) : given[0] === '@' ? await readFile(given.slice(1)) : undefined
-  try {
-    return { contract, name, json: JSON.parse(bytes ? new TextDecoder('utf-8', { fatal: true }).decode(bytes) : given) }
-  } catch (error) {
-    const example = `'{"to":"bob@member-2"}'`
-    throw new UsageError(`the arguments are not JSON in UTF-8 (${(error as Error).message}): write them as ${example}`)
-  }
+  return { contract, name, json: await readJsonArgument(given) }
 }
 
 /** The arguments, typed as the deployed contract declares them. */

@@ -93,7 +93,7 @@ export async function examine(dir: string): Promise<Finding[]> {
   const findings = [
     await attempt('node', () => checkNode(status)),
     await attempt('key', () => checkKeyMode(dir).then(() => 'not open to other users')),
-    await attempt('settings', async () => `for ${Object.keys(await readSettings(dir)).join(', ') || 'no policy'}`),
+    await attempt('settings', async () => Object.keys(await readSettings(dir)).join(', ') || 'none are set'),
     await attempt('voters', async () => `${(await loadVoters(dir, folder.config.voters)).length} loaded`),
     await attempt('disk', () => checkDisk(folder)),
     await attempt('clock', () => checkClock(folder, status)),

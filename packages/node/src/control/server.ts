@@ -15,7 +15,7 @@ export interface Controls {
   job(name: JobName, request: unknown): AsyncIterable<string>
 }
 
-export const SETTINGS_BYTES = 16 * 1024 * 1024
+const SETTINGS_BYTES = 16 * 1024 * 1024
 
 /**
  * How `psephos` commands reach a running node: a port of its own on loopback, whatever the configuration says, and a

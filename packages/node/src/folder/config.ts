@@ -48,7 +48,7 @@ const fileSchema = v.strictObject({ ...stamp('psephos-node'), ...fields })
 export type NodeConfig = v.InferOutput<v.ObjectSchema<typeof fields, undefined>>
 
 /** `httpPort` is overridden by `PSEPHOS_HTTP_PORT`. */
-export function variableOf(field: string): string {
+function variableOf(field: string): string {
   return `PSEPHOS_${field.replace(/[A-Z]/g, '_$&').toUpperCase()}`
 }
 

@@ -1,19 +1,12 @@
-import { readFile } from 'node:fs/promises'
 import { findRunningNode, setSettingsOffline } from '@psephos/node'
 import { defineCommand, UsageError } from '../../frame/command.js'
+import { JSON_SOURCES, readJsonArgument } from '../../frame/json-argument.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
 
 /** A number that JSON.parse would round is refused, for a limit must not change on its way in. */
-function parseSettings(text: string): unknown {
-  try {
-    return JSON.parse(text, (key, value) => {
-      if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value
-      throw new UsageError(`${key}: write a number this large in quotes`)
-    })
-  } catch (error) {
-    if (error instanceof UsageError) throw error
-    throw new UsageError(`the settings are not JSON (${(error as Error).message}): put them in single quotes`)
-  }
+function refuseRounded(key: string, value: unknown): unknown {
+  if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value
+  throw new UsageError(`${key}: write a number this large in quotes`)
 }
 
 export default defineCommand<FolderOptions & { inAdvance?: boolean }, [policy: string, json: string]>({
@@ -21,13 +14,11 @@ export default defineCommand<FolderOptions & { inAdvance?: boolean }, [policy: s
   configure: (command) =>
     command
       .argument('<policy>', "the policy's name")
-      .argument('<json>', 'all of its settings, or @FILE to read them from a file')
+      .argument('<json>', `all of its settings, as a JSON object; ${JSON_SOURCES}`)
       .addOption(dirOption())
       .option('--in-advance', 'accept a policy that is not deployed yet, so that the first vote on it has them'),
   async run(output, { dir, inAdvance }, policy, json) {
-    const settings = parseSettings(
-      json.startsWith('@') ? new TextDecoder().decode(await readFile(json.slice(1))) : json,
-    )
+    const settings = await readJsonArgument(json, refuseRounded)
     const node = await findRunningNode(dir)
     const change = { policy, settings, inAdvance }
     await (node ? node.setSettings(change) : setSettingsOffline(dir, change))

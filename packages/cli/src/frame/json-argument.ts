@@ -1,0 +1,30 @@
+import { readFile } from 'node:fs/promises'
+import { buffer } from 'node:stream/consumers'
+import { UsageError } from './command.js'
+
+export const JSON_SOURCES = '@FILE; or - for standard input'
+
+async function textOf(given: string, source: string): Promise<string> {
+  const bytes = await (given === '-' ? buffer(process.stdin) : readFile(source)).catch(({ code, message }) => {
+    throw new UsageError(code === 'ENOENT' ? `${source} does not exist` : `cannot read ${source}: ${message}`)
+  })
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
+  } catch {
+    throw new UsageError(`${source} is not UTF-8 text: save it as UTF-8`)
+  }
+}
+
+/** JSON that is typed on the command line, or named there as `@FILE` or `-`. */
+export async function readJsonArgument(given: string, reviver?: Parameters<JSON['parse']>[1]): Promise<unknown> {
+  const source = given === '-' ? 'standard input' : given[0] === '@' ? given.slice(1) : undefined
+  const text = source === undefined ? given : await textOf(given, source)
+  try {
+    return JSON.parse(text, reviver)
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error
+    if (source) throw new UsageError(`${source} is not JSON: ${error.message}`)
+    const advice = `quote it for your shell, as in '{"to":"bob@member-2"}', or name a file as @FILE`
+    throw new UsageError(`the argument is not JSON (${error.message}): ${advice}`)
+  }
+}
