@@ -12,7 +12,8 @@ export { loadKey, saveKey } from './keys/index.js'
 
 /** Connects to every member of a profile, or through a gateway. */
 export async function connect(options: ConnectOptions): Promise<Ledger> {
-  const profile = typeof options?.profile === 'string' ? await loadProfile(options.profile) : options?.profile
+  const given = options?.profile
+  const profile = typeof given === 'string' || given instanceof URL ? await loadProfile(given) : given
   return connectBy({ ...options, profile }, overLibp2p)
 }
 

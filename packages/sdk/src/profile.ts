@@ -11,7 +11,7 @@ export const addressSchema = v.pipe(
   ),
 )
 
-export const memberSchema = v.object({
+const memberSchema = v.object({
   name: v.pipe(v.string(), v.maxLength(64)),
   key: hex32,
   addresses: v.pipe(v.array(addressSchema), v.maxLength(8), v.readonly()),

@@ -15,6 +15,28 @@ describe('on a virtual clock', () => {
     expect(error).toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringContaining('1048576') })
   })
 
+  test('a burst makes a block that is larger than any frame, which seals and can be fetched', async () => {
+    const auditor = (await testLedger({ contracts: CONTRACTS, members: 1 })).as('auditor')
+    const text = 'x'.repeat(LIMITS.argumentsLength - 100)
+    const count = LIMITS.frameBytes / LIMITS.argumentsLength + 2
+    const sent = await Promise.all(Array.from({ length: count }, () => auditor.contract('vault').measure({ text })))
+    const { transactions } = await auditor.block(await auditor.height())
+    expect(transactions.map(({ id }) => id).sort()).toEqual(sent.map(({ id }) => id).sort())
+    expect(transactions.every(({ calls }) => calls[0].args.text === text)).toBe(true)
+  })
+
+  test.each([
+    [17, 'options'],
+    ['invoice-17', 'options'],
+    [null, 'options'],
+    [{ signal: new AbortController() }, 'signal'],
+  ])('%j in place of options is refused, and nothing is paid', async (options, path) => {
+    const vault = (await testLedger({ contracts: CONTRACTS, members: 1 })).as('alice').contract('vault')
+    const error = await failure(vault.mint({ to: ALICE, amount: 1n }, options))
+    expect(error).toMatchObject({ code: 'INVALID_ARGUMENT', path })
+    expect(await vault.balance({ account: ALICE })).toBe(0n)
+  })
+
   test('more reads at once than a member takes from one key all succeed', async () => {
     const alice = (await testLedger({ contracts: CONTRACTS })).as('alice')
     const vault = alice.contract('vault')

@@ -71,6 +71,11 @@ describe.each([
   })
 })
 
+test('a gateway of another network is named as such', async () => {
+  const error = await failure(through(network.nodes[0].http, { genesisHash: '0'.repeat(64), timeoutMs: 2000 }))
+  expect(error).toMatchObject({ code: 'UNAVAILABLE', message: expect.stringContaining('another network') })
+})
+
 describe('a gateway that lies', () => {
   test('about a result is not believed, and another takes its place', async () => {
     globalThis.WebSocket = undefined

@@ -42,6 +42,8 @@ export interface ClientOptions {
 
 /** The driver: it runs any number of callers' transactions and reads over one link to each member. */
 export class Client implements LinkListener {
+  /** The last that was about no request, as when a node belongs to another network. */
+  refusal: MessageOf<'refused'> | undefined
   readonly #options: ClientOptions
   readonly #verifier: Verifier
   readonly #outbox: Outbox
@@ -166,6 +168,7 @@ export class Client implements LinkListener {
       case 'refused':
         // Our epoch or our time may be out of date, and a replica that refuses is not worth waiting for.
         if (message.about && this.#options.clock.monotonicUs() - this.#lastHelloUs > 100_000) this.#hello(this.#open)
+        if (!message.about) this.refusal = message
         this.#slow.add(from)
         return listeners.get(message.about)?.receive(message, from)
     }

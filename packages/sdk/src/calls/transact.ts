@@ -61,7 +61,7 @@ function receiptOf(
   if (id === ownId || receipt.opening.outcome.type !== 'proposed') return settle(conclude(caller, id, receipt, isBatch))
   // The first call under this key was parked. It may have been enacted since, so not knowing is no proof of anything.
   return followProposal(caller, id, receipt, wait, isBatch).then(settle, (cause: unknown) => {
-    const message = `this idempotency key made proposal ${id}, whose state could not be read: ask ledger.status`
+    const message = `this idempotency key made proposal ${id}, whose state could not be read: ask for its status`
     throw new PsephosError('OUTCOME_UNKNOWN', message, { id, proposalId: id, cause })
   })
 }
@@ -108,7 +108,7 @@ function errorOf(
       const detail = refusal ? ` (one member said: ${refusal.detail})` : caller.session.problems()
       const message =
         `${caller.interruption(wait) ?? `no decision came in time${detail}`}, and the transaction may yet commit: ` +
-        `ask ledger.status('${id}'), or repeat a call that had an idempotencyKey`
+        `ask for the status of ${id}, or repeat a call that had an idempotency key`
       const retryAfterMs = refusal?.retryAfterMs || undefined
       const deadline = Math.ceil(deadlineUs / 1000)
       return new PsephosError('OUTCOME_UNKNOWN', message, { id, deadline, retryAfterMs, cause: wait.signal?.reason })

@@ -44,6 +44,9 @@ export function encodeBatch(calls: readonly PreparedCall[]): Call[] {
 
 /** A misspelt `idempotencyKey` would otherwise pay twice, with nothing said. */
 export function checkOptions(options: object, known: readonly string[]): void {
+  if (typeof options !== 'object' || options === null) {
+    throw invalidArgument('options', `expected an object, with any of: ${known.join(', ')}`)
+  }
   for (const name in options) {
     if (known.includes(name) || options[name as keyof object] === undefined) continue
     throw invalidArgument(name, `no such option here; the options are: ${known.join(', ')}`)

@@ -59,6 +59,9 @@ export class Caller {
     if (typeof timeoutMs !== 'number' || !(timeoutMs > 0 && timeoutMs <= LIMITS.deadlineMs)) {
       throw invalidArgument('timeoutMs', `expected a number of milliseconds above 0, up to ${LIMITS.deadlineMs}`)
     }
+    if (signal && typeof signal.addEventListener !== 'function') {
+      throw invalidArgument('signal', "expected an AbortSignal, such as an AbortController's signal")
+    }
     return { endUs: this.session.clock.monotonicUs() + timeoutMs * 1000, signal }
   }
 
@@ -137,7 +140,7 @@ export class Caller {
     if (session.client.isReady) return
     const failure = await this.run<{ error: unknown } | undefined>(wait, (done) => {
       const end = (result?: { error: unknown }): void => (cancel(), done(result))
-      const abandon = (): void => end({ error: this.unavailable(wait) })
+      const abandon = (): void => end({ error: this.unavailable(wait, session.client.refusal) })
       const cancel = session.clock.after(this.remainingMs(wait), abandon)
       session.ready.then(
         () => end(),

@@ -15,7 +15,7 @@ import { Session } from './session.js'
 export interface ConnectOptions extends WaitOptions {
   signer: Signer
   /** The network's profile. On Node.js, also the path of its file. */
-  profile?: Profile | string
+  profile?: Profile | string | URL
   /** The URL of a node's HTTP server, to go through its gateway. Of several, the next replaces one that fails. */
   gateway?: string | readonly string[]
   /** The one thing that is trusted. Get it from your own member, never from the gateway. */

@@ -5,7 +5,7 @@ import { FileError, parseJsonFile } from './json.js'
 
 /** @param remedy What to do if the file does not exist. */
 export async function readJsonFile<S extends v.GenericSchema>(
-  path: string,
+  path: string | URL,
   schema: S,
   remedy: string,
 ): Promise<v.InferOutput<S>> {
@@ -13,7 +13,7 @@ export async function readJsonFile<S extends v.GenericSchema>(
     if (error.code === 'ENOENT') throw new FileError(`${path} does not exist: ${remedy}`, { cause: error })
     throw new FileError(`cannot read ${path}: ${error.message}`, { cause: error })
   })
-  return parseJsonFile(schema, new TextDecoder().decode(bytes), path)
+  return parseJsonFile(schema, new TextDecoder().decode(bytes), String(path))
 }
 
 export interface WriteOptions {

@@ -1,9 +1,11 @@
 import * as v from 'valibot'
+import { PsephosError } from '../error.js'
 
 /** A file that is missing or wrong. The message is one line that names it and the cause. */
-export class FileError extends Error {
-  override name = 'FileError'
-  readonly code = 'INVALID_FILE'
+export class FileError extends PsephosError {
+  constructor(message: string, options?: ErrorOptions) {
+    super('INVALID_FILE', message, options)
+  }
 }
 
 export const hex32 = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/, 'expected 64 lower-case hex digits'))

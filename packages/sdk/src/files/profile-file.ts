@@ -1,7 +1,7 @@
 import { profileSchema, type Profile } from '../profile.js'
 import { readJsonFile } from './disk.js'
 
-export function loadProfile(path: string): Promise<Profile> {
+export function loadProfile(path: string | URL): Promise<Profile> {
   return readJsonFile(
     path,
     profileSchema,

@@ -1,6 +1,6 @@
 import { LEDGER } from '@psephos/core/values'
 import type { CallOptions, WaitOptions } from '../calls/types.js'
-import { PsephosError } from '../error.js'
+import { invalidArgument, PsephosError } from '../error.js'
 import type { Ledger } from '../ledger.js'
 import { decide, type Decision } from './decision.js'
 
@@ -51,6 +51,9 @@ export class Contracts {
 
   /** Uploads the artifacts, and proposes that they go live together. Gives nothing if all of them already are. */
   async deploy(artifacts: readonly Artifact[], options: WaitOptions = {}): Promise<Decision<Deployment[]> | undefined> {
+    if (!Array.isArray(artifacts) || !artifacts.every((artifact) => typeof artifact?.code === 'string')) {
+      throw invalidArgument('artifacts', 'expected an array of what `psephos contract build` writes, parsed as JSON')
+    }
     const codes: string[] = []
     for (const artifact of artifacts) codes.push((await this.#registry.upload({ artifact }, options)).result)
     const changed: string[] = await this.#registry.notLive({ codes }, options)

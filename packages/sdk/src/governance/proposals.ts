@@ -1,4 +1,5 @@
 import type { CallOptions, WaitOptions } from '../calls/types.js'
+import { checkOptions } from '../calls/values.js'
 import { PsephosError } from '../error.js'
 import type { Ledger } from '../ledger.js'
 import { resultOf } from '../receipts/outcome.js'
@@ -32,9 +33,9 @@ export class Proposals {
   }
 
   /** The open ones, the soonest to expire first; with `all`, ended ones too, the newest first. */
-  async list({ all, limit = 1000, ...options }: WaitOptions & { all?: boolean; limit?: number } = {}): Promise<
-    ProposalSummary[]
-  > {
+  async list(given: WaitOptions & { all?: boolean; limit?: number } = {}): Promise<ProposalSummary[]> {
+    checkOptions(given, ['all', 'limit', 'timeoutMs', 'signal'])
+    const { all, limit = 1000, ...options } = given
     const found: ProposalSummary[] = []
     let after: string | undefined
     do {

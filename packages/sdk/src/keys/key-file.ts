@@ -3,7 +3,7 @@ import { FileError, readJsonFile, writeJsonFile } from '../files/index.js'
 import type { Decrypter } from '../secrets/x25519.js'
 import { keyFileOf, keyFileSchema, openKeyFile, type KeyFile, type KeyOptions } from './key-format.js'
 
-function readKeyFile(path: string): Promise<KeyFile> {
+function readKeyFile(path: string | URL): Promise<KeyFile> {
   return readJsonFile(path, keyFileSchema, 'check the path, or make a key with `psephos key new`')
 }
 
@@ -13,8 +13,8 @@ export async function saveKey(path: string, key: KeyPair, { passphrase }: KeyOpt
   await writeJsonFile(path, await keyFileOf(key, passphrase), { secret: true })
 }
 
-export async function loadKey(path: string, { passphrase }: KeyOptions = {}): Promise<KeyPair & Decrypter> {
-  return openKeyFile(await readKeyFile(path), path, passphrase)
+export async function loadKey(path: string | URL, { passphrase }: KeyOptions = {}): Promise<KeyPair & Decrypter> {
+  return openKeyFile(await readKeyFile(path), String(path), passphrase)
 }
 
 /** Needs no passphrase. */

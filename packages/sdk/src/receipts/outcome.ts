@@ -24,7 +24,7 @@ export function errorOfOutcome(
 ): PsephosError {
   if (outcome.type === 'proposed') {
     const { proposalId } = outcome
-    const message = `this call needs people's approval, and is parked as proposal ${proposalId}: see ledger.proposals`
+    const message = `this call needs people's approval, and is parked as proposal ${proposalId}, which takes effect once they approve it`
     return new PsephosError('NEEDS_APPROVAL', message, { ...details, proposalId })
   }
   const { kind, reason, message, data } = outcome

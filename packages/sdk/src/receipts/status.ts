@@ -133,7 +133,7 @@ export async function proof(caller: Caller, given: string, options: ProofOptions
     finding = await inquire(caller, question, wait, true)
   }
   const { id } = question
-  if ('reports' in finding) throw new PsephosError('NOT_FOUND', `${id} has not committed: see ledger.status`, { id })
+  if ('reports' in finding) throw new PsephosError('NOT_FOUND', `${id} has not committed: ask for its status`, { id })
   const { genesis, epochs } = caller.session.client
   return proofOf(id, finding.evidence, genesis, epochs)
 }
