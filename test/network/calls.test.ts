@@ -1,11 +1,12 @@
 import { readdirSync, statSync } from 'node:fs'
 import { get } from 'node:http'
+import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals'
 import { LIMITS } from '@psephos/core'
 import { decodeFrame } from '@psephos/protocol'
 import { openTransport } from '@psephos/transport'
 import { generateKey } from 'psephos'
-import { sharedHead, startCluster, TOKEN, until } from '../cluster/index.js'
+import { root, sharedHead, startCluster, TOKEN, until } from '../cluster/index.js'
 import { connectTapped, holds, TALLY } from './support.js'
 
 const ALICE = 'alice@member-1'
@@ -14,7 +15,7 @@ const CAROL = 'carol@member-3'
 
 let cluster, alice, coin, tally
 beforeAll(async () => {
-  cluster = await startCluster({ files: [...TOKEN, TALLY] })
+  cluster = await startCluster({ files: [...TOKEN, TALLY, join(root, 'test/network/contracts/rooms.ts')] })
   alice = await cluster.connect('alice')
   coin = alice.contract('token')
   tally = alice.contract('tally')
@@ -76,6 +77,15 @@ test('100 callers that each add 1 to one key make 100, and none sees a conflict'
   await Promise.all(callers.map(({ ledger }) => ledger.close()))
   expect(new Set(receipts.map(({ result }) => result)).size).toBe(100)
   expect(await tally.count({ key: 'hot' })).toBe(100)
+})
+
+test.each(['scanned', 'indexed'])('60 callers that each book the %s room unless it has 10 make 10', async (room) => {
+  const callers = await Promise.all(['alice', 'bob', 'carol'].map((user) => connectTapped(cluster, user)))
+  const book = (_, index) => callers[index % 3].ledger.contract('rooms').book({ room })
+  const receipts = await Promise.all(Array.from({ length: 60 }, book))
+  await Promise.all(callers.map(({ ledger }) => ledger.close()))
+  expect(receipts.filter(({ result }) => result)).toHaveLength(10)
+  expect(await alice.contract('rooms').booked({ room })).toBe(10)
 })
 
 test('chance, the clock and module variables cannot make replicas differ', async () => {

@@ -1,4 +1,13 @@
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { get } from 'node:https'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
@@ -147,6 +156,24 @@ test('a node that is short of disk does not vote, and says so', async () => {
   expect(conditions).toContain('DISK_LOW')
   expect((await fetch(`${http}/readyz`)).status).toBe(503)
   expect(await node.stop()).toBe(0)
+})
+
+test('a node whose disk has no room left stands still, and votes again once it has', async () => {
+  // A folder that cannot be measured counts as full, so taking this link away fills the disk.
+  const { cwd, env, node: real } = machines[3]
+  const link = join(cwd, 'link')
+  symlinkSync(real.dir, link)
+  const node = new ClusterNode({ member: real.member, dir: link, http: undefined })
+  try {
+    await node.start({ env })
+    rmSync(link)
+    await until('it is full', async () => (await real.status()).conditions.includes('DISK_LOW'))
+    expect((await tally.increment({ key: 'full' })).certificate.signers).not.toContain(node.member)
+    symlinkSync(real.dir, link)
+    await until('it signs', async () => (await tally.increment({ key: 'full' })).certificate.path === 'fast')
+  } finally {
+    await node.stop()
+  }
 })
 
 test("a voter in a node's configuration has its say, and one that is missing stops the node", async () => {
