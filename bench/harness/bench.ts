@@ -105,10 +105,10 @@ export class Bench {
   }
 
   /** Does nothing unless a replica has started since the last time. */
-  async warm(step: Step, share = 1): Promise<void> {
+  async warm(step: Step, { share = 1, outstanding = WARM_UP.outstanding } = {}): Promise<void> {
     if (!this.#isCold) return
     this.#isCold = false
-    const load = new Load(WARM_UP.outstanding, step)
+    const load = new Load(outstanding, step)
     const endMs = performance.now() + this.scaled(share * WARM_UP.longestMs)
     await load.reach(this.scaled(share * WARM_UP.requests), endMs)
     await load.stop()

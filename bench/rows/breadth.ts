@@ -17,7 +17,7 @@ const row = (name: string, about: string, time: (bench: Bench) => Promise<Figure
   network,
   async measure(bench) {
     const { put } = bench.cluster.auditor.contract<typeof shelf>('shelf')
-    await bench.warm((lane) => put({ key: 100 + lane, text: 'a short note' }), WARM_UP_SHARE)
+    await bench.warm((lane) => put({ key: 100 + lane, text: 'a short note' }), { share: WARM_UP_SHARE })
     return time(bench)
   },
 })
