@@ -22,7 +22,7 @@ export function idOf(attempt: Attempt): AttemptId {
 }
 
 /** The transaction id of an attempt that has been checked. */
-export function transactionIdOf(network: Hex, attempt: Attempt): Hex {
+export function transactionIdOf(network: Hex, attempt: Pick<Attempt, 'intent' | 'byCaller'>): Hex {
   return attempt.byCaller?.statement.id ?? hashIntent(network, attempt.intent)
 }
 

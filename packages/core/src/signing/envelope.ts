@@ -165,3 +165,8 @@ export function decodeEnvelope<T>(codec: Codec<T, Tables>, encoded: string): T {
   })
   return codec.read(body, tables)
 }
+
+/** The body alone, of an envelope that this process has stored, by a codec that skips its signed statements. */
+export function decodeEnvelopeBody<T>(codec: Codec<T>, encoded: string): T {
+  return codec.read((parseJson(encoded) as unknown[]).at(-1), undefined)
+}

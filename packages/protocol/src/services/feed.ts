@@ -4,12 +4,11 @@ import {
   mayReadEvent,
   mayReadRow,
   parseStateKey,
-  timeOf,
   transactionIdOf,
   type TableManifest,
-  type Transaction,
 } from '@psephos/core'
 import { Inadmissible } from '../execution/executor.js'
+import { deedsIn, type Deed } from './deeds.js'
 import type { Reading, Service } from './reading.js'
 import type { FEED, FeedEntry, FeedPage, HEADER, Position } from './topics.js'
 
@@ -21,7 +20,7 @@ const BLOCK_COST = 4
 
 type Question = Parameters<Service<typeof FEED>>[1]
 type Parts = Partial<Pick<FeedEntry, 'events' | 'writes' | 'request'>>
-type Select = (transaction: Pick<Transaction, 'attempt' | 'effects'>) => Parts | undefined
+type Select = (transaction: Deed) => Parts | undefined
 
 /** Gathers entries up to the size of a page. Where it ends depends on the ledger alone, so members agree. */
 export class PageWriter {
@@ -36,7 +35,7 @@ export class PageWriter {
   }
 
   /** With no transaction, a row of the genesis. */
-  add({ height, index }: Position, transaction: Transaction | undefined, parts: Parts): void {
+  add({ height, index }: Position, transaction: Deed | undefined, parts: Parts): void {
     const { events = [], writes = [], request = null } = parts
     const { caller: reader, network, genesis } = this.reading
     const caller = transaction?.effects.caller
@@ -44,7 +43,7 @@ export class PageWriter {
       height,
       index,
       id: transaction ? transactionIdOf(network, transaction.attempt) : null,
-      timeUs: transaction ? timeOf(transaction.certificate.attempt) : genesis.timeMs * 1000,
+      timeUs: transaction ? transaction.attempt.timeUs : genesis.timeMs * 1000,
       caller: caller !== undefined && (caller === reader.id || isOverseer(reader)) ? caller : null,
       events,
       writes,
@@ -87,7 +86,7 @@ function rowFilter(reading: Reading, { contract, name }: Question): (stateKey: s
   }
 }
 
-function writesOf({ effects }: Pick<Transaction, 'effects'>, wanted: (key: string) => boolean): FeedEntry['writes'] {
+function writesOf({ effects }: Deed, wanted: (key: string) => boolean): FeedEntry['writes'] {
   return effects.writes.flatMap((write, number) => (wanted(write[0]) ? [[number, ...write] as const] : []))
 }
 
@@ -128,7 +127,7 @@ export const feed: Service<typeof FEED> = async (reading, question) => {
     const { header, chunkStarts } = reading.block(height)
     while (index < header.size) {
       const chunk = chunkStarts.findLastIndex((start) => start <= index)
-      for (const transaction of reading.chunk(height, chunk).slice(index - chunkStarts[chunk]!)) {
+      for (const transaction of deedsIn(reading, height, chunk).slice(index - chunkStarts[chunk]!)) {
         if (page.isFull) return { entries: page.entries, next: { height, index } }
         const parts = select(transaction)
         if (parts) page.add({ height, index }, transaction, parts)
