@@ -22,6 +22,7 @@ function replica(rules = {}) {
     quota: createQuota(rules),
     executor: { standing: (key) => (key.includes('@') ? user(key) : undefined) },
     isMember: () => false,
+    waste: { excuse() {} },
   }
   parts.strangers = new Strangers(parts)
   const gate = new Gate(parts)
@@ -97,4 +98,22 @@ test("a first frame may be a large one; once strangers' budget is spent, a small
   expect(strangers.admitsFrame(link, large)).toBe(false)
   expect(strangers.admitsFrame(link, 2000) && strangers.handle(link, () => ask('a@m', { link }))).toBe(true)
   expect(strangers.admitsFrame(link, large)).toBe(true)
+})
+
+test("attempts that a member forwards count towards its node's share", () => {
+  const { parts, gate, ask } = setUp()
+  ask('alice@acme')
+  const forward = () => gate.forwarded({ remoteKey: 'node@globex' }, 1e6).account
+  const ends = []
+  const runs = [forward(), ask('alice@acme').account].map((account) =>
+    gate.metered(
+      account,
+      0,
+      () => ends.push('run'),
+      () => ends.push('shed'),
+    ),
+  )
+  parts.nowUs += 300_000
+  for (const run of runs) run()
+  expect(ends).toEqual(['shed', 'run'])
 })
