@@ -7,18 +7,36 @@ import { readSamples, runSamples } from './samples.js'
 
 const pages = [
   ...readdirSync(root),
+  ...readdirSync(`${root}examples`).map((name) => `examples/${name}/README.md`),
   ...readdirSync(`${root}docs`, { recursive: true }).map((file) => `docs/${file}`),
-].filter((file) => file.endsWith('.md'))
+].filter((file) => file.endsWith('.md') && existsSync(root + file))
+
+/** As GitHub names them. */
+function anchorsOf(file) {
+  const headings = Lexer.lex(readFileSync(file, 'utf8')).filter(({ type }) => type === 'heading')
+  return headings.map(({ text }) =>
+    text
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  )
+}
+
+function leadsSomewhere(page, href) {
+  const [target, anchor] = href.split('#')
+  const file = target ? path.join(root, page, '..', target) : root + page
+  return existsSync(file) && (!anchor || anchorsOf(file).includes(anchor))
+}
 
 describe.each(pages)('%s', (page) => {
   const markdown = readFileSync(root + page, 'utf8')
 
-  test('links only to files that exist', () => {
+  test('links only to files and headings that exist', () => {
     const targets = []
     walkTokens(Lexer.lex(markdown), ({ type, href }) => {
-      if ((type === 'link' || type === 'image') && !/^(\w+:|#)/.test(href)) targets.push(href.split('#')[0])
+      if ((type === 'link' || type === 'image') && !/^\w+:/.test(href)) targets.push(href)
     })
-    expect(targets.filter((target) => !existsSync(path.join(root, page, '..', target)))).toEqual([])
+    expect(targets.filter((href) => !leadsSomewhere(page, href))).toEqual([])
   })
 
   if (/^\s*```(ts|typescript|\w+ \w)/m.test(markdown)) {

@@ -153,16 +153,22 @@ describe('bad input', () => {
     const head = await sharedHead(cluster.nodes)
 
     const frames = ['nonsense', '[]', signed.slice(0, -9), '['.repeat(200_000), `"${'x'.repeat(9 * 2 ** 20)}"`]
-    const refusals = []
+    // By member, on its latest link: one that a busy machine drops is dialled again.
+    const byMember = new Map()
+    const refusals = () => [...byMember.values()].flat()
     const listener = {
-      opened: (link) => [...frames, signed.replace('meant', 'other')].forEach((frame) => link.send(frame)),
-      received: (_, frame) => refusals.push(...decodeFrame(frame).flatMap(({ why }) => why ?? [])),
+      opened(link) {
+        byMember.set(link.remoteKey, [])
+        for (const frame of [...frames, signed.replace('meant', 'other')]) link.send(frame)
+      },
+      received: (link, frame) =>
+        byMember.get(link.remoteKey).push(...decodeFrame(frame).flatMap(({ why }) => why ?? [])),
       closed() {},
     }
     const transport = await openTransport({ network: cluster.profile.genesisHash, listener })
     transport.setPeers(cluster.profile.members)
-    await until('each is refused', () => refusals.length === 6 * (frames.length + 1)).finally(() => transport.close())
-    expect(refusals.filter((why) => why === 'signature')).toHaveLength(6)
+    await until('each is refused', () => refusals().length === 6 * (frames.length + 1)).finally(() => transport.close())
+    expect(refusals().filter((why) => why === 'signature')).toHaveLength(6)
     expect(await sharedHead(cluster.nodes)).toBe(head)
   })
 

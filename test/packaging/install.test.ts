@@ -35,6 +35,11 @@ describe('psephos, from its tarball', () => {
     expect(await app.runTypeScript('client.ts')).toContain('minted 5n')
   })
 
+  test('makes a project in which the command works before anything is installed', async () => {
+    const build = 'node_modules/.bin/psephos contract build contracts/*.ts'
+    expect(await app.run(`psephos init my-app && cd my-app && ${build}`)).toContain('token-rules')
+  })
+
   test('builds the same code as the sources do', async () => {
     const { code } = await buildContract(`${root}examples/token/token.ts`)
     expect(await app.run('psephos query _ledger.contracts --as alice --json')).toContain(code)

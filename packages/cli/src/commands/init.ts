@@ -14,6 +14,11 @@ function packageName(folder: string): string {
   return name === undefined || name === 'psephos' ? 'my-app' : name
 }
 
+async function link(target: string, file: string): Promise<void> {
+  await mkdir(path.dirname(file), { recursive: true })
+  if (!existsSync(file)) await symlink(target, file, 'junction')
+}
+
 export default defineCommand<object, [folder: string]>({
   example: 'psephos init my-app',
   configure: (command) => command.argument('<folder>', 'where to make the project; no file is overwritten'),
@@ -29,9 +34,10 @@ export default defineCommand<object, [folder: string]>({
       await mkdir(path.dirname(path.join(folder, file)), { recursive: true })
       await writeFile(path.join(folder, file), text, { flag: 'wx' })
     }
-    const link = path.join(folder, 'node_modules', 'psephos')
-    await mkdir(path.dirname(link), { recursive: true })
-    if (!existsSync(link)) await symlink(home, link, 'junction')
+    const modules = path.join(folder, 'node_modules')
+    await link(home, path.join(modules, 'psephos'))
+    // Without it, `npx psephos` would look for a package of that name in the registry. Windows needs npm's own shims.
+    if (process.platform !== 'win32') await link('../psephos/dist/cli.js', path.join(modules, '.bin', 'psephos'))
 
     output.result({ folder, files: Object.keys(files).sort() }, [
       `Made ${given}. In that folder:`,
