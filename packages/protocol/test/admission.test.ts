@@ -101,7 +101,7 @@ test("a first frame may be a large one; once strangers' budget is spent, a small
 })
 
 test("attempts that a member forwards count towards its node's share", () => {
-  const { parts, gate, ask } = setUp()
+  const { parts, gate, ask } = replica()
   ask('alice@acme')
   const forward = () => gate.forwarded({ remoteKey: 'node@globex' }, 1e6).account
   const ends = []
