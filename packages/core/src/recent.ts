@@ -21,8 +21,9 @@ export class Recent<K, V> {
   }
 
   set(key: K, value: V): void {
+    const replaced = this.#young.get(key)
     this.#young.set(key, value)
-    this.#weight += this.weigh(key, value)
+    this.#weight += this.weigh(key, value) - (replaced === undefined ? 0 : this.weigh(key, replaced))
     if (this.#weight < this.capacity) return
     this.#old = this.#young
     this.#young = new Map()

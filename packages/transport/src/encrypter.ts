@@ -50,7 +50,18 @@ function writeWhole(socket: MessageStream): MessageStream {
   return socket
 }
 
-function bounded(secured: SecuredConnection): SecuredConnection {
+/** Noise's decoder ends every read by catching this. Its own is a new error each time, with a stack. */
+const NO_LENGTH_YET = new RangeError('expected two bytes of length')
+
+function readLength(data: { byteLength: number; getUint16(offset: number): number }): number {
+  if (data.byteLength < 2) throw NO_LENGTH_YET
+  return data.getUint16(0)
+}
+
+function tuned(secured: SecuredConnection): SecuredConnection {
+  const { decoder } = secured.connection as unknown as { decoder: { lengthDecoder: typeof readLength } }
+  decoder.lengthDecoder = readLength
+
   secured.connection.maxWriteBufferLength = CONNECTION_UNSENT_BYTES
   return secured
 }
@@ -60,7 +71,7 @@ export function encrypter(components: NoiseComponents): ConnectionEncrypter {
   const inner = noise({ crypto: sodiumCrypto })(components)
   return {
     protocol: inner.protocol,
-    secureInbound: (socket, options) => inner.secureInbound(writeWhole(socket), options).then(bounded),
-    secureOutbound: (socket, options) => inner.secureOutbound(writeWhole(socket), options).then(bounded),
+    secureInbound: (socket, options) => inner.secureInbound(writeWhole(socket), options).then(tuned),
+    secureOutbound: (socket, options) => inner.secureOutbound(writeWhole(socket), options).then(tuned),
   }
 }

@@ -2,7 +2,8 @@ import { parseBytes } from '@psephos/core/values'
 import { Failure } from '../failure.js'
 import { FAILED } from './calls.js'
 
-type Host = (op: number, a?: string, b?: string) => string | undefined
+/** The replica turns a 32-bit integer into text, which is slow in here. */
+type Host = (op: number, a?: string | number, b?: string) => string | undefined
 
 export let host: Host
 
@@ -21,7 +22,7 @@ export function connect(
 }
 
 /** Asks the replica. What it refuses is thrown here, so that the error has the contract's own line. */
-export function ask(op: number, a?: string, b?: string): unknown {
+export function ask(op: number, a?: string | number, b?: string): unknown {
   const answer = host(op, a, b)
   if (answer === undefined) return undefined
   if (answer[0] !== FAILED) return parse(answer)

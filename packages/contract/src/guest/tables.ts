@@ -9,8 +9,10 @@ export function tableOf(number: number, kind: TableManifest['kind']): object {
   const withKey = (verb: number) => {
     const op = base + verb
     const bareOp = op + BARE_KEY
-    return (key: unknown, value?: string) =>
-      typeof key === 'string' ? ask(bareOp, key, value) : ask(op, encodeValue(key), value)
+    return (key: unknown, value?: string) => {
+      if (typeof key === 'string') return ask(bareOp, key, value)
+      return ask(op, typeof key === 'number' && key === (key | 0) ? key | 0 : encodeValue(key), value)
+    }
   }
   const [read, test, write, erase, add] = [
     withKey(Verb.get),

@@ -4,8 +4,9 @@ import { KEYS, MARKER_PREFIX } from '../storage/layout.js'
 import type { Storage } from '../storage/storage.js'
 import { applyWrite, tableOf, type Entry } from './entry.js'
 
-const CACHED_LENGTH = 8 * 1024 * 1024
-const ENTRY_OVERHEAD = 200
+/** LevelDB answers reads by compacting the files that they pass over, so a miss costs several times the read itself. */
+const CACHED_LENGTH = 16 * 1024 * 1024
+const ENTRY_OVERHEAD = 64
 
 /** One read of a range stops at about this many characters. */
 export const SCAN_LENGTH = 64 * 1024 * 1024
@@ -26,20 +27,20 @@ export function decodeHistoryRow(stored: string): HistoryRow {
 
 /** State as of the last sealed block, on disk, under a bounded cache of hot keys. */
 export class SealedState {
-  readonly #cache = new Recent<string, Entry>(
-    CACHED_LENGTH,
-    (key, entry) => ENTRY_OVERHEAD + key.length + (entry?.value.length ?? 0),
-  )
+  /** Rows as they are stored, or empty if absent. The collector passes over plain strings quickly. */
+  readonly #cache = new Recent<string, string>(CACHED_LENGTH, (key, row) => ENTRY_OVERHEAD + key.length + row.length)
   readonly #changedAt = new Map<string, number>()
 
   constructor(private readonly storage: Storage) {}
 
   get(key: string): Entry {
-    // A marker is read once, so caching it would only push hot keys out.
-    if (key.startsWith(MARKER_PREFIX)) return this.#load(key)
-    let entry = this.#cache.get(key)
-    if (entry === undefined) this.#cache.set(key, (entry = this.#load(key)))
-    return entry
+    let row = this.#cache.get(key)
+    if (row === undefined) {
+      row = this.storage.get(KEYS.state(key)) ?? ''
+      // A marker is read once, so caching it would only push hot keys out.
+      if (!key.startsWith(MARKER_PREFIX)) this.#cache.set(key, row)
+    }
+    return row === '' ? null : decodeEntry(row)
   }
 
   scan({ from, to, limit, reverse }: Range, done: (rows: SealedRow[]) => void): void {
@@ -76,16 +77,12 @@ export class SealedState {
   }
 
   #store(key: string, entry: Entry, height: number, indices: number[]): void {
-    this.#cache.set(key, entry)
-    this.storage.set(KEYS.state(key), entry ? `${entry.version} ${entry.value}` : undefined)
+    const row = entry ? `${entry.version} ${entry.value}` : undefined
+    this.#cache.set(key, row ?? '')
+    this.storage.set(KEYS.state(key), row)
     if (key.startsWith('!')) return
     this.storage.set(KEYS.history(key, height), `${indices.join()} ${entry?.value ?? ''}`)
     this.#changedAt.set(tableOf(key), height)
-  }
-
-  #load(key: string): Entry {
-    const stored = this.storage.get(KEYS.state(key))
-    return stored === undefined ? null : decodeEntry(stored)
   }
 }
 

@@ -105,8 +105,7 @@ export class View implements StateWriter {
   }
 
   basis(): Pick<Effects, 'reads' | 'ranges'> {
-    const reads: [string, string][] = []
-    for (const [key, entry] of this.#reads) reads.push([key, entry?.version ?? ''])
+    const reads = [...this.#reads.keys()].map((key) => [key, this.#reads.get(key)?.version ?? ''] as const)
     return { reads, ranges: this.#ranges }
   }
 

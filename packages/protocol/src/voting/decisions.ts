@@ -38,6 +38,8 @@ export class Decisions {
 
     const record = known ?? attempts.ensure(id)
     record.certificate = certificate
+    record.signedVote = undefined
+
     attempts.charge(record, votesLength(certificate.votes))
     this.parts.waste.excuse(votesLength(certificate.votes))
     counters[`${pathOf(certificate)}${digest ? 'Commits' : 'Aborts'}`]++

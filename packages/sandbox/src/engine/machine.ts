@@ -156,8 +156,10 @@ export class Machine {
     if (count === 0 || tagOf(interpreter, values) !== Tag.int) throw threw('TypeError', 'a host call needs an integer')
     this.spend(COSTS.hostCall)
     const op = payloadOf(interpreter, values)
-    if (op < 0 && count > 1) return this.convert(op, values + VALUE_BYTES)
-    const a = count > 1 ? this.read(values + VALUE_BYTES) : undefined
+    const first = values + VALUE_BYTES
+    if (op < 0 && count > 1) return this.convert(op, first)
+    const isInteger = count > 1 && tagOf(interpreter, first) === Tag.int
+    const a = isInteger ? `${payloadOf(interpreter, first)}` : count > 1 ? this.read(first) : undefined
     const b = count > 2 ? this.read(values + 2 * VALUE_BYTES) : undefined
     this.settleFuel()
     this.inHost = true
