@@ -19,6 +19,7 @@ export interface Network {
   /** Members' clocks are spread evenly from this far behind to this far ahead, and the genesis allows for that. */
   readonly skewMs?: number
   readonly quotas?: NodeConfig['quotas']
+  readonly signatureThread?: NodeConfig['signatureThread']
 }
 
 export const LOOPBACK: Network = { members: 6 }
@@ -89,11 +90,11 @@ export class Cluster {
     return sdk.connect({ profile: this.profileApart(number), signer, timeoutMs: SETTLE_MS })
   }
 
-  /** Runs `work` with the first users each on a driver of its own. */
-  async apart<T>(count: number, work: (ledgers: Ledger[]) => Promise<T>): Promise<T> {
+  /** Runs `work` with the first users each on a driver of its own, or spread over fewer. */
+  async apart<T>(count: number, work: (ledgers: Ledger[]) => Promise<T>, drivers = count): Promise<T> {
     const ledgers: Ledger[] = []
     for (const signer of this.founded.users.slice(0, count))
-      ledgers.push(await this.connectApart(ledgers.length, signer))
+      ledgers.push(await this.connectApart(ledgers.length % drivers, signer))
     const result = await work(ledgers)
     await Promise.all(ledgers.map((ledger) => ledger.close()))
     return result

@@ -33,7 +33,10 @@ function buildContracts(): Promise<Artifact[]> {
 }
 
 /** Makes a node's folder at each site, with every benchmark contract and user in the genesis. */
-export async function found(sites: Site[], { skewMs = 0, quotas = {} }: Network): Promise<Founded> {
+export async function found(
+  sites: Site[],
+  { skewMs = 0, quotas = {}, signatureThread = 'auto' }: Network,
+): Promise<Founded> {
   const users = Array.from({ length: USERS }, () => sdk.generateKey())
   const auditor = sdk.generateKey()
   const officers = sites.map(() => sdk.generateKey())
@@ -66,7 +69,13 @@ export async function found(sites: Site[], { skewMs = 0, quotas = {} }: Network)
   })
   await Promise.all(
     sites.map(({ dir, port, httpPort }) =>
-      createFolder(dir, founded, { listen: [addressOf(port)], httpPort, quotas, explorerSignIn: 'unless-local' }),
+      createFolder(dir, founded, {
+        listen: [addressOf(port)],
+        httpPort,
+        quotas,
+        signatureThread,
+        explorerSignIn: 'unless-local',
+      }),
     ),
   )
   return { profile: profileOf(founded.genesis), users, auditor, officers }

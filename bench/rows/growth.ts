@@ -33,6 +33,16 @@ export const GROWTH_ROWS: ClusterRow[] = [
       return bench.cluster.apart(USERS, (ledgers) => bench.closedLoop(USERS, transfers.transfersThrough(ledgers)))
     },
   },
+  ...(['off', 'on'] as const).map((signatureThread) => ({
+    name: `thread-${signatureThread}`,
+    about: `transfers, 256 outstanding from four drivers, on a single replica with its signature thread ${signatureThread}`,
+    network: { members: 1, signatureThread },
+    async measure(bench: Bench) {
+      const transfers = await bench.use(governedTransfers)
+      // Some drivers' frames are checked while the others' are executed.
+      return bench.cluster.apart(USERS, (ledgers) => bench.closedLoop(256, transfers.transfersThrough(ledgers)), 4)
+    },
+  })),
   ...[11, 16].map((members) => ({
     name: `${members}-members`,
     about: `transfers among 20,000 accounts, on ${members} replicas`,

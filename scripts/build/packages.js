@@ -13,7 +13,7 @@ export const PACKAGES = [
       policies: 'contracts/policies/index.ts',
       testing: 'packages/testing/src/index.ts',
     },
-    commands: { cli: 'packages/cli/src/main.ts' },
+    commands: { cli: 'packages/cli/src/main.ts', 'signature-thread': 'packages/node/src/signatures/thread.ts' },
     browser: BROWSER,
   },
   { folder: `${root}packages/sdk/`, node: SDK, commands: {}, browser: BROWSER },

@@ -30,9 +30,13 @@ import { createHttpServer, listenHttp } from './http/server.js'
 import { NodeError } from './node-error.js'
 import { runWithSnapshots, watchForSnapshot, type Node } from './retention/rejoin.js'
 import type { NodeHost } from './retention/snapshot.js'
+import { Prechecker, wantsThread } from './signatures/prechecker.js'
 import type { NodeStatus } from './status.js'
 import { VERSION } from './version.js'
 import { createReplica, LiveSettings } from './replica.js'
+
+/** The build puts it beside this module. */
+const SIGNATURE_THREAD = new URL('./signature-thread.js', import.meta.url)
 
 /** One member's replica, or an observer, wired to LevelDB, libp2p and HTTP. It logs JSON to standard output. */
 export async function startNode(dir: string, keyOptions: KeyOptions = {}): Promise<Node> {
@@ -95,7 +99,9 @@ async function assemble(
   await fitness.diskWatch.start()
   atClose(() => fitness.diskWatch.stop())
 
-  const transport = await listen(folder, key, fitness, log)
+  const prechecker = wantsThread(config) ? new Prechecker(fitness, replica.parts, SIGNATURE_THREAD) : undefined
+  atClose(() => prechecker?.stop())
+  const transport = await listen(folder, key, prechecker ?? fitness, log)
   atClose(() => transport.close())
   const started = new Promise<void>((done) => replica.start(done))
 

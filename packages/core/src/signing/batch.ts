@@ -21,6 +21,9 @@ export interface Signature {
   valid: boolean | undefined
 }
 
+/** What a verifier needs to know a signature again. */
+export type GoodSignature = Pick<Signature, 'value' | 'signer' | 'epoch'> & { tree: { root: Hash } }
+
 export interface Signed<out Type extends Statement['type'] = Statement['type']> {
   statement: Statement & { type: Type }
   /** Its leaf in the signature's tree. */
@@ -81,7 +84,7 @@ export class Verifier {
     private readonly verify: Verify = verifyEd25519,
   ) {}
 
-  isValid({ signature }: Signed): boolean {
+  isValid({ signature }: Pick<Signed, 'signature'>): boolean {
     return (signature.valid ??= this.#check(signature))
   }
 
@@ -89,7 +92,7 @@ export class Verifier {
     return signed.signature.signer === key && this.isValid(signed)
   }
 
-  remember({ value, signer, epoch, tree }: Signature): void {
+  remember({ value, signer, epoch, tree }: GoodSignature): void {
     this.#good.set(value, { signer, epoch, root: tree.root })
   }
 

@@ -148,6 +148,15 @@ export function encodeEnvelope<T>(codec: Codec<T, Tables>, value: T): string {
 
 /** @throws Malformed */
 export function decodeEnvelope<T>(codec: Codec<T, Tables>, encoded: string): T {
+  return codec.read(...open(encoded))
+}
+
+/** @throws Malformed */
+export function signaturesOf(encoded: string): Signature[] {
+  return open(encoded)[1].map(({ signature }) => signature)
+}
+
+function open(encoded: string): [body: unknown, tables: TableReader] {
   const json = parseJson(encoded)
   if (Array.isArray(json) && Number.isInteger(json[0]) && json[0] !== FORMAT) {
     throw new Malformed(`expected format ${FORMAT}, not ${json[0]}`)
@@ -163,7 +172,7 @@ export function decodeEnvelope<T>(codec: Codec<T, Tables>, encoded: string): T {
     if (!tree) throw new Malformed('expected a signature on one of the trees')
     return { signature: { signer, epoch, tree, value, valid: undefined }, leaves: shown[number]! }
   })
-  return codec.read(body, tables)
+  return [body, tables]
 }
 
 /** The body alone, of an envelope that this process has stored, by a codec that skips its signed statements. */
