@@ -6,47 +6,57 @@ import { until } from '../../test/cluster/wait.js'
 import { USERS } from '../contracts/accounts.js'
 import type { Bench, ClusterRow, Figures } from '../harness/bench.js'
 import { LOOPBACK } from '../harness/cluster.js'
+import type { Step } from '../harness/load.js'
 import { SETTLE_MS } from '../harness/replica.js'
+import { mean } from '../report/statistics.js'
 import { governedTransfers, Transfers } from '../workloads/transfers.js'
 
 const QUOTA_PER_SECOND = 100
-const FLOOD_PER_SECOND = 10 * QUOTA_PER_SECOND
+const TURNS = 3
 
-/** The second user floods, on a driver of its own, in turns with spells in which it is quiet. */
+/** What `others` achieve while `send` is called at a steady rate, whatever becomes of its calls. */
+async function beside(bench: Bench, others: Step, send: () => Promise<unknown>, perSecond: number): Promise<Figures> {
+  const calls: Promise<unknown>[] = []
+  const refused = ({ code }: { code: string }): void => assert.equal(code, 'RATE_LIMITED')
+  let committed = 0
+  const startMs = performance.now()
+  const sender = setInterval(() => {
+    while (calls.length < ((performance.now() - startMs) / 1000) * perSecond) {
+      calls.push(send().then(() => committed++, refused))
+    }
+  }, 5)
+  const timing = { warmMs: 1000, measureMs: 2500 }
+  const figures = await bench.closedLoop(64, others, timing).finally(() => clearInterval(sender))
+  const senderPerSecond = (1000 * committed) / (performance.now() - startMs)
+  await Promise.all(calls)
+  return { ...figures, senderPerSecond }
+}
+
+/**
+ * The second user, on a driver of its own, takes turns: silent, at its quota, and at ten times that. What its quota
+ * allows also takes a share of the machine, so the flood is compared with both.
+ */
 async function quota(bench: Bench): Promise<Figures> {
-  const { cluster } = bench
   const transfers = await bench.use(governedTransfers)
   const others = (lane: number) => transfers.transfer(2 + (lane % (USERS - 2)))
   await bench.warm(others)
-  return cluster.apart(2, async (ledgers) => {
-    const flood = transfers.transfersThrough(ledgers)
-    const calls: Promise<unknown>[] = []
-    const sums = { alone: 0, flooded: 0, floodSeconds: 0, committed: 0, residentMb: 0 }
-    const timing = { warmMs: 500, measureMs: 2500 }
-    for (let turn = 0; turn < 3; turn++) {
-      sums.alone += (await bench.closedLoop(64, others, timing)).perSecond!
-      const startMs = performance.now()
-      let sent = 0
-      const flooder = setInterval(() => {
-        for (; sent < ((performance.now() - startMs) / 1000) * FLOOD_PER_SECOND; sent++) {
-          const refused = ({ code }: { code: string }): void => assert.equal(code, 'RATE_LIMITED')
-          calls.push(flood(1).then(() => sums.committed++, refused))
-        }
-      }, 5)
-      const figures = await bench.closedLoop(64, others, timing).finally(() => clearInterval(flooder))
-      sums.floodSeconds += (performance.now() - startMs) / 1000
-      sums.flooded += figures.perSecond!
-      sums.residentMb = Math.max(sums.residentMb, figures.residentMb!)
-      await Promise.all(calls.splice(0))
-    }
-    const { alone, flooded, committed, floodSeconds, residentMb } = sums
-    return {
-      alonePerSecond: alone / 3,
-      keptPercent: (100 * flooded) / alone,
-      flooderPerSecond: committed / floodSeconds,
-      residentMb,
+  const turns: Figures[][] = [[], [], []]
+  await bench.cluster.apart(2, async (ledgers) => {
+    const through = transfers.transfersThrough(ledgers)
+    while (turns[0]!.length < TURNS) {
+      for (const [at, times] of [0, 1, 10].entries()) {
+        turns[at]!.push(await beside(bench, others, () => through(1), times * QUOTA_PER_SECOND))
+      }
     }
   })
+  const [alone, atQuota, flooded] = turns.map((all) => mean(all.map(({ perSecond }) => perSecond!)))
+  return {
+    alonePerSecond: alone!,
+    keptPercent: (100 * flooded!) / alone!,
+    keptOfAtQuotaPercent: (100 * flooded!) / atQuota!,
+    flooderPerSecond: mean(turns[2]!.map(({ senderPerSecond }) => senderPerSecond!)),
+    residentMb: Math.max(...turns[2]!.map(({ residentMb }) => residentMb!)),
+  }
 }
 
 async function joinBySnapshot(bench: Bench): Promise<Figures> {
