@@ -25,5 +25,6 @@ export default {
   maxWorkers: Math.max(2, Math.floor(availableParallelism() / 2)),
   // Node never frees the modules of a finished file, so a worker that has grown is replaced.
   workerIdleMemoryLimit: '1GB',
-  testTimeout: 60_000,
+  // It only ends a test that has already failed, so it allows for a very busy machine.
+  testTimeout: 120_000,
 }

@@ -40,7 +40,7 @@ describe.each(pages)('%s', (page) => {
   })
 
   if (/^\s*```(ts|typescript|\w+ \w)/m.test(markdown)) {
-    test('has samples that work', () => runSamples(readSamples(markdown)), 120_000)
+    test('has samples that work', () => runSamples(readSamples(markdown)))
   }
 })
 

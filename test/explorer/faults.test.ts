@@ -6,7 +6,7 @@ import { encodeFrame } from '@psephos/protocol'
 import { openTransport } from '@psephos/transport'
 import { generateKey, loadKey, saveKey } from 'psephos'
 import { launchChromium } from '../browser/chromium.js'
-import { portOf, startProxy, until } from '../cluster/index.js'
+import { portOf, sharedHead, startProxy, until } from '../cluster/index.js'
 import { openTab } from './browser.js'
 import { idOfFailure, startNetwork } from './ledger.js'
 
@@ -169,6 +169,8 @@ test('exposed, it admits officers and auditors alone, for as long as they are', 
   const [key, path] = [generateKey(), join(cluster.cwd, 'eve.key')]
   const { users } = await cluster.connect('officer-1')
   await Promise.all([saveKey(path, key, { passphrase: 'sesame' }), users.add({ name: 'eve', key, roles: ['auditor'] })])
+  // The commit may not have reached this node yet.
+  await sharedHead([node])
   const gate = await openTab(browser, node.http)
   await gate.page.getByLabel('Key file').setInputFiles(cluster.keyPath('alice'))
   await gate.press('Sign in')

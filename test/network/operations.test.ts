@@ -62,7 +62,7 @@ test('six members found a network, and only public files travel', async () => {
   ledger = await connect({ profile: join(acme.node.dir, 'profile.json'), signer })
   tally = ledger.contract('tally')
   expect(await increment('first')).toBe(1)
-}, 120_000)
+})
 
 test('every node restarts in turn, and no call fails', async () => {
   let isRolling = true
@@ -79,7 +79,7 @@ test('every node restarts in turn, and no call fails', async () => {
   isRolling = false
   await traffic
   expect(count).toBeGreaterThan(6)
-}, 120_000)
+})
 
 test('a backup of a running node restores, unless a byte of it has changed', async () => {
   const [acme, globex] = machines

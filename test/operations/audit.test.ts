@@ -8,7 +8,6 @@ import fc from 'fast-check'
 import { sharedHead, startCluster, temporaryFolder } from '../cluster/index.js'
 import { STORE } from './support.js'
 
-jest.setTimeout(60_000)
 const dir = temporaryFolder()
 afterAll(() => rmSync(dir, { recursive: true }))
 

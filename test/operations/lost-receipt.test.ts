@@ -20,4 +20,4 @@ test('a repeated call whose receipt no member has ends, names the first call, an
   } finally {
     await cluster.close()
   }
-}, 60_000)
+})

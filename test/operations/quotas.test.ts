@@ -21,7 +21,7 @@ beforeAll(async () => {
   for (const to of ['alice@member-1', 'bob@member-2', 'carol@member-3']) {
     await coin['officer-3'].mint({ to, amount: 100_000n })
   }
-}, 60_000)
+})
 afterAll(() => cluster?.close())
 
 const errorsOf = (results) => results.flatMap(({ reason }) => reason ?? [])
@@ -43,7 +43,7 @@ test('a flooder is told RATE_LIMITED, none of those calls is made, and others ar
   expect(await coin.bob.balance({ account: 'officer-1@member-1' })).toBe(BigInt(committed))
   // The driver held back the rest.
   expect((await cluster.nodes[0].status()).counters.rateLimited).toBeLessThan(errors.length)
-}, 60_000)
+})
 
 test("a member's quota binds its users, but not its officers", async () => {
   await coin.carol.transfer({ to: 'bob@member-2', amount: 1n })
@@ -51,7 +51,7 @@ test("a member's quota binds its users, but not its officers", async () => {
   expect(error.code).toBe('RATE_LIMITED')
   expect(error.retryAfterMs).toBeGreaterThan(10_000)
   await coin['officer-3'].mint({ to: 'bob@member-2', amount: 1n })
-}, 60_000)
+})
 
 test('reads have a quota of their own', async () => {
   const read = () => coin.carol.balance({ account: 'carol@member-3' })
@@ -59,7 +59,7 @@ test('reads have a quota of their own', async () => {
   expect(errors.length).toBeGreaterThan(50)
   expect(new Set(errors.map(({ code }) => code))).toEqual(new Set(['RATE_LIMITED']))
   expect(await until('it may read again', () => read().catch(() => false))).toBe(100_009n)
-}, 60_000)
+})
 
 test("a stranger's signatures are checked only within a budget", async () => {
   const { genesisHash: network, members } = cluster.profile
@@ -91,4 +91,4 @@ test("a stranger's signatures are checked only within a budget", async () => {
   } finally {
     await transport.close()
   }
-}, 60_000)
+})

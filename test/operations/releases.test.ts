@@ -5,39 +5,35 @@ import { connect, loadKey, loadProfile, verifyReceipt } from 'psephos'
 import { ClusterNode, psephosJson, sharedHead } from '../cluster/index.js'
 import { RELEASES, unpack } from '../fixtures/releases.js'
 
-test.each(RELEASES)(
-  'the ledger in %s opens, goes on, and executes again to the same digests',
-  async (release) => {
-    const cwd = unpack(release)
-    const json = (...args: string[]) => psephosJson(args, { cwd })
-    const { head, paidId, proof } = JSON.parse(readFileSync(join(cwd, 'facts.json'), 'utf8'))
-    const node = new ClusterNode({ member: 'member-1', dir: join(cwd, 'node'), http: '' })
-    let ledger
-    try {
-      await node.start({ env: { PSEPHOS_LISTEN: '/ip4/127.0.0.1/tcp/0', PSEPHOS_HTTP_PORT: '0' } })
-      expect(await node.status()).toMatchObject({ head, epoch: 1 })
-      const profile = await loadProfile(join(node.dir, 'profile.json'))
-      const members = [{ ...profile.members[0], addresses: node.log.find(({ listen }) => listen).listen }]
-      ledger = await connect({ profile: { ...profile, members }, signer: await loadKey(join(cwd, 'alice.key')) })
-      const coin = ledger.contract('token')
-      const payment = { to: 'officer-1@member-1', amount: 5n }
-      expect((await coin.transfer(payment, { idempotencyKey: 'invoice-1' })).id).toBe(paidId)
-      expect((await coin.transfer(payment)).result).toBe(2n ** 256n - 10n)
-      expect(await ledger.contract('store').read({ key: '引用😀\0' })).toBe('awkward')
-      expect(verifyReceipt(proof, profile.genesisHash).id).toBe(paidId)
+test.each(RELEASES)('the ledger in %s opens, goes on, and executes again to the same digests', async (release) => {
+  const cwd = unpack(release)
+  const json = (...args: string[]) => psephosJson(args, { cwd })
+  const { head, paidId, proof } = JSON.parse(readFileSync(join(cwd, 'facts.json'), 'utf8'))
+  const node = new ClusterNode({ member: 'member-1', dir: join(cwd, 'node'), http: '' })
+  let ledger
+  try {
+    await node.start({ env: { PSEPHOS_LISTEN: '/ip4/127.0.0.1/tcp/0', PSEPHOS_HTTP_PORT: '0' } })
+    expect(await node.status()).toMatchObject({ head, epoch: 1 })
+    const profile = await loadProfile(join(node.dir, 'profile.json'))
+    const members = [{ ...profile.members[0], addresses: node.log.find(({ listen }) => listen).listen }]
+    ledger = await connect({ profile: { ...profile, members }, signer: await loadKey(join(cwd, 'alice.key')) })
+    const coin = ledger.contract('token')
+    const payment = { to: 'officer-1@member-1', amount: 5n }
+    expect((await coin.transfer(payment, { idempotencyKey: 'invoice-1' })).id).toBe(paidId)
+    expect((await coin.transfer(payment)).result).toBe(2n ** 256n - 10n)
+    expect(await ledger.contract('store').read({ key: '引用😀\0' })).toBe('awkward')
+    expect(verifyReceipt(proof, profile.genesisHash).id).toBe(paidId)
 
-      const newHead = await sharedHead([node])
-      await node.stop()
-      await json('audit', 'export', 'now.jsonl', '--dir', 'node')
-      expect(await json('audit', 'verify', 'ledger.jsonl', 'now.jsonl')).toMatchObject({
-        executed: true,
-        head: newHead,
-      })
-      expect((await json('node', 'restore', 'node.backup', '--dir', 'node')).rows).toBeGreaterThan(0)
-    } finally {
-      await Promise.all([ledger?.close(), node.kill()])
-      rmSync(cwd, { recursive: true })
-    }
-  },
-  60_000,
-)
+    const newHead = await sharedHead([node])
+    await node.stop()
+    await json('audit', 'export', 'now.jsonl', '--dir', 'node')
+    expect(await json('audit', 'verify', 'ledger.jsonl', 'now.jsonl')).toMatchObject({
+      executed: true,
+      head: newHead,
+    })
+    expect((await json('node', 'restore', 'node.backup', '--dir', 'node')).rows).toBeGreaterThan(0)
+  } finally {
+    await Promise.all([ledger?.close(), node.kill()])
+    rmSync(cwd, { recursive: true })
+  }
+})

@@ -10,7 +10,6 @@ import { takeSnapshot } from '../../packages/node/src/retention/snapshot.js'
 import { choosePorts, ClusterNode, sharedHead, startCluster, until } from '../cluster/index.js'
 import { collect, failure, STORE, withDatabase } from './support.js'
 
-jest.setTimeout(120_000)
 const AWKWARD = '=1+1 "引用",\r\n\u2028😀\0'
 let cluster, nodes, alice, auditor, store, paid, proof, paidHeight
 
