@@ -18,7 +18,7 @@ export function inlineArtifact(definition: Definition): Artifact {
 /** Each call gets a context of its own, as it does from the sandbox's snapshot. */
 function entryOf(definition: Definition): (input: string) => string {
   let entry!: (input: string) => string
-  start(definition, { host: (op, a = '', b = '') => current(op, a, b), register: (handler) => (entry = handler) })
+  start(definition, { host: (op, a = '', b = '') => current(op, `${a}`, b), register: (handler) => (entry = handler) })
   return entry
 }
 
