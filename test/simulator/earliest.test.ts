@@ -1,0 +1,34 @@
+import { expect, test } from '@jest/globals'
+import { DEFAULT_TIMING } from '@psephos/core'
+import { Plotter } from './actors/plotter.js'
+import { Cluster } from './cluster.js'
+import { ROWS } from './workload/program.js'
+import { Host } from './world/network.js'
+
+test('an intent commits once, whatever earliest time it names', () => {
+  const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING })
+  cluster.start()
+  const [host, plotter] = [new Host('rogue'), new Plotter(cluster)]
+  cluster.attach(host)
+  cluster.network.boot(host)
+  cluster.network.listen(host, plotter)
+  cluster.run(600)
+  const { committee, archive } = cluster.nodes[0].replica.parts
+  const votesOn = (intent) => {
+    const plot = plotter.attempt(intent, committee, cluster.nowUs, plotter.links)
+    cluster.run(20)
+    return [...plot.votes.values()].map(({ statement }) => statement.reason ?? statement.type)
+  }
+  const intendFrom = (earliestUs) => ({ ...plotter.intend([['put', `${ROWS}a`, 1]], cluster.nowUs + 60e6), earliestUs })
+
+  // Were this one sealed, its marker would lie below the time from which replicas look for it.
+  expect(votesOn(intendFrom(cluster.nowUs + 1))).toEqual([])
+
+  // The latest that it can name is the end of the very window that is sealed with it.
+  cluster.run((DEFAULT_TIMING.windowMs * 1000 - (cluster.nowUs % (DEFAULT_TIMING.windowMs * 1000))) / 1000)
+  const intent = intendFrom(cluster.nowUs)
+  expect(votesOn(intent)).toEqual(Array(6).fill('commit'))
+  cluster.demand(5000, () => cluster.nodes.find(({ replica }) => replica.status().height < 1)?.member.name)
+  expect(archive.block(1).header.throughUs).toBe(intent.earliestUs)
+  expect(votesOn(intent)).toEqual(Array(6).fill('duplicate'))
+})
