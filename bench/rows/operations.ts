@@ -54,6 +54,7 @@ async function quota(bench: Bench): Promise<Figures> {
     alonePerSecond: alone!,
     keptPercent: (100 * flooded!) / alone!,
     keptOfAtQuotaPercent: (100 * flooded!) / atQuota!,
+    slowestTurnPerSecond: Math.min(...turns.flat().map(({ perSecond }) => perSecond!)),
     flooderPerSecond: mean(turns[2]!.map(({ senderPerSecond }) => senderPerSecond!)),
     residentMb: Math.max(...turns[2]!.map(({ residentMb }) => residentMb!)),
   }
