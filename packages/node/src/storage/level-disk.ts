@@ -31,7 +31,8 @@ export class LevelDisk implements Disk {
    * @param fail Ends the process. After a failed fsync, nobody knows what the disk holds.
    */
   static async open(path: string, fail: (error: Error) => never): Promise<LevelDisk> {
-    const db = new ClassicLevel(path, { writeBufferSize: 16 * MIB, cacheSize: 16 * MIB, maxFileSize: 8 * MIB })
+    // A compaction maps a dozen files into memory, so they keep their small default size.
+    const db = new ClassicLevel(path, { writeBufferSize: 12 * MIB })
     await db.open().catch(({ cause }: { cause: NodeJS.ErrnoException }) => {
       if (cause.code === 'LEVEL_LOCKED') {
         throw new NodeError('FOLDER_IN_USE', `another process has ${path} open: stop it first`)
