@@ -1,8 +1,10 @@
 import { expect, test } from '@jest/globals'
 import { DEFAULT_TIMING } from '@psephos/core'
 import { adoptJournal, KEYS } from '@psephos/protocol'
+import { Plotter } from './actors/plotter.js'
 import { Cluster } from './cluster.js'
 import { ROWS } from './workload/program.js'
+import { Host } from './world/network.js'
 
 const UPDATE = ['mix', `${ROWS}a`, 1]
 
@@ -60,4 +62,32 @@ test('a call that was rejected stays so, when all adopt the disk of a member tha
   cluster.run(20)
   goBackTo(cluster, survivor.drive.rows)
   expect(survivor.replica.parts.archive.placeOf(id)).toBeUndefined()
+})
+
+test.each([
+  ['earlier', -1],
+  ['later', 1],
+])('of two updates that missed each other, only the certified one is adopted, if it is the %s', (_, offsetUs) => {
+  const { cluster, survivor } = startCluster()
+  const [host, plotter] = [new Host('rogue'), new Plotter(cluster)]
+  cluster.attach(host)
+  cluster.network.boot(host)
+  cluster.network.listen(host, plotter)
+  cluster.run(20)
+  const { committee } = survivor.replica.parts
+  const others = plotter.links.filter(({ remoteKey }) => remoteKey !== survivor.member.key)
+  const own = plotter.links.filter((link) => !others.includes(link))
+  const stale = plotter.attempt(plotter.intend([UPDATE]), committee, cluster.nowUs, own)
+  const certified = plotter.attempt(plotter.intend([UPDATE]), committee, cluster.nowUs + offsetUs, others)
+  for (const move of ['log', 'certify']) {
+    cluster.run(20)
+    plotter[move](certified, plotter.commitOf(certified), move === 'log' ? others : plotter.links)
+  }
+  cluster.run(20)
+  expect([...stale.votes.values()].map(({ statement }) => statement.type)).toEqual(['commit'])
+
+  goBackTo(cluster, survivor.drive.rows)
+  const sealed = cluster.chain.readFrom(survivor.drive.rows).flatMap(({ transactions }) => transactions)
+  const isSealed = ({ id }) => sealed.some(({ certificate }) => certificate.attempt === id)
+  expect([certified, stale].map(isSealed)).toEqual([true, false])
 })

@@ -5,13 +5,18 @@ import { until } from '../../../test/cluster/wait.js'
 import { Prechecker } from '../src/signatures/prechecker.js'
 
 const NETWORK = '0'.repeat(64)
-const intents = codec.list(signed('intent'))
+const intents = codec.list(codec.tuple(signed('intent'), codec.text()))
 const verifier = new Verifier(NETWORK)
 const [caller, other, stranger] = [{}, {}, {}]
 const delivered = []
 const prechecker = new Prechecker(
   { received: (link, frame) => delivered.push([link, frame]), closed: (link) => delivered.push([link, 'closed']) },
-  { verifier, isMember: () => false, strangers: { includes: (link) => link === stranger } },
+  {
+    verifier,
+    isMember: () => false,
+    waste: { admits: () => true },
+    strangers: { includes: (link) => link === stranger },
+  },
   new URL('../../../dist/signature-thread.js', import.meta.url),
 )
 afterAll(() => prechecker.stop())
@@ -23,7 +28,7 @@ function largeFrame() {
     const batch = new Batch(NETWORK, keyOf(key), 0)
     const intent = batch.add({ type: 'intent', id: keyOf(key) })
     batch.finish((at % 3 ? key : generateKey()).sign(batch.close()))
-    return intent
+    return [intent, 'its arguments '.repeat(30)]
   }
   return encodeEnvelope(intents, Array.from({ length: 60 }, sign))
 }
@@ -35,7 +40,7 @@ test('the replica need not check the good signatures again, and is told nothing 
   prechecker.received(caller, frame)
   await until('it is delivered', () => delivered.length > 0)
   expect(take()).toEqual([frame])
-  const verdicts = decodeEnvelope(intents, frame).map((intent) => verifier.isValid(intent))
+  const verdicts = decodeEnvelope(intents, frame).map(([intent]) => verifier.isValid(intent))
   expect(verdicts).toEqual(verdicts.map((_, at) => at % 3 > 0))
   expect(verifier.checks).toBe(20)
 })

@@ -71,7 +71,8 @@ test.each(Object.keys(FLOODS))('%s on many links get a quarter of a core, and a 
       handled = NaN
     if (!send(busy, {})) handled = NaN
   })
-  expect(Math.abs(handled - (200 + links.length))).toBeLessThan(3)
+  // Each new link has 25 ms of its own, and so begins three.
+  expect(Math.abs(handled - (200 + 3 * links.length))).toBeLessThan(3)
 })
 
 test('blocks are served at 32 MiB a second to each member, and a request that comes too soon is only delayed', () => {

@@ -67,16 +67,12 @@ function controls({ stackTop, heapEndAddress }) {
   (func (export "setFuel") (param i32) (global.set $fuel (local.get 0)))
   (func (export "depth") (result i32) (global.get $depth))
   (func (export "setDepth") (param i32) (global.set $depth (local.get 0)))
-  (func (export "variablesStart") (result i32) (i32.const ${heapEndAddress}))
   (func (export "staticEnd") (result i32) (i32.const ${stackTop - STACK_BYTES}))
   (func (export "heapStart") (result i32) (i32.const ${stackTop}))
   (func (export "heapEnd") (result i32) (i32.load (i32.const ${heapEndAddress})))`
 }
 
-/**
- * The C stack pointer is the module's only global. `sbrk` is the only function that asks for the memory's size, and the
- * end of the heap, which it keeps, is the first static variable: only constants lie below it.
- */
+/** The C stack pointer is the module's only global. `sbrk` is the only function that asks for the memory's size. */
 export function readLayout(wat) {
   const stackTop = Number(only(wat, /^ {2}\(global .*\(i32\.const (\d+)\)/gm))
   const sbrk = wat.split(/^(?= {2}\()/m).filter((field) => /^\s*memory\.size/m.test(field))

@@ -6,7 +6,7 @@ import type { NodeConfig } from '../folder/config.js'
 
 /** About eight transfers. For fewer, the trip to the thread costs more than it saves. */
 const SHORTEST_FRAME = 8 * 1024
-/** The most that waits for the thread, and so the longest that one caller's frames can delay another's. */
+/** The most that waits for the thread: some 2,000 checks, which bounds how long one caller can delay another. */
 const WAITING_LENGTH = 1024 * 1024
 /** The replica, the collector and LevelDB each use one. */
 const BUSY_CORES = 3
@@ -34,7 +34,7 @@ export class Prechecker implements LinkListener {
 
   constructor(
     private readonly inner: LinkListener,
-    private readonly parts: Pick<Parts, 'verifier' | 'strangers' | 'isMember'>,
+    private readonly parts: Pick<Parts, 'verifier' | 'strangers' | 'waste' | 'isMember'>,
     private readonly entry: URL,
   ) {}
 
@@ -43,9 +43,10 @@ export class Prechecker implements LinkListener {
   }
 
   received(link: Link, frame: string): void {
-    const { strangers, isMember } = this.parts
+    const { strangers, waste, isMember } = this.parts
     const fits = this.#waitingLength + frame.length <= WAITING_LENGTH
-    const isWorthIt = frame.length >= SHORTEST_FRAME && !isMember(link) && !strangers.includes(link)
+    const isWorthIt =
+      frame.length >= SHORTEST_FRAME && !isMember(link) && !strangers.includes(link) && waste.admits(link)
     if (fits && isWorthIt) {
       this.#queue.push({ link, frames: [], length: 0 })
       ;(this.#thread ??= this.#start()).postMessage(frame)

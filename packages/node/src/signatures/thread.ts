@@ -2,15 +2,15 @@
 import { parentPort, workerData } from 'node:worker_threads'
 import { Malformed, signaturesOf, Verifier, type GoodSignature, type Hex } from '@psephos/core'
 
-/** A driver has no more attempts in flight. The replica checks any others itself. */
-const MAX_CHECKS = 1024
+/** An attempt is longer than this, so only padding has more signatures. The replica checks any that it needs. */
+const LENGTH_PER_CHECK = 500
 
 const verifier = new Verifier(workerData as Hex)
 
 function goodSignatures(frame: string): GoodSignature[] {
   try {
     return signaturesOf(frame)
-      .slice(0, MAX_CHECKS)
+      .slice(0, frame.length / LENGTH_PER_CHECK)
       .filter((signature) => verifier.isValid({ signature }))
       .map(({ value, signer, epoch, tree }) => ({ value, signer, epoch, tree: { root: tree.root } }))
   } catch (error) {

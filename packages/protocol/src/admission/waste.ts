@@ -15,7 +15,8 @@ const CALLERS_US_PER_SECOND = 250_000
 const CALLERS_BURST_US = 1_000_000
 /** What a caller's link may waste once others have spent the shared budget. Useful messages add to it. */
 const OWN_US_PER_SECOND = 200
-const OWN_FIRST_US = 5000
+/** Enough for a driver that has reconnected to repeat all that it has in flight. */
+const OWN_FIRST_US = 25_000
 const OWN_BURST_US = 100_000
 /** A useful message excuses this many characters of its frame, and twice its contents, for their escapes. */
 const USEFUL_LENGTH = 2048
@@ -50,8 +51,9 @@ export class Waste {
     const { verifier, clock } = this.parts
     const { output } = this
     const nowUs = clock.monotonicUs()
-    const payer = this.#payer(link, nowUs)
+    let payer = this.#payer(link, nowUs)
     if (!payer) return
+
     this.#excusedLength = 0
     let useful = 0
     for (const message of decode()) {
@@ -63,7 +65,10 @@ export class Waste {
       else {
         const checksUs = (verifier.checks - checks) * COST_US.signature
         payer.spend(nowUs, MESSAGE_US + checksUs + (output.length - said) * COST_US.character)
-        if (payer.waitUs(nowUs) > 0) break
+        if (payer.waitUs(nowUs) === 0) continue
+        const next = this.#payer(link, nowUs)
+        if (!next) break
+        payer = next
       }
     }
     const unexcused = Math.max(0, length - this.#excusedLength)

@@ -27,14 +27,12 @@ export interface Exports {
   setFuel(fuel: number): void
   depth(): number
   setDepth(bytes: number): void
-  variablesStart(): Pointer
   staticEnd(): Pointer
-
   heapStart(): Pointer
   heapEnd(): Pointer
 }
 
-/** All of the interpreter's state between two calls. Its constants are left out, as every call copies the image. */
+/** All of the interpreter's state between two calls. */
 export interface Image {
   readonly statics: Uint8Array
   readonly heap: Uint8Array
@@ -55,9 +53,7 @@ export class Interpreter {
   readonly exports: Exports
   readonly bytes: Buffer
   readonly words: Int32Array
-  readonly variablesStart: Pointer
   readonly staticEnd: Pointer
-
   readonly heapStart: Pointer
   /** Unlike `Buffer`'s methods, these check no arguments and pick no encoding. */
   private readonly raw: Uint8Array
@@ -84,7 +80,6 @@ export class Interpreter {
       },
     }
     this.exports = new WebAssembly.Instance(module, { host }).exports as unknown as Exports
-    this.variablesStart = this.exports.variablesStart()
     this.staticEnd = this.exports.staticEnd()
     this.heapStart = this.exports.heapStart()
   }
@@ -95,7 +90,7 @@ export class Interpreter {
 
   capture(): Image {
     return {
-      statics: this.raw.slice(this.variablesStart, this.staticEnd),
+      statics: this.raw.slice(0, this.staticEnd),
       heap: this.raw.slice(this.heapStart, this.exports.heapEnd()),
     }
   }
@@ -103,7 +98,7 @@ export class Interpreter {
   /** Also zeroes what the last call used beyond the image, so not even a read of unset memory can see it. */
   restore({ statics, heap }: Image): void {
     this.raw.fill(0, this.heapStart + heap.length, this.exports.heapEnd())
-    this.raw.set(statics, this.variablesStart)
+    this.raw.set(statics, 0)
     this.raw.set(heap, this.heapStart)
     this.exports.resetStack()
   }
