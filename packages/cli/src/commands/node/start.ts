@@ -7,7 +7,7 @@ import { passphraseOf, passphraseOption, type PassphraseOptions } from '../../fr
 import { stopRequested } from '../../frame/stop-request.js'
 
 /** On a machine with memory to spare, V8 would let the heap reach four times what is live before it collects. */
-const HEAP_GROWTH = '--heap-growing-percent=80'
+const HEAP_GROWTH = '--heap-growing-percent=50'
 
 /** Tells `psephos dev`, if that is who started this process. */
 function report(message: StartReport): Promise<unknown> | undefined {
