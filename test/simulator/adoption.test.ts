@@ -4,7 +4,6 @@ import { adoptJournal, KEYS } from '@psephos/protocol'
 import { Plotter } from './actors/plotter.js'
 import { Cluster } from './cluster.js'
 import { ROWS } from './workload/program.js'
-import { Host } from './world/network.js'
 
 const UPDATE = ['mix', `${ROWS}a`, 1]
 
@@ -69,10 +68,7 @@ test.each([
   ['later', 1],
 ])('of two updates that missed each other, only the certified one is adopted, if it is the %s', (_, offsetUs) => {
   const { cluster, survivor } = startCluster()
-  const [host, plotter] = [new Host('rogue'), new Plotter(cluster)]
-  cluster.attach(host)
-  cluster.network.boot(host)
-  cluster.network.listen(host, plotter)
+  const plotter = Plotter.join(cluster)
   cluster.run(20)
   const { committee } = survivor.replica.parts
   const others = plotter.links.filter(({ remoteKey }) => remoteKey !== survivor.member.key)

@@ -3,15 +3,11 @@ import { DEFAULT_TIMING } from '@psephos/core'
 import { Plotter } from './actors/plotter.js'
 import { Cluster } from './cluster.js'
 import { ROWS } from './workload/program.js'
-import { Host } from './world/network.js'
 
 test('an intent commits once, whatever earliest time it names', () => {
   const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING })
   cluster.start()
-  const [host, plotter] = [new Host('rogue'), new Plotter(cluster)]
-  cluster.attach(host)
-  cluster.network.boot(host)
-  cluster.network.listen(host, plotter)
+  const plotter = Plotter.join(cluster)
   cluster.run(600)
   const { committee, archive } = cluster.nodes[0].replica.parts
   const votesOn = (intent) => {

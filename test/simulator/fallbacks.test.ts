@@ -3,16 +3,12 @@ import { DEFAULT_TIMING } from '@psephos/core'
 import { ABORT, Plotter } from './actors/plotter.js'
 import { Cluster } from './cluster.js'
 import { ROWS } from './workload/program.js'
-import { Host } from './world/network.js'
 
 /** A client has half the replicas log each decision, for this many attempts in one window, and goes away. */
 function costOfSealing(attempts) {
   const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING })
   cluster.start()
-  const [host, plotter] = [new Host('rogue'), new Plotter(cluster)]
-  cluster.attach(host)
-  cluster.network.boot(host)
-  cluster.network.listen(host, plotter)
+  const plotter = Plotter.join(cluster)
   cluster.run(800)
   const replicas = cluster.nodes.map(({ replica }) => replica)
   const plots = Array.from({ length: attempts }, (_, at) => {

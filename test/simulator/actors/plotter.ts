@@ -14,6 +14,7 @@ import {
 import { decodeFrame, encodeFrame, type Link, type LinkListener, type Message } from '@psephos/protocol'
 import type { Cluster } from '../cluster.js'
 import { callOf, type Step } from '../workload/program.js'
+import { Host } from '../world/network.js'
 import { Forger } from './forger.js'
 
 export const ABORT: Decision = { digest: null, strict: false }
@@ -39,6 +40,15 @@ export class Plotter implements LinkListener {
     this.self = new Forger(cluster, cluster.callers.rogue!)
     const keys = new Set(cluster.nodes.filter(({ isByzantine }) => isByzantine).map(({ key }) => key))
     this.accomplices = [...keys].map((key) => new Forger(cluster, key))
+  }
+
+  /** One on a host of its own, which dials every node. */
+  static join(cluster: Cluster): Plotter {
+    const [host, plotter] = [new Host('rogue'), new Plotter(cluster)]
+    cluster.attach(host)
+    cluster.network.boot(host)
+    cluster.network.listen(host, plotter)
+    return plotter
   }
 
   get links(): Link[] {
