@@ -184,11 +184,11 @@ export class Client implements LinkListener {
     if (moved) this.#time.keepOnly((key) => committee.memberOf(key) !== undefined)
     // Unsigned, a gateway could have the client sign attempts for next year, and release them then.
     const isMembersTime = committee.memberOf(from) && this.#verifier.isSignedBy(time, from)
-    if (isMembersTime) this.#time.sample(from, sentUs, time.statement.clockUs, committee.quorums.f)
+    if (isMembersTime) this.#time.sample(from, sentUs, time.statement.clockUs)
+    const knowsTime = this.#time.settle(committee.quorums.f)
     if (isFirst || moved) this.#options.onCommittee?.(committee, this.#session.genesis)
     if (moved) for (const listener of [...this.#listeners.values()]) listener.onEpoch()
-    // The median of 2f+1 clocks lies between two correct ones.
-    if (!this.#ready && this.#time.sources > 2 * committee.quorums.f) {
+    if (!this.#ready && knowsTime) {
       this.#ready = true
       this.#options.onReady?.()
     }

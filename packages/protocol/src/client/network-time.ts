@@ -19,12 +19,8 @@ export class NetworkTime {
 
   constructor(private readonly clock: Clock) {}
 
-  get sources(): number {
-    return this.#samples.size
-  }
-
-  /** A member's clock read `clockUs` at some moment between `sentUs` and now. Up to `f` members may lie. */
-  sample(member: Hex, sentUs: number, clockUs: number, f: number): void {
+  /** A member's clock read `clockUs` at some moment between `sentUs` and now.  */
+  sample(member: Hex, sentUs: number, clockUs: number): void {
     const nowUs = this.clock.monotonicUs()
     if (sentUs > nowUs) return
     const sample = { lowUs: clockUs - nowUs, highUs: clockUs - sentUs }
@@ -38,9 +34,12 @@ export class NetworkTime {
       Math.min(...samples.map(({ lowUs, highUs }) => highUs - lowUs)),
     )
     this.delayUs = Math.max(...roundTrips) / 2
-    // A change of membership can leave too few for the median to lie between two correct clocks.
-    if (this.sources <= 2 * f) return
-    const ownUs = this.clock.nowUs() - nowUs
+  }
+
+  /** Takes the median of the clocks. False while there are too few for it to lie between two correct ones. */
+  settle(f: number): boolean {
+    if (this.#samples.size <= 2 * f) return false
+    const ownUs = this.clock.nowUs() - this.clock.monotonicUs()
     const offsets = [...this.#samples.values()].map((samples) => {
       const lowUs = Math.max(...samples.map((one) => one.lowUs))
       const highUs = Math.min(...samples.map((one) => one.highUs))
@@ -48,6 +47,7 @@ export class NetworkTime {
       return ownUs >= lowUs - 1000 && ownUs <= highUs + 1000 ? ownUs : (lowUs + highUs) / 2
     })
     this.#offsetUs = Math.round(offsets.sort((a, b) => a - b)[offsets.length >> 1]!)
+    return true
   }
 
   keepOnly(isMember: (key: Hex) => boolean): void {
