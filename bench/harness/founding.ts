@@ -35,7 +35,7 @@ function buildContracts(): Promise<Artifact[]> {
 /** Makes a node's folder at each site, with every benchmark contract and user in the genesis. */
 export async function found(
   sites: Site[],
-  { skewMs = 0, quotas = {}, signatureThread = 'auto' }: Network,
+  { skewMs = 0, quotas = {}, signatureThread = 'off' }: Network,
 ): Promise<Founded> {
   const users = Array.from({ length: USERS }, () => sdk.generateKey())
   const auditor = sdk.generateKey()

@@ -35,12 +35,12 @@ export const GROWTH_ROWS: ClusterRow[] = [
   },
   ...(['off', 'on'] as const).map((signatureThread) => ({
     name: `thread-${signatureThread}`,
-    about: `transfers, 256 outstanding from four drivers, on a single replica with its signature thread ${signatureThread}`,
+    about: `transfers, 1,024 outstanding from four drivers, on a single replica with its signature thread ${signatureThread}`,
     network: { members: 1, signatureThread },
     async measure(bench: Bench) {
       const transfers = await bench.use(governedTransfers)
       // Some drivers' frames are checked while the others' are executed.
-      return bench.cluster.apart(USERS, (ledgers) => bench.closedLoop(256, transfers.transfersThrough(ledgers)), 4)
+      return bench.cluster.apart(USERS, (ledgers) => bench.closedLoop(1024, transfers.transfersThrough(ledgers)), 4)
     },
   })),
   ...[11, 16].map((members) => ({

@@ -30,7 +30,7 @@ import { createHttpServer, listenHttp } from './http/server.js'
 import { NodeError } from './node-error.js'
 import { runWithSnapshots, watchForSnapshot, type Node } from './retention/rejoin.js'
 import type { NodeHost } from './retention/snapshot.js'
-import { Prechecker, wantsThread } from './signatures/prechecker.js'
+import { Prechecker } from './signatures/prechecker.js'
 import type { NodeStatus } from './status.js'
 import { VERSION } from './version.js'
 import { createReplica, LiveSettings } from './replica.js'
@@ -99,7 +99,8 @@ async function assemble(
   await fitness.diskWatch.start()
   atClose(() => fitness.diskWatch.stop())
 
-  const prechecker = wantsThread(config) ? new Prechecker(fitness, replica.parts, SIGNATURE_THREAD) : undefined
+  const prechecker =
+    config.signatureThread === 'on' ? new Prechecker(fitness, replica.parts, SIGNATURE_THREAD) : undefined
   atClose(() => prechecker?.stop())
   const transport = await listen(folder, key, prechecker ?? fitness, log)
   atClose(() => transport.close())

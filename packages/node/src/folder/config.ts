@@ -39,8 +39,7 @@ const fields = {
   quotas: v.optional(v.record(quotaSubject, v.strictObject({ transactionsPerSecond: rate, readsPerSecond: rate })), {}),
   /** How a new node gets a long ledger: its present state, or every block that the members still have. */
   joinBy: v.optional(v.picklist(['snapshot', 'blocks']), 'snapshot'),
-  /** `auto` starts one where there are cores to spare. */
-  signatureThread: v.optional(v.picklist(['auto', 'on', 'off']), 'auto'),
+  signatureThread: v.optional(v.picklist(['on', 'off']), 'off'),
   minFreeDiskMb: v.optional(whole, 512),
   logLevel: v.optional(v.picklist(['debug', 'info', 'warn', 'error']), 'info'),
 }

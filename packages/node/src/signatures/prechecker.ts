@@ -1,19 +1,11 @@
-import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
 import type { GoodSignature } from '@psephos/core'
 import type { Link, LinkListener, Parts } from '@psephos/protocol'
-import type { NodeConfig } from '../folder/config.js'
 
 /** About eight transfers. For fewer, the trip to the thread costs more than it saves. */
 const SHORTEST_FRAME = 8 * 1024
 /** The most that waits for the thread: some 2,000 checks, which bounds how long one caller can delay another. */
 const WAITING_LENGTH = 1024 * 1024
-/** The replica, the collector and LevelDB each use one. */
-const BUSY_CORES = 3
-
-export function wantsThread({ signatureThread }: NodeConfig): boolean {
-  return signatureThread === 'auto' ? availableParallelism() > BUSY_CORES : signatureThread === 'on'
-}
 
 interface Waiting {
   link: Link
