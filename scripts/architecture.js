@@ -1,6 +1,7 @@
-// ESLint rules that keep imports pointing towards core, and the protocol free of I/O.
+// ESLint rules that keep imports pointing towards core and free of cycles, and the protocol free of I/O.
 import { isBuiltin } from 'node:module'
 import path from 'node:path'
+import { noImportCycle } from './import-cycles.js'
 import { root } from './root.js'
 
 /** What each package may import, besides whatever those may. */
@@ -44,10 +45,12 @@ const importDirection = {
 }
 
 export const architecture = [
+  { plugins: { psephos: { rules: { 'import-direction': importDirection, 'no-import-cycle': noImportCycle } } } },
+  { files: ['packages/*/src/**/*.ts'], rules: { 'psephos/import-direction': 'error' } },
   {
-    files: ['packages/*/src/**/*.ts'],
-    plugins: { psephos: { rules: { 'import-direction': importDirection } } },
-    rules: { 'psephos/import-direction': 'error' },
+    files: ['{packages/*/src,web-explorer/src,contracts}/**/*.{ts,tsx}'],
+    ignores: ['packages/protocol/**'],
+    rules: { 'psephos/no-import-cycle': 'error' },
   },
   {
     files: ['packages/protocol/src/**/*.ts'],

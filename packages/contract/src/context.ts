@@ -1,4 +1,3 @@
-import type { AnyContract, ArgsOf, ResultOf } from './contract.js'
 import type { Fields, Infer } from './schema.js'
 import type { Readers, State, Writers } from './state.js'
 
@@ -10,9 +9,14 @@ export interface User {
   readonly roles: readonly string[]
 }
 
+/* eslint-disable @typescript-eslint/no-explicit-any -- functions are contravariant, so only `any` bounds them all */
+export type ArgsOf<F> = F extends (ctx: any, args: infer Args) => unknown ? Args : never
+export type ResultOf<F> = F extends (ctx: any, args: any) => infer Result ? Result : never
+/* eslint-enable @typescript-eslint/no-explicit-any */
+
 /** Runs a function of another contract. Import that contract to have its types, or give its name. */
 interface Invoke<Kind extends 'methods' | 'queries'> {
-  <C extends AnyContract, N extends keyof C[Kind] & string>(
+  <C extends Record<Kind, object>, N extends keyof C[Kind] & string>(
     contract: C,
     name: N,
     args: ArgsOf<C[Kind][N]>,

@@ -30,9 +30,6 @@ export type Method<Args = any, Result = any, S = any, Events = any> = ContractFu
 >
 export type Query<Args = any, Result = any, S = any> = ContractFunction<'query', QueryContext<S>, Args, Result>
 
-export type ArgsOf<F> = F extends (ctx: any, args: infer Args) => unknown ? Args : never
-export type ResultOf<F> = F extends (ctx: any, args: any) => infer Result ? Result : never
-
 function define(kind: string, args: Fields, run: (ctx: any, args: any) => unknown, options: FunctionOptions<any, any>) {
   const { allow, ...others } = options
   if (typeof run !== 'function') throw new TypeError(`expected ${kind}(fields, (ctx, args) => …, options)`)

@@ -1,6 +1,6 @@
 import type { INTERACTIVE, Key } from '@psephos/core/values'
-import type { BaseContext, User } from './context.js'
-import { checkDefinition, refuseUnknown, type AnyContract, type ArgsOf, type Lifecycle } from './contract.js'
+import type { ArgsOf, BaseContext, User } from './context.js'
+import { checkDefinition, refuseUnknown, type AnyContract, type Lifecycle } from './contract.js'
 import type { Demand } from './demands.js'
 import { withOrigin } from './origin.js'
 import type { Fields, Shape } from './schema.js'

@@ -2,6 +2,7 @@ import type { AnyContract } from '@psephos/contract'
 import { keyOf, type Member, type Signer } from '@psephos/core'
 import { LEDGER, type DeployedManifest, type Key, type Secret } from '@psephos/core/values'
 import { CALL_OPTIONS, contractHandle } from './calls/contract.js'
+import { directoryOf } from './calls/directory.js'
 import { query } from './calls/query.js'
 import { transact } from './calls/transact.js'
 import type {
@@ -60,8 +61,9 @@ export class Ledger {
     try {
       const wait = caller.wait({ timeoutMs: timeoutMs ?? CONNECT_MS, signal })
       await caller.ready(wait)
+      const directory = directoryOf(session)
       // Now, so that no call needs a second signature for it. A key that is not enrolled is told so when it calls.
-      if (!session.directory.isLoaded) await session.directory.load(caller, wait).catch(() => {})
+      if (!directory.isLoaded) await directory.load(caller, wait).catch(() => {})
       return new Ledger(caller)
     } catch (error) {
       await caller.close()

@@ -1,7 +1,6 @@
 /** What the entry points for Node.js and for browsers both export. */
 export type { KeyPair, Signer } from '@psephos/core'
 export type { DeployedManifest, Key, Secret } from '@psephos/core/values'
-export type { Simulation } from './calls/simulate.js'
 export type {
   CallOptions,
   ContractHandle,
@@ -9,6 +8,7 @@ export type {
   PreparedCall,
   QueryHandle,
   QueryOptions,
+  Simulation,
   Submitted,
   WaitOptions,
 } from './calls/types.js'

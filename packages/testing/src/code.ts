@@ -1,12 +1,9 @@
 import { readFile } from 'node:fs/promises'
 import path from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
-import type { AnyContract, Policy } from '@psephos/contract'
 import { originOf } from '@psephos/contract/origin'
 import { bundleArtifact, type Artifact } from '@psephos/sandbox'
-import { inlineArtifact } from './inline.js'
-
-export type Definition = AnyContract | Policy
+import { inlineArtifact, type Definition } from './inline.js'
 
 /** A contract or policy: as imported, as the path of its file, or as built. */
 export type Code = Definition | string | URL | Artifact

@@ -1,7 +1,9 @@
 /** A definition that is no file's default export cannot be bundled, so it runs as it is, outside the sandbox. */
+import type { AnyContract, Policy } from '@psephos/contract'
 import { start } from '@psephos/contract/guest'
 import { createCatalog, createEngine, type Artifact, type CallResult, type Catalog, type Host } from '@psephos/sandbox'
-import type { Definition } from './code.js'
+
+export type Definition = AnyContract | Policy
 
 const NO_MAP = JSON.stringify({ version: 3, sources: [], names: [], mappings: '' })
 

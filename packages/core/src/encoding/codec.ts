@@ -5,18 +5,12 @@
  */
 
 import { fieldsCodec } from '#fields'
-import type { Field } from './fields.js'
+import type { Codec, Field } from './types.js'
+
+export type { Codec }
 
 /** Input that does not have the expected shape. */
 export class Malformed extends Error {}
-
-/** `Context` carries tables that the values of one document share. */
-export interface Codec<T, Context = unknown> {
-  /** Gives JSON text. */
-  write: (value: T, context: Context) => string
-  /** @throws Malformed */
-  read: (json: unknown, context: Context) => T
-}
 
 /* eslint-disable @typescript-eslint/no-explicit-any -- a codec is invariant in both of its parameters */
 type AnyCodec = Codec<any, any>

@@ -1,5 +1,4 @@
-import type { Codec } from './codec.js'
-import type { Field } from './fields.js'
+import type { Codec, Field } from './types.js'
 
 /**
  * `fields.ts` with its loops written out. V8 optimises a function for the shapes that it has met, so one for each

@@ -1,7 +1,4 @@
-import type { Codec } from './codec.js'
-
-/** A tuple's fields are named by their positions. */
-export type Field = readonly [name: string | number, codec: Codec<unknown>]
+import type { Codec, Field } from './types.js'
 
 /**
  * A codec for an array that is known to have one item for each field. Pages forbid code made from text, so this is

@@ -4,7 +4,8 @@ import type { Execution, Executor, Request, Standing, StateReader, StateWriter }
 import { createEngine, type Engine } from '../engine/index.js'
 import { enact, isEnactment, park, type Ended } from './built-in/proposals.js'
 import { runCalls } from './calls/request.js'
-import { Session } from './calls/session.js'
+import { openSession } from './calls/host.js'
+import type { Session } from './calls/session.js'
 import { Catalog } from './code/catalog.js'
 import { Programs } from './code/programs.js'
 import { objectionToVersion } from './execution-version.js'
@@ -47,7 +48,7 @@ export class ContractExecutor implements Executor {
   }
 
   execute(request: Request, caller: Standing, writer: StateWriter): Execution {
-    const session = new Session(this.catalog, request, caller, new MeteredState(writer, writer))
+    const session = openSession(this.catalog, request, caller, new MeteredState(writer, writer))
     const { outcome, effective, closing } = end(session)
     const events = effective?.events ?? []
     return {
@@ -63,7 +64,7 @@ export class ContractExecutor implements Executor {
     try {
       return {
         type: 'returned',
-        results: runCalls(new Session(this.catalog, request, caller, new MeteredState(reader)), false),
+        results: runCalls(openSession(this.catalog, request, caller, new MeteredState(reader)), false),
       }
     } catch (error) {
       return outcomeOf(error)

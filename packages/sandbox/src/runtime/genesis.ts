@@ -4,7 +4,8 @@ import { IDENTITY } from './standing.js'
 import buildBuiltIns from './built-in/artifacts.prebuilt.js'
 import { install, upload } from './built-in/install.js'
 import { callAsLedger } from './calls/invoke.js'
-import { Session } from './calls/session.js'
+import { openSession } from './calls/host.js'
+import type { Session } from './calls/session.js'
 import type { Artifact } from './code/artifact.js'
 import type { Catalog } from './code/catalog.js'
 import { REGISTRY } from './code/programs.js'
@@ -60,7 +61,7 @@ export async function genesisState(options: GenesisOptions): Promise<GenesisStat
   /** Each step has a transaction's limits to itself. */
   function step<T>(work: (session: Session) => T): T {
     try {
-      const result = work(new Session(catalog, request, caller, new MeteredState(memory, memory)))
+      const result = work(openSession(catalog, request, caller, new MeteredState(memory, memory)))
       memory.commit()
       return result
     } catch (error) {

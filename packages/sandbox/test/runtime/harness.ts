@@ -4,7 +4,7 @@ import path from 'node:path'
 import { Committee, decodeValue, encodeValue, hashHex, keyOf, keyPairFromSeed, toBytes } from '@psephos/core'
 import { buildContract, createExecutor, genesisState, MemoryState } from '../../src/index.js'
 import { install, upload } from '../../src/runtime/built-in/install.js'
-import { Session } from '../../src/runtime/calls/session.js'
+import { openSession } from '../../src/runtime/calls/host.js'
 import { createCatalog } from '../../src/runtime/executor.js'
 import { outcomeOf } from '../../src/runtime/failed.js'
 import { MeteredState } from '../../src/runtime/state/metered.js'
@@ -112,7 +112,7 @@ export async function openLedger(genesis, options = {}) {
     /** Installs with no vote, as the registry does once there has been one. Gives the failure, if there is one. */
     async deploy(...sources) {
       const request = requestOf('officer@acme', [])
-      const session = new Session(await createCatalog(), request, standing(request), new MeteredState(state, state))
+      const session = openSession(await createCatalog(), request, standing(request), new MeteredState(state, state))
       const artifacts = await Promise.all(sources.map(build))
       try {
         install(

@@ -1,6 +1,6 @@
 import type { Caller, Wait } from '../connection/caller.js'
 import { hasCode } from '../error.js'
-import type { Kind } from './directory.js'
+import { directoryOf, type Kind } from './directory.js'
 import { query } from './query.js'
 import { simulate } from './simulate.js'
 import { submit, transact } from './transact.js'
@@ -16,7 +16,7 @@ const PROBED = /^(then|toJSON|constructor|asymmetricMatch|\$\$typeof|@@.*)$/
 const INSPECTED = /^(nodeType|tagName)$/
 
 function functionOf(caller: Caller, contract: string, method: string): object {
-  const { directory } = caller.session
+  const directory = directoryOf(caller.session)
   const prepare = (args?: unknown): PreparedCall => ({ contract, method, args })
 
   async function invoke(args?: unknown, options: CallOptions & QueryOptions = NO_OPTIONS): Promise<unknown> {
@@ -59,7 +59,7 @@ export function contractHandle(caller: Caller, contract: string): object {
         if (typeof name !== 'string') return undefined
         let found = functions.get(name)
         if (found || PROBED.test(name)) return found
-        if (INSPECTED.test(name) && !caller.session.directory.known(contract, name)) return undefined
+        if (INSPECTED.test(name) && !directoryOf(caller.session).known(contract, name)) return undefined
         checkName('method', name)
         functions.set(name, (found = functionOf(caller, contract, name)))
         return found

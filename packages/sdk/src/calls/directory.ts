@@ -1,5 +1,6 @@
 import { LEDGER, quote } from '@psephos/core/values'
 import type { Caller, Wait } from '../connection/caller.js'
+import type { Session } from '../connection/session.js'
 import { invalidArgument } from '../error.js'
 import { query } from './query.js'
 import { encodeCall } from './values.js'
@@ -16,7 +17,7 @@ interface Listing {
 const PAGE = 1000
 
 /** Which of each contract's names are methods, and which are queries. Types are gone by the time that matters. */
-export class Directory {
+class Directory {
   #kinds: Map<string, Map<string, Kind>> | undefined
   readonly #loading = new WeakMap<Caller, Promise<void>>()
 
@@ -66,4 +67,12 @@ export class Directory {
     }
     this.#kinds = kinds
   }
+}
+
+const directories = new WeakMap<Session, Directory>()
+
+/** The ledgers of one session share a directory. */
+export function directoryOf(session: Session): Directory {
+  if (!directories.has(session)) directories.set(session, new Directory())
+  return directories.get(session)!
 }

@@ -3,18 +3,7 @@ import { decodeValue } from '@psephos/core/values'
 import { SIMULATE } from '@psephos/protocol'
 import type { Caller, Wait } from '../connection/caller.js'
 import { errorOfOutcome, resultOf } from '../receipts/outcome.js'
-
-/** What a call would do. One that would fail throws as the call itself would. */
-export interface Simulation<Result = unknown> {
-  /** Undefined if the call needs approval. */
-  readonly result: Result | undefined
-  /** Those that the caller may read. */
-  readonly events: readonly { contract: string; name: string; data: unknown }[]
-  /** Whether it would be parked until people approve it. */
-  readonly needsApproval: boolean
-  /** The members that a policy's quorum rule names. */
-  readonly members: readonly string[]
-}
+import type { Simulation } from './types.js'
 
 export async function simulate(caller: Caller, calls: readonly Call[], wait: Wait): Promise<Simulation> {
   const { outcome, events, rule } = await caller.ask(SIMULATE, calls, wait, { agreement: 'commit' })

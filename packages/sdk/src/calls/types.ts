@@ -1,6 +1,5 @@
 import type { AnyContract, ArgsOf, ResultOf } from '@psephos/contract'
 import type { Receipt } from '../receipts/receipt.js'
-import type { Simulation } from './simulate.js'
 
 export interface WaitOptions {
   /** How long to keep trying. For a transaction it is also the deadline, after which it can no longer commit. */
@@ -35,6 +34,18 @@ export type ResultsOf<Calls extends readonly PreparedCall[]> = {
 export interface Submitted<Result = unknown> {
   readonly id: string
   wait(): Promise<Receipt<Result>>
+}
+
+/** What a call would do. One that would fail throws as the call itself would. */
+export interface Simulation<Result = unknown> {
+  /** Undefined if the call needs approval. */
+  readonly result: Result | undefined
+  /** Those that the caller may read. */
+  readonly events: readonly { contract: string; name: string; data: unknown }[]
+  /** Whether it would be parked until people approve it. */
+  readonly needsApproval: boolean
+  /** The members that a policy's quorum rule names. */
+  readonly members: readonly string[]
 }
 
 /** Arguments may be left out if none is required. */

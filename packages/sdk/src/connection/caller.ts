@@ -5,6 +5,9 @@ import type { WaitOptions } from '../calls/types.js'
 import { invalidArgument, PsephosError } from '../error.js'
 import { Lane } from './lane.js'
 import type { Session } from './session.js'
+import type { Wait } from './wait.js'
+
+export type { Wait }
 
 const DEFAULT_TIMEOUT_MS = 30_000
 /** How long a member may take over a read that goes to its disk, before another is asked too. */
@@ -12,12 +15,6 @@ const PATIENCE_MS = 1000
 const DRAIN_MS = 2000
 const ASKED_AT_ONCE = 32
 const SEAL_POLLS_AT_ONCE = 2
-
-/** How long one request, with all its steps, may go on. */
-export interface Wait {
-  readonly endUs: number
-  readonly signal: AbortSignal | undefined
-}
 
 export interface Agreement<Answer> extends Pick<ReadRequest, 'agreement' | 'patienceMs'> {
   accept?(answer: Answer, member: string): boolean | undefined

@@ -1,11 +1,20 @@
-import type { Caller, Wait } from './caller.js'
+import type { Clock, Operation } from '@psephos/protocol'
+import type { Wait } from './wait.js'
+
+/** What a lane uses of its `Caller`. */
+interface LaneOwner {
+  readonly session: { readonly clock: Clock }
+  run<Result>(wait: Wait, start: (done: (result: Result) => void) => Operation): Promise<Result>
+  remainingMs(wait: Wait): number
+  unavailable(wait: Wait): Error
+}
 
 /** Lets so many of one caller's reads run at once. The rest wait here, where members would refuse them. */
 export class Lane {
   readonly #waiting = new Set<() => void>()
 
   constructor(
-    private readonly caller: Caller,
+    private readonly caller: LaneOwner,
     private free: number,
   ) {}
 

@@ -1,6 +1,5 @@
 import { randomBytes, Recent, type Hex, type KeyPair, type Verify, type Watermark } from '@psephos/core'
 import { Client, type Cancel, type Clock, type Operation } from '@psephos/protocol'
-import { Directory } from '../calls/directory.js'
 import type { PsephosError } from '../error.js'
 import type { Connect, Connector } from './connector.js'
 
@@ -31,7 +30,6 @@ export class Session {
   readonly network: Hex
   readonly clock: Clock
   readonly client: Client
-  readonly directory = new Directory()
   readonly uncommitted = new Recent<Hex, Uncommitted>(REMEMBERED_UNCOMMITTED)
   /** Each with its start, oldest first. */
   readonly operations = new Map<Operation, number>()

@@ -1,7 +1,7 @@
 import { LEDGER } from '@psephos/core/values'
 import type { CallOptions, WaitOptions } from '../calls/types.js'
 import { invalidArgument, PsephosError } from '../error.js'
-import type { Ledger } from '../ledger.js'
+import type { LedgerAccess } from './access.js'
 import { decide, type Decision } from './decision.js'
 
 /** The most contracts that one listing holds. */
@@ -35,7 +35,7 @@ export class Contracts {
   readonly #registry
   readonly #builtIn
 
-  constructor(ledger: Ledger) {
+  constructor(ledger: LedgerAccess) {
     this.#registry = ledger.contract('_registry')
     this.#builtIn = ledger.contract(LEDGER)
   }

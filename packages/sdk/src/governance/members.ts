@@ -1,6 +1,6 @@
 import type { Member } from '@psephos/core'
 import type { CallOptions, WaitOptions } from '../calls/types.js'
-import type { Ledger } from '../ledger.js'
+import type { LedgerAccess } from './access.js'
 import { decide, hexOf, type Decision, type PublicKey } from './decision.js'
 import { withHexKeys, type NewUser } from './users.js'
 
@@ -36,10 +36,10 @@ export interface Membership {
 
 /** The consortium's members. An officer proposes each change, and a quorum of members approves it. */
 export class Members {
-  readonly #ledger: Ledger
+  readonly #ledger: LedgerAccess
   readonly #contract
 
-  constructor(ledger: Ledger) {
+  constructor(ledger: LedgerAccess) {
     this.#ledger = ledger
     this.#contract = ledger.contract('_members')
   }

@@ -1,7 +1,7 @@
 import type { CallOptions, WaitOptions } from '../calls/types.js'
 import { checkOptions } from '../calls/values.js'
 import { PsephosError } from '../error.js'
-import type { Ledger } from '../ledger.js'
+import type { LedgerAccess } from './access.js'
 import { resultOf } from '../receipts/outcome.js'
 import {
   decodeDetails,
@@ -28,7 +28,7 @@ export interface VoteResult {
 export class Proposals {
   readonly #contract
 
-  constructor(ledger: Ledger) {
+  constructor(ledger: LedgerAccess) {
     this.#contract = ledger.contract('_proposals')
   }
 

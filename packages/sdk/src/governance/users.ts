@@ -1,5 +1,5 @@
 import type { CallOptions, WaitOptions } from '../calls/types.js'
-import type { Ledger } from '../ledger.js'
+import type { LedgerAccess } from './access.js'
 import { decide, hexOf, type Decision, type PublicKey } from './decision.js'
 
 /** The most that one `add` takes. */
@@ -31,10 +31,10 @@ export function withHexKeys(users: readonly NewUser[]): NewUser[] {
 
 /** Your own member's users. An officer is a user with the role `officer`. */
 export class Users {
-  readonly #ledger: Ledger
+  readonly #ledger: LedgerAccess
   readonly #contract
 
-  constructor(ledger: Ledger) {
+  constructor(ledger: LedgerAccess) {
     this.#ledger = ledger
     this.#contract = ledger.contract('_identity')
   }

@@ -15,7 +15,6 @@ import {
   type TableManifest,
 } from '@psephos/core'
 import { runGuest } from '../calls/guest.js'
-import { hostOf } from '../calls/host.js'
 import { frameOf } from '../calls/invoke.js'
 import type { Session } from '../calls/session.js'
 import { asArtifact, hashArtifact } from '../code/artifact.js'
@@ -152,7 +151,7 @@ function register(session: Session, { code, manifest }: Loaded): () => void {
       const frame = frameOf(session, catalog.named(name, state), true)
       const input = { entry: Entry[hook], args: `${old?.record.version ?? 0}`, id: session.nextId(name), via: REGISTRY }
       // An async hook gives a promise, which the guest refuses to encode.
-      runGuest(frame, input, hostOf(frame))
+      runGuest(frame, input)
     }
     for (const [table, next] of Object.entries(manifest.tables)) {
       const before = old && own(old.manifest.tables, table)

@@ -11,7 +11,8 @@ import {
 import { Inadmissible } from '@psephos/protocol'
 import { argumentsOf, callAsLedger } from '../calls/invoke.js'
 import { admit, runCalls } from '../calls/request.js'
-import { Session } from '../calls/session.js'
+import { openSession } from '../calls/host.js'
+import type { Session } from '../calls/session.js'
 import { Failed, outcomeOf, overLimit } from '../failed.js'
 import type { ApprovalsDemand } from '../policy/demands.js'
 import { standingOfUser } from '../standing.js'
@@ -45,7 +46,7 @@ function namesUsedBy({ made, installed }: Session): string[] {
 }
 
 function fresh({ catalog, request, caller, state }: Session): Session {
-  return new Session(catalog, request, caller, state)
+  return openSession(catalog, request, caller, state)
 }
 
 function checkLength(what: string, length: number): void {
@@ -114,7 +115,7 @@ export function enact(outer: Session): Ended {
   if (!due) return ended(outer)
   try {
     const caller = standingOfUser(due.caller, state, request.committee)!
-    const session = new Session(catalog, { ...request, id, calls: due.calls }, caller, state)
+    const session = openSession(catalog, { ...request, id, calls: due.calls }, caller, state)
     const outcome: Outcome = { type: 'returned', results: runCalls(session, true) }
     checkLength('results', outcomeLength(outcome))
     if (isAsApproved(session, due)) return conclude({ state: 'enacted', outcome }, session)

@@ -13,8 +13,7 @@ import {
   type Descriptor,
   type Member,
 } from '@psephos/core'
-import type { Frame } from '../calls/guest.js'
-import type { Session } from '../calls/session.js'
+import type { Frame, Session } from '../calls/session.js'
 import { refusal } from '../failed.js'
 import { HOST_COSTS } from '../limits.js'
 import { revisionOf } from './revision.js'

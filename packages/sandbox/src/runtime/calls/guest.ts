@@ -2,19 +2,10 @@
 import { Fact, FAILED, TABLE_OPS } from '@psephos/contract/calls'
 import { checkValue, decodeValue, encodeValue, type Descriptor } from '@psephos/core'
 import { SANDBOX_LIMITS, type Host, type StopReason } from '../../engine/index.js'
-import type { Table } from '../code/catalog.js'
-import { located, type Loaded } from '../code/programs.js'
+import { located } from '../code/programs.js'
 import { clip, Failed, overLimit } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
-import type { Session } from './session.js'
-
-/** What one running entry may reach. */
-export interface Frame {
-  readonly session: Session
-  readonly loaded: Loaded
-  readonly tables: readonly Table[]
-  readonly writable: boolean
-}
+import type { Answer, Frame, Session } from './session.js'
 
 export interface GuestInput {
   readonly entry: number
@@ -60,9 +51,11 @@ function factOf({ request, caller }: Session, input: GuestInput, op: number): st
 }
 
 /** Gives text that the guest wrote, which must be decoded before it is believed. */
-export function runGuest({ session, loaded }: Frame, input: GuestInput, host: Host): string {
-  const answer: Host = (op, a, b) => (op >= Fact.name && op < TABLE_OPS ? factOf(session, input, op) : host(op, a, b))
-  const result = loaded.program.call(input.entry + input.args, answer, session.fuel)
+export function runGuest(frame: Frame, input: GuestInput, answer: Answer = frame.session.answer): string {
+  const { session, loaded } = frame
+  const host: Host = (op, a, b) =>
+    op >= Fact.name && op < TABLE_OPS ? factOf(session, input, op) : answer(frame, op, a, b)
+  const result = loaded.program.call(input.entry + input.args, host, session.fuel)
   if (result.kind === 'returned' && result.output[0] !== FAILED) return result.output
 
   const place = (message: string, stack: string) =>

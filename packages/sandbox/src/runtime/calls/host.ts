@@ -11,17 +11,18 @@ import {
   within,
   type Descriptor,
 } from '@psephos/core'
-import type { Host } from '../../engine/index.js'
+import type { Request, Standing } from '@psephos/protocol'
 import { standingOfUser } from '../standing.js'
 import { systemCall } from '../built-in/system.js'
-import type { Table } from '../code/catalog.js'
+import type { Catalog, Table } from '../code/catalog.js'
 import { isUserOrMember } from '../code/manifest.js'
 import { listed, outcomeOf, refusal } from '../failed.js'
 import { HOST_COSTS } from '../limits.js'
+import type { MeteredState } from '../state/metered.js'
 import { addToCounter, deleteRow, putRow, rowKey } from '../state/rows.js'
 import { scanPage } from '../state/scan.js'
-import type { Frame } from './guest.js'
 import { callNested } from './invoke.js'
+import { Session, type Frame } from './session.js'
 
 const STRING: Descriptor = { type: 'string' }
 const TARGET: Descriptor = { type: 'tuple', items: [STRING, STRING] }
@@ -31,11 +32,11 @@ const ADDRESSED_EVENT: Descriptor = {
 }
 const EVENT_NAME_LENGTH = 200
 
-export function hostOf(frame: Frame): Host {
-  return (op, a, b) => answer(frame, op, a, b)
+export function openSession(catalog: Catalog, request: Request, caller: Standing, state: MeteredState): Session {
+  return new Session(catalog, request, caller, state, answer)
 }
 
-export function answer(frame: Frame, op: number, a: string, b: string): string | undefined {
+function answer(frame: Frame, op: number, a: string, b: string): string | undefined {
   const { session, loaded } = frame
   session.fuel.charge(HOST_COSTS.operation + HOST_COSTS.character * (a.length + b.length))
   // These may fail after some of their writes, so the guest gets no chance to catch the error and go on.

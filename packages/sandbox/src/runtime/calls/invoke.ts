@@ -13,9 +13,8 @@ import {
 import type { Callable, Deployed } from '../code/catalog.js'
 import { Failed, listed, refusal } from '../failed.js'
 import { govern } from '../policy/hooks.js'
-import { canonical, runGuest, type Frame } from './guest.js'
-import { hostOf } from './host.js'
-import type { Session } from './session.js'
+import { canonical, runGuest } from './guest.js'
+import type { Frame, Session } from './session.js'
 
 /** A call whose contract and function exist, and whose arguments fit. */
 export interface Target {
@@ -54,7 +53,7 @@ export function isAllowed(session: Session, { deployed, callable, args }: Target
   if (callable.allow !== 'custom') return isInAudience(session.caller, callable.allow)
   const frame = frameOf(session, deployed, false)
   const input = { entry: Entry.allow, args, id: session.request.id, via, name: callable.name }
-  return runGuest(frame, input, hostOf(frame)) === 'true'
+  return runGuest(frame, input) === 'true'
 }
 
 export function notAllowed({ caller }: Session, { deployed, callable }: Target): string {
@@ -70,8 +69,7 @@ export function run(session: Session, { deployed, callable, args }: Target, via:
   const writes = callable.kind === 'method'
   const frame = frameOf(session, deployed, writes)
   const id = writes ? session.nextId(contract) : session.request.id
-  const invoke = () =>
-    canonical(runGuest(frame, { entry: Entry.run, args, id, via, name: callable.name }, hostOf(frame)))
+  const invoke = () => canonical(runGuest(frame, { entry: Entry.run, args, id, via, name: callable.name }))
   if (!writes) return invoke()
   if (session.running.includes(contract)) {
     throw refusal('REENTRANT_CALL', `${contract} was called again while one of its methods was still running`)

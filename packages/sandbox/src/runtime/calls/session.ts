@@ -1,12 +1,23 @@
 import { LIMITS, type LedgerEvent } from '@psephos/core'
 import type { Request, Standing } from '@psephos/protocol'
 import { createFuel, SANDBOX_LIMITS, type Fuel } from '../../engine/index.js'
-import type { Catalog } from '../code/catalog.js'
+import type { Catalog, Table } from '../code/catalog.js'
 import type { Loaded } from '../code/programs.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import { Demands } from '../policy/demands.js'
 import { ChangeLog } from '../state/changes.js'
 import type { MeteredState } from '../state/metered.js'
+
+/** What one running entry may reach. */
+export interface Frame {
+  readonly session: Session
+  readonly loaded: Loaded
+  readonly tables: readonly Table[]
+  readonly writable: boolean
+}
+
+/** Answers one thing that running code asks of its host. */
+export type Answer = (frame: Frame, op: number, a: string, b: string) => string | undefined
 
 /** A call that has run, as policies and voters see it. */
 export interface MadeCall {
@@ -51,6 +62,8 @@ export class Session {
     readonly request: Request,
     readonly caller: Standing,
     readonly state: MeteredState,
+    /** Handed in by `openSession`, as an answer may run further calls in this session. */
+    readonly answer: Answer,
   ) {
     this.fuel = createFuel(budgetFor(request))
     this.demands = new Demands(request.committee, state)

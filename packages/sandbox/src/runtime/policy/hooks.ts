@@ -1,9 +1,8 @@
 /** Runs policies' hooks on the calls that they govern. */
 import { Entry, Op } from '@psephos/contract/calls'
 import { decodeKey, decodeValue, encodeValue, UNDEFINED_TEXT } from '@psephos/core'
-import { runGuest, type Frame } from '../calls/guest.js'
-import { answer } from '../calls/host.js'
-import type { MadeCall, Session } from '../calls/session.js'
+import { runGuest } from '../calls/guest.js'
+import type { Frame, MadeCall, Session } from '../calls/session.js'
 import { tableNamed, type Deployed } from '../code/catalog.js'
 import type { Loaded } from '../code/programs.js'
 import { Failed, outcomeOf, refusal } from '../failed.js'
@@ -52,7 +51,7 @@ export function runHook(session: Session, loaded: Loaded, call: MadeCall, voting
     contract: call.contract,
     member: voting?.member,
   }
-  return runGuest(frame, input, (op, a, b) => {
+  return runGuest(frame, input, (_, op, a, b) => {
     if (op === Op.settings) {
       if (voting) return voting.settings
       throw refusal('NOT_AVAILABLE', 'settings differ between members, so only vote can read them')
@@ -70,7 +69,7 @@ export function runHook(session: Session, loaded: Loaded, call: MadeCall, voting
       const change = changes[Number(a)]
       return change && valueAfter(op === Op.before ? change.first.previous : change.last, change.last, state)
     }
-    if (op !== Op.openTable) return answer(frame, op, a, b)
+    if (op !== Op.openTable) return session.answer(frame, op, a, b)
     const table = tableNamed(catalog.named(a, state), b)
     return `[${tables.push(table) - 1},"${table.kind}"]`
   })

@@ -1,6 +1,7 @@
 import { decodeValue } from '@psephos/core'
 import type { Opinion, StateReader } from '@psephos/protocol'
-import { Session, type MadeCall } from '../calls/session.js'
+import { openSession } from '../calls/host.js'
+import type { MadeCall, Session } from '../calls/session.js'
 import type { Loaded } from '../code/programs.js'
 import { outcomeOf } from '../failed.js'
 import { MeteredState } from '../state/metered.js'
@@ -23,7 +24,7 @@ export class Opinions {
     for (const call of made) {
       for (const policy of call.policies) {
         if (!policy.manifest.hooks.includes('vote')) continue
-        session ??= new Session(catalog, request, caller, new MeteredState(committed))
+        session ??= openSession(catalog, request, caller, new MeteredState(committed))
         const verdict = this.#vote(session, policy, call)
         if (verdict !== APPROVED) return verdict
       }
