@@ -1,4 +1,4 @@
-// Checked by tsc, and never run.
+// Never run: inference.test.ts has the compiler check it.
 import {
   approvals,
   approve,
