@@ -2,6 +2,7 @@ import { hash } from 'node:crypto'
 import type { ConnectionEncrypter, MessageStream, SecuredConnection } from '@libp2p/interface'
 import { noise, pureJsCrypto, type ICryptoInterface, type NoiseComponents } from '@libp2p/noise'
 import sodium from 'sodium-native'
+import { reuseLengthError, writeWhole } from './patches.js'
 
 /** @types/sodium-native lacks these two. The addon throws when a message is not authentic. */
 const aead = sodium as unknown as {
@@ -42,26 +43,14 @@ const sodiumCrypto: ICryptoInterface = {
   },
 }
 
-/** Noise hands TCP a length and a body, which would leave as two system calls and two packets. */
-function writeWhole(socket: MessageStream): MessageStream {
-  const send = socket.send.bind(socket)
-  socket.send = (data) => send(data.subarray())
+function tunedSocket(socket: MessageStream): MessageStream {
+  writeWhole(socket)
   socket.maxWriteBufferLength = CONNECTION_UNSENT_BYTES
   return socket
 }
 
-/** Noise's decoder ends every read by catching this. Its own is a new error each time, with a stack. */
-const NO_LENGTH_YET = new RangeError('expected two bytes of length')
-
-function readLength(data: { byteLength: number; getUint16(offset: number): number }): number {
-  if (data.byteLength < 2) throw NO_LENGTH_YET
-  return data.getUint16(0)
-}
-
 function tuned(secured: SecuredConnection): SecuredConnection {
-  const { decoder } = secured.connection as unknown as { decoder: { lengthDecoder: typeof readLength } }
-  decoder.lengthDecoder = readLength
-
+  reuseLengthError(secured.connection)
   secured.connection.maxWriteBufferLength = CONNECTION_UNSENT_BYTES
   return secured
 }
@@ -71,7 +60,7 @@ export function encrypter(components: NoiseComponents): ConnectionEncrypter {
   const inner = noise({ crypto: sodiumCrypto })(components)
   return {
     protocol: inner.protocol,
-    secureInbound: (socket, options) => inner.secureInbound(writeWhole(socket), options).then(tuned),
-    secureOutbound: (socket, options) => inner.secureOutbound(writeWhole(socket), options).then(tuned),
+    secureInbound: (socket, options) => inner.secureInbound(tunedSocket(socket), options).then(tuned),
+    secureOutbound: (socket, options) => inner.secureOutbound(tunedSocket(socket), options).then(tuned),
   }
 }
