@@ -1,26 +1,11 @@
 import { expect, test } from '@jest/globals'
-import { DEFAULT_TIMING } from '@psephos/core'
 import { adoptJournal, KEYS } from '@psephos/protocol'
 import { Plotter } from './actors/plotter.js'
-import { Cluster } from './cluster.js'
+import { committeeOf, placeOf } from './inspect.js'
+import { runCall, startCluster } from './start.js'
 import { ROWS } from './workload/program.js'
 
 const UPDATE = ['mix', `${ROWS}a`, 1]
-
-function startCluster() {
-  const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING })
-  cluster.start()
-  const alice = cluster.addUser('alice')
-  alice.start()
-  cluster.run(600)
-  return { cluster, alice, survivor: cluster.nodes[0] }
-}
-
-function run(cluster, user, steps) {
-  const call = user.transact(steps, { timeoutMs: 10_000 })
-  cluster.demand(5000, () => (call.result ? undefined : 'the transaction has not ended'))
-  return call
-}
 
 /** Every member takes these rows for its own, and the network must then commit and seal. */
 function goBackTo(cluster, backup) {
@@ -35,42 +20,45 @@ function goBackTo(cluster, backup) {
   for (const node of cluster.nodes) node.start()
   const bob = cluster.addUser('bob')
   bob.start()
-  expect(run(cluster, bob, [UPDATE]).result.type).toBe('committed')
+  expect(runCall(cluster, bob, [UPDATE]).result.type).toBe('committed')
   const { nowUs } = cluster
   cluster.demand(5000, () => cluster.nodes.find(({ replica }) => replica.status().sealedUs < nowUs)?.member.name)
 }
 
 test.each([1, 2, 3])('all can adopt the disk of a member that was outvoted, as it was after write %d', (writes) => {
-  const { cluster, alice, survivor } = startCluster()
+  const { cluster, alice } = startCluster()
+  const [survivor] = cluster.nodes
   cluster.network.partition((...ends) => ends.includes(survivor.host) && ends.includes(alice.host))
-  run(cluster, alice, [UPDATE])
+  runCall(cluster, alice, [UPDATE])
   cluster.run(20)
   cluster.network.heal()
   const backups = []
   survivor.drive.onWrite = () => backups.push(new Map(survivor.drive.rows))
-  expect(run(cluster, alice, [UPDATE]).result.receipt.certificate.logged).not.toEqual([])
+  expect(runCall(cluster, alice, [UPDATE]).result.receipt.certificate.logged).not.toEqual([])
   cluster.run(20)
   expect(survivor.replica.status().counters.effectsFetched).toBe(1)
   goBackTo(cluster, backups[writes] ?? survivor.drive.rows)
 })
 
 test('a call that was rejected stays so, when all adopt the disk of a member that voted for it', () => {
-  const { cluster, alice, survivor } = startCluster()
-  const { id, result } = run(cluster, alice, [UPDATE, ['oppose', ['m2', 'm3', 'm4', 'm5', 'm6']]])
+  const { cluster, alice } = startCluster()
+  const [survivor] = cluster.nodes
+  const { id, result } = runCall(cluster, alice, [UPDATE, ['oppose', ['m2', 'm3', 'm4', 'm5', 'm6']]])
   expect(result.type).toBe('rejected')
   cluster.run(20)
   goBackTo(cluster, survivor.drive.rows)
-  expect(survivor.replica.parts.archive.placeOf(id)).toBeUndefined()
+  expect(placeOf(survivor, id)).toBeUndefined()
 })
 
 test.each([
   ['earlier', -1],
   ['later', 1],
 ])('of two updates that missed each other, only the certified one is adopted, if it is the %s', (_, offsetUs) => {
-  const { cluster, survivor } = startCluster()
+  const { cluster } = startCluster()
+  const [survivor] = cluster.nodes
   const plotter = Plotter.join(cluster)
   cluster.run(20)
-  const { committee } = survivor.replica.parts
+  const committee = committeeOf(survivor)
   const others = plotter.links.filter(({ remoteKey }) => remoteKey !== survivor.member.key)
   const own = plotter.links.filter((link) => !others.includes(link))
   const stale = plotter.attempt(plotter.intend([UPDATE]), committee, cluster.nowUs, own)

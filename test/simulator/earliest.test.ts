@@ -1,15 +1,15 @@
 import { expect, test } from '@jest/globals'
 import { DEFAULT_TIMING } from '@psephos/core'
 import { Plotter } from './actors/plotter.js'
-import { Cluster } from './cluster.js'
+import { committeeOf } from './inspect.js'
+import { startCluster } from './start.js'
 import { ROWS } from './workload/program.js'
 
 test('an intent commits once, whatever earliest time it names', () => {
-  const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING })
-  cluster.start()
+  const { cluster } = startCluster({ users: [] })
   const plotter = Plotter.join(cluster)
-  cluster.run(600)
-  const { committee, archive } = cluster.nodes[0].replica.parts
+  cluster.run(20)
+  const committee = committeeOf(cluster.nodes[0])
   const votesOn = (intent) => {
     const plot = plotter.attempt(intent, committee, cluster.nowUs, plotter.links)
     cluster.run(20)
@@ -25,6 +25,7 @@ test('an intent commits once, whatever earliest time it names', () => {
   const intent = intendFrom(cluster.nowUs)
   expect(votesOn(intent)).toEqual(Array(6).fill('commit'))
   cluster.demand(5000, () => cluster.nodes.find(({ replica }) => replica.status().height < 1)?.member.name)
-  expect(archive.block(1).header.throughUs).toBe(intent.earliestUs)
+  cluster.run(5)
+  expect(cluster.chain.headers[0].throughUs).toBe(intent.earliestUs)
   expect(votesOn(intent)).toEqual(Array(6).fill('duplicate'))
 })

@@ -1,22 +1,21 @@
 import { expect, test } from '@jest/globals'
-import { DEFAULT_TIMING } from '@psephos/core'
 import { ABORT, Plotter } from './actors/plotter.js'
-import { Cluster } from './cluster.js'
+import { committeeOf } from './inspect.js'
+import { startCluster } from './start.js'
 import { ROWS } from './workload/program.js'
 
 /** A client has half the replicas log each decision, for this many attempts in one window, and goes away. */
 function costOfSealing(attempts) {
-  const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING })
-  cluster.start()
+  const { cluster } = startCluster({ users: [] })
   const plotter = Plotter.join(cluster)
-  cluster.run(800)
+  cluster.run(200)
   const replicas = cluster.nodes.map(({ replica }) => replica)
   const plots = Array.from({ length: attempts }, (_, at) => {
     const intent = plotter.intend([
       ['put', ROWS + at, 1],
       ['oppose', ['m5', 'm6']],
     ])
-    return plotter.attempt(intent, replicas[0].parts.committee, cluster.nowUs + at, plotter.links)
+    return plotter.attempt(intent, committeeOf(cluster.nodes[0]), cluster.nowUs + at, plotter.links)
   })
   cluster.run(10)
   for (const plot of plots) {

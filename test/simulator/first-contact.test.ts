@@ -1,18 +1,16 @@
 import { expect, test } from '@jest/globals'
-import { DEFAULT_TIMING, encode, membersCodec } from '@psephos/core'
+import { encode, membersCodec } from '@psephos/core'
 import { Client, encodeFrame } from '@psephos/protocol'
 import { Forger } from './actors/forger.js'
-import { Cluster } from './cluster.js'
+import { epochsOf } from './inspect.js'
+import { startCluster } from './start.js'
 import { Host } from './world/network.js'
 
 test('a new client that hears of a smaller committee from the member that left has the right time once it is ready', () => {
-  const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING })
+  const { cluster, alice } = startCluster()
   const { genesis, nodes, keys, callers, jitter } = cluster
-  cluster.start()
-  const alice = cluster.addUser('alice')
-  alice.start()
   alice.transact([['members', encode(membersCodec, genesis.members.slice(0, 5))]], { timeoutMs: 5000 })
-  const { epochs } = nodes[0].replica.parts.archive
+  const epochs = epochsOf(nodes[0])
   cluster.demand(5000, () => (epochs.current.epoch === 1 ? undefined : 'the epoch has not changed'))
 
   const clock = cluster.network.boot(new Host('bob'))

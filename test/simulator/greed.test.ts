@@ -1,31 +1,20 @@
 import { expect, test } from '@jest/globals'
-import { attemptIdOf, DEFAULT_TIMING, hash, LIMITS, Malformed } from '@psephos/core'
+import { attemptIdOf, hash, LIMITS, Malformed } from '@psephos/core'
 import { decodeFrame, encodeFrame } from '@psephos/protocol'
 import { Forger } from './actors/forger.js'
-import { Cluster } from './cluster.js'
+import { recognise } from './inspect.js'
+import { runCall, startCluster } from './start.js'
 import { ROWS } from './workload/program.js'
 
 // One faulty member, with well-formed messages that ask for more than their share of memory or time.
 const UPDATE = [['mix', `${ROWS}a`, 1]]
 const MIB = 1024 * 1024
 
-function startCluster() {
-  const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING })
-  cluster.start()
-  const alice = cluster.addUser('alice')
-  alice.start()
-  cluster.run(600)
-  return { cluster, alice }
-}
-
 function commit(cluster, user, steps = UPDATE) {
-  const call = user.transact(steps, { timeoutMs: 1000 })
-  cluster.demand(3000, () => (call.result ? undefined : 'the transaction has not ended'))
+  const call = runCall(cluster, user, steps, 1000)
   expect(call.result.type).toBe('committed')
   return call.result.receipt.certificate
 }
-
-const say = (from, to, messages) => from.replica.parts.linkTo(to.member.key).send(encodeFrame(messages))
 
 test('one frame cannot ask for more than a link can carry', () => {
   const { cluster, alice } = startCluster()
@@ -33,7 +22,7 @@ test('one frame cannot ask for more than a link can carry', () => {
   const [faulty, victim] = cluster.nodes
   let sent = 0
   victim.host.tamper = (frame) => (frame.length < MIB / 2 ? [frame] : ((sent += frame.length), []))
-  say(faulty, victim, Array(100).fill({ type: 'fetch', attempt }))
+  cluster.network.send(faulty.host, victim.host, encodeFrame(Array(100).fill({ type: 'fetch', attempt })))
   cluster.run(50)
   expect(sent).toBeGreaterThan(16 * MIB)
   expect(sent).toBeLessThan(34 * MIB)
@@ -49,7 +38,7 @@ test.each(['a member', 'a caller'])('%s that keeps asking about a large transact
   let sent = 0
   const isMember = who === 'a member'
   const link = { remoteKey: isMember ? faulty.member.key : undefined, send: (frame) => (sent += frame.length) }
-  victim.replica.parts.strangers.recognise(link)
+  recognise(victim, link)
   const frame = isMember ? encodeFrame([{ type: 'fetch', attempt }]) : request
   for (let asked = 0; asked < 200; asked++) {
     victim.replica.received(link, frame)
@@ -81,7 +70,7 @@ test('a source that pads its replies cannot keep a replica behind', () => {
   }
   for (const { host } of others) host.tamper = (frame) => [encodeFrame(decodeFrame(frame).map((one) => pad(one, host)))]
   absent.start()
-  const height = () => absent.replica.parts.archive.sealed.height
+  const height = () => absent.replica.status().height
   cluster.run(2000)
   expect(height()).toBe(0)
   cluster.run(4000)

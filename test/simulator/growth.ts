@@ -65,7 +65,7 @@ export function measureGrowth(members: number): Growth {
   }
   const lone = costOf(cluster, LONE_CALLS, () => Array.from({ length: LONE_CALLS }, () => commit(1)))
   const batched = costOf(cluster, BATCH_CALLS, () => commit(BATCH_CALLS))
-  const isSealed = () => cluster.nodes.every(({ replica }) => replica!.parts.archive.sealed.height === 1)
+  const isSealed = () => cluster.nodes.every(({ replica }) => replica!.status().height === 1)
   const sealing = costOf(cluster, 1, () => cluster.demand(2000, () => (isSealed() ? undefined : 'it is not sealed')))
   return { members, lone, batched, sealing: sealing.replica }
 }

@@ -1,5 +1,6 @@
 import type { Node } from './actors/node.js'
 import type { Cluster } from './cluster.js'
+import { countersOf } from './inspect.js'
 import { CALM, type Host } from './world/network.js'
 import type { Random } from './world/random.js'
 
@@ -85,7 +86,7 @@ export class Nemesis {
   pounce(nodes: readonly Node[], deed: 'conditionalVotes' | 'withdrawn' | 'assured'): void {
     const { cluster } = this
     for (const node of nodes) {
-      const counters = node.replica?.parts.counters
+      const counters = countersOf(node)
       const before = counters?.[deed]
       const downMs = this.#random.between(1, 10)
       node.drive.onSynced = () => {

@@ -1,27 +1,17 @@
 import { describe, expect, test } from '@jest/globals'
-import { attemptIdOf, DEFAULT_TIMING } from '@psephos/core'
+import { attemptIdOf } from '@psephos/core'
 import { decodeFrame, encodeFrame } from '@psephos/protocol'
 import { settleAndJudge } from './checks/verdict.js'
-import { Cluster } from './cluster.js'
+import { placeOf } from './inspect.js'
+import { runCall, startCluster } from './start.js'
 import { ROWS } from './workload/program.js'
 
 // Every duration here is simulated time under the default timing, so none depends on the machine.
 const TEN_MINUTES_MS = 600_000
 const UPDATE = [['mix', `${ROWS}a`, 1]]
 
-function startCluster(options = {}) {
-  const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING, ...options })
-  cluster.start()
-  const [alice, bob] = ['alice', 'bob'].map((name) => cluster.addUser(name))
-  for (const user of cluster.users) user.start()
-  cluster.run(600)
-  return { cluster, alice, bob }
-}
-
 function commitWithin(cluster, user, withinMs) {
-  const call = user.transact(UPDATE, { timeoutMs: 10_000 })
-  cluster.demand(withinMs, () => (call.result ? undefined : 'the transaction has not ended'))
-  expect(call.result.type).toBe('committed')
+  expect(runCall(cluster, user, UPDATE, withinMs).result.type).toBe('committed')
 }
 
 describe('a client that is killed between its votes and its certificate', () => {
@@ -32,7 +22,7 @@ describe('a client that is killed between its votes and its certificate', () => 
     ['after it logs, with a replica down', 'decided', 1],
   ])('%s leaves its keys usable within a second', (_, lastWord, down) => {
     for (const seed of seeds) {
-      const { cluster, alice, bob } = startCluster({ seed })
+      const { cluster, alice, bob } = startCluster({ seed, users: ['alice', 'bob'] })
       if (down) cluster.nodes[seed - 1].crash()
       cluster.run(20)
       alice.host.tamper = (frame) => {
@@ -45,7 +35,7 @@ describe('a client that is killed between its votes and its certificate', () => 
       commitWithin(cluster, bob, 1000)
       cluster.nodes[seed - 1].start()
       settleAndJudge(cluster, 5000)
-      expect(cluster.nodes[0].replica.parts.archive.placeOf(orphan.id)).toEqual({ height: 1, index: 0 })
+      expect(placeOf(cluster.nodes[0], orphan.id)).toEqual({ height: 1, index: 0 })
     }
   })
 })
@@ -81,7 +71,7 @@ test.each([
   ['frames vanish', false],
   ['links close', true],
 ])('after ten minutes of a 3-3 partition in which %s, commits resume within two seconds', (_, closes) => {
-  const { cluster, alice, bob } = startCluster()
+  const { cluster, alice, bob } = startCluster({ users: ['alice', 'bob'] })
   const side = new Set([...cluster.nodes.slice(0, 3), alice].map(({ host }) => host))
   const isCut = (from, to) => side.has(from) !== side.has(to)
   cluster.network.partition(isCut)

@@ -2,6 +2,7 @@ import type { Committee } from '@psephos/core'
 import type { Link } from '@psephos/protocol'
 import type { Cluster } from '../cluster.js'
 import { mutateText } from '../fuzz/mutate.js'
+import { someCommittee } from '../inspect.js'
 import { ROWS } from '../workload/program.js'
 import { Host } from '../world/network.js'
 import type { Random } from '../world/random.js'
@@ -44,7 +45,7 @@ export class Rogue {
   }
 
   act(mischief: Mischief): void {
-    const committee = this.cluster.correctNodes.find(({ replica }) => replica)?.replica!.parts.committee
+    const committee = someCommittee(this.cluster)
     if (!committee) return
     this.cluster.reach(`client ${mischief}`)
     this.cluster.trace?.note('rogue', mischief)

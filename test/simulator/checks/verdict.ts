@@ -18,12 +18,11 @@ export function settleAndJudge(cluster: Cluster, withinMs: number): void {
       if ([...votes.values()].some(({ type }) => type === 'commit')) lastUs = Math.max(lastUs, timeIn(attempt))
     }
     for (const { host, replica, drive } of cluster.correctNodes) {
-      const { archive, readiness } = replica!.parts
-      const { throughUs: sealedUs, height } = archive.sealed
+      const { sealedUs, height, conditions } = replica!.status()
       const isStored = chain.headers.length === 0 || drive.rows.has(KEYS.block(chain.headers.length))
       if (sealedUs < lastUs || !isStored) return `${host.name} is sealed through ${sealedUs}, and not ${lastUs}`
       if (height > chain.headers.length) return `${host.name} has not stored its last block`
-      if (readiness.isLost) return `${host.name} has not recovered from lost state`
+      if (conditions.includes('LOST_STATE')) return `${host.name} has not recovered from lost state`
     }
     return undefined
   })

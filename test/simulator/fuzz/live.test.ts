@@ -1,8 +1,9 @@
 import { expect, test } from '@jest/globals'
-import { DEFAULT_TIMING, Malformed } from '@psephos/core'
+import { Malformed } from '@psephos/core'
 import { decodeFrame, encodeFrame } from '@psephos/protocol'
 import { settleAndJudge } from '../checks/verdict.js'
-import { Cluster } from '../cluster.js'
+import { recordsOf } from '../inspect.js'
+import { startCluster } from '../start.js'
 import { ROWS } from '../workload/program.js'
 import { mutateText } from './mutate.js'
 
@@ -37,11 +38,7 @@ function isForgery(frame, original) {
   }
 }
 
-const replicasHave = (what) => (cluster) =>
-  cluster.nodes.some(({ replica }) => {
-    const { attempts } = replica.parts
-    return attempts.windowsThrough(Infinity).some((windowUs) => attempts.inWindow(windowUs).some(what))
-  })
+const replicasHave = (what) => (cluster) => cluster.nodes.some((node) => recordsOf(node).some(what))
 const replicasAnswered = (cluster) => cluster.nodes.some(({ replica }) => replica.status().counters.queries > 0)
 const replicasLogged = replicasHave((record) => record.logged)
 const callerIsTold = (_, call) => call.result !== undefined
@@ -55,11 +52,7 @@ test.each([
   ['logged', callerIsTold],
   ['answer', callerIsTold],
 ])('no forgery of a real %s message crashes or moves its receiver', (type, hasMoved) => {
-  const cluster = new Cluster({ seed: 1, members: 6, timing: DEFAULT_TIMING })
-  cluster.start()
-  const alice = cluster.addUser('alice')
-  alice.start()
-  cluster.run(600)
+  const { cluster, alice } = startCluster()
 
   let forgeries = 0
   for (const host of cluster.hosts) {

@@ -88,6 +88,12 @@ export class Network {
     this.reset((a, b) => a === host || b === host)
   }
 
+  /** Sends a frame on the link between two hosts, if they have one, as the first one's program would. */
+  send(from: Host, to: Host, frame: string): void {
+    const route = this.#routes.find(({ hosts }) => hosts.includes(from) && hosts.includes(to))
+    route?.ends?.find(({ host }) => host === from)!.send(frame)
+  }
+
   /** Frames across the cut vanish, and no link opens across it. Links that are open stay so. */
   partition(isCut: (from: Host, to: Host) => boolean): void {
     this.#isCut = isCut

@@ -1,0 +1,39 @@
+/** All that the simulator reads of a running replica's internals. The rest it learns from frames, disks and `status`. */
+import type { Committee, Epochs, Hex } from '@psephos/core'
+import type { AttemptRecord, Counters, Link, Place } from '@psephos/protocol'
+import type { Node } from './actors/node.js'
+import type { Cluster } from './cluster.js'
+
+export function epochsOf({ replica }: Node): Epochs {
+  return replica!.parts.archive.epochs
+}
+
+export function committeeOf(node: Node): Committee {
+  return epochsOf(node).current
+}
+
+/** As a correct replica that is up has it. */
+export function someCommittee({ correctNodes }: Cluster): Committee | undefined {
+  const node = correctNodes.find(({ replica }) => replica)
+  return node && committeeOf(node)
+}
+
+/** Its counters themselves, which move as it works. */
+export function countersOf({ replica }: Node): Counters | undefined {
+  return replica?.parts.counters
+}
+
+export function placeOf({ replica }: Node, id: Hex): Place | undefined {
+  return replica!.parts.archive.placeOf(id)
+}
+
+/** What it holds of each attempt above its seal. */
+export function recordsOf({ replica }: Node): AttemptRecord[] {
+  const { attempts } = replica!.parts
+  return attempts.windowsThrough(Infinity).flatMap((windowUs) => attempts.inWindow(windowUs))
+}
+
+/** Spares a link the limits on those that have not yet shown an enrolled key. */
+export function recognise({ replica }: Node, link: Link): void {
+  replica!.parts.strangers.recognise(link)
+}
