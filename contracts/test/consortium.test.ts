@@ -137,16 +137,16 @@ describe('code', () => {
 test('the execution version moves by vote, and only to one that the nodes have', async () => {
   const ledger = await start({ contracts: [token] })
   const { contracts } = ledger.as('officer-1')
-  await unauthorized(ledger.as('alice').contracts.upgradeExecution(2))
-  await unauthorized(ledger.as('officer-1').contract('_registry').found({ version: 2 }))
-  await refusedAs(contracts.upgradeExecution(1), 'NOT_AN_UPGRADE')
-  const early = await ledger.approve((await contracts.upgradeExecution(2)).id)
+  await unauthorized(ledger.as('alice').contracts.upgradeExecution(3))
+  await unauthorized(ledger.as('officer-1').contract('_registry').found({ version: 3 }))
+  await refusedAs(contracts.upgradeExecution(2), 'NOT_AN_UPGRADE')
+  const early = await ledger.approve((await contracts.upgradeExecution(3)).id)
   expect(early).toMatchObject({ state: 'rejected', reason: expect.stringContaining('upgrade it first') })
 
-  EXECUTION_VERSIONS.push(2)
-  const later = await ledger.approve((await contracts.upgradeExecution(2)).id).finally(() => EXECUTION_VERSIONS.pop())
+  EXECUTION_VERSIONS.push(3)
+  const later = await ledger.approve((await contracts.upgradeExecution(3)).id).finally(() => EXECUTION_VERSIONS.pop())
   expect(later.state).toBe('enacted')
-  await refusedAs(contracts.upgradeExecution(2), 'NOT_AN_UPGRADE')
+  await refusedAs(contracts.upgradeExecution(3), 'NOT_AN_UPGRADE')
 })
 
 test('no officer can spoil a proposal by enrolling its keys first', async () => {

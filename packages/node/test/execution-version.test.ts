@@ -12,19 +12,19 @@ test('a node that lacks the execution version that was voted in says OUTDATED, a
   const log = { warn: jest.fn() }
   const fitness = new Fitness({ dir: '', config: {} }, replica, { hold() {} }, log)
   // All share one process, so the later release is there for all but the instant in which this node looks.
-  EXECUTION_VERSIONS.push(2)
+  EXECUTION_VERSIONS.push(3)
   replica.watch(() => EXECUTION_VERSIONS.pop())
   watchExecutionVersion(replica, log, () => fitness.markOutdated())
-  replica.watch(() => EXECUTION_VERSIONS.push(2))
+  replica.watch(() => EXECUTION_VERSIONS.push(3))
   expect(replica.status().ready).toBe(true)
 
   const officer = ledger.as('officer-1')
-  await ledger.approve((await officer.contracts.upgradeExecution(2)).id)
+  await ledger.approve((await officer.contracts.upgradeExecution(3)).id)
   while (replica.status().height === 0 || replica.status().unsealedAttempts > 0) {
     ledger.clock.advance(250)
     await new Promise(setImmediate)
   }
-  expect(log.warn.mock.calls).toEqual([[{ code: 'OUTDATED', version: 2 }, expect.any(String)]])
+  expect(log.warn.mock.calls).toEqual([[{ code: 'OUTDATED', version: 3 }, expect.any(String)]])
   const { ready, conditions, counters } = replica.status()
   expect({ ready, conditions }).toEqual({ ready: false, conditions: ['OUTDATED'] })
 

@@ -1,6 +1,6 @@
 export { createQuota, type Quota, type QuotaRules } from './admission/quota.js'
 export { BlockCheck, Discrepancy } from './audit/chain.js'
-export { Replay } from './audit/replay.js'
+export { Replay, type Difference } from './audit/replay.js'
 export { Client, type ClientOptions } from './client/client.js'
 export type { ReadRequest, ReadResult } from './client/reading.js'
 export type { Operation } from './client/session.js'

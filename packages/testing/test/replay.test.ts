@@ -54,7 +54,7 @@ test('no privileged call can be replayed on another network that has the same ke
   await users.setThreshold(1)
   await deployWith(officers, [await artifactOf(policy({ name: 'rules', governs: [] }))])
   await approveWith(officers, await contracts.retire('rules'))
-  await contracts.upgradeExecution(2)
+  await contracts.upgradeExecution(3)
   await members.remove('globex')
   await members.setAddress('acme', ['/ip4/127.0.0.1/tcp/7400'])
   await members.rotateNodeKey('acme', generateKey())

@@ -11,14 +11,14 @@ import {
   type Hex,
   type Watermark,
 } from '@psephos/core'
-import { BlockCheck, chunkCodec, Discrepancy, KEYS, Replay, type Disk } from '@psephos/protocol'
-import { createExecutor } from '@psephos/sandbox'
+import { BlockCheck, chunkCodec, Discrepancy, KEYS, type Disk } from '@psephos/protocol'
 import { checkShape, stamp } from '@psephos/sdk/files'
 import * as v from 'valibot'
 import { parseGenesis, type GenesisFile } from '../folder/genesis-file.js'
 import { NodeError } from '../node-error.js'
 import { LevelDisk } from '../storage/level-disk.js'
 import { ExportFile } from './export-file.js'
+import { History, type Findings } from './history.js'
 import { AUDIT_FORMAT, blockRecord, transactionRecord } from './records.js'
 
 const height = v.pipe(v.number(), v.safeInteger(), v.minValue(0))
@@ -31,7 +31,7 @@ const openingSchema = v.object({
   changes: v.array(v.string()),
 })
 
-export interface AuditSummary {
+export interface AuditSummary extends Findings {
   genesisHash: Hex
   from: number
   /** The last block that was checked, and its hash and time. */
@@ -85,7 +85,7 @@ function withoutHistory(disk: LevelDisk): Disk {
 
 class Audit {
   #epochs!: Epochs
-  #replay: Replay | undefined
+  #history: History | undefined
   #from = 0
   /** The furthest block that has been checked, in any file. */
   #last: Watermark | undefined
@@ -111,6 +111,7 @@ class Audit {
       time,
       transactions: this.#transactions,
       executed: this.options.execute,
+      ...(this.#history?.findings ?? { versions: [], notRepeatable: [] }),
     }
   }
 
@@ -162,7 +163,7 @@ class Audit {
     const { windowMs } = genesis.timing
     const throughUs = Math.floor(genesis.timeMs / windowMs) * windowMs * 1000
     if (this.#from === 1) this.#last = { height: 0, head: network, throughUs }
-    if (this.options.execute) this.#replay = new Replay(this.disk, await createExecutor({ member: '' }), state)
+    if (this.options.execute) this.#history = await History.begin(this.disk, state)
   }
 
   /** A block that an earlier file also held is checked again, but not executed again. */
@@ -182,7 +183,7 @@ class Audit {
         const id = check.add(transaction)
         this.#subject += ` (${id})`
         await expectRecord(file, transactionRecord(height, index, id, transaction, committee))
-        if (isNew) await this.#replay?.apply(height, id, transaction, committee)
+        if (isNew) await this.#history?.add(height, index, id, transaction, committee)
       }
       this.options.progress(this.#transactions + check.count, height)
     }

@@ -1,5 +1,6 @@
 import { hashHex, stateKeyOf, type Transaction } from '@psephos/core'
 import { KEYS, prefixRange, View, type Cancel, type Clock, type Logger, type Replica } from '@psephos/protocol'
+import { hasRetiredVersion } from '@psephos/sandbox'
 import type { Ledger, PsephosError } from '@psephos/sdk'
 
 /** How long each node leaves a proposal to the one before it. */
@@ -8,6 +9,8 @@ const LONGEST_RETRY_MS = 60_000
 const REASON_LENGTH = 1000
 /** The state keys of the approved proposals start with this, and end with the id. */
 const READY = stateKeyOf('_proposals', 'ready', '')
+/** Takes the place of a proposal's id for the move off a retired execution version, which needs no one's approval. */
+const UPGRADE = 'upgrade'
 
 export interface EnactorOptions {
   /** Started. */
@@ -39,6 +42,7 @@ export class Enactor {
     replica.parts.storage.scan(prefixRange(KEYS.state(READY)), (rows) => {
       for (const [key] of rows) this.#track(key.slice(KEYS.state(READY).length))
     })
+    this.#track(UPGRADE)
   }
 
   async stop(): Promise<void> {
@@ -54,7 +58,8 @@ export class Enactor {
   }
 
   #isReady(id: string): boolean {
-    return new View(this.options.replica.parts.tail, '~', [], false).get(READY + id) !== undefined
+    const state = new View(this.options.replica.parts.tail, '~', [], false)
+    return id === UPGRADE ? hasRetiredVersion(state) : state.get(READY + id) !== undefined
   }
 
   #track(id: string): void {
@@ -98,6 +103,11 @@ export class Enactor {
 
   /** True if members voted it down. This node then says so and tries no more: f + 1 such reports end the proposal. */
   async #enact(ledger: Ledger, id: string): Promise<boolean> {
+    if (id === UPGRADE) {
+      const receipt = await ledger.contract('_ledger').upgrade({})
+      this.options.log.info({ transaction: receipt.id }, "moved the ledger to this release's execution version")
+      return false
+    }
     try {
       const receipt = await ledger.contract('_ledger').enact({ id })
       this.options.log.info({ proposal: id, transaction: receipt.id }, 'settled an approved proposal')

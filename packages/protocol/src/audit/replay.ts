@@ -6,7 +6,7 @@ import {
   type Hex,
   type Transaction,
 } from '@psephos/core'
-import { Inadmissible, type Executor } from '../execution/executor.js'
+import { Inadmissible, type Executor, type StateReader } from '../execution/executor.js'
 import type { Disk } from '../host.js'
 import { tableOf, versionOf } from '../state/entry.js'
 import type { Prefetch } from '../state/prefetch.js'
@@ -22,56 +22,69 @@ import { Discrepancy } from './chain.js'
 /** About how much is written to the disk at once. */
 const BATCH_LENGTH = 2 * 1024 * 1024
 
+/** How a transaction, executed again, differs from what was certified. */
+export interface Difference {
+  problem: string
+  /** Absent if it was not admitted at all. */
+  repeated?: Effects
+}
+
 /** Executes a ledger again, one transaction after another, with its state on an empty disk that it is given. */
 export class Replay {
   readonly #storage: Storage
   readonly #tail: Tail
   #unwrittenLength = 0
 
-  constructor(
-    disk: Disk,
-    private readonly executor: Executor,
-    genesisState: GenesisState,
-  ) {
+  constructor(disk: Disk, genesisState: GenesisState) {
     this.#storage = new Storage(disk, () => {})
     this.#tail = new Tail(new SealedState(this.#storage))
     this.#tail.sealed.found(genesisState)
   }
 
-  /** @throws Discrepancy unless it has exactly the certified effects. */
-  async apply(height: number, id: Hex, transaction: Transaction, committee: Committee): Promise<void> {
+  /** As the transactions applied so far have left it. It cannot be scanned. */
+  get state(): StateReader {
+    return new View(this.#tail, '~', [], false)
+  }
+
+  /**
+   * Executes the next transaction and changes nothing. Gives undefined if it has exactly the certified effects.
+   * @throws Discrepancy if no executor could have let it commit.
+   */
+  async repeat(
+    executor: Executor,
+    id: Hex,
+    transaction: Transaction,
+    committee: Committee,
+  ): Promise<Difference | undefined> {
     const { sealed } = this.#tail
+    const { attempt, certificate, effects } = transaction
     const prefetches: Prefetch[] = []
-    for (let wanted; (wanted = this.#run(id, transaction, committee, prefetches));) {
-      const range = wanted
-      await this.#write()
-      const rows = await new Promise<Prefetch['rows']>((done) => sealed.scan(range, done))
-      prefetches.push({ range, rows, generation: sealed.generationOf(tableOf(range.from)) })
+    for (;;) {
+      const view = new View(this.#tail, certificate.attempt, prefetches)
+      try {
+        const run = execute(executor, committee, certificate.attempt, { attempt, transactionId: id }, view, Infinity)
+        if ('reason' in run) throw new Discrepancy(`it should never have committed (${run.reason}: ${run.detail})`)
+        if (run.executed.digest === certificate.digest) return undefined
+        const repeated = run.executed.effects
+        return { problem: `executed again, it differs in its ${differenceOf(repeated, effects)}`, repeated }
+      } catch (thrown) {
+        if (thrown instanceof Inadmissible) return { problem: `it should never have committed (${thrown.message})` }
+        if (!(thrown instanceof Suspension && 'prefetch' in thrown.cause)) throw thrown
+        const range = thrown.cause.prefetch
+        await this.#write()
+        const rows = await new Promise<Prefetch['rows']>((done) => sealed.scan(range, done))
+        prefetches.push({ range, rows, generation: sealed.generationOf(tableOf(range.from)) })
+      }
     }
+  }
+
+  /** Applies its certified effects. */
+  async apply(height: number, id: Hex, transaction: Transaction): Promise<void> {
+    const { sealed } = this.#tail
     const { effects, certificate } = transaction
     sealed.fold(height, [{ writes: effects.writes, version: versionOf(certificate.attempt, certificate.digest!) }])
     this.#storage.set(KEYS.state(markerKey(id)), ` ${height}`)
     if ((this.#unwrittenLength += 200 + effectsLength(effects)) > BATCH_LENGTH) await this.#write()
-  }
-
-  /** Gives a range if it needs one from the disk first. */
-  #run(
-    transactionId: Hex,
-    { attempt, certificate, effects }: Transaction,
-    committee: Committee,
-    prefetches: Prefetch[],
-  ): Prefetch['range'] | undefined {
-    const view = new View(this.#tail, certificate.attempt, prefetches)
-    try {
-      const run = execute(this.executor, committee, certificate.attempt, { attempt, transactionId }, view, Infinity)
-      if ('reason' in run) throw new Discrepancy(`it should never have committed (${run.reason}: ${run.detail})`)
-      if (run.executed.digest === certificate.digest) return undefined
-      throw new Discrepancy(`executed again, it differs in its ${differenceOf(run.executed.effects, effects)}`)
-    } catch (thrown) {
-      if (thrown instanceof Suspension && 'prefetch' in thrown.cause) return thrown.cause.prefetch
-      if (thrown instanceof Inadmissible) throw new Discrepancy(`it should never have committed (${thrown.message})`)
-      throw thrown
-    }
   }
 
   #write(): Promise<void> {

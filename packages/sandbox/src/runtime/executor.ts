@@ -2,10 +2,12 @@ import type { Voter } from '@psephos/contract'
 import { InvalidValue, quote, type Committee, type Hex, type Manifest, type Outcome } from '@psephos/core'
 import type { Execution, Executor, Request, Standing, StateReader, StateWriter } from '@psephos/protocol'
 import { createEngine, type Engine } from '../engine/index.js'
+import buildBuiltIns from './built-in/artifacts.prebuilt.js'
 import { enact, isEnactment, park, type Ended } from './built-in/proposals.js'
 import { runCalls } from './calls/request.js'
 import { openSession } from './calls/host.js'
 import type { Session } from './calls/session.js'
+import type { Artifact } from './code/artifact.js'
 import { Catalog } from './code/catalog.js'
 import { Programs } from './code/programs.js'
 import { objectionToVersion } from './execution-version.js'
@@ -106,8 +108,10 @@ function end(session: Session): Ended {
   }
 }
 
+let builtIns: Promise<Artifact[]> | undefined
+
 export async function createCatalog(engine?: Engine): Promise<Catalog> {
-  return new Catalog(new Programs(engine ?? (await createEngine())))
+  return new Catalog(new Programs(engine ?? (await createEngine())), await (builtIns ??= buildBuiltIns()))
 }
 
 export async function createExecutor(options: ExecutorOptions): Promise<ContractExecutor> {

@@ -1,7 +1,6 @@
 import { Committee, type GenesisState, type Hex, type Member } from '@psephos/core'
 import { BuildError } from '../build/index.js'
 import { IDENTITY } from './standing.js'
-import buildBuiltIns from './built-in/artifacts.prebuilt.js'
 import { install, upload } from './built-in/install.js'
 import { callAsLedger } from './calls/invoke.js'
 import { openSession } from './calls/host.js'
@@ -40,15 +39,13 @@ export interface GenesisOptions {
 
 const USERS_PER_CALL = 100
 
-let builtIns: Promise<Artifact[]> | undefined
-
 /**
  * The state before the first block: the built-in contracts, the founders' users, and the artifacts given.
  * @throws BuildError
  */
 export async function genesisState(options: GenesisOptions): Promise<GenesisState> {
   const { members, artifacts = [], timeMs = 0 } = options
-  const [catalog, system] = await Promise.all([options.catalog ?? createCatalog(), (builtIns ??= buildBuiltIns())])
+  const catalog = options.catalog ?? (await createCatalog())
   const committee = new Committee(
     0,
     members.map(({ name, key, addresses }) => ({ name, key, addresses })),
@@ -73,7 +70,7 @@ export async function genesisState(options: GenesisOptions): Promise<GenesisStat
     step((session) => install(session, codes, areBuiltIn))
   }
 
-  deploy(system, true)
+  deploy(catalog.builtIns, true)
   step((session) => callAsLedger(session, REGISTRY, 'found', { version: EXECUTION_VERSIONS.at(-1) }))
   for (const { name: member, key, users: everyone, threshold } of members) {
     const officers = everyone.filter(({ roles }) => roles?.includes('officer'))

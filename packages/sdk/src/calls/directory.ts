@@ -27,7 +27,7 @@ class Directory {
 
   known(contract: string, name: string): Kind | undefined {
     // The replica's own contract is not listed.
-    if (contract === LEDGER) return ['commit', 'enact', 'backfill'].includes(name) ? 'method' : 'query'
+    if (contract === LEDGER) return ['commit', 'enact', 'backfill', 'upgrade'].includes(name) ? 'method' : 'query'
     return this.#kinds?.get(contract)?.get(name)
   }
 

@@ -23,9 +23,14 @@ export default defineCommand<{ genesisHash?: string; execute: boolean }, [files:
         note(`block ${height}, ${transactions} transactions`)
       },
     })
-    const { from, height, head, time, transactions } = summary
+    const { from, height, head, time, transactions, versions, notRepeatable } = summary
     output.result({ verified: true, ...summary }, [
       `Verified blocks ${from} to ${height}: ${transactions} transactions, ${execute ? 'each' : 'none'} executed again.`,
+      ...versions.map(({ version, from, until }) => `Execution version ${version} ran blocks ${from} to ${until}.`),
+      ...notRepeatable.map(
+        ({ height, index, id, version }) =>
+          `Not repeatable: block ${height}, transaction ${index} (${id}) ran by execution version ${version}, and a fix has changed what it does.`,
+      ),
       `Network: ${summary.genesisHash}${genesisHash ? '' : " (compare it with a member's own)"}`,
       `Last block: ${head}, through ${time}`,
     ])

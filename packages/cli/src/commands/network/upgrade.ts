@@ -3,7 +3,7 @@ import { wholeNumber } from '../../frame/command.js'
 import { defineChange } from '../../governance/change.js'
 
 export default defineChange<object, [version: number]>({
-  example: 'psephos network upgrade 2 --as officer-1',
+  example: 'psephos network upgrade 3 --as officer-1',
   configure: (command) =>
     command.argument(
       '[version]',

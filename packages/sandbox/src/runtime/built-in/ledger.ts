@@ -6,6 +6,7 @@ import { functionsOf } from '../code/catalog.js'
 import { Failed } from '../failed.js'
 import { backfill, unfinishedIndexes } from './backfill.js'
 import { commit, findStale, readPage, readRow } from './interactive.js'
+import { upgrade } from './upgrade.js'
 
 interface Handler extends FunctionManifest {
   /** Gives value text. */
@@ -56,6 +57,7 @@ const observations = {
 const METHODS: Record<string, Handler> = {
   commit: handler({ ...observations, writes: rows }, commit),
   backfill: handler({ contract: name }, stepBackfill),
+  upgrade: handler({}, upgrade),
 }
 
 const QUERIES: Record<string, Handler> = {

@@ -14,6 +14,7 @@ import type { StateReader } from '@psephos/protocol'
 import { LRUCache } from 'lru-cache'
 import { listed, refusal } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
+import type { Artifact } from './artifact.js'
 import { REGISTRY, type Loaded, type Programs } from './programs.js'
 
 const RECORDS = `${REGISTRY}/contracts/`
@@ -114,7 +115,11 @@ export class Catalog {
   readonly #byRecord = new LRUCache<string, Deployed>({ max: 256 })
   readonly #policies = new WeakMap<Loaded, Layout>()
 
-  constructor(readonly programs: Programs) {}
+  constructor(
+    readonly programs: Programs,
+    /** This release's built-in contracts. */
+    readonly builtIns: readonly Artifact[],
+  ) {}
 
   find(name: string, state: StateReader): Deployed | undefined {
     const text = /^[\w-]{1,65}$/.test(name) ? state.get(recordKey(name)) : undefined

@@ -1,0 +1,51 @@
+import type { Committee, GenesisState, Hex, Transaction } from '@psephos/core'
+import { Discrepancy, Replay, type Disk, type Executor } from '@psephos/protocol'
+import { createExecutor, EXECUTION_VERSIONS, executionVersionOf } from '@psephos/sandbox'
+import { NodeError } from '../node-error.js'
+import { isChangedByFix } from '../upgrade/old-execution.js'
+
+export interface Findings {
+  /** The blocks that each execution version ran. The block in which the ledger moves on may be in two of them. */
+  versions: { version: number; from: number; until: number }[]
+  /** Certified transactions of a retired version, which a later fix makes come out differently. */
+  notRepeatable: { height: number; index: number; id: Hex; version: number }[]
+}
+
+/** Executes every transaction again. The version that ran each is the one that the state named just before it. */
+export class History {
+  readonly findings: Findings = { versions: [], notRepeatable: [] }
+
+  private constructor(
+    private readonly replay: Replay,
+    private readonly executor: Executor,
+  ) {}
+
+  static async begin(disk: Disk, genesis: GenesisState): Promise<History> {
+    return new History(new Replay(disk, genesis), await createExecutor({ member: '' }))
+  }
+
+  /** @throws Discrepancy */
+  async add(height: number, index: number, id: Hex, transaction: Transaction, committee: Committee): Promise<void> {
+    const version = this.#versionAt(height)
+    const difference = await this.replay.repeat(this.executor, id, transaction, committee)
+    if (difference) {
+      if (EXECUTION_VERSIONS.includes(version) || !isChangedByFix(transaction, difference))
+        throw new Discrepancy(difference.problem)
+      this.findings.notRepeatable.push({ height, index, id, version })
+    }
+    await this.replay.apply(height, id, transaction)
+  }
+
+  #versionAt(height: number): number {
+    const version = executionVersionOf(this.replay.state)
+    const last = this.findings.versions.at(-1)
+    if (!(version >= (last?.version ?? 1))) throw new Discrepancy('the execution version before it is not a later one')
+    if (version > EXECUTION_VERSIONS.at(-1)!) {
+      const advice = 'audit it with a release that has that version'
+      throw new NodeError('INVALID_ARGUMENT', `block ${height} ran by execution version ${version}: ${advice}`)
+    }
+    if (last?.version === version) last.until = height
+    else this.findings.versions.push({ version, from: height, until: height })
+    return version
+  }
+}
