@@ -1,7 +1,9 @@
-import { hash, idAfter, type AttemptId, type Committee, type Hash, type Hex, type StatementOf } from '@psephos/core'
+import { hash, idAfter, LIMITS, type AttemptId, type Committee, type Hash, type Hex, type StatementOf } from '@psephos/core'
 
 /** Windows remembered for one member. A correct member's reports stay far below it. */
 const MAX_WINDOWS = 1024
+/** The attempts, in all the lists fetched from one member, past which only its latest list is kept. */
+const MAX_FETCHED_ATTEMPTS = 100_000
 
 export function hashList(attempts: readonly AttemptId[]): Hash {
   return hash(`list ${attempts.join('')}`)
@@ -26,8 +28,8 @@ export type Resolution =
 export class Reports {
   readonly #coverage = new Map<Hex, Coverage>()
   readonly #ownLists = new Map<Hash, readonly AttemptId[]>()
-  /** Windows are resolved one at a time, so each member's latest list is enough, and none can fill memory with more. */
-  readonly #fetched = new Map<Hex, { name: Hash; attempts: readonly AttemptId[] }>()
+  /** By member, then by hash. */
+  readonly #fetched = new Map<Hex, Map<Hash, readonly AttemptId[]>>()
   /** Whether anything has come since `resolve` last ran. */
   changed = false
 
@@ -61,7 +63,10 @@ export class Reports {
   }
 
   addList(member: Hex, attempts: readonly AttemptId[]): void {
-    this.#fetched.set(member, { name: hashList(attempts), attempts })
+    const lists = this.#fetched.get(member) ?? new Map<Hash, readonly AttemptId[]>()
+    const kept = [...lists.values()].reduce((count, list) => count + list.length, attempts.length)
+    if (kept > MAX_FETCHED_ATTEMPTS || lists.size > LIMITS.reportWindows) lists.clear()
+    this.#fetched.set(member, lists.set(hashList(attempts), attempts))
     this.changed = true
   }
 
@@ -89,8 +94,7 @@ export class Reports {
     const lacking: Hex[] = []
     for (const [member, { windows }] of usable) {
       const name = windows.get(windowUs)
-      const fetched = this.#fetched.get(member)
-      const list = name === undefined ? [] : (this.#ownLists.get(name) ?? (fetched?.name === name && fetched.attempts))
+      const list = name === undefined ? [] : (this.#ownLists.get(name) ?? this.#fetched.get(member)?.get(name))
       if (list) lists.push(list)
       else lacking.push(member)
     }
@@ -103,7 +107,8 @@ export class Reports {
       for (const windowUs of coverage.windows.keys()) if (windowUs <= throughUs) coverage.windows.delete(windowUs)
     }
     const named = this.#named()
-    for (const name of this.#ownLists.keys()) if (!named.has(name)) this.#ownLists.delete(name)
+    for (const lists of [this.#ownLists, ...this.#fetched.values()])
+      for (const name of lists.keys()) if (!named.has(name)) lists.delete(name)
   }
 
   /** One named by f+1 is known to a correct replica. One that can commit has CQ-f correct voters, at most f unheard. */

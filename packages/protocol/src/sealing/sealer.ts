@@ -16,6 +16,14 @@ import { Reports } from './reports.js'
 
 /** How many blocks may be resolved beyond the seal. */
 const MAX_UNSEALED_BLOCKS = 32
+/** How many windows with attempts in them are resolved side by side. */
+const MAX_OPEN_WINDOWS = 32
+
+interface OpenWindow {
+  candidates: AttemptId[]
+  /** How many of them, from the first, are decided. */
+  decided: number
+}
 
 interface Resolved {
   header: Header
@@ -29,8 +37,9 @@ export class Sealer {
   /** Everything up to here is decided, and would be sealed like this. */
   #frontier!: Watermark
   #blocks: Resolved[] = []
-  #window: { windowUs: number; candidates: AttemptId[]; decided: number } | undefined
-  #askedForListsOf = 0
+  /** The windows past the frontier whose candidates are known, and are being finished. */
+  readonly #open = new Map<number, OpenWindow>()
+  readonly #askedForListsOf = new Set<number>()
   /** By height, then by member. */
   readonly #signatures = new Map<number, Map<Hex, Signed<'seal'>>>()
   #signaturesChanged = false
@@ -43,7 +52,7 @@ export class Sealer {
     this.reports = new Reports(this.parts.committee, this.parts.timing.windowMs * 1000)
     this.#frontier = this.parts.archive.sealed
     this.#blocks = []
-    this.#window = undefined
+    this.#open.clear()
     this.#signatures.clear()
   }
 
@@ -63,12 +72,12 @@ export class Sealer {
   /** Runs at the end of every step. */
   advance(): void {
     if (this.#signaturesChanged) this.#adopt()
-    if (this.parts.readiness.maySign && (this.reports.changed || this.#window)) this.#resolve()
+    if (this.parts.readiness.maySign && (this.reports.changed || this.#open.size > 0)) this.#resolve()
   }
 
   /** Says again whatever may have been lost. */
   repeat(): void {
-    this.#askedForListsOf = 0
+    this.#askedForListsOf.clear()
     this.reports.changed = true
     if (!this.parts.readiness.maySign) return
     for (const { header, head } of this.#blocks.slice(0, -1)) this.#sign({ ...header, head })
@@ -83,18 +92,18 @@ export class Sealer {
       throw new Error(`block ${height} was sealed with contents other than those resolved here`)
     this.#blocks = this.#blocks.filter(({ header }) => header.height > height)
     if (throughUs >= this.#frontier.throughUs) this.#frontier = watermark
-    if (this.#window && this.#window.windowUs <= throughUs) this.#window = undefined
+    for (const windowUs of this.#open.keys()) if (windowUs <= throughUs) this.#open.delete(windowUs)
     for (const other of this.#signatures.keys()) if (other < height) this.#signatures.delete(other)
     this.reports.forget(throughUs)
     this.reports.changed = true
   }
 
   #resolve(): void {
-    this.reports.changed = false
+    if (this.reports.changed) this.#openWindows()
     const before = this.#frontier
     // The block that changes the membership is its committee's last.
     while (this.#blocks.length < MAX_UNSEALED_BLOCKS && !this.#blocks.at(-1)?.header.nextMembers) {
-      if (!(this.#window ? this.#finishWindow() : this.#openWindow())) break
+      if (!this.#advanceFrontier()) break
     }
     if (this.#frontier === before) return
     for (const { header, head } of this.#blocks.slice(0, -1))
@@ -102,34 +111,49 @@ export class Sealer {
     this.#sign(this.#frontier)
   }
 
-  #openWindow(): boolean {
-    const { attempts, recovery } = this.parts
-    const resolution = this.reports.resolve(this.#frontier.throughUs)
-    if (resolution?.type === 'empty') this.#frontier = { ...this.#frontier, throughUs: resolution.throughUs }
-    else if (resolution?.type === 'candidates') {
-      this.#window = { windowUs: resolution.windowUs, candidates: resolution.attempts, decided: 0 }
-      for (const id of resolution.attempts)
-        if (!attempts.get(id)?.certificate) recovery.finish(id, 2 * this.parts.timing.takeoverMs)
-    } else {
-      if (resolution && this.#askedForListsOf !== resolution.windowUs) {
-        this.#askedForListsOf = resolution.windowUs
-        for (const member of resolution.from)
-          this.parts.send(this.parts.linkTo(member), { type: 'fetchList', windowUs: resolution.windowUs })
+  /** Starts on every closed window at once. One after another, a slow attempt in each would add up without bound. */
+  #openWindows(): void {
+    const { attempts, recovery, timing } = this.parts
+    this.reports.changed = false
+    for (let afterUs = this.#frontier.throughUs, count = 0; count < MAX_OPEN_WINDOWS;) {
+      const nextUs = afterUs + timing.windowMs * 1000
+      const resolution = this.#open.has(nextUs) ? undefined : this.reports.resolve(afterUs)
+      if (resolution?.type === 'empty') {
+        afterUs = resolution.throughUs
+        continue
       }
-      return false
+      if (resolution?.type === 'lists') this.#askForLists(nextUs, resolution.from)
+      else if (resolution) {
+        this.#open.set(nextUs, { candidates: resolution.attempts, decided: 0 })
+        for (const id of resolution.attempts) if (!attempts.get(id)?.certificate) recovery.finish(id, timing.takeoverMs)
+      } else if (!this.#open.has(nextUs)) return
+      afterUs = nextUs
+      count++
     }
-    return true
   }
 
-  #finishWindow(): boolean {
+  #askForLists(windowUs: number, members: readonly Hex[]): void {
+    if (this.#askedForListsOf.has(windowUs)) return
+    this.#askedForListsOf.add(windowUs)
+    for (const member of members) this.parts.send(this.parts.linkTo(member), { type: 'fetchList', windowUs })
+  }
+
+  #advanceFrontier(): boolean {
+    const nextUs = this.#frontier.throughUs + this.parts.timing.windowMs * 1000
+    const window = this.#open.get(nextUs)
+    if (window) return this.#finishWindow(nextUs, window)
+    const resolution = this.reports.resolve(this.#frontier.throughUs)
+    if (resolution?.type === 'empty') this.#frontier = { ...this.#frontier, throughUs: resolution.throughUs }
+    return resolution?.type === 'empty'
+  }
+
+  #finishWindow(throughUs: number, window: OpenWindow): boolean {
     const { attempts, committee, verifier } = this.parts
-    const window = this.#window!
     for (; window.decided < window.candidates.length; window.decided++) {
       const record = attempts.get(window.candidates[window.decided]!)
       if (record?.certificate?.digest !== null && !record?.transaction) return false
     }
-    this.#window = undefined
-    const throughUs = window.windowUs
+    this.#open.delete(throughUs)
     const transactions = window.candidates.flatMap((id) => attempts.get(id)!.transaction ?? [])
     if (transactions.length === 0) this.#frontier = { ...this.#frontier, throughUs }
     else {
