@@ -20,6 +20,7 @@ export default {
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
   setupFilesAfterEnv: ['<rootDir>/test/jest/setup.js'],
+  reporters: ['default', '<rootDir>/test/jest/skipped.js'],
   testSequencer: '<rootDir>/test/jest/sequencer.js',
   // A file that runs six replicas keeps about one core busy, and at times two.
   maxWorkers: Math.max(2, Math.floor(availableParallelism() / 2)),

@@ -8,7 +8,7 @@ import { delimiter, join } from 'node:path'
 const DEBIAN = '/usr/lib/postgresql'
 
 /** The folder of the server's programs, if they are installed. */
-export const postgresFolder = [
+const postgresFolder = [
   ...(process.env.PATH ?? '').split(delimiter),
   ...(existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin')) : []),
 ].find((folder) => existsSync(join(folder, 'initdb')))

@@ -1,15 +1,14 @@
 import { spawnSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from '@jest/globals'
+import { expect, test } from '@jest/globals'
 import { root, temporaryFolder } from '../cluster/command.js'
+import { skippedUnless } from '../jest/needs.js'
 
 const bench = (...args: string[]) =>
   spawnSync(process.execPath, ['--import', 'tsx', 'bench/main.ts', ...args], { cwd: root, encoding: 'utf8' })
 
-const onLinux = process.platform === 'linux' ? describe : describe.skip
-
-onLinux('the benchmark', () => {
+skippedUnless(process.platform === 'linux', 'Linux').describe('the benchmark', () => {
   test('measures rows on a real cluster, in turns with a peer, and checks their invariants', () => {
     const peer = join(temporaryFolder(), 'peer')
     const line = 'tps=400.0 p50=40.0 p99=80.0 cpu_ms/tx/node=0.5 rss=90MB du/tx=300B'

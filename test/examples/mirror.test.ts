@@ -1,18 +1,15 @@
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { describe, expect, test } from '@jest/globals'
+import { expect, test } from '@jest/globals'
 import pg from 'pg'
-import { postgresFolder } from '../../examples/mirror/postgres.js'
 import { root, Running, until } from '../cluster/index.js'
+import { needs } from '../jest/needs.js'
 import { PATIENCE_MS, useExample } from './example.js'
 
 const TSX = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href
 
-if (!postgresFolder) process.stderr.write('Skipping the test of examples/mirror: PostgreSQL is not installed.\n')
-const describeWithPostgres = postgresFolder ? describe : describe.skip
-
-describeWithPostgres('the mirror', () => {
+needs('postgresql').describe('the mirror', () => {
   const example = useExample('mirror')
 
   test('reports on the payments', () => {

@@ -5,6 +5,7 @@ import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { afterEach, beforeEach, expect, test } from '@jest/globals'
 import { portOf, psephos, root, Running, startCluster, temporaryFolder, until } from '../cluster/index.js'
+import { needs } from '../jest/needs.js'
 import { TALLY } from './support.js'
 
 let cwd
@@ -50,7 +51,7 @@ const isRunning = (pid) =>
       .trim(),
   )
 
-test('it keeps its data, deploys what is saved, and leaves no process behind', async () => {
+needs('procps').test('it keeps its data, deploys what is saved, and leaves no process behind', async () => {
   save(source)
   const first = await start('--nodes', '3')
   expect(await increment(first)).toBe(1)

@@ -13,6 +13,7 @@ import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
 import { connect, loadKey } from 'psephos'
 import { ClusterNode, root, sharedHead, temporaryFolder, until } from '../cluster/index.js'
+import { needs } from '../jest/needs.js'
 import { createMachines, exchange, STEPS } from './guide.js'
 import { TALLY } from './support.js'
 
@@ -127,7 +128,7 @@ test('a member that lost its disk rejoins with its key', async () => {
   await votesAgain(hooli.node)
 })
 
-test('an observer follows the chain, and serves HTTPS', async () => {
+needs('openssl').test('an observer follows the chain, and serves HTTPS', async () => {
   const [acme] = machines
   await acme.follow('observe')
   await acme.shell(`openssl req -x509 -newkey ed25519 -nodes -subj /CN=observer -addext subjectAltName=IP:127.0.0.1 \\

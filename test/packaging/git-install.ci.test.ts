@@ -1,8 +1,9 @@
-import { expect, test } from '@jest/globals'
+import { expect } from '@jest/globals'
+import { needs } from '../jest/needs.js'
 import { root } from './project.js'
 import { client, createProject, INSTALL, SLOW_MS } from './token-app.js'
 
-test(
+needs('git').test(
   'psephos installs from a git URL, and runs',
   async () => {
     const project = createProject()

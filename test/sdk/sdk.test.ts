@@ -4,7 +4,6 @@ import { gzipSync } from 'node:zlib'
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals'
 import { verifyReceipt } from 'psephos'
 import { collect, CONTRACTS, failure } from '../../packages/sdk/test/network.js'
-import { chromiumPath } from '../browser/chromium.js'
 import { root, startCluster, until } from '../cluster/index.js'
 import { Project } from '../packaging/project.js'
 import { openWebApp } from './web-app.js'
@@ -78,49 +77,45 @@ describe('in a browser', () => {
     expect(gzipSync(readFileSync(join(root, 'packages/sdk/dist/browser.js'))).length).toBeLessThan(60_000)
   })
 
-  const browserTest = chromiumPath || process.env.CI ? test : test.skip
-  browserTest(
-    'a Vite app with no polyfills keeps a key that cannot be read, transacts, decrypts and verifies',
-    async () => {
-      const { page, errors, close } = await openWebApp(project)
-      try {
-        const keyInPage = () => page.evaluate(async () => [...(await window.sdk.browserSigner()).publicKey])
-        const key = await keyInPage()
-        await page.reload()
-        expect(await keyInPage()).toEqual(key)
-        const officer = await cluster.connect('officer-3')
-        await officer.users.add({ name: 'web', key: Uint8Array.from(key) })
-        await vault.mint({ to: 'web@member-3', amount: HUGE + 1n })
-        await vault.quote({ item: 'tin', price: await alice.encrypt(42n, { to: ['web@member-3'] }) })
+  test('a Vite app with no polyfills keeps a key that cannot be read, transacts, decrypts and verifies', async () => {
+    const { page, errors, close } = await openWebApp(project)
+    try {
+      const keyInPage = () => page.evaluate(async () => [...(await window.sdk.browserSigner()).publicKey])
+      const key = await keyInPage()
+      await page.reload()
+      expect(await keyInPage()).toEqual(key)
+      const officer = await cluster.connect('officer-3')
+      await officer.users.add({ name: 'web', key: Uint8Array.from(key) })
+      await vault.mint({ to: 'web@member-3', amount: HUGE + 1n })
+      await vault.quote({ item: 'tin', price: await alice.encrypt(42n, { to: ['web@member-3'] }) })
 
-        const sockets = []
-        page.on('websocket', (socket) => sockets.push(socket.url()))
-        const seen = await page.evaluate(
-          async (options) => {
-            const { browserSigner, connect, verifyReceipt } = window.sdk
-            const signer = await browserSigner()
-            const ledger = await connect({ ...options, signer })
-            const vault = ledger.contract('vault')
-            const { id, result } = await vault.pay({ to: 'bob@member-2', amount: 1n })
-            const proof = await ledger.proof(id)
-            const price = await ledger.decrypt(await vault.price({ item: 'tin' }))
-            await vault.quote({ item: 'zinc', price: await ledger.encrypt(43n, { to: ['alice@member-1'] }) })
-            await ledger.close()
-            const { extractable } = (await signer.decryptionKey()).privateKey
-            return { result, price, proof, extractable, verified: verifyReceipt(proof, options.genesisHash).result }
-          },
-          { gateway: cluster.nodes[1].http, genesisHash: alice.genesisHash },
-        )
+      const sockets = []
+      page.on('websocket', (socket) => sockets.push(socket.url()))
+      const seen = await page.evaluate(
+        async (options) => {
+          const { browserSigner, connect, verifyReceipt } = window.sdk
+          const signer = await browserSigner()
+          const ledger = await connect({ ...options, signer })
+          const vault = ledger.contract('vault')
+          const { id, result } = await vault.pay({ to: 'bob@member-2', amount: 1n })
+          const proof = await ledger.proof(id)
+          const price = await ledger.decrypt(await vault.price({ item: 'tin' }))
+          await vault.quote({ item: 'zinc', price: await ledger.encrypt(43n, { to: ['alice@member-1'] }) })
+          await ledger.close()
+          const { extractable } = (await signer.decryptionKey()).privateKey
+          return { result, price, proof, extractable, verified: verifyReceipt(proof, options.genesisHash).result }
+        },
+        { gateway: cluster.nodes[1].http, genesisHash: alice.genesisHash },
+      )
 
-        expect(seen).toMatchObject({ result: HUGE, verified: HUGE, price: 42n, extractable: false })
-        expect(verifyReceipt(seen.proof, join(cluster.nodes[0].dir, 'genesis.json')).result).toBe(HUGE)
-        expect(await alice.decrypt(await vault.price({ item: 'zinc' }))).toBe(43n)
-        expect([sockets.length, errors]).toEqual([1, []])
-      } finally {
-        await close()
-      }
-    },
-  )
+      expect(seen).toMatchObject({ result: HUGE, verified: HUGE, price: 42n, extractable: false })
+      expect(verifyReceipt(seen.proof, join(cluster.nodes[0].dir, 'genesis.json')).result).toBe(HUGE)
+      expect(await alice.decrypt(await vault.price({ item: 'zinc' }))).toBe(43n)
+      expect([sockets.length, errors]).toEqual([1, []])
+    } finally {
+      await close()
+    }
+  })
 })
 
 test('a stream goes on with no gap and no repeat while its gateway and other nodes restart', async () => {
