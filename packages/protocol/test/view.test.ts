@@ -103,3 +103,13 @@ test.each([false, true])('paging through a table takes few runs (reverse: %s)', 
   expect(result).toBe(5000)
   expect(runs).toBeLessThanOrEqual(5)
 })
+
+test.each([false, true])('scans that go against their own direction take few runs (reverse: %s)', (reverse) => {
+  const tail = tailOver(Array.from({ length: 5000 }, (_, at) => [keyOf(at), '1']))
+  const starts = Array.from({ length: 100 }, (_, at) => 50 * (reverse ? at : 99 - at))
+  const { result, runs } = run(tail, (state) =>
+    starts.flatMap((at) => state.scan({ from: keyOf(at), to: keyOf(at + 1), limit: 2, reverse })),
+  )
+  expect(result.map(([key]) => key)).toEqual(starts.map(keyOf))
+  expect(runs).toBeLessThanOrEqual(10)
+})

@@ -4,6 +4,8 @@ import { SCAN_LENGTH, type SealedRow } from './sealed-state.js'
 
 const MIN_READ_AHEAD = 64
 const MAX_READ_AHEAD = 16_384
+/** After this many fetches from one table, its scans are taken to follow no order. */
+const SCATTERED_FETCHES = 8
 
 /** Rows read ahead from the disk, which has no synchronous iterator. */
 export interface Prefetch {
@@ -44,10 +46,13 @@ export function rangeToFetch(earlier: readonly Prefetch[], wanted: Range): Range
       rows.length > 0 &&
       (reverse ? to >= rows.at(-1)![0] : from <= `${rows.at(-1)![0]}\xff`),
   )
+  const table = tableOf(from)
+  const whole = { from: table, to: `${table.slice(0, -1)}0`, limit: MAX_READ_AHEAD, reverse }
+  const isWhole = ({ range }: Prefetch): boolean => range.limit >= whole.limit && startsWithin(range, whole)
+  if (!continued && earlier.length >= SCATTERED_FETCHES && !earlier.some(isWhole)) return whole
   const readAhead = continued ? Math.min(4 * continued.range.limit, MAX_READ_AHEAD) : MIN_READ_AHEAD
   const limit = Math.max(wanted.limit, readAhead)
-  const table = tableOf(from)
-  return reverse ? { from: table, to, limit, reverse } : { from, to: `${table.slice(0, -1)}0`, limit, reverse }
+  return reverse ? { ...whole, to, limit } : { ...whole, from, limit }
 }
 
 function startsWithin(range: Range, wanted: Range): boolean {

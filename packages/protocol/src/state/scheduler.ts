@@ -4,6 +4,9 @@ import type { Prefetch } from './prefetch.js'
 import { Suspension } from './suspension.js'
 import type { Tail, Writer } from './tail.js'
 
+/** A range that is fetched on a guess is given up at about this many characters. */
+const AHEAD_LENGTH = 512 * 1024
+
 /** An attempt or query that is waiting to run, or to run again. */
 export interface Task {
   readonly id: AttemptId
@@ -94,7 +97,7 @@ export class Scheduler {
     } catch (thrown) {
       if (!(thrown instanceof Suspension)) throw thrown
       const { cause } = thrown
-      if ('prefetch' in cause) return this.#prefetch(task, cause.prefetch)
+      if ('prefetch' in cause) return this.#prefetch(task, cause.prefetch, cause.ahead)
       task.heldOn = cause.heldOn
       this.#hold(task, cause.by)
     }
@@ -107,15 +110,24 @@ export class Scheduler {
     this.hooks.onBlocking(id)
   }
 
-  #prefetch(task: Task, range: Prefetch['range']): void {
+  #prefetch(task: Task, needed: Prefetch['range'], ahead: readonly Prefetch['range'][] = []): void {
     const { sealed } = this.tail
-    const generation = sealed.generationOf(tableOf(range.from))
-    sealed.scan(range, (rows) =>
-      this.hooks.later(() => {
-        const current = task.prefetches.filter((old) => old.generation === sealed.generationOf(tableOf(old.range.from)))
-        task.prefetches = [...current, { range, generation, rows }]
-        this.add(task)
-      }),
-    )
+    const generationOf = ({ from }: Prefetch['range']): number => sealed.generationOf(tableOf(from))
+    const fetched: Prefetch[] = []
+    let awaited = 1 + ahead.length
+    const fetch = (range: Prefetch['range'], maxLength?: number): void => {
+      const generation = generationOf(range)
+      const done = (rows: Prefetch['rows'], isWhole: boolean): void => {
+        if (isWhole || range === needed) fetched.push({ range, generation, rows })
+        if (--awaited > 0) return
+        this.hooks.later(() => {
+          task.prefetches = [...task.prefetches.filter((old) => old.generation === generationOf(old.range)), ...fetched]
+          this.add(task)
+        })
+      }
+      sealed.scan(range, done, maxLength)
+    }
+    fetch(needed)
+    for (const range of ahead) fetch(range, AHEAD_LENGTH)
   }
 }

@@ -43,10 +43,14 @@ export class SealedState {
     return row === '' ? null : decodeEntry(row)
   }
 
-  scan({ from, to, limit, reverse }: Range, done: (rows: SealedRow[]) => void): void {
+  /** `isWhole` is false if `maxLength` may have cut the rows short. */
+  scan(range: Range, done: (rows: SealedRow[], isWhole: boolean) => void, maxLength = SCAN_LENGTH): void {
     const prefixLength = KEYS.state('').length
-    this.storage.scan({ from: KEYS.state(from), to: KEYS.state(to), limit, reverse, maxLength: SCAN_LENGTH }, (rows) =>
-      done(rows.map(([key, stored]) => [key.slice(prefixLength), decodeEntry(stored)])),
+    this.storage.scan({ ...range, from: KEYS.state(range.from), to: KEYS.state(range.to), maxLength }, (rows) =>
+      done(
+        rows.map(([key, stored]) => [key.slice(prefixLength), decodeEntry(stored)]),
+        rows.reduce((length, [key, stored]) => length + key.length + stored.length, 0) < maxLength,
+      ),
     )
   }
 

@@ -51,7 +51,7 @@ export class ContractExecutor implements Executor {
 
   execute(request: Request, caller: Standing, writer: StateWriter): Execution {
     const session = openSession(this.catalog, request, caller, new MeteredState(writer, writer))
-    const { outcome, effective, closing } = end(session)
+    const { outcome, effective, closing } = session.state.scout.run(() => end(session))
     const events = effective?.events ?? []
     return {
       outcome,
@@ -63,11 +63,9 @@ export class ContractExecutor implements Executor {
   }
 
   query(request: Request, caller: Standing, reader: StateReader): Outcome {
+    const session = openSession(this.catalog, request, caller, new MeteredState(reader))
     try {
-      return {
-        type: 'returned',
-        results: runCalls(openSession(this.catalog, request, caller, new MeteredState(reader)), false),
-      }
+      return { type: 'returned', results: session.state.scout.run(() => runCalls(session, false)) }
     } catch (error) {
       return outcomeOf(error)
     }

@@ -107,8 +107,6 @@ function emit(frame: Frame, name: string, data: unknown, to: string[] | undefine
     }
   }
   const event = { contract, name, data: encodeValue(data), to: to ?? null }
-  frame.session.state.countOutput(
-    contract.length + name.length + event.data.length + (to ? JSON.stringify(to).length : 0),
-  )
+  frame.session.state.countOutput(Buffer.byteLength(contract + name + event.data + (to ? JSON.stringify(to) : '')))
   frame.session.events.push(event)
 }

@@ -68,7 +68,7 @@ function callContract(session: Session, call: Call, mayWrite: boolean): string {
 export function runCalls(session: Session, mayWrite: boolean): string[] {
   return session.request.calls.map((call) => {
     const result = (call.contract === LEDGER ? callLedger : callContract)(session, call, mayWrite)
-    session.state.countOutput(result.length)
+    session.state.countOutput(Buffer.byteLength(result))
     return result
   })
 }

@@ -2,6 +2,7 @@ import { LIMITS, parseBigint } from '@psephos/core'
 import type { Range, Row, StateReader, StateWriter } from '@psephos/protocol'
 import { overLimit, refusal } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
+import { Scout } from './scout.js'
 
 /** What a version, a range's hash and the encoding add to each entry of the effects. */
 const ENTRY_LENGTH = 64
@@ -10,7 +11,8 @@ const RESERVED_LENGTH = 128 * 1024
 
 /**
  * State, held within the protocol's limits. An operation that would pass one fails before it touches the state. Every
- * operation counts, a repeated one too, so the count is never below the size of the effects.
+ * operation counts, a repeated one too, so the count is never below the size of the effects. That is in bytes, as it is
+ * bytes that members must hash, store and send in time: a key has one for each character, and all else is UTF-8.
  */
 export class MeteredState implements StateReader {
   #readsLength = 0
@@ -18,11 +20,14 @@ export class MeteredState implements StateReader {
   #valuesLength = 0
   #scans = 0
   #allowedLength = LIMITS.effectsLength - RESERVED_LENGTH
+  readonly scout: Scout
 
   constructor(
     private readonly reader: StateReader,
     private readonly writer?: StateWriter,
-  ) {}
+  ) {
+    this.scout = new Scout(reader)
+  }
 
   get effectsLength(): number {
     return this.#readsLength + this.#writesLength
@@ -51,13 +56,13 @@ export class MeteredState implements StateReader {
     // A bound is a key and up to two more characters, and a scan that is cut short is recorded up to its last key.
     for (const bound of [range.from, range.to]) checkKey(bound.slice(2))
     this.#countRead(range.from.length + range.to.length + LIMITS.keyLength)
-    const rows = this.reader.scan(range)
+    const rows = this.scout.scan(range)
     for (const [key, value] of rows) this.#counted(value, key.length)
     return rows
   }
 
   put(key: string, value: string): void {
-    this.#writerFor(key, value.length).put(key, value)
+    this.#writerFor(key, Buffer.byteLength(value)).put(key, value)
   }
 
   delete(key: string): void {
@@ -72,9 +77,9 @@ export class MeteredState implements StateReader {
   }
 
   /** Counts what else enters the effects: events, results and rules. */
-  countOutput(length: number): void {
-    this.#checkRoom(length)
-    this.#writesLength += length + ENTRY_LENGTH
+  countOutput(sizeBytes: number): void {
+    this.#checkRoom(sizeBytes)
+    this.#writesLength += sizeBytes + ENTRY_LENGTH
   }
 
   rollback(): void {
@@ -102,7 +107,7 @@ export class MeteredState implements StateReader {
   #checkRoom(length: number): void {
     if (this.effectsLength + length + ENTRY_LENGTH <= this.#allowedLength) return
     const what = 'the keys read, values written, events and results of one transaction'
-    throw overLimit('EFFECTS_TOO_LARGE', `${what} may total at most ${this.#allowedLength} characters; split it up`)
+    throw overLimit('EFFECTS_TOO_LARGE', `${what} may total at most ${this.#allowedLength} bytes; split it up`)
   }
 
   #counted(value: string | undefined, extraLength = 0): string | undefined {
