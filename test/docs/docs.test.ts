@@ -39,7 +39,8 @@ describe.each(pages)('%s', (page) => {
     expect(targets.filter((href) => !leadsSomewhere(page, href))).toEqual([])
   })
 
-  if (/^\s*```(ts|typescript|\w+ \w)/m.test(markdown)) {
+  // The tutorial installs packages and opens a browser, so it has a test of its own.
+  if (page !== 'docs/tutorial.md' && /^\s*```(ts|typescript|\w+ \w)/m.test(markdown)) {
     test('has samples that work', () => runSamples(readSamples(markdown)))
   }
 })

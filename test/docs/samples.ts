@@ -6,8 +6,9 @@
  *   output      lines that the last run must have printed, where … stands for anything
  *   excerpt     a TypeScript fragment that is not run
  *
- * All TypeScript that is written or run is also type-checked.
+ * A line `cd FOLDER` holds for the rest of the page. All TypeScript that is written or run is also type-checked.
  */
+import path from 'node:path'
 import { Lexer, walkTokens } from 'marked'
 import { Project } from '../packaging/project.js'
 
@@ -29,6 +30,11 @@ export function readSamples(markdown) {
   return samples
 }
 
+/** The shell block that is marked `sh excerpt NAME`. */
+export function excerptOf(markdown, name) {
+  return Lexer.lex(markdown).find(({ lang }) => lang === `sh excerpt ${name}`).text
+}
+
 function expectOutput(expected, actual) {
   const squeeze = (text) => text.replace(/[ \t]+/g, ' ')
   for (const line of squeeze(expected).split('\n')) {
@@ -40,7 +46,8 @@ function expectOutput(expected, actual) {
   }
 }
 
-export async function runSamples(samples) {
+/** `andThen` is given the project once the samples have run, while its network is still up. */
+export async function runSamples(samples, andThen = undefined) {
   const project = new Project()
   project.link('node_modules/psephos', '.')
   project.link('node_modules/@psephos/sdk', 'packages/sdk')
@@ -57,8 +64,10 @@ export async function runSamples(samples) {
       if (isTypeScript) output = await project.runTypeScript(file)
       else if (dev) await project.startDev(dev.replace(/^npx /, ''))
       else output = await project.run(text)
+      project.cwd = path.join(project.cwd, text.match(/^cd (\S+)$/m)?.[1] ?? '.')
     }
     if (typeScriptFiles.size > 0) await project.typeCheck([...typeScriptFiles], { skipLibCheck: true })
+    await andThen?.(project)
   } finally {
     await project.remove()
   }

@@ -13,6 +13,8 @@ const STRICT = { strict: true, module: 'nodenext', target: 'es2023', noEmit: tru
 /** A user's folder, outside this repository. */
 export class Project {
   readonly folder = realpathSync(mkdtempSync(path.join(tmpdir(), 'psephos-project-')))
+  /** Where files are written and scripts run. */
+  cwd = this.folder
   private readonly background = []
 
   constructor() {
@@ -48,11 +50,16 @@ export class Project {
 
   /** Starts a `psephos dev` command, which runs until `remove`, and waits until it is ready. */
   async startDev(command) {
-    const { child, output } = this.start(`exec ${command} --json`)
+    await this.serve(`${command} --json`, /"ready":true/)
+  }
+
+  /** Starts a command that runs until `remove`, and gives the match once it has printed `ready`. */
+  serve(command, ready) {
+    const { child, output } = this.start(`exec ${command}`)
     const closed = once(child, 'close')
     this.background.push({ child, closed })
-    await new Promise((resolve, reject) => {
-      child.stdout.on('data', () => output().includes('"ready":true') && resolve(undefined))
+    return new Promise((resolve, reject) => {
+      child.stdout.on('data', () => ready.test(output()) && resolve(ready.exec(output())))
       closed.then(() => reject(new Error(`${command} ended:\n${output()}`)))
     })
   }
@@ -66,7 +73,7 @@ export class Project {
   }
 
   private place(file) {
-    const full = path.join(this.folder, file)
+    const full = path.join(this.cwd, file)
     mkdirSync(path.dirname(full), { recursive: true })
     return full
   }
@@ -76,9 +83,9 @@ export class Project {
     const inherited = Object.entries(process.env).filter(
       ([name]) => !/^(INIT_CWD|npm_(?!config_)|npm_config_local)/.test(name),
     )
-    const PATH = `${this.folder}/node_modules/.bin${path.delimiter}${process.env.PATH}`
+    const PATH = `${this.cwd}/node_modules/.bin${path.delimiter}${process.env.PATH}`
     const child = spawn('bash', ['-e', '-o', 'pipefail', '-c', script], {
-      cwd: this.folder,
+      cwd: this.cwd,
       env: { ...Object.fromEntries(inherited), PATH },
       stdio: ['ignore', 'pipe', 'pipe'],
     })
