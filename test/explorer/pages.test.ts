@@ -213,6 +213,7 @@ test('in a queue on one key, each transaction starts from the value that the one
 
 async function vote(user, button) {
   await tab.page.getByLabel('Key file').setInputFiles(cluster.keyPath(user))
+  await tab.page.getByLabel('Passphrase').fill('sesame')
   await tab.press(button)
 }
 
@@ -225,6 +226,7 @@ test('officers approve a proposal with keys that stay in the browser', async () 
   await tab.shows('no proposal')
   await vote('officer-2', 'Approve')
   await tab.shows('2 needed, 1 short')
+  for (const label of ['Key file', 'Passphrase']) expect(await tab.page.getByLabel(label).inputValue()).toBe('')
   await vote('officer-3', 'Approve')
   await tab.hasState('enacted')
   expect(await (await cluster.connect('bob')).contract('token').balance({ account: 'bob@member-2' })).toBe(5_006_385n)

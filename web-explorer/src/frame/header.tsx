@@ -112,7 +112,7 @@ export function Header({ user }: { user: string | undefined }) {
         <div className="tools">
           <Pulse />
           {user && (
-            <button onClick={() => void setSession(undefined)} title={`Signed in as ${user}`}>
+            <button onClick={() => setSession(undefined)} title={`Signed in as ${user}`}>
               Sign out
             </button>
           )}

@@ -10,7 +10,7 @@ export function SignIn({ network }: { network: Hex }) {
     const signature = toText(await key.sign(toBytes(signInText(network, challenge.text), 'utf8')), 'base64url')
     const answer = await ask('sign-in', { key: keyOf(key), challenge: challenge.text, signature })
     if ('problem' in answer) throw new Error(answer.problem)
-    await setSession(answer.token)
+    setSession(answer.token)
   }
   return (
     <>

@@ -1,9 +1,8 @@
-import { decodeValue, encodeValue, type Hex } from '@psephos/core'
+import { decodeValue, encodeValue } from '@psephos/core'
 import { API_PATH, type Answers } from '@psephos/node/explorer-api'
 import { QueryClient, useQuery, type UseQueryResult } from '@tanstack/react-query'
+import * as session from './session.js'
 
-/** In this tab's own storage, not in a cookie, which the browser would send to every port of the host. */
-const TOKEN = 'psephos.session'
 const PATIENCE_MS = 10_000
 
 export const LIVE = { everyMs: 1000 }
@@ -15,28 +14,42 @@ export const answers = new QueryClient({
 
 export type Question = Record<string, string | undefined>
 
-export async function ask<Name extends keyof Answers>(name: Name, question: Question = {}): Promise<Answers[Name]> {
-  const token = sessionStorage.getItem(TOKEN)
-  const response = await fetch(`${API_PATH}/${name}`, {
+function post(name: string, question: Question, token?: string): Promise<Response> {
+  return fetch(`${API_PATH}/${name}`, {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
     body: JSON.stringify(question),
     signal: AbortSignal.timeout(PATIENCE_MS),
+    // A sign-out must arrive even if the tab is closed straight after it.
+    keepalive: name === 'sign-out',
   }).catch(() => {
     throw new Error('This node does not answer.')
   })
+}
+
+export async function ask<Name extends keyof Answers>(name: Name, question: Question = {}): Promise<Answers[Name]> {
+  if (name === 'admission') await session.deliverSignOuts(async (id) => (await post('sign-out', { session: id })).ok)
+  const token = session.token()
+  const response = await post(name, question, token)
   if (response.ok) return response.json()
-  if (response.status === 401) await setSession(undefined)
+  // A late answer to an earlier session says nothing about this one.
+  if (response.status === 401 && token === session.token() && isAdmitted()) setSession(undefined)
   const { message } = await response.json().catch(() => ({ message: response.statusText }))
   throw new Error(`This node answered: ${message}.`)
 }
 
-export async function setSession(token: Hex | undefined): Promise<void> {
-  if (token) sessionStorage.setItem(TOKEN, token)
-  else sessionStorage.removeItem(TOKEN)
-  answers.setQueryData(['admission', {}], await ask('admission'))
-  answers.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'admission' })
+function isAdmitted(): boolean {
+  return answers.getQueryData<Answers['admission']>(['admission', {}])?.admitted === true
 }
+
+/** Clears the screen and every answer at once, with no word from the node, and then asks it who may read. */
+export function setSession(token: string | undefined): void {
+  session.replace(token)
+  answers.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'admission' })
+  void answers.resetQueries({ queryKey: ['admission'] })
+}
+
+session.onSignOutElsewhere(() => setSession(undefined))
 
 export interface ReadOptions<T> {
   /** How often to ask again while the tab is visible. */

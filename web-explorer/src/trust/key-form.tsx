@@ -11,22 +11,32 @@ interface Props {
   onKey(key: Signer, fields: FormData): Promise<void>
 }
 
-/** Reads a key file for one act. The key is neither stored nor sent. */
+function clear(form: HTMLFormElement, name: string): void {
+  const input = form.elements.namedItem(name) as HTMLInputElement
+  input.value = ''
+}
+
+/** Reads a key file for one act. The key is neither stored nor sent, nor left in the form for whoever comes next. */
 export function KeyForm({ children, onKey }: Props) {
   const act = useMutation({
     gcTime: 0,
     networkMode: 'always',
-    async mutationFn(fields: FormData) {
+    async mutationFn({ form, fields }: { form: HTMLFormElement; fields: FormData }) {
       const file = fields.get('key') as File
+      const passphrase = (fields.get('passphrase') as string) || undefined
+      for (const name of ['key', 'passphrase']) {
+        fields.delete(name)
+        clear(form, name)
+      }
       if (file.size > KEY_FILE_BYTES) throw new Error(`${file.name} is too large to be a key file`)
       const { parseKey } = await import('@psephos/sdk/browser')
-      const passphrase = (fields.get('passphrase') as string) || undefined
       await onKey(await parseKey(await file.text(), { passphrase }), fields)
     },
   })
   function submit(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault()
-    act.mutate(new FormData(event.currentTarget, (event.nativeEvent as SubmitEvent).submitter))
+    const form = event.currentTarget
+    act.mutate({ form, fields: new FormData(form, (event.nativeEvent as SubmitEvent).submitter) })
   }
   return (
     <form onSubmit={submit}>

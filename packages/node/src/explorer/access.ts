@@ -5,6 +5,7 @@ import type { Standing } from '@psephos/protocol'
 import type { FastifyRequest } from 'fastify'
 import type { NodeConfig } from '../folder/config.js'
 import { EXPLORER_LIMITS } from './limits.js'
+import { Sessions } from './sessions.js'
 import { signInText, type SignIn } from './shared/api.js'
 import type { Source } from './source.js'
 
@@ -12,7 +13,6 @@ const LOOPBACK = new BlockList()
 LOOPBACK.addSubnet('127.0.0.0', 8)
 LOOPBACK.addAddress('::1', 'ipv6')
 const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-forwarded-proto', 'x-real-ip', 'via']
-const READER_ROLES = ['officer', 'auditor']
 
 function isLoopback(host: string): boolean {
   const address = host.replace(/^\[(.*)\]$/, '$1')
@@ -20,15 +20,18 @@ function isLoopback(host: string): boolean {
   return family === 0 ? address === 'localhost' : LOOPBACK.check(address, family === 4 ? 'ipv4' : 'ipv6')
 }
 
-/** Who may read. Challenges and sessions carry their own proof, so strangers cannot fill a table of them. */
+/** Who may read. Challenges carry their own proof, so strangers cannot fill a table of them. */
 export class Access {
+  readonly sessions: Sessions
   readonly #secret = randomBytes(32)
   readonly #usedChallenges = new Recent<string, true>(4096)
 
   constructor(
     private readonly source: Source,
     private readonly config: Pick<NodeConfig, 'httpHost' | 'httpNames' | 'explorerSignIn'>,
-  ) {}
+  ) {
+    this.sessions = new Sessions(source)
+  }
 
   /** Whether a page of another site, or of another port, made the request. */
   isForeign({ headers, host }: FastifyRequest): boolean {
@@ -40,24 +43,25 @@ export class Access {
   }
 
   readerOf(request: FastifyRequest): Standing | undefined {
-    const key = this.#open('session', request.headers.authorization?.replace(/^Bearer /, '') ?? '')
-    const reader = key === undefined ? undefined : this.#readerWith(key)
+    const reader = this.sessions.readerOf(request.headers.authorization?.replace(/^Bearer /, '') ?? '')
     return reader ?? (this.#needsNoSignIn(request) ? this.source.node : undefined)
   }
 
   challenge(): string {
-    return this.#stamp('challenge', randomBytes(16).toString('hex'), EXPLORER_LIMITS.challengeMs)
+    const body = `${randomBytes(16).toString('hex')}.${Date.now() + EXPLORER_LIMITS.challengeMs}`
+    return `${body}.${this.#mac(body)}`
   }
 
   signIn(key: Hex, challenge: string, signature: string): SignIn {
-    const nonce = this.#open('challenge', challenge)
+    const nonce = this.#nonceOf(challenge)
     if (nonce === undefined || this.#usedChallenges.get(nonce))
       return { problem: 'The sign-in took too long. Try again.' }
     const text = signInText(this.source.parts.verifier.network, challenge)
     if (!verifyEd25519(signature, text, key)) return { problem: 'The signature is not by this key.' }
-    if (!this.#readerWith(key)) return { problem: "This is not an officer's or auditor's key on this network." }
+    const token = this.sessions.begin(key)
+    if (!token) return { problem: "This is not an officer's or auditor's key on this network." }
     this.#usedChallenges.set(nonce, true)
-    return { token: this.#stamp('session', key, EXPLORER_LIMITS.sessionMs) }
+    return { token }
   }
 
   /** A reverse proxy connects from this machine too. One that adds no header still tends to speak HTTP/1.0. */
@@ -68,24 +72,13 @@ export class Access {
     return isLoopback(httpHost) && httpNames.length === 0 && isLoopback(hostname) && !isProxied
   }
 
-  /** Asked at every request, so a revocation ends a session at once. */
-  #readerWith(key: Hex): Standing | undefined {
-    const standing = this.source.standingOf(key)
-    return standing?.roles.some((role) => READER_ROLES.includes(role)) ? standing : undefined
+  #mac(body: string): string {
+    return createHmac('sha256', this.#secret).update(body).digest('hex')
   }
 
-  #mac(kind: string, body: string): string {
-    return createHmac('sha256', this.#secret).update(`${kind} ${body}`).digest('hex')
-  }
-
-  #stamp(kind: string, subject: string, lifetimeMs: number): string {
-    const body = `${subject}.${Date.now() + lifetimeMs}`
-    return `${body}.${this.#mac(kind, body)}`
-  }
-
-  #open(kind: string, stamped: string): string | undefined {
-    const [, subject, untilMs, mac] = /^([0-9a-f]+)\.(\d+)\.([0-9a-f]{64})$/.exec(stamped) ?? []
-    const isOurs = mac && timingSafeEqual(Buffer.from(mac), Buffer.from(this.#mac(kind, `${subject}.${untilMs}`)))
-    return isOurs && Number(untilMs) > Date.now() ? subject : undefined
+  #nonceOf(challenge: string): string | undefined {
+    const [, nonce, untilMs, mac] = /^([0-9a-f]+)\.(\d+)\.([0-9a-f]{64})$/.exec(challenge) ?? []
+    const isOurs = mac && timingSafeEqual(Buffer.from(mac), Buffer.from(this.#mac(`${nonce}.${untilMs}`)))
+    return isOurs && Number(untilMs) > Date.now() ? nonce : undefined
   }
 }

@@ -29,6 +29,8 @@ const signInSchema = v.object({
   signature: v.pipe(v.string(), v.regex(/^[\w-]{85}[AQgw]$/, 'expected a signature in base64url')),
 })
 
+const signOutSchema = v.object({ session: v.pipe(v.string(), v.maxLength(200)) })
+
 function serveApi(api: FastifyInstance, source: Source, activity: Activity, access: Access): void {
   api.addHook('onRequest', async (request, reply) => {
     if (!access.isForeign(request)) return
@@ -49,6 +51,10 @@ function serveApi(api: FastifyInstance, source: Source, activity: Activity, acce
   api.post('/sign-in', ({ body }) => {
     const { key, challenge, signature } = checkShape(signInSchema, body, 'the request')
     return access.signIn(key, challenge, signature)
+  })
+  api.post('/sign-out', ({ body }) => {
+    access.sessions.end(checkShape(signOutSchema, body, 'the request').session)
+    return {}
   })
 
   let running = 0

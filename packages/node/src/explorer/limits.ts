@@ -22,4 +22,7 @@ export const EXPLORER_LIMITS = {
   requestsAtOnce: 64,
   challengeMs: 60_000,
   sessionMs: 12 * 60 * 60 * 1000,
+  /** Past these, the oldest session ends. */
+  sessionsPerKey: 32,
+  sessions: 10_000,
 } as const

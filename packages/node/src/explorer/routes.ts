@@ -15,7 +15,9 @@ import type { Answers } from './shared/api.js'
 import type { Source } from './source.js'
 
 type Read<Answer> = (question: unknown, reader: Standing) => Answer | Promise<Answer>
-type Reads = { [Name in Exclude<keyof Answers, 'admission' | 'challenge' | 'sign-in'>]: Read<Answers[Name]> }
+type Reads = {
+  [Name in Exclude<keyof Answers, 'admission' | 'challenge' | 'sign-in' | 'sign-out'>]: Read<Answers[Name]>
+}
 
 const whole = v.pipe(v.string(), v.regex(/^\d{1,15}$/, 'expected a whole number'), v.transform(Number))
 const place = v.optional(v.pipe(v.string(), v.regex(/^\d{1,15}\.\d{1,15}$/, 'expected the cursor of a page')))

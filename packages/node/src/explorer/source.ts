@@ -73,6 +73,13 @@ export class Source {
     return this.parts.executor.standing(key, this.present(), this.parts.committee)
   }
 
+  /** The attempt that last changed what a key stands for. */
+  versionOfStanding(key: Hex): string {
+    const view = this.present()
+    this.parts.executor.standing(key, view, this.parts.committee)
+    return view.basis().reads.join()
+  }
+
   /** Also true where its block has been pruned. */
   hasCommitted(id: Hex): boolean {
     return (this.parts.archive.placeOf(id) ?? this.parts.ledger.find(id)) !== undefined

@@ -18,6 +18,11 @@ export interface Admission {
   user?: string
 }
 
+/** A token is a session's id, a dot and a secret. The id alone ends the session, and reads nothing. */
+export function sessionIdOf(token: string): string {
+  return token.split('.', 1)[0]!
+}
+
 export type SignIn = { token: string } | { problem: string }
 
 export interface Network {
@@ -164,6 +169,7 @@ export interface Answers {
   admission: Admission
   challenge: { text: string }
   'sign-in': SignIn
+  'sign-out': object
   network: Network
   status: Status
   overview: Overview

@@ -1,0 +1,60 @@
+import { randomBytes } from 'node:crypto'
+import { hashHex, type Hex } from '@psephos/core'
+import type { Standing } from '@psephos/protocol'
+import { EXPLORER_LIMITS } from './limits.js'
+import { sessionIdOf } from './shared/api.js'
+import type { Source } from './source.js'
+
+const READER_ROLES = ['officer', 'auditor']
+
+interface Session {
+  key: Hex
+  /** So that a role which was taken and given back between two requests still ends it. */
+  versionOfStanding: string
+  tokenHash: Hex
+  untilMs: number
+}
+
+/** Who is signed in. Only a reader's key begins a session, and one that has ended is forgotten for good. */
+export class Sessions {
+  /** By id, oldest first. */
+  readonly #open = new Map<string, Session>()
+
+  constructor(private readonly source: Pick<Source, 'standingOf' | 'versionOfStanding'>) {}
+
+  /** Gives its token, unless the key may not read. */
+  begin(key: Hex): string | undefined {
+    if (!this.#readerWith(key)) return undefined
+    const own = [...this.#open].filter(([, session]) => session.key === key)
+    if (own.length >= EXPLORER_LIMITS.sessionsPerKey) this.end(own[0]![0])
+    if (this.#open.size >= EXPLORER_LIMITS.sessions) this.end(this.#open.keys().next().value!)
+    const token = `${randomBytes(16).toString('hex')}.${randomBytes(32).toString('hex')}`
+    this.#open.set(sessionIdOf(token), {
+      key,
+      versionOfStanding: this.source.versionOfStanding(key),
+      tokenHash: hashHex(`session ${token}`),
+      untilMs: Date.now() + EXPLORER_LIMITS.sessionMs,
+    })
+    return token
+  }
+
+  end(id: string): void {
+    this.#open.delete(id)
+  }
+
+  /** Asked at every request, so a revocation ends a session at once. */
+  readerOf(token: string): Standing | undefined {
+    const session = this.#open.get(sessionIdOf(token))
+    if (!session || session.tokenHash !== hashHex(`session ${token}`)) return undefined
+    const { key, untilMs, versionOfStanding } = session
+    const holds = Date.now() < untilMs && this.source.versionOfStanding(key) === versionOfStanding
+    const reader = holds ? this.#readerWith(key) : undefined
+    if (!reader) this.end(sessionIdOf(token))
+    return reader
+  }
+
+  #readerWith(key: Hex): Standing | undefined {
+    const standing = this.source.standingOf(key)
+    return standing?.roles.some((role) => READER_ROLES.includes(role)) ? standing : undefined
+  }
+}
