@@ -1,10 +1,12 @@
-import { mkdtemp, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
+import { execSync } from 'node:child_process'
+import { chmod, mkdtemp, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { inspect } from 'node:util'
 import { afterEach, beforeEach, expect, test } from '@jest/globals'
 import { keyOf, toBytes, toText, verifyEd25519 } from '@psephos/core'
-import { loadProfile } from '../src/files/index.js'
+import { isOpenToOthers, loadProfile } from '../src/files/index.js'
 import { generateKey, loadKey, loadPublicKey, saveKey } from '../src/keys/index.js'
 
 let folder, path
@@ -58,4 +60,25 @@ test('a missing profile, or a key given in its place, says what to do', async ()
   await expect(loadProfile(path)).rejects.toThrow(/does not exist: .*psephos dev/)
   await saveKey(path, generateKey())
   await expect(loadProfile(path)).rejects.toThrow('another kind of file')
+})
+
+test.each(['644', '640', '604', '620'])('a key file of mode %s is refused, with what mends it', async (mode) => {
+  const awkward = join(folder, "ann's $HOME.key")
+  await saveKey(awkward, generateKey())
+  await chmod(awkward, mode)
+  await expect(loadPublicKey(awkward)).rejects.toThrow(`other users can open it (mode ${mode})`)
+  const { code, message } = await loadKey(pathToFileURL(awkward)).catch((error) => error)
+  expect(code).toBe('INVALID_FILE')
+  execSync(message.split(': run ')[1])
+  await loadKey(awkward)
+})
+
+test.each([
+  ['a Kubernetes secret under an fsGroup, or a systemd credential', false, 0, 0o440, 1000],
+  ["a Kubernetes secret of the default mode, which is everyone's", true, 0, 0o644, 1000],
+  ["root's own file, open to a group", true, 0, 0o440, 0],
+  ["another user's file, open to a group", true, 1001, 0o640, 1000],
+  ['a read-only file of its reader', false, 1000, 0o400, 1000],
+])('%s is open to others: %s', (_, isOpen, uid, mode, reader) => {
+  expect(isOpenToOthers({ uid, mode, isFile: () => true }, reader)).toBe(isOpen)
 })

@@ -1,3 +1,5 @@
+import { redactUrls } from '@psephos/sdk/redact'
+
 /** Characters with which text could move the cursor, start a line of its own, or reorder what is around it. */
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu
 
@@ -47,9 +49,15 @@ export class Output {
   /** One line on standard error and, with --json, the error's code and fields on standard output. */
   failure(error: unknown): void {
     const { message = String(error), code = 'FAILED', stack } = Object(error) as Partial<NodeJS.ErrnoException>
-    const line = message.replace(/\s*\n\s*/g, ' ').trim()
+    // What a contract or a policy said of a transaction is the ledger's text, and stays whole.
+    const redact = 'id' in Object(error) ? String : redactUrls
+    const line = redact(message)
+      .replace(/\s*\n\s*/g, ' ')
+      .trim()
     this.note(`error: ${line}`)
-    if (process.env.PSEPHOS_DEBUG) stack?.split('\n').forEach((frame) => this.note(frame))
-    if (this.json) this.result({ error: { ...Object(error), name: undefined, cause: undefined, code, message: line } })
+    if (process.env.PSEPHOS_DEBUG) stack?.split('\n').forEach((frame) => this.note(redact(frame)))
+    if (!this.json) return
+    const fields = { ...Object(error), name: undefined, cause: undefined, code, message: line }
+    this.result(JSON.parse(redact(toJson({ error: fields }))))
   }
 }

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises'
+import { readBytes } from '@psephos/sdk/files'
 import { Option } from 'commander'
 
 export interface PassphraseOptions {
@@ -12,5 +12,6 @@ export function passphraseOption(): Option {
 
 export async function passphraseOf({ passphraseFile }: PassphraseOptions): Promise<string | undefined> {
   if (passphraseFile === undefined) return process.env.PSEPHOS_PASSPHRASE
-  return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(passphraseFile)).replace(/\r?\n$/, '')
+  const bytes = await readBytes(passphraseFile, 'check --passphrase-file', { secret: true })
+  return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r?\n$/, '')
 }

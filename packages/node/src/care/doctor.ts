@@ -1,11 +1,13 @@
 import { open, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { loadPublicKey } from '@psephos/sdk/keys'
 import { openTransport, type PeerState } from '@psephos/transport'
 import { findRunningNode } from '../control/client.js'
 import { readAddressBook } from '../folder/address-book.js'
+import { readConfig } from '../folder/config.js'
 import { readFolder, type Folder } from '../folder/folder.js'
-import { checkKeyMode } from '../folder/node-key.js'
+import { pathsOf } from '../folder/paths.js'
 import { readSettings } from '../folder/settings.js'
 import { loadVoters } from '../folder/voters.js'
 import type { NodeStatus } from '../status.js'
@@ -88,11 +90,14 @@ async function dialMembers(folder: Folder, isRunning: boolean): Promise<PeerStat
 }
 
 export async function examine(dir: string): Promise<Finding[]> {
+  await readConfig(dir, process.env)
+  const key = await attempt('key', () => loadPublicKey(pathsOf(dir).key).then(() => 'not open to other users'))
+  if (!key.ok) return [key]
   const folder = await readFolder(dir)
   const status = await (await findRunningNode(dir))?.status()
   const findings = [
     await attempt('node', () => checkNode(status)),
-    await attempt('key', () => checkKeyMode(dir).then(() => 'not open to other users')),
+    key,
     await attempt('settings', async () => Object.keys(await readSettings(dir)).join(', ') || 'none are set'),
     await attempt('voters', async () => `${(await loadVoters(dir, folder.config.voters)).length} loaded`),
     await attempt('disk', () => checkDisk(folder)),

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises'
 import { isIP, isIPv6, type AddressInfo } from 'node:net'
 import { resolve } from 'node:path'
 import { createSecureContext } from 'node:tls'
+import { readBytes } from '@psephos/sdk/files'
 import type { FastifyInstance } from 'fastify'
 import type { NodeConfig } from '../folder/config.js'
 import { NodeError } from '../node-error.js'
@@ -10,8 +11,9 @@ import { createFastify } from './fastify.js'
 const HTTP_CONNECTIONS = 2048
 
 async function readTls(dir: string, { tlsCertificate, tlsKey }: NodeConfig): Promise<{ cert: Buffer; key: Buffer }> {
+  const key = await readBytes(resolve(dir, tlsKey!), 'check tlsKey in config.json', { secret: true })
   try {
-    const tls = { cert: await readFile(resolve(dir, tlsCertificate!)), key: await readFile(resolve(dir, tlsKey!)) }
+    const tls = { cert: await readFile(resolve(dir, tlsCertificate!)), key }
     createSecureContext(tls)
     return tls
   } catch (error) {

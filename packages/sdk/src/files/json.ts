@@ -1,10 +1,13 @@
 import * as v from 'valibot'
 import { PsephosError } from '../error.js'
+import { redactUrls } from '../redact.js'
 
 /** A file that is missing or wrong. The message is one line that names it and the cause. */
 export class FileError extends PsephosError {
   constructor(message: string, options?: ErrorOptions) {
-    super('INVALID_FILE', message, options)
+    const shown = redactUrls(message)
+    // A URL was given for a path, and the cause would quote it.
+    super('INVALID_FILE', shown, shown === message ? options : undefined)
   }
 }
 

@@ -1,4 +1,7 @@
-import { GATEWAY_PATH } from './packets.js'
+import type { GatewayAddress } from './address.js'
+
+/** The connector shortens it further, once it has hidden whatever the page quotes of the request. */
+const ERROR_PAGE_LENGTH = 20_000
 
 export interface ChannelListener {
   received(message: string): void
@@ -7,13 +10,13 @@ export interface ChannelListener {
 
 /** Carries messages to and from one gateway until `signal` aborts. It gives the function that sends one. */
 export type OpenChannel = (
-  gateway: string,
+  gateway: GatewayAddress,
   listener: ChannelListener,
   signal: AbortSignal,
 ) => (message: string) => void | Promise<void>
 
 export const openSocket: OpenChannel = (gateway, listener, signal) => {
-  const socket = new WebSocket(`${gateway.replace(/^http/, 'ws')}${GATEWAY_PATH}/socket`)
+  const socket = new WebSocket(gateway.socketUrl)
   socket.onmessage = ({ data }) => listener.received(String(data))
   socket.onclose = ({ reason }) => listener.lost(reason || 'the WebSocket closed')
   socket.onerror = () => listener.lost('the WebSocket failed')
@@ -32,9 +35,9 @@ export const openPolling: OpenChannel = (gateway, listener, signal) => {
     signal.throwIfAborted()
     signal.addEventListener('abort', abort)
     try {
-      const response = await fetch(url, { ...init, signal: own.signal, redirect: 'error' })
+      const response = await fetch(url, { ...init, headers: gateway.headers, signal: own.signal, redirect: 'error' })
       const text = await response.text()
-      if (!response.ok) throw new Error(`HTTP ${response.status} ${text.slice(0, 200)}`)
+      if (!response.ok) throw new Error(`HTTP ${response.status} ${text.slice(0, ERROR_PAGE_LENGTH)}`)
       return text
     } finally {
       signal.removeEventListener('abort', abort)
@@ -46,9 +49,9 @@ export const openPolling: OpenChannel = (gateway, listener, signal) => {
   }
 
   async function poll(): Promise<never> {
-    const sessions = `${gateway}${GATEWAY_PATH}/sessions`
+    const sessions = gateway.urlOf('/sessions')
     const { session } = JSON.parse(await request(sessions, { method: 'POST' })) as { session: string }
-    sessionUrl = `${sessions}/${encodeURIComponent(session)}`
+    sessionUrl = gateway.urlOf(`/sessions/${encodeURIComponent(session)}`)
     for (;;) listener.received(await request(sessionUrl))
   }
 

@@ -2,21 +2,23 @@ import { LIMITS, type Hex } from '@psephos/core'
 import type { Link, LinkListener } from '@psephos/protocol'
 import * as v from 'valibot'
 import type { Connector } from '../connection/connector.js'
+import { GatewayAddress } from './address.js'
 import { openPolling, openSocket, type OpenChannel } from './channels.js'
 import { downwardSchema, GATEWAY_HEARTBEAT_MS, takePackets, type Downward, type Upward } from './packets.js'
 
 const SILENCE_MS = 3 * GATEWAY_HEARTBEAT_MS
 const FIRST_RETRY_MS = 10
 const LONGEST_RETRY_MS = 1000
+const PROBLEM_LENGTH = 210
 
 /**
  * Links to every member through one gateway at a time. Nothing here is trusted: the driver checks members' signatures
  * on all that arrives, so the worst that a gateway can do is stall, and then the next one takes its place.
  */
 export class GatewayConnector implements Connector {
-  readonly #routes: { gateway: string; open: OpenChannel }[]
+  readonly #routes: { gateway: GatewayAddress; open: OpenChannel }[]
   readonly #links = new Map<Hex, Link>()
-  readonly #problems = new Map<string, string>()
+  readonly #problems = new Map<GatewayAddress, string>()
   #turn = 0
   #failures = 0
   #aborter = new AbortController()
@@ -27,19 +29,22 @@ export class GatewayConnector implements Connector {
     private readonly listener: LinkListener,
   ) {
     const channels = typeof WebSocket === 'function' ? [openSocket, openPolling] : [openPolling]
-    this.#routes = channels.flatMap((open) => gateways.map((gateway) => ({ gateway, open })))
+    const addresses = gateways.map((url) => new GatewayAddress(url))
+    this.#routes = channels.flatMap((open) => addresses.map((gateway) => ({ gateway, open })))
     this.#open()
   }
 
   problems(): string[] {
-    return [...this.#problems].map(([gateway, problem]) => `${gateway}: ${problem}`)
+    return [...this.#problems].map(
+      ([gateway, problem]) => `${gateway.name}: ${gateway.redact(problem).slice(0, PROBLEM_LENGTH)}`,
+    )
   }
 
   stalled(): void {
     const problem = "requests through it get no answer signed by this network's members"
     if (this.#aborter.signal.aborted || this.#links.size === 0) return
     if (this.gateways.length > 1) this.#replace(problem)
-    else this.#problems.set(this.gateways[0]!, problem)
+    else this.#problems.set(this.#routes[0]!.gateway, problem)
   }
 
   close(): void {

@@ -4,7 +4,7 @@ import type { Decrypter } from '../secrets/x25519.js'
 import { keyFileOf, keyFileSchema, openKeyFile, type KeyFile, type KeyOptions } from './key-format.js'
 
 function readKeyFile(path: string | URL): Promise<KeyFile> {
-  return readJsonFile(path, keyFileSchema, 'check the path, or make a key with `psephos key new`')
+  return readJsonFile(path, keyFileSchema, 'check the path, or make a key with `psephos key new`', { secret: true })
 }
 
 /** Writes a key file that only its owner can read. It never replaces a file. */

@@ -1,0 +1,57 @@
+import { toBytes } from '@psephos/core'
+import { redactUrls } from '../redact.js'
+import { GATEWAY_PATH } from './packets.js'
+
+/** Hiding anything shorter would garble the text around it. */
+const SHORTEST_SECRET = 4
+
+/** A `%` that begins no escape stands for itself. */
+function unescape(text: string): string {
+  return new URLSearchParams(`=${text.replace(/[+&]/g, encodeURIComponent)}`).get('')!
+}
+
+/** A gateway's URL. Any part of it but the host may be a credential for a proxy, so only the host is ever shown. */
+export class GatewayAddress {
+  readonly #url: URL
+  readonly #path: string
+  readonly #basic: string
+
+  constructor(href: string) {
+    const { pathname, username, password } = (this.#url = new URL(href))
+    this.#path = pathname.replace(/\/+$/, '')
+    this.#basic =
+      username || password
+        ? btoa(String.fromCharCode(...toBytes(`${unescape(username)}:${unescape(password)}`, 'utf8')))
+        : ''
+  }
+
+  get name(): string {
+    return this.#url.origin + (this.#path && '/…')
+  }
+
+  /** `fetch` takes no user or password in a URL. */
+  get headers(): Record<string, string> {
+    return this.#basic ? { authorization: `Basic ${this.#basic}` } : {}
+  }
+
+  urlOf(route: string): string {
+    return this.#url.origin + this.#path + GATEWAY_PATH + route + this.#url.search
+  }
+
+  /** A browser's WebSocket takes no headers. */
+  get socketUrl(): string {
+    const { username, password } = this.#url
+    return Object.assign(new URL(this.urlOf('/socket').replace(/^http/, 'ws')), { username, password }).href
+  }
+
+  /** The runtime's errors and a proxy's error pages quote the request. */
+  redact(problem: string): string {
+    const { username, password, search, searchParams } = this.#url
+    const parts = [this.#basic, search.slice(1), ...searchParams.values(), this.#path.slice(1), username, password]
+    return parts
+      .flatMap((part) => [part, unescape(part)])
+      .filter(({ length }) => length >= SHORTEST_SECRET)
+      .sort((a, b) => b.length - a.length)
+      .reduce((text, secret) => text.replaceAll(secret, '***'), redactUrls(problem))
+  }
+}
