@@ -15,7 +15,9 @@ import { leaderOf } from '../../packages/protocol/src/recovery/turns.js'
 import { Node } from './actors/node.js'
 import { User } from './actors/user.js'
 import { Chain } from './checks/chain.js'
+import { checkGenuine } from './checks/forgery.js'
 import type { History } from './checks/history.js'
+import { Secrecy } from './checks/secrecy.js'
 import { Violation } from './checks/violation.js'
 import { Witness } from './checks/witness.js'
 import { Trace } from './trace.js'
@@ -64,7 +66,8 @@ export class Cluster {
 
   readonly witness = new Witness((key) => this.nameOf(key))
   readonly chain = new Chain()
-  readonly history: History = { transactions: [], queries: [], commitVotes: [] }
+  readonly secrecy = new Secrecy()
+  readonly history: History = { transactions: [], queries: [], services: [], commitVotes: [] }
   /** How often each path was taken. */
   readonly paths: Record<string, number> = {}
   /** Each hears every frame that is sent. */
@@ -79,9 +82,13 @@ export class Cluster {
     this.trace = print && new Trace(this.timeline, print, (key) => this.nameOf(key))
     this.network = new Network(this.timeline, this.jitter, {
       spoken: (from, frame) => {
-        if (this.#witnessed.has(from)) this.witness.hear(from.key!, frame)
+        if (!this.#witnessed.has(from)) return
+        checkGenuine(from.name, 'passed on', frame)
+        this.witness.hear(from.key!, frame)
       },
       sent: (from, to, frame) => {
+        if (!from.key) this.secrecy.sentByClient(from, frame)
+        else if (!to.key && !from.tamper) this.secrecy.sentToClient(from, to, frame)
         for (const hear of this.eavesdroppers) hear(frame, from, to)
       },
       delivered: (from, to, frame) => this.trace?.frame(from.name, to.name, frame),
@@ -165,6 +172,16 @@ export class Cluster {
 
   run(durationMs: number): void {
     this.timeline.runUntil(this.timeline.nowUs + durationMs * 1000)
+  }
+
+  /** As `run`, but the read services work too. Under `run` they stand still. */
+  play(durationMs: number): Promise<void> {
+    return this.timeline.playUntil(this.timeline.nowUs + durationMs * 1000)
+  }
+
+  /** For what is sure to end. */
+  async playUntil(hasEnded: () => boolean): Promise<void> {
+    while (!hasEnded()) await this.play(5)
   }
 
   /** Runs until `lacking` names nothing, and gives how long that took. */

@@ -1,6 +1,8 @@
-import type { Timing } from '@psephos/core'
+import { DEFAULT_TIMING, type Timing } from '@psephos/core'
 import { Violation, type Check } from './checks/violation.js'
 import { Cluster } from './cluster.js'
+import { Siege } from './sieges/siege.js'
+import { STRATEGIES } from './sieges/strategies.js'
 import { Story } from './story.js'
 import { readable } from './trace.js'
 import { PLOTS, Random } from './world/random.js'
@@ -11,6 +13,10 @@ const TIMINGS: Timing[] = [
   // Too little grace, so that windows close on attempts that are still being decided.
   { windowMs: 60, graceMs: 20, aheadMs: 40, takeoverMs: 40, idleMs: 240 },
 ]
+
+/** A siege costs as much as some dozens of other runs, so each strategy has one seed in this many, from the 201st on. */
+const SIEGE_PERIOD = 2500
+const FIRST_SIEGE = 201
 
 export interface RunResult {
   seed: number
@@ -32,11 +38,15 @@ export function clusterOf(seed: number, print?: (line: string) => void): Cluster
   })
 }
 
-export function runSeed(seed: number, print?: (line: string) => void): RunResult {
-  const cluster = clusterOf(seed, print)
+export async function runSeed(seed: number, print?: (line: string) => void): Promise<RunResult> {
+  const [name, strategy] = Object.entries(STRATEGIES)[(seed % SIEGE_PERIOD) - FIRST_SIEGE] ?? []
+  const cluster = strategy
+    ? new Cluster({ seed, members: 6, timing: DEFAULT_TIMING, print, ...strategy.options })
+    : clusterOf(seed, print)
+  if (strategy) cluster.reach(`siege: ${name}`)
   let violation: RunResult['violation']
   try {
-    new Story(cluster).tell()
+    await (strategy ? new Siege(cluster, strategy) : new Story(cluster)).tell()
   } catch (error) {
     violation =
       error instanceof Violation

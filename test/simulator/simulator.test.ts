@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { simulate } from './command.js'
+import { STRATEGIES } from './sieges/strategies.js'
 
 const PATHS = [
   ...['fast commit', 'slow commit', 'fast abort', 'slow abort', 'strict commit', 'failure committed', 'hold'],
@@ -8,6 +9,10 @@ const PATHS = [
   ...['crash that lost a write', 'warning LOST_STATE', 'warning EQUIVOCATION', 'warning BACKPRESSURE'],
   ...['told rejected', 'told dropped', 'told of an earlier commit', 'query answered'],
   ...['epoch change that adds a member', 'epoch change that removes one', 'crash on withdrawn'],
+  ...['simulate', 'snapshot', 'history', 'feed', 'status', 'seal'].map((topic) => `${topic} answered`),
+  ...['subplot forgeries', 'subplot forging relay', 'subplot secrets', 'forgeries shown to auditors'],
+  ...['forged seal shown to a replica', 'proposal for a view that was left'],
+  ...Object.keys(STRATEGIES).map((name) => `siege: ${name}`),
 ]
 
 test('the first seeds break no promise, and reach every path at every size', () => {

@@ -2,10 +2,12 @@ import { encode, keyOf, membersCodec, type Member } from '@psephos/core'
 import { Node } from './actors/node.js'
 import { MISCHIEF, Rogue } from './actors/rogue.js'
 import { Traitor } from './actors/traitor.js'
+import type { User } from './actors/user.js'
 import { settleAndJudge } from './checks/verdict.js'
 import { Violation } from './checks/violation.js'
 import type { Cluster } from './cluster.js'
 import { Nemesis, type Mishap } from './nemesis.js'
+import { Subplot } from './subplots.js'
 import { USERS, type Step } from './workload/program.js'
 import type { Random } from './world/random.js'
 
@@ -59,7 +61,7 @@ export class Story {
     )
   }
 
-  tell(): void {
+  async tell(): Promise<void> {
     const { cluster } = this
     const random = this.#random
     // The first window closes once the links are up, and its heartbeats tell each member that the others vote.
@@ -80,15 +82,19 @@ export class Story {
     else if (random.chance(0.1)) this.#planUndermining()
     if (isHot && random.chance(0.3)) this.#plan(() => this.#pounce(random.pick(DEEDS)), -15)
     if (!cluster.options.observers && random.chance(0.55)) this.#planFewerMembers(hasWrongClock)
-    cluster.run(this.#troubleMs)
+    const subplot = new Subplot(cluster)
+    subplot.begin((action) => this.#plan(action))
+    await cluster.play(this.#troubleMs)
 
     // Byzantine replicas go on as they were: progress is owed in spite of them.
     this.#nemesis.heal()
-    this.#demandProgress()
+    subplot.heal()
+    await subplot.end(this.#demandProgress(), PROGRESS_MS)
     settleAndJudge(cluster, PROGRESS_MS)
   }
 
-  #demandProgress(): void {
+  /** Gives the user that it made the calls as. */
+  #demandProgress(): User {
     const { cluster } = this
     // Nothing is owed to a caller over its quota, and a driver keeps to one for a while after it is lifted.
     const user = cluster.options.quotas ? cluster.addUser('shared') : this.#random.pick(cluster.users)
@@ -101,6 +107,7 @@ export class Story {
     }
     const read = user.query(cluster.generator.query(), { timeoutMs: PROGRESS_MS })
     cluster.demand(PROGRESS_MS, () => (read.result?.type === 'answered' ? undefined : 'a query is not answered'))
+    return user
   }
 
   #corruptReplicas(): { wantsRogue: boolean; hasWrongClock: boolean } {

@@ -12,11 +12,15 @@ export interface Summary {
   cpuMs: number
 }
 
-export function sweep(run: (seed: number) => RunResult, [first, last]: [number, number], maxFailures: number): Summary {
+export async function sweep(
+  run: (seed: number) => Promise<RunResult>,
+  [first, last]: [number, number],
+  maxFailures: number,
+): Promise<Summary> {
   const summary: Summary = { seeds: 0, members: {}, paths: {}, failures: [], cpuMs: 0 }
   const started = process.cpuUsage()
   for (let seed = first; seed <= last && summary.failures.length < maxFailures; seed++) {
-    const { members, paths, violation } = run(seed)
+    const { members, paths, violation } = await run(seed)
     summary.seeds++
     summary.members[members] = (summary.members[members] ?? 0) + 1
     for (const path of Object.keys(paths)) summary.paths[path] = (summary.paths[path] ?? 0) + 1

@@ -1,7 +1,8 @@
 import type { KeyPair, Member } from '@psephos/core'
-import { createQuota, Replica } from '@psephos/protocol'
+import { createQuota, readServices, Replica, type ReadService } from '@psephos/protocol'
+import { checkGenuine } from '../checks/forgery.js'
 import { memberOf, type Cluster } from '../cluster.js'
-import { createExecutor } from '../workload/executor.js'
+import { createExecutor, MANIFEST } from '../workload/executor.js'
 import { Drive } from '../world/disk.js'
 import { Host } from '../world/network.js'
 
@@ -24,7 +25,9 @@ export class Node {
     this.member = memberOf(name, key)
     this.host = new Host(hostName, this.member.key)
     this.drive = new Drive(cluster.timeline, cluster.jitter, (stored, value) => {
-      if (!this.isByzantine) cluster.chain.stored(hostName, stored, value)
+      if (this.isByzantine) return
+      checkGenuine(hostName, 'stored', value)
+      cluster.chain.stored(hostName, stored, value)
     })
   }
 
@@ -48,6 +51,7 @@ export class Node {
         },
       },
       executor: createExecutor(this.member.name, cluster.nodeKeys, process, cluster.jitter),
+      services: this.#services(),
       lostState: this.markedLost,
       capacity: cluster.options.capacity ?? {},
       quota: (...request) => (cluster.options.quotas ? quota?.(...request) : undefined),
@@ -56,6 +60,10 @@ export class Node {
     this.replica = replica
     trace?.note(host.name, 'starts')
     replica.watch((event) => {
+      if (event.type === 'decided' && !this.isByzantine) {
+        const { votes, logged } = event.record.certificate!
+        checkGenuine(host.name, 'decided by', (logged[0] ?? votes[0]!).signature.value)
+      }
       if (event.type !== 'voted' || this.isByzantine) return
       const { id: attempt, vote, executed } = event.record
       if (vote!.type === 'commit' && executed)
@@ -90,6 +98,22 @@ export class Node {
     if (!this.replica || this.isByzantine) return
     const { counters } = this.replica.status()
     for (const [counter, path] of PATHS) this.cluster.reach(path, counters[counter])
+  }
+
+  /** The real read services. They use promises, which the timeline must know of to let them settle. */
+  #services(): Record<string, ReadService> {
+    const { genesis, genesisState: state, timeline } = this.cluster
+    const counted =
+      (service: ReadService): ReadService =>
+      (request, reply) => {
+        timeline.promises++
+        service(request, (answer) => {
+          timeline.promises--
+          reply(answer)
+        })
+      }
+    const services = readServices({ genesis, state, executor: { manifest: () => MANIFEST } })
+    return Object.fromEntries(Object.entries(services).map(([topic, service]) => [topic, counted(service)]))
   }
 }
 

@@ -12,6 +12,7 @@ import {
   type Vote,
 } from '@psephos/core'
 import { decodeFrame, encodeFrame, type Link, type LinkListener, type Message } from '@psephos/protocol'
+import { hashRead } from '../../../packages/protocol/src/wire/messages.js'
 import type { Cluster } from '../cluster.js'
 import { callOf, type Step } from '../workload/program.js'
 import { Host } from '../world/network.js'
@@ -96,6 +97,13 @@ export class Plotter implements LinkListener {
     this.#plots.set(id, plot)
     this.send(links, request)
     return plot
+  }
+
+  /** Sends a read to every replica, at a time of its own choosing. */
+  ask(topic: string, body: string, { epoch }: Committee, timeUs: number): void {
+    const read = { caller: keyOf(this.self.key), nonce: `${timeUs}`, deadlineUs: timeUs + 1e6, topic, body }
+    const byCaller = this.self.sign({ type: 'read', id: hashRead(this.cluster.id, read) }, 0)
+    this.send(this.links, { type: 'ask', read, byCaller, epoch, timeUs })
   }
 
   /** The commit with most votes, or with none, abort. */

@@ -4,6 +4,7 @@ import type { Cluster } from '../cluster.js'
 import { mutateText } from '../fuzz/mutate.js'
 import { someCommittee } from '../inspect.js'
 import { ROWS } from '../workload/program.js'
+import { COUNTERFEIT } from '../world/keys.js'
 import { Host } from '../world/network.js'
 import type { Random } from '../world/random.js'
 import { ABORT, Plotter, voteFor, type Plot } from './plotter.js'
@@ -37,8 +38,11 @@ export class Rogue {
     this.#plotter = new Plotter(cluster)
     cluster.eavesdroppers.push((frame, from, to) => {
       const isNew = to.key && from !== this.#host && !from.tamper && frame !== this.#overheard.at(-1)
-      if (isNew && /"(attempt|log|decided|invoke|ask)"/.test(frame)) this.#overheard.push(frame)
+      // Garbled, a forgery might lose its one flaw.
+      if (isNew && !frame.includes(COUNTERFEIT) && /"(attempt|log|decided|invoke|ask)"/.test(frame))
+        this.#overheard.push(frame)
     })
+    cluster.secrecy.ignore(this.#host)
     cluster.attach(this.#host)
     cluster.network.boot(this.#host)
     cluster.network.listen(this.#host, this.#plotter)

@@ -3,7 +3,6 @@ import {
   decodeEnvelope,
   encodeEnvelope,
   hash,
-  hashHeader,
   hashHex,
   hashIntent,
   Malformed,
@@ -19,10 +18,12 @@ import { chunkCodec } from '../../../packages/protocol/src/storage/block-rows.js
 import { hashAnswer, type BlockPiece } from '../../../packages/protocol/src/wire/messages.js'
 import type { Cluster } from '../cluster.js'
 import { mutateJson, mutateText } from '../fuzz/mutate.js'
+import { someCommittee } from '../inspect.js'
 import { outcomeOf } from '../workload/executor.js'
 import { ROWS } from '../workload/program.js'
 import type { Host } from '../world/network.js'
 import { Random } from '../world/random.js'
+import { Counterfeiter } from './counterfeiter.js'
 import { Forger } from './forger.js'
 import type { Node } from './node.js'
 
@@ -32,9 +33,12 @@ export type Treachery =
 /** Makes a replica Byzantine from outside: what it sends is rewritten and signed again, differently for each peer. */
 export class Traitor {
   readonly #forger: Forger
+  readonly #counterfeiter: Counterfeiter
   readonly #random: Random
   /** The lists that it has made up, by window. */
   readonly #lists = new Map<number, AttemptId[]>()
+  /** As a leader, the true proposals that it has kept back. */
+  readonly #withheld = new Map<AttemptId, { proposal: MessageOf<'propose'>; isLate: boolean }>()
 
   constructor(
     private readonly cluster: Cluster,
@@ -44,6 +48,7 @@ export class Traitor {
     private readonly liesAboutTime: boolean,
   ) {
     this.#forger = new Forger(cluster, node.key)
+    this.#counterfeiter = new Counterfeiter(cluster)
     const random = (this.#random = cluster.jitter)
     const rewrite: (message: Message) => Message | Message[] = {
       silent: () => [],
@@ -54,6 +59,7 @@ export class Traitor {
       'lying-source': (message: Message) => this.#lyingSource(message),
       garbles: (message: Message) => this.#garbled(message) as Message,
     }[treachery]
+    if (treachery === 'bad-leader') cluster.eavesdroppers.push((frame, from) => this.#proposeLate(frame, from))
     const spared = new Map<Host, boolean>()
     const share = cluster.random.pick([0, 0, 0.5])
     node.host.tamper = (frame, to) => {
@@ -159,6 +165,11 @@ export class Traitor {
         return [...this.#lists.values()].slice(-2).map((attempts) => ({ type: 'list', attempts }))
       case 'seal': {
         const { throughUs, height } = message.signature.statement
+        const committee = someCommittee(this.cluster)
+        if (committee && random.chance(0.03)) {
+          const early = { ...message.signature.statement, throughUs: throughUs + 100 * spanUs }
+          return this.#counterfeiter.eachMember(early, committee).map((signature) => ({ type: 'seal', signature }))
+        }
         const change = random.pick([
           { throughUs: throughUs + 100 * spanUs },
           { throughUs: throughUs - random.between(1, 2 * spanUs) },
@@ -203,6 +214,8 @@ export class Traitor {
   /** Each peer is shown another election: with the leader's own entry changed, with too few entries, or none at all. */
   #badProposal(proposal: MessageOf<'propose'>): Message[] {
     const { attempt, view, entries } = proposal
+    if (this.#withheld.get(attempt)?.isLate) return [proposal]
+    this.#withheld.set(attempt, { proposal, isLate: false })
     // Half the time it tells everyone the same lie, which is the way to overturn a decision.
     const seed = attempt.charCodeAt(20) * 256 + attempt.charCodeAt(21) + view
     const random = seed % 2 === 0 ? new Random(seed) : this.#random
@@ -223,11 +236,32 @@ export class Traitor {
     return shown ? [{ ...proposal, entries: shown }] : []
   }
 
+  /** A replica gets the true proposal just as it leaves that view. */
+  #proposeLate(frame: string, from: Host): void {
+    if (this.#withheld.size === 0 || from.tamper || !from.key || !frame.includes('"elect"')) return
+    for (const message of decodeFrame(frame)) {
+      if (message.type !== 'elect') continue
+      const { attempt, current } = message.logged.entry.statement
+      const kept = this.#withheld.get(attempt)
+      if (!kept || current <= kept.proposal.view) continue
+      kept.isLate = true
+      this.cluster.reach('proposal for a view that was left')
+      this.cluster.network.send(this.node.host, from, encodeFrame([kept.proposal]))
+    }
+  }
+
   #lyingSource(message: Message): Message {
     // It claims to be ahead, so that it is asked.
     if (message.type === 'heartbeat') return { ...message, sealedUs: message.sealedUs + 60e6 }
     if (message.type === 'effects') return { ...message, effects: withForgedWrite(message.effects) }
-    if (message.type !== 'blocks' || message.pieces.length === 0) return message
+    if (message.type !== 'blocks') return message
+    const [committee, latest] = [someCommittee(this.cluster), message.seal?.[0]?.statement]
+    if (committee && latest && this.#random.chance(0.3)) {
+      const seals = this.#counterfeiter.seals({ ...latest, throughUs: latest.throughUs + 60e6 }, committee)
+      this.cluster.reach('forged seal shown to a replica')
+      return { ...message, seal: this.#random.pick(seals) }
+    }
+    if (message.pieces.length === 0) return message
     this.cluster.reach('catch-up from a liar')
     const [first, ...rest] = message.pieces as [BlockPiece, ...BlockPiece[]]
     // The latest seal without the blocks under it would have them skipped.
@@ -236,7 +270,7 @@ export class Traitor {
   }
 
   #forgedPiece(piece: BlockPiece): BlockPiece {
-    const { header, seal } = piece.block
+    const { header } = piece.block
     const honest = decodeEnvelope(chunkCodec, piece.chunks[0]!)
     const lie = this.#random.pick(['effects', 'effects', 'order', 'shorter', 'garbage'])
     if (lie === 'garbage') return { ...piece, chunks: [hash('garbage')] }
@@ -250,11 +284,9 @@ export class Traitor {
     if (lie !== 'shorter') return { ...piece, chunks }
     const previous = { height: header.height - 1, head: header.previous }
     const forged = headerOf(this.cluster.id, previous, header.epoch, header.throughUs, transactions)
-    const head = hashHeader(forged)
-    const signatures = seal.map(({ statement, signature }) =>
-      this.#forger.sign({ ...statement, head }, header.epoch, signature.signer),
-    )
-    return { block: { header: forged, seal: signatures }, firstChunk: 0, chunks }
+    const committee = someCommittee(this.cluster)
+    if (!committee) return piece
+    return { block: this.#random.pick(this.#counterfeiter.blocks(forged, committee)), firstChunk: 0, chunks }
   }
 }
 

@@ -1,15 +1,23 @@
-import { callCodec, encode, keyOf, timeOf, type KeyPair } from '@psephos/core'
-import { Client } from '@psephos/protocol'
-import type { QueryRecord, TransactionRecord } from '../checks/history.js'
+import { callCodec, decodeEnvelope, encode, keyOf, Malformed, timeOf, type Epochs, type KeyPair } from '@psephos/core'
+import { Client, type ReadRequest, type Topic } from '@psephos/protocol'
+import { checkGenuine } from '../checks/forgery.js'
+import type { QueryRecord, ServiceRecord, TransactionRecord } from '../checks/history.js'
+import { Violation } from '../checks/violation.js'
 import type { Cluster } from '../cluster.js'
 import { callOf, type Step } from '../workload/program.js'
 import { Host } from '../world/network.js'
+import { FORGED_ANSWER } from './relay.js'
 
 export interface CallOptions {
   timeoutMs: number
   /** Another caller, whose driver this user then is. */
   signer?: KeyPair | undefined
   idempotencyKey?: string | undefined
+}
+
+export interface AskOptions<Answer> extends Pick<ReadRequest, 'timeoutMs' | 'agreement'> {
+  /** Whether one member's answer proves itself. */
+  accept?: (answer: Answer, epochs: Epochs) => boolean
 }
 
 /** An application that runs the real client, and writes down all that it is told. */
@@ -23,7 +31,7 @@ export class User {
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly name: string,
+    readonly name: string,
   ) {
     this.host = new Host(name)
   }
@@ -37,6 +45,10 @@ export class User {
       clock: network.boot(this.host),
       random: (length) => jitter.bytes(length),
       verify: keys.verify,
+      onCommittee: ({ members }) => {
+        if (members.every(({ key }) => this.cluster.nodeKeys.has(key))) return
+        throw new Violation('forgery', `${this.name} followed a forged change of membership`)
+      },
       onReady: () => this.#whenReady.splice(0).forEach((action) => action()),
     })
     network.listen(this.host, this.#client)
@@ -57,6 +69,9 @@ export class User {
     this.#call((client) => {
       record.id = client.transact({ signer, calls: [callOf(steps)], idempotencyKey, timeoutMs }, (result) => {
         record.result = result
+        const certificate =
+          'receipt' in result ? result.receipt.certificate : 'certificate' in result && result.certificate
+        if (certificate) checkGenuine(this.name, 'believed', certificate.votes[0]?.signature.value ?? '')
         if (result.type === 'committed') {
           this.#lastCommitUs = Math.max(this.#lastCommitUs, timeOf(result.receipt.certificate.attempt))
         }
@@ -71,7 +86,7 @@ export class User {
     return record
   }
 
-  query(steps: readonly Step[], options: CallOptions): QueryRecord {
+  query(steps: readonly Step[], options: CallOptions, done?: () => void): QueryRecord {
     const { cluster } = this
     const { timeoutMs, signer = cluster.callers[this.name]! } = options
     const record: QueryRecord = { steps, caller: keyOf(signer), notBeforeUs: this.#lastCommitUs, result: undefined }
@@ -82,8 +97,38 @@ export class User {
         this.pending--
         cluster.reach(`query ${result.type}`)
         cluster.trace?.note(this.name, `is told of query ${JSON.stringify(steps)}: ${JSON.stringify(result)}`)
+        done?.()
       })
       cluster.history.queries.push(record)
+    })
+    return record
+  }
+
+  ask<Q, A>(topic: Topic<Q, A>, question: Q, { accept, ...options }: AskOptions<A>): ServiceRecord<Q, A> {
+    const { cluster, name } = this
+    const notBeforeUs = this.#lastCommitUs
+    const record: ServiceRecord<Q, A> = { user: name, topic, question, notBeforeUs, hasEnded: false, answer: undefined }
+    this.#call((client) => {
+      const proves = ({ body }: { body: string }): boolean => {
+        try {
+          return accept!(decodeEnvelope(topic.answer, body), client.epochs)
+        } catch (error) {
+          if (error instanceof Malformed) return false
+          throw error
+        }
+      }
+      const request = { signer: cluster.callers[name]!, topic: topic.name, body: encode(topic.question, question) }
+      client.read({ ...request, ...options, accept: accept && proves }, (result) => {
+        record.hasEnded = true
+        this.pending--
+        cluster.trace?.note(name, `is told of ${topic.name} ${request.body}: ${JSON.stringify(result)}`)
+        if (result.type !== 'answered' || result.answer.type !== 'body') return
+        if (result.answer.body === FORGED_ANSWER.body)
+          throw new Violation('forgery', `${name} believed a forged answer`)
+        record.answer = decodeEnvelope(topic.answer, result.answer.body)
+        cluster.reach(`${topic.name} answered`)
+      })
+      cluster.history.services.push(record)
     })
     return record
   }

@@ -1,5 +1,5 @@
 import type { Effects, Hex } from '@psephos/core'
-import type { ReadResult, TransactResult } from '@psephos/protocol'
+import type { ReadResult, Topic, TransactResult } from '@psephos/protocol'
 import type { Step } from '../workload/program.js'
 
 export interface TransactionRecord {
@@ -15,9 +15,21 @@ export interface QueryRecord {
   result: ReadResult | undefined
 }
 
+/** A question to a read service. */
+export interface ServiceRecord<Question = unknown, Answer = unknown> {
+  user: string
+  topic: Pick<Topic<Question, Answer>, 'name'>
+  question: Question
+  notBeforeUs: number
+  hasEnded: boolean
+  /** Undefined for an error too. */
+  answer: Answer | undefined
+}
+
 /** What correct clients asked, what they were told, and what correct replicas voted on. */
 export interface History {
   transactions: TransactionRecord[]
   queries: QueryRecord[]
+  services: ServiceRecord[]
   commitVotes: { voter: string; attempt: string; reads: Effects['reads'] }[]
 }

@@ -1,9 +1,11 @@
 import { hashHeader } from '@psephos/core'
-import { KEYS } from '@psephos/protocol'
+import { KEYS, type CommitEvidence } from '@psephos/protocol'
 import type { Cluster } from '../cluster.js'
+import { checkAuditors } from './auditors.js'
 import { ABORTED, certifiable } from './certificates.js'
 import { checkReads } from './reads.js'
 import { expectSame, replay, type Replayed } from './replay.js'
+import { checkServices } from './services.js'
 import { Violation } from './violation.js'
 
 const STATE_PREFIX = KEYS.state('')
@@ -27,11 +29,15 @@ export function settleAndJudge(cluster: Cluster, withinMs: number): void {
     return undefined
   })
 
-  const replayed = replay(cluster, chain.readFrom(cluster.random.pick(cluster.correctNodes).drive.rows))
+  const blocks = chain.readFrom(cluster.random.pick(cluster.correctNodes).drive.rows)
+  const replayed = replay(cluster, blocks)
   checkCertificates(cluster, replayed)
   checkSeals(cluster, replayed)
   checkState(cluster, replayed)
   checkReads(cluster, replayed)
+  checkServices(cluster, blocks)
+  const proofs = history.services.flatMap(({ answer }) => (answer as { evidence?: CommitEvidence })?.evidence ?? [])
+  if (proofs.length > 0) checkAuditors(cluster, proofs.at(-1)!)
   for (const { id, result } of history.transactions) {
     if (!result || result.type === 'unknown') continue
     const isOwn = result.type === 'committed' && result.id === id

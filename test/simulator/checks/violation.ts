@@ -8,6 +8,10 @@ export type Check =
   | 'acknowledged'
   | 'refused'
   | 'rule'
+  | 'forgery'
+  | 'service'
+  | 'freshness'
+  | 'secrecy'
   | 'progress'
   | 'crash'
 

@@ -51,6 +51,13 @@ export class Witness {
       const inView = testimony.logged.get(statement.view) ?? new Map<Hex, StatementOf<'logged'>>()
       const earlier = inView.get(signer)
       if (earlier && earlier.digest !== statement.digest) this.#contradicts(signer, earlier, statement)
+      for (const other of testimony.logged.values()) {
+        const before = other.get(signer)
+        if (before && before.view < statement.view && statement.view < before.current)
+          this.#contradicts(signer, before, statement)
+      }
+      // An old entry can be heard again, as part of an election.
+      if (earlier && earlier.current > statement.current) return
       testimony.logged.set(statement.view, inView.set(signer, statement))
     } else {
       const earlier = testimony.votes.get(signer)

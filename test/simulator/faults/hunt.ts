@@ -32,7 +32,12 @@ export async function* huntFaults(names: readonly string[]): AsyncGenerator<Hunt
         ...Array.from({ length: name in recorded ? RETELLINGS : 0 }, (_, index) => recorded[name]! + index * PLOTS),
         ...Array.from({ length: OTHER_SEEDS }, (_, index) => index + 1),
       ]
-      const caughtBy = seeds.find((seed) => runFaulty(seed).violation?.check === check && !runSound(seed).violation)
+      let caughtBy: number | undefined
+      for (const seed of seeds) {
+        if ((await runFaulty(seed)).violation?.check !== check || (await runSound(seed)).violation) continue
+        caughtBy = seed
+        break
+      }
       yield { name, check, caughtBy, problem: caughtBy ? undefined : `${seeds.length} seeds pass the ${check} check` }
     } catch (error) {
       if (!(error instanceof StalePatch)) throw error

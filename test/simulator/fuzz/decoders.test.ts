@@ -31,7 +31,7 @@ function refusesOrRoundTrips(decode, encode, text, Refusal = Malformed) {
 
 /** Real frames from simulated runs, a few of each kind of message. */
 const frames = new Map()
-beforeAll(() => {
+beforeAll(async () => {
   const isComplete = () => ['propose', 'receipt', 'effects', 'list', 'equivocated'].every((type) => frames.has(type))
   for (let seed = 1; seed <= 10 || !isComplete(); seed++) {
     const cluster = clusterOf(seed)
@@ -43,7 +43,7 @@ beforeAll(() => {
         if (alone?.length > (kept.at(-1)?.length ?? 0)) frames.set(message.type, [...kept.slice(-3), alone])
       }
     })
-    new Story(cluster).tell()
+    await new Story(cluster).tell()
   }
 })
 

@@ -1,7 +1,13 @@
-import type { Hex, Outcome } from '@psephos/core'
+import type { Hex, LedgerEvent, Manifest, Outcome } from '@psephos/core'
 import type { Clock, Executor, Opinion, StateWriter } from '@psephos/protocol'
 import type { Random } from '../world/random.js'
 import { runSteps, stepsOf, USERS, type Step } from './program.js'
+
+/** As much of a manifest as says who may read what. */
+export const MANIFEST = {
+  queries: { run: { allow: 'everyone' } },
+  tables: { rows: { read: 'everyone' }, counters: { read: 'everyone' }, notes: { read: 'owner' }, vault: { read: [] } },
+} as unknown as Manifest
 
 /** Runs the simulator's contract natively, as one member. */
 export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock: Clock, random: Random): Executor {
@@ -18,7 +24,8 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
       return { verdict: 'pending', onAnswer }
     }
     const opposed = isTo('oppose') || (isTo('waver') && random.chance(0.5))
-    return opposed ? { verdict: 'reject', reason: 'opposed' } : { verdict: 'approve' }
+    const reason = ['opposed', ...eventsOf(steps).map(({ data }) => data)].join(' ')
+    return opposed ? { verdict: 'reject', reason } : { verdict: 'approve' }
   }
 
   return {
@@ -32,13 +39,19 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
       const { seen, failed, rule } = runSteps(steps, state)
       if (failed) state.rollback()
       const opinion = (): Opinion => (failed ? { verdict: 'approve' } : opinionOn(id, steps))
-      return { outcome: outcomeOf(seen, failed), events: [], rule, opinion }
+      return { outcome: outcomeOf(seen, failed), events: failed ? [] : eventsOf(steps), rule, opinion }
     },
     query({ calls }, _caller, state) {
       const { seen, failed } = runSteps(stepsOf(calls), state as StateWriter)
       return outcomeOf(seen, failed)
     },
   }
+}
+
+export function eventsOf(steps: readonly Step[]): LedgerEvent[] {
+  return steps.flatMap((step) =>
+    step[0] === 'confide' ? { contract: 'sim', name: 'confided', data: step[2], to: [step[1]] } : [],
+  )
 }
 
 export function outcomeOf(seen: string, failed: boolean): Outcome {

@@ -64,6 +64,10 @@ export class Generator {
     return [...this.#rows.map((key): Step => ['mix', key, ++this.#serial]), ['get', `${COUNTERS}x`]]
   }
 
+  someRow(): string {
+    return this.random.pick(this.#rows)
+  }
+
   someMembers(count: number): string[] {
     return this.random.sample(this.members, count)
   }

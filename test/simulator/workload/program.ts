@@ -11,6 +11,10 @@ export type Step =
   | readonly ['scan', from: string, to: string, limit: number, reverse: boolean]
   /** Writes the key only if its table has fewer rows than `most`. */
   | readonly ['book', key: string, most: number]
+  /** Writes a row and emits an event, both for one user's eyes. A member that opposes the call quotes the secret. */
+  | readonly ['confide', user: string, secret: string]
+  /** Updates a row that no caller may read, or know the name of. */
+  | readonly ['bid', amount: number]
   | readonly ['fail']
   | readonly ['rule', rule: Rule]
   /** These members vote against it. */
@@ -29,7 +33,11 @@ export interface Store {
   add(key: string, amount: bigint): void
 }
 
-export const ROWS = 'sim/rows/'
+/** The quote begins a key that is a string. */
+export const ROWS = "sim/rows/'"
+export const NOTES = "sim/notes/'"
+export const VAULT_MARK = 'hush-vault'
+const VAULT = `sim/vault/'${VAULT_MARK}`
 export const COUNTERS = 'sim/counters/'
 export const USERS = 'sim/users/'
 export const MEMBERS_KEY = '!epoch'
@@ -75,6 +83,12 @@ export function runSteps(steps: readonly Step[], store: Store): { seen: string; 
         if (taken < step[2]) store.put(step[1], String(taken))
         break
       }
+      case 'confide':
+        store.put(NOTES + step[1], step[2])
+        break
+      case 'bid':
+        store.put(VAULT, String(Math.max(step[1], Number(store.get(VAULT) ?? 0))))
+        break
       case 'fail':
         return { seen: JSON.stringify(seen), failed: true, rule: null }
       case 'rule':

@@ -11,6 +11,8 @@ export class Host {
   listener: LinkListener | undefined
   /** Stands between the program and its links. */
   tamper: ((frame: string, to: Host) => readonly string[]) | undefined
+  /** The same, for what comes to it. */
+  intercept: ((frame: string, from: Host) => string) | undefined
 
   constructor(
     readonly name: string,
@@ -164,8 +166,9 @@ export class Network {
     if (!reorder) to.lastArrivalUs = arrivalUs = Math.max(arrivalUs, to.lastArrivalUs)
     const deliver = () => {
       if (!to.open) return
-      this.wiretap.delivered(from, to.host, frame)
-      to.listener.received(to, frame)
+      const shown = to.host.intercept?.(frame, from) ?? frame
+      this.wiretap.delivered(from, to.host, shown)
+      to.listener.received(to, shown)
     }
     this.timeline.at(arrivalUs, deliver, to.process)
   }

@@ -1,4 +1,5 @@
 import type { Cancel, Clock } from '@psephos/protocol'
+import { setImmediate } from 'node:timers/promises'
 
 /** What the wall clock of a process with no skew reads when a run starts. */
 export const ORIGIN_US = 1_800_000_000_000_000
@@ -14,6 +15,8 @@ interface Event {
 export class Timeline {
   nowUs = 0
   steps = 0
+  /** How many pieces of work that use promises are under way. */
+  promises = 0
   readonly #heap: Event[] = []
   #order = 0
 
@@ -32,17 +35,29 @@ export class Timeline {
   }
 
   runUntil(endUs: number): void {
-    while (this.#heap.length > 0 && this.#heap[0]!.atUs <= endUs) {
-      const { atUs, owner, action } = this.#pop()
-      this.nowUs = atUs
-      if (owner?.ended) continue
-      if (owner && owner.frozenUntilUs > atUs) this.at(owner.frozenUntilUs, action, owner)
-      else {
-        this.steps++
-        action()
-      }
+    while (this.#step(endUs));
+  }
+
+  /** As `runUntil`, but promises settle between events. They do so in a fixed order, so the run is still its seed's. */
+  async playUntil(endUs: number): Promise<void> {
+    do if (this.promises > 0) await setImmediate()
+    while (this.#step(endUs))
+  }
+
+  #step(endUs: number): boolean {
+    if (this.#heap.length === 0 || this.#heap[0]!.atUs > endUs) {
+      this.nowUs = endUs
+      return false
     }
-    this.nowUs = endUs
+    const { atUs, owner, action } = this.#pop()
+    this.nowUs = atUs
+    if (owner?.ended) return true
+    if (owner && owner.frozenUntilUs > atUs) this.at(owner.frozenUntilUs, action, owner)
+    else {
+      this.steps++
+      action()
+    }
+    return true
   }
 
   #pop(): Event {

@@ -1,0 +1,92 @@
+import { encode, keyOf, membersCodec } from '@psephos/core'
+import { Traitor } from '../actors/traitor.js'
+import type { User } from '../actors/user.js'
+import { settleAndJudge } from '../checks/verdict.js'
+import { Violation } from '../checks/violation.js'
+import type { Cluster } from '../cluster.js'
+import { USERS, type Step } from '../workload/program.js'
+import { HONEST_ROW, type Strategy } from './strategies.js'
+
+const SIEGE_SECONDS = 60
+/** What is owed all the while, in simulated time. */
+const SEAL_LAG_MS = 3000
+const CALL_MS = 2000
+const GOVERNANCE_MS = 5000
+
+/** One strategy, kept up for a minute under the default timing, while an honest user must be served throughout. */
+export class Siege {
+  #isOver = false
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly strategy: Strategy,
+  ) {}
+
+  async tell(): Promise<void> {
+    const { cluster, strategy } = this
+    const { random, nodes, genesis, callers } = cluster
+    const faulty = random.pick(nodes.slice(0, genesis.members.length))
+    if (strategy.member && strategy.member !== 'down') {
+      cluster.distrust(faulty)
+      faulty.isByzantine = true
+      if (strategy.member !== 'scripted') new Traitor(cluster, faulty, strategy.member, true)
+    }
+    // Members are on one network, or 100 ms from each other and back.
+    const lagUs = random.pick([0, 50_000])
+    for (const { host } of nodes) host.lagUs = lagUs
+    cluster.start()
+    const alice = cluster.addUser('alice')
+    alice.start()
+    const move = strategy.prepare(cluster, faulty)
+    await cluster.play(1500)
+    if (strategy.member === 'down') faulty.crash()
+
+    this.#every(strategy.everyMs ?? genesis.timing.windowMs, move)
+    this.#every(genesis.timing.windowMs, () => this.#checkSealLag())
+    for (let second = 0; second < SIEGE_SECONDS; second += 2) {
+      const endUs = cluster.nowUs + 2e6 + random.between(0, 50_000)
+      await this.#commit(alice, 'an honest write', [['mix', HONEST_ROW, second]], CALL_MS)
+      const read = alice.query([['get', HONEST_ROW]], { timeoutMs: CALL_MS })
+      await cluster.playUntil(() => read.result !== undefined)
+      if (read.result!.type !== 'answered') throw this.#violation('an honest query is not answered')
+      await cluster.play(Math.max(0, endUs - cluster.nowUs) / 1000)
+    }
+
+    const members = genesis.members.map((member) => ({ ...member, addresses: ['/dns/moved'] }))
+    await this.#commit(alice, 'a change of membership', [['members', encode(membersCodec, members)]], GOVERNANCE_MS)
+    await this.#commit(alice, 'the first write of an epoch', [['mix', HONEST_ROW, 0]], GOVERNANCE_MS)
+    await this.#commit(alice, 'a revocation', [['delete', USERS + keyOf(callers.rogue!)]], GOVERNANCE_MS)
+    this.#isOver = true
+    faulty.start()
+    await cluster.play(genesis.timing.aheadMs)
+    settleAndJudge(cluster, 2 * SEAL_LAG_MS)
+  }
+
+  async #commit(user: User, what: string, steps: readonly Step[], timeoutMs: number): Promise<void> {
+    const { cluster } = this
+    const endUs = cluster.nowUs + timeoutMs * 1000
+    const call = user.transact(steps, { timeoutMs })
+    await cluster.playUntil(() => call.result !== undefined || cluster.nowUs > endUs)
+    if (call.result?.type !== 'committed') throw this.#violation(`${what} has not committed in ${timeoutMs} ms`)
+  }
+
+  #checkSealLag(): void {
+    for (const { replica, host } of this.cluster.correctNodes) {
+      const status = replica?.status()
+      const lagMs = status?.member ? (this.cluster.nowUs - status.sealedUs) / 1000 : 0
+      if (lagMs >= SEAL_LAG_MS) throw this.#violation(`${host.name}'s seal is ${Math.round(lagMs)} ms behind`)
+    }
+  }
+
+  #violation(complaint: string): Violation {
+    return new Violation('progress', `${Math.round(this.cluster.timeline.nowUs / 1e6)} s into a siege, ${complaint}`)
+  }
+
+  #every(periodMs: number, action: () => void): void {
+    this.cluster.timeline.after(periodMs, () => {
+      if (this.#isOver) return
+      action()
+      this.#every(periodMs, action)
+    })
+  }
+}
