@@ -92,6 +92,6 @@ test('a vote cannot carry a rule of any size into a certificate', () => {
 })
 
 test('a frame cannot hold trees that no one has signed', () => {
-  const tree = [513, [512], [['time', 0]], [hash('')]]
+  const tree = [513, [512], [['time', '', 0]], [hash('')]]
   expect(() => decodeFrame(JSON.stringify([1, [tree], [], []]))).toThrow('a signature on every tree')
 })

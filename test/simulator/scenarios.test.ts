@@ -107,7 +107,7 @@ test('while sealing is stalled, what a replica holds is capped, and all goes on 
   // One caller is refused once the replica is past seven eighths full: the rest is kept for others.
   expect(whenFull.map(([attempts]) => attempts)).toEqual(Array(6).fill((cap * 7) / 8 + 1))
   expect(held()).toEqual(whenFull)
-  for (const { replica } of cluster.nodes) expect(replica.status().conditions).toEqual(['BACKPRESSURE'])
+  for (const { replica } of cluster.nodes) expect(replica.status().conditions).toEqual(['NOT_SEALING', 'BACKPRESSURE'])
 
   for (const { host } of cluster.nodes) host.tamper = undefined
   commitWithin(cluster, alice, 2000)

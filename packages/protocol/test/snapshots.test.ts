@@ -67,8 +67,7 @@ async function fetchFrom(pages, garble = (frame) => frame) {
       remoteKey: members[at].key,
       send(frame) {
         const [{ type, throughUs, from, withRows }] = decodeFrame(frame)
-        const time = sign(keys[at], { type: 'time', clockUs: 0 })
-        const welcome = { type: 'welcome', sentUs: 0, time, genesis: null, changes: [] }
+        const welcome = { type: 'welcome', time: null, genesis: null, changes: [] }
         const state = {
           type: 'state',
           throughUs,

@@ -93,7 +93,10 @@ describe('a gateway that lies', () => {
   })
 
   test.each([
-    ['the time', (body) => body.replace(/(\\"time\\",)(\d+)/g, (_, tag, us) => `${tag}${Number(us) + 1e12}`)],
+    [
+      'the time',
+      (body) => body.replace(/(\\"time\\",\\"[\w-]+\\",)(\d+)/g, (_, tag, us) => `${tag}${Number(us) + 1e12}`),
+    ],
     ['the genesis', (body) => body.replaceAll('\\"test\\"', '\\"fake\\"')],
     ['being a gateway', () => '<html>'],
   ])('about %s is never connected to', async (_, rewrite) => {

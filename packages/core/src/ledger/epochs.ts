@@ -1,7 +1,15 @@
+import type { Hex } from '../crypto/hash.js'
 import { Committee } from '../quorum/committee.js'
 import type { Verifier } from '../signing/batch.js'
-import { isSealedBy, type SealedHeader } from './block.js'
+import { hashHeader, isSealedBy, type SealedHeader } from './block.js'
 import type { Genesis } from './genesis.js'
+
+/** Names an epoch after the first, in one history alone. */
+export interface EpochMark {
+  number: number
+  /** The hash of the header that named its committee. */
+  header: Hex
+}
 
 /** Every committee so far, each vouched for by the one before it, from the genesis. */
 export class Epochs {
@@ -12,12 +20,24 @@ export class Epochs {
   constructor(
     genesis: Genesis,
     readonly verifier: Verifier,
+    /** An epoch that the history is known to hold. */
+    private readonly known?: EpochMark,
   ) {
     this.#committees = [new Committee(0, genesis.members)]
   }
 
   get current(): Committee {
     return this.#committees.at(-1)!
+  }
+
+  /** Undefined in the first epoch, which the genesis names. */
+  get mark(): EpochMark | undefined {
+    const last = this.changes.at(-1)
+    return last && { number: this.changes.length, header: hashHeader(last.header) }
+  }
+
+  get isUpToMark(): boolean {
+    return this.changes.length >= (this.known?.number ?? 0)
   }
 
   committeeOf(epoch: number): Committee | undefined {
@@ -28,6 +48,7 @@ export class Epochs {
   follow(change: SealedHeader): boolean {
     const { nextMembers } = change.header
     if (!nextMembers || !isSealedBy(change, this.current, this.verifier)) return false
+    if (this.changes.length + 1 === this.known?.number && hashHeader(change.header) !== this.known.header) return false
     this.changes.push(change)
     this.#committees.push(new Committee(this.changes.length, nextMembers))
     return true

@@ -55,8 +55,8 @@ export const statementCodec = union({
   },
   /** A replica logged this decision in `view`, and is now in view `current`. */
   logged: { attempt: attemptIdCodec, digest: nullable(hash32), strict: boolean, view: integer, current: integer },
-  /** A replica's clock has reached this time. */
-  time: { clockUs: integer },
+  /** A replica had this time, in the epoch that it signs under, after a client made this challenge. */
+  time: { challenge: text(43), timeUs: integer },
   /** A replica's reply to a read at a timestamp. */
   answer: { read: hash32, timeUs: integer, hash: hash32 },
   /** The ledger is sealed through this time, and does not hold this transaction. */

@@ -4,9 +4,11 @@ import {
   Malformed,
   Verifier,
   type Committee,
+  type EpochMark,
   type Genesis,
   type Hex,
   type KeyPair,
+  type Signed,
   type Verify,
 } from '@psephos/core'
 import type { Cancel, Clock, Link, LinkListener } from '../host.js'
@@ -20,21 +22,28 @@ import { Flights } from './flights.js'
 import { NetworkTime } from './network-time.js'
 import { Pacing } from './pacing.js'
 import { Reading, type ReadRequest, type ReadResult } from './reading.js'
+import { RollCall } from './roll-call.js'
 import type { Listener, Operation, Session } from './session.js'
 import { Submission } from './submission.js'
 import type { TransactRequest, TransactResult } from './transact.js'
 
 const HELLO_MS = 2000
+/** While something waits for members' answers. */
+const EAGER_HELLO_MS = 250
 
 export interface ClientOptions {
   /** The genesis hash. The genesis itself comes from any replica. */
   network: Hex
+  /** An epoch that is known to have begun. No earlier committee is believed, nor any history without it. */
+  since?: EpochMark | undefined
   /** The driver's key. A caller with the same key needs no signature of its own. */
   key: KeyPair
   clock: Clock
   random(length: number): Uint8Array
   /** Whom to keep links to: called once the genesis is known, and at each epoch. */
   onCommittee?(committee: Committee, genesis: Genesis): void
+  /** The members of a committee have shown that it is in office: called once for each epoch. */
+  onInOffice?(epochs: Epochs): void
   /** It knows the network and its time, so `transact` and `read` may be called. */
   onReady?(): void
   verify?: Verify
@@ -49,16 +58,19 @@ export class Client implements LinkListener {
   readonly #outbox: Outbox
   readonly #signing: CallerSigning
   readonly #time: NetworkTime
+  readonly #rollCall: RollCall
   readonly #links = new Links()
   readonly #open = new Set<Link>()
   readonly #slow = new Set<Hex>()
   readonly #listeners = new Map<string, Listener>()
   readonly #operations = new Set<Operation>()
   #session: Session | undefined
-  #ready = false
   readonly #flights: Flights
   #flushing = false
-  #lastHelloUs = -Infinity
+  #epochInOffice = -1
+  /** How long to leave members that are starting, or are an epoch behind, before asking again. */
+  #recallMs = 1
+  #cancelRecall: Cancel | undefined
   #cancelHello: Cancel | undefined
   #closed = false
 
@@ -68,11 +80,12 @@ export class Client implements LinkListener {
     this.#outbox = new Outbox(options.key, this.#verifier, () => this.#wake())
     this.#signing = new CallerSigning(options.network, () => this.#wake())
     this.#time = new NetworkTime(options.clock)
+    this.#rollCall = new RollCall(options.clock, options.random, () => this.#hello(this.#open))
     this.#flights = new Flights(options.clock, () => 2 * this.#time.delayUs + this.genesis.timing.takeoverMs * 1000)
   }
 
   get isReady(): boolean {
-    return this.#ready
+    return this.#time.isKnown
   }
 
   get genesis(): Genesis {
@@ -88,6 +101,21 @@ export class Client implements LinkListener {
     return this.#time.nowUs()
   }
 
+  /** As `nowUs`, for reading what is there by now: where the time is in doubt, this is the later. */
+  freshUs(): number {
+    return this.#time.freshUs()
+  }
+
+  /** Why it is not ready, if members have been reached. */
+  get doubt(): string | undefined {
+    if (this.isReady || !this.#session) return undefined
+    const { epoch, quorums } = this.#session.epochs.current
+    const { since } = this.#options
+    return since && epoch < since.number
+      ? `the profile has seen epoch ${since.number}, and they show no history that leads to it`
+      : `${quorums.live} of the ${quorums.n} members of epoch ${epoch} must answer`
+  }
+
   responsivenessOf(member: Hex): Responsiveness {
     return !this.#links.to(member) ? 'down' : this.#slow.has(member) ? 'slow' : 'prompt'
   }
@@ -97,6 +125,7 @@ export class Client implements LinkListener {
     request: TransactRequest,
     done: (result: TransactResult) => void,
   ): Operation & Pick<Submission, 'id' | 'deadlineUs'> {
+    if (!this.#time.isKnown) throw new Error("the client does not know the members' time yet")
     return new Submission(this.#known, request, done)
   }
 
@@ -109,6 +138,7 @@ export class Client implements LinkListener {
     this.#closed = true
     this.#outbox.take()?.()
     this.#cancelHello?.()
+    this.#cancelRecall?.()
     for (const operation of this.#operations) operation.abandon()
   }
 
@@ -144,8 +174,8 @@ export class Client implements LinkListener {
   }
 
   get #known(): Session {
-    if (!this.#ready) throw new Error('the client does not know the network yet')
-    return this.#session!
+    if (!this.#session) throw new Error('the client does not know the network yet')
+    return this.#session
   }
 
   #route(message: Message, from: Hex): void {
@@ -159,57 +189,81 @@ export class Client implements LinkListener {
         return listeners.get(message.logged.entry.statement.attempt)?.receive(message, from)
       case 'decided':
         return listeners.get(message.certificate.attempt)?.receive(message, from)
-      case 'receipt':
       case 'absent':
+        // The members' time may have stepped past ours.
+        this.#rollCall.call()
+        return listeners.get(message.attempt)?.receive(message, from)
+      case 'receipt':
       case 'held':
         return listeners.get(message.attempt)?.receive(message, from)
       case 'answer':
         return listeners.get(message.byMember.statement.read)?.receive(message, from)
       case 'refused':
         // Our epoch or our time may be out of date, and a replica that refuses is not worth waiting for.
-        if (message.about && this.#options.clock.monotonicUs() - this.#lastHelloUs > 100_000) this.#hello(this.#open)
-        if (!message.about) this.refusal = message
+        if (message.about) this.#rollCall.call()
+        else this.refusal = message
         this.#slow.add(from)
         return listeners.get(message.about)?.receive(message, from)
     }
   }
 
-  #welcome({ genesis, changes, sentUs, time }: MessageOf<'welcome'>, from: Hex): void {
+  /** Nothing here is taken on trust: the genesis has its hash, a change its seal, and the time its signature. */
+  #welcome({ genesis, changes, time }: MessageOf<'welcome'>, from: Hex): void {
     const isFirst = !this.#session && genesis !== null && hashGenesis(genesis) === this.#options.network
     if (isFirst) this.#session = this.#newSession(genesis)
-    if (!this.#session) return
-    const { epochs } = this.#session
+    const session = this.#session
+    if (!session) return
+    const { epochs } = session
     const moved = changes.filter((change) => epochs.follow(change)).length > 0
     const committee = epochs.current
-    if (moved) this.#time.keepOnly((key) => committee.memberOf(key) !== undefined)
-    // Unsigned, a gateway could have the client sign attempts for next year, and release them then.
-    const isMembersTime = committee.memberOf(from) && this.#verifier.isSignedBy(time, from)
-    if (isMembersTime) this.#time.sample(from, sentUs, time.statement.clockUs)
-    const knowsTime = this.#time.settle(committee.quorums.f)
-    if (isFirst || moved) this.#options.onCommittee?.(committee, this.#session.genesis)
-    if (moved) for (const listener of [...this.#listeners.values()]) listener.onEpoch()
-    if (!this.#ready && knowsTime) {
-      this.#ready = true
-      this.#options.onReady?.()
+    if (isFirst || moved) this.#options.onCommittee?.(committee, session.genesis)
+    if (moved) {
+      this.#time.keepOnly((key) => committee.memberOf(key) !== undefined)
+      this.#rollCall.beginEpoch()
+      this.#recallMs = 1
+      for (const listener of [...this.#listeners.values()]) listener.onEpoch()
     }
+    if (time?.signature.epoch === committee.epoch && epochs.isUpToMark) this.#hearTime(time, session)
+    else if (committee.memberOf(from) && this.#epochInOffice < committee.epoch) this.#recall()
     if (this.#flights.isWaiting) this.#wake()
   }
 
+  #hearTime(time: Signed<'time'>, { epochs, genesis }: Session): void {
+    const sentUs = this.#rollCall.hear(time, epochs)
+    if (sentUs === undefined) return
+    this.#time.sample(time.signature.signer, sentUs, time.statement.timeUs)
+    if (this.#rollCall.covers(sentUs)) {
+      const wasReady = this.isReady
+      this.#time.settle(genesis.timing)
+      if (this.#epochInOffice < epochs.current.epoch) this.#options.onInOffice?.(epochs)
+      this.#epochInOffice = epochs.current.epoch
+      if (!wasReady) this.#options.onReady?.()
+    }
+    this.#rollCall.release()
+  }
+
   #hello(links: Iterable<Link>): void {
-    const sentUs = Math.floor(this.#options.clock.monotonicUs())
-    if (links === this.#open) this.#lastHelloUs = sentUs
     const hello = {
       type: 'hello',
       network: this.#options.network,
       epoch: this.#session?.epochs.current.epoch ?? null,
-      sentUs,
+      challenge: this.#rollCall.challenge(),
     } as const
     for (const link of links) this.#outbox.send(link, hello)
   }
 
+  #recall(): void {
+    if (this.#recallMs >= EAGER_HELLO_MS) return
+    this.#cancelRecall ??= this.#options.clock.after((this.#recallMs *= 2), () => {
+      this.#cancelRecall = undefined
+      this.#rollCall.call(0)
+    })
+  }
+
   #keepInTouch(): void {
-    this.#cancelHello = this.#options.clock.after(this.#ready ? HELLO_MS : HELLO_MS / 8, () => {
-      this.#hello(this.#open)
+    this.#cancelHello = this.#options.clock.after(EAGER_HELLO_MS, () => {
+      const isEager = !this.isReady || this.#rollCall.isAwaited || (this.#time.isVague && this.#operations.size > 0)
+      this.#rollCall.call(isEager ? undefined : HELLO_MS * 1000)
       this.#keepInTouch()
     })
   }
@@ -236,7 +290,7 @@ export class Client implements LinkListener {
   }
 
   #newSession(genesis: Genesis): Session {
-    const epochs = new Epochs(genesis, this.#verifier)
+    const epochs = new Epochs(genesis, this.#verifier, this.#options.since)
     const session: Session = {
       key: this.#outbox.key,
       genesis,
@@ -244,6 +298,7 @@ export class Client implements LinkListener {
       clock: this.#options.clock,
       verifier: this.#verifier,
       time: this.#time,
+      rollCall: this.#rollCall,
       pacing: new Pacing(this.#options.clock, genesis.timing, () => this.#time.delayUs),
       allowances: new Allowances(this.#options.clock),
       signing: this.#signing,

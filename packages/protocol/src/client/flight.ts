@@ -50,6 +50,7 @@ export class Flight implements Listener {
   /** The members that said it is held, each of whom may name one attempt to help with. */
   #held: Set<Hex> | undefined
   #cancelTimer: Cancel | undefined
+  #cancelBelief: Cancel | undefined
 
   constructor(
     private readonly session: Session,
@@ -114,6 +115,7 @@ export class Flight implements Listener {
   /** Nothing after an epoch's last block commits under it. What came before is sealed, and replicas will say how. */
   onEpoch(): void {
     const { timeUs, epoch } = this.#attempt
+    this.#cancelBelief?.()
     if (timeUs > this.session.epochs.changes[epoch]!.header.throughUs) this.owner.onLapsed()
     else this.#askAgain()
   }
@@ -124,6 +126,7 @@ export class Flight implements Listener {
   }
 
   land(): void {
+    this.#cancelBelief?.()
     this.#cancelTimer?.()
     this.finisher.stop()
     this.session.listeners.delete(this.#id)
@@ -139,7 +142,11 @@ export class Flight implements Listener {
   }
 
   #decided(certificate: Certificate): void {
-    if (certificate.digest === null) return this.#aborted(certificate)
+    if (certificate.digest === null) {
+      // A committee that has left office is no longer believed: its successor says what the ledger holds.
+      if (this.committee === this.session.epochs.current) this.#aborted(certificate)
+      return
+    }
     const { intent, epoch } = this.#attempt
     for (const opening of this.#openings.values()) {
       if (digestOf(opening) !== certificate.digest) continue
@@ -156,7 +163,17 @@ export class Flight implements Listener {
       ...own,
       ...certificate.votes.filter((vote) => !own.some(({ signature }) => signature.signer === vote.signature.signer)),
     ]
-    this.owner.onAborted(this, explainAbort(votes, this.committee), certificate)
+    this.#believe(Math.max(votes.length, certificate.logged.length), () =>
+      this.owner.onAborted(this, explainAbort(votes, this.committee), certificate),
+    )
+  }
+
+  /** Fewer than n-f signers could all be keys that have been retired. */
+  #believe(signers: number, action: () => void): void {
+    const { rollCall, epochs } = this.session
+    this.#cancelBelief?.()
+    if (signers >= epochs.current.quorums.live || rollCall.covers(this.startedUs)) action()
+    else this.#cancelBelief = rollCall.await(this.startedUs, action)
   }
 
   #addAbsent(absent: Signed<'absent'>): void {
@@ -165,7 +182,7 @@ export class Flight implements Listener {
     if (id !== this.owner.id || throughUs < this.#attempt.timeUs) return
     if (!isSignedByMember(absent, epochs.current, verifier)) return
     const { size } = (this.#absent ??= new Set()).add(absent.signature.signer)
-    if (size >= epochs.current.quorums.oneCorrect) this.owner.onLapsed()
+    if (size >= epochs.current.quorums.oneCorrect) this.#believe(size, () => this.owner.onLapsed())
   }
 
   /** Votes no longer matter: a replica that has the attempt decided or sealed answers with the receipt, or its absence. */

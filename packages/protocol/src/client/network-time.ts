@@ -1,9 +1,11 @@
-import type { Hex } from '@psephos/core'
+import type { Hex, Timing } from '@psephos/core'
 import type { Clock } from '../host.js'
 
-const SAMPLES = 8
+const SAMPLES = 16
+/** How far a read's timestamp may be behind the members' time, whatever a relay delays. */
+const STALENESS_US = 100_000
 
-/** A replica's wall clock minus our monotonic one lies between these. */
+/** A replica's time minus our monotonic clock lies between these. */
 interface Sample {
   lowUs: number
   highUs: number
@@ -13,18 +15,23 @@ interface Sample {
 export class NetworkTime {
   readonly #samples = new Map<Hex, Sample[]>()
   #offsetUs = 0
+  #freshOffsetUs = 0
   /** One way, to the furthest member, by the quickest recent round trip to each. */
   delayUs = 0
+  isKnown = false
   #lastUs = 0
 
   constructor(private readonly clock: Clock) {}
 
-  /** A member's clock read `clockUs` at some moment between `sentUs` and now.  */
-  sample(member: Hex, sentUs: number, clockUs: number): void {
-    const nowUs = this.clock.monotonicUs()
-    if (sentUs > nowUs) return
-    const sample = { lowUs: clockUs - nowUs, highUs: clockUs - sentUs }
-    // Earlier samples that contradict this one are from before its clock was set.
+  /** Whether round trips have been too slow to tell the time well. */
+  get isVague(): boolean {
+    return this.#freshOffsetUs - this.#offsetUs > STALENESS_US
+  }
+
+  /** A member's time was `timeUs` at some moment between `sentUs` and now.  */
+  sample(member: Hex, sentUs: number, timeUs: number): void {
+    const sample = { lowUs: timeUs - this.clock.monotonicUs(), highUs: timeUs - sentUs }
+    // Earlier samples that contradict this one are from before its time was corrected.
     const earlier = (this.#samples.get(member) ?? []).filter(
       ({ lowUs, highUs }) => lowUs <= sample.highUs && highUs >= sample.lowUs,
     )
@@ -36,26 +43,37 @@ export class NetworkTime {
     this.delayUs = Math.max(...roundTrips) / 2
   }
 
-  /** Takes the median of the clocks. False while there are too few for it to lie between two correct ones. */
-  settle(f: number): boolean {
-    if (this.#samples.size <= 2 * f) return false
+  /** Takes the median of the members' times. With 2f+1 or more, it lies between two correct ones. */
+  settle({ aheadMs }: Timing): void {
     const ownUs = this.clock.nowUs() - this.clock.monotonicUs()
-    const offsets = [...this.#samples.values()].map((samples) => {
-      const lowUs = Math.max(...samples.map((one) => one.lowUs))
-      const highUs = Math.min(...samples.map((one) => one.highUs))
-      // Synchronised clocks agree far more closely than a round trip can measure.
-      return ownUs >= lowUs - 1000 && ownUs <= highUs + 1000 ? ownUs : (lowUs + highUs) / 2
-    })
-    this.#offsetUs = Math.round(offsets.sort((a, b) => a - b)[offsets.length >> 1]!)
-    return true
+    const bounds = [...this.#samples.values()].map((samples) => ({
+      lowUs: Math.max(...samples.map((one) => one.lowUs)),
+      highUs: Math.min(...samples.map((one) => one.highUs)),
+    }))
+    const median = (of: (sample: Sample) => number): number =>
+      Math.round(bounds.map(of).sort((a, b) => a - b)[bounds.length >> 1]!)
+    // Synchronised clocks agree far more closely than a round trip can measure.
+    const likelyUs = median(({ lowUs, highUs }) =>
+      ownUs >= lowUs - 1000 && ownUs <= highUs + 1000 ? ownUs : (lowUs + highUs) / 2,
+    )
+    this.isKnown = true
+    // A relay chooses which half of a round trip is slow. So a write errs on the early side, and a read on the late.
+    this.#offsetUs = Math.min(likelyUs, median(({ lowUs }) => lowUs) + aheadMs * 500)
+    this.#freshOffsetUs = Math.max(likelyUs, median(({ highUs }) => highUs) - STALENESS_US)
   }
 
   keepOnly(isMember: (key: Hex) => boolean): void {
     for (const key of this.#samples.keys()) if (!isMember(key)) this.#samples.delete(key)
   }
 
+  /** Never far ahead of the members' time. */
   nowUs(): number {
     return Math.floor(this.clock.monotonicUs()) + this.#offsetUs
+  }
+
+  /** Never far behind it. */
+  freshUs(): number {
+    return Math.floor(this.clock.monotonicUs()) + this.#freshOffsetUs
   }
 
   /** Later than every timestamp given before, so that a client always reads its own commits. */
@@ -63,7 +81,7 @@ export class NetworkTime {
     return (this.#lastUs = Math.max(this.nowUs(), this.#lastUs + 1))
   }
 
-  /** An attempt that ran ahead has committed: nothing that follows may have an earlier timestamp. */
+  /** An attempt or a query that ran ahead has succeeded: nothing that follows may have an earlier timestamp. */
   passed(timeUs: number): void {
     this.#lastUs = Math.max(this.#lastUs, timeUs)
   }

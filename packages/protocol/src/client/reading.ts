@@ -1,4 +1,5 @@
 import { isSignedByMember, toText, type Hash, type Hex, type Member, type Signed, type Signer } from '@psephos/core'
+import type { Cancel } from '../host.js'
 import { hashAnswer, hashRead, type Answer, type MessageOf, type Read } from '../wire/messages.js'
 import type { Listener, Reply, Session } from './session.js'
 import { TimedOperation } from './timed-operation.js'
@@ -27,12 +28,22 @@ export type ReadResult =
   | { type: 'rate-limited'; retryAfterMs: number }
   | { type: 'signer-failed'; error: unknown }
 
+interface Round {
+  ask: MessageOf<'ask'>
+  askedUs: number
+  unasked: Member[]
+  awaited: Set<Hex>
+  answers: Map<Hex, Hash>
+  /** By sender: answers that wait for the roll call. */
+  early: Map<Hex, Cancel>
+}
+
 /** One signed read, asked again at a new timestamp until enough members agree. */
 export class Reading extends TimedOperation<ReadResult> implements Listener {
-  readonly #read: Read
-  readonly #id: Hash
+  #read!: Read
+  #id!: Hash
   #byCaller: Signed<'read'> | undefined
-  #round: { ask: MessageOf<'ask'>; unasked: Member[]; awaited: Set<Hex>; answers: Map<Hex, Hash> } | undefined
+  #round: Round | undefined
   #rounds = 0
   /** How long each member that refused this round, for the caller's quota, said to wait. */
   readonly #waitsMs = new Map<Hex, number>()
@@ -44,9 +55,16 @@ export class Reading extends TimedOperation<ReadResult> implements Listener {
     done: (result: ReadResult) => void,
   ) {
     super(session, done)
-    const { signer, topic, body, timeoutMs } = request
+    this.setDeadline(request.timeoutMs, () => this.abandon())
+    if (session.time.isKnown) this.#sign()
+    else this.cancelTimer = session.rollCall.await(session.clock.monotonicUs(), () => this.#sign())
+  }
+
+  #sign(): void {
+    const { session } = this
+    const { signer, topic, body, timeoutMs } = this.request
     // The margin keeps a replica whose clock is ahead from taking a short read for a replay.
-    const deadlineUs = session.time.nowUs() + Math.ceil(timeoutMs + session.genesis.timing.graceMs) * 1000
+    const deadlineUs = session.time.freshUs() + Math.ceil(timeoutMs + session.genesis.timing.graceMs) * 1000
     this.#read = {
       caller: session.signing.keyOf(signer),
       nonce: toText(session.random(16), 'base64url'),
@@ -55,7 +73,6 @@ export class Reading extends TimedOperation<ReadResult> implements Listener {
       body,
     }
     this.#id = hashRead(session.verifier.network, this.#read)
-    this.setDeadline(timeoutMs, () => this.abandon())
     session.signing.request(signer, { type: 'read', id: this.#id }, (result) => {
       if ('error' in result) return this.end({ type: 'signer-failed', error: result.error })
       this.#byCaller = result.signed
@@ -73,6 +90,14 @@ export class Reading extends TimedOperation<ReadResult> implements Listener {
 
   receive(message: Reply, from: Hex): void {
     const round = this.#round!
+    const { rollCall } = this.session
+    if (message.type === 'answer' && !rollCall.covers(round.askedUs)) {
+      round.early.get(from)?.()
+      return void round.early.set(
+        from,
+        rollCall.await(round.askedUs, () => this.receive(message, from)),
+      )
+    }
     if (message.type === 'refused') this.#refusal = message
     else if (message.type !== 'answer' || !this.#count(message)) return
     if (this.ended || !round.awaited.delete(from)) return
@@ -88,7 +113,9 @@ export class Reading extends TimedOperation<ReadResult> implements Listener {
   }
 
   #queue(): void {
-    if (this.#isQuery) this.session.acquire(() => (this.#mayBegin() ? this.#begin() : this.session.release()))
+    // The members' time has stepped past its deadline, or this machine was suspended.
+    if (this.session.time.nowUs() > this.#read.deadlineUs) this.#sign()
+    else if (this.#isQuery) this.session.acquire(() => (this.#mayBegin() ? this.#begin() : this.session.release()))
     else if (this.#mayBegin()) this.#begin()
   }
 
@@ -115,7 +142,7 @@ export class Reading extends TimedOperation<ReadResult> implements Listener {
       read: this.#read,
       byCaller: this.#byCaller!,
       epoch,
-      timeUs: session.time.nextUs(),
+      timeUs: Math.max(session.time.nextUs(), this.#isQuery ? session.time.freshUs() : 0),
     } as const
     // Load is spread by starting anywhere, and members that are slow come last.
     const start = this.request.agreement === 'commit' ? 0 : session.random(1)[0]! % members.length
@@ -123,7 +150,10 @@ export class Reading extends TimedOperation<ReadResult> implements Listener {
     const unasked = ['prompt', 'slow'].flatMap((wanted) =>
       rotated.filter(({ key }) => session.responsivenessOf(key) === wanted),
     )
-    this.#round = { ask, unasked, awaited: new Set(), answers: new Map() }
+    const askedUs = session.clock.monotonicUs()
+    this.#round = { ask, askedUs, unasked, awaited: new Set(), answers: new Map(), early: new Map() }
+    // In the same frame, so that it costs no round trip.
+    session.rollCall.call()
     this.#rounds++
     this.#waitsMs.clear()
     session.listeners.set(this.#id, this)
@@ -170,7 +200,9 @@ export class Reading extends TimedOperation<ReadResult> implements Listener {
     const agreement = answer.type === 'error' && answer.code === 'pruned' ? 'commit' : this.request.agreement
     const needed = { commit, oneCorrect, one: answer.type === 'error' ? oneCorrect : 1 }[agreement]
     const matching = [...answers.values()].filter((other) => other === statement.hash).length
-    if (accepted ?? matching >= needed) this.end({ type: 'answered', answer, timeUs: ask.timeUs })
+    if (!(accepted ?? matching >= needed)) return true
+    this.session.time.passed(ask.timeUs)
+    this.end({ type: 'answered', answer, timeUs: ask.timeUs })
     return true
   }
 
@@ -182,6 +214,7 @@ export class Reading extends TimedOperation<ReadResult> implements Listener {
   protected land(): void {
     this.cancelTimer?.()
     if (!this.#round) return
+    for (const cancel of this.#round.early.values()) cancel()
     this.#round = undefined
     this.session.listeners.delete(this.#id)
     if (this.#isQuery) this.session.release()

@@ -5,6 +5,7 @@ import type { Allowances } from './allowances.js'
 import type { CallerSigning } from './caller-signing.js'
 import type { NetworkTime } from './network-time.js'
 import type { Pacing } from './pacing.js'
+import type { RollCall } from './roll-call.js'
 
 export type Reply = MessageOf<'vote' | 'logged' | 'decided' | 'receipt' | 'absent' | 'held' | 'refused' | 'answer'>
 
@@ -28,6 +29,7 @@ export interface Session extends FinisherHost {
   readonly genesis: Genesis
   readonly epochs: Epochs
   readonly time: NetworkTime
+  readonly rollCall: RollCall
   readonly pacing: Pacing
   readonly allowances: Allowances
   readonly signing: CallerSigning

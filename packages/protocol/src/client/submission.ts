@@ -112,7 +112,12 @@ export class Submission extends TimedOperation<TransactResult> implements Flight
       const { time, pacing, allowances } = this.session
       const { earliestUs, deadlineUs, caller } = this.intent
       const nowUs = Math.max(time.nextUs(), earliestUs)
-      if (this.ended || nowUs > deadlineUs) return this.session.release()
+      if (this.ended || nowUs > deadlineUs) {
+        this.session.release()
+        // The members' time has stepped, so the deadline has come long before the timeout.
+        if (nowUs > deadlineUs + this.session.genesis.timing.graceMs * 1000) this.abandon()
+        return
+      }
       const retryAfterMs = this.#attempts === 0 ? allowances.take('transactions', caller) : 0
       if (retryAfterMs === 0) return this.#attempt(Math.min(nowUs + Math.max(leadUs, pacing.leadUs()), deadlineUs))
       this.session.release()

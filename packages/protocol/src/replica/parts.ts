@@ -27,6 +27,7 @@ import type { Decisions } from '../voting/decisions.js'
 import type { Replies } from '../voting/replies.js'
 import type { Voter } from '../voting/voter.js'
 import type { Message, Refusal } from '../wire/messages.js'
+import type { Attendance } from './attendance.js'
 import type { Readiness } from './readiness.js'
 import type { Counters, ReplicaEvent } from './status.js'
 import type { ReplicaTime } from './time.js'
@@ -73,6 +74,7 @@ export interface Parts {
   readonly attempts: Attempts
 
   readonly time: ReplicaTime
+  readonly attendance: Attendance
   readonly readiness: Readiness
   readonly gate: Gate
   readonly strangers: Strangers

@@ -12,7 +12,9 @@ const ADVICE: Record<string, string> = {
   NO_QUORUM: 'NO_QUORUM: too few members are connected for anything to commit',
   BEHIND: 'BEHIND: fetching sealed blocks, and not voting until caught up',
   LOST_STATE: 'LOST_STATE: this disk may have forgotten votes, so the node signs nothing until a seal passes them',
-  CLOCK_SKEW: "CLOCK_SKEW: this machine's clock disagrees with most members'; synchronise it",
+  AHEAD: 'AHEAD: this node has closed a time that the others have yet to reach, and cannot vote until they do',
+  NOT_SEALING: 'NOT_SEALING: members are connected, but the ledger has stopped; see which of them are not voting',
+  CLOCK_SKEW: "CLOCK_SKEW: this machine's clock disagrees with the ledger's time; check its time server",
   BACKPRESSURE: 'BACKPRESSURE: sealing is behind, so new attempts are refused',
   BLOCK_DAMAGED: 'BLOCK_DAMAGED: the node withholds that block, and works on; check the disk, and restore a backup',
 }
@@ -54,6 +56,10 @@ export class Readiness {
 
   get maySign(): boolean {
     return this.#checked && !this.isLost && this.isMember
+  }
+
+  get isVoting(): boolean {
+    return this.obstacle === undefined && !this.parts.time.isAhead
   }
 
   /** Why no new vote is cast now, if so. */
@@ -102,7 +108,7 @@ export class Readiness {
     const { committee, promises, archive, time, timing } = this.parts
     this.#checked ||= this.isMember && this.ungreeted.length <= committee.quorums.f
     const { lostUntilUs } = promises.current
-    if (lostUntilUs === 0 && this.#checked) {
+    if (lostUntilUs === 0 && this.#checked && time.nowUs() !== undefined) {
       // Whatever it forgot has a timestamp before its peers' time + 2δ, give or take skew.
       promises.make({ lostUntilUs: time.peersNowUs() + (2 * timing.aheadMs + timing.graceMs) * 1000 })
     } else if (lostUntilUs && archive.sealed.throughUs > lostUntilUs) promises.make({ lostUntilUs: null })
@@ -110,13 +116,17 @@ export class Readiness {
   }
 
   conditions(): string[] {
-    const { committee, time, attempts } = this.parts
+    const { committee, time, attempts, attendance } = this.parts
     const connected = committee.members.filter(({ key }) => this.parts.linkTo(key)).length
+    const isStarting = this.isMember && (!this.#checked || time.nowUs() === undefined)
+    const shouldSeal = this.isMember && !isStarting && connected >= committee.quorums.live && !this.isBehind
     const flags = {
-      STARTING: this.isMember && (!this.#checked || time.nowUs() === undefined),
+      STARTING: isStarting,
       NO_QUORUM: connected < committee.quorums.live,
       BEHIND: this.isBehind || (!this.isMember && this.#isStale()),
       LOST_STATE: this.isLost,
+      AHEAD: time.isAhead,
+      NOT_SEALING: shouldSeal && attendance.isSealStill,
       CLOCK_SKEW: time.isSkewed,
       BACKPRESSURE: attempts.fullness > NEARLY_FULL,
       BLOCK_DAMAGED: this.parts.archive.damaged.length > 0,

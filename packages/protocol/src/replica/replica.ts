@@ -43,6 +43,7 @@ import { Voter } from '../voting/voter.js'
 import { Links } from '../wire/links.js'
 import { decodeFrame, type Message } from '../wire/messages.js'
 import { Outbox } from '../wire/outbox.js'
+import { Attendance } from './attendance.js'
 import { DEFAULT_CAPACITY, type Capacity, type Parts } from './parts.js'
 import { Readiness } from './readiness.js'
 import { route } from './router.js'
@@ -265,6 +266,7 @@ export class Replica implements LinkListener {
       later: (action) => this.#steps.add(action),
       emit: (event) => {
         if (event.type === 'epoch') options.onCommittee?.(event.committee)
+        if (event.type === 'block') parts.attendance.countVotes(event.block.header.throughUs, event.transactions)
         if (this.#watchers.size > 0) this.#events.push(event)
       },
     } satisfies Partial<Parts>
@@ -273,6 +275,7 @@ export class Replica implements LinkListener {
     return Object.assign(base, {
       attempts: new Attempts(parts),
       time: new ReplicaTime(parts),
+      attendance: new Attendance(parts),
       readiness: new Readiness(parts, options.lostState ?? false),
       gate: new Gate(parts),
       strangers: new Strangers(parts),

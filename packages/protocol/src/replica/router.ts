@@ -1,23 +1,14 @@
 import type { Genesis } from '@psephos/core'
 import type { Link } from '../host.js'
 import type { Reader } from '../reads/reader.js'
-import type { Message } from '../wire/messages.js'
+import type { Message, MessageOf } from '../wire/messages.js'
 import type { Parts } from './parts.js'
 
 /** Hands each message to the part that it is for. */
 export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link, message: Message): void {
   switch (message.type) {
     case 'hello':
-      if (message.network !== parts.verifier.network) {
-        return parts.refuse(link, '', 'malformed', 'this node belongs to another network')
-      }
-      return parts.send(link, {
-        type: 'welcome',
-        sentUs: message.sentUs,
-        time: parts.sign({ type: 'time', clockUs: parts.clock.nowUs() }),
-        genesis: message.epoch === null ? genesis : null,
-        changes: parts.archive.epochs.changes.slice(message.epoch ?? 0),
-      })
+      return welcome(parts, genesis, link, message)
     case 'attempt':
       return parts.voter.admit(link, message.attempt, 'driver')
     case 'decided':
@@ -70,4 +61,17 @@ export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link
     case 'pruned':
       return parts.catchUp.hearPruned(link, message.height)
   }
+}
+
+function welcome(parts: Parts, genesis: Genesis, link: Link, { network, epoch, challenge }: MessageOf<'hello'>): void {
+  if (network !== parts.verifier.network) {
+    return parts.refuse(link, '', 'malformed', 'this node belongs to another network')
+  }
+  const timeUs = parts.time.nowUs()
+  parts.send(link, {
+    type: 'welcome',
+    time: timeUs === undefined ? null : parts.sign({ type: 'time', challenge, timeUs }),
+    genesis: epoch === null ? genesis : null,
+    changes: parts.archive.epochs.changes.slice(epoch ?? 0),
+  })
 }

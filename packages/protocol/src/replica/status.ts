@@ -56,7 +56,9 @@ export interface PeerStatus {
   /** The rest is undefined until its first heartbeat. */
   heardMsAgo: number | undefined
   sealedUs: number | undefined
+  /** It has lately closed windows on time, sealed, and voted on what was committed. */
   voting: boolean | undefined
+  /** How far its clock is ahead of this machine's, as far as that can be told from a message's delay. */
   clockOffsetMs: number | undefined
 }
 
@@ -70,11 +72,13 @@ export interface ReplicaStatus {
   /** It serves no block at or below this height. */
   prunedHeight: number
   head: Hex
+  /** The replica's time, or while it has none its clock's. */
+  timeUs: number
   sealedUs: number
   closedUs: number
   /** How far this node's seal trails the seals of f+1 members. */
   behindMs: number
-  /** `STARTING`, `NO_QUORUM`, `BEHIND`, `LOST_STATE`, `CLOCK_SKEW`, `BACKPRESSURE`, `BLOCK_DAMAGED`, or a suspension. */
+  /** Each is explained in docs/monitoring.md. */
   conditions: string[]
   unsealedAttempts: number
   signatureChecks: number
@@ -96,6 +100,7 @@ export function statusOf(parts: Parts): ReplicaStatus {
     height: archive.sealed.height,
     prunedHeight: archive.prunedHeight,
     head: archive.sealed.head,
+    timeUs: time.nowUs() ?? clock.nowUs(),
     sealedUs: archive.sealed.throughUs,
     closedUs: parts.closer.closedUs,
     behindMs: time.behindUs / 1000,
@@ -110,8 +115,8 @@ export function statusOf(parts: Parts): ReplicaStatus {
         connected: parts.linkTo(key) !== undefined,
         heardMsAgo: heard && Math.round((clock.monotonicUs() - heard.atUs) / 1000),
         sealedUs: heard?.sealedUs,
-        voting: heard?.voting,
-        clockOffsetMs: heard && Math.round(time.skewUs(heard) / 1000),
+        voting: heard && parts.attendance.isVoting(key),
+        clockOffsetMs: heard && Math.round(heard.skewUs / 1000),
       }
     }),
     counters: { ...parts.counters },

@@ -1,74 +1,187 @@
 import type { Hex } from '@psephos/core'
+import type { MessageOf } from '../wire/messages.js'
+import { Heartbeats, type Heard } from './heartbeats.js'
 import type { Parts } from './parts.js'
+import { SLEW, SteadyClock } from './steady-clock.js'
 
 /** Heartbeats take time to arrive, so a healthy clock is always a little ahead of what they show. */
 const TRANSIT_ALLOWANCE_US = 100_000
+/** Clocks this close agree. A correction of up to twice as much is taken gradually, so that none falls between rules. */
+const SMALL_US = 1_000_000
+/** How long n-f clocks must agree on a larger one. */
+const AGREEMENT_US = 60_000_000
+/** In idle periods: how long a start waits for clocks that disagree, and a wrong clock goes unreported. */
+const PATIENCE_PERIODS = 2
+/** No heartbeat takes this long to arrive. */
+const ALONE_US = 30_000_000
 
-export interface Heard {
-  /** The peer's wall clock minus our monotonic one. */
-  offsetUs: number
-  atUs: number
-  sealedUs: number
-  /** Its own word, for operators: the protocol does not rest on it. */
-  voting: boolean
-}
-
-/** What members' heartbeats say, and the time that follows from them (docs/protocol.md, "Time"). */
+/**
+ * A replica's time, and what members' heartbeats say (docs/protocol.md, "Time"). A clock is a machine's wall clock,
+ * which may jump. Clocks and times are compared as offsets from the monotonic clock.
+ */
 export class ReplicaTime {
-  readonly #heard = new Map<Hex, Heard>()
-  #vouchedOffsetUs: number | undefined
+  readonly #heartbeats: Heartbeats
+  #steady: SteadyClock | undefined
   #peersSealedUs = 0
+  #tickedUs = 0
+  #disagreedSinceUs: number | undefined
+  /** The large correction that n-f clocks ask for: the least that they have asked, and for how long. */
+  #large = { byUs: 0, forUs: 0 }
+  #skewedForUs = 0
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly parts: Parts) {
+    this.#heartbeats = new Heartbeats(parts)
+  }
 
-  hear(key: Hex, clockUs: number, sealedUs: number, voting: boolean): void {
-    const atUs = this.parts.clock.monotonicUs()
-    this.#heard.set(key, { offsetUs: clockUs - atUs, atUs, sealedUs, voting })
+  hear(key: Hex, heartbeat: MessageOf<'heartbeat'>): void {
+    this.#heartbeats.add(key, heartbeat)
     this.recount()
   }
 
   heardFrom(key: Hex): Heard | undefined {
-    return this.#heard.get(key)
+    return this.#heartbeats.from(key)
+  }
+
+  /** This replica's part of a heartbeat. */
+  tell(): Pick<MessageOf<'heartbeat'>, 'clockUs' | 'timeUs' | 'closedUs' | 'ahead'> {
+    const { clock, closer } = this.parts
+    const { ahead } = this.#heartbeats
+    return { clockUs: clock.nowUs(), timeUs: this.nowUs() ?? null, closedUs: closer.closedUs, ahead }
   }
 
   recount(): void {
-    const { f } = this.parts.committee.quorums
-    const peers = this.#peers()
-    // With our own clock, which bounds the result anyway, the f-th highest peer is the (f+1)-th highest member.
-    this.#vouchedOffsetUs = f === 0 ? Infinity : descending(peers.map(({ offsetUs }) => offsetUs))[f - 1]
-    this.#peersSealedUs = descending(peers.map(({ sealedUs }) => sealedUs))[f] ?? 0
+    const { committee, readiness } = this.parts
+    const sealed = this.#heartbeats.all.map(({ sealedUs }) => sealedUs)
+    this.#peersSealedUs = descending(sealed)[committee.quorums.f] ?? 0
+    // An observer hears no heartbeats.
+    if (!readiness.isMember) this.#steady = undefined
+    else this.#steady ??= this.#start()
+    if (this.#steady) this.#keepUp(this.#steady)
   }
 
-  /** Undefined until enough members have been heard. One wrong clock cannot move it into the future. */
+  /** Runs once a window. */
+  tick(): void {
+    const { clock, timing } = this.parts
+    const monotonicUs = clock.monotonicUs()
+    // A process that stood still has seen nothing of that time.
+    const watchedUs = Math.min(monotonicUs - this.#tickedUs, timing.idleMs * 1000)
+    this.#tickedUs = monotonicUs
+    this.recount()
+    if (!this.#steady) return
+    this.#correct(this.#steady, watchedUs)
+    const isSkewed = Math.abs(clock.nowUs() - this.#steady.nowUs()) > timing.graceMs * 1000
+    this.#skewedForUs = isSkewed ? this.#skewedForUs + watchedUs : 0
+  }
+
+  /** Undefined until enough members have been heard. */
   nowUs(): number | undefined {
-    if (this.#vouchedOffsetUs === undefined) return undefined
-    const { clock } = this.parts
-    return Math.min(clock.nowUs(), clock.monotonicUs() + this.#vouchedOffsetUs + TRANSIT_ALLOWANCE_US)
+    return this.#steady?.nowUs()
+  }
+
+  /** How long to wait for the time to move on by this much. */
+  waitMs(spanUs: number): number {
+    return (this.#steady?.durationUs(spanUs) ?? spanUs) / 1000
   }
 
   /** A time that is no earlier than some correct member's, whatever our own clock says. */
   peersNowUs(): number {
     const { clock, committee } = this.parts
-    const times = this.#peers().map(({ offsetUs }) => offsetUs + clock.monotonicUs())
-    return Math.round(descending([...times, clock.nowUs()])[committee.quorums.f] ?? clock.nowUs())
+    const stated = this.#stated(this.#heartbeats.all)
+    return Math.max(clock.monotonicUs() + (stated[committee.quorums.f] ?? stated.at(-1)!), this.nowUs() ?? 0)
   }
 
   get behindUs(): number {
     return Math.max(0, this.#peersSealedUs - this.parts.archive.sealed.throughUs)
   }
 
-  /** How far a peer's clock is ahead of ours. */
-  skewUs({ offsetUs }: Heard): number {
-    return offsetUs + this.parts.clock.monotonicUs() - this.parts.clock.nowUs()
-  }
-
+  /** Whether this machine's clock is far from the replica's time. No message's delay comes into that. */
   get isSkewed(): boolean {
-    const apart = this.#peers().filter((heard) => Math.abs(this.skewUs(heard)) > this.parts.timing.graceMs * 1000)
-    return apart.length > (this.parts.committee.quorums.n - 1) / 2
+    return this.#skewedForUs > PATIENCE_PERIODS * this.parts.timing.idleMs * 1000
   }
 
-  #peers(): Heard[] {
-    return this.parts.committee.members.flatMap(({ key }) => this.#heard.get(key) ?? [])
+  /** Whether it has closed windows that the others have yet to reach, and so can vote for nothing. */
+  get isAhead(): boolean {
+    const { clock, closer, committee } = this.parts
+    const { f, live } = committee.quorums
+    const running = this.#running()
+    const peersUs = running.length >= live - 1 ? clock.monotonicUs() + (running[f] ?? Infinity) : Infinity
+    return closer.closedUs > Math.min(this.nowUs() ?? Infinity, peersUs + ALONE_US)
+  }
+
+  /** It joins the time of members that are running. Only a network that was off takes it from clocks. */
+  #start(): SteadyClock | undefined {
+    const { clock, committee, timing } = this.parts
+    const { f, live } = committee.quorums
+    const monotonicUs = clock.monotonicUs()
+    const ownUs = clock.nowUs() - monotonicUs
+    const between = (lowUs: number, highUs: number): SteadyClock =>
+      new SteadyClock(clock, Math.max(lowUs, Math.min(ownUs, highUs + TRANSIT_ALLOWANCE_US)))
+
+    const running = this.#running()
+    if (running.length > 2 * f) return between(running[f]!, running[f]!)
+    const stated = this.#stated(this.#heartbeats.fresh)
+    const [highUs, lowUs] = [stated[f], stated[live - 1]]
+    if (lowUs === undefined) return (this.#disagreedSinceUs = undefined)
+    if (highUs! - lowUs <= SMALL_US) return between(lowUs, highUs!)
+    // Too early a time can be put right, and too late a one cannot.
+    const waitedUs = monotonicUs - (this.#disagreedSinceUs ??= monotonicUs)
+    return waitedUs > PATIENCE_PERIODS * timing.idleMs * 1000 ? between(lowUs, lowUs) : undefined
+  }
+
+  /** A time that f+1 members have reached or closed is one that a correct member came to by these rules. */
+  #keepUp(steady: SteadyClock): void {
+    const { clock, closer, committee, archive } = this.parts
+    const monotonicUs = clock.monotonicUs()
+    const nowUs = steady.nowUs()
+    const reached = this.#heartbeats.fresh.map(({ timeUs, closedUs, atUs }) =>
+      Math.max(closedUs, timeUs === null ? 0 : timeUs + (monotonicUs - atUs) * (1 - SLEW)),
+    )
+    const vouchedUs = descending([...reached, closer.closedUs])[committee.quorums.f] ?? 0
+    const lagUs = Math.max(vouchedUs, archive.sealed.throughUs) - nowUs
+    if (lagUs >= 1) this.#step(steady, lagUs)
+  }
+
+  #correct(steady: SteadyClock, watchedUs: number): void {
+    const { clock, committee } = this.parts
+    const { f, live } = committee.quorums
+    const monotonicUs = clock.monotonicUs()
+    const ownUs = clock.nowUs() - monotonicUs
+    const peers = this.#heartbeats.fresh
+    const leadsOf = (offsets: number[]): number[] =>
+      descending([...offsets, ownUs].map((offsetUs) => offsetUs - steady.offsetAt(monotonicUs)))
+    const leads = leadsOf(peers.map(({ offsetUs }) => offsetUs))
+    // A step cannot be taken back, so it rests on what clocks have read, and not on what they are thought to read.
+    const forwardUs = leadsOf(peers.map(({ clockUs, atUs }) => clockUs - atUs))[live - 1] ?? 0
+    const backUs = leads.at(-live) ?? 0
+    const askedUs = forwardUs > SMALL_US ? forwardUs : backUs < -SMALL_US ? backUs : 0
+
+    const { byUs, forUs } = this.#large
+    this.#large =
+      askedUs * byUs > 0 ? { byUs: Math.min(askedUs, byUs), forUs: forUs + watchedUs } : { byUs: askedUs, forUs: 0 }
+    const isAgreed = this.#large.forUs >= AGREEMENT_US
+    if (isAgreed && askedUs > 0) return this.#step(steady, this.#large.byUs)
+    const medianUs = leads.length > 2 * f ? leads[leads.length >> 1]! : 0
+    steady.slew(isAgreed ? askedUs : Math.abs(medianUs) <= 2 * SMALL_US ? medianUs : 0)
+  }
+
+  #step(steady: SteadyClock, byUs: number): void {
+    steady.step(byUs)
+    if (byUs <= SMALL_US) return
+    this.#large = { byUs: 0, forUs: 0 }
+    this.parts.log.info({ byMs: Math.round(byUs / 1000) }, "the replica's time has stepped forward")
+  }
+
+  /** The times of the peers that have one, latest first. */
+  #running(): number[] {
+    return descending(this.#heartbeats.fresh.flatMap(({ timeUs, atUs }) => (timeUs === null ? [] : timeUs - atUs)))
+  }
+
+  /** What these peers and this replica take the time to be, latest first: by its clock, for one that is starting. */
+  #stated(peers: readonly Heard[]): number[] {
+    const own = { ...this.tell(), atUs: this.parts.clock.monotonicUs() }
+    return descending(
+      [...peers, own].map(({ timeUs, clockUs, closedUs, atUs }) => (timeUs ?? Math.max(clockUs, closedUs)) - atUs),
+    )
   }
 }
 

@@ -23,6 +23,8 @@ export class Closer {
   /** Runs once a window, just after one becomes due to close. */
   tick(): void {
     const { clock, timing, time, readiness, decisions, sealer, catchUp, marks, attempts } = this.parts
+    time.tick()
+    this.parts.attendance.tick()
     readiness.review()
     for (const member of readiness.ungreeted) this.parts.send(this.parts.linkTo(member), { type: 'greetMe' })
     const closed = this.#close()
@@ -38,7 +40,7 @@ export class Closer {
     this.#toldSealed = new WeakSet()
     const spanUs = timing.windowMs * 1000
     const pastDueUs = ((time.nowUs() ?? clock.nowUs()) - timing.graceMs * 1000) % spanUs
-    this.#cancelTick = clock.after((spanUs - pastDueUs) / 1000 + 1, () => this.tick())
+    this.#cancelTick = clock.after(time.waitMs(spanUs - pastDueUs) + 1, () => this.tick())
   }
 
   stop(): void {
@@ -54,10 +56,12 @@ export class Closer {
     this.#lastHeartbeatUs = -Infinity
   }
 
-  hear(link: Link, { clockUs, sealedUs, voting, report }: MessageOf<'heartbeat'>): void {
+  hear(link: Link, heartbeat: MessageOf<'heartbeat'>): void {
     const { time, committee, verifier, sealer, readiness, key } = this.parts
     const member = link.remoteKey!
-    if (member !== key) time.hear(member, clockUs, sealedUs, voting)
+    const { report } = heartbeat
+    if (member !== key) time.hear(member, heartbeat)
+    this.parts.attendance.hear(member, heartbeat)
     if (report?.signature.signer !== member || !isSignedByMember(report, committee, verifier)) return
     readiness.keepReport(report)
     sealer.reports.add(member, report.statement)
@@ -111,8 +115,8 @@ export class Closer {
   #newHeartbeat(report: Signed<'report'> | null): MessageOf<'heartbeat'> {
     return {
       type: 'heartbeat',
-      voting: this.parts.readiness.obstacle === undefined,
-      clockUs: this.parts.clock.nowUs(),
+      voting: this.parts.readiness.isVoting,
+      ...this.parts.time.tell(),
       sealedUs: this.parts.archive.sealed.throughUs,
       report,
     }

@@ -171,7 +171,7 @@ export class SnapshotFetcher implements LinkListener {
 
   #hello(link: Link | undefined): void {
     const { verifier, current } = this.epochs
-    link?.send(encodeFrame([{ type: 'hello', network: verifier.network, epoch: current.epoch, sentUs: 0 }]))
+    link?.send(encodeFrame([{ type: 'hello', network: verifier.network, epoch: current.epoch, challenge: '' }]))
   }
 }
 

@@ -67,9 +67,21 @@ export type Refusal = Infer<typeof refusalCodec>
 
 const messageCodec = union({
   // Keeping in touch
-  hello: { network: hex32, epoch: nullable(integer), sentUs: integer },
-  welcome: { sentUs: integer, time: signed('time'), genesis: nullable(genesisCodec), changes: list(sealedHeaderCodec) },
-  heartbeat: { clockUs: integer, sealedUs: integer, voting: boolean, report: nullable(signed('report')) },
+  hello: { network: hex32, epoch: nullable(integer), challenge: text(43) },
+  /** With no time from an observer, or a member that is starting. */
+  welcome: { time: nullable(signed('time')), genesis: nullable(genesisCodec), changes: list(sealedHeaderCodec) },
+  heartbeat: {
+    /** What the machine's clock reads. */
+    clockUs: integer,
+    /** The replica's time, once it has one. */
+    timeUs: nullable(integer),
+    /** The members whose clocks it has seen ahead of its own, and by how much. */
+    ahead: list(tuple(hex32, integer), LIMITS.members),
+    closedUs: integer,
+    sealedUs: integer,
+    voting: boolean,
+    report: nullable(signed('report')),
+  },
   greetMe: {},
   greet: { yourLastReport: nullable(signed('report')) },
   /** Not a vote. `about` is an attempt id, a read's hash, or empty for a whole frame. */
