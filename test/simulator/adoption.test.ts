@@ -75,3 +75,67 @@ test.each([
   const isSealed = ({ id }) => sealed.some(({ certificate }) => certificate.attempt === id)
   expect([certified, stale].map(isSealed)).toEqual([true, false])
 })
+
+const [ROW, PAID] = [`${ROWS}new`, ['put', `${ROWS}paid`, 1]]
+const SCAN = ['scan', ROWS, `${ROWS}~`, 100, false]
+
+/** Alice's calls reach every member but the first, which learns of one only when it is told. */
+function startWithSurvivor() {
+  const { cluster, alice, bob } = startCluster({ users: ['alice', 'bob'] })
+  const [survivor] = cluster.nodes
+  cluster.network.partition((...ends) => ends.includes(survivor.host) && ends.includes(alice.host))
+  const courier = Plotter.join(cluster)
+  cluster.run(410)
+  const adopt = (...told) => {
+    for (const { result } of told)
+      courier.send(courier.links, { type: 'decided', certificate: result.receipt.certificate })
+    cluster.run(30)
+    cluster.network.heal()
+    goBackTo(cluster, new Map(survivor.drive.rows))
+  }
+  return { cluster, alice, bob, survivor, adopt }
+}
+
+test.each([
+  ['read', ['get', ROW], [['delete', ROW]]],
+  ['scanned', SCAN, [['delete', ROW]]],
+  [
+    'scanned, after a put,',
+    SCAN,
+    [
+      ['put', ROW, 1],
+      ['delete', ROW],
+    ],
+  ],
+])('a fast commit that %s where the survivor missed a delete is kept', (_, read, writes) => {
+  const { cluster, alice, bob, survivor, adopt } = startWithSurvivor()
+  const missed = writes.map((write) => runCall(cluster, alice, [write]))
+  const paid = runCall(cluster, bob, [read, PAID])
+  expect(paid.result.receipt.certificate.logged).toEqual([])
+  adopt(...missed)
+  expect(placeOf(survivor, paid.id)).toBeDefined()
+})
+
+test.each([
+  ['put', ['put', ROW, 2]],
+  ['delete', ['delete', ROW]],
+])('a fast commit is kept though a later call read a %s of its row that the survivor never saw', (_, unseen) => {
+  const { cluster, alice, bob, survivor, adopt } = startWithSurvivor()
+  const paid = runCall(cluster, bob, [['put', ROW, 1]])
+  expect(paid.result.receipt.certificate.logged).toEqual([])
+  runCall(cluster, alice, [unseen])
+  adopt(runCall(cluster, alice, [['get', ROW], PAID]))
+  expect(placeOf(survivor, paid.id)).toBeDefined()
+})
+
+test('a vote on a scan that missed the delete of a row that was there is not adopted', () => {
+  const { cluster, alice, bob, survivor, adopt } = startWithSurvivor()
+  runCall(cluster, bob, [['put', ROW, 1]])
+  cluster.run(2000)
+  const missed = runCall(cluster, alice, [['delete', ROW]])
+  cluster.network.partition((...ends) => ends.includes(bob.host) && !ends.includes(survivor.host))
+  const stale = bob.transact([SCAN, PAID], { timeoutMs: 1000 })
+  cluster.run(20)
+  adopt(missed)
+  expect([missed, stale].map(({ id }) => placeOf(survivor, id) !== undefined)).toEqual([true, false])
+})

@@ -30,10 +30,11 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
 
   return {
     standing(key, state) {
-      if (nodeKeys.has(key)) return { id: `node-${key}`, member: 'nodes', roles: ['observer'] }
+      if (nodeKeys.has(key)) return { id: `node-${key}`, member: 'nodes', roles: ['observer', 'node'] }
       const id = state.get(USERS + key)
       return id === undefined ? undefined : { id, member: 'users', roles: [] }
     },
+    manifest: () => undefined,
     execute({ id, calls }, _caller, state) {
       const steps = stepsOf(calls)
       const { seen, failed, rule } = runSteps(steps, state)

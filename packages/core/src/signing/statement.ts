@@ -35,6 +35,9 @@ const abortReasonCodec = literal(
 )
 export type AbortReason = Infer<typeof abortReasonCodec>
 
+/** Stands in a vote for a key that its caller may not read. */
+export const HIDDEN_KEY = '?'
+
 /** Everything that is ever signed. */
 export const statementCodec = union({
   /** A caller means this transaction. */

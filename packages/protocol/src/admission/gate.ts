@@ -5,12 +5,11 @@ import type { Parts } from '../replica/parts.js'
 import { View } from '../state/view.js'
 import { Bucket } from './bucket.js'
 import type { Excess, RequestKind } from './quota.js'
+import { NEARLY_FULL } from './room.js'
 import { Shares, type Account } from './shares.js'
 import { COST_US } from './strangers.js'
 
 const PERIOD_US = 1_000_000
-/** A replica's room beyond this is kept for callers that have used less than their share. */
-export const NEARLY_FULL = 7 / 8
 /** Callers that are equally busy differ by less than this. */
 const GREEDY_USE = 1.5
 const RETRY_AFTER_MS = 100
@@ -28,9 +27,9 @@ export interface GateRequest<Kind extends RequestKind> {
 
 export type Admission<Kind extends RequestKind> =
   /** With no account for a key that is not enrolled. */
-  | { type: 'admit'; account: Account | undefined }
+  | { type: 'admit'; account: Account | undefined; caller?: Standing }
   /** An attempt is to get an abort vote, so that its driver can prove that it will never commit. */
-  | (Kind extends 'transactions' ? { type: 'object'; excess: Excess } : never)
+  | (Kind extends 'transactions' ? { type: 'object'; account: Account; excess: Excess } : never)
   | { type: 'refuse'; why: 'rate' | 'overloaded'; detail: string; retryAfterMs: number }
 
 /** Decides whose requests a replica works on (docs/protocol.md, "Admission"). Safety never depends on it. */
@@ -63,11 +62,11 @@ export class Gate {
     const excess = quota?.(standing, kind, timeUs)
     if (!excess) {
       waste.excuse(length)
-      return { type: 'admit', account }
+      return { type: 'admit', account, caller: standing }
     }
     counters.rateLimited++
     if (kind === 'transactions') {
-      if (account.objections.take(nowUs)) return { type: 'object', excess }
+      if (account.objections.take(nowUs)) return { type: 'object', account, excess }
       strangers.shun(link)
     }
     const detail = `${standing.id} is over a quota of ${excess.perSecond} ${kind} a second`

@@ -22,8 +22,11 @@ export type QuotaRules = Readonly<Record<string, Partial<Record<`${RequestKind}P
 /** A caller that came back for each single token would be turned away more often than served. */
 const LEAST_WAIT_MS = 100
 const SWEEP_US = 10_000_000
-/** Whoever could revoke a flooder must not be locked out by its member's quota. */
-const STEWARDS = ['officer', 'node']
+
+/** Officers decide on changes, and nodes enact them. Whoever could revoke a flooder must not be locked out by it. */
+export function isGovernor({ roles }: Standing): boolean {
+  return roles.includes('officer') || roles.includes('node')
+}
 
 export function createQuota(rules: QuotaRules): Quota | undefined {
   if (Object.keys(rules).length === 0) return undefined
@@ -38,13 +41,14 @@ export function createQuota(rules: QuotaRules): Quota | undefined {
     return perSecond === undefined ? [] : [buckets.set(key, new Bucket(perSecond)).get(key)!]
   }
 
-  return ({ id, member, roles }, kind, timeUs) => {
+  return (caller, kind, timeUs) => {
+    const { id, member } = caller
     if (timeUs - sweptUs > SWEEP_US) {
       sweptUs = timeUs
       for (const [key, bucket] of buckets) if (bucket.isFull(timeUs)) buckets.delete(key)
     }
     const binding = bucketOf(kind, [id, `*@${member}`, '*@*'])
-    if (!roles.some((role) => STEWARDS.includes(role))) binding.push(...bucketOf(kind, [member, '*']))
+    if (!isGovernor(caller)) binding.push(...bucketOf(kind, [member, '*']))
     for (const bucket of binding) {
       const waitMs = Math.ceil(bucket.waitUs(timeUs) / 1000)
       if (waitMs > 0) return { retryAfterMs: Math.max(waitMs, LEAST_WAIT_MS), perSecond: bucket.perSecond }

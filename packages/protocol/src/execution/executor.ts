@@ -1,4 +1,4 @@
-import type { Call, Committee, Hex, LedgerEvent, Outcome, Rule, Write } from '@psephos/core'
+import type { Call, Committee, Hex, LedgerEvent, Manifest, Outcome, Rule, Write } from '@psephos/core'
 
 /** Keys from `from` up to, but not including, `to`, all in one table. */
 export interface Range {
@@ -90,6 +90,8 @@ export interface Execution {
 export interface Executor {
   /** Undefined for a key that is unknown or revoked. */
   standing(key: Hex, state: StateReader, committee: Committee): Standing | undefined
+  /** Of what is deployed under a name. Its read rules say what a caller may be told. */
+  manifest(name: string, state: StateReader): Manifest | undefined
   /** @throws Inadmissible */
   execute(request: Request, caller: Standing, state: StateWriter): Execution
   /** @throws Inadmissible */

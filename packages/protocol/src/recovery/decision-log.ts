@@ -81,7 +81,8 @@ export class DecisionLog {
     }
     if (!(isDriver || this.#isTakenOver(attempt))) return
     if (!isJustified(attempt, { digest, strict }, votes, committee, verifier)) return
-    const record = attempts.ensure(attempt)
+    const record = attempts.ensureFor(link.remoteKey, attempt)
+    if (!record) return
     this.#write(record, { type: 'logged', attempt, digest, strict, view: 0, current: 0 }, votes)
     record.logged!.seen = votes
     this.acknowledge(record, link, role)
@@ -156,7 +157,8 @@ export class DecisionLog {
     const decision = elected(entries)
     if (decision.strict && !isJustified(attempt, decision, votes, committee, verifier)) return
 
-    const record = attempts.ensure(attempt)
+    const record = attempts.ensureFor(link.remoteKey, attempt)
+    if (!record) return
     this.#write(record, { type: 'logged', attempt, ...decision, view, current: view }, votes)
     for (const listener of record.logged!.listeners) this.acknowledge(record, listener, 'helper')
   }

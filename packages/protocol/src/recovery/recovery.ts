@@ -29,8 +29,13 @@ export class Recovery {
     const { attempts, clock, timing, scheduler } = this.parts
 
     if (this.#watches.has(id) || this.#finishers.has(id)) return
-    const preparedMsAgo = (clock.monotonicUs() - attempts.get(id)!.preparedAtUs) / 1000
+    const record = attempts.get(id)!
+    const preparedMsAgo = record.unreserve ? 0 : (clock.monotonicUs() - record.preparedAtUs) / 1000
     const takeOver = (): void => {
+      if (record.unreserve) {
+        this.#watches.delete(id)
+        return record.endReservation()
+      }
       for (const { id: attempt } of scheduler.heldBy(id)) {
         for (const [link, role] of attempts.get(attempt)?.waiting ?? []) {
           if (role === 'driver') this.parts.send(link, { type: 'held', attempt, by: id })
@@ -91,8 +96,8 @@ export class Recovery {
       resendMs: timing.takeoverMs,
       patienceMs: timing.takeoverMs / 5,
       done: (certificate) => {
-        attempts.ensure(id)
-        decisions.learn(certificate)
+        attempts.ensure(id, this.parts.room.own)
+        decisions.learn(this.parts.key, certificate)
         this.parts.broadcast({ type: 'decided', certificate })
       },
     })

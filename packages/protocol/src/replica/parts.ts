@@ -2,6 +2,7 @@ import type { Committee, Genesis, Hex, Signed, Statement, Verifier } from '@psep
 import type { Downloads } from '../admission/downloads.js'
 import type { Gate } from '../admission/gate.js'
 import type { Quota } from '../admission/quota.js'
+import type { Room } from '../admission/room.js'
 import type { Strangers } from '../admission/strangers.js'
 import type { Waste } from '../admission/waste.js'
 import type { Executor } from '../execution/executor.js'
@@ -24,6 +25,7 @@ import type { Storage } from '../storage/storage.js'
 import type { Attempts } from '../voting/attempts.js'
 import type { Conditions } from '../voting/conditions.js'
 import type { Decisions } from '../voting/decisions.js'
+import type { Priority } from '../voting/priority.js'
 import type { Replies } from '../voting/replies.js'
 import type { Voter } from '../voting/voter.js'
 import type { Message, Refusal } from '../wire/messages.js'
@@ -77,11 +79,13 @@ export interface Parts {
   readonly attendance: Attendance
   readonly readiness: Readiness
   readonly gate: Gate
+  readonly room: Room
   readonly strangers: Strangers
   readonly waste: Waste
   readonly downloads: Downloads
   readonly voter: Voter
   readonly conditions: Conditions
+  readonly priority: Priority
   readonly replies: Replies
   readonly decisions: Decisions
   readonly decisionLog: DecisionLog

@@ -1,5 +1,5 @@
 import { codec, decodeEnvelope, encodeEnvelope, signed, type Hex, type Signed } from '@psephos/core'
-import { NEARLY_FULL } from '../admission/gate.js'
+import { NEARLY_FULL } from '../admission/room.js'
 import type { Link } from '../host.js'
 import { KEYS } from '../storage/layout.js'
 import type { Parts } from './parts.js'
@@ -116,7 +116,7 @@ export class Readiness {
   }
 
   conditions(): string[] {
-    const { committee, time, attempts, attendance } = this.parts
+    const { committee, time, room, attendance } = this.parts
     const connected = committee.members.filter(({ key }) => this.parts.linkTo(key)).length
     const isStarting = this.isMember && (!this.#checked || time.nowUs() === undefined)
     const shouldSeal = this.isMember && !isStarting && connected >= committee.quorums.live && !this.isBehind
@@ -128,7 +128,7 @@ export class Readiness {
       AHEAD: time.isAhead,
       NOT_SEALING: shouldSeal && attendance.isSealStill,
       CLOCK_SKEW: time.isSkewed,
-      BACKPRESSURE: attempts.fullness > NEARLY_FULL,
+      BACKPRESSURE: room.fullness > NEARLY_FULL,
       BLOCK_DAMAGED: this.parts.archive.damaged.length > 0,
     }
     const raised = Object.entries(flags).flatMap(([condition, holds]) => (holds ? [condition] : []))

@@ -12,6 +12,7 @@ import { Downloads } from '../admission/downloads.js'
 import { Gate } from '../admission/gate.js'
 import { Output } from '../admission/output.js'
 import type { Quota } from '../admission/quota.js'
+import { Room } from '../admission/room.js'
 import { Strangers } from '../admission/strangers.js'
 import { Waste } from '../admission/waste.js'
 import type { Executor } from '../execution/executor.js'
@@ -37,6 +38,7 @@ import { Storage } from '../storage/storage.js'
 import { Attempts } from '../voting/attempts.js'
 import { Conditions } from '../voting/conditions.js'
 import { Decisions } from '../voting/decisions.js'
+import { Priority } from '../voting/priority.js'
 import { Replies } from '../voting/replies.js'
 import { restore } from '../voting/restore.js'
 import { Voter } from '../voting/voter.js'
@@ -278,11 +280,13 @@ export class Replica implements LinkListener {
       attendance: new Attendance(parts),
       readiness: new Readiness(parts, options.lostState ?? false),
       gate: new Gate(parts),
+      room: new Room(parts),
       strangers: new Strangers(parts),
       waste: new Waste(parts, this.#output),
       downloads: new Downloads(parts, this.#output),
       voter: new Voter(parts),
       conditions: new Conditions(parts),
+      priority: new Priority(parts),
       replies: new Replies(parts),
       decisions: new Decisions(parts),
       decisionLog: new DecisionLog(parts),

@@ -12,7 +12,7 @@ export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link
     case 'attempt':
       return parts.voter.admit(link, message.attempt, 'driver')
     case 'decided':
-      return parts.decisions.learn(message.certificate)
+      return parts.decisions.learn(link.remoteKey, message.certificate)
     case 'finish':
       return parts.voter.finish(link, message.attempt, message.contents)
     case 'log':

@@ -12,6 +12,9 @@ export const simulate: Service<typeof SIMULATE> = async (reading, calls) => {
   if (calls.length === 0) throw new Inadmissible('invalid', 'expected one or more calls')
   // Or a caller could choose any time for the contract to see.
   if (timeUs <= parts.archive.sealed.throughUs) throw reading.behind()
+  // Before its time it would pull forward the attempts that wait for theirs, and their marks would lie in the future.
+  const earlyMs = (timeUs - (parts.time.nowUs() ?? timeUs)) / 1000
+  if (earlyMs > 1) await new Promise<void>((resolve) => parts.clock.after(earlyMs, resolve))
   await reading.takeTurn()
   const id = hashHex(`simulation ${key} ${timeUs}`)
   return new Promise((resolve, reject) => {

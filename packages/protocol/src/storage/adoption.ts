@@ -8,9 +8,11 @@ import {
   type AttemptId,
   type Effects,
   type Hash,
+  type Write,
 } from '@psephos/core'
 import type { Row } from '../execution/executor.js'
 import { versionOf } from '../state/entry.js'
+import type { Tail } from '../state/tail.js'
 import { segmentCodec, type JournalEntry, type Prepared } from './journal.js'
 import { IDEMPOTENCY_PREFIX } from './layout.js'
 
@@ -21,6 +23,22 @@ interface Candidate extends Prepared {
   isCertified: boolean
   /** Of its last entry in the journal. */
   position: number
+  context?: Context
+}
+
+type Context = Extract<JournalEntry, { type: 'context' }>
+
+/** What the journal alone would not tell of a commit that a replica missed: whether its other votes still hold. */
+export function contextOf(attempt: AttemptId, { reads, writes }: Effects, tail: Tail): Context {
+  const read = reads.map(([key]) => key).filter((key) => tail.has(key))
+  const deleted = writes.flatMap(([key, operation]) => (operation === 'delete' ? [key] : []))
+  const writers = read.flatMap((key) => tail.writersOf(key, attempt))
+  return {
+    type: 'context',
+    attempt,
+    sealed: [...new Set([...read, ...deleted])].map((key) => [key, tail.sealed.get(key)?.version ?? '']),
+    committed: [...new Set(writers.flatMap(({ id, committed }) => (committed ? [id] : [])))],
+  }
 }
 
 /**
@@ -40,7 +58,7 @@ export function adoptJournal(rows: readonly Row[]): Row[] {
     const { attempt } = entry
     const digest = doomed.has(attempt) ? null : (candidates.get(attempt)?.digest ?? null)
     if (entry.type === 'logged') return entry.entry.digest === digest ? entry : []
-    if (!doomed.has(attempt)) return entry
+    if (entry.type === 'context' || !doomed.has(attempt)) return entry
     const vote = { type: 'abort', attempt, reason: 'conflict', detail: '', path: '' } as const
     return { type: 'vote', attempt, vote, prepared: null }
   }
@@ -52,6 +70,7 @@ function candidatesOf(entries: readonly JournalEntry[]): Map<AttemptId, Candidat
   entries.forEach((entry, position) => {
     const id = entry.attempt
     if (entry.type === 'logged') return
+    if (entry.type === 'context') return void Object.assign(candidates.get(id) ?? {}, { context: entry })
     if (entry.type === 'withdrawn' || !entry.prepared) return void candidates.delete(id)
     const digest = digestOf(openEffects(id, entry.prepared.effects))
     candidates.set(id, { ...entry.prepared, id, digest, isCertified: entry.type === 'overruled', position })
@@ -59,20 +78,44 @@ function candidatesOf(entries: readonly JournalEntry[]): Map<AttemptId, Candidat
   return candidates
 }
 
+/** Only if the two cannot both have committed: a vote that may have been part of a fast commit must stand. */
 function rulesOut(certified: Candidate, voted: Candidate, all: readonly Candidate[]): boolean {
   // A vote that came later took the certified one into account.
-  if (voted.position > certified.position) return false
+  if (voted.position > certified.position || certified.context?.committed.includes(voted.id)) return false
   if (shareMarker(certified, voted)) return true
   const [earlier, later] = certified.id < voted.id ? [certified, voted] : [voted, certified]
-  const between = all.filter(({ id }) => id > earlier.id && id < later.id)
   return earlier.effects.writes.some(([key, operation]) => {
-    const overwrites = between.flatMap(({ effects }) => effects.writes.filter(([other]) => other === key))
-    if (earlier === certified) return hasRead(voted.effects, key) && overwrites.every(([, other]) => other === 'add')
-    // Only the version of a plain read shows whether the certified one saw this write.
-    const version = certified.effects.reads.find(([other]) => other === key)?.[1]
-    if (version === undefined || operation === 'add' || overwrites.length > 0) return false
-    return version !== (operation === 'put' ? versionOf(voted.id, voted.digest) : '')
+    const writers = all
+      .filter((one) => one.id < later.id && operationOn(one, key))
+      .sort((a, b) => (a.id < b.id ? -1 : 1))
+    const [below, between] = [writers.filter(({ id }) => id < earlier.id), writers.filter(({ id }) => id > earlier.id)]
+    const sealed = certified.context?.sealed.find(([other]) => other === key)?.[1]
+    const read = versionRead(later, key)
+    if (earlier === voted) {
+      // Only a plain read shows what the certified one saw. A version that is not known here may be a later write's.
+      if (read === undefined || operation === 'add' || between.length > 0 || read === versionAfter(voted, key))
+        return false
+      const older = [sealed ?? read, '', versionRead(voted, key), ...below.map((one) => versionAfter(one, key))]
+      return older.includes(read)
+    }
+    if (!hasRead(voted.effects, key) || between.some((one) => operationOn(one, key) !== 'add')) return false
+    if (operation !== 'delete') return true
+    // To miss the delete of a row that was absent anyway is to miss nothing.
+    const last = below.findLast(({ position }) => position < voted.position)
+    return (last ? versionAfter(last, key) : sealed) !== '' && read !== ''
   })
+}
+
+function operationOn({ effects }: Candidate, key: string): Write[1] | undefined {
+  return effects.writes.find(([other]) => other === key)?.[1]
+}
+
+function versionRead({ effects }: Candidate, key: string): string | undefined {
+  return effects.reads.find(([other]) => other === key)?.[1]
+}
+
+function versionAfter(writer: Candidate, key: string): string {
+  return operationOn(writer, key) === 'delete' ? '' : versionOf(writer.id, writer.digest)
 }
 
 function shareMarker(a: Candidate, b: Candidate): boolean {

@@ -18,7 +18,7 @@ import {
 import { KEYS } from './layout.js'
 import { prefixRange, type Storage } from './storage.js'
 
-const { hash32, list, mapped, nullable, record, tuple, union } = codec
+const { hash32, list, mapped, nullable, record, text, tuple, union } = codec
 
 function statementOf<Type extends Statement['type']>(...types: Type[]): Codec<StatementOf<Type>> {
   return mapped(
@@ -43,6 +43,8 @@ const entryCodec = union({
   logged: { attempt: attemptIdCodec, entry: statementOf('logged'), votes: votesCodec },
   /** A decision that went against this replica's vote, or without it. Its later votes rest on it. */
   overruled: { attempt: attemptIdCodec, certificate: certificateCodec, prepared: nullable(preparedCodec) },
+  /** Around an overruling commit: the sealed versions of the keys that it shares, and which of their writers committed. */
+  context: { attempt: attemptIdCodec, sealed: list(tuple(text(), text(43))), committed: list(attemptIdCodec) },
 })
 export type JournalEntry = Infer<typeof entryCodec>
 export const segmentCodec = list(entryCodec)

@@ -11,6 +11,7 @@ import {
   type Transaction,
   type Vote,
 } from '@psephos/core'
+import type { Usage } from '../admission/room.js'
 import type { Link } from '../host.js'
 import type { Logged } from '../recovery/decision-log.js'
 import type { Parts } from '../replica/parts.js'
@@ -50,12 +51,16 @@ export class AttemptRecord {
   preparedAtUs = 0
   logged: Logged | undefined
   certificate: Certificate | undefined
-  /** The member on whose word alone it is kept. */
-  sponsor: Hex | undefined
+  /** While it has keys reserved: gives them up. */
+  unreserve: (() => void) | undefined
   /** What it counts for against the cap on memory. */
   length = 0
 
-  constructor(readonly id: AttemptId) {
+  constructor(
+    readonly id: AttemptId,
+    /** Whose room it takes. */
+    public usage: Usage,
+  ) {
     this.timeUs = timeOf(id)
   }
 
@@ -65,7 +70,13 @@ export class AttemptRecord {
     return { attempt: this.contents!.attempt, effects: this.executed!.effects, certificate: this.certificate }
   }
 
+  endReservation(): void {
+    this.unreserve?.()
+    this.unreserve = undefined
+  }
+
   endTask(): void {
+    this.endReservation()
     if (this.task) this.task.ended = true
     this.heldOn ??= this.task?.heldOn
     this.task = undefined
@@ -76,20 +87,11 @@ export class AttemptRecord {
 export class Attempts {
   readonly #byId = new Map<AttemptId, AttemptRecord>()
   readonly #byWindow = new Map<number, Set<AttemptRecord>>()
-  readonly #sponsored = new Map<Hex, number>()
-  #sponsoredInAll = 0
-  #length = 0
 
   constructor(private readonly parts: Parts) {}
 
   get size(): number {
     return this.#byId.size
-  }
-
-  /** From 0 to 1, by whichever cap is nearer. */
-  get fullness(): number {
-    const { unsealedAttempts, unsealedLength } = this.parts.capacity
-    return Math.max((this.size - this.#sponsoredInAll) / unsealedAttempts, this.#length / unsealedLength)
   }
 
   /** At or below the seal a replica has forgotten what it said, and so says nothing more. */
@@ -101,10 +103,11 @@ export class Attempts {
     return this.#byId.get(id)
   }
 
-  ensure(id: AttemptId): AttemptRecord {
+  ensure(id: AttemptId, usage: Usage): AttemptRecord {
     let record = this.#byId.get(id)
     if (record) return record
-    this.#byId.set(id, (record = new AttemptRecord(id)))
+    this.#byId.set(id, (record = new AttemptRecord(id, usage)))
+    usage.add(1, 0)
     const windowUs = this.#windowOf(record)
     const window = this.#byWindow.get(windowUs)
     if (window) window.add(record)
@@ -112,17 +115,11 @@ export class Attempts {
     return record
   }
 
-  /**
-   * For an id that only `member` vouches for. Each member has an allowance of its own, so one that makes ids up can
-   * neither fill the memory nor crowd clients out.
-   */
-  ensureFor(member: Hex, id: AttemptId): AttemptRecord | undefined {
+  /** For an attempt that a message names. Undefined if it is new, and the sender has no room left. */
+  ensureFor(sender: Hex | undefined, id: AttemptId): AttemptRecord | undefined {
     const known = this.#byId.get(id)
-    if (known || (this.#sponsored.get(member) ?? 0) >= 2 * this.parts.capacity.unsealedAttempts) return known
-    const record = this.ensure(id)
-    record.sponsor = member
-    this.#countSponsored(member, 1)
-    return record
+    const usage = known ? undefined : this.parts.room.forSender(sender)
+    return usage ? this.ensure(id, usage) : known
   }
 
   /** The prepared or committed attempts of a transaction, latest first. */
@@ -139,9 +136,15 @@ export class Attempts {
     return [...(this.#byWindow.get(windowUs) ?? [])]
   }
 
+  move(record: AttemptRecord, usage: Usage): void {
+    record.usage.add(-1, -record.length)
+    record.usage = usage
+    usage.add(1, record.length)
+  }
+
   charge(record: AttemptRecord, length: number): void {
     record.length += length
-    this.#length += length
+    record.usage.add(0, length)
   }
 
   /** Puts its executed writes, and its marker, in the tail. */
@@ -164,18 +167,12 @@ export class Attempts {
     this.parts.conditions.end(record)
     record.endTask()
     this.unprepare(record)
-    this.#length -= record.length
-    if (record.sponsor) this.#countSponsored(record.sponsor, -1)
+    record.usage.add(-1, -record.length)
     this.#byId.delete(record.id)
     const windowUs = this.#windowOf(record)
     const window = this.#byWindow.get(windowUs)!
     window.delete(record)
     if (window.size === 0) this.#byWindow.delete(windowUs)
-  }
-
-  #countSponsored(member: Hex, change: number): void {
-    this.#sponsored.set(member, (this.#sponsored.get(member) ?? 0) + change)
-    this.#sponsoredInAll += change
   }
 
   #windowOf({ timeUs }: AttemptRecord): number {

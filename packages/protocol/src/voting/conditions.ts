@@ -44,7 +44,13 @@ export class Conditions {
     const { attempts, scheduler, clock, timing, committee, time, key } = this.parts
     const { certificate, executed } = attempts.get(id)!
     // To pass an attempt that is already held would abort it.
-    if (certificate || executed!.effects.rule || scheduler.holdsAttempt(id) || this.#pending.size >= MAX_PENDING)
+    if (
+      certificate ||
+      !executed ||
+      executed.effects.rule ||
+      scheduler.holdsAttempt(id) ||
+      this.#pending.size >= MAX_PENDING
+    )
       return false
     const nowUs = clock.monotonicUs()
     const [oldest] = this.#pending.keys()

@@ -10,11 +10,13 @@ import {
   type AttemptId,
   type Certificate,
   type Equivocation,
+  type Hex,
   type Vote,
 } from '@psephos/core'
 import type { Link } from '../host.js'
 import { isRejection } from '../recovery/finisher.js'
 import type { Parts } from '../replica/parts.js'
+import { contextOf } from '../storage/adoption.js'
 import type { Prepared } from '../storage/journal.js'
 import type { MessageOf } from '../wire/messages.js'
 import type { AttemptRecord } from './attempts.js'
@@ -27,7 +29,7 @@ export class Decisions {
 
   constructor(private readonly parts: Parts) {}
 
-  learn(certificate: Certificate): void {
+  learn(sender: Hex | undefined, certificate: Certificate): void {
     const { attempts, committee, verifier, counters } = this.parts
     const { attempt: id, digest } = certificate
     const known = attempts.get(id)
@@ -36,7 +38,8 @@ export class Decisions {
     if (!known && this.parts.readiness.isBehind) return
     if (!isCertificateValid(certificate, committee, verifier)) return
 
-    const record = known ?? attempts.ensure(id)
+    const record = attempts.ensureFor(sender, id)
+    if (!record) return
     record.certificate = certificate
     record.signedVote = undefined
 
@@ -62,6 +65,7 @@ export class Decisions {
     const writer = record.writer ?? attempts.prepare(record)
     writer.committed = true
     this.#missing.delete(record)
+    this.parts.priority.committed(record.contents!.transactionId)
     scheduler.release(record.id)
     replies.tellWaiting(record)
     this.parts.emit({ type: 'decided', record })
@@ -145,7 +149,9 @@ export class Decisions {
 
   /** Peers would tell it again after a restart. But members that adopt this disk may have no one left to ask. */
   #overrule({ id, certificate, length }: AttemptRecord, prepared: Prepared | null): void {
-    this.parts.journal.append({ type: 'overruled', attempt: id, certificate: certificate!, prepared }, length)
+    const { journal, tail } = this.parts
+    journal.append({ type: 'overruled', attempt: id, certificate: certificate!, prepared }, length)
+    if (prepared) journal.append(contextOf(id, prepared.effects, tail))
   }
 
   /** A member whose digest differs from ours may lack commits that we read from. With them, the retry can agree. */

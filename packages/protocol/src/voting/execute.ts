@@ -9,7 +9,7 @@ import {
   type Committee,
   type Effects,
 } from '@psephos/core'
-import { Inadmissible, type Execution, type Executor, type Opinion } from '../execution/executor.js'
+import { Inadmissible, type Execution, type Executor, type Opinion, type Standing } from '../execution/executor.js'
 import type { Parts } from '../replica/parts.js'
 import type { Task } from '../state/scheduler.js'
 import { View, type Assumptions } from '../state/view.js'
@@ -49,7 +49,7 @@ export function execute(
   { attempt, transactionId }: NonNullable<AttemptRecord['contents']>,
   view: View,
   sealedUs: number,
-): Objection | { executed: Executed; execution: Execution } {
+): Objection | { executed: Executed; execution: Execution; caller: Standing } {
   const { intent } = attempt
   if (view.guard(markerKey(transactionId), intent.earliestUs <= sealedUs))
     return { reason: 'duplicate', detail: transactionId }
@@ -67,15 +67,15 @@ export function execute(
   const { reads, ranges } = view.basis()
   const effects = { caller: caller.id, reads, ranges, writes: view.writes(), events, outcome, rule }
   checkSize(effects)
-  return { executed: withDigest(id, effects), execution }
+  return { executed: withDigest(id, effects), execution, caller }
 }
 
 /**
- * Executes an attempt, checks its writes and asks the policy, changing nothing (docs/protocol.md, "Voting").
+ * Executes an attempt, asks the policy and checks its writes, changing nothing (docs/protocol.md, "Voting").
  * @throws Suspension
  */
 export function judge(parts: Parts, record: AttemptRecord, { prefetches }: Task, assumptions: Assumptions): Verdict {
-  const { tail, executor, committee, marks, conditions, archive } = parts
+  const { tail, executor, committee, marks, conditions, priority, archive } = parts
   const { transactionId } = record.contents!
   const view = new View(tail, record.id, prefetches, true, assumptions)
   const marker = markerKey(transactionId)
@@ -83,21 +83,22 @@ export function judge(parts: Parts, record: AttemptRecord, { prefetches }: Task,
     if (isEpochOver(parts, view)) return abort({ reason: 'epoch' })
     const run = execute(executor, committee, record.id, record.contents!, view, archive.sealed.throughUs)
     if ('reason' in run) return abort(run)
-    const { executed, execution } = run
+    const { executed, execution, caller } = run
     const { effects } = executed
 
-    // It never waits for a higher timestamp, so a write that a later reader has missed can only abort.
-    const isOvertaken = (key: string): boolean =>
-      marks.isReadSince(key, record.timeUs) || conditions.isReadAfter(key, record.id)
-    const overtaken = effects.writes.find(([key]) => isOvertaken(key))
-    if (overtaken || isOvertaken(marker)) return abort({ reason: 'conflict', path: overtaken?.[0] }, executed)
-
+    // The policy comes first, so that only writes which it approves can earn a reservation.
     const opinion: Opinion =
       effects.outcome.type === 'failed'
         ? { verdict: 'approve' }
         : execution.opinion(new View(tail, record.id, prefetches, false, assumptions))
     if (opinion.verdict === 'pending') return { type: 'pending', onAnswer: (resume) => opinion.onAnswer(resume) }
     if (opinion.verdict === 'reject') return abort({ reason: 'policy', detail: opinion.reason }, executed)
+
+    // It never waits for a higher timestamp, so a write that a later reader has missed can only abort.
+    const isOvertaken = (key: string): boolean =>
+      marks.isReadSince(key, record.timeUs) || conditions.isReadAfter(key, record.id)
+    const overtaken = effects.writes.find(([key]) => isOvertaken(key) || priority.isBarred(caller, key, transactionId))
+    if (overtaken || isOvertaken(marker)) return abort({ reason: 'conflict', path: overtaken?.[0] }, executed)
     return { type: 'commit', executed, view }
   } catch (thrown) {
     if (!(thrown instanceof Inadmissible)) throw thrown

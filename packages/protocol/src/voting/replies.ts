@@ -52,12 +52,14 @@ export class Replies {
     }
   }
 
-  /** A reason can tell of an attempt's contents, which a client that is only helping never sees. */
+  /** A reason or a rule can tell of an attempt's contents, which a client that is only helping never sees. */
   maySee(link: Link, role: Role, votes: readonly Vote[]): boolean {
     return (
       role === 'driver' ||
       this.parts.isMember(link) ||
-      votes.every(({ statement }) => statement.type === 'commit' || statement.detail + statement.path === '')
+      votes.every(({ statement }) =>
+        statement.type === 'commit' ? !statement.rule : statement.detail + statement.path === '',
+      )
     )
   }
 

@@ -11,8 +11,8 @@ export function restore(parts: Parts, entries: readonly JournalEntry[]): void {
   const conditional = new Map<AttemptRecord, readonly Condition[]>()
   voter.forgottenMarksUs = promises.current.leaseUs
   for (const entry of entries) {
-    if (attempts.isSealed(entry.attempt)) continue
-    const record = attempts.ensure(entry.attempt)
+    if (attempts.isSealed(entry.attempt) || entry.type === 'context') continue
+    const record = attempts.ensure(entry.attempt, parts.room.own)
     if (entry.type === 'logged') {
       decisionLog.restore(record, entry.entry, entry.votes)
       continue
@@ -25,6 +25,7 @@ export function restore(parts: Parts, entries: readonly JournalEntry[]): void {
     if (entry.type === 'overruled') record.certificate = entry.certificate
     if (entry.type === 'withdrawn' || !entry.prepared) continue
     const { contents, effects } = entry.prepared
+    attempts.move(record, parts.room.callers)
     record.contents = { attempt: contents, transactionId: transactionIdOf(verifier.network, contents) }
     record.executed = withDigest(record.id, effects)
     attempts.prepare(record).committed = entry.type === 'overruled'

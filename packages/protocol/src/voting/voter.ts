@@ -3,27 +3,30 @@ import {
   callsLength,
   checkAttempt,
   effectsLength,
+  HIDDEN_KEY,
   idOf,
+  isOverseer,
   LIMITS,
+  mayReadRow,
+  own,
+  parseStateKey,
   timeOf,
   type Attempt,
   type AttemptId,
   type StatementOf,
 } from '@psephos/core'
-import { encodeExcess } from '../admission/quota.js'
+import { encodeExcess, isGovernor } from '../admission/quota.js'
 import type { Link } from '../host.js'
 import type { Parts } from '../replica/parts.js'
 import type { Task } from '../state/scheduler.js'
 import { Suspension } from '../state/suspension.js'
 import type { Writer } from '../state/tail.js'
-import type { View } from '../state/view.js'
+import { View } from '../state/view.js'
 import type { AttemptRecord, Role } from './attempts.js'
 import type { Condition } from './conditions.js'
 import { judge, type Objection } from './execute.js'
 
 const RETRY_AFTER_MS = 100
-/** What a member forwards is under no quota, so it may fill only this much of a replica. Closing answers the rest. */
-const HELPERS_FULLNESS = 1 / 2
 
 /** Admits attempts and casts this replica's one vote on each (docs/protocol.md, "Voting"). */
 export class Voter {
@@ -34,7 +37,7 @@ export class Voter {
   constructor(private readonly parts: Parts) {}
 
   admit(link: Link, attempt: Attempt, role: Role): void {
-    const { attempts, readiness, replies, committee, verifier, timing, refuse } = this.parts
+    const { attempts, room, readiness, replies, committee, verifier, timing, refuse } = this.parts
     const id = idOf(attempt)
     const { calls, deadlineUs } = attempt.intent
     const length = callsLength(calls)
@@ -57,8 +60,6 @@ export class Voter {
     if (known && this.#isUnderWay(known)) return replies.await(known, link, role)
     const { obstacle } = readiness
     if (obstacle) return refuse(link, id, 'not-ready', obstacle, RETRY_AFTER_MS)
-    if (attempts.fullness >= (role === 'helper' ? HELPERS_FULLNESS : 1))
-      return refuse(link, id, 'overloaded', 'sealing is behind', RETRY_AFTER_MS)
     const earlyUs = attempt.timeUs - this.parts.time.nowUs()! - timing.aheadMs * 1000
     if (earlyUs > 0) return refuse(link, id, 'ahead', "the timestamp is ahead of this node's time", earlyUs / 1000)
 
@@ -70,24 +71,29 @@ export class Voter {
       key: intent.caller,
       timeUs,
       length,
-      fullness: attempts.fullness,
+      fullness: room.fullness,
     } as const
     const admission = role === 'driver' ? this.parts.gate.admit(request) : this.parts.gate.forwarded(link, length)
     if (admission.type === 'refuse') return refuse(link, id, admission.why, admission.detail, admission.retryAfterMs)
+    const usage = role === 'driver' ? room.forCaller(admission.account?.member) : room.forForwarded(link.remoteKey!)
+    if (!usage) return refuse(link, id, 'overloaded', 'sealing is behind', RETRY_AFTER_MS)
 
-    const record = attempts.ensure(id)
+    const record = attempts.ensure(id, usage)
+    attempts.move(record, usage)
     record.contents = { attempt, transactionId }
     attempts.charge(record, length)
     replies.await(record, link, role)
     if (admission.type === 'object')
       return this.#abort(record, { reason: 'rate', detail: encodeExcess(admission.excess) })
     const task = this.#newTask(record)
-    const { scheduler, clock, gate } = this.parts
+    const { scheduler, clock, gate, priority } = this.parts
+    record.unreserve = priority.reserve(record)
+    if (admission.caller && isGovernor(admission.caller)) priority.guard(record, admission.caller)
     const earlyMs = earlyUs / 1000 + timing.aheadMs
     task.run = gate.metered(admission.account, earlyMs * 1000, task.run, () => this.abortLate(record))
     // Under contention it waits for its timestamp, so that attempts from different drivers run in one order everywhere.
-    // No driver runs further ahead than it waits for an answer: past that, it is this clock that is behind.
-    if (earlyMs > 0 && earlyMs <= 2 * timing.takeoverMs && clock.monotonicUs() < this.#contendedUntilUs)
+    // It then leaves no mark in the future either, which a writer could not get past.
+    if (earlyMs > 0 && clock.monotonicUs() < this.#contendedUntilUs)
       scheduler.addEarly(task, (run) => clock.after(earlyMs, run))
     else scheduler.add(task)
   }
@@ -166,12 +172,14 @@ export class Voter {
     if (verdict.type === 'pending') return verdict.onAnswer(() => this.parts.later(() => scheduler.add(task)))
     record.executed = verdict.executed
     if (verdict.executed) attempts.charge(record, effectsLength(verdict.executed.effects))
+    if (isConflict) this.parts.priority.overtaken(record.contents!.transactionId, verdict.executed!.effects.writes)
     if (verdict.type === 'abort') this.#abort(record, verdict.objection)
     else this.#prepare(record, verdict.view, [...assumed.keys()])
   }
 
   #prepare(record: AttemptRecord, view: View, assumed: Writer[]): void {
     const { attempts, journal, marks, counters } = this.parts
+    record.endTask()
     attempts.prepare(record)
     const attempt = record.id
     const prepared = { contents: record.contents!.attempt, effects: record.executed!.effects }
@@ -182,7 +190,6 @@ export class Voter {
       return this.#cast(record, vote)
     }
     counters.conditionalVotes++
-    record.endTask()
     const conditions = assumed.map(({ id }): Condition => [id, attempts.get(id)!.executed!.digest])
     journal.append({ type: 'conditional', attempt, prepared, conditions }, record.length)
     this.parts.conditions.add(record, conditions, view)
@@ -190,10 +197,22 @@ export class Voter {
 
   #abort(record: AttemptRecord, { reason, detail = '', path = '' }: Objection): void {
     detail = detail.slice(0, LIMITS.reasonLength)
-    path = path.slice(0, LIMITS.keyLength)
+    const isStateKey = path !== '' && (reason === 'conflict' || reason === 'late')
+    path = isStateKey && !this.#mayCallerRead(record, path) ? HIDDEN_KEY : path.slice(0, LIMITS.keyLength)
     const vote = { type: 'abort', attempt: record.id, reason, detail, path } as const
     this.parts.journal.append({ type: 'vote', attempt: record.id, vote, prepared: null })
     this.#cast(record, vote)
+  }
+
+  /** A vote goes to the caller, and into certificates. The key that a call touched can give away what it read. */
+  #mayCallerRead({ contents }: AttemptRecord, key: string): boolean {
+    const { executor, tail, committee } = this.parts
+    const present = new View(tail, '~', [], false)
+    const caller = executor.standing(contents!.attempt.intent.caller, present, committee)
+    const [contract = '', name = ''] = key.split('/', 2)
+    const table = key.startsWith('!') ? undefined : own(executor.manifest(contract, present)?.tables ?? {}, name)
+    if (!caller || !table) return caller !== undefined && isOverseer(caller)
+    return mayReadRow(caller, table, table.read === 'owner' ? parseStateKey(key)?.key : undefined)
   }
 
   #cast(record: AttemptRecord, vote: StatementOf<'commit' | 'abort'>): void {

@@ -1,4 +1,4 @@
-import { LIMITS } from '@psephos/core'
+import { HIDDEN_KEY, LIMITS } from '@psephos/core'
 import { encodeValue, parseStateKey } from '@psephos/core/values'
 import type { MessageOf } from '@psephos/protocol'
 import { PsephosError, type ErrorCode, type ErrorDetails } from '../error.js'
@@ -58,8 +58,8 @@ export function rejected(reasons: Record<string, string>, details: ErrorDetails)
 }
 
 export function dropped(id: string, stateKey?: string): PsephosError {
-  const row = rowNamed(stateKey)
-  const why = row ? `others kept using ${row} until its deadline` : 'its deadline passed'
+  const row = stateKey === HIDDEN_KEY ? undefined : rowNamed(stateKey)
+  const why = stateKey ? `others kept using ${row ?? 'one of its rows'} until its deadline` : 'its deadline passed'
   const message = `the transaction did not commit, and never will: ${why}. Try again, with a longer timeoutMs`
   return new PsephosError('DROPPED', message, { id, contendedKey: row })
 }
