@@ -60,11 +60,13 @@ export class LiveSettings {
   /** Changes take their turn, so that the file ends as the executor does. */
   set({ policy, settings, inAdvance }: SettingsChange): Promise<void> {
     const saved = this.#saved.then(async () => {
-      await withCommitted(this.replica, (state) => this.executor.setSettings(policy, settings, state, inAdvance))
-      this.current = { ...this.current, [policy]: settings }
-      await writeSettings(this.dir, this.current).catch(({ message }: Error) => {
-        throw new NodeError('INVALID_FOLDER', `the settings were not saved, and will not outlast a restart: ${message}`)
+      await withCommitted(this.replica, (state) => this.executor.checkSettings(policy, settings, state, inAdvance))
+      const next = { ...this.current, [policy]: settings }
+      await writeSettings(this.dir, next).catch(({ message }: Error) => {
+        throw new NodeError('INVALID_FOLDER', `the settings could not be saved, and are as they were: ${message}`)
       })
+      this.current = next
+      await withCommitted(this.replica, (state) => this.executor.setSettings(policy, settings, state, inAdvance))
     })
     this.#saved = saved.catch(() => {})
     return saved

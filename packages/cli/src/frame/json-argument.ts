@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises'
 import { buffer } from 'node:stream/consumers'
+import { InvalidValue, parseExactJson } from '@psephos/core/values'
 import { UsageError } from './command.js'
 
 export const JSON_SOURCES = '@FILE; or - for standard input'
@@ -16,12 +17,13 @@ async function textOf(given: string, source: string): Promise<string> {
 }
 
 /** JSON that is typed on the command line, or named there as `@FILE` or `-`. */
-export async function readJsonArgument(given: string, reviver?: Parameters<JSON['parse']>[1]): Promise<unknown> {
+export async function readJsonArgument(given: string): Promise<unknown> {
   const source = given === '-' ? 'standard input' : given[0] === '@' ? given.slice(1) : undefined
   const text = source === undefined ? given : await textOf(given, source)
   try {
-    return JSON.parse(text, reviver)
+    return parseExactJson(text)
   } catch (error) {
+    if (error instanceof InvalidValue) throw new UsageError(source ? `${source}: ${error.message}` : error.message)
     if (!(error instanceof SyntaxError)) throw error
     if (source) throw new UsageError(`${source} is not JSON: ${error.message}`)
     const advice = `quote it for your shell, as in '{"to":"bob@member-2"}', or name a file as @FILE`

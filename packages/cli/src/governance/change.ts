@@ -31,6 +31,15 @@ export async function follow<Result>(
   return { decision: { state: 'enacted', id, result }, lines: done(result) }
 }
 
+/** Waits for new indexes. The change has been made by then, so nothing here may report it as failed. */
+export async function awaitIndexes(ledger: Ledger, output: Output): Promise<void> {
+  await ledger.contracts
+    .backfill()
+    .catch(({ message }: Error) =>
+      output.note(`An index is not complete yet, and the nodes will go on with it: ${message}`),
+    )
+}
+
 interface ChangeDefinition<Options, Args extends unknown[], Result> {
   example: string
   configure(command: Command): Command

@@ -1,4 +1,6 @@
 export * from './access.js'
+export * from './bounds.js'
+export * from './exact.js'
 export * from './keys.js'
 export * from './manifest.js'
 export * from './plain.js'

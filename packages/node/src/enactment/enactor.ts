@@ -1,6 +1,6 @@
 import { hashHex, stateKeyOf, type Transaction } from '@psephos/core'
 import { KEYS, prefixRange, View, type Cancel, type Clock, type Logger, type Replica } from '@psephos/protocol'
-import { hasRetiredVersion } from '@psephos/sandbox'
+import { hasRetiredVersion, hasUnfinishedIndexes, RECORDS } from '@psephos/sandbox'
 import type { Ledger, PsephosError } from '@psephos/sdk'
 
 /** How long each node leaves a proposal to the one before it. */
@@ -23,7 +23,8 @@ export interface EnactorOptions {
 
 /**
  * Sends the transaction that enacts each approved proposal. Nodes take turns, so as a rule only one sends it; that it
- * takes effect once is up to the proposal's own state.
+ * takes effect once is up to the proposal's own state. They fill new indexes in the same way, with the state key of the
+ * contract's record in place of a proposal's id.
  */
 export class Enactor {
   /** By proposal: the timer for its next try, or nothing while a try is under way. */
@@ -42,6 +43,9 @@ export class Enactor {
     replica.parts.storage.scan(prefixRange(KEYS.state(READY)), (rows) => {
       for (const [key] of rows) this.#track(key.slice(KEYS.state(READY).length))
     })
+    replica.parts.storage.scan(prefixRange(KEYS.state(RECORDS)), (rows) => {
+      for (const [key] of rows) this.#track(key.slice(KEYS.state('').length))
+    })
     this.#track(UPGRADE)
   }
 
@@ -53,22 +57,34 @@ export class Enactor {
   }
 
   #notice(transaction: Transaction | undefined): void {
-    for (const [key] of transaction?.effects.writes ?? [])
+    for (const [key] of transaction?.effects.writes ?? []) {
       if (key.startsWith(READY)) this.#track(key.slice(READY.length))
+      else if (key.startsWith(RECORDS)) {
+        // Whoever has taken a step keeps the turn.
+        this.#cancel(key)
+        this.#track(key)
+      }
+    }
   }
 
   #isReady(id: string): boolean {
     const state = new View(this.options.replica.parts.tail, '~', [], false)
+    if (id.startsWith(RECORDS)) return hasUnfinishedIndexes(state.get(id)!)
     return id === UPGRADE ? hasRetiredVersion(state) : state.get(READY + id) !== undefined
   }
 
   #track(id: string): void {
     if (this.#isReady(id)) {
       if (!this.#due.has(id)) this.#schedule(id, 0)
-    } else if (this.#due.get(id)) {
-      this.#due.get(id)!()
-      this.#due.delete(id)
-    }
+    } else this.#cancel(id)
+  }
+
+  /** A try that is under way goes on. */
+  #cancel(id: string): void {
+    const cancel = this.#due.get(id)
+    if (!cancel) return
+    cancel()
+    this.#due.delete(id)
   }
 
   /** Each proposal has its own order of nodes. Those that this node cannot reach lose their turn. */
@@ -103,6 +119,7 @@ export class Enactor {
 
   /** True if members voted it down. This node then says so and tries no more: f + 1 such reports end the proposal. */
   async #enact(ledger: Ledger, id: string): Promise<boolean> {
+    if (id.startsWith(RECORDS)) return this.#backfill(ledger)
     if (id === UPGRADE) {
       const receipt = await ledger.contract('_ledger').upgrade({})
       this.options.log.info({ transaction: receipt.id }, "moved the ledger to this release's execution version")
@@ -118,6 +135,22 @@ export class Enactor {
       const objections = Object.entries(reasons).map(([member, reason]) => `${member}: ${reason}`)
       const reason = `members voted against it (${objections.join('; ')})`.slice(0, REASON_LENGTH).toWellFormed()
       await ledger.contract('_proposals').reportRefusal({ id, reason })
+      return true
+    }
+  }
+
+  /** True if a row holds an index up. Trying again is of no use until someone has mended it, and taken a step. */
+  async #backfill(ledger: Ledger): Promise<boolean> {
+    try {
+      await ledger.contracts.backfill()
+      return false
+    } catch (error) {
+      const { code, message: problem } = error as PsephosError
+      if (code !== 'CONTRACT_FAILED') throw error
+      this.options.log.warn(
+        { code: 'INDEX_BLOCKED', problem },
+        'INDEX_BLOCKED: mend the row, then call _ledger.backfill',
+      )
       return true
     }
   }

@@ -1,4 +1,5 @@
-import { checkShape, readJsonFile, stamp, writeJsonFile } from '@psephos/sdk/files'
+import { InvalidValue, parseExactJson } from '@psephos/core'
+import { checkShape, FileError, readJsonFile, stamp, writeJsonFile } from '@psephos/sdk/files'
 import { addressSchema } from '@psephos/sdk/profile'
 import * as v from 'valibot'
 import { pathsOf } from './paths.js'
@@ -54,12 +55,13 @@ function variableOf(field: string): string {
 }
 
 /** A list is separated by commas, and a record is JSON. Text that is neither is left for the schema to refuse. */
-function fromText(type: string, text: string): unknown {
+function fromText(type: string, text: string, variable: string): unknown {
   if (type === 'array') return text.split(',').flatMap((item) => item.trim() || [])
   if (type !== 'number' && type !== 'record') return text
   try {
-    return JSON.parse(text)
-  } catch {
+    return parseExactJson(text)
+  } catch (error) {
+    if (error instanceof InvalidValue) throw new FileError(`${variable}: ${error.message}`)
     return text
   }
 }
@@ -70,7 +72,9 @@ export async function readConfig(dir: string, environment: NodeJS.ProcessEnv): P
   for (const [field, schema] of Object.entries(fields)) {
     const text = environment[variableOf(field)]
     if (text === undefined || text === '') continue
-    Object.assign(config, { [field]: checkShape(schema, fromText(schema.wrapped.type, text), variableOf(field)) })
+    Object.assign(config, {
+      [field]: checkShape(schema, fromText(schema.wrapped.type, text, variableOf(field)), variableOf(field)),
+    })
   }
   const paired = v.check<NodeConfig, string>(
     ({ tlsCertificate, tlsKey }) => (tlsCertificate === undefined) === (tlsKey === undefined),

@@ -1,5 +1,13 @@
 import type { Voter } from '@psephos/contract'
-import { InvalidValue, quote, type Committee, type Hex, type Manifest, type Outcome } from '@psephos/core'
+import {
+  fromPlainJson,
+  InvalidValue,
+  quote,
+  type Committee,
+  type Hex,
+  type Manifest,
+  type Outcome,
+} from '@psephos/core'
 import type { Execution, Executor, Request, Standing, StateReader, StateWriter } from '@psephos/protocol'
 import { createEngine, type Engine } from '../engine/index.js'
 import buildBuiltIns from './built-in/artifacts.prebuilt.js'
@@ -82,9 +90,15 @@ export class ContractExecutor implements Executor {
    * @throws InvalidValue, and then changes nothing
    */
   setSettings(policy: string, json: unknown, state: StateReader, inAdvance = false): void {
+    this.checkSettings(policy, json, state, inAdvance)
+    this.#settings.set(policy, json)
+  }
+
+  /** @throws InvalidValue if `setSettings` would */
+  checkSettings(policy: string, json: unknown, state: StateReader, inAdvance = false): void {
     const manifest = this.manifest(policy, state)
-    if (manifest?.kind === 'policy') return this.#settings.set(manifest, json)
-    if (inAdvance && !manifest) return this.#settings.setUnchecked(policy, json)
+    if (manifest?.kind === 'policy') return void fromPlainJson(manifest.settings, json)
+    if (inAdvance && !manifest) return
     const known = this.catalog.records(state).filter(({ kind }) => kind === 'policy')
     throw new InvalidValue(
       `no policy is named ${quote(policy)}; deployed are: ${listed(known.map(({ name }) => name))}`,

@@ -1,6 +1,7 @@
+export { hasUnfinishedIndexes } from './built-in/backfill.js'
 export { asArtifact, hashArtifact, type Artifact } from './code/artifact.js'
 export { buildContract, bundleArtifact, loadArtifact, type Built } from './code/build.js'
-export type { Catalog } from './code/catalog.js'
+export { RECORDS, type Catalog } from './code/catalog.js'
 export { createCatalog, createExecutor, type ContractExecutor, type ExecutorOptions } from './executor.js'
 export { EXECUTION_VERSIONS, executionVersionOf, hasRetiredVersion } from './execution-version.js'
 export { genesisState, type GenesisMember, type GenesisOptions, type GenesisUser } from './genesis.js'

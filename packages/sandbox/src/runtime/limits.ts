@@ -4,8 +4,10 @@ export const RUNTIME_LIMITS = {
   scanRows: 1000,
   /** What one transaction or query may read, as value text. */
   readLength: 32 * 1024 * 1024,
-  /** The rows that an upgrade can check against a changed schema. */
+  /** The rows that an upgrade can check against a changed schema or a new unique index. */
   checkedRows: 100_000,
+  /** The rows that an upgrade checks against a new index that is not unique. */
+  sampledRows: 20_000,
   /** The rows that one transaction adds to a new index. */
   backfillRows: 5000,
   /** Added to a transaction's fuel for each call after the first. */

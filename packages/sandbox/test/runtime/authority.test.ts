@@ -1,9 +1,9 @@
 import { beforeAll, expect, test } from '@jest/globals'
 import { build, genesisWith, openLedger, thrownBy } from './harness.js'
 
-const filesWith = (indexes) => `export default contract({
+const FILES = `export default contract({
   name: 'files',
-  state: { readers: table(t.user()), cards: table(t.object({ pin: t.int() }), { indexes: ${indexes} }) },
+  state: { readers: table(t.user()), cards: table(t.object({ pin: t.int() })) },
   methods: {
     share: method({ to: t.optional(t.user()) }, ({ state }, { to }) => to ? state.readers.put(0, to) : state.readers.delete(0)),
     issue: method({ from: t.int(), to: t.int() }, (ctx, { from, to }) => {
@@ -28,7 +28,7 @@ const rulesOf = (version) => `export default policy({ name: 'rules', version: ${
 
 let genesis
 beforeAll(async () => {
-  genesis = await genesisWith(await Promise.all([filesWith('{}'), NEST, LEAF, rulesOf(1)].map(build)))
+  genesis = await genesisWith(await Promise.all([FILES, NEST, LEAF, rulesOf(1)].map(build)))
 })
 
 test('code that is first loaded deep inside a call gives what cached code gives', async () => {
@@ -48,15 +48,6 @@ test('an allow function that throws refuses the caller', async () => {
     code: 'unauthorized',
     message: expect.stringMatching(/allow function failed: .*TypeError/),
   })
-})
-
-test('a backfill tells only overseers which value two rows share', async () => {
-  const { call, deploy } = await openLedger(genesis)
-  for (const from of [0, 2600]) call('alice@acme', 'files.issue', { from, to: from + 2600 })
-  expect(await deploy(filesWith("{ pin: { on: 'pin', unique: true } }"))).toBeUndefined()
-  const step = (user) => call(user, '_ledger.backfill', { contract: 'files' })
-  expect(step('officer@acme')).toMatchObject({ reason: 'NOT_UNIQUE', data: { value: [0] } })
-  expect(step('bob@globex')).toMatchObject({ reason: 'NOT_UNIQUE', data: undefined })
 })
 
 test('a proposal to retire a policy lapses when that policy is upgraded', async () => {

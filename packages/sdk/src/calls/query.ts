@@ -12,10 +12,16 @@ async function outcomeAt(caller: Caller, call: Call, wait: Wait, height: number)
   return caller.ask(SNAPSHOT, { height, call }, wait, { agreement: 'oneCorrect' })
 }
 
-export async function query(caller: Caller, call: Call, wait: Wait, at?: number): Promise<unknown> {
+export async function query(
+  caller: Caller,
+  call: Call,
+  wait: Wait,
+  at?: number,
+  agreement: 'commit' | 'oneCorrect' = 'commit',
+): Promise<unknown> {
   const outcome =
     at === undefined
-      ? decode(outcomeCodec, await caller.read('query', encode(callCodec, call), wait, { agreement: 'commit' }))
+      ? decode(outcomeCodec, await caller.read('query', encode(callCodec, call), wait, { agreement }))
       : await outcomeAt(caller, call, wait, at)
   if (outcome.type !== 'returned') throw errorOfOutcome(outcome)
   return decodeValue(outcome.results[0]!)

@@ -1,3 +1,4 @@
+import { InvalidValue, parseExactJson } from '@psephos/core/values'
 import * as v from 'valibot'
 import { PsephosError } from '../error.js'
 import { redactUrls } from '../redact.js'
@@ -43,8 +44,13 @@ export function checkShape<S extends v.GenericSchema>(schema: S, value: unknown,
 export function parseJsonFile<S extends v.GenericSchema>(schema: S, text: string, source: string): v.InferOutput<S> {
   let json: unknown
   try {
-    json = JSON.parse(text)
+    json = parseExactJson(text)
   } catch (error) {
+    if (error instanceof InvalidValue) {
+      throw new FileError(
+        `${source}: ${error.path || 'it'} has a number that would be rounded: put it in quotes, or shorten it`,
+      )
+    }
     // The parser's own message quotes the text, which may be a secret.
     const position = /at position \d+/.exec((error as Error).message)
     throw new FileError(`${source} is not JSON in UTF-8${position ? `: the fault is ${position[0]}` : ''}`)

@@ -1,11 +1,13 @@
 import { LEDGER } from '@psephos/core/values'
 import type { CallOptions, WaitOptions } from '../calls/types.js'
-import { invalidArgument, PsephosError } from '../error.js'
+import { hasCode, invalidArgument, PsephosError } from '../error.js'
 import type { LedgerAccess } from './access.js'
 import { decide, type Decision } from './decision.js'
 
 /** The most contracts that one listing holds. */
 const PAGE = 1000
+/** The first step to try after one that read too much. */
+const SHORTER_STEP_ROWS = 512
 
 /** What `psephos contract build` writes. */
 export interface Artifact {
@@ -77,11 +79,23 @@ export class Contracts {
     throw new PsephosError('NOT_FOUND', `no code with the hash ${code} has been uploaded`)
   }
 
-  /** Fills the indexes that an upgrade added to tables too large to index in the upgrade itself. */
+  /**
+   * Fills the indexes that upgrades added to tables too large to index at once, as the nodes do by themselves. If a row
+   * holds one up, it fills the rest and then throws.
+   */
   async backfill(options: WaitOptions = {}): Promise<void> {
-    for (const { name: contract, building } of await this.list(options)) {
-      let isComplete = building.length === 0
-      while (!isComplete) isComplete = (await this.#builtIn.backfill({ contract }, options)).result.complete
+    const building = (await this.list(options)).filter(({ building }) => building.length > 0)
+    const failures: unknown[] = []
+    for (const { name } of building) await this.#fill(name, options).catch((error: unknown) => failures.push(error))
+    if (failures.length > 0) throw failures[0]
+  }
+
+  async #fill(contract: string, options: WaitOptions, rows?: number): Promise<void> {
+    try {
+      while (!(await this.#builtIn.backfill({ contract, rows }, options)).result.complete);
+    } catch (error) {
+      if (!hasCode(error, 'LIMIT_EXCEEDED') || rows === 1) throw error
+      return this.#fill(contract, options, rows === undefined ? SHORTER_STEP_ROWS : rows / 8)
     }
   }
 }

@@ -4,6 +4,7 @@ import { query } from '../calls/query.js'
 import { encodeCall, faithfully } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
 import { invalidArgument } from '../error.js'
+import { manifestOf } from '../past/filters.js'
 import { fetchOptions, overlay, type Written } from './overlay.js'
 
 export interface TransactionTable<V = unknown, K = Key> {
@@ -104,8 +105,7 @@ export class Draft implements Transaction {
   }
 
   #manifestOf(name: string): Promise<Manifest> {
-    const call = encodeCall({ contract: LEDGER, method: 'manifest', args: { name } })
-    if (!this.#manifests.has(name)) this.#manifests.set(name, query(this.caller, call, this.wait) as Promise<Manifest>)
+    if (!this.#manifests.has(name)) this.#manifests.set(name, manifestOf(this.caller, name, this.wait))
     return this.#manifests.get(name)!
   }
 

@@ -5,6 +5,7 @@ import type { WaitOptions } from '../calls/types.js'
 import { checkHeight, checkName, checkOptions, faithfully } from '../calls/values.js'
 import type { Caller } from '../connection/caller.js'
 import { invalidArgument } from '../error.js'
+import { checkKey, manifestOf } from './filters.js'
 import { heightNow, requireSealed } from './head.js'
 import { changesOf, type Change } from './items.js'
 
@@ -35,12 +36,15 @@ export function history<Value>(
       await requireSealed(caller, given, caller.wait(options))
     }
     const until = given ?? (await heightNow(caller, caller.wait(options)))
+    let isEmpty = true
     for (let from: Position = { height, index: 0 }; from.height <= until;) {
       const question = { stateKey, from, until }
       const page = await caller.ask(HISTORY, question, caller.wait(options), { agreement: 'oneCorrect' })
       for (const entry of page.entries) yield* changesOf(caller.session.network, entry, -1) as Change<Value>[]
+      isEmpty &&= page.entries.length === 0
       from = page.next
     }
+    if (isEmpty) checkKey(await manifestOf(caller, contract, caller.wait(options)), table, key)
   }
   async function collect(): Promise<Change<Value>[]> {
     const all = []

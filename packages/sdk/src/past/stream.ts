@@ -3,6 +3,7 @@ import { checkHeight, checkName, checkOptions } from '../calls/values.js'
 import type { Caller } from '../connection/caller.js'
 import { hasCode, invalidArgument } from '../error.js'
 import { parseCursor, type Bookmark, type StreamKind } from './cursor.js'
+import { errorOfName, manifestOf } from './filters.js'
 import { heightBefore, heightNow, sealedThrough } from './head.js'
 import type { ItemsOf } from './items.js'
 
@@ -82,10 +83,17 @@ export function stream<Item>(
       if (isOver()) return
       if (from === 'now') start.height = (await patiently((wait) => heightBefore(caller, startUs, wait))) + 1
       const last = until === 'now' ? await patiently((wait) => heightNow(caller, wait)) : (until ?? Infinity)
+      const manifest =
+        contract !== null && name !== null && (await patiently((wait) => manifestOf(caller, contract, wait)))
+      let misnamed = manifest ? errorOfName(manifest, kind, name) : undefined
+      const present = misnamed ? Math.min(last, await patiently((wait) => heightNow(caller, wait))) : last
+      if (misnamed && start.height > present) throw misnamed
       for (let coming = start.height <= last ? fetchPage(start, last) : undefined; coming;) {
         const { entries, next }: FeedPage = await coming
         coming = next.height <= last ? fetchPage(next, last) : undefined
         coming?.catch(() => {})
+        if (entries.length > 0) misnamed = undefined
+        if (misnamed && next.height > present) throw misnamed
         for (const entry of entries) {
           if (entry.timeUs < startUs) continue
           const after = entry.height === start.height && entry.index === start.index ? start.item : -1

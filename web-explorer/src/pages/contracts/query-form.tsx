@@ -1,4 +1,4 @@
-import { fromPlainJson, type Descriptor, type Manifest } from '@psephos/core'
+import { fromPlainJson, InvalidValue, parseExactJson, within, type Descriptor, type Manifest } from '@psephos/core'
 import { useMutation } from '@tanstack/react-query'
 import { useState, type FormEvent } from 'react'
 import { query } from '../../node/ask.js'
@@ -17,9 +17,10 @@ function fromTyped(name: string, schema: Descriptor, typed: string): unknown {
   if (typed === '' && schema.type !== 'string') return undefined
   if (TEXTUAL.includes(type)) return type === 'string' ? typed : typed.trim()
   try {
-    return JSON.parse(typed)
-  } catch {
-    throw new Error(`The field ${name} takes ${typeOf(required(schema))}, written as JSON`)
+    return parseExactJson(typed)
+  } catch (error) {
+    if (error instanceof InvalidValue) throw within(name, error)
+    throw new Error(`The field ${name} takes ${typeOf(required(schema))}, written as JSON`, { cause: error })
   }
 }
 

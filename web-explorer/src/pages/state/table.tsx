@@ -1,10 +1,10 @@
 import { encodeValue, own, type Descriptor, type TableManifest } from '@psephos/core'
-import { keysFrom } from '@psephos/node/explorer-api'
+import { prefixFrom } from '@psephos/node/explorer-api'
 import type { FormEvent } from 'react'
 import { Link, useLocation } from 'wouter'
 import { useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
-import { Card, Loaded, Missing, Pager, Title, useParameter } from '../../widgets/page.js'
+import { Card, Loaded, Missing, Pager, Problem, Title, useParameter } from '../../widgets/page.js'
 import { Table } from '../../widgets/table.js'
 import { Text } from '../../widgets/text.js'
 import { KeyText, StoredValue } from '../../widgets/value.js'
@@ -14,18 +14,19 @@ interface Name {
   table: string
 }
 
-/** Typed text is a string, unless the table's keys are numbers or it is a tuple. */
-function prefixOf(typed: string, schema: Descriptor): string {
-  const { type } = schema.type === 'tuple' ? schema.items[0]! : schema
-  const wanted = type === 'int' ? 'number' : type
-  const keys = keysFrom(typed)
-  return encodeValue(keys.find((key) => Array.isArray(key) || typeof key === wanted) ?? typed.toWellFormed())
+/** The value text of the prefix, or why what was typed is none. */
+function prefixOf(typed: string, schema: Descriptor): { prefix?: string; problem?: Error } {
+  try {
+    return typed === '' ? {} : { prefix: encodeValue(prefixFrom(typed, schema)) }
+  } catch (error) {
+    return { problem: error as Error }
+  }
 }
 
 function Rows({ contract, table, manifest }: Name & { manifest: TableManifest }) {
   const [path, navigate] = useLocation()
   const typed = useParameter('prefix') ?? ''
-  const prefix = typed === '' ? undefined : prefixOf(typed, manifest.key)
+  const { prefix, problem } = prefixOf(typed, manifest.key)
   const read = useRead('table', { contract, table, prefix, after: useParameter('after') }, { everyMs: 3000 })
   function filter(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault()
@@ -49,31 +50,35 @@ function Rows({ contract, table, manifest }: Name & { manifest: TableManifest })
         A {manifest.kind} of <Link href={to.contract(contract)}>{contract}</Link>. Open a key for its history.
       </Title>
       <Card title="Rows" aside={form}>
-        <Loaded read={read}>
-          {({ rows, next }) => (
-            <>
-              <Table
-                stacked
-                rows={rows}
-                keyOf={({ key }) => key}
-                empty={prefix ? 'No key starts that way.' : 'It is empty.'}
-                columns={[
-                  {
-                    name: 'Key',
-                    look: 'lead',
-                    cell: ({ key }) => (
-                      <Link href={to.key(contract, table, key)}>
-                        <KeyText text={key} />
-                      </Link>
-                    ),
-                  },
-                  { name: 'Value', cell: ({ value }) => <StoredValue text={value} /> },
-                ]}
-              />
-              <Pager next={next} name="after" label="Next" />
-            </>
-          )}
-        </Loaded>
+        {problem ? (
+          <Problem error={problem} />
+        ) : (
+          <Loaded read={read}>
+            {({ rows, next }) => (
+              <>
+                <Table
+                  stacked
+                  rows={rows}
+                  keyOf={({ key }) => key}
+                  empty={prefix ? 'No key starts that way.' : 'It is empty.'}
+                  columns={[
+                    {
+                      name: 'Key',
+                      look: 'lead',
+                      cell: ({ key }) => (
+                        <Link href={to.key(contract, table, key)}>
+                          <KeyText text={key} />
+                        </Link>
+                      ),
+                    },
+                    { name: 'Value', cell: ({ value }) => <StoredValue text={value} /> },
+                  ]}
+                />
+                <Pager next={next} name="after" label="Next" />
+              </>
+            )}
+          </Loaded>
+        )}
       </Card>
     </>
   )

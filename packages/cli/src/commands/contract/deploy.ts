@@ -1,7 +1,7 @@
 import { defineCommand } from '../../frame/command.js'
 import { withLedger } from '../../frame/connection.js'
 import { buildAll, FILES_HELP } from '../../governance/artifacts.js'
-import { changeOptions, follow, type ChangeOptions } from '../../governance/change.js'
+import { awaitIndexes, changeOptions, follow, type ChangeOptions } from '../../governance/change.js'
 
 export default defineCommand<ChangeOptions, [files: string[]]>({
   example: 'psephos contract deploy contracts/*.ts --as officer-1',
@@ -14,7 +14,7 @@ export default defineCommand<ChangeOptions, [files: string[]]>({
       const { decision, lines } = await follow(ledger, output, options, asked, (deployed) =>
         deployed.map(({ name, version, code }) => `Deployed ${name}, version ${version}: ${code}`),
       )
-      if (decision.state === 'enacted') await ledger.contracts.backfill()
+      if (decision.state === 'enacted') await awaitIndexes(ledger, output)
       output.result(decision, lines)
     })
   },

@@ -1,16 +1,18 @@
 import type { Ledger, Proposal } from '@psephos/sdk'
 import { defineCommand } from '../../frame/command.js'
 import { connectionOptions, withLedger, type ConnectionOptions } from '../../frame/connection.js'
+import type { Output } from '../../frame/output.js'
+import { awaitIndexes } from '../../governance/change.js'
 import { describeProgress } from '../../governance/describe.js'
 
 const ENACTMENT_MS = 30_000
 
 /** The last approval waits for the nodes, so that a failure is seen by someone. */
-async function approve(ledger: Ledger, id: string, timeoutMs = ENACTMENT_MS): Promise<Proposal> {
+async function approve(ledger: Ledger, output: Output, id: string, timeoutMs = ENACTMENT_MS): Promise<Proposal> {
   const { state } = await ledger.proposals.approve(id)
   if (state !== 'approved') return ledger.proposals.get(id)
   const enacted = await ledger.proposals.wait(id, { timeoutMs })
-  if (enacted.calls.some(({ contract }) => contract === '_registry')) await ledger.contracts.backfill()
+  if (enacted.calls.some(({ contract }) => contract === '_registry')) await awaitIndexes(ledger, output)
   return enacted
 }
 
@@ -20,7 +22,7 @@ export default defineCommand<ConnectionOptions, [ids: string[]]>({
   run: (output, options, ids) =>
     withLedger(options, async (ledger) => {
       for (const id of ids) {
-        const { title, state, progress } = await approve(ledger, id, options.timeoutMs)
+        const { title, state, progress } = await approve(ledger, output, id, options.timeoutMs)
         output.result({ id, state, progress }, [
           `${title} is ${state}.`,
           ...(state === 'pending' ? progress.map(describeProgress) : []),

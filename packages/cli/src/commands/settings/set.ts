@@ -1,13 +1,7 @@
 import { findRunningNode, setSettingsOffline } from '@psephos/node'
-import { defineCommand, UsageError } from '../../frame/command.js'
+import { defineCommand } from '../../frame/command.js'
 import { JSON_SOURCES, readJsonArgument } from '../../frame/json-argument.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
-
-/** A number that JSON.parse would round is refused, for a limit must not change on its way in. */
-function refuseRounded(key: string, value: unknown): unknown {
-  if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value
-  throw new UsageError(`${key}: write a number this large in quotes`)
-}
 
 export default defineCommand<FolderOptions & { inAdvance?: boolean }, [policy: string, json: string]>({
   example: `psephos settings set token-rules '{"blocked":["carol@member-3"]}' --dir .psephos/member-2`,
@@ -18,7 +12,7 @@ export default defineCommand<FolderOptions & { inAdvance?: boolean }, [policy: s
       .addOption(dirOption())
       .option('--in-advance', 'accept a policy that is not deployed yet, so that the first vote on it has them'),
   async run(output, { dir, inAdvance }, policy, json) {
-    const settings = await readJsonArgument(json, refuseRounded)
+    const settings = await readJsonArgument(json)
     const node = await findRunningNode(dir)
     const change = { policy, settings, inAdvance }
     await (node ? node.setSettings(change) : setSettingsOffline(dir, change))

@@ -39,11 +39,11 @@ async function usersStarting(source: Source, prefix: string): Promise<Match[]> {
 function* byKey(source: Source, contracts: ContractRow[], typed: string): Generator<Match> {
   const state = source.present()
   for (const { name: contract, manifest } of contracts) {
-    for (const table of Object.keys(manifest.tables)) {
+    for (const [table, { key: schema }] of Object.entries(manifest.tables)) {
       const base = `${contract}/${table}/`
       const isNamed = typed.startsWith(base)
       if (isBuiltIn(contract) && !isNamed) continue
-      for (const key of keysFrom(isNamed ? typed.slice(base.length) : typed)) {
+      for (const key of keysFrom(isNamed ? typed.slice(base.length) : typed, schema)) {
         if (state.get(stateKeyOf(contract, table, key)) === undefined) continue
         yield { kind: 'key', contract, table, key: encodeValue(key) }
       }

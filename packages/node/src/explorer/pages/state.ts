@@ -1,4 +1,19 @@
-import { decodeKey, decodeValue, encodeKey, encodeValue, keyRangeOf, stateKeyOf, type Write } from '@psephos/core'
+import {
+  checkKeyBounds,
+  checkNumbers,
+  checkValue,
+  InvalidValue,
+  own,
+  within,
+  type Descriptor,
+  decodeKey,
+  decodeValue,
+  encodeKey,
+  encodeValue,
+  keyRangeOf,
+  stateKeyOf,
+  type Write,
+} from '@psephos/core'
 import { decodeHistoryRow, KEYS, type Place } from '@psephos/protocol'
 import { EXPLORER_LIMITS } from '../limits.js'
 import type { Change, KeyDetail, Page, StateRow } from '../shared/api.js'
@@ -35,14 +50,29 @@ export async function writeBefore(source: Source, key: string, place: Place): Pr
   return { value: earlier?.value, at: last === undefined ? undefined : { height: earlier!.height, index: last } }
 }
 
+function keySchemaOf(source: Source, contract: string, table: string): Descriptor {
+  const schema = own(source.options.executor.manifest(contract, source.present())?.tables ?? {}, table)?.key
+  if (schema) return schema
+  throw new InvalidValue(`no deployed contract has the table ${contract}.${table}`)
+}
+
+/** Value text from an address, which anyone may have typed. */
+function keyIn(text: string | undefined): unknown {
+  if (text === undefined) return undefined
+  const key = decodeValue(text)
+  checkNumbers(text)
+  return key
+}
+
 /** `prefix` and `after` are keys in value text. */
 export async function tablePage(
   source: Source,
   { contract, table, prefix, after }: { contract: string; table: string; prefix?: string; after?: string },
 ): Promise<Page<StateRow>> {
   const base = `${contract}/${table}/`
-  const bounds = { prefix: prefix === undefined ? undefined : decodeValue(prefix) }
-  const [from, to] = keyRangeOf(bounds, after === undefined ? undefined : encodeKey(decodeValue(after)), false)
+  const bounds = { prefix: keyIn(prefix), after: keyIn(after) }
+  checkKeyBounds(keySchemaOf(source, contract, table), bounds, false)
+  const [from, to] = keyRangeOf(bounds, after === undefined ? undefined : encodeKey(bounds.after), false)
   const range = { from: base + from, to: base + to, limit: pageRows + 1, reverse: false }
   const found = await source.run((state) => state.scan(range))
   const rows = found
@@ -57,10 +87,19 @@ export async function keyPage(
   { contract, table, key }: { contract: string; table: string; key: string },
   from: Place = { height: source.parts.archive.sealed.height, index: Infinity },
 ): Promise<KeyDetail> {
-  const stateKey = stateKeyOf(contract, table, decodeValue(key))
+  const stateKey = stateKeyOf(contract, table, keyIn(key))
   const value = source.present().get(stateKey) ?? null
   const rows: Change[] = []
   let block = await lastBlockOf(source, stateKey, from.height)
+  // A key that has a past may be from an earlier schema.
+  if (!block && value === null) {
+    const schema = keySchemaOf(source, contract, table)
+    try {
+      checkValue(schema, keyIn(key))
+    } catch (error) {
+      throw within('key', error)
+    }
+  }
   for (; block; block = await lastBlockOf(source, stateKey, block.height - 1)) {
     const { height } = block
     // The genesis, like the last block that was pruned, leaves a value and no transaction.

@@ -1,29 +1,16 @@
 /** Deploys and upgrades code. Who may do so is for the built-in contracts to say. */
 import { Entry } from '@psephos/contract/calls'
-import {
-  checkValue,
-  decodeKey,
-  decodeValue,
-  encodeValue,
-  InvalidValue,
-  isBuiltIn,
-  KEY_MAX,
-  own,
-  quote,
-  type Hex,
-  type Manifest,
-  type TableManifest,
-} from '@psephos/core'
+import { decodeValue, encodeValue, isBuiltIn, own, quote, type Hex, type Manifest } from '@psephos/core'
 import { runGuest } from '../calls/guest.js'
 import { frameOf } from '../calls/invoke.js'
 import type { Session } from '../calls/session.js'
 import { asArtifact, hashArtifact } from '../code/artifact.js'
-import { recordKey, type ContractRecord, type Deployed, type IndexRecord } from '../code/catalog.js'
+import { layoutOf, recordKey, type ContractRecord, type Deployed, type IndexRecord } from '../code/catalog.js'
 import { codeKey, REGISTRY, type Loaded } from '../code/programs.js'
-import { clip, refusal, type Failed } from '../failed.js'
+import { refusal } from '../failed.js'
 import { HOST_COSTS, RUNTIME_LIMITS } from '../limits.js'
 import { backfill } from './backfill.js'
-import { canRead } from './compatible.js'
+import { checkStoredRows, checkTablesKept, incompatible } from './stored-rows.js'
 
 export function upload({ catalog, state, fuel }: Session, value: unknown): Hex {
   const artifact = asArtifact(value)
@@ -43,42 +30,6 @@ export function uploaded({ catalog, state, fuel }: Session, code: Hex): Loaded {
 
 function save({ state }: Session, record: ContractRecord): void {
   state.put(recordKey(record.name), encodeValue(record))
-}
-
-function incompatible({ name }: Manifest, problem: string): Failed {
-  return refusal('INCOMPATIBLE_UPGRADE', `${name} cannot be upgraded: ${problem}`)
-}
-
-function rowsOf({ state }: Session, contract: string, table: string, limit: number) {
-  const prefix = `${contract}/${table}/`
-  const rows = state.scan({ from: prefix, to: prefix + KEY_MAX, limit, reverse: false })
-  return rows.map(([key, text]) => ({ key: decodeKey(key.slice(prefix.length)), text }))
-}
-
-/** A table with rows may not vanish or change its kind, even under a migration: its rows would be lost or misread. */
-function checkTablesKept(session: Session, manifest: Manifest, old: Manifest): void {
-  for (const [name, { kind }] of Object.entries(old.tables)) {
-    if (own(manifest.tables, name)?.kind === kind || rowsOf(session, old.name, name, 1).length === 0) continue
-    throw incompatible(manifest, `${name} still has rows, so it must stay in state as a ${kind}`)
-  }
-}
-
-function checkRowsFit(session: Session, manifest: Manifest, name: string, table: TableManifest): void {
-  const rows = rowsOf(session, manifest.name, name, RUNTIME_LIMITS.checkedRows + 1)
-  if (rows.length > RUNTIME_LIMITS.checkedRows) {
-    const advice = 'widen its schema only, or add a new table and move the rows by a method'
-    throw incompatible(manifest, `${name} has over ${RUNTIME_LIMITS.checkedRows} rows, too many to check; ${advice}`)
-  }
-  for (const { key, text } of rows) {
-    try {
-      checkValue(table.key, key)
-      checkValue(table.value, decodeValue(text))
-    } catch (error) {
-      if (!(error instanceof InvalidValue)) throw error
-      const row = `the row ${clip(encodeValue(key), 100)} of ${name} does not fit its new schema (${error.message})`
-      throw incompatible(manifest, `${row}; raise version, and rewrite the rows in migrate`)
-    }
-  }
 }
 
 /** The indexes that stay as they are, those to fill from rows already there, and those to empty. */
@@ -133,9 +84,9 @@ function register(session: Session, { code, manifest }: Loaded): () => void {
   const { name, kind, version, governs, hooks } = manifest
   const old = catalog.find(name, state)
   if (old) {
-    if (old.record.kind !== kind) throw incompatible(manifest, `it is deployed as a ${old.record.kind}`)
+    if (old.record.kind !== kind) throw incompatible(name, `it is deployed as a ${old.record.kind}`)
     if (version < old.record.version)
-      throw incompatible(manifest, `version ${version} is below the deployed ${old.record.version}`)
+      throw incompatible(name, `version ${version} is below the deployed ${old.record.version}`)
     checkTablesKept(session, manifest, old.manifest)
   }
   const revision = (old?.record.revision ?? 0) + 1
@@ -148,17 +99,16 @@ function register(session: Session, { code, manifest }: Loaded): () => void {
   return () => {
     const hook = !old ? 'init' : version > old.record.version ? 'migrate' : undefined
     if (hook && hooks.includes(hook)) {
-      const frame = frameOf(session, catalog.named(name, state), true)
+      const deployed = catalog.named(name, state)
+      const tables = deployed.tables.map((table) => ({ ...table, former: old && own(old.manifest.tables, table.name) }))
+      const frame = frameOf(session, { ...deployed, tables }, true)
       const input = { entry: Entry[hook], args: `${old?.record.version ?? 0}`, id: session.nextId(name), via: REGISTRY }
       // An async hook gives a promise, which the guest refuses to encode.
       runGuest(frame, input)
     }
-    for (const [table, next] of Object.entries(manifest.tables)) {
-      const before = old && own(old.manifest.tables, table)
-      if (before && !(canRead(next.key, before.key) && canRead(next.value, before.value))) {
-        checkRowsFit(session, manifest, table, next)
-      }
-    }
+    if (!old) return
+    const { tables } = layoutOf(manifest, added)
+    for (const table of tables) checkStoredRows(session, table, own(old.manifest.tables, table.name))
     if (Object.keys(added).length + dropped.length === 0) return
     save(session, { ...catalog.named(name, state).record, indexes: { ...kept, ...added }, dropped })
     backfill(session, name)

@@ -4,6 +4,7 @@ import { encodeValue, isOverseer, LEDGER, type DeployedManifest, type FunctionMa
 import type { Session } from '../calls/session.js'
 import { functionsOf } from '../code/catalog.js'
 import { Failed } from '../failed.js'
+import { RUNTIME_LIMITS } from '../limits.js'
 import { backfill, unfinishedIndexes } from './backfill.js'
 import { commit, findStale, readPage, readRow } from './interactive.js'
 import { upgrade } from './upgrade.js'
@@ -36,13 +37,11 @@ function listContracts({ catalog, state }: Session, { after }: { after?: string 
 }
 
 /** Anyone may move a backfill on, but a failure's data quotes a row, which only overseers may read. */
-function stepBackfill(session: Session, { contract }: { contract: string }): string {
-  try {
-    return encodeValue({ complete: backfill(session, contract) })
-  } catch (error) {
-    if (!(error instanceof Failed) || isOverseer(session.caller)) throw error
-    throw new Failed(error.outcome.kind, error.outcome.reason, error.message)
-  }
+function stepBackfill(session: Session, { contract, rows }: { contract: string; rows?: number }): string {
+  const { complete, obstacle } = backfill(session, contract, rows)
+  if (!obstacle) return encodeValue({ complete })
+  const { kind, reason, message } = obstacle.outcome
+  throw isOverseer(session.caller) ? obstacle : new Failed(kind, reason, message)
 }
 
 const name = t.string({ max: 200 })
@@ -56,7 +55,10 @@ const observations = {
 
 const METHODS: Record<string, Handler> = {
   commit: handler({ ...observations, writes: rows }, commit),
-  backfill: handler({ contract: name }, stepBackfill),
+  backfill: handler(
+    { contract: name, rows: t.optional(t.int({ min: 1, max: RUNTIME_LIMITS.backfillRows })) },
+    stepBackfill,
+  ),
   upgrade: handler({}, upgrade),
 }
 

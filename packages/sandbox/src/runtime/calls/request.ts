@@ -1,5 +1,5 @@
 /** The calls that a user signed. What is wrong with the request itself is no outcome, and never reaches the ledger. */
-import { InvalidValue, LEDGER, type Call } from '@psephos/core'
+import { checkNumbers, InvalidValue, LEDGER, type Call } from '@psephos/core'
 import { Inadmissible } from '@psephos/protocol'
 import { ENACT, LEDGER_FUNCTIONS, runLedgerCall } from '../built-in/ledger.js'
 import type { Callable } from '../code/catalog.js'
@@ -36,7 +36,9 @@ function callLedger(session: Session, call: Call, mayWrite: boolean): string {
     const callable = callableNamed(LEDGER, LEDGER_FUNCTIONS, call.method)
     checkKind(call, callable, mayWrite)
     if (call.method === ENACT) throw new Inadmissible('invalid', `${LEDGER}.${ENACT} must be a transaction's only call`)
-    return runLedgerCall(session, call.method, argumentsOf(callable, call.args))
+    const args = argumentsOf(callable, call.args)
+    checkNumbers(call.args)
+    return runLedgerCall(session, call.method, args)
   })
 }
 
@@ -56,6 +58,8 @@ function checkAllowed(session: Session, target: Target, mayWrite: boolean): void
 
 function callContract(session: Session, call: Call, mayWrite: boolean): string {
   const target = admit(call, () => resolve(session, call))
+  // The SDK sends the one true text. Any other client's may hold a number that was rounded as it was read.
+  if (target.args !== call.args) admit(call, () => checkNumbers(call.args))
   checkKind(call, target.callable, mayWrite)
   checkAllowed(session, target, mayWrite)
   return run(session, target, undefined)

@@ -17,7 +17,8 @@ import { RUNTIME_LIMITS } from '../limits.js'
 import type { Artifact } from './artifact.js'
 import { REGISTRY, type Loaded, type Programs } from './programs.js'
 
-const RECORDS = `${REGISTRY}/contracts/`
+/** The state keys of contracts' records start with this. */
+export const RECORDS = `${REGISTRY}/contracts/`
 
 export function recordKey(name: string): string {
   return RECORDS + encodeKey(name)
@@ -62,6 +63,8 @@ export interface Table extends Omit<TableManifest, 'indexes'> {
   readonly name: string
   readonly prefix: string
   readonly indexes: readonly Index[]
+  /** While `migrate` runs, the schemas by which the rows were stored. */
+  readonly former?: TableManifest
 }
 
 export interface Callable extends FunctionManifest {

@@ -9,13 +9,7 @@ export class Settings {
     this.#plain = new Map(Object.entries(initial))
   }
 
-  /** @throws InvalidValue, and then changes nothing */
-  set(policy: Manifest, json: unknown): void {
-    fromPlainJson(policy.settings, json)
-    this.setUnchecked(policy.name, json)
-  }
-
-  setUnchecked(policy: string, json: unknown): void {
+  set(policy: string, json: unknown): void {
     this.#plain.set(policy, structuredClone(json))
     this.#checked = new WeakMap()
   }

@@ -1,11 +1,14 @@
 import {
+  checkKeyBounds,
   checkValue,
   cursorOf,
   decodeKey,
   encodeKey,
   encodeValue,
   entryOf,
+  fieldsOfEntry,
   keyRangeOf,
+  orderOf,
   quote,
   within,
   type Descriptor,
@@ -14,8 +17,9 @@ import type { Range } from '@psephos/protocol'
 import type { Index, Table } from '../code/catalog.js'
 import { listed, overLimit, refusal } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
+import { indexBuilding, rowKeyAt } from './indexes.js'
 import type { MeteredState } from './metered.js'
-import { indexBuilding, rowKeyAt } from './rows.js'
+import { checkFindable } from './rows.js'
 
 interface ScanOptions {
   prefix?: unknown
@@ -51,10 +55,14 @@ function indexNamed(table: Table, name: string): Index {
   return index
 }
 
-function rangeOf(base: string, isIndex: boolean, options: ScanOptions): Range {
+function rangeOf(table: Table, index: Index | undefined, options: ScanOptions): Range {
   const { after, limit = RUNTIME_LIMITS.scanRows, reverse = false } = options
+  const isIndex = index !== undefined
   const last = after === undefined ? undefined : isIndex ? entryOf(after) : encodeKey(after)
+  const bounds = index && last !== undefined ? { ...options, after: fieldsOfEntry(index, last) } : options
+  checkFindable(table, (schemas) => checkKeyBounds(orderOf(schemas, index), bounds, isIndex))
   const [from, to] = keyRangeOf(options, last, isIndex)
+  const base = (index ?? table).prefix
   return { from: base + from, to: base + to, limit: limit + 1, reverse }
 }
 
@@ -71,7 +79,7 @@ export function scanPage(
   let range: Range
   try {
     checkValue(SCAN_OPTIONS, options)
-    range = rangeOf(base, index !== undefined, options)
+    range = rangeOf(table, index, options)
   } catch (error) {
     throw within('scan', error)
   }
