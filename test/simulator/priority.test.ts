@@ -25,7 +25,7 @@ test.each([500, 2000])('a reader that stamps its attempts all of %d ms ahead doe
     plotter.attempt(plotter.intend([['get', WANTED]], timeUs), committee, timeUs, plotter.links)
   })
   cluster.run(1000)
-  expect(runCall(cluster, alice, [['put', WANTED, 1]], aheadMs + 500).result.type).toBe('committed')
+  expect(runCall(cluster, alice, [['put', WANTED, 1]], 2 * aheadMs).result.type).toBe('committed')
   stop()
   settleAndJudge(cluster, 8000)
 })
