@@ -1,5 +1,7 @@
 import { DEFAULT_TIMING, type Timing } from '@psephos/core'
 import { Violation, type Check } from './checks/violation.js'
+import { EPISODES } from './clocks/episodes.js'
+import { ClockStage } from './clocks/stage.js'
 import { Cluster } from './cluster.js'
 import { Siege } from './sieges/siege.js'
 import { STRATEGIES } from './sieges/strategies.js'
@@ -17,6 +19,8 @@ const TIMINGS: Timing[] = [
 /** A siege costs as much as some dozens of other runs, so each strategy has one seed in this many, from the 201st on. */
 const SIEGE_PERIOD = 2500
 const FIRST_SIEGE = 201
+/** Likewise each episode of wrong clocks. */
+const FIRST_EPISODE = 251
 
 export interface RunResult {
   seed: number
@@ -40,13 +44,17 @@ export function clusterOf(seed: number, print?: (line: string) => void): Cluster
 
 export async function runSeed(seed: number, print?: (line: string) => void): Promise<RunResult> {
   const [name, strategy] = Object.entries(STRATEGIES)[(seed % SIEGE_PERIOD) - FIRST_SIEGE] ?? []
-  const cluster = strategy
-    ? new Cluster({ seed, members: 6, timing: DEFAULT_TIMING, print, ...strategy.options })
-    : clusterOf(seed, print)
+  const [title, episode] = Object.entries(EPISODES)[(seed % SIEGE_PERIOD) - FIRST_EPISODE] ?? []
+  const cluster =
+    strategy || episode
+      ? new Cluster({ seed, members: 6, timing: DEFAULT_TIMING, print, ...strategy?.options })
+      : clusterOf(seed, print)
   if (strategy) cluster.reach(`siege: ${name}`)
+  if (episode) cluster.reach(`clocks: ${title}`)
   let violation: RunResult['violation']
   try {
-    await (strategy ? new Siege(cluster, strategy) : new Story(cluster)).tell()
+    if (episode) new ClockStage(cluster).tell(episode)
+    else await (strategy ? new Siege(cluster, strategy) : new Story(cluster)).tell()
   } catch (error) {
     violation =
       error instanceof Violation

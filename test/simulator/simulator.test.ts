@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals'
+import { EPISODES } from './clocks/episodes.js'
 import { simulate } from './command.js'
 import { STRATEGIES } from './sieges/strategies.js'
 
@@ -13,6 +14,7 @@ const PATHS = [
   ...['subplot forgeries', 'subplot forging relay', 'subplot secrets', 'forgeries shown to auditors'],
   ...['forged seal shown to a replica', 'proposal for a view that was left'],
   ...Object.keys(STRATEGIES).map((name) => `siege: ${name}`),
+  ...Object.keys(EPISODES).map((title) => `clocks: ${title}`),
 ]
 
 test('the first seeds break no promise, and reach every path at every size', () => {

@@ -12,6 +12,7 @@ export type Check =
   | 'service'
   | 'freshness'
   | 'secrecy'
+  | 'time'
   | 'progress'
   | 'crash'
 

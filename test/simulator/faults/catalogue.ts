@@ -1,4 +1,5 @@
 import type { Check } from '../checks/violation.js'
+import { CLOCK_FAULTS } from '../clocks/faults.js'
 
 /** A bug, planted in the source as the simulator is bundled, to show that the checkers can fail. */
 export interface SeededFault {
@@ -12,6 +13,7 @@ export interface SeededFault {
 }
 
 export const SEEDED_FAULTS: Record<string, SeededFault> = {
+  ...CLOCK_FAULTS,
   'commit-quorum-too-small': {
     file: 'core/src/quorum/quorums.ts',
     find: 'Math.floor((n + f) / 2) + 1',

@@ -22,7 +22,7 @@ import { Flights } from './flights.js'
 import { NetworkTime } from './network-time.js'
 import { Pacing } from './pacing.js'
 import { Reading, type ReadRequest, type ReadResult } from './reading.js'
-import { RollCall } from './roll-call.js'
+import { ROLL_CALL_LASTS_US, RollCall } from './roll-call.js'
 import type { Listener, Operation, Session } from './session.js'
 import { Submission } from './submission.js'
 import type { TransactRequest, TransactResult } from './transact.js'
@@ -104,6 +104,20 @@ export class Client implements LinkListener {
   /** As `nowUs`, for reading what is there by now: where the time is in doubt, this is the later. */
   freshUs(): number {
     return this.#time.freshUs()
+  }
+
+  /** Whether to `askTime` first, for a deadline that is not already past. */
+  get isTimeInDoubt(): boolean {
+    if (!this.#time.isBehindClock) return false
+    // Early enough that a busy client never waits.
+    this.#rollCall.call()
+    return this.#time.hasClockJumped || !this.#rollCall.covers(this.#options.clock.monotonicUs())
+  }
+
+  /** Calls back once the members have told the time anew. */
+  askTime(done: () => void): Cancel {
+    const marginUs = this.#time.hasClockJumped ? ROLL_CALL_LASTS_US : 0
+    return this.#rollCall.await(this.#options.clock.monotonicUs() + marginUs, done)
   }
 
   /** Why it is not ready, if members have been reached. */

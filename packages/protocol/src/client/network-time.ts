@@ -2,6 +2,7 @@ import type { Hex, Timing } from '@psephos/core'
 import type { Clock } from '../host.js'
 
 const SAMPLES = 16
+const STEP_US = 1_000_000
 /** How far a read's timestamp may be behind the members' time, whatever a relay delays. */
 const STALENESS_US = 100_000
 
@@ -14,6 +15,7 @@ interface Sample {
 /** The members' time, as a client sees it. Its own clock may be wrong by any amount, and so may f of theirs. */
 export class NetworkTime {
   readonly #samples = new Map<Hex, Sample[]>()
+  #ownUs = 0
   #offsetUs = 0
   #freshOffsetUs = 0
   /** One way, to the furthest member, by the quickest recent round trip to each. */
@@ -26,6 +28,16 @@ export class NetworkTime {
   /** Whether round trips have been too slow to tell the time well. */
   get isVague(): boolean {
     return this.#freshOffsetUs - this.#offsetUs > STALENESS_US
+  }
+
+  /** Whether this machine's clock is far ahead of the members' time, which may then step at any moment. */
+  get isBehindClock(): boolean {
+    return this.clock.nowUs() - this.nowUs() > STEP_US
+  }
+
+  /** Whether this machine's clock has jumped forward since the members last told the time, as after a suspension. */
+  get hasClockJumped(): boolean {
+    return this.clock.nowUs() - this.clock.monotonicUs() - this.#ownUs > STEP_US
   }
 
   /** A member's time was `timeUs` at some moment between `sentUs` and now.  */
@@ -45,7 +57,7 @@ export class NetworkTime {
 
   /** Takes the median of the members' times. With 2f+1 or more, it lies between two correct ones. */
   settle({ aheadMs }: Timing): void {
-    const ownUs = this.clock.nowUs() - this.clock.monotonicUs()
+    const ownUs = (this.#ownUs = this.clock.nowUs() - this.clock.monotonicUs())
     const bounds = [...this.#samples.values()].map((samples) => ({
       lowUs: Math.max(...samples.map((one) => one.lowUs)),
       highUs: Math.min(...samples.map((one) => one.highUs)),

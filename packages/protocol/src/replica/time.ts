@@ -115,7 +115,7 @@ export class ReplicaTime {
     const monotonicUs = clock.monotonicUs()
     const ownUs = clock.nowUs() - monotonicUs
     const between = (lowUs: number, highUs: number): SteadyClock =>
-      new SteadyClock(clock, Math.max(lowUs, Math.min(ownUs, highUs + TRANSIT_ALLOWANCE_US)))
+      new SteadyClock(clock, ownUs > highUs + TRANSIT_ALLOWANCE_US ? highUs : Math.max(lowUs, ownUs))
 
     const running = this.#running()
     if (running.length > 2 * f) return between(running[f]!, running[f]!)

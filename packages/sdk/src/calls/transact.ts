@@ -32,6 +32,7 @@ export async function transact<Result>(
   check(calls, options)
   const { session, signer } = caller
   const { idempotencyKey } = options
+  if (session.client.isTimeInDoubt) await caller.askTime(wait)
   const timeoutMs = caller.remainingMs(wait)
   let id!: Hex
   let deadlineUs!: number

@@ -148,6 +148,23 @@ export class Caller {
     if (failure) throw failure.error
   }
 
+  /** Waits for the members to tell the time anew. */
+  async askTime(wait: Wait): Promise<void> {
+    const { client, clock } = this.session
+    const isTold = await this.run<boolean>(wait, (done) => {
+      const end = (isTold: boolean): void => (cancels.forEach((cancel) => cancel()), done(isTold))
+      const cancels = [client.askTime(() => end(true)), clock.after(this.remainingMs(wait), () => end(false))]
+      return { abandon: () => end(false) }
+    })
+    if (!isTold) throw this.unavailable(wait)
+  }
+
+  /** A time no earlier than the members'. */
+  async freshUs(wait: Wait): Promise<number> {
+    if (this.session.client.isTimeInDoubt) await this.askTime(wait)
+    return this.session.client.freshUs()
+  }
+
   close(): Promise<void> {
     return (this.#closing ??= Promise.resolve().then(() => this.#drain()))
   }

@@ -73,7 +73,7 @@ export class Session {
 
   /** What is known of why members cannot be reached, to end a message with. */
   problems(): string {
-    const problems = this.#connector?.problems?.() ?? []
+    const problems = [this.client.doubt ?? [], this.#connector?.problems?.() ?? []].flat()
     return problems.length === 0 ? '' : ` (${problems.slice(0, 6).join('; ')})`
   }
 

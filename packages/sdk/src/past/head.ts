@@ -28,7 +28,7 @@ export async function sealedThrough(caller: Caller, throughUs: number, wait: Wai
 
 /** The height of the block that holds everything committed before this call. It takes a second or two. */
 export async function heightNow(caller: Caller, wait: Wait): Promise<number> {
-  return (await sealedThrough(caller, caller.session.nowUs(), wait)).height
+  return (await sealedThrough(caller, await caller.freshUs(wait), wait)).height
 }
 
 /** A recent height whose block, like all before it, ends before `timeUs`. */
@@ -41,7 +41,7 @@ export async function heightBefore(caller: Caller, timeUs: number, wait: Wait): 
 
 export async function requireSealed(caller: Caller, height: number, wait: Wait): Promise<void> {
   const { session } = caller
-  for (const endUs = session.nowUs(); session.head.height < height;) {
+  for (const endUs = await caller.freshUs(wait); session.head.height < height;) {
     if (session.head.throughUs >= endUs) {
       throw new PsephosError('NOT_FOUND', `there is no block ${height} yet: the last is ${session.head.height}`)
     }
