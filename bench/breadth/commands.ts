@@ -1,11 +1,9 @@
 import { copyFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { keyOf } from '@psephos/core'
 import { pathsOf } from '@psephos/node'
 import type { Bench, Figures } from '../harness/bench.js'
 import { scratchFolder } from '../harness/children.js'
 import { psephos, sdk } from '../harness/product.js'
-import { several } from '../workloads/random.js'
 import { writeContract } from './crowd.js'
 
 /** Each command once, from the start of its process to its end. Those that change the membership have their own row. */
@@ -24,7 +22,11 @@ export async function timeCommands(bench: Bench): Promise<Figures> {
   const atNode = (name: string, line: string) => time(name, line, '--dir', replicas[0]!.dir)
 
   const user = `clerk-${await bench.cluster.settle()}`
-  const staff = several(bench.scaled(1000), () => keyOf(sdk.generateKey())).map((key, at) => `${user}-${at},${key}\n`)
+  const { genesisHash } = founded.profile
+  const requestOf = (name: string) =>
+    sdk.requestEnrolment({ signer: sdk.generateKey(), user: `${name}@member-1`, genesisHash })
+  const names = Array.from({ length: bench.scaled(1000) }, (_, at) => `${user}-${at}`)
+  const staff = await Promise.all(names.map(async (name) => `${name},${await requestOf(name)}\n`))
   await copyFile(pathsOf(replicas[0]!.dir).profile, join(cwd, 'profile.json'))
   await Promise.all(founded.officers.map((key, at) => sdk.saveKey(join(cwd, `officer-${at}.key`), key)))
   await writeFile(join(cwd, 'staff.csv'), ['name,key\n', ...staff])
@@ -51,7 +53,7 @@ export async function timeCommands(bench: Bench): Promise<Figures> {
   await asOfficer('userAdd', `user add ${user} ann.key`)
   await asOfficer('userAdd1000', 'user add --csv staff.csv')
   await asOfficer('userSetRoles', `user set-roles ${user} treasurer`)
-  await asOfficer('userRotate', `user rotate ${user} ${keyOf(sdk.generateKey())}`)
+  await asOfficer('userRotate', `user rotate ${user} ${await requestOf(user)}`)
   await asOfficer('userRevoke', `user revoke ${user}`)
   await asOfficer('userList', 'user list')
   await asOfficer('memberList', 'member list')

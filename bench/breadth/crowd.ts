@@ -32,7 +32,7 @@ const callAs = (ledger: Ledger, user: number): Promise<unknown> =>
   ledger.contract<typeof shelf>('shelf').put({ key: 10_000 + user, text: 'a short note' })
 
 async function timeUsers(watch: Stopwatch, officer: Ledger, keys: KeyPair[], prefix: string): Promise<void> {
-  const users = keys.map(({ publicKey }, at) => ({ name: `${prefix}-${at}`, key: publicKey }))
+  const users = keys.map((key, at) => ({ name: `${prefix}-${at}`, key }))
   await watch.once('enrol10000Users', () =>
     inLanes(Math.ceil(users.length / USERS_PER_CALL), 1, (at) =>
       officer.users.add(users.slice(at * USERS_PER_CALL, (at + 1) * USERS_PER_CALL)),

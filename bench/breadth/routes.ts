@@ -32,12 +32,14 @@ async function inBrowser({ cluster }: Bench, visit: Visit): Promise<Figures> {
   try {
     const page = await browser.newPage()
     await page.goto(`http://127.0.0.1:${(site.address() as AddressInfo).port}`)
-    const key = await page.evaluate<number[]>(`(async () => {
+    const name = `browser-${visit.from}`
+    const wanted = { user: `${name}@member-1`, genesisHash: cluster.founded.profile.genesisHash }
+    const key = await page.evaluate<string>(`(async () => {
       globalThis.sdk = await import('/sdk.js')
       globalThis.signer = await sdk.browserSigner()
-      return [...signer.publicKey]
+      return sdk.requestEnrolment({ signer, ...${JSON.stringify(wanted)} })
     })()`)
-    const user = { name: `browser-${visit.from}`, key: Uint8Array.from(key), roles: ['auditor'] }
+    const user = { name, key, roles: ['auditor'] }
     await cluster.asOfficers(([officer]) => officer!.users.add(user))
     return await page.evaluate<Figures>(`(async ({ from, runs, ...options }) => {
       const { timeOperations } = await import('/operations.js')

@@ -5,9 +5,9 @@ import { needMembers, needOwnBoard, OFFICERS, THE_LEDGER, type Asker } from './a
 import { checkRoles, isRegistrarOf, roles } from './roles.js'
 import {
   checkNewKey,
+  consent,
   enrol,
   majorityOf,
-  memberOf,
   newUser,
   revoke,
   save,
@@ -60,7 +60,7 @@ function withThreshold(touched: readonly string[], wanted: number | undefined): 
 export default contract({
   name: '_identity',
   state,
-  callableBy: ['_members', '_proposals'],
+  callableBy: ['_members'],
   methods: {
     add: method(
       { users: newUsers, threshold },
@@ -95,11 +95,11 @@ export default contract({
 
     /** Officers alone can give a key to someone who is revoked, which restores them. */
     rotate: method(
-      { id: t.user(), key },
-      (ctx, { id, key }) => {
+      { id: t.user(), key, consent },
+      (ctx, { id, key, consent }) => {
         const user = userNamed(ctx, id)
         if (id !== ctx.caller.id) authorize(ctx, user.revoked ? ['officer'] : user.roles)
-        checkNewKey(ctx, id, key)
+        checkNewKey(ctx, id, key, () => system('hasAgreed', { id, key, consent }))
         save(ctx, 'KeyRotated', { ...user, key, revoked: undefined }, user)
       },
       SELF_OR_MANAGERS,
@@ -143,13 +143,14 @@ export default contract({
 
     /** Opens a member's board, at genesis or when it joins. By default it acts by a majority of its officers. */
     admit: method(
-      { member: t.member(), officers: newUsers, threshold },
-      (ctx, { member, officers, threshold = majorityOf(officers.length) }) => {
+      { member: t.member(), officers: newUsers, threshold, nodeKey: t.optional(key) },
+      (ctx, { member, officers, threshold = majorityOf(officers.length), nodeKey }) => {
         if (ctx.state.boards.has(member)) {
           refuse('NAME_IN_USE', `${member} is or was a member's name, and its users' ids cannot be reused`, { member })
         }
         ctx.state.boards.put(member, { member, officers: [], threshold: 1 })
-        for (const officer of officers) enrol(ctx, member, { ...officer, roles: [...(officer.roles ?? []), 'officer'] })
+        for (const officer of officers)
+          enrol(ctx, member, { ...officer, roles: [...(officer.roles ?? []), 'officer'] }, nodeKey)
         if (officers.length > 0 || threshold > 1) settleBoard(ctx, member, threshold)
       },
       BY_MEMBERS,
@@ -157,20 +158,13 @@ export default contract({
 
     /** A node key stands for its member while the committee lists it, and never for a user. */
     reserveKey: method(
-      { member: t.member(), key },
-      (ctx, { member, key }) => {
+      { member: t.member(), key, hasAgreed: t.optional(t.boolean()) },
+      (ctx, { member, key, hasAgreed = false }) => {
         const id = `node@${member}`
-        checkNewKey(ctx, id, key)
+        checkNewKey(ctx, id, key, () => hasAgreed)
         ctx.state.keys.put(key, { id, roles: [], revoked: true })
       },
       BY_MEMBERS,
-    ),
-
-    claim: method(
-      { keys: t.array(t.object({ key, id: t.user() })), until: t.int() },
-      (ctx, { keys, until }) =>
-        keys.forEach(({ key, id }) => ctx.state.claims.put(key, { member: memberOf(id), until })),
-      { allow: (ctx: Asker) => ctx.via === '_proposals' },
     ),
 
     found: method(

@@ -2,6 +2,7 @@
 import { contract, method, query, t, type Context } from 'psephos/contract'
 import { refuse, system, type CommitteeMember } from '@psephos/contract/system'
 import { boardsOf, needMembers, OFFICERS, type Asker } from './authority.js'
+import { consent, majorityOf } from './users.js'
 
 const name = t.member()
 const key = t.string({ max: 200 })
@@ -47,14 +48,18 @@ export default contract({
         name,
         key,
         addresses,
-        officers: t.array(t.object({ name: t.string(), key }), { min: 1 }),
+        officers: t.array(t.object({ name: t.string(), key, consent }), { min: 1 }),
         threshold: t.optional(t.int({ min: 1 })),
+        /** The node key's, on all of the above. */
+        signature: consent,
       },
-      (ctx, { name, key, addresses, officers, threshold }) => {
+      (ctx, { name, key, addresses, officers, threshold = majorityOf(officers.length), signature }) => {
         needMembers(ctx)
         checkAddresses(addresses)
-        ctx.call('_identity', 'admit', { member: name, officers, threshold })
-        ctx.call('_identity', 'reserveKey', { member: name, key })
+        ctx.call('_identity', 'admit', { member: name, officers, threshold, nodeKey: key })
+        const people = officers.map((officer) => ({ name: officer.name, key: officer.key }))
+        const hasAgreed = system('hasSignedMember', { name, key, addresses, officers: people, threshold, signature })
+        ctx.call('_identity', 'reserveKey', { member: name, key, hasAgreed })
         return install(ctx, 'MemberAdded', name, [...system('committee').members, { name, key, addresses }])
       },
       OFFICERS,
@@ -87,10 +92,11 @@ export default contract({
     ),
 
     rotateNodeKey: method(
-      { name, key },
-      (ctx, { name, key }) => {
+      { name, key, consent },
+      (ctx, { name, key, consent }) => {
         needMembers(ctx, name)
-        ctx.call('_identity', 'reserveKey', { member: name, key })
+        const hasAgreed = system('hasAgreed', { id: `node@${name}`, key, consent })
+        ctx.call('_identity', 'reserveKey', { member: name, key, hasAgreed })
         return update(ctx, 'NodeKeyRotated', name, { key })
       },
       OWN_OFFICERS,

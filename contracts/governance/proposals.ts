@@ -1,5 +1,5 @@
 /** Calls that wait for people's approval. The replica parks and enacts them; this contract keeps the votes. */
-import { contract, method, query, t, type Context, type Infer } from 'psephos/contract'
+import { contract, method, query, t, type Context } from 'psephos/contract'
 import { GOVERNANCE, refuse, system } from '@psephos/contract/system'
 import { THE_LEDGER } from './authority.js'
 import { listPage } from './listing.js'
@@ -63,14 +63,6 @@ function cast(ctx: Ctx, id: string, approves: boolean, reason?: string) {
   return save(ctx, counted(ctx, withVote(ctx, proposal, approves, reason)), proposal.state)
 }
 
-/** Every member's officers see a proposal. Any one of them could otherwise spoil it by enrolling its keys first. */
-function claimKeys(ctx: Ctx, writes: Infer<typeof preview>['writes'], until: number): void {
-  const keys = writes
-    .filter(({ contract, table, before }) => contract === '_identity' && table === 'keys' && before === undefined)
-    .map(({ key, after }) => ({ key: JSON.parse(key), id: JSON.parse(after!).id }))
-  if (keys.length > 0) ctx.call('_identity', 'claim', { keys, until })
-}
-
 export default contract({
   name: '_proposals',
   state,
@@ -119,7 +111,6 @@ export default contract({
           state: 'pending',
         }
         ctx.state.contents.put(ctx.id, { calls, preview })
-        claimKeys(ctx, preview.writes, parked.expiresAt)
         // An officer who proposes a change to the consortium is for it. A policy's approvals are always given apart.
         const isGovernance = approvals.every(({ policy }) => policy === GOVERNANCE)
         save(ctx, isGovernance ? counted(ctx, withVote(ctx, parked, true)) : parked)

@@ -1,6 +1,6 @@
 /** The tables of `_identity`, and the steps that keep them in agreement. */
 import { t, table, type Context, type Infer } from 'psephos/contract'
-import { refuse, system } from '@psephos/contract/system'
+import { LEDGER, refuse, system } from '@psephos/contract/system'
 import { board, type Board } from './authority.js'
 import { checkRoles, roles } from './roles.js'
 
@@ -15,32 +15,41 @@ export type UserRow = Infer<typeof userRow>
 export const state = {
   /** A key stays here once it is revoked or replaced, so that it can never be enrolled again. */
   keys: table(t.object(standing), { key: t.string() }),
-  /** A key that a proposal would enrol is kept for that member until the proposal would expire. */
+  /** The keys of proposals that were made under execution version 1, which asked for no consent. None is added now. */
   claims: table(t.object({ member: t.member(), until: t.int() }), { key: t.string() }),
   users: table(userRow, { key: t.user(), indexes: { member: 'member' } }),
   /** A removed member keeps its row, so that no newcomer inherits its users' names. */
   boards: table(board, { key: t.member() }),
 }
 
-export const newUser = t.object({ name: t.string({ max: 200 }), key: t.string({ max: 200 }), roles: t.optional(roles) })
+/** The new key's signature on the id that it is to have, and on where. */
+export const consent = t.optional(t.string({ max: 100 }))
+export const newUser = t.object({
+  name: t.string({ max: 200 }),
+  key: t.string({ max: 200 }),
+  consent,
+  roles: t.optional(roles),
+})
 export type NewUser = Infer<typeof newUser>
 
 type Ctx = Context<typeof state>
 
-export function checkNewKey(ctx: Ctx, id: string, key: string): void {
+/** Every key passes here before it stands for anyone. At genesis the founders have checked consent, as they signed. */
+export function checkNewKey(ctx: Ctx, id: string, key: string, hasAgreed: () => boolean): void {
   if (!system('isStrongKey', key)) {
-    refuse('INVALID_KEY', `${id}: expected the 64 hex digits that psephos key new prints`, { id })
+    refuse('INVALID_KEY', `${id}: expected a key that psephos key new made`, { id })
   }
   if (ctx.state.keys.has(key)) {
     refuse('KEY_IN_USE', `${id}: that key is or was enrolled; make another with psephos key new`, { id })
   }
+  if (ctx.via === LEDGER || hasAgreed()) return
   const claim = ctx.state.claims.get(key)
-  if (claim && claim.member !== memberOf(id) && ctx.now < claim.until) {
-    refuse('KEY_IN_USE', `${id}: that key was proposed for another member; make another with psephos key new`, { id })
-  }
+  if (claim?.member === memberOf(id) && ctx.now < claim.until) return
+  const advice = `have them run psephos key request <key file> ${id}, and give what it prints in place of the key`
+  refuse('NO_CONSENT', `${id}: nothing shows that the key's holder agreed; ${advice}`, { id })
 }
 
-export function memberOf(id: string): string {
+function memberOf(id: string): string {
   return id.slice(id.indexOf('@') + 1)
 }
 
@@ -62,7 +71,8 @@ export function save(ctx: Ctx, event: string, user: UserRow, before?: UserRow): 
 }
 
 /** Enrolling someone again just as they are changes nothing, so an import that was cut short can be run again. */
-export function enrol(ctx: Ctx, member: string, { name, key, roles: given = [] }: NewUser): string {
+export function enrol(ctx: Ctx, member: string, user: NewUser, nodeKey?: string): string {
+  const { name, key, consent, roles: given = [] } = user
   const id = `${name}@${member}`
   if (!NAME.test(name)) {
     refuse('INVALID_NAME', `${id}: a name has up to 64 lower-case letters, digits and . _ + -`, { id })
@@ -74,7 +84,7 @@ export function enrol(ctx: Ctx, member: string, { name, key, roles: given = [] }
     if (known.key === key && !known.revoked && known.roles.join() === roles.join()) return id
     refuse('USER_EXISTS', `${id} is already enrolled; rotate its key or set its roles instead`, { id })
   }
-  checkNewKey(ctx, id, key)
+  checkNewKey(ctx, id, key, () => system('hasAgreed', { id, key, consent, nodeKey }))
   save(ctx, 'UserAdded', { id, member, key, roles })
   return id
 }

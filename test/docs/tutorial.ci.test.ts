@@ -23,7 +23,7 @@ async function payFromBrowser(project) {
   await page.goto(`http://127.0.0.1:${port}`)
   await page.getByText('not enrolled').waitFor()
 
-  await project.run(`KEY=${await page.locator('#key').textContent()}\n${excerptOf(tutorial, 'enrol')}`)
+  await project.run(`REQUEST=${await page.locator('#request').textContent()}\n${excerptOf(tutorial, 'enrol')}`)
   await page.reload()
   await page.getByText('dave@member-1 has 50').waitFor()
   await page.getByRole('button').click()

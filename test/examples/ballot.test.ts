@@ -8,14 +8,16 @@ let browser
 afterAll(() => browser?.close())
 
 /** Opens the page with a key of its own, and runs the command that it shows. */
-async function openAs(officer: string) {
+async function openAs(user: string) {
   const page = await browser.newPage()
   page.setDefaultTimeout(PATIENCE_MS / 2)
   page.on('pageerror', ({ message }) => errors.push(message))
   await page.goto(/Open (\S+)/.exec(example.running.stdout)[1])
   await page.getByText('Waiting to be enrolled').waitFor()
-  const command = await page.locator('#enrol code').textContent()
-  await example.psephos(...command.replace('officer-1', officer).split(' ').slice(2))
+  await page.getByLabel('Your id').fill(user)
+  await page.keyboard.press('Enter')
+  const command = await page.locator('#enrol code', { hasText: user }).textContent()
+  await example.psephos(...command.split(' ').slice(2))
   await page.getByText('Signed in as').waitFor()
   return page
 }
@@ -26,7 +28,7 @@ test(
   'delegates of two members vote in their browsers, once each, and see each other live',
   async () => {
     browser = await launchChromium()
-    const [first, third] = await Promise.all([openAs('officer-1'), openAs('officer-3')])
+    const [first, third] = await Promise.all([openAs('dave@member-1'), openAs('erin@member-3')])
 
     await motion(first, 'Initech').getByText('Vote yes').click()
     await motion(third, 'Initech').getByText('Vote no').click()

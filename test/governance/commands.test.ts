@@ -2,7 +2,7 @@ import { appendFileSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
 import { keyOf } from '@psephos/core'
-import { generateKey } from 'psephos'
+import { generateKey, requestEnrolment } from 'psephos'
 import { psephos, startCluster } from '../cluster/index.js'
 import { Project } from '../packaging/project.js'
 
@@ -62,13 +62,19 @@ test('an upgrade is built, compared, proposed, verified and approved', async () 
 })
 
 test('a file of users is enrolled in parts, and can be run again', async () => {
-  const rows = (start, count) =>
-    Array.from({ length: count }, (_, at) => `u${start + at},${keyOf(generateKey())}\r\n`).join('')
+  const { genesisHash } = cluster.profile
+  const row = async (name) =>
+    `${name},${await requestEnrolment({ signer: generateKey(), user: `${name}@member-2`, genesisHash })}\r\n`
+  const rows = async (start, count) =>
+    (await Promise.all(Array.from({ length: count }, (_, at) => row(`u${start + at}`)))).join('')
   const enrol = () => cluster.json('user', 'add', '--csv', 'staff.csv', '--as', 'officer-2')
-  writeFileSync(join(app, 'staff.csv'), `\ufeffName,Key\r\n${rows(0, 150)}`)
+  writeFileSync(join(app, 'staff.csv'), `\ufeffName,Key\r\n${await rows(0, 150)}`)
   await enrol()
-  appendFileSync(join(app, 'staff.csv'), rows(150, 400))
-  expect((await enrol()).enrolled).toHaveLength(550)
+  const { publicKey: bob } = await cluster.connect('bob')
+  appendFileSync(join(app, 'staff.csv'), `${await rows(150, 400)}bob,${bob}\r\n`)
+  expect((await enrol()).enrolled).toHaveLength(551)
+  appendFileSync(join(app, 'staff.csv'), `${await rows(550, 100)}zed,${keyOf(generateKey())}\r\n`)
+  await expect(enrol()).rejects.toThrow("zed's public key does not show that its holder agreed")
   expect(await cluster.json('user', 'list', '--as', 'officer-2')).toHaveLength(552)
 })
 

@@ -1,10 +1,10 @@
 import { readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals'
-import { connect, loadKey, loadProfile, verifyReceipt } from 'psephos'
+import { connect, generateKey, loadKey, loadProfile, verifyReceipt } from 'psephos'
 import { shiftedClock } from '../cluster/clock.js'
-import { ClusterNode, psephosJson, sharedHead, startCluster, until } from '../cluster/index.js'
-import { KILLED_NETWORKS, RELEASES, unpack } from '../fixtures/releases.js'
+import { ClusterNode, psephos, psephosJson, sharedHead, startCluster, until } from '../cluster/index.js'
+import { CEREMONIES, KILLED_NETWORKS, RELEASES, unpack } from '../fixtures/releases.js'
 import { collect, failure } from './support.js'
 
 test.each(RELEASES)('the ledger in %s opens, goes on, and executes again to the same digests', async (release) => {
@@ -36,6 +36,24 @@ test.each(RELEASES)('the ledger in %s opens, goes on, and executes again to the 
     expect((await json('node', 'restore', 'node.backup', '--dir', 'node')).rows).toBeGreaterThan(0)
   } finally {
     await Promise.all([ledger?.close(), node.kill()])
+    rmSync(cwd, { recursive: true })
+  }
+})
+
+test.each(CEREMONIES)('the genesis in %s verifies and sets a node up, but is not signed anew', async (archive) => {
+  const cwd = unpack(archive)
+  const signed = ['genesis.json', 'acme.signature.json', 'globex.signature.json']
+  try {
+    const [verified, setUp, again, rebuilt] = await Promise.all([
+      psephosJson(['genesis', 'verify', ...signed], { cwd }),
+      psephosJson(['node', 'init', ...signed, '--dir', 'acme'], { cwd }),
+      psephos(['genesis', 'sign', 'genesis.json', '--dir', 'globex', '--out', 'again.json'], { cwd }),
+      psephos(['genesis', 'build', '--name', 'next', '--out', 'next.json', 'acme.member.json'], { cwd }),
+    ])
+    expect(verified).toMatchObject({ signed: true, genesisHash: setUp.genesisHash })
+    expect(again.stderr).toContain('built by another release')
+    expect(rebuilt.stderr).toContain('psephos key request <key file> ann@acme --node-key')
+  } finally {
     rmSync(cwd, { recursive: true })
   }
 })
@@ -113,13 +131,22 @@ describe.each(KILLED_NETWORKS)('the network in %s', (archive) => {
   })
 
   test('finishes the proposals that were pending', async () => {
-    const { orderProposal, deployProposal } = facts.ids
+    const { orderProposal, deployProposal, boardProposal } = facts.ids
     await (await cluster.connect('officer-2')).proposals.approve(orderProposal)
     expect((await alice.proposals.wait(orderProposal)).result).toBe('large')
     const officer = await cluster.connect('officer-4')
-    await officer.proposals.approve(deployProposal)
-    await officer.proposals.wait(deployProposal)
+    for (const id of [deployProposal, boardProposal]) {
+      await officer.proposals.approve(id)
+      await officer.proposals.wait(id)
+    }
+    expect((await (await cluster.connect('heir')).whoami()).id).toBe('heir@member-5')
     expect((await officer.contract('token').mint({ to: 'alice@member-1', amount: 7n })).result).toBe(7n)
+  })
+
+  test("enrols a key only with its holder's consent", async () => {
+    const [{ users }, key] = [await cluster.connect('officer-1'), generateKey()]
+    expect((await failure(users.add({ name: 'finn', key: key.publicKey }))).reason).toBe('NO_CONSENT')
+    expect((await users.add({ name: 'finn', key })).result).toEqual(['finn@member-1'])
   })
 
   test('restores its backup, and that node catches up', async () => {

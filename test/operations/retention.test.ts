@@ -155,9 +155,9 @@ test('a seventh member joins from a snapshot, and has the same state', async () 
   const addresses = (await choosePorts(1)).map((port) => `/ip4/127.0.0.1/tcp/${port}`)
   const seventh = new ClusterNode({ member: 'member-7', dir: file('member-7'), http: '' })
   nodes.push(seventh)
-  const { publicKey: key } = await cluster.json('key', 'new', join(seventh.dir, 'node.key'))
+  const key = await loadKey((await cluster.json('key', 'new', join(seventh.dir, 'node.key'))).file)
   const officers = await Promise.all([1, 2, 3, 4].map((number) => cluster.connect(`officer-${number}`)))
-  const member = { name: 'member-7', key, addresses, officers: [{ name: 'chair', key: generateKey().publicKey }] }
+  const member = { name: 'member-7', key, addresses, officers: [{ name: 'chair', key: generateKey() }] }
   const { id: proposalId } = await officers[0].members.add(member)
   for (const officer of officers.slice(1)) await officer.proposals.approve(proposalId)
   const profile = join(nodes[1].dir, 'profile.json')

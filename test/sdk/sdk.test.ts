@@ -85,7 +85,11 @@ describe('in a browser', () => {
       await page.reload()
       expect(await keyInPage()).toEqual(key)
       const officer = await cluster.connect('officer-3')
-      await officer.users.add({ name: 'web', key: Uint8Array.from(key) })
+      const request = await page.evaluate(
+        async (options) => window.sdk.requestEnrolment({ ...options, signer: await window.sdk.browserSigner() }),
+        { user: 'web@member-3', genesisHash: officer.genesisHash },
+      )
+      await officer.users.add({ name: 'web', key: request })
       await vault.mint({ to: 'web@member-3', amount: HUGE + 1n })
       await vault.quote({ item: 'tin', price: await alice.encrypt(42n, { to: ['web@member-3'] }) })
 

@@ -1,5 +1,5 @@
 /// <reference types="vite/client" />
-import { browserSigner, connect, PsephosError, type Ledger } from '@psephos/sdk'
+import { browserSigner, connect, PsephosError, requestEnrolment, type Ledger, type Signer } from '@psephos/sdk'
 import type contract from '../contracts/ballot.js'
 
 const CHOICES = ['yes', 'no'] as const
@@ -15,8 +15,17 @@ async function attempt(action: () => Promise<unknown>): Promise<void> {
 }
 
 /** Gives the user's id, once an officer has enrolled this browser's key. */
-async function signIn(ledger: Ledger): Promise<string> {
-  find('#enrol code').textContent = `npx psephos user add dave ${ledger.publicKey} --role delegate --as officer-1`
+async function signIn(ledger: Ledger, signer: Signer): Promise<string> {
+  const input = find<HTMLInputElement>('#enrol input')
+  async function showCommand(): Promise<void> {
+    const user = input.value
+    find('#enrol code').textContent = ''
+    const request = await requestEnrolment({ signer, user, genesisHash: ledger.genesisHash })
+    const officer = `officer-${user.split('-').at(-1)}`
+    find('#enrol code').textContent = `npx psephos user add ${user} ${request} --role delegate --as ${officer}`
+  }
+  input.addEventListener('change', () => attempt(showCommand))
+  await showCommand()
   for (;;) {
     try {
       return (await ledger.whoami()).id
@@ -32,8 +41,9 @@ async function signIn(ledger: Ledger): Promise<string> {
 async function run(): Promise<void> {
   // The genesis hash is built into the page. Every answer is checked against it, so no gateway is trusted.
   const { VITE_GENESIS_HASH: genesisHash, VITE_GATEWAYS: gateways } = import.meta.env
-  const ledger = await connect({ genesisHash, gateway: gateways.split(','), signer: await browserSigner() })
-  find('[role=status]').textContent = `Signed in as ${await signIn(ledger)}`
+  const signer = await browserSigner()
+  const ledger = await connect({ genesisHash, gateway: gateways.split(','), signer })
+  find('[role=status]').textContent = `Signed in as ${await signIn(ledger, signer)}`
   find('#enrol').hidden = true
   const ballot = ledger.contract<typeof contract>('ballot')
 

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals'
+import { generateKey, requestEnrolment } from 'psephos'
 import { parseUsersCsv } from '../src/governance/users-csv.js'
 
 const [A, B] = ['ab'.repeat(32), 'cd'.repeat(32)]
@@ -7,7 +8,8 @@ const USERS = [
   { name: 'ben', key: B, roles: [] },
 ]
 const CLEAN = `name,key,roles\nann,${A},clerk treasurer\nben,${B},\n`
-const parse = (text) => parseUsersCsv('staff.csv', Buffer.from(text), 'acme')
+const ACME = { member: 'acme', genesisHash: 'ef'.repeat(32) }
+const parse = (text) => parseUsersCsv('staff.csv', Buffer.from(text), ACME)
 
 test.each(
   Object.entries({
@@ -38,8 +40,22 @@ test.each([
   [`name,key\nann,${A}\nben,${A}`, 'line 2 has the same key'],
 ])('%j is refused', (text, message) => expect(() => parse(text)).toThrow(message))
 
+test('each request is checked against its row and the network', async () => {
+  const signer = generateKey()
+  const request = (user, genesisHash = ACME.genesisHash) => requestEnrolment({ signer, user, genesisHash })
+  const ann = await request('ann@acme')
+  expect(parse(`Name;Request\nAnn;${ann.toUpperCase()}`).users).toEqual([{ name: 'ann', key: ann, roles: [] }])
+  for (const [rows, message] of [
+    [`ben,${ann}`, 'staff.csv:2: key: the request for ben@acme was made for ann@acme'],
+    [`ann,${await request('ann@acme', A)}`, 'was not made for the network'],
+    [`ann,${ann}\nben,${await request('ben@acme')}`, 'staff.csv:3: line 2 has the same key'],
+  ]) {
+    expect(() => parse(`name,key\n${rows}`)).toThrow(message)
+  }
+})
+
 test('a quote that is left open far down the file is named', () => {
   const rows = Array.from({ length: 60 }, (_, number) => `user${number},${number.toString(16).padStart(64, '0')}\n`)
   const file = Buffer.from(`name,key\n${rows.with(55, `"${rows[55]}`).join('')}`)
-  expect(() => parseUsersCsv('users.csv', file, 'acme')).toThrow('users.csv: row 57 has a quote that is not closed')
+  expect(() => parseUsersCsv('users.csv', file, ACME)).toThrow('users.csv: row 57 has a quote that is not closed')
 })

@@ -41,6 +41,12 @@ export interface SystemCalls {
   setCommittee(members: readonly CommitteeMember[]): void
   /** Whether this is 64 lower-case hex digits of an Ed25519 key that is safe to enrol. */
   isStrongKey(key: string): boolean
+  /** Whether `consent` is the key's signature on being `id` on this network or, with `nodeKey`, at that member. */
+  hasAgreed(request: { id: string; key: string; consent?: string; nodeKey?: string }): boolean
+  /** Whether a newcomer's node key has signed this description of it. */
+  hasSignedMember(
+    member: CommitteeMember & { officers: { name: string; key: string }[]; threshold: number; signature?: string },
+  ): boolean
 }
 
 export function system<N extends keyof SystemCalls>(

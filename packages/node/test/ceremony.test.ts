@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, expect, test } from '@jest/globals'
-import { hashGenesis, keyOf } from '@psephos/core'
+import { consentStatement, hashGenesis, keyOf, memberStatement, toBytes, toText } from '@psephos/core'
 import { writeJsonFile } from '@psephos/sdk/files'
 import { generateKey } from '@psephos/sdk/keys'
 import * as node from '../src/index.js'
@@ -13,9 +13,18 @@ afterAll(() => rm(dir, { recursive: true }))
 const newPath = () => join(dir, crypto.randomUUID())
 const officer = (name) => ({ name, key: keyOf(generateKey()) })
 const keys = [generateKey(), generateKey()]
+const sign = (key, statement) => toText(key.sign(toBytes(statement, 'utf8')), 'base64url')
+function annOf(name, nodeKey) {
+  const key = generateKey()
+  return {
+    name: 'ann',
+    key: keyOf(key),
+    consent: sign(key, consentStatement({ nodeKey: keyOf(nodeKey) }, `ann@${name}`)),
+  }
+}
 const member = (name, key, change = {}) =>
   node.signMember(
-    { name, addresses: [`/dns/${name}.example/tcp/1`], officers: [officer('ann')], threshold: 1, ...change },
+    { name, addresses: [`/dns/${name}.example/tcp/1`], officers: [annOf(name, key)], threshold: 1, ...change },
     key,
   )
 const founders = [member('acme', keys[0]), member('globex', keys[1])]
@@ -36,7 +45,7 @@ test('the order of the member files makes no difference, and the genesis can be 
 test('a builder cannot hide a user in the state', async () => {
   const members = founders.map((one) => ({
     ...one,
-    users: [...one.officers, officer('hidden')].map((user) => ({ ...user, roles: ['officer'] })),
+    users: [...one.officers, officer('hidden')].map(({ name, key }) => ({ name, key, roles: ['officer'] })),
   }))
   await expect(reread({ ...founding, ...(await node.buildGenesis({ ...plan, members })) })).rejects.toThrow(
     'was altered',
@@ -47,6 +56,18 @@ test('a builder cannot hide a user in the state', async () => {
 test("a builder cannot change a member's officers", async () => {
   const changed = [{ ...founders[0], officers: [officer('ann')] }, founders[1]]
   await expect(reread(await node.found(plan, changed))).rejects.toThrow('was changed after acme signed it')
+})
+
+test.each([
+  ['a bare key', officer('ann')],
+  ["another member's officer", founders[1].officers[0]],
+  ['an officer of a namesake with another node key', annOf('acme', generateKey())],
+])('a founder cannot list %s', async (_, listed) => {
+  const message = "nothing shows that the holder of ann@acme's key agreed"
+  expect(() => member('acme', keys[0], { officers: [listed] })).toThrow(message)
+  const unsigned = { ...founders[0], officers: [listed] }
+  const forged = { ...unsigned, signature: sign(keys[0], memberStatement(unsigned)) }
+  await expect(reread(await node.found(plan, [forged]))).rejects.toThrow(message)
 })
 
 test('a signature counts only for its own member and genesis', async () => {

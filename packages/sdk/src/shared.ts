@@ -14,6 +14,7 @@ export type {
 } from './calls/types.js'
 export type { ConnectOptions } from './connection/connect.js'
 export { PsephosError, type ErrorCode } from './error.js'
+export { requestEnrolment } from './governance/enrolment.js'
 export type * from './governance/types.js'
 export type { Transaction, TransactionTable } from './interactive/draft.js'
 export type { TransactionOptions } from './interactive/run.js'

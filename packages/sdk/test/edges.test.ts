@@ -49,7 +49,7 @@ describe('on a virtual clock', () => {
     const ledger = await testLedger({ contracts: CONTRACTS })
     const officer = ledger.as('officer-1')
     const [oldKey, newKey] = [generateKey(), generateKey()]
-    await officer.users.add({ name: 'dave', key: oldKey.publicKey })
+    await officer.users.add({ name: 'dave', key: oldKey })
     const mint = (key) => ledger.as(key).contract('vault').mint({ to: ALICE, amount: 1n }, { idempotencyKey: 'once' })
     const { id } = await mint(oldKey)
     const secret = await officer.encrypt('before', { to: ['dave@member-1'] })

@@ -101,7 +101,7 @@ test('a list of users', () => {
       return bytes.subarray(0, bytes.length - cut)
     })
   function decode(bytes) {
-    const { users } = parseUsersCsv('users.csv', bytes, 'acme')
+    const { users } = parseUsersCsv('users.csv', bytes, { member: 'acme', genesisHash: '0'.repeat(64) })
     expect(
       users.map(({ name, key }) => `${name} ${key}`).filter((one) => !/^[\w.+-]+ [0-9a-f]{64}$/.test(one)),
     ).toEqual([])

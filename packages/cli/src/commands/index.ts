@@ -25,6 +25,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     load: () => import('./dev.js'),
   },
   'key new': { summary: 'make a key file, and print its public key', load: () => import('./key/new.js') },
+  'key request': {
+    summary: 'agree to have a key enrolled, and print the request',
+    load: () => import('./key/request.js'),
+  },
   'key show': { summary: "print a key file's public key", load: () => import('./key/show.js') },
   'user add': { summary: 'enrol a user, or those of a CSV file', load: () => import('./user/add.js') },
   'user revoke': { summary: "end a user's access", load: () => import('./user/revoke.js') },

@@ -14,11 +14,13 @@ export interface ConnectionOptions extends PassphraseOptions {
   timeoutMs?: number
 }
 
+export function profileOption(): Option {
+  return new Option('--profile <file>', "the network's profile").env('PSEPHOS_PROFILE').default('.psephos/profile.json')
+}
+
 export function connectionOptions(command: Command): Command {
   return command
-    .addOption(
-      new Option('--profile <file>', "the network's profile").env('PSEPHOS_PROFILE').default('.psephos/profile.json'),
-    )
+    .addOption(profileOption())
     .option('--as <name>', 'sign with keys/<name>.key beside the profile, where `psephos dev` puts its keys')
     .addOption(new Option('--key <file>', 'sign with this key file').env('PSEPHOS_KEY'))
     .addOption(passphraseOption())

@@ -1,19 +1,31 @@
 /** Keys, names and addresses, as people type them. */
-import type { Ledger } from '@psephos/sdk'
-import { loadPublicKey } from '@psephos/sdk/keys'
+import type { Ledger, NewKey } from '@psephos/sdk'
+import { isRequest } from '@psephos/sdk/governance'
+import { loadKey, loadPublicKey } from '@psephos/sdk/keys'
 import { Option } from 'commander'
 import { UsageError, wholeNumber } from '../frame/command.js'
+import { passphraseOf, type PassphraseOptions } from '../frame/passphrase.js'
 
-export const KEY_HELP = 'a public key, or a key file to read it from'
+export const KEY_HELP = 'what `psephos key request` printed, or a key file to sign that with'
 
-export async function publicKeyOf(text: string): Promise<string> {
-  return /^[\da-f]{64}$/i.test(text) ? text.toLowerCase() : loadPublicKey(text)
+export async function newKeyOf(text: string, options: PassphraseOptions): Promise<NewKey> {
+  if (isRequest(text) || /^[\da-f]{64}$/i.test(text)) return text
+  // A file that is missing or no key fails here, so what fails below is a key that this user cannot sign with.
+  await loadPublicKey(text)
+  return loadKey(text, { passphrase: await passphraseOf(options) }).catch((error: Error) => {
+    error.message += '. Or have its holder run `psephos key request`, and give what that prints'
+    throw error
+  })
 }
 
-export async function parseOfficer(text: string): Promise<{ name: string; key: string }> {
-  const [, name, key] = /^([^=]+)=(.+)$/.exec(text) ?? []
-  if (!name || !key) throw new UsageError(`--officer ${text}: write NAME=PUBLIC_KEY or NAME=KEY_FILE`)
-  return { name, key: await publicKeyOf(key) }
+export function parseOfficers(texts: string[], options: PassphraseOptions): Promise<{ name: string; key: NewKey }[]> {
+  return Promise.all(
+    texts.map(async (text) => {
+      const [, name, key] = /^([^=]+)=(.+)$/.exec(text) ?? []
+      if (!name || !key) throw new UsageError(`--officer ${text}: write NAME=REQUEST or NAME=KEY_FILE`)
+      return { name, key: await newKeyOf(key, options) }
+    }),
+  )
 }
 
 /** `host:port` is what most people know an address as. */

@@ -44,7 +44,11 @@ interface ChangeDefinition<Options, Args extends unknown[], Result> {
   example: string
   configure(command: Command): Command
   /** Gives the decision, and the lines to print once the change is made. */
-  ask(ledger: Ledger, options: Options, ...args: Args): Promise<[Decision<Result>, done: (result: Result) => string[]]>
+  ask(
+    ledger: Ledger,
+    options: Options & ChangeOptions,
+    ...args: Args
+  ): Promise<[Decision<Result>, done: (result: Result) => string[]]>
 }
 
 /** A command that asks for one change, which is made at once or proposed. */

@@ -1,10 +1,12 @@
 import { USER_PATTERN } from '@psephos/core'
+import { isRequest, openRequest } from '@psephos/sdk/governance'
 import { CsvError, parse, type Info } from 'csv-parse/sync'
 import { UsageError } from '../frame/command.js'
 import { rolesOf } from './arguments.js'
 
 export interface CsvUser {
   name: string
+  /** A request, or the public key of someone who is already enrolled. */
   key: string
   roles: string[]
 }
@@ -17,7 +19,7 @@ const HEADER_ROWS = 50
 /** What each column may be called, in lower case and with nothing but letters. */
 const HEADINGS = {
   name: ['name', 'user', 'username', 'id', 'userid'],
-  key: ['key', 'publickey'],
+  key: ['key', 'publickey', 'request'],
   roles: ['roles', 'role'],
 }
 type Column = keyof typeof HEADINGS
@@ -60,7 +62,11 @@ function hasHeader(bytes: Buffer, delimiter: string): boolean {
 }
 
 /** The users of `member` that a spreadsheet lists, and the headings of the columns that were left unread. */
-export function parseUsersCsv(file: string, bytes: Buffer, member: string): { users: CsvUser[]; ignored: string[] } {
+export function parseUsersCsv(
+  file: string,
+  bytes: Buffer,
+  { member, genesisHash }: { member: string; genesisHash: string },
+): { users: CsvUser[]; ignored: string[] } {
   const delimiter = DELIMITERS.find((candidate) => hasHeader(bytes, candidate))
   if (delimiter === undefined) {
     throw new UsageError(
@@ -87,17 +93,26 @@ export function parseUsersCsv(file: string, bytes: Buffer, member: string): { us
     ) {
       throw problem(row, 'a cell has no heading; put several roles in one cell, with spaces between them')
     }
-    const [typed, hex, roles] = places.map((place) => row.record[place ?? -1]?.trim() ?? '') as [string, string, string]
+    const [typed, cell, roles] = places.map((place) => row.record[place ?? -1]?.trim() ?? '') as [
+      string,
+      string,
+      string,
+    ]
     const [name = '', owner = member, ...more] = typed.toLowerCase().split('@')
-    const key = hex.toLowerCase()
+    const key = cell.toLowerCase()
     if (more.length > 0 || !USER_PATTERN.test(`${name}@${owner}`)) {
       throw problem(row, `"${typed}" is not a user's name: use up to 64 of a-z, 0-9 and . _ + -`)
     }
     if (owner !== member) throw problem(row, `${typed} is not a user of ${member}, whose key this is`)
+    let publicKey = key
+    try {
+      if (isRequest(key)) publicKey = openRequest(key, `${name}@${member}`, { genesisHash }).key
+    } catch (error) {
+      throw problem(row, (error as Error).message)
+    }
     // The cell is not shown: it may be a private key, pasted by mistake.
-    if (!/^[0-9a-f]{64}$/.test(key))
-      throw problem(row, `${name}'s key is not the 64 hex digits that psephos key new prints`)
-    for (const [what, value] of Object.entries({ name, key })) {
+    if (!/^[0-9a-f]{64}$/.test(publicKey)) throw problem(row, `${name}'s key is not what psephos key request prints`)
+    for (const [what, value] of Object.entries({ name, key: publicKey })) {
       const earlier = lineOf.get(`${what} ${value}`)
       if (earlier !== undefined) throw problem(row, `line ${earlier} has the same ${what}`)
       lineOf.set(`${what} ${value}`, row.info.lines)

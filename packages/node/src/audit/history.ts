@@ -20,8 +20,8 @@ export class History {
     private readonly executor: Executor,
   ) {}
 
-  static async begin(disk: Disk, genesis: GenesisState): Promise<History> {
-    return new History(new Replay(disk, genesis), await createExecutor({ member: '' }))
+  static async begin(disk: Disk, network: Hex, genesis: GenesisState): Promise<History> {
+    return new History(new Replay(disk, network, genesis), await createExecutor({ member: '' }))
   }
 
   /** @throws Discrepancy */

@@ -163,7 +163,7 @@ class Audit {
     const { windowMs } = genesis.timing
     const throughUs = Math.floor(genesis.timeMs / windowMs) * windowMs * 1000
     if (this.#from === 1) this.#last = { height: 0, head: network, throughUs }
-    if (this.options.execute) this.#history = await History.begin(this.disk, state)
+    if (this.options.execute) this.#history = await History.begin(this.disk, network, state)
   }
 
   /** A block that an earlier file also held is checked again, but not executed again. */

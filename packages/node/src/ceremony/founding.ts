@@ -7,12 +7,13 @@ import {
   type GenesisState,
   type Timing,
 } from '@psephos/core'
-import { asArtifact, genesisState, type Artifact, type GenesisMember } from '@psephos/sandbox'
+import { asArtifact, genesisState, type Artifact, type FoundingRelease, type GenesisMember } from '@psephos/sandbox'
 import { FileError, readJsonFile } from '@psephos/sdk/files'
 import * as v from 'valibot'
 import { readGenesisFile, type GenesisFile } from '../folder/genesis-file.js'
 import { NodeError } from '../node-error.js'
-import { checkMember, type MemberFile } from './member-file.js'
+import { oldReleaseOf } from '../upgrade/old-genesis.js'
+import { checkMember, requireConsent, type MemberFile } from './member-file.js'
 
 export interface NetworkPlan {
   name: string
@@ -20,11 +21,12 @@ export interface NetworkPlan {
   artifacts: readonly Artifact[]
   timeMs?: number
   timing?: Timing
+  release?: FoundingRelease
 }
 
 export async function buildGenesis(plan: NetworkPlan): Promise<GenesisFile> {
-  const { name, artifacts, timeMs = Date.now(), timing = DEFAULT_TIMING } = plan
-  const state: GenesisState = await genesisState({ members: plan.members, artifacts, timeMs })
+  const { name, artifacts, timeMs = Date.now(), timing = DEFAULT_TIMING, release } = plan
+  const state: GenesisState = await genesisState({ members: plan.members, artifacts, timeMs, release })
   const members = plan.members.map(({ name, key, addresses }) => ({ name, key, addresses }))
   const genesis: Genesis = { format: 1, name, timeMs, timing, members, state: hashGenesisState(state) }
   return { genesis, state }
@@ -67,7 +69,7 @@ export async function found(plan: Omit<NetworkPlan, 'members'>, memberFiles: Mem
     key,
     addresses,
     threshold,
-    users: officers.map((officer) => ({ ...officer, roles: ['officer'] })),
+    users: officers.map((officer) => ({ name: officer.name, key: officer.key, roles: ['officer'] })),
   }))
   return { ...(await buildGenesis({ ...plan, members })), founders, artifacts: plan.artifacts }
 }
@@ -77,17 +79,22 @@ const sourcesSchema = v.object({
   artifacts: v.array(v.unknown()),
 })
 
-/** Reads a genesis file, and refuses it unless building it again from its founders and contracts gives the same. */
-export async function readFounding(path: string): Promise<Founding> {
-  const { genesis } = await readGenesisFile(path)
+/**
+ * Reads a genesis file, and refuses it unless building it again from its founders and contracts gives the same.
+ * @param mayBeOld Accepts one that an earlier release built. None is signed anew, as its officers gave no consent.
+ */
+export async function readFounding(path: string, { mayBeOld = false } = {}): Promise<Founding> {
+  const { genesis, state } = await readGenesisFile(path)
+  const release = mayBeOld ? oldReleaseOf(state) : undefined
   const sources = await readJsonFile(path, sourcesSchema, '')
   const founders = sources.founders.map((founder, index) => checkMember(founder, `${path}: founder ${index + 1}`))
   const { name, timeMs } = genesis
-  const rebuilt = await found({ name, timeMs, artifacts: sources.artifacts.map(asArtifact) }, founders)
+  const rebuilt = await found({ name, timeMs, release, artifacts: sources.artifacts.map(asArtifact) }, founders)
   if (hashGenesis(rebuilt.genesis) !== hashGenesis(genesis)) {
     throw new FileError(
       `${path} is not what its founders and contracts give: it was altered, or built by another release of Psephos`,
     )
   }
+  if (!release) founders.forEach(requireConsent)
   return rebuilt
 }

@@ -1,4 +1,13 @@
-import { isStrongKey, keyOf, toBytes, toText, verifyEd25519, type KeyPair } from '@psephos/core'
+import {
+  consentStatement,
+  isSignedBy,
+  isStrongKey,
+  keyOf,
+  memberStatement,
+  toBytes,
+  toText,
+  type KeyPair,
+} from '@psephos/core'
 import { checkShape, FileError, hex32, readJsonFile, stamp } from '@psephos/sdk/files'
 import { addressSchema } from '@psephos/sdk/profile'
 import * as v from 'valibot'
@@ -12,12 +21,19 @@ const publicKey = v.pipe(
   v.check((key) => isStrongKey(toBytes(key, 'hex')), 'expected a public key from `psephos key new`'),
 )
 
-const fields = {
+/** Version 1 has no consent. It is still read, as the genesis of a network that began with it holds its founders. */
+const head = {
   ...stamp('psephos-member'),
+  version: v.picklist([1, 2], 'expected 1 or 2: a newer release of Psephos wrote this file, so upgrade'),
+}
+const officer = v.strictObject({ name, key: publicKey, consent: v.optional(v.string()) })
+
+const fields = {
+  ...head,
   name,
   key: publicKey,
   addresses: v.pipe(v.array(addressSchema), v.minLength(1, 'expected one address or more'), v.maxLength(8)),
-  officers: v.pipe(v.array(v.strictObject({ name, key: publicKey })), v.minLength(1, 'expected one officer or more')),
+  officers: v.pipe(v.array(officer), v.minLength(1, 'expected one officer or more')),
   /** How many of the officers act for the member. */
   threshold: v.pipe(v.number(), v.integer(), v.minValue(1)),
 }
@@ -35,32 +51,45 @@ type Unsigned = v.InferOutput<typeof unsignedSchema>
 /** All that others need to know of a member. It holds no secret, and its node key has signed it. */
 export type MemberFile = Unsigned & { signature: string }
 
-const signedSchema = v.looseObject({ ...stamp('psephos-member'), signature: v.pipe(v.string(), v.length(86)) })
+const signedSchema = v.looseObject({ ...head, signature: v.pipe(v.string(), v.length(86)) })
 
-function statementOf({ name, key, addresses, officers, threshold }: Unsigned): string {
-  const people = officers.map((officer) => [officer.name, officer.key])
-  return `psephos member 1 ${JSON.stringify([name, key, addresses, people, threshold])}`
+/** @throws FileError unless each officer's key has agreed to be that officer, at the member with this node key. */
+export function requireConsent({ name: member, key: nodeKey, officers }: Unsigned): void {
+  for (const { name, key, consent } of officers) {
+    const id = `${name}@${member}`
+    if (isSignedBy(key, consentStatement({ nodeKey }, id), consent)) continue
+    const request = `\`psephos key request <key file> ${id} --node-key ${nodeKey}\``
+    throw new FileError(
+      `nothing shows that the holder of ${id}'s key agreed: have them run ${request}, and give what it prints to \`psephos member init\``,
+    )
+  }
 }
 
 export function signMember(
   member: Pick<Unsigned, 'name' | 'addresses' | 'officers' | 'threshold'>,
   key: KeyPair,
 ): MemberFile {
-  const given = { format: 'psephos-member', version: 1, ...member, key: keyOf(key) }
+  const given = { format: 'psephos-member', version: 2, ...member, key: keyOf(key) }
   const unsigned = checkShape(unsignedSchema, given, 'the member')
-  return { ...unsigned, signature: toText(key.sign(toBytes(statementOf(unsigned), 'utf8')), 'base64url') }
+  requireConsent(unsigned)
+  return { ...unsigned, signature: toText(key.sign(toBytes(memberStatement(unsigned), 'utf8')), 'base64url') }
 }
 
 /** @throws FileError */
 export function checkMember(value: unknown, source: string): MemberFile {
   const { signature, ...rest } = checkShape(signedSchema, value, source)
   const unsigned = checkShape(unsignedSchema, rest, source)
-  if (!/^[\w-]+$/.test(signature) || !verifyEd25519(signature, statementOf(unsigned), unsigned.key)) {
+  if (!isSignedBy(unsigned.key, memberStatement(unsigned), signature)) {
     throw new FileError(`${source} was changed after ${unsigned.name} signed it: ask them for a fresh copy`)
   }
   return { ...unsigned, signature }
 }
 
 export async function readMemberFile(path: string): Promise<MemberFile> {
-  return checkMember(await readJsonFile(path, v.unknown(), 'each member makes one with `psephos member init`'), path)
+  const member = checkMember(
+    await readJsonFile(path, v.unknown(), 'each member makes one with `psephos member init`'),
+    path,
+  )
+  requireConsent(member)
+  return member
 }

@@ -35,7 +35,11 @@ export class Replay {
   readonly #tail: Tail
   #unwrittenLength = 0
 
-  constructor(disk: Disk, genesisState: GenesisState) {
+  constructor(
+    disk: Disk,
+    private readonly network: Hex,
+    genesisState: GenesisState,
+  ) {
     this.#storage = new Storage(disk, () => {})
     this.#tail = new Tail(new SealedState(this.#storage))
     this.#tail.sealed.found(genesisState)
@@ -62,7 +66,15 @@ export class Replay {
     for (;;) {
       const view = new View(this.#tail, certificate.attempt, prefetches)
       try {
-        const run = execute(executor, committee, certificate.attempt, { attempt, transactionId: id }, view, Infinity)
+        const run = execute(
+          executor,
+          this.network,
+          committee,
+          certificate.attempt,
+          { attempt, transactionId: id },
+          view,
+          Infinity,
+        )
         if ('reason' in run) throw new Discrepancy(`it should never have committed (${run.reason}: ${run.detail})`)
         if (run.executed.digest === certificate.digest) return undefined
         const repeated = run.executed.effects

@@ -46,6 +46,8 @@ export interface Request {
   calls: readonly Call[]
   timeMs: number
   committee: Committee
+  /** The genesis hash, which a new key's consent names. A query, and the genesis itself, have none. */
+  network?: Hex
 }
 
 /** Who a key speaks for. */

@@ -20,7 +20,14 @@ export const simulate: Service<typeof SIMULATE> = async (reading, calls) => {
   return new Promise((resolve, reject) => {
     const run = (): void => {
       try {
-        const request = { id, caller: key, calls, timeMs: Math.floor(timeUs / 1000), committee: parts.committee }
+        const request = {
+          id,
+          caller: key,
+          calls,
+          timeMs: Math.floor(timeUs / 1000),
+          committee: parts.committee,
+          network: parts.verifier.network,
+        }
         const view = new View(parts.tail, task.id, task.prefetches)
         const { outcome, events, rule } = parts.executor.execute(request, caller, view)
         resolve({ outcome, rule, events: events.filter((event) => mayReadEvent(caller, event)) })

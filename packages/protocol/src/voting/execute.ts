@@ -8,6 +8,7 @@ import {
   type AttemptId,
   type Committee,
   type Effects,
+  type Hex,
 } from '@psephos/core'
 import { Inadmissible, type Execution, type Executor, type Opinion, type Standing } from '../execution/executor.js'
 import type { Parts } from '../replica/parts.js'
@@ -44,6 +45,7 @@ export function isEpochOver({ tail }: Parts, view: View): boolean {
  */
 export function execute(
   executor: Executor,
+  network: Hex,
   committee: Committee,
   id: AttemptId,
   { attempt, transactionId }: NonNullable<AttemptRecord['contents']>,
@@ -60,7 +62,7 @@ export function execute(
   if (earlier) return { reason: 'duplicate', detail: JSON.parse(earlier.value) as string }
 
   const timeMs = Math.floor(attempt.timeUs / 1000)
-  const request = { id: transactionId, caller: intent.caller, calls: intent.calls, timeMs, committee }
+  const request = { id: transactionId, caller: intent.caller, calls: intent.calls, timeMs, committee, network }
   const execution = executor.execute(request, caller, view)
   const { outcome, events, rule } = execution
   if (once) view.put(once, JSON.stringify(transactionId))
@@ -81,7 +83,15 @@ export function judge(parts: Parts, record: AttemptRecord, { prefetches }: Task,
   const marker = markerKey(transactionId)
   try {
     if (isEpochOver(parts, view)) return abort({ reason: 'epoch' })
-    const run = execute(executor, committee, record.id, record.contents!, view, archive.sealed.throughUs)
+    const run = execute(
+      executor,
+      parts.verifier.network,
+      committee,
+      record.id,
+      record.contents!,
+      view,
+      archive.sealed.throughUs,
+    )
     if ('reason' in run) return abort(run)
     const { executed, execution, caller } = run
     const { effects } = executed

@@ -28,6 +28,12 @@ export interface GenesisMember extends Member {
   threshold?: number
 }
 
+/** What a release puts in each genesis that it builds. */
+export interface FoundingRelease {
+  executionVersion: number
+  builtIns: readonly Artifact[]
+}
+
 export interface GenesisOptions {
   members: readonly GenesisMember[]
   /** Contracts and policies to deploy. Their `init` runs as the first member's node. */
@@ -35,6 +41,8 @@ export interface GenesisOptions {
   /** What `init` sees as `ctx.now`. */
   timeMs?: number
   catalog?: Catalog
+  /** By default, this one. */
+  release?: FoundingRelease
 }
 
 const USERS_PER_CALL = 100
@@ -46,6 +54,10 @@ const USERS_PER_CALL = 100
 export async function genesisState(options: GenesisOptions): Promise<GenesisState> {
   const { members, artifacts = [], timeMs = 0 } = options
   const catalog = options.catalog ?? (await createCatalog())
+  const { executionVersion, builtIns } = options.release ?? {
+    executionVersion: EXECUTION_VERSIONS.at(-1),
+    builtIns: catalog.builtIns,
+  }
   const committee = new Committee(
     0,
     members.map(({ name, key, addresses }) => ({ name, key, addresses })),
@@ -70,8 +82,8 @@ export async function genesisState(options: GenesisOptions): Promise<GenesisStat
     step((session) => install(session, codes, areBuiltIn))
   }
 
-  deploy(catalog.builtIns, true)
-  step((session) => callAsLedger(session, REGISTRY, 'found', { version: EXECUTION_VERSIONS.at(-1) }))
+  deploy(builtIns, true)
+  step((session) => callAsLedger(session, REGISTRY, 'found', { version: executionVersion }))
   for (const { name: member, key, users: everyone, threshold } of members) {
     const officers = everyone.filter(({ roles }) => roles?.includes('officer'))
     const users = everyone.filter((user) => !officers.includes(user))

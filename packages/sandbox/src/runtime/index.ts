@@ -4,7 +4,13 @@ export { buildContract, bundleArtifact, loadArtifact, type Built } from './code/
 export { RECORDS, type Catalog } from './code/catalog.js'
 export { createCatalog, createExecutor, type ContractExecutor, type ExecutorOptions } from './executor.js'
 export { EXECUTION_VERSIONS, executionVersionOf, hasRetiredVersion } from './execution-version.js'
-export { genesisState, type GenesisMember, type GenesisOptions, type GenesisUser } from './genesis.js'
+export {
+  genesisState,
+  type FoundingRelease,
+  type GenesisMember,
+  type GenesisOptions,
+  type GenesisUser,
+} from './genesis.js'
 export { RUNTIME_LIMITS } from './limits.js'
 export type { Log } from './policy/verdict.js'
 export { MemoryState } from './state/memory.js'

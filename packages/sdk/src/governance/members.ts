@@ -1,8 +1,9 @@
-import type { Member } from '@psephos/core'
+import { memberStatement, toText, type Member } from '@psephos/core'
 import type { CallOptions, WaitOptions } from '../calls/types.js'
 import type { LedgerAccess } from './access.js'
-import { decide, hexOf, type Decision, type PublicKey } from './decision.js'
-import { withHexKeys, type NewUser } from './users.js'
+import { decide, hexOf, type Decision } from './decision.js'
+import { agreedKey, isSigner, signStatement, withAgreedKeys, type NewKey } from './enrolment.js'
+import type { NewUser } from './users.js'
 
 export interface NewBoard {
   officers: readonly Pick<NewUser, 'name' | 'key'>[]
@@ -10,11 +11,13 @@ export interface NewBoard {
   threshold?: number
 }
 
+/** The contents of a member's public file, or the same with signers for keys. */
 export interface NewMember extends NewBoard {
   name: string
   /** The node key. */
-  key: PublicKey
+  key: NewKey
   addresses: readonly string[]
+  signature?: string
 }
 
 export interface CommitteeChange {
@@ -48,13 +51,15 @@ export class Members {
     return this.#contract.committee({}, options)
   }
 
-  add(
-    { name, key, addresses, officers, threshold }: NewMember,
-    options: CallOptions = {},
-  ): Promise<Decision<CommitteeChange>> {
-    return decide(
-      this.#contract.add({ name, key: hexOf(key), addresses, officers: withHexKeys(officers), threshold }, options),
-    )
+  async add(newcomer: NewMember, options: CallOptions = {}): Promise<Decision<CommitteeChange>> {
+    const { name, addresses, threshold = Math.floor(newcomer.officers.length / 2) + 1 } = newcomer
+    const key = hexOf(newcomer.key)
+    const officers = await withAgreedKeys(newcomer.officers, name, { nodeKey: key })
+    const member = { name, key, addresses, officers, threshold }
+    const signature = isSigner(newcomer.key)
+      ? toText(await signStatement(newcomer.key, memberStatement(member)), 'base64url')
+      : newcomer.signature
+    return decide(this.#contract.add({ ...member, signature }, options))
   }
 
   /** If f would fall, it fails with the reason `LOWERS_F` unless `acceptLowerF` is given. */
@@ -75,14 +80,14 @@ export class Members {
   }
 
   /** For your own member. */
-  rotateNodeKey(name: string, key: PublicKey, options: CallOptions = {}): Promise<Decision<CommitteeChange>> {
-    return decide(this.#contract.rotateNodeKey({ name, key: hexOf(key) }, options))
+  async rotateNodeKey(name: string, key: NewKey, options: CallOptions = {}): Promise<Decision<CommitteeChange>> {
+    const agreed = await agreedKey(key, `node@${name}`, { genesisHash: this.#ledger.genesisHash })
+    return decide(this.#contract.rotateNodeKey({ name, ...agreed }, options))
   }
 
   /** Revokes a member's officers and appoints these, for when it has lost too many of their keys to act. */
-  replaceBoard(member: string, { officers, threshold }: NewBoard, options: CallOptions = {}): Promise<Decision> {
-    return decide(
-      this.#ledger.contract('_identity').replaceBoard({ member, officers: withHexKeys(officers), threshold }, options),
-    )
+  async replaceBoard(member: string, { officers, threshold }: NewBoard, options: CallOptions = {}): Promise<Decision> {
+    const agreed = await withAgreedKeys(officers, member, { genesisHash: this.#ledger.genesisHash })
+    return decide(this.#ledger.contract('_identity').replaceBoard({ member, officers: agreed, threshold }, options))
   }
 }

@@ -1,5 +1,6 @@
 export type { Artifact, Contracts, DeployedContract, Deployment } from './contracts.js'
 export type { Decision, PublicKey } from './decision.js'
+export type { NewKey } from './enrolment.js'
 export type { CommitteeChange, Members, Membership, NewBoard, NewMember } from './members.js'
 export type { Progress, Proposal, ProposalState, ProposalSummary } from './proposal.js'
 export type { Proposals, VoteResult } from './proposals.js'

@@ -1,6 +1,7 @@
 import type { CallOptions, WaitOptions } from '../calls/types.js'
 import type { LedgerAccess } from './access.js'
-import { decide, hexOf, type Decision, type PublicKey } from './decision.js'
+import { decide, type Decision } from './decision.js'
+import { agreedKey, withAgreedKeys, type NewKey } from './enrolment.js'
 
 /** The most that one `add` takes. */
 export const USERS_PER_CALL = 100
@@ -8,7 +9,7 @@ export const USERS_PER_CALL = 100
 export interface NewUser {
   /** The part of the id before the `@`. The rest is your own member's name. */
   name: string
-  key: PublicKey
+  key: NewKey
   roles?: readonly string[]
 }
 
@@ -25,14 +26,12 @@ export interface BoardOptions extends CallOptions {
   threshold?: number
 }
 
-export function withHexKeys(users: readonly NewUser[]): NewUser[] {
-  return users.map((user) => ({ ...user, key: hexOf(user.key) }))
-}
-
 /** Your own member's users. An officer is a user with the role `officer`. */
 export class Users {
   readonly #ledger: LedgerAccess
   readonly #contract
+  /** A key never changes its member. */
+  #member: string | undefined
 
   constructor(ledger: LedgerAccess) {
     this.#ledger = ledger
@@ -40,8 +39,14 @@ export class Users {
   }
 
   /** Enrols all of them or none, and gives their ids. */
-  add(users: NewUser | readonly NewUser[], { threshold, ...options }: BoardOptions = {}): Promise<Decision<string[]>> {
-    return decide(this.#contract.add({ users: withHexKeys([users].flat()), threshold }, options))
+  async add(
+    users: NewUser | readonly NewUser[],
+    { threshold, ...options }: BoardOptions = {},
+  ): Promise<Decision<string[]>> {
+    const { genesisHash } = this.#ledger
+    this.#member ??= (await this.#ledger.whoami({ timeoutMs: options.timeoutMs, signal: options.signal })).member
+    const agreed = await withAgreedKeys([users].flat(), this.#member, { genesisHash })
+    return decide(this.#contract.add({ users: agreed, threshold }, options))
   }
 
   revoke(id: string, { threshold, ...options }: BoardOptions = {}): Promise<Decision> {
@@ -49,8 +54,9 @@ export class Users {
   }
 
   /** Replaces a user's key. Its id, roles and data stay; its open proposals and votes on them do not. */
-  rotate(id: string, key: PublicKey, options: CallOptions = {}): Promise<Decision> {
-    return decide(this.#contract.rotate({ id, key: hexOf(key) }, options))
+  async rotate(id: string, key: NewKey, options: CallOptions = {}): Promise<Decision> {
+    const { genesisHash } = this.#ledger
+    return decide(this.#contract.rotate({ id, ...(await agreedKey(key, id, { genesisHash })) }, options))
   }
 
   setRoles(id: string, roles: readonly string[], { threshold, ...options }: BoardOptions = {}): Promise<Decision> {

@@ -9,7 +9,7 @@ export default defineCommand<object, [file: string, signatures: string[]]>({
       .argument('<genesis>', 'the file from `psephos genesis build`')
       .argument('[signatures...]', "every founder's signature; without them, only the contents are checked"),
   async run(output, _options, file, signatures) {
-    const founding = await readFounding(file)
+    const founding = await readFounding(file, { mayBeOld: true })
     const signed = signatures.length > 0
     if (signed) await checkSignatures(founding.genesis, signatures)
     const [summary, lines] = describeFounding(founding)

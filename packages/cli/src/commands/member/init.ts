@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs'
+import { keyOf } from '@psephos/core'
 import { pathsOf, signMember } from '@psephos/node'
 import { writeJsonFile } from '@psephos/sdk/files'
+import { withAgreedKeys } from '@psephos/sdk/governance'
 import { generateKey, loadKey, saveKey } from '@psephos/sdk/keys'
 import { defineCommand, repeated, wholeNumber } from '../../frame/command.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
 import { passphraseOf, passphraseOption, type PassphraseOptions } from '../../frame/passphrase.js'
-import { parseOfficer, toMultiaddr } from '../../governance/arguments.js'
+import { parseOfficers, toMultiaddr } from '../../governance/arguments.js'
 
 interface Options extends FolderOptions, PassphraseOptions {
   address: string[]
@@ -21,20 +23,22 @@ export default defineCommand<Options, [name: string]>({
       .argument('<name>', "the member's name on the ledger")
       .addOption(dirOption())
       .requiredOption('--address <host:port>', 'where others reach the node; may be repeated', repeated)
-      .requiredOption('--officer <name=key>', "an officer's public key, or key file; may be repeated", repeated)
+      .requiredOption('--officer <name=key>', "an officer's request, or key file; may be repeated", repeated)
       .option('--threshold <count>', 'how many officers act for the member (default: a majority)', wholeNumber(1, 100))
       .option('--out <file>', 'the public file to hand to the other members (default: <name>.member.json)')
       .addOption(passphraseOption()),
   async run(output, options, name) {
     const { dir, out = `${name}.member.json` } = options
-    const officers = await Promise.all(options.officer.map(parseOfficer))
-    const threshold = options.threshold ?? Math.floor(officers.length / 2) + 1
+    const given = await parseOfficers(options.officer, options)
+    const threshold = options.threshold ?? Math.floor(given.length / 2) + 1
     const passphrase = await passphraseOf(options)
     const keyPath = pathsOf(dir).key
     const isNew = !existsSync(keyPath)
     const key = isNew ? generateKey() : await loadKey(keyPath, { passphrase })
-    const member = signMember({ name, addresses: options.address.map(toMultiaddr), officers, threshold }, key)
+    // First, as an officer's request names it: the error that asks for one then names a key that lasts.
     if (isNew) await saveKey(keyPath, key, { passphrase })
+    const officers = await withAgreedKeys(given, name, { nodeKey: keyOf(key) })
+    const member = signMember({ name, addresses: options.address.map(toMultiaddr), officers, threshold }, key)
     await writeJsonFile(out, member)
     await writeJsonFile(pathsOf(dir).member, member, { replace: true })
     output.result({ member: name, nodeKey: member.key, keyFile: keyPath, memberFile: out }, [

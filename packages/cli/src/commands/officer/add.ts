@@ -1,6 +1,6 @@
 import type { Decision } from '@psephos/sdk'
 import { UsageError } from '../../frame/command.js'
-import { KEY_HELP, ownUser, publicKeyOf, thresholdOption } from '../../governance/arguments.js'
+import { KEY_HELP, newKeyOf, ownUser, thresholdOption } from '../../governance/arguments.js'
 import { defineChange } from '../../governance/change.js'
 
 export default defineChange<{ threshold?: number }, [name: string, key?: string], unknown>({
@@ -10,11 +10,12 @@ export default defineChange<{ threshold?: number }, [name: string, key?: string]
       .argument('<name>', "the officer's name at your member")
       .argument('[key]', `${KEY_HELP}; left out for someone who is enrolled`)
       .addOption(thresholdOption()),
-  async ask(ledger, { threshold }, typed, key) {
+  async ask(ledger, options, typed, key) {
+    const { threshold } = options
     const { id, name } = await ownUser(ledger, typed)
     async function appoint(): Promise<Decision<unknown>> {
       if (key !== undefined)
-        return ledger.users.add({ name, key: await publicKeyOf(key), roles: ['officer'] }, { threshold })
+        return ledger.users.add({ name, key: await newKeyOf(key, options), roles: ['officer'] }, { threshold })
       const user = await ledger.users.get(id)
       if (!user) throw new UsageError(`${id} is not enrolled, so give their key too`)
       return ledger.users.setRoles(id, [...user.roles, 'officer'], { threshold })

@@ -1,5 +1,5 @@
 import { repeated } from '../../frame/command.js'
-import { parseOfficer, thresholdOption } from '../../governance/arguments.js'
+import { parseOfficers, thresholdOption } from '../../governance/arguments.js'
 import { defineChange } from '../../governance/change.js'
 
 export default defineChange<{ officer: string[]; threshold?: number }, [member: string]>({
@@ -9,10 +9,10 @@ export default defineChange<{ officer: string[]; threshold?: number }, [member: 
       .argument('<member>', "the member that has lost its officers' keys")
       .requiredOption('--officer <name=key>', 'a new officer, under a name not yet used; may be repeated', repeated)
       .addOption(thresholdOption()),
-  async ask(ledger, { officer, threshold }, member) {
-    const officers = await Promise.all(officer.map(parseOfficer))
+  async ask(ledger, options, member) {
+    const officers = await parseOfficers(options.officer, options)
     return [
-      await ledger.members.replaceBoard(member, { officers, threshold }),
+      await ledger.members.replaceBoard(member, { officers, threshold: options.threshold }),
       () => [`${member} has its new officers.`],
     ]
   },

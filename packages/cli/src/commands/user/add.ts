@@ -1,12 +1,12 @@
 import { readFile, stat } from 'node:fs/promises'
 import type { Decision, Ledger, NewUser } from '@psephos/sdk'
-import { USERS_PER_CALL } from '@psephos/sdk/governance'
+import { isRequest, USERS_PER_CALL, withAgreedKeys } from '@psephos/sdk/governance'
 import { defineCommand, repeated, UsageError } from '../../frame/command.js'
 import { withLedger } from '../../frame/connection.js'
 import type { Output } from '../../frame/output.js'
-import { KEY_HELP, ownUser, publicKeyOf, rolesOf } from '../../governance/arguments.js'
+import { KEY_HELP, newKeyOf, ownUser, rolesOf } from '../../governance/arguments.js'
 import { changeOptions, follow, type ChangeOptions } from '../../governance/change.js'
-import { CSV_BYTES, parseUsersCsv } from '../../governance/users-csv.js'
+import { CSV_BYTES, parseUsersCsv, type CsvUser } from '../../governance/users-csv.js'
 
 interface Options extends ChangeOptions {
   role?: string[]
@@ -14,9 +14,20 @@ interface Options extends ChangeOptions {
   dryRun?: boolean
 }
 
-async function readUsers(ledger: Ledger, output: Output, file: string): Promise<NewUser[]> {
+/** A list may name those who are already enrolled by their public keys, as `user list` shows them. */
+async function refuseBareKeys(ledger: Ledger, file: string, users: CsvUser[], member: string): Promise<void> {
+  const bare = users.filter(({ key }) => !isRequest(key))
+  const enrolled = new Set(bare.length > 0 ? (await ledger.users.list()).map(({ key }) => key) : [])
+  const first = bare.find(({ key }) => !enrolled.has(key))
+  if (!first) return
+  const advice = `put what \`psephos key request <key file> ${first.name}@${member}\` prints in its place`
+  throw new UsageError(`${file}: ${first.name}'s public key does not show that its holder agreed: ${advice}`)
+}
+
+async function readUsers(ledger: Ledger, output: Output, file: string, member: string): Promise<NewUser[]> {
   if ((await stat(file)).size > CSV_BYTES) throw new UsageError(`${file} is over ${CSV_BYTES} bytes: split it`)
-  const { users, ignored } = parseUsersCsv(file, await readFile(file), (await ledger.whoami()).member)
+  const { users, ignored } = parseUsersCsv(file, await readFile(file), { member, genesisHash: ledger.genesisHash })
+  await refuseBareKeys(ledger, file, users, member)
   if (ignored.length > 0) output.note(`Columns that are not read: ${ignored.join(', ')}`)
   return users
 }
@@ -59,15 +70,17 @@ export default defineCommand<Options, [name?: string, key?: string]>({
       throw new UsageError('give a name and a key, or else --csv <file>')
     }
     await withLedger(options, async (ledger) => {
+      const { member } = await ledger.whoami()
       const listed: NewUser[] =
         csv === undefined
-          ? [{ name: (await ownUser(ledger, name!)).name, key: await publicKeyOf(key!) }]
-          : await readUsers(ledger, output, csv)
+          ? [{ name: (await ownUser(ledger, name!)).name, key: await newKeyOf(key!, options) }]
+          : await readUsers(ledger, output, csv, member)
       const users = listed.map((user) => ({ ...user, roles: [...(user.roles ?? []), ...rolesOf(options.role)] }))
       if (!options.dryRun) return enrol(ledger, output, options, users)
+      const agreed = await withAgreedKeys(users, member, { genesisHash: ledger.genesisHash })
       output.result(
-        { users },
-        users.map(({ name, key, roles }) => [name, key, ...roles].join(' ')),
+        { users: agreed },
+        agreed.map(({ name, key, roles }) => [name, key, ...roles].join(' ')),
       )
     })
   },

@@ -2,10 +2,13 @@
 import { GOVERNANCE, type SystemCalls } from '@psephos/contract/system'
 import {
   checkValue,
+  consentStatement,
   encode,
   decode,
+  isSignedBy,
   isStrongKey,
   Malformed,
+  memberStatement,
   membersCodec,
   own,
   quorumsOf,
@@ -86,6 +89,22 @@ const HANDLERS: Handlers = {
     run({ fuel }, key) {
       fuel.charge(HOST_COSTS.keyCheck)
       return /^[0-9a-f]{64}$/.test(key) && isStrongKey(toBytes(key, 'hex'))
+    },
+  },
+  hasAgreed: {
+    argument: ANY,
+    writes: true,
+    run({ fuel, request }, { id, key, consent, nodeKey }) {
+      fuel.charge(HOST_COSTS.keyCheck)
+      const place = nodeKey === undefined ? { genesisHash: request.network! } : { nodeKey }
+      return isSignedBy(key, consentStatement(place, id), consent)
+    },
+  },
+  hasSignedMember: {
+    argument: ANY,
+    run({ fuel }, member) {
+      fuel.charge(HOST_COSTS.keyCheck)
+      return isSignedBy(member.key, memberStatement(member), member.signature)
     },
   },
 }

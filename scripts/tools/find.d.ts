@@ -1,0 +1,2 @@
+// The benchmark, which is type-checked, launches the browser too.
+export function findChromium(): string | undefined
