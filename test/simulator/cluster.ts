@@ -16,6 +16,7 @@ import { Node } from './actors/node.js'
 import { User } from './actors/user.js'
 import { Chain } from './checks/chain.js'
 import { checkGenuine } from './checks/forgery.js'
+import { Freshness } from './checks/freshness.js'
 import type { History } from './checks/history.js'
 import { Secrecy } from './checks/secrecy.js'
 import { Violation } from './checks/violation.js'
@@ -29,7 +30,7 @@ import { PLOTS, Random } from './world/random.js'
 import { ORIGIN_US, Timeline } from './world/timeline.js'
 
 /** The keys that are enrolled at the genesis. */
-const CALLERS = ['alice', 'bob', 'carol', 'shared', 'leaver', 'rogue']
+const CALLERS = ['alice', 'bob', 'carol', 'shared', 'leaver', 'rogue', 'officer']
 
 export interface ClusterOptions {
   seed: number
@@ -66,6 +67,7 @@ export class Cluster {
 
   readonly witness = new Witness((key) => this.nameOf(key))
   readonly chain = new Chain()
+  readonly freshness: Freshness
   readonly secrecy = new Secrecy()
   readonly history: History = { transactions: [], queries: [], services: [], commitVotes: [] }
   /** How often each path was taken. */
@@ -79,9 +81,11 @@ export class Cluster {
     const { seed, members, observers = 0, timing, print } = options
     this.random = new Random(seed % PLOTS)
     this.jitter = new Random(seed ^ 0x5bd1e995)
+    this.freshness = new Freshness(timing.aheadMs)
     this.trace = print && new Trace(this.timeline, print, (key) => this.nameOf(key))
     this.network = new Network(this.timeline, this.jitter, {
       spoken: (from, frame) => {
+        if (from.key) this.freshness.allow(from.wall.skewUs)
         if (!this.#witnessed.has(from)) return
         checkGenuine(from.name, 'passed on', frame)
         this.witness.hear(from.key!, frame)

@@ -1,8 +1,9 @@
 import { DEFAULT_TIMING, type Timing } from '@psephos/core'
+import { tellAdoption } from './adoption.js'
 import { Violation, type Check } from './checks/violation.js'
 import { EPISODES } from './clocks/episodes.js'
 import { ClockStage } from './clocks/stage.js'
-import { Cluster } from './cluster.js'
+import { Cluster, type ClusterOptions } from './cluster.js'
 import { Siege } from './sieges/siege.js'
 import { STRATEGIES } from './sieges/strategies.js'
 import { Story } from './story.js'
@@ -16,11 +17,29 @@ const TIMINGS: Timing[] = [
   { windowMs: 60, graceMs: 20, aheadMs: 40, takeoverMs: 40, idleMs: 240 },
 ]
 
-/** A siege costs as much as some dozens of other runs, so each strategy has one seed in this many, from the 201st on. */
-const SIEGE_PERIOD = 2500
+/** A run with a plot of its own: six members, under the default timing. */
+interface Tale {
+  name: string
+  options?: Partial<ClusterOptions> | undefined
+  tell(cluster: Cluster): Promise<void> | void
+}
+
+/** A long run costs as much as some dozens of others, so each has one seed in this many. */
+const PERIOD = 2500
 const FIRST_SIEGE = 201
-/** Likewise each episode of wrong clocks. */
 const FIRST_EPISODE = 251
+/** The last two digits of the seeds in which more than f disks are lost. */
+const ADOPTION = 77
+
+function taleOf(seed: number): Tale | undefined {
+  const [name, strategy] = Object.entries(STRATEGIES)[(seed % PERIOD) - FIRST_SIEGE] ?? []
+  if (strategy) {
+    return { name: `siege: ${name}`, options: strategy.options, tell: (cluster) => new Siege(cluster, strategy).tell() }
+  }
+  const [title, episode] = Object.entries(EPISODES)[(seed % PERIOD) - FIRST_EPISODE] ?? []
+  if (episode) return { name: `clocks: ${title}`, tell: (cluster) => new ClockStage(cluster).tell(episode) }
+  return seed % 100 === ADOPTION ? { name: 'adoption', tell: tellAdoption } : undefined
+}
 
 export interface RunResult {
   seed: number
@@ -43,18 +62,14 @@ export function clusterOf(seed: number, print?: (line: string) => void): Cluster
 }
 
 export async function runSeed(seed: number, print?: (line: string) => void): Promise<RunResult> {
-  const [name, strategy] = Object.entries(STRATEGIES)[(seed % SIEGE_PERIOD) - FIRST_SIEGE] ?? []
-  const [title, episode] = Object.entries(EPISODES)[(seed % SIEGE_PERIOD) - FIRST_EPISODE] ?? []
-  const cluster =
-    strategy || episode
-      ? new Cluster({ seed, members: 6, timing: DEFAULT_TIMING, print, ...strategy?.options })
-      : clusterOf(seed, print)
-  if (strategy) cluster.reach(`siege: ${name}`)
-  if (episode) cluster.reach(`clocks: ${title}`)
+  const tale = taleOf(seed)
+  const cluster = tale
+    ? new Cluster({ seed, members: 6, timing: DEFAULT_TIMING, print, ...tale.options })
+    : clusterOf(seed, print)
+  if (tale) cluster.reach(tale.name)
   let violation: RunResult['violation']
   try {
-    if (episode) new ClockStage(cluster).tell(episode)
-    else await (strategy ? new Siege(cluster, strategy) : new Story(cluster)).tell()
+    await (tale ? tale.tell(cluster) : new Story(cluster).tell())
   } catch (error) {
     violation =
       error instanceof Violation

@@ -12,7 +12,7 @@ const PATHS = [
   ...['epoch change that adds a member', 'epoch change that removes one', 'crash on withdrawn'],
   ...['simulate', 'snapshot', 'history', 'feed', 'status', 'seal'].map((topic) => `${topic} answered`),
   ...['subplot forgeries', 'subplot forging relay', 'subplot secrets', 'forgeries shown to auditors'],
-  ...['forged seal shown to a replica', 'proposal for a view that was left'],
+  ...['forged seal shown to a replica', 'proposal for a view that was left', 'adoption'],
   ...Object.keys(STRATEGIES).map((name) => `siege: ${name}`),
   ...Object.keys(EPISODES).map((title) => `clocks: ${title}`),
 ]

@@ -53,6 +53,7 @@ export class Subplot {
         return plan(() => user.transact([['confide', user.name, cluster.secrecy.newMark()]], { timeoutMs: 200 }))
       case 'secrets':
         this.#pryer = new Pryer(cluster)
+        this.#withPlotter(plan, (plotter, committee) => this.#probeVault(plotter, committee))
         for (let count = random.between(2, 4); count > 0; count--) plan(() => this.#confide(random.pick(cluster.users)))
         return
       case 'hidden write':
@@ -107,13 +108,25 @@ export class Subplot {
     })
   }
 
-  /** Calls that hold a secret, which opposing members quote, and bids that meet on a row that no caller may read. */
+  /** A call that holds a secret, which its rule may name, and opposing members quote. */
   #confide(user: User): void {
     const { generator, secrecy } = this.cluster
     const random = this.#random
-    const steps: Step[] = [['confide', user.name, secrecy.newMark()]]
+    const secret = secrecy.newMark()
+    const steps: Step[] = [['confide', user.name, secret]]
+    const parts = [secret, ...generator.someMembers(2)].map((name) => [name, 1] as const)
+    if (random.chance(0.3)) steps.push(['rule', { threshold: 1, parts }])
     if (random.chance(0.5)) steps.push(['oppose', generator.someMembers(random.pick([1, 2, 6]))])
     user.transact(steps, { timeoutMs: 200 })
+  }
+
+  /** Bids beneath and above one that cannot commit, so that the first conflicts on its row, and the last is held. */
+  #probeVault(plotter: Plotter, committee: Committee): void {
+    const links = this.#random.sample(plotter.links, this.#random.pick([1, 6]))
+    const { nowUs, timeline } = this.cluster
+    const bid = (timeUs: number) => plotter.attempt(plotter.intend([['bid', 1]]), committee, timeUs, links)
+    bid(nowUs)
+    timeline.after(3, () => [nowUs - 10, nowUs + 10].forEach(bid))
   }
 
   /** A write commits with a bare quorum, and the rest, who have not heard of it, are the first to answer a query. */

@@ -43,6 +43,11 @@ const EPOCHS_ON = 100
 export class Counterfeiter {
   constructor(private readonly cluster: Cluster) {}
 
+  /** A good signature, by a key that has been stolen. */
+  signAs<S extends Statement>(statement: S, key: Hex, epoch: number): Signed<S['type']> {
+    return this.#sign(statement, key, epoch)
+  }
+
   /** For what its receiver gathers one signature at a time: from every member, and each bad in every way. */
   eachMember<S extends Statement>(statement: S, { members, epoch }: Committee): Signed<S['type']>[] {
     return members.flatMap(({ key }) => BAD_SIGNATURES.map((flaw) => this.#sign(statement, key, epoch, flaw)))

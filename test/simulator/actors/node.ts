@@ -1,8 +1,8 @@
 import type { KeyPair, Member } from '@psephos/core'
-import { createQuota, readServices, Replica, type ReadService } from '@psephos/protocol'
+import { createQuota, readServices, Replica, type Executor, type ReadService } from '@psephos/protocol'
 import { checkGenuine } from '../checks/forgery.js'
 import { memberOf, type Cluster } from '../cluster.js'
-import { createExecutor, MANIFEST } from '../workload/executor.js'
+import { createExecutor } from '../workload/executor.js'
 import { Drive } from '../world/disk.js'
 import { Host } from '../world/network.js'
 
@@ -37,6 +37,7 @@ export class Node {
     const { network, genesis, genesisState, trace } = cluster
     const process = network.boot(host)
     const quota = createQuota(cluster.options.quotas ?? {})
+    const executor = createExecutor(this.member.name, cluster.nodeKeys, process, cluster.jitter)
     const replica = new Replica({
       genesis,
       genesisState,
@@ -50,8 +51,8 @@ export class Node {
           trace?.note(host.name, message)
         },
       },
-      executor: createExecutor(this.member.name, cluster.nodeKeys, process, cluster.jitter),
-      services: this.#services(),
+      executor,
+      services: this.#services(executor),
       lostState: this.markedLost,
       capacity: cluster.options.capacity ?? {},
       quota: (...request) => (cluster.options.quotas ? quota?.(...request) : undefined),
@@ -101,7 +102,7 @@ export class Node {
   }
 
   /** The real read services. They use promises, which the timeline must know of to let them settle. */
-  #services(): Record<string, ReadService> {
+  #services(executor: Executor): Record<string, ReadService> {
     const { genesis, genesisState: state, timeline } = this.cluster
     const counted =
       (service: ReadService): ReadService =>
@@ -112,7 +113,7 @@ export class Node {
           reply(answer)
         })
       }
-    const services = readServices({ genesis, state, executor: { manifest: () => MANIFEST } })
+    const services = readServices({ genesis, state, executor })
     return Object.fromEntries(Object.entries(services).map(([topic, service]) => [topic, counted(service)]))
   }
 }

@@ -1,5 +1,5 @@
 import { type Committee, type Hex, type Signed } from '@psephos/core'
-import { decodeFrame, encodeFrame, type Message } from '@psephos/protocol'
+import { decodeFrame, encodeFrame, type Message, type MessageOf } from '@psephos/protocol'
 import { hashAnswer } from '../../../packages/protocol/src/wire/messages.js'
 import type { Cluster } from '../cluster.js'
 import { someCommittee } from '../inspect.js'
@@ -7,6 +7,10 @@ import type { Host } from '../world/network.js'
 import { Counterfeiter } from './counterfeiter.js'
 
 export const FORGED_ANSWER = { type: 'body', body: '["returned",["forged"]]', basis: '' } as const
+
+export function forgedAnswerTo({ byCaller, timeUs }: MessageOf<'ask'>) {
+  return { type: 'answer', read: byCaller.statement.id, timeUs, hash: hashAnswer(FORGED_ANSWER) } as const
+}
 
 /** A gateway that lies. It has no key, but sees all of its client's frames, and may hand it any from any member. */
 export class Relay {
@@ -21,6 +25,26 @@ export class Relay {
     this.client.tamper = (frame) => {
       if (frame !== last) decodeFrame((last = frame)).forEach(react)
       return [frame]
+    }
+  }
+
+  /** Holds up what the client sends. Call it after `watch`. */
+  delay(delayMsOf: (message: Message) => number): void {
+    const { client, cluster } = this
+    const pass = client.tamper
+    let isReleasing = false
+    client.tamper = (frame, to) => {
+      if (isReleasing) return [frame]
+      const delayMs = Math.max(0, ...decodeFrame(frame).map(delayMsOf))
+      const release = () => {
+        isReleasing = true
+        cluster.network.send(client, to, frame)
+        isReleasing = false
+      }
+      const passed = pass?.(frame, to) ?? [frame]
+      if (delayMs === 0) return passed
+      cluster.timeline.after(delayMs, release, client.process)
+      return []
     }
   }
 
@@ -58,10 +82,8 @@ export class Relay {
 
 function falseReplies(counterfeiter: Counterfeiter, request: Message, committee: Committee): Message[] {
   if (request.type === 'ask') {
-    const { byCaller, timeUs } = request
-    const statement = { type: 'answer', read: byCaller.statement.id, timeUs, hash: hashAnswer(FORGED_ANSWER) } as const
     const answerBy = (byMember: Signed<'answer'>) => ({ type: 'answer', answer: FORGED_ANSWER, byMember }) as const
-    return counterfeiter.eachMember(statement, committee).map(answerBy)
+    return counterfeiter.eachMember(forgedAnswerTo(request), committee).map(answerBy)
   }
   if (request.type !== 'attempt') return []
   const { attempt } = request.attempt.byDriver.statement

@@ -1,5 +1,5 @@
 import { callCodec, decodeEnvelope, encode, keyOf, Malformed, timeOf, type Epochs, type KeyPair } from '@psephos/core'
-import { Client, type ReadRequest, type Topic } from '@psephos/protocol'
+import { Client, type Answer, type ReadRequest, type Topic } from '@psephos/protocol'
 import { checkGenuine } from '../checks/forgery.js'
 import type { QueryRecord, ServiceRecord, TransactionRecord } from '../checks/history.js'
 import { Violation } from '../checks/violation.js'
@@ -15,9 +15,9 @@ export interface CallOptions {
   idempotencyKey?: string | undefined
 }
 
-export interface AskOptions<Answer> extends Pick<ReadRequest, 'timeoutMs' | 'agreement'> {
+export interface AskOptions<A> extends Pick<ReadRequest, 'timeoutMs' | 'agreement'> {
   /** Whether one member's answer proves itself. */
-  accept?: (answer: Answer, epochs: Epochs) => boolean
+  accept?: (answer: A, epochs: Epochs) => boolean
 }
 
 /** An application that runs the real client, and writes down all that it is told. */
@@ -91,10 +91,15 @@ export class User {
     const { timeoutMs, signer = cluster.callers[this.name]! } = options
     const record: QueryRecord = { steps, caller: keyOf(signer), notBeforeUs: this.#lastCommitUs, result: undefined }
     this.#call((client) => {
+      const askedUs = cluster.nowUs
       const body = encode(callCodec, callOf(steps))
       client.read({ signer, topic: 'query', body, timeoutMs, agreement: 'commit' }, (result) => {
         record.result = result
         this.pending--
+        if (result.type === 'answered') {
+          this.#checkAnswer(result.answer)
+          cluster.freshness.checkQuery(this.name, askedUs, result.timeUs)
+        }
         cluster.reach(`query ${result.type}`)
         cluster.trace?.note(this.name, `is told of query ${JSON.stringify(steps)}: ${JSON.stringify(result)}`)
         done?.()
@@ -123,14 +128,18 @@ export class User {
         this.pending--
         cluster.trace?.note(name, `is told of ${topic.name} ${request.body}: ${JSON.stringify(result)}`)
         if (result.type !== 'answered' || result.answer.type !== 'body') return
-        if (result.answer.body === FORGED_ANSWER.body)
-          throw new Violation('forgery', `${name} believed a forged answer`)
+        this.#checkAnswer(result.answer)
         record.answer = decodeEnvelope(topic.answer, result.answer.body)
         cluster.reach(`${topic.name} answered`)
       })
       cluster.history.services.push(record)
     })
     return record
+  }
+
+  #checkAnswer(answer: Answer): void {
+    if (answer.type !== 'body' || answer.body !== FORGED_ANSWER.body) return
+    throw new Violation('forgery', `${this.name} believed a forged answer`)
   }
 
   #call(action: (client: Client) => void): void {

@@ -19,6 +19,7 @@ export class TimeCheck {
   allow(leastUs: number, mostUs = leastUs): void {
     this.#leadUs = [leastUs, mostUs]
     this.#last = new WeakMap()
+    this.cluster.freshness.allow(leastUs)
   }
 
   sample(): void {

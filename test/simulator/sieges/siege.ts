@@ -1,11 +1,12 @@
 import { encode, keyOf, membersCodec } from '@psephos/core'
 import { Traitor } from '../actors/traitor.js'
-import type { User } from '../actors/user.js'
+import type { CallOptions, User } from '../actors/user.js'
 import { settleAndJudge } from '../checks/verdict.js'
 import { Violation } from '../checks/violation.js'
 import type { Cluster } from '../cluster.js'
-import { USERS, type Step } from '../workload/program.js'
-import { HONEST_ROW, type Strategy } from './strategies.js'
+import { someCommittee } from '../inspect.js'
+import { HONEST_ROW, USERS, type Step } from '../workload/program.js'
+import type { Strategy } from './strategies.js'
 
 const SIEGE_SECONDS = 60
 /** What is owed all the while, in simulated time. */
@@ -45,27 +46,36 @@ export class Siege {
     this.#every(genesis.timing.windowMs, () => this.#checkSealLag())
     for (let second = 0; second < SIEGE_SECONDS; second += 2) {
       const endUs = cluster.nowUs + 2e6 + random.between(0, 50_000)
-      await this.#commit(alice, 'an honest write', [['mix', HONEST_ROW, second]], CALL_MS)
+      const write: Step = ['mix', HONEST_ROW, second]
+      const { officerReads } = strategy
+      if (officerReads) await this.#govern(alice, "an officer's write", [['get', officerReads], write])
+      else await this.#commit(alice, 'an honest write', [write], { timeoutMs: CALL_MS })
       const read = alice.query([['get', HONEST_ROW]], { timeoutMs: CALL_MS })
       await cluster.playUntil(() => read.result !== undefined)
       if (read.result!.type !== 'answered') throw this.#violation('an honest query is not answered')
       await cluster.play(Math.max(0, endUs - cluster.nowUs) / 1000)
     }
 
-    const members = genesis.members.map((member) => ({ ...member, addresses: ['/dns/moved'] }))
-    await this.#commit(alice, 'a change of membership', [['members', encode(membersCodec, members)]], GOVERNANCE_MS)
-    await this.#commit(alice, 'the first write of an epoch', [['mix', HONEST_ROW, 0]], GOVERNANCE_MS)
-    await this.#commit(alice, 'a revocation', [['delete', USERS + keyOf(callers.rogue!)]], GOVERNANCE_MS)
+    const members = someCommittee(cluster)!.members.map((member) => ({ ...member, addresses: ['/dns/moved'] }))
+    await this.#govern(alice, 'a change of membership', [['members', encode(membersCodec, members)]])
+    await this.#commit(alice, 'the first write of an epoch', [['mix', HONEST_ROW, 0]], { timeoutMs: GOVERNANCE_MS })
+    await this.#govern(alice, 'a revocation', [['delete', USERS + keyOf(callers.rogue!)]])
     this.#isOver = true
     faulty.start()
+    for (const { host } of cluster.users) host.tamper = host.intercept = undefined
     await cluster.play(genesis.timing.aheadMs)
     settleAndJudge(cluster, 2 * SEAL_LAG_MS)
   }
 
-  async #commit(user: User, what: string, steps: readonly Step[], timeoutMs: number): Promise<void> {
+  #govern(user: User, what: string, steps: readonly Step[]): Promise<void> {
+    return this.#commit(user, what, steps, { timeoutMs: GOVERNANCE_MS, signer: this.cluster.callers.officer })
+  }
+
+  async #commit(user: User, what: string, steps: readonly Step[], options: CallOptions): Promise<void> {
     const { cluster } = this
+    const { timeoutMs } = options
     const endUs = cluster.nowUs + timeoutMs * 1000
-    const call = user.transact(steps, { timeoutMs })
+    const call = user.transact(steps, options)
     await cluster.playUntil(() => call.result !== undefined || cluster.nowUs > endUs)
     if (call.result?.type !== 'committed') throw this.#violation(`${what} has not committed in ${timeoutMs} ms`)
   }

@@ -1,14 +1,16 @@
-import type { Committee } from '@psephos/core'
+import { callCodec, encode, type Committee } from '@psephos/core'
+import { FEED, HISTORY, SEAL, SIMULATE, SNAPSHOT, STATUS, type Topic } from '@psephos/protocol'
 import type { Node } from '../actors/node.js'
 import { ABORT, Plotter } from '../actors/plotter.js'
 import { Rogue, type Mischief } from '../actors/rogue.js'
 import type { Treachery } from '../actors/traitor.js'
 import type { Cluster, ClusterOptions } from '../cluster.js'
 import { someCommittee } from '../inspect.js'
-import { ROWS } from '../workload/program.js'
+import { callOf, HONEST_ROW, ROWS } from '../workload/program.js'
+import { makeUpAttempts } from './made-up.js'
+import { lieAboutTime, useRetiredKeys } from './relays.js'
 
-/** The row that the honest user keeps writing. */
-export const HONEST_ROW = `${ROWS}honest`
+const STALLED_ROW = `${ROWS}stalled`
 
 export interface Strategy {
   options?: Partial<ClusterOptions>
@@ -16,6 +18,8 @@ export interface Strategy {
   member?: Treachery | 'down' | 'scripted'
   /** How often it moves, if not once in each window. */
   everyMs?: number
+  /** The honest writes are an officer's, and read this row, which no other caller could be sure to get past. */
+  officerReads?: string
   /** Gives its move. */
   prepare(cluster: Cluster, faulty: Node): () => void
 }
@@ -25,7 +29,22 @@ export const STRATEGIES: Record<string, Strategy> = {
   'logs two decisions, with a member down': { member: 'down', prepare: plotting(logTwoDecisions) },
   'logs two decisions, with a bad leader': { member: 'bad-leader', prepare: plotting(logTwoDecisions) },
   'abandons attempts, with false reports': { member: 'false-reports', prepare: plotting(abandon) },
+  'stalls at the close, with a silent member': {
+    member: 'silent',
+    everyMs: 500,
+    prepare: repeating('at-the-close', 'stall-late'),
+  },
   'undermines chains, with wrong digests': { member: 'wrong-digest', everyMs: 500, prepare: repeating('undermine') },
+  'reads ahead': { everyMs: 200, prepare: plotting(readAhead) },
+  'stalls a row that an officer reads': { everyMs: 125, officerReads: STALLED_ROW, prepare: plotting(stallRow) },
+  'makes up attempts': {
+    member: 'scripted',
+    everyMs: 10,
+    options: { capacity: { unsealedAttempts: 16 } },
+    prepare: makeUpAttempts,
+  },
+  'a relay lies about the time': { everyMs: 1000, prepare: lieAboutTime },
+  'a relay uses retired keys': { everyMs: 1000, prepare: useRetiredKeys },
 }
 
 type Move = (cluster: Cluster, plotter: Plotter, committee: Committee, turn: number) => void
@@ -64,4 +83,34 @@ function logTwoDecisions(cluster: Cluster, plotter: Plotter, committee: Committe
     plotter.log(plot, ABORT, links.splice(0, links.length >> 1))
     plotter.log(plot, plotter.commitOf(plot), links)
   })
+}
+
+/** It keeps an undecided write to the row in the way at all times. One under a rule holds every reader. */
+function stallRow({ nowUs }: Cluster, plotter: Plotter, committee: Committee): void {
+  const steps = [
+    ['mix', STALLED_ROW, 1],
+    ['rule', { threshold: 1, parts: [['m1', 1]] }],
+  ] as const
+  for (const agoUs of [0, 300_000]) plotter.attempt(plotter.intend(steps), committee, nowUs - agoUs, plotter.links)
+}
+
+/** An attempt and a simulation as far ahead as is allowed, and each other kind of read in turn, all of the honest row. */
+function readAhead({ nowUs, genesis, chain, id }: Cluster, plotter: Plotter, committee: Committee, turn: number): void {
+  const timeUs = nowUs + (genesis.timing.aheadMs - 2) * 1000
+  const call = callOf([['get', HONEST_ROW]])
+  const range = { from: { height: chain.headers.length, index: 0 }, until: chain.headers.length }
+  const asking = <Q>({ name, question }: Topic<Q, unknown>, asked: Q) => [name, encode(question, asked)] as const
+  const others = [
+    ['query', encode(callCodec, call)] as const,
+    asking(SNAPSHOT, { height: range.until, call }),
+    asking(HISTORY, { ...range, stateKey: HONEST_ROW }),
+    asking(FEED, { ...range, kind: 'changes', contract: 'sim', name: 'rows' }),
+    asking(STATUS, { type: 'id', id }),
+    asking(SEAL, { throughUs: 0 }),
+  ]
+  plotter.attempt(plotter.intend([['get', HONEST_ROW]]), committee, timeUs, plotter.links)
+  // Each kind has some seconds on end, as one read in six could starve nobody.
+  for (const [topic, body] of [asking(SIMULATE, [call]), others[Math.floor(turn / 25) % others.length]!]) {
+    plotter.ask(topic, body, committee, timeUs + 1)
+  }
 }

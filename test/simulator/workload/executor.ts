@@ -4,7 +4,7 @@ import type { Random } from '../world/random.js'
 import { runSteps, stepsOf, USERS, type Step } from './program.js'
 
 /** As much of a manifest as says who may read what. */
-export const MANIFEST = {
+const MANIFEST = {
   queries: { run: { allow: 'everyone' } },
   tables: { rows: { read: 'everyone' }, counters: { read: 'everyone' }, notes: { read: 'owner' }, vault: { read: [] } },
 } as unknown as Manifest
@@ -32,9 +32,10 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
     standing(key, state) {
       if (nodeKeys.has(key)) return { id: `node-${key}`, member: 'nodes', roles: ['observer', 'node'] }
       const id = state.get(USERS + key)
+      if (id === 'officer') return { id, member: 'board', roles: ['officer'] }
       return id === undefined ? undefined : { id, member: 'users', roles: [] }
     },
-    manifest: () => undefined,
+    manifest: () => MANIFEST,
     execute({ id, calls }, _caller, state) {
       const steps = stepsOf(calls)
       const { seen, failed, rule } = runSteps(steps, state)

@@ -35,6 +35,8 @@ export interface Store {
 
 /** The quote begins a key that is a string. */
 export const ROWS = "sim/rows/'"
+/** The row that the honest user keeps writing during a siege. */
+export const HONEST_ROW = `${ROWS}honest`
 export const NOTES = "sim/notes/'"
 export const VAULT_MARK = 'hush-vault'
 const VAULT = `sim/vault/'${VAULT_MARK}`
