@@ -9,6 +9,7 @@ interface ContractRecord {
 }
 
 const hash = t.string({ min: 64, max: 64 })
+const codes = t.array(hash, { max: 32 })
 
 export default contract({
   name: '_registry',
@@ -23,7 +24,7 @@ export default contract({
     upload: method({ artifact: t.unknown() }, (_, { artifact }) => system('upload', artifact), OFFICERS),
 
     deploy: method(
-      { codes: t.array(hash) },
+      { codes },
       (ctx, { codes }) => {
         needMembers(ctx)
         const installed = system('install', codes)
@@ -60,7 +61,7 @@ export default contract({
   },
   queries: {
     /** Those of these uploads that are not deployed, or are policies that have been retired. */
-    notLive: query({ codes: t.array(hash, { max: 32 }) }, (ctx, { codes }) => {
+    notLive: query({ codes }, (ctx, { codes }) => {
       const recordOf = (name: string) => ctx.state.contracts.get(name) as ContractRecord | undefined
       return codes.filter((code) => {
         const { name, governs } = system('inspect', code)

@@ -59,3 +59,8 @@ test('a quote that is left open far down the file is named', () => {
   const file = Buffer.from(`name,key\n${rows.with(55, `"${rows[55]}`).join('')}`)
   expect(() => parseUsersCsv('users.csv', file, ACME)).toThrow('users.csv: row 57 has a quote that is not closed')
 })
+
+test('the header may be the 50th row, and not the 51st', () => {
+  expect(parse('備考\n'.repeat(49) + CLEAN).users).toEqual(USERS)
+  expect(() => parse('備考\n'.repeat(50) + CLEAN)).toThrow('first 50 rows')
+})

@@ -1,6 +1,6 @@
 /**
- * Limits that every replica and client must agree on; docs/limits.md explains each. Text is measured in UTF-16 code
- * units, which is bytes for ASCII.
+ * Limits that every replica and client must agree on; docs/limits.md explains each. A length is in UTF-16 code units,
+ * unless it says bytes.
  */
 export const LIMITS = {
   members: 256,
@@ -8,7 +8,9 @@ export const LIMITS = {
   calls: 1000,
   /** The arguments of all calls of one transaction, as value text. */
   argumentsLength: 1024 * 1024,
-  /** The keys read, keys and values written, events and outcome of one transaction, together. */
+  /** The body of a read: room for the largest arguments with every character escaped, and for their calls' names. */
+  questionLength: 3 * 1024 * 1024,
+  /** The keys read, keys and values written, events and outcome of one transaction, together, in bytes. */
   effectsLength: 4 * 1024 * 1024,
   /** One state key. */
   keyLength: 4096,

@@ -14,7 +14,13 @@ import { createExecutor, type ContractExecutor } from '@psephos/sandbox'
 import { generateKey } from '@psephos/sdk/keys'
 import { systemClock } from '@psephos/transport/clock'
 import { openDatabase, readFolder, type Folder } from './folder/folder.js'
-import { readSettings, writeSettings, type Settings, type SettingsChange } from './folder/settings.js'
+import {
+  checkSettingsSize,
+  readSettings,
+  writeSettings,
+  type Settings,
+  type SettingsChange,
+} from './folder/settings.js'
 import { NodeError } from './node-error.js'
 
 type Wiring = Pick<ReplicaOptions, 'disk' | 'log' | 'lostState' | 'onCommittee' | 'key'>
@@ -60,6 +66,7 @@ export class LiveSettings {
   /** Changes take their turn, so that the file ends as the executor does. */
   set({ policy, settings, inAdvance }: SettingsChange): Promise<void> {
     const saved = this.#saved.then(async () => {
+      checkSettingsSize({ policy, settings })
       await withCommitted(this.replica, (state) => this.executor.checkSettings(policy, settings, state, inAdvance))
       const next = { ...this.current, [policy]: settings }
       await writeSettings(this.dir, next).catch(({ message }: Error) => {

@@ -70,7 +70,7 @@ export function parseUsersCsv(
   const delimiter = DELIMITERS.find((candidate) => hasHeader(bytes, candidate))
   if (delimiter === undefined) {
     throw new UsageError(
-      `${file}: expected CSV with a header row that has the columns name, key and, if wanted, roles, and with every quote closed`,
+      `${file}: expected CSV with a header row that has the columns name, key and, if wanted, roles, within its first ${HEADER_ROWS} rows, and with every quote closed`,
     )
   }
   const rows = allRowsOf(file, bytes, delimiter).filter(({ record }) => record.some((cell) => cell.trim() !== ''))

@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers'
 import { readJsonFile, stamp } from '@psephos/sdk/files'
 import * as v from 'valibot'
 import { pathsOf } from '../folder/paths.js'
-import type { SettingsChange } from '../folder/settings.js'
+import { checkSettingsSize, type SettingsChange } from '../folder/settings.js'
 import { NodeError } from '../node-error.js'
 import type { NodeStatus } from '../status.js'
 import { linesOf } from '../storage/lines.js'
@@ -55,7 +55,11 @@ export async function findRunningNode(dir: string): Promise<RunningNode | undefi
   const node: RunningNode = {
     pid,
     status: async () => (await json(await ask('/status'))) as NodeStatus,
-    setSettings: async (change) => void (await json(await ask('/settings', change))),
+    async setSettings(change) {
+      // The node would close the connection before all of it was sent, and so before it could say why.
+      checkSettingsSize(change)
+      await json(await ask('/settings', change))
+    },
     backup: (withSettings) => ask('/backup', { withSettings }),
     job: async (name, request) => linesOf(await ask('/job', { name, request })),
   }

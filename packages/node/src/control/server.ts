@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises'
 import { Readable } from 'node:stream'
 import { writeJsonFile } from '@psephos/sdk/files'
 import { pathsOf } from '../folder/paths.js'
-import type { SettingsChange } from '../folder/settings.js'
+import { SETTINGS_BYTES, type SettingsChange } from '../folder/settings.js'
 import { createFastify } from '../http/fastify.js'
 import type { NodeStatus } from '../status.js'
 import type { JobName } from './jobs.js'
@@ -15,7 +15,8 @@ export interface Controls {
   job(name: JobName, request: unknown): AsyncIterable<string>
 }
 
-const SETTINGS_BYTES = 16 * 1024 * 1024
+/** The largest request is a policy's settings, with its name. */
+const BODY_BYTES = SETTINGS_BYTES + 1024
 
 /**
  * How `psephos` commands reach a running node: a port of its own on loopback, whatever the configuration says, and a
@@ -24,7 +25,7 @@ const SETTINGS_BYTES = 16 * 1024 * 1024
 export async function serveControls(dir: string, controls: Controls): Promise<() => Promise<void>> {
   const token = randomBytes(32).toString('hex')
   const expected = Buffer.from(`Bearer ${token}`)
-  const app = createFastify({ bodyLimit: SETTINGS_BYTES })
+  const app = createFastify({ bodyLimit: BODY_BYTES })
   app.addHook('onRequest', (request, reply, next) => {
     const given = Buffer.from(request.headers.authorization ?? '')
     if (given.length === expected.length && timingSafeEqual(given, expected)) next()

@@ -29,7 +29,10 @@ export function rowsFrom(prefetch: Prefetch, wanted: Range): SealedRow[] | undef
   }
   // It may have been cut short by its length. If so, one that starts in the same place would be too.
   if (first === 0)
-    throw new Inadmissible('limit', `a scan may read at most ${SCAN_LENGTH / 2} characters; use smaller pages`)
+    throw new Inadmissible(
+      'limit',
+      `READ_TOO_LARGE: a scan may read at most ${SCAN_LENGTH / 2} characters; use smaller pages`,
+    )
   return undefined
 }
 

@@ -30,7 +30,7 @@ const readCodec = record({
   deadlineUs: integer,
   /** `query`, or one of the node's read services. */
   topic: text(64),
-  body: text(LIMITS.argumentsLength + 1024),
+  body: text(LIMITS.questionLength),
 })
 /** A signed question. It leaves nothing on the ledger. */
 export type Read = Infer<typeof readCodec>

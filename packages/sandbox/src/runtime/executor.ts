@@ -111,7 +111,7 @@ function end(session: Session): Ended {
     if (isEnactment(session.request.calls)) return enact(session)
     const results = runCalls(session, true)
     return session.demands.approvals.length > 0
-      ? park(session)
+      ? park(session, results)
       : { outcome: { type: 'returned', results }, effective: session }
   } catch (error) {
     const outcome = outcomeOf(error)

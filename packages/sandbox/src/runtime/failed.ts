@@ -4,7 +4,7 @@ import { RUNTIME_LIMITS } from './limits.js'
 export type FailedOutcome = Extract<Outcome, { type: 'failed' }>
 
 export function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text
+  return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text
 }
 
 /** Unwinds to the executor, which rolls back and gives this as the outcome. */

@@ -20,7 +20,14 @@ export function errorOfAnswer(answer: { code: string; message: string; path: str
     return new PsephosError('DROPPED', message, { id, reason: 'STALE_READ', contendedKey: path })
   const code = CODES.get(answer.code) ?? 'UNAVAILABLE'
   const retryAfterMs = code === 'RATE_LIMITED' ? BUSY_RETRY_MS : undefined
-  return new PsephosError(code, message, { id, retryAfterMs, path: code === 'INVALID_ARGUMENT' ? path : undefined })
+  // A limit that a replica meets before the contract does is named in the message alone.
+  const reason = code === 'LIMIT_EXCEEDED' ? /^([A-Z_]+): /.exec(message)?.[1] : undefined
+  return new PsephosError(code, message, {
+    id,
+    reason,
+    retryAfterMs,
+    path: code === 'INVALID_ARGUMENT' ? path : undefined,
+  })
 }
 
 /** For a request that is known to have had no effect, if a member's refusal explains why. */

@@ -4,7 +4,7 @@ import { SNAPSHOT } from '@psephos/protocol'
 import type { Caller, Wait } from '../connection/caller.js'
 import { requireSealed } from '../past/head.js'
 import { errorOfOutcome } from '../receipts/outcome.js'
-import { checkHeight } from './values.js'
+import { checkHeight, checkLength } from './values.js'
 
 async function outcomeAt(caller: Caller, call: Call, wait: Wait, height: number): Promise<Outcome> {
   checkHeight('at', height)
@@ -19,6 +19,7 @@ export async function query(
   at?: number,
   agreement: 'commit' | 'oneCorrect' = 'commit',
 ): Promise<unknown> {
+  checkLength([call])
   const outcome =
     at === undefined
       ? decode(outcomeCodec, await caller.read('query', encode(callCodec, call), wait, { agreement }))

@@ -4,8 +4,10 @@ import { SIMULATE } from '@psephos/protocol'
 import type { Caller, Wait } from '../connection/caller.js'
 import { errorOfOutcome, resultOf } from '../receipts/outcome.js'
 import type { Simulation } from './types.js'
+import { checkLength } from './values.js'
 
 export async function simulate(caller: Caller, calls: readonly Call[], wait: Wait): Promise<Simulation> {
+  checkLength(calls)
   const { outcome, events, rule } = await caller.ask(SIMULATE, calls, wait, { agreement: 'commit' })
   if (outcome.type === 'failed') throw errorOfOutcome(outcome)
   return {

@@ -1,12 +1,13 @@
-import { argumentsLength, keyOf, LIMITS, type Call, type CommitReceipt, type Hex } from '@psephos/core'
+import { keyOf, type Call, type CommitReceipt, type Hex } from '@psephos/core'
 import type { TransactResult } from '@psephos/protocol'
 import type { Caller, Wait } from '../connection/caller.js'
 import { invalidArgument, PsephosError } from '../error.js'
 import { viewCertificate } from '../receipts/certificate.js'
 import { conclude, followProposal } from '../receipts/conclusion.js'
 import type { Receipt } from '../receipts/receipt.js'
-import { dropped, errorOfAnswer, errorOfRefusal, rateLimited, rejected, signerFailed, tooLarge } from './errors.js'
+import { dropped, errorOfAnswer, errorOfRefusal, rateLimited, rejected, signerFailed } from './errors.js'
 import type { CallOptions, Submitted } from './types.js'
+import { checkLength } from './values.js'
 
 const IDEMPOTENCY_KEY_LENGTH = 1000
 
@@ -19,7 +20,7 @@ function check(calls: readonly Call[], { idempotencyKey: key }: CallOptions): vo
   if (key !== undefined && (typeof key !== 'string' || key === '' || key.length > IDEMPOTENCY_KEY_LENGTH)) {
     throw invalidArgument('idempotencyKey', `expected text of 1 to ${IDEMPOTENCY_KEY_LENGTH} characters`)
   }
-  if (argumentsLength(calls) > LIMITS.argumentsLength) throw tooLarge(argumentsLength(calls))
+  checkLength(calls)
 }
 
 export async function transact<Result>(

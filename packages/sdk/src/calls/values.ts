@@ -1,6 +1,7 @@
-import { LIMITS, type Call } from '@psephos/core'
+import { argumentsLength, LIMITS, type Call } from '@psephos/core'
 import { encodeValue, InvalidValue } from '@psephos/core/values'
 import { invalidArgument, PsephosError } from '../error.js'
+import { tooLarge } from './errors.js'
 import type { PreparedCall } from './types.js'
 
 /** Runs a step that encodes what the user gave. */
@@ -23,6 +24,10 @@ export function checkHeight(path: string, height: unknown): asserts height is nu
 
 export function encodeCall({ contract, method, args = {} }: PreparedCall): Call {
   return { contract, method, args: faithfully(`${contract}.${method}`, () => encodeValue(args)) }
+}
+
+export function checkLength(calls: readonly Call[]): void {
+  if (argumentsLength(calls) > LIMITS.argumentsLength) throw tooLarge(argumentsLength(calls))
 }
 
 export function encodeBatch(calls: readonly PreparedCall[]): Call[] {

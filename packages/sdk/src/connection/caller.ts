@@ -98,7 +98,7 @@ export class Caller {
     wait: Wait,
     how: Pick<ReadRequest, 'agreement' | 'patienceMs' | 'accept'>,
   ): Promise<string> {
-    if (body.length > LIMITS.argumentsLength + 1024) throw tooLarge(body.length)
+    if (body.length > LIMITS.questionLength) throw tooLarge(body.length)
     const request = { signer: this.signer, topic, body, timeoutMs: this.remainingMs(wait), ...how }
     const result = await this.run<ReadResult>(wait, (done) => this.session.client.read(request, done))
     if (result.type === 'signer-failed') throw signerFailed(result.error)

@@ -56,10 +56,11 @@ function checkLength(what: string, length: number): void {
 }
 
 /** Undoes the calls that `session` ran, and stores them as a proposal whose id is the transaction's. */
-export function park(session: Session): Ended {
+export function park(session: Session, results: readonly string[]): Ended {
   const { request, state, demands } = session
   const { calls, id } = request
   checkLength('arguments', argumentsLength(calls))
+  checkLength('results', outcomeLength({ type: 'returned', results }))
   state.rollback()
   const closing = fresh(session)
   const revisions = Object.fromEntries(namesUsedBy(session).map((name) => [name, revisionOf(closing, name)]))

@@ -1,0 +1,83 @@
+/** The protocol's rows of docs/limits.md that can be tried on one part, each at the limit and one past it. */
+import { expect, test } from '@jest/globals'
+import { Output } from '../src/admission/output.js'
+import { Flights } from '../src/client/flights.js'
+import { PageWriter } from '../src/services/feed.js'
+import { PastState } from '../src/services/past-state.js'
+import { Turns } from '../src/services/turns.js'
+import { readPage } from '../src/snapshots/page.js'
+import { KEYS } from '../src/storage/layout.js'
+
+const MI = 2 ** 20
+const times = (count, make) => Array.from({ length: count }, (_, at) => make(at))
+
+test('reads that wait for one key: 512; reads at work: 4', async () => {
+  const turns = new Turns()
+  times(512, () => turns.enter('key'))
+  expect(() => turns.enter('key')).toThrow(expect.objectContaining({ code: 'busy' }))
+  turns.enter('other')
+
+  let working = 0
+  times(5, () => turns.take('key').then(() => working++))
+  await new Promise(setImmediate)
+  expect(working).toBe(4)
+  turns.leave('key', true)
+  await new Promise(setImmediate)
+  expect(working).toBe(5)
+})
+
+test.each([
+  ['slow', -1, 128],
+  ['quick', 1, 1024],
+])('%s flights: %i', (_, targetUs, most) => {
+  const flights = new Flights({ monotonicUs: () => 0 }, () => targetUs)
+  let inFlight = 0
+  times(20_000, () => flights.add(() => inFlight++))
+  for (let landed = 0; landed < 10_000; landed++) {
+    flights.launch()
+    inFlight--
+    flights.land(0)
+  }
+  flights.launch()
+  expect(inFlight).toBe(most)
+})
+
+test('replies in one step: 32 Mi characters for a link, and 128 Mi to callers', () => {
+  const output = new Output((link) => link === 'member')
+  const reply = { type: 'answer', answer: { type: 'body', body: '語'.repeat(MI - 500) } }
+  const taken = (link) => times(33, () => output.take(link, reply)).filter(Boolean).length
+  expect(['a', 'b', 'c', 'd', 'e', 'member'].map(taken)).toEqual([32, 32, 32, 32, 0, 32])
+})
+
+test.each([
+  [8192, '1', 8192],
+  [8193, '1', 8192],
+  [5, '語'.repeat(MI / 4 - 7), 4],
+])('a page of a snapshot of %i rows (%#)', (count, value, expected) => {
+  const stored = times(count, (at) => [KEYS.state(`${10_000 + at}`), value])
+  const disk = { scan: ({ from, limit }, done) => done(stored.filter(([key]) => key >= from).slice(0, limit)) }
+  let page
+  readPage({ disk, unwritten: new Map() }, '', (read) => (page = read))
+  expect(page.rows).toHaveLength(expected)
+})
+
+test('a page of a stream: 2,048 transactions, or 512 Ki characters', () => {
+  const isFull = (examined, length) => {
+    const page = new PageWriter({ genesis: { timeMs: 0 } })
+    page.examined = examined
+    page.add({ height: 0, index: 0 }, undefined, { writes: [[0, '', 'put', '語'.repeat(length)]] })
+    return page.isFull
+  }
+  expect([isFull(2047, MI / 2 - 1), isFull(2048, 0), isFull(0, MI / 2)]).toEqual([false, true, true])
+})
+
+test('runs of a query at a past height: 256', async () => {
+  const withScans = (count) => {
+    const state = new PastState({ scan: async () => [] }, 1)
+    return state.run(() =>
+      times(count, (at) => state.scan({ from: `c/t/${at}`, to: 'c/t/~', limit: 1, reverse: false })),
+    )
+  }
+  expect(await withScans(255)).toHaveLength(255)
+  await expect(withScans(256)).rejects.toMatchObject({ code: 'limit', message: expect.stringContaining('256') })
+})
