@@ -13,6 +13,7 @@ import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
 import { connect, loadKey } from 'psephos'
 import { ClusterNode, root, sharedHead, temporaryFolder, until } from '../cluster/index.js'
+import { excerptOf } from '../docs/samples.js'
 import { needs } from '../jest/needs.js'
 import { createMachines, exchange, STEPS } from './guide.js'
 import { TALLY } from './support.js'
@@ -63,6 +64,18 @@ test('six members found a network, and only public files travel', async () => {
   ledger = await connect({ profile: join(acme.node.dir, 'profile.json'), signer })
   tally = ledger.contract('tally')
   expect(await increment('first')).toBe(1)
+})
+
+test('the commands in the guides to audits and retention work as they are written', async () => {
+  const follow = (page, step) =>
+    machines[0].shell(excerptOf(readFileSync(join(root, 'docs', page), 'utf8'), step), {
+      GENESIS_HASH: ledger.genesisHash,
+    })
+  const head = await sharedHead(nodes)
+  expect(await follow('audit.md', 'audit')).toContain(head)
+  await follow('retention.md', 'prune')
+  await follow('retention.md', 'share')
+  expect(readdirSync(machines[0].cwd)).toEqual(expect.arrayContaining(['2026.jsonl', 'agreed.backup']))
 })
 
 test('every node restarts in turn, and no call fails', async () => {
