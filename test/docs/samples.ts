@@ -32,7 +32,10 @@ export function readSamples(markdown) {
 
 /** The shell block that is marked `sh excerpt NAME`. */
 export function excerptOf(markdown, name) {
-  return Lexer.lex(markdown).find(({ lang }) => lang === `sh excerpt ${name}`).text
+  const blocks = []
+  walkTokens(Lexer.lex(markdown), ({ lang, text }) => void (lang === `sh excerpt ${name}` && blocks.push(text)))
+  if (blocks.length !== 1) throw new Error(`expected one excerpt named ${name}, and found ${blocks.length}`)
+  return blocks[0]
 }
 
 function expectOutput(expected, actual) {
