@@ -53,7 +53,7 @@ test("a running node's export verifies offline, and its CSV holds the same calls
   expect(rows.flatMap(Object.values).filter((cell) => /^[=+\-@]/.test(cell))).toEqual([])
 })
 
-test('a flipped byte in a stored block is reported, and the block is read from other members', async () => {
+test('a flipped byte in a stored block is reported, and the node fetches its whole history again', async () => {
   const [, node] = nodes
   await node.stop()
   const key = KEYS.chunk(paidHeight, 0)
@@ -61,13 +61,15 @@ test('a flipped byte in a stored block is reported, and the block is read from o
   const { stderr } = await cluster.run('audit', 'export', 'damaged.jsonl', '--dir', node.dir)
   expect(stderr).toContain(`block ${paidHeight} on this node's disk is damaged`)
   expect(existsSync(file('damaged.jsonl'))).toBe(false)
-  await node.start()
-  await until('it is asked for the block', async () => {
-    const versions = await collect(auditor.history('store', 'notes', 'a'))
-    expect(versions.map(({ value }) => value)).toEqual([AWKWARD, 'paid'])
-    return codesOf(node).includes('BLOCK_DAMAGED')
-  })
-  expect(await node.status()).toMatchObject({ ready: true, conditions: ['BLOCK_DAMAGED'] })
+  await node.launch().printed(/BLOCK_DAMAGED/)
+  const versions = await collect(auditor.history('store', 'notes', 'a'))
+  expect(versions.map(({ value }) => value)).toEqual([AWKWARD, 'paid'])
+  await until(
+    'it has repaired itself',
+    async () => codesOf(node).includes('LOST_STATE') && (await node.status())?.ready,
+  )
+  const exported = await cluster.json('audit', 'export', 'mended.jsonl', '--dir', node.dir)
+  expect(exported).toMatchObject({ from: 1, until: (await nodes[0].status()).height })
 })
 
 test('after pruning, state, proofs and idempotency keys hold, and the past is refused plainly', async () => {

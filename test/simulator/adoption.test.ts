@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { adoptJournal, KEYS } from '@psephos/protocol'
+import { adoptJournal, KEYS, prefixRange, Storage } from '@psephos/protocol'
 import { Plotter } from './actors/plotter.js'
 import { committeeOf, placeOf } from './inspect.js'
 import { runCall, startCluster } from './start.js'
@@ -9,13 +9,23 @@ const UPDATE = ['mix', `${ROWS}a`, 1]
 
 /** Every member takes these rows for its own, and the network must then commit and seal. */
 function goBackTo(cluster, backup) {
-  const journal = [...backup].filter(([key]) => key.startsWith(KEYS.journalPrefix))
+  const rows = new Map(backup)
+  const disk = {
+    get: (key) => rows.get(key),
+    scan: ({ from, to }, done) => done([...rows].filter(([key]) => key >= from && key < to)),
+    write: (operations) => operations.forEach(([key, value]) => (value ? rows.set(key, value) : rows.delete(key))),
+  }
+  const storage = new Storage(disk, () => {})
+  storage.scan(prefixRange(KEYS.journalPrefix), (journal) =>
+    adoptJournal(journal).forEach((row) => storage.set(...row)),
+  )
+  storage.set(KEYS.reports, undefined)
+  storage.commit(() => {})
   for (const user of cluster.users) user.crash()
   for (const node of cluster.nodes) {
     node.crash()
     cluster.distrust(node)
-    node.drive.rows = new Map([...backup, ...adoptJournal(journal)])
-    node.drive.rows.delete(KEYS.reports)
+    node.drive.rows = new Map(rows)
   }
   for (const node of cluster.nodes) node.start()
   const bob = cluster.addUser('bob')

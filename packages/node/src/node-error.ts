@@ -10,6 +10,7 @@ export class NodeError extends Error {
       | 'INVALID_ARGUMENT'
       | 'INVALID_FOLDER'
       | 'BLOCK_DAMAGED'
+      | 'DATABASE_DAMAGED'
       | 'AUDIT_FAILED',
     message: string,
   ) {

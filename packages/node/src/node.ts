@@ -13,11 +13,13 @@ import { backupLines } from './backup/format.js'
 import { Fitness } from './care/fitness.js'
 import { jobLines } from './control/jobs.js'
 import { serveControls } from './control/server.js'
+import { markDamaged } from './damage/mark.js'
+import { Patrol } from './damage/patrol.js'
 import { Enactor } from './enactment/enactor.js'
 import { watchExecutionVersion } from './enactment/execution-version.js'
 import { serveExplorer } from './explorer/index.js'
 import { readAddressBook } from './folder/address-book.js'
-import { openDatabase, readFolder, type Folder } from './folder/folder.js'
+import { readFolder, type Folder } from './folder/folder.js'
 import { clearLostState, hasLostState } from './folder/lost-state.js'
 import { loadNodeKey } from './folder/node-key.js'
 import { pathsOf } from './folder/paths.js'
@@ -28,10 +30,11 @@ import { Metrics } from './http/metrics.js'
 import { serveStatus } from './http/routes.js'
 import { createHttpServer, listenHttp } from './http/server.js'
 import { NodeError } from './node-error.js'
-import { runWithSnapshots, watchForSnapshot, type Node } from './retention/rejoin.js'
+import { superviseNode, watchForSnapshot, type Node } from './retention/rejoin.js'
 import type { NodeHost } from './retention/snapshot.js'
 import { Prechecker } from './signatures/prechecker.js'
 import type { NodeStatus } from './status.js'
+import type { LevelDisk } from './storage/level-disk.js'
 import { VERSION } from './version.js'
 import { createReplica, LiveSettings } from './replica.js'
 
@@ -48,13 +51,13 @@ export async function startNode(dir: string, keyOptions: KeyOptions = {}): Promi
     process.exit(1)
   }
   const host = { folder, key, log, fail }
-  return runWithSnapshots(host, async (wantsSnapshot) => {
+  return superviseNode(host, async (disk, interrupt) => {
     const closers: (() => unknown)[] = []
     const close = async (): Promise<void> => {
       for (const closer of closers.splice(0).reverse()) await closer()
     }
     try {
-      return await assemble(host, wantsSnapshot, (closer) => closers.push(closer), close)
+      return await assemble(host, disk, interrupt, (closer) => closers.push(closer), close)
     } catch (error) {
       await close()
       throw error
@@ -63,14 +66,19 @@ export async function startNode(dir: string, keyOptions: KeyOptions = {}): Promi
 }
 
 async function assemble(
-  { folder, key, log, fail }: NodeHost,
-  wantsSnapshot: () => void,
+  { folder, key, log }: NodeHost,
+  disk: LevelDisk,
+  interrupt: () => void,
   atClose: (closer: () => unknown) => void,
   close: () => Promise<void>,
 ): Promise<Node> {
   const { dir, config, genesis, network, nodeKey } = folder
-  const disk = await openDatabase(dir, fail)
   atClose(() => disk.close())
+  const onDamage = (detail: string): void => {
+    markDamaged(pathsOf(dir).db, detail)
+    interrupt()
+  }
+  disk.onDamage = onDamage
 
   const [stored, voters, book] = await Promise.all([
     readSettings(dir),
@@ -90,9 +98,13 @@ async function assemble(
     log,
     lostState: hasLostState(dir),
     onCommittee,
+    onDamage,
   })
   atClose(() => replica.stop())
-  watchForSnapshot(replica, config, wantsSnapshot)
+  disk.onDamage = (detail) => replica.parts.storage.condemn(detail)
+  const patrol = new Patrol(replica, disk.db, log)
+  atClose(() => patrol.stop())
+  watchForSnapshot(replica, folder, interrupt)
   const settings = new LiveSettings(dir, stored, executor, replica)
 
   const fitness = new Fitness(folder, replica, disk, log)
@@ -150,6 +162,7 @@ async function assemble(
 
   async function becomeReady(): Promise<void> {
     await started
+    patrol.start()
     const enactor = new Enactor({ replica, clock: systemClock, log, connect: connectAsNode })
     atClose(() => enactor.stop())
     watchExecutionVersion(replica, log, () => fitness.markOutdated())
@@ -167,7 +180,8 @@ async function assemble(
   return {
     ready: becomeReady(),
     async stop() {
-      await fitness.drain()
+      const drained = fitness.drain()
+      if (replica.parts.storage.damage === undefined) await drained
       await close()
       log.info({}, 'stopped')
     },

@@ -23,7 +23,7 @@ import {
 } from './folder/settings.js'
 import { NodeError } from './node-error.js'
 
-type Wiring = Pick<ReplicaOptions, 'disk' | 'log' | 'lostState' | 'onCommittee' | 'key'>
+type Wiring = Pick<ReplicaOptions, 'disk' | 'log' | 'lostState' | 'onCommittee' | 'onDamage' | 'key'>
 
 export function createReplica(folder: Folder, executor: ContractExecutor, wiring: Wiring): Replica {
   const { genesis, state, dir } = folder

@@ -23,10 +23,32 @@ export { View } from './state/view.js'
 export { adoptJournal } from './storage/adoption.js'
 export type { Place } from './storage/archive.js'
 export * from './storage/block-rows.js'
+export {
+  CHECKSUM_LENGTH,
+  Damaged,
+  failedChecksum,
+  ifSound,
+  Tally,
+  weightOf,
+  withChecksum,
+} from './storage/checksums.js'
 export type { Rejection } from './storage/evidence.js'
-export { EPOCH_KEY, IDEMPOTENCY_PREFIX, idempotencyMarkerKey, KEYS, markerKey, OWN_PREFIXES } from './storage/layout.js'
-export { checkIdentity, WrongStorage } from './storage/open.js'
-export { prefixRange } from './storage/storage.js'
+export {
+  EPOCH_KEY,
+  IDEMPOTENCY_PREFIX,
+  idempotencyMarkerKey,
+  KEYS,
+  markerKey,
+  OWN_PREFIXES,
+  sectionOf,
+  SECTIONS,
+  STORAGE_FORMAT,
+} from './storage/layout.js'
+export { checkIdentity, formatOf, identityRow, networkOf, WrongStorage } from './storage/open.js'
+export { rebuildLedger } from './storage/rebuild.js'
+export { RowCheck, type Fault } from './storage/row-check.js'
+export { Scrub, type Slice } from './storage/scrub.js'
+export { prefixRange, Storage } from './storage/storage.js'
 export type { AttemptRecord } from './voting/attempts.js'
 export { decodeFrame, encodeFrame, type Answer, type Message, type MessageOf } from './wire/messages.js'
 export { readServices } from './services/index.js'

@@ -45,8 +45,8 @@ function sign(key, statement) {
   return signed
 }
 const block = { header, seal: keys.map((key) => sign(key, { type: 'seal', height: 1, head, throughUs: 250_000 })) }
-const SOUND = { rows: [['token/balances/a', 'v 5']], isLast: true }
-const FLIPPED = { rows: [['token/balances/a', 'v 4']], isLast: true }
+const SOUND = { rows: [['token/balances/a', 'v 5']], isLast: true, stateHash: 1 }
+const FLIPPED = { rows: [['token/balances/a', 'v 4']], isLast: true, stateHash: 1 }
 const reply = (vouched, sent = vouched, sealed = block) => ({
   digest: hashPage(head, 'a', vouched),
   contents: { block: sealed, ...sent },

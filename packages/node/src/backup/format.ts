@@ -2,16 +2,19 @@ import { createHash } from 'node:crypto'
 import { createReadStream } from 'node:fs'
 import { pipeline } from 'node:stream'
 import { createGunzip } from 'node:zlib'
-import type { Row } from '@psephos/protocol'
+import { KEYS, RowCheck, STORAGE_FORMAT, type Row } from '@psephos/protocol'
 import { checkShape, FileError, hex32, stamp } from '@psephos/sdk/files'
 import type { ClassicLevel } from 'classic-level'
 import * as v from 'valibot'
+import { pagesOf } from '../damage/checks.js'
 import { settingsSchema } from '../folder/settings.js'
 import { linesOf } from '../storage/lines.js'
 
 /** A backup is gzipped lines of JSON: a header, lists of database rows, and last the SHA-256 of all before it. */
 const headerSchema = v.object({
-  ...stamp('psephos-backup'),
+  format: stamp('psephos-backup').format,
+  /** That of its rows. */
+  version: v.picklist([1, STORAGE_FORMAT], 'expected 1 or 2: a newer release of Psephos wrote this file, so upgrade'),
   network: hex32,
   nodeKey: hex32,
   takenAt: v.string(),
@@ -31,14 +34,9 @@ export async function* backupLines(
     hash.update(text)
     return text
   }
-  const rows = db.iterator({ fillCache: false, highWaterMarkBytes: 256 * 1024 })
-  try {
-    yield line({ format: 'psephos-backup', version: 1, takenAt: new Date().toISOString(), ...about })
-    for (let page = await rows.nextv(2000); page.length > 0; page = await rows.nextv(2000)) yield line(page)
-    yield `${JSON.stringify({ sha256: hash.digest('hex') })}\n`
-  } finally {
-    await rows.close()
-  }
+  yield line({ format: 'psephos-backup', version: STORAGE_FORMAT, takenAt: new Date().toISOString(), ...about })
+  for await (const page of pagesOf(db)) yield line(page.filter(([key]) => !key.startsWith(KEYS.writePrefix)))
+  yield `${JSON.stringify({ sha256: hash.digest('hex') })}\n`
 }
 
 export interface BackupReader {
@@ -78,4 +76,18 @@ export async function readBackup(path: string, reader: BackupReader): Promise<Ba
   }
   if (!isWhole) throw damaged(path, 'it is cut short')
   return header!
+}
+
+/** As `readBackup`, and it gives what is wrong with the rows. Those of version 1 are checked as they are upgraded. */
+export async function checkBackup(path: string, reader: BackupReader): Promise<BackupHeader & { fault?: string }> {
+  const check = new RowCheck()
+  const header = await readBackup(path, {
+    header: reader.header,
+    rows(page) {
+      for (const row of page) check.add(...row)
+      return reader.rows(page)
+    },
+  })
+  const fault = header.version === STORAGE_FORMAT && check.faultIn()
+  return fault ? { ...header, fault: fault.detail } : header
 }

@@ -1,13 +1,16 @@
 import { existsSync } from 'node:fs'
-import { rename, rm } from 'node:fs/promises'
-import { adoptJournal, KEYS, prefixRange } from '@psephos/protocol'
+import { mkdir, rename, rm } from 'node:fs/promises'
+import { adoptJournal, KEYS, prefixRange, Storage, type Row } from '@psephos/protocol'
 import { FileError, syncFolder } from '@psephos/sdk/files'
-import { ClassicLevel } from 'classic-level'
-import { openDatabase, readFolder } from '../folder/folder.js'
+import { findRunningNode } from '../control/client.js'
+import { openDatabase, readFolder, rethrow } from '../folder/folder.js'
 import { clearLostState, markLostState } from '../folder/lost-state.js'
 import { pathsOf } from '../folder/paths.js'
 import { writeSettings } from '../folder/settings.js'
-import { readBackup } from './format.js'
+import { NodeError } from '../node-error.js'
+import { LevelDisk } from '../storage/level-disk.js'
+import { needsUpgrade, upgradeDatabase } from '../upgrade/database.js'
+import { checkBackup } from './format.js'
 
 export interface Restored {
   rows: number
@@ -31,20 +34,26 @@ export async function restoreBackup(
   const paths = pathsOf(dir)
   const { network, nodeKey } = await readFolder(dir)
   const hadDatabase = existsSync(paths.db)
+  if (await findRunningNode(dir))
+    throw new NodeError('FOLDER_IN_USE', `another process has ${paths.db} open: stop it first`)
   // Its lock keeps the node from starting meanwhile. A damaged database cannot be opened, by the node either.
   const lock = await openDatabase(dir).catch((error) => {
     if (error.code === 'FOLDER_IN_USE') throw error
   })
   const draft = `${paths.db}.restoring`
   await rm(draft, { recursive: true, force: true })
-  const db = new ClassicLevel(draft)
+  await mkdir(draft, { mode: 0o700 })
+  const disk = await LevelDisk.open(draft, rethrow)
+  const { db } = disk
   try {
     let rows = 0
     const {
       settings,
       takenAt,
       nodeKey: owner,
-    } = await readBackup(path, {
+      version,
+      fault,
+    } = await checkBackup(path, {
       header(header) {
         if (header.network !== network) throw new FileError(`${path} is a backup of another network`)
         if (header.nodeKey !== nodeKey && !adopt)
@@ -58,7 +67,9 @@ export async function restoreBackup(
         progress((rows += page.length))
       },
     })
-    if (adopt) await makeAdoptable(db)
+    const wrong = version === 1 ? await upgradeRows(disk) : fault
+    if (wrong) throw new FileError(`${path} was taken of a damaged database (${wrong}): use another backup`)
+    if (adopt) await makeAdoptable(disk)
     await db.close()
     await markLostState(dir, `restored from a backup of ${takenAt}`)
     if (!existsSync(paths.settings) && owner === nodeKey) await writeSettings(dir, settings)
@@ -76,10 +87,16 @@ export async function restoreBackup(
   }
 }
 
-async function makeAdoptable(db: ClassicLevel): Promise<void> {
-  const { from, to } = prefixRange(KEYS.journalPrefix)
-  const batch = db.batch()
-  for (const [key, value] of adoptJournal(await db.iterator({ gte: from, lt: to }).all())) batch.put(key, value)
+/** Gives what is wrong with them, if anything. */
+async function upgradeRows({ db }: LevelDisk): Promise<string | undefined> {
+  return (await needsUpgrade(db)) ? (await upgradeDatabase(db))?.detail : 'it holds no ledger'
+}
+
+async function makeAdoptable(disk: LevelDisk): Promise<void> {
+  const storage = new Storage(disk, () => {})
+  const journal = await new Promise<Row[]>((done) => storage.scan(prefixRange(KEYS.journalPrefix), done))
+  for (const [key, value] of adoptJournal(journal)) storage.set(key, value)
   // These would tell the other members that adopt it that they have forgotten something.
-  await batch.del(KEYS.reports).write({ sync: true })
+  storage.set(KEYS.reports, undefined)
+  await storage.written()
 }

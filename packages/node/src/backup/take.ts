@@ -1,10 +1,14 @@
+import { existsSync } from 'node:fs'
 import { pipeline } from 'node:stream'
 import { createGzip } from 'node:zlib'
+import { checkIdentity, KEYS } from '@psephos/protocol'
 import { findRunningNode } from '../control/client.js'
 import { openDatabase, readFolder } from '../folder/folder.js'
+import { pathsOf } from '../folder/paths.js'
 import { readSettings } from '../folder/settings.js'
 import { writeWhole } from '../folder/whole-file.js'
-import { backupLines, readBackup } from './format.js'
+import { NodeError } from '../node-error.js'
+import { backupLines, checkBackup } from './format.js'
 
 export interface BackupSummary {
   rows: number
@@ -13,15 +17,20 @@ export interface BackupSummary {
 
 async function* fromStoppedNode(dir: string, withSettings: boolean): AsyncGenerator<string> {
   const { network, nodeKey } = await readFolder(dir)
+  const noLedger = new NodeError('INVALID_FOLDER', `${dir} holds no ledger yet: start its node`)
+  if (!existsSync(pathsOf(dir).db)) throw noLedger
   const disk = await openDatabase(dir)
   try {
+    const identity = disk.get(KEYS.identity)
+    if (identity === undefined) throw noLedger
+    checkIdentity(identity, network)
     yield* backupLines(disk.db, { network, nodeKey, settings: withSettings ? await readSettings(dir) : {} })
   } finally {
     await disk.close()
   }
 }
 
-/** Backs up a node, running or not, and reads the file back before it gives it its name. */
+/** Backs up a node, running or not, and checks every row of the file before it gives it its name. */
 export async function takeBackup(
   dir: string,
   path: string,
@@ -37,8 +46,11 @@ export async function takeBackup(
     }
   }
   let rows = 0
-  await writeWhole(path, compressed(), (draft) =>
-    readBackup(draft, { header() {}, rows: (page) => void (rows += page.length) }),
-  )
+  await writeWhole(path, compressed(), async (draft) => {
+    const { fault } = await checkBackup(draft, { header() {}, rows: (page) => void (rows += page.length) })
+    if (!fault) return
+    const advice = 'back up another node, or this one once it has repaired itself'
+    throw new NodeError('DATABASE_DAMAGED', `no backup was made, as the database is damaged (${fault}): ${advice}`)
+  })
   return { rows, sizeBytes }
 }

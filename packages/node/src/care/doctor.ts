@@ -1,9 +1,12 @@
-import { open, rm } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
+import { open, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { loadPublicKey } from '@psephos/sdk/keys'
 import { openTransport, type PeerState } from '@psephos/transport'
 import { findRunningNode } from '../control/client.js'
+import { lacksCurrent } from '../damage/files.js'
+import { damageOf, DatabaseDamaged } from '../damage/mark.js'
 import { readAddressBook } from '../folder/address-book.js'
 import { readConfig } from '../folder/config.js'
 import { readFolder, type Folder } from '../folder/folder.js'
@@ -57,6 +60,16 @@ async function checkDisk({ dir, config }: Folder): Promise<string> {
   return found
 }
 
+/** It does not open the database, which would keep the node from starting. */
+async function checkDatabase({ dir }: Folder): Promise<string> {
+  const { db } = pathsOf(dir)
+  if (!existsSync(db)) return 'none yet'
+  const damage = damageOf(db) ?? (lacksCurrent(db) && 'the file CURRENT is missing')
+  if (damage) throw new DatabaseDamaged(db, damage)
+  const kept = (await readdir(dir)).filter((name) => name.startsWith('db.damaged-'))
+  return `no damage is known${kept.length > 0 ? `; it replaced ${kept.join(', ')}, which you may remove` : ''}`
+}
+
 function checkClock({ genesis }: Folder, status: NodeStatus | undefined): string {
   const offsetsMs = (status?.peers ?? []).flatMap(({ clockOffsetMs }) => clockOffsetMs ?? []).sort((a, b) => a - b)
   const offsetMs = offsetsMs[offsetsMs.length >> 1]
@@ -101,6 +114,7 @@ export async function examine(dir: string): Promise<Finding[]> {
     await attempt('settings', async () => Object.keys(await readSettings(dir)).join(', ') || 'none are set'),
     await attempt('voters', async () => `${(await loadVoters(dir, folder.config.voters)).length} loaded`),
     await attempt('disk', () => checkDisk(folder)),
+    await attempt('database', () => checkDatabase(folder)),
     await attempt('clock', () => checkClock(folder, status)),
   ]
   const reached = (await dialMembers(folder, status !== undefined)).map(({ name, connected, problem }) => {

@@ -1,9 +1,11 @@
-import { mkdir } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
+import { rename, rm } from 'node:fs/promises'
 import { hashGenesis, type Hex } from '@psephos/core'
 import { writeJsonFile } from '@psephos/sdk/files'
 import { loadPublicKey } from '@psephos/sdk/keys'
 import { profileOf, type Profile } from '@psephos/sdk/profile'
-import { LevelDisk } from '../storage/level-disk.js'
+import { openChecked } from '../damage/open.js'
+import type { LevelDisk } from '../storage/level-disk.js'
 import { readConfig, writeConfig, type NodeConfig } from './config.js'
 import { readGenesisFile, writeGenesisFile, type GenesisFile } from './genesis-file.js'
 import { pathsOf } from './paths.js'
@@ -36,13 +38,14 @@ export async function createFolder(
   await writeConfig(dir, config)
 }
 
-function rethrow(error: Error): never {
+export function rethrow(error: Error): never {
   throw error
 }
 
-/** The ledger is for members' eyes, so the database is for the folder's owner alone. */
+/** @throws DatabaseDamaged */
 export async function openDatabase(dir: string, fail = rethrow): Promise<LevelDisk> {
-  const path = pathsOf(dir).db
-  await mkdir(path, { recursive: true, mode: 0o700 })
-  return LevelDisk.open(path, fail)
+  const { db, rebuilt } = pathsOf(dir)
+  // The last step of a repair is made here, so that a crash cannot come between it and the one before.
+  if (existsSync(rebuilt)) await (existsSync(db) ? rm(rebuilt, { recursive: true }) : rename(rebuilt, db))
+  return openChecked(db, fail)
 }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { writeJsonFile } from '@psephos/sdk/files'
 import { pathsOf } from './paths.js'
@@ -10,6 +10,10 @@ export function markLostState(dir: string, cause: string): Promise<void> {
 
 export function hasLostState(dir: string): boolean {
   return existsSync(pathsOf(dir).lostState)
+}
+
+export function hasLostStateAs(dir: string, cause: string): boolean {
+  return hasLostState(dir) && readFileSync(pathsOf(dir).lostState, 'utf8').includes(cause)
 }
 
 export function clearLostState(dir: string): Promise<void> {

@@ -8,6 +8,7 @@ export type FolderPaths = Record<
   | 'settings'
   | 'db'
   | 'snapshot'
+  | 'rebuilt'
   | 'control'
   | 'lostState'
   | 'profile'
@@ -26,6 +27,7 @@ export function pathsOf(folder: string): FolderPaths {
     settings: join(dir, 'settings.json'),
     db: join(dir, 'db'),
     snapshot: join(dir, 'db.snapshot'),
+    rebuilt: join(dir, 'db.rebuilt'),
     control: join(dir, 'control.json'),
     member: join(dir, 'member.json'),
     profile: join(dir, 'profile.json'),

@@ -3,7 +3,9 @@ import type { NodeStatus } from '../status.js'
 
 /** Each is reported as 0 while it is absent, so that an alert can tell "cleared" from "never scraped". */
 const CONDITIONS =
-  'STARTING NO_QUORUM BEHIND LOST_STATE CLOCK_SKEW BACKPRESSURE BLOCK_DAMAGED DISK_LOW OUTDATED DRAINING'.split(' ')
+  'STARTING NO_QUORUM BEHIND LOST_STATE CLOCK_SKEW BACKPRESSURE BLOCK_DAMAGED DATABASE_DAMAGED DISK_LOW OUTDATED DRAINING'.split(
+    ' ',
+  )
 
 const GAUGES: Record<string, [help: string, read: (status: NodeStatus) => number]> = {
   ready: ['1 while the node serves, and votes if it is a member', ({ ready }) => Number(ready)],

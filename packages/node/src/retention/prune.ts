@@ -8,10 +8,11 @@ import {
   KEYS,
   prefixRange,
   storedBlockCodec,
-  withChecksum,
+  Tally,
+  weightOf,
   type Row,
 } from '@psephos/protocol'
-import type { BatchOperation, ClassicLevel } from 'classic-level'
+import type { ClassicLevel } from 'classic-level'
 import { NodeError } from '../node-error.js'
 import { BlockReader } from '../storage/block-reader.js'
 
@@ -30,7 +31,36 @@ export interface PruneProgress {
   versions: number
 }
 
-type Operation = BatchOperation<ClassicLevel, string, string>
+/** Pruning's writes, with the tally that counts them. */
+class Changes {
+  readonly #tally: Tally
+  #rows = new Map<string, string | undefined>()
+
+  constructor(
+    private readonly db: ClassicLevel,
+    readonly reader: BlockReader,
+  ) {
+    this.#tally = new Tally(reader.get(KEYS.pruningTally))
+  }
+
+  /** At most once for a key between two writes. */
+  set(key: string, value: string | undefined, old = this.reader.stored(key)): void {
+    this.#tally.move(key, -weightOf(old))
+    this.#rows.set(key, value && this.#tally.store(key, value)[1])
+  }
+
+  /** A batch that is not fsynced can be lost from between later ones, which would look like damage. */
+  async write(): Promise<void> {
+    if (this.#rows.size === 0) return
+    const batch = this.db.batch().put(...this.#tally.row(KEYS.pruningTally))
+    for (const [key, stored] of this.#rows) {
+      if (stored === undefined) batch.del(key)
+      else batch.put(key, stored)
+    }
+    this.#rows = new Map()
+    await batch.write({ sync: true })
+  }
+}
 
 const busy = new WeakSet<ClassicLevel>()
 
@@ -46,9 +76,11 @@ export async function* prune(db: ClassicLevel, request: PruneRequest): AsyncGene
     const prunedHeight = Math.max(lastHeightOf(reader, request), reader.heightAt(KEYS.pruned))
     const progress: PruneProgress = { stage: 'blocks', prunedHeight, blocks: 0, versions: 0 }
     if (prunedHeight > 0) {
-      await db.put(KEYS.pruned, String(prunedHeight), { sync: true })
-      yield* removeBlocks(db, reader, progress)
-      yield* removeHistory(db, progress)
+      const changes = new Changes(db, reader)
+      changes.set(KEYS.pruned, String(prunedHeight))
+      await changes.write()
+      yield* removeBlocks(changes, progress)
+      yield* removeHistory(db, changes, progress)
       yield* compact(db, progress)
     }
     yield { ...progress, stage: 'done' }
@@ -73,34 +105,31 @@ function lastHeightOf(reader: BlockReader, request: PruneRequest): number {
   return low
 }
 
-async function* removeBlocks(
-  db: ClassicLevel,
-  reader: BlockReader,
-  progress: PruneProgress,
-): AsyncGenerator<PruneProgress> {
-  let operations: Operation[] = []
+async function* removeBlocks(changes: Changes, progress: PruneProgress): AsyncGenerator<PruneProgress> {
+  const { reader } = changes
   let sliceEndMs = performance.now() + SLICE_MS
   for (let height = reader.heightAt(KEYS.swept) + 1; height <= progress.prunedHeight; height++) {
     const stored = reader.sound(KEYS.block(height))
     const block = stored === undefined ? undefined : decodeEnvelope(storedBlockCodec, stored)
     let keepsHeader = height === progress.prunedHeight || Boolean(block?.header.nextMembers)
-    for (let chunk = 0; block?.chunkStarts[chunk] !== undefined || reader.get(KEYS.chunk(height, chunk)); chunk++) {
+    for (let chunk = 0; block?.chunkStarts[chunk] !== undefined || reader.stored(KEYS.chunk(height, chunk)); chunk++) {
       const key = KEYS.keptReceipts(height, chunk)
       const receipts = block && receiptsToKeep(reader.sound(KEYS.chunk(height, chunk)), block.chunkStarts[chunk]!)
-      if (receipts) operations.push({ type: 'put', key, value: withChecksum(key, receipts) })
-      keepsHeader ||= Boolean(receipts ?? reader.get(key))
-      operations.push({ type: 'del', key: KEYS.chunk(height, chunk) })
+      if (receipts) changes.set(key, receipts)
+      keepsHeader ||= Boolean(receipts ?? reader.stored(key))
+      changes.set(KEYS.chunk(height, chunk), undefined)
       if (performance.now() < sliceEndMs) continue
-      await db.batch([...operations, { type: 'put', key: KEYS.swept, value: String(height - 1) }])
+      changes.set(KEYS.swept, String(height - 1))
+      await changes.write()
       yield progress
-      operations = []
       sliceEndMs = performance.now() + SLICE_MS
     }
-    if (block) operations.push({ type: 'del', key: KEYS.height(hashHeader(block.header)) })
-    if (!keepsHeader) operations.push({ type: 'del', key: KEYS.block(height) })
+    if (block) changes.set(KEYS.height(hashHeader(block.header)), undefined)
+    if (!keepsHeader) changes.set(KEYS.block(height), undefined)
     progress.blocks++
   }
-  await db.batch([...operations, { type: 'put', key: KEYS.swept, value: String(progress.prunedHeight) }])
+  changes.set(KEYS.swept, String(progress.prunedHeight))
+  await changes.write()
 }
 
 /** A call that is repeated with its idempotency key is owed the first one's receipt, however long ago that was. */
@@ -113,20 +142,27 @@ function receiptsToKeep(chunk: string | undefined, firstIndex: number): string |
 }
 
 /** Of each key's versions up to the pruned height, only the last stays: later blocks build on it. */
-async function* removeHistory(db: ClassicLevel, progress: PruneProgress): AsyncGenerator<PruneProgress> {
+async function* removeHistory(
+  db: ClassicLevel,
+  changes: Changes,
+  progress: PruneProgress,
+): AsyncGenerator<PruneProgress> {
   const { from, to } = prefixRange(KEYS.allHistory)
   const iterator = db.iterator({ gte: from, lt: to, fillCache: false, highWaterMarkBytes: 1024 * 1024 })
-  let kept: string | undefined
+  let kept: Row | undefined
   try {
     for (let rows: Row[]; (rows = await iterator.nextv(HISTORY_ROWS)).length > 0;) {
-      const removed: string[] = []
-      for (const [key, stored] of rows) {
+      const removed: Row[] = []
+      for (const row of rows) {
+        const [key] = row
+        const { value } = decodeHistoryRow(changes.reader.checked(...row))
         if (Number(key.slice(-HEIGHT_DIGITS)) > progress.prunedHeight) continue
-        if (kept?.slice(0, -HEIGHT_DIGITS) === key.slice(0, -HEIGHT_DIGITS)) removed.push(kept)
-        kept = decodeHistoryRow(stored).value === undefined ? undefined : key
-        if (kept === undefined) removed.push(key)
+        if (kept?.[0].slice(0, -HEIGHT_DIGITS) === key.slice(0, -HEIGHT_DIGITS)) removed.push(kept)
+        kept = value === undefined ? undefined : row
+        if (kept === undefined) removed.push(row)
       }
-      await db.batch(removed.map((key) => ({ type: 'del', key })))
+      for (const [key, stored] of removed) changes.set(key, undefined, stored)
+      await changes.write()
       progress.versions += removed.length
       yield { ...progress, stage: 'history' }
     }

@@ -1,7 +1,17 @@
+import { once } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Replica } from '@psephos/protocol'
-import type { NodeConfig } from '../folder/config.js'
+import type { FastifyInstance } from 'fastify'
+import { findRunningNode } from '../control/client.js'
+import { damageOf } from '../damage/mark.js'
+import { AFTER_DAMAGE, repair } from '../damage/repair.js'
+import { openDatabase, type Folder } from '../folder/folder.js'
+import { hasLostStateAs } from '../folder/lost-state.js'
+import { pathsOf } from '../folder/paths.js'
 import { serveHealth } from '../http/routes.js'
 import { createHttpServer, listenHttp } from '../http/server.js'
+import { NodeError } from '../node-error.js'
+import type { LevelDisk } from '../storage/level-disk.js'
 import { hasUnfinishedSnapshot, takeSnapshot, type NodeHost } from './snapshot.js'
 
 /** A new node fetches a young ledger whole. Past this much, a snapshot is the quicker way. */
@@ -9,6 +19,8 @@ const FETCHED_WRITES = 20_000
 /** What a block costs to fetch, counted in writes. */
 const BLOCK_COST = 20
 const RECENT_US = 5_000_000
+const SLOW_OPEN_MS = 1000
+const PROMPT_REPAIRS = 3
 
 export interface Node {
   /** Resolves when the node is first ready, which takes a quorum of its peers. */
@@ -18,8 +30,10 @@ export interface Node {
 }
 
 /** Calls back once blocks cannot bring this replica up to date, or it is new and they would take long to. */
-export function watchForSnapshot(replica: Replica, { joinBy }: NodeConfig, wanted: () => void): void {
-  let isJoining = joinBy === 'snapshot' && replica.parts.archive.sealed.height === 0
+export function watchForSnapshot(replica: Replica, { dir, config }: Folder, wanted: () => void): void {
+  // A snapshot would cost a repaired node the history that it had.
+  const maySkipBlocks = config.joinBy === 'snapshot' && !hasLostStateAs(dir, AFTER_DAMAGE)
+  let isJoining = maySkipBlocks && replica.parts.archive.sealed.height === 0
   let writes = 0
   replica.watch((event) => {
     if (event.type === 'stranded') wanted()
@@ -29,40 +43,83 @@ export function watchForSnapshot(replica: Replica, { joinBy }: NodeConfig, wante
   })
 }
 
-/** An orchestrator ends a node that does not answer, and a snapshot may take many minutes. */
-async function whileServingHealth({ folder: { dir, config } }: NodeHost, job: () => Promise<void>): Promise<void> {
-  const app = await createHttpServer(dir, config)
-  serveHealth(app, () => ({ ready: false, conditions: ['SNAPSHOT'] }))
-  await listenHttp(app, config)
-  await job().finally(() => app.close())
+/** An orchestrator ends a node that does not answer, and a job may take many minutes. A quick one needs no server. */
+async function whileServingHealth<T>(
+  { folder: { dir, config } }: NodeHost,
+  condition: string,
+  job: () => Promise<T>,
+  afterMs = 0,
+): Promise<T> {
+  const serve = async (): Promise<FastifyInstance> => {
+    const app = await createHttpServer(dir, config)
+    serveHealth(app, () => ({ ready: false, conditions: [condition] }))
+    await listenHttp(app, config)
+    return app
+  }
+  let app: Promise<FastifyInstance | void> | undefined
+  // A port that cannot be had is reported when the node starts.
+  const timer = afterMs > 0 ? setTimeout(() => (app = serve().catch(() => {})), afterMs) : undefined
+  if (!timer) await (app = serve())
+  try {
+    return await job()
+  } finally {
+    clearTimeout(timer)
+    await (await app)?.close()
+  }
 }
 
-/** Runs a node. Whenever it wants a snapshot, it is stopped, given one, and started again. */
-export async function runWithSnapshots(
+/** Runs a node. Whenever it wants a snapshot or is found damaged, it is stopped, put right, and started again. */
+export async function superviseNode(
   host: NodeHost,
-  start: (wantsSnapshot: () => void) => Promise<Node>,
+  start: (disk: LevelDisk, interrupt: () => void) => Promise<Node>,
 ): Promise<Node> {
+  const { folder, log } = host
+  const { db } = pathsOf(folder.dir)
   const stopping = new AbortController()
   const { signal } = stopping
   let onReady!: () => void
   const ready = new Promise<void>((resolve) => (onReady = resolve))
   let interrupt = (): void => {}
+  let repairs = 0
+
+  /** What ends a job is of no account once the database is marked: the repair comes next. */
+  function unlessDamaged(error: Error): undefined {
+    if (!damageOf(db)) throw error
+  }
 
   async function begin(): Promise<{ node: Node; interrupted: Promise<void> }> {
     const interrupted = new Promise<void>((resolve) => (interrupt = resolve))
-    const node = await start(interrupt)
-    void node.ready.then(onReady)
+    const disk = await whileServingHealth(host, 'STARTING', () => openDatabase(folder.dir, host.fail), SLOW_OPEN_MS)
+    const node = await start(disk, interrupt)
+    void node.ready.then(onReady, unlessDamaged)
     return { node, interrupted }
   }
-  let life = hasUnfinishedSnapshot(host.folder.dir) ? undefined : await begin()
+
+  async function mend(detail: string): Promise<void> {
+    const fields = { code: 'DATABASE_DAMAGED', detail }
+    log.error(fields, `DATABASE_DAMAGED: ${detail}; the node signs nothing until it is repaired. Check the disk`)
+    const pause = (delayMs: number): Promise<void> => sleep(delayMs, undefined, { signal }).catch(() => {})
+    // A disk that keeps failing would otherwise fill with damaged copies.
+    if (++repairs > PROMPT_REPAIRS) await pause(Math.min(2 ** (repairs - PROMPT_REPAIRS), 3600) * 1000)
+    const isStuck = !signal.aborted && !(await repair(host))
+    if (isStuck && !signal.aborted) await once(signal, 'abort')
+  }
+
+  let life = hasUnfinishedSnapshot(folder.dir) ? undefined : await begin().catch(unlessDamaged)
+  if (!life && (await findRunningNode(folder.dir))) {
+    throw new NodeError('FOLDER_IN_USE', `another process has ${db} open: stop it first`)
+  }
 
   async function live(): Promise<void> {
     while (true) {
       await life?.interrupted
       await life?.node.stop()
-      if (!signal.aborted) await whileServingHealth(host, () => takeSnapshot({ ...host, signal }))
       if (signal.aborted) return
-      life = await begin()
+      const damage = damageOf(db)
+      if (damage) await whileServingHealth(host, 'DATABASE_DAMAGED', () => mend(damage))
+      else await whileServingHealth(host, 'SNAPSHOT', () => takeSnapshot({ ...host, signal }).catch(unlessDamaged))
+      if (signal.aborted) return
+      life = await begin().catch(unlessDamaged)
     }
   }
   const ended = live().catch((err: Error) => {

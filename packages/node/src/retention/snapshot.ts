@@ -2,12 +2,16 @@ import { existsSync } from 'node:fs'
 import { mkdir, rename, rm } from 'node:fs/promises'
 import type { Committee, KeyPair } from '@psephos/core'
 import {
+  ifSound,
   KEYS,
   OWN_PREFIXES,
   prefixRange,
   rowsOfLedger,
   rowsOfPage,
   SnapshotFetcher,
+  Storage,
+  Tally,
+  withChecksum,
   type DiskOperation,
 } from '@psephos/protocol'
 import { syncFolder } from '@psephos/sdk/files'
@@ -31,6 +35,8 @@ interface Progress {
   /** The next page's first key. */
   from: string
   keys: number
+  /** Of the rows so far. */
+  tally: string
 }
 
 export interface NodeHost {
@@ -59,7 +65,7 @@ export async function takeSnapshot(job: SnapshotJob): Promise<void> {
   const draft = await LevelDisk.open(paths.snapshot, fail)
   let heights: [own: number, draft: number]
   try {
-    if (draft.get(KEYS.identity) === undefined) await fetchInto(draft, job)
+    if (draft.get(KEYS.tally) === undefined) await fetchInto(draft, job)
     if (signal.aborted) return
     heights = [new BlockReader(own.db).sealed.height, new BlockReader(draft.db).sealed.height]
     await carryOver(folder.dir, own, draft)
@@ -82,6 +88,8 @@ function write(disk: LevelDisk, operations: readonly DiskOperation[]): Promise<v
 
 /** A replica stays bound by what it has said, whatever ledger it holds. */
 async function carryOver(dir: string, own: LevelDisk, draft: LevelDisk): Promise<void> {
+  const reader = new BlockReader(own.db)
+  const storage = new Storage(draft, () => {})
   for (const prefix of OWN_PREFIXES) {
     const { from, to } = prefixRange(prefix)
     const rows = await own.db.iterator({ gte: from, lt: to }).all()
@@ -89,8 +97,9 @@ async function carryOver(dir: string, own: LevelDisk, draft: LevelDisk): Promise
     if (prefix === KEYS.journalPrefix && rows.some(([, segment]) => segment.includes('["conditional",'))) {
       await markLostState(dir, 'a snapshot passed its conditional votes')
     }
-    await write(draft, rows)
+    for (const [key, stored] of rows) storage.set(key, reader.checked(key, stored))
   }
+  await storage.written()
 }
 
 async function fetchInto(draft: LevelDisk, { folder, key, log, signal }: SnapshotJob): Promise<void> {
@@ -101,7 +110,7 @@ async function fetchInto(draft: LevelDisk, { folder, key, log, signal }: Snapsho
   const transport = await openTransport({ network: folder.network, key, listener: fetcher })
   onCommittee(fetcher.epochs.current)
 
-  let progress = JSON.parse(draft.get(PROGRESS_KEY) ?? 'null') as Progress | null
+  let progress = JSON.parse(ifSound(PROGRESS_KEY, draft.get(PROGRESS_KEY)) ?? 'null') as Progress | null
   log.info({ keys: progress?.keys ?? 0 }, progress ? 'resuming a snapshot' : 'taking a snapshot of the state')
   const reporter = setInterval(() => {
     const members = transport.peers().filter(({ connected }) => connected).length
@@ -116,7 +125,7 @@ async function fetchInto(draft: LevelDisk, { folder, key, log, signal }: Snapsho
         await draft.db.clear()
         const throughUs = await fetcher.chooseTime()
         if (!throughUs) continue
-        progress = { throughUs, from: '', keys: 0 }
+        progress = { throughUs, from: '', keys: 0, tally: '' }
       }
       const page = await fetcher.page(progress.throughUs, progress.from)
       if (!page) {
@@ -125,14 +134,25 @@ async function fetchInto(draft: LevelDisk, { folder, key, log, signal }: Snapsho
         continue
       }
       tries = 0
-      progress = { ...progress, from: `${page.rows.at(-1)?.[0]}\0`, keys: progress.keys + page.rows.length }
-      const ending = page.isLast ? rowsOfLedger(page.block, fetcher.epochs) : []
+      const tally: Tally = new Tally(progress.tally)
+      const rows = rowsOfPage(page, tally)
+      if (page.isLast && tally.sums.state !== page.stateHash) {
+        log.warn(
+          { code: 'SNAPSHOT_MISMATCH' },
+          'SNAPSHOT_MISMATCH: the pages do not add up to the state, so it begins again',
+        )
+        progress = null
+        continue
+      }
+      const keys: number = progress.keys + page.rows.length
+      progress = { ...progress, from: `${page.rows.at(-1)?.[0]}\0`, keys, tally: tally.toString() }
+      const ending = page.isLast ? rowsOfLedger(page.block, fetcher.epochs, tally) : []
       await written
       // The next page travels while this one is written.
       written = write(draft, [
-        ...rowsOfPage(page),
+        ...rows,
         ...ending,
-        [PROGRESS_KEY, page.isLast ? undefined : JSON.stringify(progress)],
+        [PROGRESS_KEY, page.isLast ? undefined : withChecksum(PROGRESS_KEY, JSON.stringify(progress))],
       ])
       if (page.isLast) return log.info({ keys: progress.keys }, 'the snapshot is whole')
     }

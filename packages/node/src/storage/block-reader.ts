@@ -1,6 +1,7 @@
 import { decodeEnvelope, type Watermark } from '@psephos/core'
-import { ifSound, KEYS, sealedCodec, storedBlockCodec, type StoredBlock } from '@psephos/protocol'
+import { failedChecksum, ifSound, KEYS, sealedCodec, storedBlockCodec, type StoredBlock } from '@psephos/protocol'
 import type { ClassicLevel, Snapshot } from 'classic-level'
+import { markDamaged } from '../damage/mark.js'
 import { NodeError } from '../node-error.js'
 
 /** Reads the ledger's rows beside a replica, or with none. */
@@ -10,8 +11,22 @@ export class BlockReader {
     private readonly snapshot?: Snapshot,
   ) {}
 
-  get(key: string): string | undefined {
+  /** With its checksum. */
+  stored(key: string): string | undefined {
     return this.db.getSync(key, { snapshot: this.snapshot })
+  }
+
+  /** @throws DatabaseDamaged */
+  get(key: string): string | undefined {
+    const stored = this.stored(key)
+    return stored && this.checked(key, stored)
+  }
+
+  /** @throws DatabaseDamaged */
+  checked(key: string, stored: string): string {
+    const value = ifSound(key, stored)
+    if (value === undefined) throw markDamaged(this.db.location, failedChecksum(key))
+    return value
   }
 
   /** The height that a row such as `KEYS.pruned` holds. */
@@ -26,7 +41,7 @@ export class BlockReader {
 
   /** Undefined if it is missing or damaged. */
   sound(key: string): string | undefined {
-    return ifSound(key, this.get(key))
+    return ifSound(key, this.stored(key))
   }
 
   block(height: number): StoredBlock {

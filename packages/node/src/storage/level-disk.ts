@@ -1,6 +1,15 @@
-import type { Disk, DiskOperation, DiskRange, FrozenDisk, Row } from '@psephos/protocol'
+import {
+  CHECKSUM_LENGTH,
+  Damaged,
+  type Disk,
+  type DiskOperation,
+  type DiskRange,
+  type FrozenDisk,
+  type Row,
+} from '@psephos/protocol'
 import { ClassicLevel, type Iterator, type Snapshot } from 'classic-level'
 import { NodeError } from '../node-error.js'
+import type { WriteCount } from './write-count.js'
 
 const MIB = 1024 * 1024
 /** Far above the longest state key with its prefixes. */
@@ -11,10 +20,21 @@ interface Write {
   done(): void
 }
 
+/** LevelDB has found one of its files wrong, or a table missing or too short. */
+export function isCorruption(error: unknown): error is Error {
+  const { code, message } = error as NodeJS.ErrnoException
+  return (
+    code === 'LEVEL_CORRUPTION' || (code === 'LEVEL_IO_ERROR' && /\.ldb: (No such file|Invalid argument)/.test(message))
+  )
+}
+
 /** The protocol's `Disk` on LevelDB. Writes land in the order of the calls; those that queue share one fsync. */
 export class LevelDisk implements Disk {
   /** Told how long each batch took to reach the disk. */
   onSync: ((seconds: number) => void) | undefined
+  /** Told of corruption, in place of `fail`. The read or write that met it never ends. */
+  onDamage: ((detail: string) => void) | undefined
+  writeCount: WriteCount | undefined
   #queue: Write[] = []
   #writing: Promise<void> | undefined
   #closing = false
@@ -37,7 +57,10 @@ export class LevelDisk implements Disk {
       if (cause.code === 'LEVEL_LOCKED') {
         throw new NodeError('FOLDER_IN_USE', `another process has ${path} open: stop it first`)
       }
-      throw new NodeError('INVALID_FOLDER', `cannot open ${path}: ${cause.message}`)
+      // A file that is not there can only be the manifest that CURRENT names.
+      const { message } = cause
+      if (isCorruption(cause) || /No such file|Is a directory/.test(message)) throw new Damaged(message)
+      throw new NodeError('INVALID_FOLDER', `cannot open ${path}: ${message}`)
     })
     // classic-level copies keys into a buffer that grows only when a key fills it exactly. A key that overflows it in
     // the middle of a character is cut short, and so looks absent. This sizes the buffer once and for all.
@@ -50,7 +73,8 @@ export class LevelDisk implements Disk {
       if (key.length > LONGEST_KEY) throw new RangeError(`a key of ${key.length} characters is too long for the disk`)
       return this.db.getSync(key)
     } catch (error) {
-      return this.fail(error as Error)
+      this.#report(error as Error)
+      throw new Damaged((error as Error).message)
     }
   }
 
@@ -61,7 +85,7 @@ export class LevelDisk implements Disk {
     const options = { gte: from, lt: to, limit: limit < 2 ** 31 ? limit : -1, reverse, highWaterMarkBytes: MIB }
     readRows(this.db.iterator({ ...options, snapshot, fillCache: !snapshot }), limit, maxLength).then(
       (found) => this.#closing || done(found),
-      (error) => this.#closing || this.fail(error),
+      (error) => this.#closing || this.#report(error),
     )
   }
 
@@ -93,7 +117,14 @@ export class LevelDisk implements Disk {
   async close(): Promise<void> {
     this.#closing = true
     while (this.#writing) await this.#writing
+    this.writeCount?.close()
+    this.writeCount = undefined
     await this.db.close()
+  }
+
+  #report(error: Error): void {
+    if (this.onDamage && isCorruption(error)) this.onDamage(error.message)
+    else this.fail(error)
   }
 
   #flush(): void {
@@ -108,12 +139,21 @@ export class LevelDisk implements Disk {
         else batch.put(key, value)
       }
     }
-    this.#writing = batch.write({ sync: true }).then(() => {
-      this.onSync?.((performance.now() - startMs) / 1000)
-      this.#writing = undefined
-      this.#flush()
-      for (const { done } of writes) if (!this.#closing) done()
-    }, this.fail)
+    this.writeCount?.stamp(batch)
+    this.#writing = batch.write({ sync: true }).then(
+      () => {
+        this.writeCount?.synced()
+        this.onSync?.((performance.now() - startMs) / 1000)
+        this.#writing = undefined
+        this.#flush()
+        for (const { done } of writes) if (!this.#closing) done()
+      },
+      (error) => {
+        this.#report(error)
+        this.#writing = undefined
+        this.#closing = true
+      },
+    )
   }
 }
 
@@ -126,7 +166,8 @@ async function readRows(
   for (let length = 0; rows.length < limit && length < maxLength;) {
     const more = await iterator.nextv(4096)
     if (more.length === 0) break
-    for (const row of more) length += row[0].length + row[1].length
+    // The caller tells from the length whether it has all the rows, and sees them without their checksums.
+    for (const row of more) length += row[0].length + row[1].length - CHECKSUM_LENGTH
     rows.push(...more)
   }
   await iterator.close()

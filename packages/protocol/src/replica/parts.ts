@@ -13,6 +13,7 @@ import type { CatchUp } from '../sealing/catch-up.js'
 import type { Closer } from '../sealing/closer.js'
 import type { Ledger } from '../sealing/ledger.js'
 import type { Sealer } from '../sealing/sealer.js'
+import type { StateHashes } from '../sealing/state-hashes.js'
 import type { SnapshotSource } from '../snapshots/source.js'
 import type { Marks } from '../state/marks.js'
 import type { Scheduler } from '../state/scheduler.js'
@@ -93,6 +94,7 @@ export interface Parts {
   readonly closer: Closer
   readonly sealer: Sealer
   readonly ledger: Ledger
+  readonly stateHashes: StateHashes
   readonly catchUp: CatchUp
   readonly snapshots: SnapshotSource
 

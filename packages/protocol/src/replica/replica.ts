@@ -24,12 +24,14 @@ import { CatchUp } from '../sealing/catch-up.js'
 import { Closer } from '../sealing/closer.js'
 import { Ledger } from '../sealing/ledger.js'
 import { Sealer } from '../sealing/sealer.js'
+import { StateHashes } from '../sealing/state-hashes.js'
 import { SnapshotSource } from '../snapshots/source.js'
 import { Marks } from '../state/marks.js'
 import { Scheduler } from '../state/scheduler.js'
 import { SealedState } from '../state/sealed-state.js'
 import { Tail } from '../state/tail.js'
 import { Archive } from '../storage/archive.js'
+import { unlessDamaged } from '../storage/checksums.js'
 import { Evidence } from '../storage/evidence.js'
 import { Journal } from '../storage/journal.js'
 import { openStorage } from '../storage/open.js'
@@ -73,6 +75,8 @@ export interface ReplicaOptions {
   lostState?: boolean
   /** Whom to keep links to: called at the start, and at each epoch. */
   onCommittee?(committee: Committee): void
+  /** The disk is not as it was written. The replica has stopped, and nothing that rests on the damage has left it. */
+  onDamage?(detail: string): void
   /** Reads other than queries, by topic. */
   services?: Readonly<Record<string, ReadService>>
   quota?: Quota
@@ -94,13 +98,20 @@ export class Replica implements LinkListener {
   #events: ReplicaEvent[] = []
   #inboxLength = 0
 
-  /** @throws WrongStorage */
+  /** @throws WrongStorage, Damaged */
   constructor(options: ReplicaOptions) {
     this.#options = options
     this.#steps = new Steps(options.clock, (done) => this.#finishStep(done))
     const verifier = new Verifier(hashGenesis(options.genesis), options.verify)
     this.#outbox = new Outbox(options.key, verifier, () => this.#steps.wake())
-    const storage = new Storage(options.disk, () => this.#steps.wake())
+    const storage = new Storage(
+      options.disk,
+      () => this.#steps.wake(),
+      (detail) => {
+        this.#steps.stop()
+        options.onDamage?.(detail)
+      },
+    )
     const tail = new Tail(new SealedState(storage))
     openStorage(storage, tail.sealed, verifier.network, options)
     this.parts = this.#assemble(verifier, storage, tail)
@@ -143,7 +154,9 @@ export class Replica implements LinkListener {
   }
 
   status(): ReplicaStatus {
-    return statusOf(this.parts)
+    const status = statusOf(this.parts)
+    if (this.parts.storage.damage === undefined) return status
+    return { ...status, ready: false, conditions: [...status.conditions, 'DATABASE_DAMAGED'] }
   }
 
   opened(link: Link): void {
@@ -206,7 +219,7 @@ export class Replica implements LinkListener {
     const speak = (): void => {
       if (--outstanding > 0 || this.#steps.isStopped) return
       send?.()
-      for (const event of events) for (const watcher of this.#watchers) watcher(event)
+      for (const event of events) for (const watcher of this.#watchers) unlessDamaged(() => watcher(event))
       done()
     }
     const writing = storage.commit(speak)
@@ -294,6 +307,7 @@ export class Replica implements LinkListener {
       closer: new Closer(parts),
       sealer: new Sealer(parts),
       ledger: new Ledger(parts),
+      stateHashes: new StateHashes(parts),
       catchUp: new CatchUp(parts),
       snapshots: new SnapshotSource(parts),
     })

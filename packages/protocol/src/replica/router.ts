@@ -56,6 +56,8 @@ export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link
       return parts.sealer.reports.addList(link.remoteKey!, message.attempts)
     case 'seal':
       return parts.sealer.addSignature(message.signature)
+    case 'stateHash':
+      return parts.stateHashes.hear(link.remoteKey!, message)
     case 'blocks':
       return parts.catchUp.receive(link, message)
     case 'pruned':

@@ -1,4 +1,5 @@
 import type { Clock } from '../host.js'
+import { unlessDamaged } from '../storage/checksums.js'
 
 /**
  * A replica's life is a series of steps: take what has queued, act on it, fsync, and only then speak. What arrives
@@ -58,7 +59,7 @@ export class Steps {
     this.#wanted = true
     if (this.#state !== 'idle') return
     this.#state = 'busy'
-    this.hostClock.defer(() => this.#step())
+    this.hostClock.defer(() => unlessDamaged(() => this.#step()))
   }
 
   /** Says that all that has asked for a step so far, but for queued actions, is served by the one now ending. */

@@ -90,6 +90,8 @@ export class CatchUp {
     }
     const more = length >= REPLY_LENGTH
     this.parts.send(link, { type: 'blocks', pieces, seal: more ? null : archive.sealed.seal, more })
+    // An observer hears no broadcasts.
+    if (!this.parts.isMember(link)) this.parts.send(link, this.parts.stateHashes.claim)
   }
 
   receive(link: Link, { pieces, seal, more }: MessageOf<'blocks'>): void {

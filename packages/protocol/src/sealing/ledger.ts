@@ -95,6 +95,7 @@ export class Ledger {
     conditions.sealed(archive.sealed.throughUs, transactions)
     sealer.sealed(archive.sealed)
     this.parts.snapshots.reach(archive.sealed.throughUs)
+    this.parts.stateHashes.sealed()
     if (readiness.isLost) readiness.review()
     this.parts.emit({ type: 'sealed', throughUs: archive.sealed.throughUs })
   }

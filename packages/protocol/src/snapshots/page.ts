@@ -11,13 +11,15 @@ const PAGE_LENGTH = 1024 * 1024
 export interface Page {
   rows: readonly Row[]
   isLast: boolean
+  /** The running hash of the whole state, which the pages must add up to. */
+  stateHash: number
 }
 
-export function hashPage(head: Hex, from: string, { rows, isLast }: Page): Hash {
-  return hash(`state-page ${head}${JSON.stringify([from, isLast, rows])}`)
+export function hashPage(head: Hex, from: string, { rows, isLast, stateHash }: Page): Hash {
+  return hash(`state-page ${head}${JSON.stringify([from, isLast, stateHash, rows])}`)
 }
 
-export function readPage({ disk, unwritten }: Frozen, from: string, done: (page: Page) => void): void {
+export function readPage({ disk, unwritten, stateHash }: Frozen, from: string, done: (page: Page) => void): void {
   const state = prefixRange(KEYS.state(''))
   const rows: Row[] = []
   let length = 0
@@ -31,10 +33,10 @@ export function readPage({ disk, unwritten }: Frozen, from: string, done: (page:
         if (value === undefined) continue
         rows.push([key.slice(state.from.length), value])
         length += key.length + value.length
-        if (rows.length === PAGE_ROWS || length >= PAGE_LENGTH) return done({ rows, isLast: false })
+        if (rows.length === PAGE_ROWS || length >= PAGE_LENGTH) return done({ rows, isLast: false, stateHash })
       }
       if (stored.length > 0) readOn(end)
-      else done({ rows, isLast: true })
+      else done({ rows, isLast: true, stateHash })
     })
   readOn(KEYS.state(from))
 }

@@ -1,33 +1,34 @@
 import { encodeEnvelope, hashHeader, type Epochs, type SealedHeader } from '@psephos/core'
 import type { Row } from '../execution/executor.js'
-import { sealedCodec, storedBlockCodec, withChecksum } from '../storage/block-rows.js'
+import { sealedCodec, storedBlockCodec } from '../storage/block-rows.js'
+import type { Tally } from '../storage/checksums.js'
 import { KEYS } from '../storage/layout.js'
 import { identityRow } from '../storage/open.js'
 import type { AgreedPage } from './fetcher.js'
 
-/** What a disk holds for a page of a snapshot. Each key's history begins with it. */
-export function rowsOfPage({ rows, block }: AgreedPage): Row[] {
+/** What a disk holds for a page of a snapshot. Each key's history begins with it. They are added to `tally`. */
+export function rowsOfPage({ rows, block }: AgreedPage, tally: Tally): Row[] {
   const stored: Row[] = []
   for (const [key, entry] of rows) {
-    stored.push([KEYS.state(key), entry])
-    if (!key.startsWith('!')) stored.push([KEYS.history(key, block.header.height), entry.slice(entry.indexOf(' '))])
+    stored.push(tally.store(KEYS.state(key), entry))
+    if (key.startsWith('!')) continue
+    stored.push(tally.store(KEYS.history(key, block.header.height), entry.slice(entry.indexOf(' '))))
   }
   return stored
 }
 
 /** What makes a disk that has every page a ledger: one that has been pruned through `last`. */
-export function rowsOfLedger(last: SealedHeader, epochs: Epochs): Row[] {
+export function rowsOfLedger(last: SealedHeader, epochs: Epochs, tally: Tally): Row[] {
   const { height, throughUs } = last.header
   const blocks = [...epochs.changes.filter(({ header }) => header.height < height), last]
-  return [
+  const rows: Row[] = [
     ...blocks.flatMap(({ header, seal }): Row[] => {
-      const key = KEYS.block(header.height)
-      const row: Row = [key, withChecksum(key, encodeEnvelope(storedBlockCodec, { header, seal, chunkStarts: [] }))]
+      const row: Row = [KEYS.block(header.height), encodeEnvelope(storedBlockCodec, { header, seal, chunkStarts: [] })]
       return header.nextMembers ? [row, [KEYS.epochEnd(header.epoch), String(header.height)]] : [row]
     }),
     [KEYS.sealed, encodeEnvelope(sealedCodec, { height, head: hashHeader(last.header), throughUs, seal: last.seal })],
     [KEYS.pruned, String(height)],
     [KEYS.swept, String(height)],
-    identityRow(epochs.verifier.network),
   ]
+  return [...rows.map((row) => tally.store(...row)), tally.row(), identityRow(epochs.verifier.network)]
 }

@@ -1,5 +1,6 @@
 import { hash, Recent, type GenesisState, type Hash, type Write } from '@psephos/core'
 import type { Range } from '../execution/executor.js'
+import { weightOf, withoutChecksum } from '../storage/checksums.js'
 import { KEYS, MARKER_PREFIX } from '../storage/layout.js'
 import type { Storage } from '../storage/storage.js'
 import { applyWrite, tableOf, type Entry } from './entry.js'
@@ -36,11 +37,11 @@ export class SealedState {
   get(key: string): Entry {
     let row = this.#cache.get(key)
     if (row === undefined) {
-      row = this.storage.get(KEYS.state(key)) ?? ''
+      row = this.storage.stored(KEYS.state(key)) ?? ''
       // A marker is read once, so caching it would only push hot keys out.
       if (!key.startsWith(MARKER_PREFIX)) this.#cache.set(key, row)
     }
-    return row === '' ? null : decodeEntry(row)
+    return row === '' ? null : decodeEntry(withoutChecksum(row))
   }
 
   /** `isWhole` is false if `maxLength` may have cut the rows short. */
@@ -60,7 +61,9 @@ export class SealedState {
   }
 
   found(state: GenesisState): void {
-    for (const [key, value] of state) this.#store(key, { value, version: hash(`genesis-version ${value}`) }, 0, [])
+    for (const [key, value] of new Map(state)) {
+      this.#store(key, { value, version: hash(`genesis-version ${value}`) }, 0, [])
+    }
   }
 
   /** Applies a block's writes, storing each key once however often it was written. */
@@ -81,11 +84,11 @@ export class SealedState {
   }
 
   #store(key: string, entry: Entry, height: number, indices: number[]): void {
-    const row = entry ? `${entry.version} ${entry.value}` : undefined
+    const old = this.#cache.get(key) ?? this.storage.stored(KEYS.state(key))
+    const row = this.storage.set(KEYS.state(key), entry ? `${entry.version} ${entry.value}` : undefined, weightOf(old))
     this.#cache.set(key, row ?? '')
-    this.storage.set(KEYS.state(key), row)
     if (key.startsWith('!')) return
-    this.storage.set(KEYS.history(key, height), `${indices.join()} ${entry?.value ?? ''}`)
+    this.storage.add(KEYS.history(key, height), `${indices.join()} ${entry?.value ?? ''}`)
     this.#changedAt.set(tableOf(key), height)
   }
 }

@@ -22,15 +22,13 @@ import type { Logger } from '../host.js'
 import {
   CHUNK_TRANSACTIONS,
   chunkCodec,
-  ifSound,
   keptReceiptsCodec,
   sealedCodec,
   storedBlockCodec,
-  withChecksum,
   type StoredBlock,
 } from './block-rows.js'
+import { ifSound } from './checksums.js'
 import { KEYS, markerKey } from './layout.js'
-import { WrongStorage } from './open.js'
 import type { Storage } from './storage.js'
 
 const CHUNK_LENGTH = 512 * 1024
@@ -46,6 +44,8 @@ export interface Place {
 /** The sealed ledger: blocks in chunks, each chunk an envelope, so a batch's signature is stored about once. */
 export class Archive {
   readonly epochs: Epochs
+  /** A pass over the disk has found a block damaged or missing, and not which. */
+  hasUnplacedDamage = false
   #sealed: Watermark & { seal: Seal }
   readonly #damaged = new Set<number>()
   readonly #chunks = new Recent<string, { transactions: readonly Transaction[]; length: number }>(
@@ -68,8 +68,7 @@ export class Archive {
     this.epochs = new Epochs(genesis, verifier)
     for (let height; (height = storage.get(KEYS.epochEnd(this.epochs.current.epoch)));) {
       const change = this.header(Number(height))
-      if (!change) throw new WrongStorage(`block ${height}, which changes the membership, is damaged: restore a backup`)
-      this.#follow(change)
+      this.#follow(change ?? storage.refuse(`block ${height}, which changes the membership, is not as it was written`))
     }
   }
 
@@ -83,9 +82,9 @@ export class Archive {
     return Number(this.storage.get(KEYS.pruned) ?? 0)
   }
 
-  /** The blocks that have been found damaged since the start, and not pruned since. */
+  /** The blocks that have been found damaged since the start, and not pruned since. An unplaced one is given as 0. */
   get damaged(): number[] {
-    return [...this.#damaged].filter((height) => this.#holds(height))
+    return [...(this.hasUnplacedDamage ? [0] : []), ...[...this.#damaged].filter((height) => this.#holds(height))]
   }
 
   /** Undefined if it is not sealed, is pruned, or is damaged. */
@@ -153,16 +152,16 @@ export class Archive {
       }
       length += callsLength(attempt.intent.calls) + effectsLength(effects) + votesLength(certificate.votes)
       // A state entry with an empty version: no commit vote ever reads a marker that exists.
-      this.storage.set(KEYS.state(markerKey(transactionIdOf(this.verifier.network, attempt))), ` ${height} ${index}`)
+      this.storage.add(KEYS.state(markerKey(transactionIdOf(this.verifier.network, attempt))), ` ${height} ${index}`)
     })
     chunkStarts.forEach((start, chunk) => {
-      this.#store(
+      this.storage.add(
         KEYS.chunk(height, chunk),
         encodeEnvelope(chunkCodec, transactions.slice(start, chunkStarts[chunk + 1])),
       )
     })
-    this.#store(KEYS.block(height), encodeEnvelope(storedBlockCodec, { header, seal, chunkStarts }))
-    this.storage.set(KEYS.height(hashHeader(header)), String(height))
+    this.storage.add(KEYS.block(height), encodeEnvelope(storedBlockCodec, { header, seal, chunkStarts }))
+    this.storage.add(KEYS.height(hashHeader(header)), String(height))
     if (header.nextMembers) {
       this.storage.set(KEYS.epochEnd(header.epoch), String(height))
       this.#follow(block)
@@ -175,12 +174,9 @@ export class Archive {
     this.storage.set(KEYS.sealed, encodeEnvelope(sealedCodec, this.#sealed))
   }
 
-  #store(key: string, value: string): void {
-    this.storage.set(key, withChecksum(key, value))
-  }
-
+  /** No vote rests on an old block, so damage to one need not stop the replica. */
   #load(key: string): string | undefined {
-    return ifSound(key, this.storage.get(key))
+    return ifSound(key, this.storage.unchecked(key))
   }
 
   #reportDamage(height: number): undefined {

@@ -15,6 +15,7 @@ import {
   type Statement,
   type StatementOf,
 } from '@psephos/core'
+import { weightOf, withChecksum } from './checksums.js'
 import { KEYS } from './layout.js'
 import { prefixRange, type Storage } from './storage.js'
 
@@ -56,7 +57,7 @@ const SEGMENT_LENGTH = 8 * 1024 * 1024
 export class Journal {
   #entries: JournalEntry[] = []
   #length = 0
-  #segments: { key: string; lastUs: number }[] = []
+  #segments: { key: string; weight: number; lastUs: number }[] = []
   #sequence = 0
 
   constructor(private readonly storage: Storage) {}
@@ -65,7 +66,7 @@ export class Journal {
     this.storage.scan(prefixRange(KEYS.journalPrefix), (rows) => {
       const entries = rows.flatMap(([key, value]) => {
         const segment = decodeEnvelope(segmentCodec, value)
-        this.#track(key, segment)
+        this.#track(key, withChecksum(key, value), segment)
         this.#sequence = Number(key.slice(KEYS.journalPrefix.length)) + 1
         return segment
       })
@@ -82,21 +83,20 @@ export class Journal {
   flush(): void {
     if (this.#entries.length === 0) return
     const key = KEYS.journal(this.#sequence++)
-    this.storage.set(key, encodeEnvelope(segmentCodec, this.#entries))
-    this.#track(key, this.#entries)
+    this.#track(key, this.storage.add(key, encodeEnvelope(segmentCodec, this.#entries)), this.#entries)
     this.#entries = []
     this.#length = 0
   }
 
   free(throughUs: number): void {
-    this.#segments = this.#segments.filter(({ key, lastUs }) => {
-      if (lastUs <= throughUs) this.storage.set(key, undefined)
+    this.#segments = this.#segments.filter(({ key, weight, lastUs }) => {
+      if (lastUs <= throughUs) this.storage.set(key, undefined, weight)
       return lastUs > throughUs
     })
   }
 
-  #track(key: string, entries: readonly JournalEntry[]): void {
+  #track(key: string, stored: string, entries: readonly JournalEntry[]): void {
     const lastUs = entries.reduce((last, { attempt }) => Math.max(last, timeOf(attempt)), 0)
-    this.#segments.push({ key, lastUs })
+    this.#segments.push({ key, weight: weightOf(stored), lastUs })
   }
 }

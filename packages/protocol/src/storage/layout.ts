@@ -1,11 +1,14 @@
 import { sortable, type Hash, type Hex } from '@psephos/core'
 
 /** Every key that a replica stores (docs/formats.md). */
-export const STORAGE_FORMAT = 1
+export const STORAGE_FORMAT = 2
 
 export const KEYS = {
-  /** The format and the network id. */
+  /** The format and the network id. It alone has no checksum, so that any release can read it. */
   identity: 'm/identity',
+  /** Together they are the tally of all other rows. Pruning writes beside the replica, so it keeps its own. */
+  tally: 'm/tally',
+  pruningTally: 'm/tally-pruning',
   sealed: 'm/sealed',
   promises: 'm/promises',
   reports: 'm/reports',
@@ -14,6 +17,8 @@ export const KEYS = {
   /** How far pruning has got with removing them. */
   swept: 'm/swept',
   rejectionCount: 'm/rejections',
+  /** The host's count of its writes. These rows are no part of the ledger, and have no checksum. */
+  writePrefix: 'w/',
   journalPrefix: 'j/',
   journal: (sequence: number) => `j/${sortable(sequence)}`,
   /** The height of an epoch's last block. */
@@ -36,6 +41,23 @@ export const KEYS = {
 
 /** The prefixes of what is a replica's own, and no part of the ledger: its votes, promises and evidence. */
 export const OWN_PREFIXES = [KEYS.promises, KEYS.reports, KEYS.rejectionCount, KEYS.journalPrefix, 'q/', 'r/', 'x/']
+
+/** The parts of a database that are checked apart, those whose damage is gravest first. */
+export const SECTIONS = ['votes', 'state', 'history', 'blocks'] as const
+export type Section = (typeof SECTIONS)[number]
+
+const SECTION_BY_LETTER: Readonly<Record<string, Section>> = {
+  s: 'state',
+  h: 'history',
+  n: 'history',
+  b: 'blocks',
+  k: 'blocks',
+}
+
+/** With the votes go the promises, the evidence and the rows that say how far the ledger reaches. */
+export function sectionOf(key: string): Section {
+  return SECTION_BY_LETTER[key[0]!] ?? 'votes'
+}
 
 /** The protocol's own state keys. They start with `!`, which no contract's name does. */
 export const EPOCH_KEY = '!epoch'

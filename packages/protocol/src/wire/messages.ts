@@ -59,7 +59,9 @@ export type BlockPiece = Infer<typeof blockPieceCodec>
 
 const statePageCodec = record({
   digest: hash32,
-  contents: nullable(record({ block: sealedHeaderCodec, rows: list(tuple(text(), text())), isLast: boolean })),
+  contents: nullable(
+    record({ block: sealedHeaderCodec, rows: list(tuple(text(), text())), isLast: boolean, stateHash: integer }),
+  ),
 })
 
 const refusalCodec = literal('malformed', 'signature', 'too-large', 'ahead', 'overloaded', 'rate', 'not-ready', 'stale')
@@ -124,6 +126,8 @@ const messageCodec = union({
   fetchList: { windowUs: integer },
   list: { attempts: list(attemptIdCodec) },
   seal: { signature: signed('seal') },
+  /** The running hash of the sender's state after that block. */
+  stateHash: { height: integer, hash: integer },
   sync: { height: integer, chunk: integer },
   blocks: { pieces: list(blockPieceCodec), seal: nullable(sealCodec), more: boolean },
   /** The block that was asked for is not here any more. */
