@@ -7,7 +7,7 @@ export default contract({
     compute: method({ text: t.string(), bytes: t.bytes() }, (ctx, { text, bytes }) => {
       const result = {
         text: [text.toLowerCase(), text.toUpperCase(), text.normalize('NFKD')],
-        numbers: [Math.sin(1e22), 2 ** 0.1, -0, 1e21, 3n ** 200n],
+        numbers: [Math.sin(1e5), Math.tan(1e22), 2 ** 0.1, -0, 1e21, 3n ** 200n],
         day: new Date(0).toString(),
         bytes: bytes.reverse(),
       }

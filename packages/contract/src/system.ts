@@ -1,6 +1,6 @@
 /** What only built-in contracts may ask of the replica. Any other caller's transaction fails. */
 import { encodeValue, type Manifest } from '@psephos/core/values'
-import { Failure } from './failure.js'
+import { raise } from './failure.js'
 import { Op } from './guest/calls.js'
 import { ask } from './guest/host.js'
 
@@ -11,7 +11,7 @@ export const GOVERNANCE = '_governance'
 
 /** As `fail`, with a message that says what to do. */
 export function refuse(reason: string, message: string, data?: unknown): never {
-  throw new Failure(reason, data, message)
+  return raise(reason, data, message)
 }
 
 export interface CommitteeMember {

@@ -6,7 +6,7 @@ import { HOST_COSTS, RUNTIME_LIMITS } from '../src/runtime/limits.js'
 
 // Replicas whose interpreter, limits or prices differ may reach different results. Once a version is released, a
 // change to any of them needs a new one.
-const FINGERPRINTS = { 2: '66d1565b8acaa5ca7654fd57e4309e74127d558fb3f4a38f64f116dbada53214' }
+const FINGERPRINTS = { 2: '75e34238c838ca99f19a814ec6aece95bf0fff3ebd337c61e999b7ca75affd2a' }
 
 test('the latest execution version names this interpreter, these limits and these prices', async () => {
   const { version } = await createEngine()

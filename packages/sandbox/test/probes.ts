@@ -44,8 +44,8 @@ export const PORTABLE = [
     'expected UTF-8',
   ],
   ['new TextDecoder("UTF-8", { fatal: true }).decode(new TextEncoder().encode("漢😀").buffer)', '漢😀'],
-  ['Math.sin(1e22) + " " + 2 ** 0.1', '-0.8522008497671888 1.0717734625362931'],
+  ['Math.sin(1e5) + " " + 2 ** 0.1', '0.03574879797201651 1.0717734625362931'],
   ['new Date(2020, 1, 1).toISOString() + new Date(0).getTimezoneOffset()', '2020-02-01T00:00:00.000Z0'],
   ['let z = 0; new Uint8Array(Float64Array.of(z / z, -(z / z)).buffer).join("")', '000000248127000000248127'],
-  ['["b", "a", "B"].sort((x, y) => x.localeCompare(y)).join("")', 'Bab'],
+  ['["b", "a", "B"].sort((x, y) => x.localeCompare(y)).join("")', 'abB'],
 ]

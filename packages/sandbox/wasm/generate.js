@@ -4,6 +4,7 @@ import binaryen from 'binaryen'
 import loadWabt from 'wabt'
 import { meter, readLayout } from './meter.js'
 import { restoreNames } from './names.js'
+import { addNotices } from './notices.js'
 
 const upstream = new URL(import.meta.resolve('@jitl/quickjs-wasmfile-release-sync/wasm'))
 const target = new URL('../src/engine/quickjs.wasm', import.meta.url)
@@ -31,7 +32,7 @@ binaryen.setFlexibleInlineMaxSize(INLINE_MAX_SIZE)
 
 const loader = readFileSync(new URL('emscripten-module.mjs', upstream), 'utf8')
 const named = restoreNames(toText(readFileSync(upstream)), loader)
-const inlined = toText(toBinary(named, ['remove-unused-module-elements', 'inlining-optimizing']))
+const inlined = toText(toBinary(addNotices(named), ['remove-unused-module-elements', 'inlining-optimizing']))
 const binary = toBinary(meter(inlined, readLayout(named)), ['optimize-instructions', 'vacuum'])
 
 if (!process.argv.includes('--check')) writeFileSync(target, binary)

@@ -1,15 +1,24 @@
 /** A definition that is no file's default export cannot be bundled, so it runs as it is, outside the sandbox. */
 import type { AnyContract, Policy } from '@psephos/contract'
 import { start } from '@psephos/contract/guest'
-import { createCatalog, createEngine, type Artifact, type CallResult, type Catalog, type Host } from '@psephos/sandbox'
+import {
+  createCatalog,
+  createEngine,
+  WORK_LEFT_WAITING,
+  type Artifact,
+  type CallResult,
+  type Catalog,
+  type Host,
+} from '@psephos/sandbox'
+import { watchPromises } from './promises.js'
 
 export type Definition = AnyContract | Policy
 
 const NO_MAP = JSON.stringify({ version: 3, sources: [], names: [], mappings: '' })
 
 const definitions = new Map<string, Definition>()
-/** The host of the innermost call. */
-let current: Host
+/** The innermost call. */
+let current: InlineCall | undefined
 
 export function inlineArtifact(definition: Definition): Artifact {
   const code = `// inline ${definitions.size}`
@@ -17,35 +26,67 @@ export function inlineArtifact(definition: Definition): Artifact {
   return { format: 1, code, map: NO_MAP, sources: {} }
 }
 
-/** Each call gets a context of its own, as it does from the sandbox's snapshot. */
-function entryOf(definition: Definition): (input: string) => string {
-  let entry!: (input: string) => string
-  start(definition, { host: (op, a = '', b = '') => current(op, `${a}`, b), register: (handler) => (entry = handler) })
-  return entry
+function resultOf(work: () => string): CallResult {
+  try {
+    return { kind: 'returned', output: work(), fuelUsed: 0 }
+  } catch (thrown) {
+    const { name = 'Error', message = String(thrown) } = Object(thrown) as Partial<Error>
+    return { kind: 'threw', error: { name, message, stack: '' }, fuelUsed: 0 }
+  }
+}
+
+/** Native code cannot be stopped. So the first thing that would end the call stands, and the ledger is closed to it. */
+class InlineCall {
+  #ending: (() => CallResult) | undefined
+
+  constructor(private readonly host: Host) {}
+
+  ask(op: number, a: string, b: string): string | undefined {
+    if (this.#ending) throw new Error('the call has ended')
+    try {
+      return this.host(op, a, b)
+    } catch (error) {
+      this.#ending = () => {
+        throw error
+      }
+      throw error
+    }
+  }
+
+  end(work: () => string): void {
+    const result = resultOf(work)
+    this.#ending ??= () => result
+  }
+
+  /** Each call gets a context of its own, as it does from the sandbox's snapshot. */
+  run(definition: Definition, input: string): CallResult {
+    let entry!: (input: string) => string
+    const { value, rejection, isWaiting } = watchPromises(() =>
+      resultOf(() => {
+        start(definition, {
+          host(op, a = '', b = '') {
+            if (!current) throw new Error(WORK_LEFT_WAITING)
+            return current.ask(op, `${a}`, b)
+          },
+          end: (work) => current?.end(work),
+          register: (handler) => (entry = handler),
+        })
+        return entry(input)
+      }),
+    )
+    if (this.#ending) return this.#ending()
+    const message = rejection ?? (isWaiting && value.kind === 'returned' ? WORK_LEFT_WAITING : undefined)
+    return message === undefined ? value : { kind: 'threw', error: { name: 'Error', message, stack: '' }, fuelUsed: 0 }
+  }
 }
 
 function callInline(definition: Definition, input: string, host: Host): CallResult {
   const outer = current
-  let unwinding: { error: unknown } | undefined
-  // What the host throws must reach the replica, even if the contract catches it.
-  current = (op, a, b) => {
-    try {
-      if (!unwinding) return host(op, a, b)
-    } catch (error) {
-      unwinding = { error }
-    }
-    throw unwinding.error
-  }
-  let result: CallResult
   try {
-    result = { kind: 'returned', output: entryOf(definition)(input), fuelUsed: 0 }
-  } catch (thrown) {
-    const { name = 'Error', message = String(thrown) } = Object(thrown) as Partial<Error>
-    result = { kind: 'threw', error: { name, message, stack: '' }, fuelUsed: 0 }
+    return (current = new InlineCall(host)).run(definition, input)
+  } finally {
+    current = outer
   }
-  current = outer
-  if (unwinding) throw unwinding.error
-  return result
 }
 
 async function openCatalog(): Promise<Catalog> {

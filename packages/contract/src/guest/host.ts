@@ -1,5 +1,5 @@
-import { parseBytes } from '@psephos/core/values'
-import { Failure } from '../failure.js'
+import { encodeValue, parseBytes } from '@psephos/core/values'
+import { endFailuresBy, Failure, type End } from '../failure.js'
 import { FAILED } from './calls.js'
 
 /** The replica turns a 32-bit integer into text, which is slow in here. */
@@ -9,6 +9,7 @@ export let host: Host
 
 export interface GuestEngine {
   host: Host
+  end: End
   register(entry: (input: string) => string): void
 }
 
@@ -18,7 +19,13 @@ export function connect(
   engine = (globalThis as unknown as { __psephos: GuestEngine }).__psephos,
 ): void {
   host = engine.host
+  endFailuresBy(engine.end, report)
   engine.register(entry)
+}
+
+/** What a call that has failed gives the replica. */
+export function report({ reason, message, data, stack }: Failure): string {
+  return FAILED + JSON.stringify([`${reason}`, message, encodeValue(data), `${stack}`])
 }
 
 /** Asks the replica. What it refuses is thrown here, so that the error has the contract's own line. */

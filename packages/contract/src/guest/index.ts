@@ -2,10 +2,10 @@ import { encodeValue } from '@psephos/core/values'
 import type { AnyContract } from '../contract.js'
 import { Failure } from '../failure.js'
 import { APPROVE, type Policy } from '../policy.js'
-import { Entry, Fact, FAILED } from './calls.js'
+import { Entry, Fact } from './calls.js'
 import { createContext, createPolicyContext, createTransaction } from './context.js'
 import { describe } from './describe.js'
-import { connect, host, parse, type GuestEngine } from './host.js'
+import { connect, host, parse, report, type GuestEngine } from './host.js'
 
 type Handler = (ctx: object, argument: unknown) => unknown
 
@@ -39,7 +39,7 @@ export function start(definition: AnyContract | Policy, engine?: GuestEngine): v
       return encodeValue(describe(definition))
     } catch (error) {
       if (!(error instanceof Failure)) throw error
-      return FAILED + JSON.stringify([`${error.reason}`, error.message, encodeValue(error.data), `${error.stack}`])
+      return report(error)
     }
   }, engine)
 }

@@ -2,7 +2,7 @@ import type { Committee, GenesisState, Hex, Transaction } from '@psephos/core'
 import { Discrepancy, Replay, type Disk, type Executor } from '@psephos/protocol'
 import { createExecutor, EXECUTION_VERSIONS, executionVersionOf } from '@psephos/sandbox'
 import { NodeError } from '../node-error.js'
-import { isChangedByFix } from '../upgrade/old-execution.js'
+import { OldExecution } from '../upgrade/old-execution.js'
 
 export interface Findings {
   /** The blocks that each execution version ran. The block in which the ledger moves on may be in two of them. */
@@ -14,6 +14,7 @@ export interface Findings {
 /** Executes every transaction again. The version that ran each is the one that the state named just before it. */
 export class History {
   readonly findings: Findings = { versions: [], notRepeatable: [] }
+  readonly #old = new OldExecution()
 
   private constructor(
     private readonly replay: Replay,
@@ -27,9 +28,10 @@ export class History {
   /** @throws Discrepancy */
   async add(height: number, index: number, id: Hex, transaction: Transaction, committee: Committee): Promise<void> {
     const version = this.#versionAt(height)
-    const difference = await this.replay.repeat(this.executor, id, transaction, committee)
+    const repeat = (executor: Executor) => this.replay.repeat(executor, id, transaction, committee)
+    const difference = await repeat(this.executor)
     if (difference) {
-      if (EXECUTION_VERSIONS.includes(version) || !isChangedByFix(transaction, difference))
+      if (EXECUTION_VERSIONS.includes(version) || !(await this.#old.isChangedByFix(transaction, repeat)))
         throw new Discrepancy(difference.problem)
       this.findings.notRepeatable.push({ height, index, id, version })
     }

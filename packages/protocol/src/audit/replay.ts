@@ -25,8 +25,9 @@ const BATCH_LENGTH = 2 * 1024 * 1024
 /** How a transaction, executed again, differs from what was certified. */
 export interface Difference {
   problem: string
-  /** Absent if it was not admitted at all. */
+  /** The effects that it had, or else why it was not admitted. */
   repeated?: Effects
+  refusal?: Inadmissible['code']
 }
 
 /** Executes a ledger again, one transaction after another, with its state on an empty disk that it is given. */
@@ -80,7 +81,8 @@ export class Replay {
         const repeated = run.executed.effects
         return { problem: `executed again, it differs in its ${differenceOf(repeated, effects)}`, repeated }
       } catch (thrown) {
-        if (thrown instanceof Inadmissible) return { problem: `it should never have committed (${thrown.message})` }
+        if (thrown instanceof Inadmissible)
+          return { problem: `it should never have committed (${thrown.message})`, refusal: thrown.code }
         if (!(thrown instanceof Suspension && 'prefetch' in thrown.cause)) throw thrown
         const range = thrown.cause.prefetch
         await this.#write()

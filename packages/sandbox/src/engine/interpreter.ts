@@ -1,10 +1,10 @@
 import { SANDBOX_LIMITS } from './limits.js'
-import type { CallFailure } from './types.js'
+import type { CallResult } from './types.js'
 
 /** An address in the interpreter's memory. */
 export type Pointer = number
 
-/** The `QTS_` functions are quickjs-emscripten's C interface; the rest are added by wasm/meter.js. */
+/** The `QTS_` functions are quickjs-emscripten's C interface; the rest are added by the scripts in wasm/. */
 export interface Exports {
   initialize(): void
   malloc(sizeBytes: number): Pointer
@@ -22,6 +22,7 @@ export interface Exports {
   QTS_GetArrayBufferLength(context: Pointer, value: Pointer): number
   QTS_GetUndefined(): Pointer
   QTS_FreeValuePointer(context: Pointer, value: Pointer): void
+  trackRejections(runtime: Pointer): void
   resetStack(): void
   fuel(): number
   setFuel(fuel: number): void
@@ -38,9 +39,12 @@ export interface Image {
   readonly heap: Uint8Array
 }
 
+/** What wasm/notices.js has the interpreter tell, in the place of a host call's count of arguments. */
+export const Notice = { rejection: -1, undefinedName: -2, largeBigint: -3, manyArguments: -4, largeRegExp: -5 } as const
+
 /** Unwinds the interpreter from inside an import. */
 export class Halt {
-  constructor(readonly failure: CallFailure) {}
+  constructor(readonly result: CallResult) {}
 }
 
 const PAGE_BYTES = 65_536

@@ -1,8 +1,12 @@
-import { Halt, Interpreter, type Image, type Pointer } from './interpreter.js'
+import { CORRECTIONS } from './built-ins/corrections.js'
+import { computeMath } from './built-ins/math.js'
+import { refusalOf } from './built-ins/refusal.js'
+import { EngineOp } from './engine-op.js'
+import { Halt, Interpreter, Notice, type Image, type Pointer } from './interpreter.js'
 import { COSTS, SANDBOX_LIMITS } from './limits.js'
-import { EngineOp, PRELUDE } from './prelude.js'
-import type { CallResult, Fuel, Host, StopReason } from './types.js'
-import { newBuffer, readBuffer, newString, payloadOf, readString, Tag, tagOf, VALUE_BYTES } from './values.js'
+import { PRELUDE } from './prelude.js'
+import { WORK_LEFT_WAITING, type CallFailure, type CallResult, type Fuel, type Host, type StopReason } from './types.js'
+import { dropJobs, newBuffer, readBuffer, newString, payloadOf, readString, Tag, tagOf, VALUE_BYTES } from './values.js'
 
 /** The name of a loaded script in stack traces. */
 export const SCRIPT_NAME = 'bundle.js'
@@ -17,6 +21,7 @@ export interface Realm {
   readonly takeEntry: Pointer
   readonly describe: Pointer
   readonly flatten: Pointer
+  readonly halt: Pointer
 }
 
 export interface Snapshot {
@@ -30,6 +35,8 @@ export interface Allowance {
   readonly host: Host
   readonly fuel: Fuel
   readonly stackBytes: number
+  /** Whether a refused built-in, a rejected promise or a callback left waiting ends the run. */
+  readonly isStrict: boolean
 }
 
 function threw(name: string, message: string, stack = ''): Halt {
@@ -38,6 +45,12 @@ function threw(name: string, message: string, stack = ''): Halt {
 
 export function stopped(reason: StopReason): Halt {
   return new Halt({ kind: 'stopped', reason, fuelUsed: 0 })
+}
+
+const ENDED_ON_LOAD: CallFailure = {
+  kind: 'threw',
+  error: { name: 'Error', message: 'the code failed while it was loading', stack: '' },
+  fuelUsed: 0,
 }
 
 export const NO_HOST: Host = () => {
@@ -51,6 +64,7 @@ export class Machine {
   private allowance!: Allowance
   /** While the host runs, the budget is in its hands and any error is its own. */
   private inHost = false
+  private isLoading = false
 
   constructor(module: WebAssembly.Module) {
     this.interpreter = new Interpreter(module, (count, values) => this.serve(count, values))
@@ -65,31 +79,36 @@ export class Machine {
   }
 
   /** Makes the state from which every script loads. */
-  boot(): Snapshot {
+  boot(isCorrected: boolean): Snapshot {
     const { exports } = this.interpreter
     exports.initialize()
     const runtime = exports.QTS_NewRuntime()
     // QuickJS's own check throws an error that guest code can catch, and sees only a part of the stack.
     exports.QTS_RuntimeSetMaxStackSize(runtime, 0)
+    exports.trackRejections(runtime)
     const context = exports.QTS_NewContext(runtime, 0)
     const base = { runtime, context, undefinedValue: exports.QTS_GetUndefined(), argument: exports.malloc(4) }
-    this.realm = { ...base, takeEntry: 0, describe: 0, flatten: 0 }
+    this.realm = { ...base, takeEntry: 0, describe: 0, flatten: 0, halt: 0 }
     const helpers = this.invoke(this.evaluate(PRELUDE, 'sandbox'), exports.QTS_NewFunction(context, 0, 3, 0, 1))
     const helper = (index: number): Pointer => exports.QTS_GetPropNumber(context, helpers, index)
-    const realm = { ...base, takeEntry: helper(0), describe: helper(1), flatten: helper(2) }
+    const realm = { ...base, takeEntry: helper(0), describe: helper(1), flatten: helper(2), halt: helper(3) }
+    if (isCorrected) this.check(this.invoke(this.evaluate(CORRECTIONS, 'sandbox'), realm.halt))
     return { realm, image: this.interpreter.capture(), entry: realm.undefinedValue }
   }
 
-  load(booted: Snapshot, code: string, allowance: Allowance): Snapshot | Halt {
+  load(booted: Snapshot, code: string, allowance: Allowance): Snapshot | CallFailure {
     const { realm } = booted
     try {
       this.begin(booted, allowance)
+      this.isLoading = true
       this.check(this.evaluate(code, SCRIPT_NAME))
       const entry = this.check(this.invoke(realm.takeEntry, realm.undefinedValue))
+      this.checkNoJobs()
       if (this.heapBytes > SANDBOX_LIMITS.imageBytes) throw stopped('memory')
       return { realm, image: this.interpreter.capture(), entry }
     } catch (error) {
-      return this.explain(error)
+      const { result } = this.explain(error)
+      return result.kind === 'returned' ? ENDED_ON_LOAD : result
     } finally {
       this.end(booted)
     }
@@ -102,6 +121,7 @@ export class Machine {
     try {
       this.begin(snapshot, allowance)
       const output = this.read(this.check(this.invoke(snapshot.entry, this.write(input))))
+      this.checkNoJobs()
       result = output ?? threw('TypeError', 'the entry function must return a string')
     } catch (error) {
       result = this.explain(error)
@@ -110,7 +130,7 @@ export class Machine {
     }
     if (fuel.remaining < 0) result = stopped('fuel')
     const fuelUsed = fuel.used - usedBefore
-    return typeof result === 'string' ? { kind: 'returned', output: result, fuelUsed } : { ...result.failure, fuelUsed }
+    return typeof result === 'string' ? { kind: 'returned', output: result, fuelUsed } : { ...result.result, fuelUsed }
   }
 
   private begin({ realm, image }: Snapshot, allowance: Allowance): void {
@@ -118,6 +138,7 @@ export class Machine {
     this.realm = realm
     this.allowance = allowance
     this.inHost = false
+    this.isLoading = false
     exports.setFuel(allowance.fuel.remaining)
     exports.setDepth(allowance.stackBytes)
     this.interpreter.restore(image)
@@ -153,10 +174,12 @@ export class Machine {
   /** Answers `__psephos.host(op, a, b)`. */
   private serve(count: number, values: Pointer): Pointer {
     const { interpreter, allowance } = this
+    if (count < 0) return this.notice(count, values)
     if (count === 0 || tagOf(interpreter, values) !== Tag.int) throw threw('TypeError', 'a host call needs an integer')
     this.spend(COSTS.hostCall)
     const op = payloadOf(interpreter, values)
     const first = values + VALUE_BYTES
+    if (op <= EngineOp.finish && count > 1) return this.stop(op, first)
     if (op < 0 && count > 1) return this.convert(op, first)
     const isInteger = count > 1 && tagOf(interpreter, first) === Tag.int
     const a = isInteger ? `${payloadOf(interpreter, first)}` : count > 1 ? this.read(first) : undefined
@@ -170,13 +193,38 @@ export class Machine {
     return answer === undefined ? 0 : this.write(answer)
   }
 
+  private stop(op: number, value: Pointer): Pointer {
+    if (!this.allowance.isStrict) return 0
+    if (op === EngineOp.abort) throw this.thrown(value)
+    throw new Halt({ kind: 'returned', output: this.read(value) ?? '', fuelUsed: 0 })
+  }
+
+  /** No callback ever runs, so every rejection is one that nothing handles. */
+  private notice(notice: number, detail: Pointer): Pointer {
+    if (!this.allowance.isStrict) return 0
+    if (notice === Notice.rejection) throw this.thrown(detail)
+    const refusal = refusalOf(this.interpreter, notice, detail, this.isLoading)
+    if (refusal === undefined) return 0
+    // The guest makes the error, so that it has the line.
+    this.invoke(this.realm.halt, this.write(refusal))
+    throw threw('Error', refusal)
+  }
+
+  private checkNoJobs(): void {
+    if (!dropJobs(this.interpreter, this.realm.runtime) || !this.allowance.isStrict) return
+    throw threw('Error', WORK_LEFT_WAITING)
+  }
+
   private convert(op: number, value: Pointer): Pointer {
     const { interpreter, realm } = this
     const encoding = op === EngineOp.toBase64Url || op === EngineOp.fromBase64Url ? 'base64url' : 'utf8'
-    if (op === EngineOp.toBase64Url || op === EngineOp.decodeUtf8) {
+    if (op === EngineOp.toBase64Url || op === EngineOp.decodeUtf8 || op === EngineOp.math) {
       const bytes = readBuffer(interpreter, realm.context, value)
       if (bytes === undefined) throw threw('TypeError', 'expected bytes')
-      return this.write(bytes.toString(encoding))
+      if (op !== EngineOp.math) return this.write(bytes.toString(encoding))
+      this.spend(bytes.length)
+      const result = computeMath(new Float64Array(Uint8Array.from(bytes).buffer, 0, bytes.length >> 3))
+      return newBuffer(interpreter, realm.context, new Uint8Array(Float64Array.of(result).buffer))
     }
     const text = this.read(value)
     const bytes = Buffer.from(text ?? '', encoding)
@@ -214,7 +262,6 @@ export class Machine {
   /** The text lies below the stack's limit, where it leaves no hole in the heap for every call to copy. */
   private evaluate(code: string, name: string): Pointer {
     const { bytes, exports, staticEnd } = this.interpreter
-    if (Buffer.byteLength(code) > SANDBOX_LIMITS.codeBytes) throw stopped('memory')
     const start = staticEnd + bytes.write(name, staticEnd) + 1
     const length = bytes.write(code, start)
     try {
@@ -226,9 +273,12 @@ export class Machine {
 
   private check(value: Pointer): Pointer {
     if (tagOf(this.interpreter, value) !== Tag.exception) return value
-    const thrown = this.interpreter.exports.QTS_ResolveException(this.realm.context, value)
-    const description = this.read(this.invoke(this.realm.describe, thrown))
-    if (description === undefined) throw threw('Error', 'the code threw a value that cannot be shown')
-    throw threw(...(JSON.parse(description) as [string, string, string]))
+    throw this.thrown(this.interpreter.exports.QTS_ResolveException(this.realm.context, value))
+  }
+
+  private thrown(value: Pointer): Halt {
+    const description = this.read(this.invoke(this.realm.describe, value))
+    if (description === undefined) return threw('Error', 'the code threw a value that cannot be shown')
+    return threw(...(JSON.parse(description) as [string, string, string]))
   }
 }

@@ -22,6 +22,9 @@ export interface GuestError {
   readonly stack: string
 }
 
+export const WORK_LEFT_WAITING =
+  'contract code is synchronous, but it left work in a promise: what follows an await or a then would never run'
+
 export type CallResult =
   | { readonly kind: 'returned'; readonly output: string; readonly fuelUsed: number }
   | { readonly kind: 'stopped'; readonly reason: StopReason; readonly fuelUsed: number }
@@ -43,7 +46,8 @@ export interface Engine {
   readonly version: string
   /**
    * Evaluates a script once, which must call `__psephos.register(entry)` with an `(input: string) => string`.
-   * During calls, `__psephos.host(op, a, b)` reaches the `Host`. `toBase64Url` and `fromBase64Url` are there too.
+   * During calls, `__psephos.host(op, a, b)` reaches the `Host`. `toBase64Url` and `fromBase64Url` are there too,
+   * and `end(work)`, which ends the call at once with what `work` returns or throws.
    * Throws `LoadError` if the script fails.
    */
   load(code: string): Program

@@ -16,6 +16,17 @@ const MALLOC_COUNT_WORD = 4
 const MALLOC_SIZE_WORD = 5
 const MALLOC_OVERHEAD_BYTES = 8
 
+/** `JSRuntime.job_list` is a ring of the promise callbacks that are due: a pointer back, then one forward. */
+const JOB_LIST_BYTES = 168
+
+/** Forgets the callbacks that are due, and says whether there were any. */
+export function dropJobs({ words }: Interpreter, runtime: Pointer): boolean {
+  const list = runtime + JOB_LIST_BYTES
+  if (words[list >> 2] === list) return false
+  words.fill(list, list >> 2, (list >> 2) + 2)
+  return true
+}
+
 export function tagOf({ words }: Interpreter, value: Pointer): number {
   return words[(value >> 2) + 1]!
 }

@@ -1,0 +1,13 @@
+/** The engine answers these operations itself. Those of a `Host` are not negative. */
+export const EngineOp = {
+  toBase64Url: -1,
+  fromBase64Url: -2,
+  decodeUtf8: -3,
+  encodeUtf8: -4,
+  /** Takes and gives a buffer of doubles. */
+  math: -5,
+  /** Ends the call, as if its entry had returned this text. */
+  finish: -6,
+  /** Ends the call, as if its entry had thrown this value. */
+  abort: -7,
+} as const
