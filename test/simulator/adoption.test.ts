@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
-import { adoptJournal, KEYS, prefixRange, Storage } from '@psephos/protocol'
 import { Plotter } from './actors/plotter.js'
+import { adopted } from './adoption.js'
 import { committeeOf, placeOf } from './inspect.js'
 import { runCall, startCluster } from './start.js'
 import { ROWS } from './workload/program.js'
@@ -9,18 +9,7 @@ const UPDATE = ['mix', `${ROWS}a`, 1]
 
 /** Every member takes these rows for its own, and the network must then commit and seal. */
 function goBackTo(cluster, backup) {
-  const rows = new Map(backup)
-  const disk = {
-    get: (key) => rows.get(key),
-    scan: ({ from, to }, done) => done([...rows].filter(([key]) => key >= from && key < to)),
-    write: (operations) => operations.forEach(([key, value]) => (value ? rows.set(key, value) : rows.delete(key))),
-  }
-  const storage = new Storage(disk, () => {})
-  storage.scan(prefixRange(KEYS.journalPrefix), (journal) =>
-    adoptJournal(journal).forEach((row) => storage.set(...row)),
-  )
-  storage.set(KEYS.reports, undefined)
-  storage.commit(() => {})
+  const rows = adopted(backup)
   for (const user of cluster.users) user.crash()
   for (const node of cluster.nodes) {
     node.crash()

@@ -1,5 +1,5 @@
 import { pathOf } from '@psephos/core'
-import { adoptJournal, KEYS } from '@psephos/protocol'
+import { adoptJournal, KEYS, prefixRange, Storage } from '@psephos/protocol'
 import { Plotter } from './actors/plotter.js'
 import type { TransactionRecord } from './checks/history.js'
 import { Violation } from './checks/violation.js'
@@ -7,6 +7,23 @@ import type { Cluster } from './cluster.js'
 import { placeOf } from './inspect.js'
 import { runCall } from './start.js'
 import { ROWS, type Step } from './workload/program.js'
+
+/** A member's rows, as `node recover` leaves them for another. */
+export function adopted(backup: ReadonlyMap<string, string>): Map<string, string> {
+  const rows = new Map(backup)
+  const disk = {
+    get: (key) => rows.get(key),
+    scan: ({ from, to }, done) => done([...rows].filter(([key]) => key >= from && key < to)),
+    write: (operations) => operations.forEach(([key, value]) => (value ? rows.set(key, value) : rows.delete(key))),
+  }
+  const storage = new Storage(disk, () => {})
+  storage.scan(prefixRange(KEYS.journalPrefix), (journal) =>
+    adoptJournal(journal).forEach((row) => storage.set(...row)),
+  )
+  storage.set(KEYS.reports, undefined)
+  storage.commit(() => {})
+  return rows
+}
 
 /**
  * More than f members lose their disks, and all adopt that of one that had missed some commits (docs/retention.md).
@@ -47,13 +64,11 @@ export function tellAdoption(cluster: Cluster): void {
 
 /** Every member takes these rows for its own, and the network must then commit and seal. */
 export function adopt(cluster: Cluster, backup: ReadonlyMap<string, string>): void {
-  const journal = [...backup].filter(([key]) => key.startsWith(KEYS.journalPrefix))
   for (const user of cluster.users) user.crash()
   for (const node of cluster.nodes) {
     node.crash()
     cluster.distrust(node)
-    node.drive.rows = new Map([...backup, ...adoptJournal(journal)])
-    node.drive.rows.delete(KEYS.reports)
+    node.drive.rows = adopted(backup)
   }
   for (const node of cluster.nodes) node.start()
   const carol = cluster.addUser('carol')

@@ -1,6 +1,6 @@
 /** All that the simulator reads of a running replica's internals. The rest it learns from frames, disks and `status`. */
 import type { Committee, Epochs, Hex } from '@psephos/core'
-import type { AttemptRecord, Counters, Link, Place } from '@psephos/protocol'
+import type { AttemptRecord, Counters, Link, Place, Storage } from '@psephos/protocol'
 import type { Node } from './actors/node.js'
 import type { Cluster } from './cluster.js'
 
@@ -25,6 +25,10 @@ export function countersOf({ replica }: Node): Counters | undefined {
 
 export function placeOf({ replica }: Node, id: Hex): Place | undefined {
   return replica!.parts.archive.placeOf(id)
+}
+
+export function storageOf({ replica }: Node): Storage {
+  return replica!.parts.storage
 }
 
 /** What it holds of each attempt above its seal. */

@@ -13,6 +13,8 @@ const PATHS = [
   ...['simulate', 'snapshot', 'history', 'feed', 'status', 'seal'].map((topic) => `${topic} answered`),
   ...['subplot forgeries', 'subplot forging relay', 'subplot secrets', 'forgeries shown to auditors'],
   ...['forged seal shown to a replica', 'proposal for a view that was left', 'adoption'],
+  ...['changed', 'removed', 'added', 'forged'].map((harm) => `damage noticed, ${harm}`),
+  ...['damage repaired', 'replica lies about its state'],
   ...Object.keys(STRATEGIES).map((name) => `siege: ${name}`),
   ...Object.keys(EPISODES).map((title) => `clocks: ${title}`),
 ]

@@ -1,15 +1,17 @@
 import { encode, keyOf, membersCodec, type Member } from '@psephos/core'
+import { Decay, HARMS, lieAboutState } from './actors/decay.js'
 import { Node } from './actors/node.js'
 import { MISCHIEF, Rogue } from './actors/rogue.js'
 import { Traitor } from './actors/traitor.js'
 import type { User } from './actors/user.js'
+import { awaitRepairs, checkDisk } from './checks/damage.js'
 import { settleAndJudge } from './checks/verdict.js'
 import { Violation } from './checks/violation.js'
 import type { Cluster } from './cluster.js'
 import { Nemesis, type Mishap } from './nemesis.js'
 import { Subplot } from './subplots.js'
 import { USERS, type Step } from './workload/program.js'
-import type { Random } from './world/random.js'
+import { PLOTS, Random } from './world/random.js'
 
 /** In simulated time, once all is healed. */
 const PROGRESS_MS = 6000
@@ -50,6 +52,7 @@ export class Story {
   readonly #troubleMs: number
   /** Load and faults gather around these moments, so that they meet. */
   readonly #moments: number[]
+  readonly #decays: Decay[] = []
 
   constructor(private readonly cluster: Cluster) {
     const random = (this.#random = cluster.random)
@@ -89,8 +92,10 @@ export class Story {
     // Byzantine replicas go on as they were: progress is owed in spite of them.
     this.#nemesis.heal()
     subplot.heal()
+    awaitRepairs(cluster, this.#decays, PROGRESS_MS)
     await subplot.end(this.#demandProgress(), PROGRESS_MS)
     settleAndJudge(cluster, PROGRESS_MS)
+    checkDisk(cluster)
   }
 
   /** Gives the user that it made the calls as. */
@@ -121,7 +126,10 @@ export class Story {
     const leader = cluster.nodes.find(({ member }) => member.key === leaderKey)!
     for (const suspect of suspects) {
       const fault = random.weighted(FAULTY_REPLICAS)
-      if (fault === 'none') continue
+      if (fault === 'none') {
+        this.#planDamage(suspect, hasWrongClock)
+        continue
+      }
       const leads = fault === 'bad-leader' && !suspects.includes(leader) && !leader.isByzantine
       const node = leads ? leader : suspect
       cluster.trace?.note(node.host.name, `is faulty: ${fault}`)
@@ -145,6 +153,24 @@ export class Story {
       if (fault === 'lying-source') this.#plan(() => this.#nemesis.strike('isolate'), -10)
     }
     return { wantsRogue, hasWrongClock }
+  }
+
+  /** Its draws are its own, so that they leave the rest of the plot alone. */
+  #planDamage(node: Node, hasWrongClock: boolean): void {
+    const { cluster } = this
+    const random = new Random((cluster.options.seed % PLOTS) * 31 + cluster.nodes.indexOf(node) + 0x0da3a9ed)
+    if (node.isByzantine || !random.chance(0.3)) return
+    const lies = random.chance(0.2)
+    cluster.distrust(node, !lies && !hasWrongClock)
+    if (lies) {
+      cluster.reach('replica lies about its state')
+      node.isByzantine = true
+      return lieAboutState(node)
+    }
+    const decay = new Decay(cluster, node)
+    const harm = random.weighted(HARMS)
+    this.#decays.push(decay)
+    cluster.timeline.after(random.between(15, this.#troubleMs - 1), () => decay.strike(harm))
   }
 
   #planMischief(equivocates: boolean): void {

@@ -1,6 +1,7 @@
 import type { KeyPair, Member } from '@psephos/core'
 import { createQuota, readServices, Replica, type Executor, type ReadService } from '@psephos/protocol'
 import { checkGenuine } from '../checks/forgery.js'
+import { Violation } from '../checks/violation.js'
 import { memberOf, type Cluster } from '../cluster.js'
 import { createExecutor } from '../workload/executor.js'
 import { Drive } from '../world/disk.js'
@@ -15,6 +16,11 @@ export class Node {
   isByzantine = false
   /** Its next start is told that the disk was restored or wiped. */
   markedLost = false
+  /** Runs before each start, as a host checks its database. */
+  beforeStart: (() => void) | undefined
+  onDamage = (detail: string): void => {
+    throw new Violation('damage', `${this.host.name} takes its sound disk for damaged: ${detail}`)
+  }
 
   constructor(
     private readonly cluster: Cluster,
@@ -33,6 +39,7 @@ export class Node {
 
   start(): void {
     if (this.replica) return
+    this.beforeStart?.()
     const { cluster, host } = this
     const { network, genesis, genesisState, trace } = cluster
     const process = network.boot(host)
@@ -54,6 +61,7 @@ export class Node {
       executor,
       services: this.#services(executor),
       lostState: this.markedLost,
+      onDamage: (detail) => this.onDamage(detail),
       capacity: cluster.options.capacity ?? {},
       quota: (...request) => (cluster.options.quotas ? quota?.(...request) : undefined),
       verify: cluster.keys.verify,

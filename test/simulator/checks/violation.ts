@@ -13,6 +13,7 @@ export type Check =
   | 'freshness'
   | 'secrecy'
   | 'time'
+  | 'damage'
   | 'progress'
   | 'crash'
 

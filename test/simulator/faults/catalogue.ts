@@ -344,4 +344,22 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     replace: 'return true',
     check: 'acknowledged',
   },
+  'state-hashes-not-compared': {
+    file: 'protocol/src/sealing/state-hashes.ts',
+    find: 'if (agreeing >= committee.quorums.commit)',
+    replace: 'if (false)',
+    check: 'damage',
+  },
+  'one-state-hash-condemns': {
+    file: 'protocol/src/sealing/state-hashes.ts',
+    find: 'if (agreeing >= committee.quorums.commit)',
+    replace: 'if (agreeing >= committee.quorums.f)',
+    check: 'damage',
+  },
+  'tally-unchecked': {
+    file: 'protocol/src/storage/scrub.ts',
+    find: 'return this.#check.faultIn()',
+    replace: 'return undefined',
+    check: 'damage',
+  },
 }
