@@ -76,7 +76,7 @@ async function run(): Promise<void> {
   form.onsubmit = (event) => {
     event.preventDefault()
     void attempt(async () => {
-      await ballot.propose({ title: find<HTMLInputElement>('input').value, days: 7 })
+      await ballot.propose({ title: find<HTMLInputElement>('form input').value, days: 7 })
       form.reset()
     })
   }
