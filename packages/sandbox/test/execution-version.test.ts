@@ -6,7 +6,7 @@ import { HOST_COSTS, RUNTIME_LIMITS } from '../src/runtime/limits.js'
 
 // Replicas whose interpreter, limits or prices differ may reach different results. Once a version is released, a
 // change to any of them needs a new one.
-const FINGERPRINTS = { 2: '75e34238c838ca99f19a814ec6aece95bf0fff3ebd337c61e999b7ca75affd2a' }
+const FINGERPRINTS = { 2: 'dff719741d3f2246982be0d616f66ba85e8f0d2fd1c24f1cfab94d33b015b0bc' }
 
 test('the latest execution version names this interpreter, these limits and these prices', async () => {
   const { version } = await createEngine()

@@ -6,8 +6,10 @@ export const EngineOp = {
   encodeUtf8: -4,
   /** Takes and gives a buffer of doubles. */
   math: -5,
+  /** Takes two texts, and gives their order as a text. */
+  collate: -6,
   /** Ends the call, as if its entry had returned this text. */
-  finish: -6,
+  finish: -7,
   /** Ends the call, as if its entry had thrown this value. */
-  abort: -7,
+  abort: -8,
 } as const

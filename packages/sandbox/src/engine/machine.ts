@@ -1,3 +1,4 @@
+import { collate } from './built-ins/collation.js'
 import { CORRECTIONS } from './built-ins/corrections.js'
 import { computeMath } from './built-ins/math.js'
 import { refusalOf } from './built-ins/refusal.js'
@@ -180,6 +181,7 @@ export class Machine {
     const op = payloadOf(interpreter, values)
     const first = values + VALUE_BYTES
     if (op <= EngineOp.finish && count > 1) return this.stop(op, first)
+    if (op === EngineOp.collate && count > 2) return this.compare(first)
     if (op < 0 && count > 1) return this.convert(op, first)
     const isInteger = count > 1 && tagOf(interpreter, first) === Tag.int
     const a = isInteger ? `${payloadOf(interpreter, first)}` : count > 1 ? this.read(first) : undefined
@@ -213,6 +215,11 @@ export class Machine {
   private checkNoJobs(): void {
     if (!dropJobs(this.interpreter, this.realm.runtime) || !this.allowance.isStrict) return
     throw threw('Error', WORK_LEFT_WAITING)
+  }
+
+  private compare(values: Pointer): Pointer {
+    const order = collate(this.read(values) ?? '', this.read(values + VALUE_BYTES) ?? '')
+    return order === undefined ? 0 : this.write(`${order}`)
   }
 
   private convert(op: number, value: Pointer): Pointer {

@@ -46,9 +46,6 @@ const mathOf = (place, name) => (original, _, values) => {
 }
 ;${JSON.stringify(MATH_NAMES)}.forEach((name, place) => wrap(Math, name, mathOf(place, name)))`
 
-/** Unicode's default order of the printable ASCII characters, but for capitals, which only break ties. */
-const COLLATION = ' _-,;:!?.\'"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz'
-
 /** There is no locale data. Sorting plain names by `localeCompare` is common enough to have its answer. */
 const LOCALES = `
 define(BigInt.prototype, 'toLocaleString', Object.prototype.toLocaleString)
@@ -58,17 +55,12 @@ for (const type of [Number, BigInt, Date])
 const isForeign = (locale) => locale !== undefined && locale !== 'en' && locale !== 'en-US'
 for (const name of ['toLocaleLowerCase', 'toLocaleUpperCase'])
   refuseIf(String.prototype, name, (_, values) => isForeign(values[0]), name + ' with a locale')
-const rank = (character) => ${JSON.stringify(COLLATION)}.indexOf(character)
 wrap(String.prototype, 'localeCompare', (original, self, values) => {
-  const a = ''.concat(self), b = ''.concat(values[0]), x = a.toLowerCase(), y = b.toLowerCase()
-  if (self == null || isForeign(values[1]) || values[2] !== undefined || (a !== b && /[^ -~]/.test(a + b))) {
-    if (self != null) refuse('localeCompare with a locale, options or text beyond printable ASCII')
-    return apply(original, self, values)
-  }
-  if (x === y) return a === b ? 0 : a < b ? 1 : -1
-  let at = 0
-  while (x[at] === y[at]) at++
-  return rank(x[at]) < rank(y[at]) ? -1 : 1
+  const isPlain = self != null && values[2] === undefined && (values[1] === undefined || !isForeign(values[1]))
+  const order = isPlain && host(${EngineOp.collate}, typeof self === 'string' ? self : ''.concat(self), typeof values[0] === 'string' ? values[0] : ''.concat(values[0]))
+  if (order) return +order
+  if (self != null) refuse('localeCompare with a locale, options or text beyond printable ASCII')
+  return apply(original, self, values)
 })`
 
 const CLOCK = String.raw`([01]\d|2[0-3]):[0-5]\d`

@@ -9,6 +9,7 @@ import { install, upload } from './install.js'
 /**
  * Moves a ledger off an execution version that this release has retired, and replaces its built-in contracts. Anyone
  * may ask: the caller chooses nothing, and it commits only if a quorum runs a release that does the very same.
+ * An audit repeats it, so a release that changes the built-in contracts must keep these for that.
  */
 export function upgrade(session: Session): string {
   const { catalog, state } = session
