@@ -9,6 +9,7 @@ import * as v from 'valibot'
 import { pagesOf } from '../damage/checks.js'
 import { settingsSchema } from '../folder/settings.js'
 import { linesOf } from '../storage/lines.js'
+import { OldRowCheck } from '../upgrade/old-rows.js'
 
 /** A backup is gzipped lines of JSON: a header, lists of database rows, and last the SHA-256 of all before it. */
 const headerSchema = v.object({
@@ -78,16 +79,19 @@ export async function readBackup(path: string, reader: BackupReader): Promise<Ba
   return header!
 }
 
-/** As `readBackup`, and it gives what is wrong with the rows. Those of version 1 are checked as they are upgraded. */
+/** As `readBackup`, and it gives what is wrong with the rows. */
 export async function checkBackup(path: string, reader: BackupReader): Promise<BackupHeader & { fault?: string }> {
-  const check = new RowCheck()
+  let check!: RowCheck | OldRowCheck
   const header = await readBackup(path, {
-    header: reader.header,
+    header(read) {
+      check = read.version === STORAGE_FORMAT ? new RowCheck() : new OldRowCheck()
+      return reader.header(read)
+    },
     rows(page) {
       for (const row of page) check.add(...row)
       return reader.rows(page)
     },
   })
-  const fault = header.version === STORAGE_FORMAT && check.faultIn()
+  const fault = check.faultIn()
   return fault ? { ...header, fault: fault.detail } : header
 }

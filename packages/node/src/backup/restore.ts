@@ -51,7 +51,6 @@ export async function restoreBackup(
       settings,
       takenAt,
       nodeKey: owner,
-      version,
       fault,
     } = await checkBackup(path, {
       header(header) {
@@ -67,8 +66,9 @@ export async function restoreBackup(
         progress((rows += page.length))
       },
     })
-    const wrong = version === 1 ? await upgradeRows(disk) : fault
+    const wrong = fault ?? (disk.get(KEYS.identity) === undefined && `the row ${KEYS.identity} is missing`)
     if (wrong) throw new FileError(`${path} was taken of a damaged database (${wrong}): use another backup`)
+    if (await needsUpgrade(db)) await upgradeDatabase(db)
     if (adopt) await makeAdoptable(disk)
     await db.close()
     await markLostState(dir, `restored from a backup of ${takenAt}`)
@@ -85,11 +85,6 @@ export async function restoreBackup(
     await Promise.all([db.close(), lock?.close()])
     await rm(draft, { recursive: true, force: true })
   }
-}
-
-/** Gives what is wrong with them, if anything. */
-async function upgradeRows({ db }: LevelDisk): Promise<string | undefined> {
-  return (await needsUpgrade(db)) ? (await upgradeDatabase(db))?.detail : 'it holds no ledger'
 }
 
 async function makeAdoptable(disk: LevelDisk): Promise<void> {

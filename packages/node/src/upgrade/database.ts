@@ -1,5 +1,4 @@
 import {
-  decodeHistoryRow,
   formatOf,
   identityRow,
   ifSound,
@@ -8,16 +7,14 @@ import {
   sectionOf,
   Tally,
   weightOf,
-  withChecksum,
   type Fault,
 } from '@psephos/protocol'
 import type { ClassicLevel } from 'classic-level'
 import { pagesOf } from '../damage/checks.js'
-import { BlockReader } from '../storage/block-reader.js'
+import { OldRowCheck } from './old-rows.js'
 
 /** It is there from the first write of an upgrade to the last. */
 const UNFINISHED = 'm/upgrading'
-const HEIGHT_DIGITS = 16
 
 export async function needsUpgrade(db: ClassicLevel): Promise<boolean> {
   const [identity, unfinished] = await db.getMany([KEYS.identity, UNFINISHED])
@@ -39,7 +36,7 @@ export async function upgradeDatabase(db: ClassicLevel): Promise<Fault | undefin
     .put(UNFINISHED, '')
     .write({ sync: true })
   const tally = new Tally()
-  const review = new Review()
+  const check = new OldRowCheck()
   for await (const page of pagesOf(db)) {
     const batch = db.batch()
     for (const [key, stored] of page) {
@@ -47,11 +44,11 @@ export async function upgradeDatabase(db: ClassicLevel): Promise<Fault | undefin
       const value = ifSound(key, stored)
       if (value !== undefined || sectionOf(key) === 'blocks') tally.move(key, weightOf(stored))
       else batch.put(...tally.store(key, stored))
-      review.add(key, value ?? (sectionOf(key) === 'blocks' ? undefined : stored))
+      check.add(key, sectionOf(key) === 'blocks' ? stored : (value ?? stored))
     }
     await batch.write({ sync: true })
   }
-  const fault = review.faultIn(new BlockReader(db))
+  const fault = check.faultIn()
   // Should the host end before it has marked the damage, the next start must find it again.
   if (fault?.section === 'state') tally.move(KEYS.state(''), 1)
   await db
@@ -60,37 +57,4 @@ export async function upgradeDatabase(db: ClassicLevel): Promise<Fault | undefin
     .del(UNFINISHED)
     .write({ sync: true })
   return fault
-}
-
-/** A checksum would vouch for a row that was wrong already. But format 1 holds each value twice: as state, and as history. */
-class Review {
-  /** Each value that history ends on is added, and each value of the state taken away. */
-  readonly #balance = new Tally()
-  #latest: { prefix: string; weight: number } | undefined
-  readonly #heights: number[] = []
-  #hasBrokenBlock = false
-
-  /** In the order of the keys. */
-  add(key: string, value: string | undefined): void {
-    if (value === undefined) this.#hasBrokenBlock = true
-    else if (key.startsWith(KEYS.allHistory)) {
-      const prefix = key.slice(0, -HEIGHT_DIGITS)
-      const held = decodeHistoryRow(value).value
-      const weight = held === undefined ? 0 : weightOf(withChecksum(prefix, held))
-      this.#balance.move(prefix, weight - (this.#latest?.prefix === prefix ? this.#latest.weight : 0))
-      this.#latest = { prefix, weight }
-    } else if (sectionOf(key) === 'state' && !key.startsWith(KEYS.state('!'))) {
-      const prefix = KEYS.historyPrefix(key.slice(KEYS.state('').length))
-      this.#balance.move(prefix, -weightOf(withChecksum(prefix, value.slice(value.indexOf(' ') + 1))))
-    } else if (key.startsWith('b/') && key.length === KEYS.block(0).length) this.#heights.push(Number(key.slice(2)))
-  }
-
-  faultIn(reader: BlockReader): Fault | undefined {
-    if (this.#balance.sums.history !== 0 || !this.#latest) {
-      return { section: 'state', detail: 'its state is not the one that its history ends on' }
-    }
-    const pruned = reader.heightAt(KEYS.pruned)
-    const isWhole = this.#heights.filter((height) => height > pruned).length === reader.sealed.height - pruned
-    return isWhole && !this.#hasBrokenBlock ? undefined : { section: 'blocks', detail: 'a block is missing or damaged' }
-  }
 }

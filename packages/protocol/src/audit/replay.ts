@@ -97,7 +97,7 @@ export class Replay {
     const { sealed } = this.#tail
     const { effects, certificate } = transaction
     sealed.fold(height, [{ writes: effects.writes, version: versionOf(certificate.attempt, certificate.digest!) }])
-    this.#storage.set(KEYS.state(markerKey(id)), ` ${height}`)
+    this.#storage.add(KEYS.state(markerKey(id)), ` ${height}`)
     if ((this.#unwrittenLength += 200 + effectsLength(effects)) > BATCH_LENGTH) await this.#write()
   }
 
