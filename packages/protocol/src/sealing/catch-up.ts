@@ -61,7 +61,9 @@ export class CatchUp {
     this.#turnTicks = 0
 
     // A peer is often a moment ahead. Only one that stays ahead has something that will not come by itself.
-    const claims = !readiness.maySign || readiness.isBehind ? this.#claimed[0] : claimedEarlier
+    // A seal that stands still has waited already: a member may be giving its signature only to the others.
+    const isWaiting = this.#lastSeal.ticksAgo >= 2
+    const claims = isWaiting || !readiness.maySign || readiness.isBehind ? this.#claimed[0] : claimedEarlier
     const ahead = peers.filter((peer) => (claims?.get(peer) ?? 0) > throughUs)
     const stalled = this.#lastSeal.ticksAgo * timing.windowMs > 2 * timing.idleMs
     const sources = stalled || !readiness.isMember ? peers : ahead

@@ -83,6 +83,7 @@ export class Decisions {
     const { contents, executed } = this.parts.attempts.get(id) ?? {}
     if (contents && executed)
       this.parts.send(link, { type: 'effects', attempt: contents.attempt, effects: executed.effects })
+    else if (this.parts.attempts.isSealed(id)) this.parts.closer.tellSealed(link)
   }
 
   receiveEffects({ attempt, effects }: MessageOf<'effects'>): void {
