@@ -1,28 +1,11 @@
 import { expect, test } from '@jest/globals'
 import { Plotter } from './actors/plotter.js'
-import { adopted } from './adoption.js'
+import { goBackTo } from './adoption.js'
 import { committeeOf, placeOf } from './inspect.js'
 import { runCall, startCluster } from './start.js'
 import { ROWS } from './workload/program.js'
 
 const UPDATE = ['mix', `${ROWS}a`, 1]
-
-/** Every member takes these rows for its own, and the network must then commit and seal. */
-function goBackTo(cluster, backup) {
-  const rows = adopted(backup)
-  for (const user of cluster.users) user.crash()
-  for (const node of cluster.nodes) {
-    node.crash()
-    cluster.distrust(node)
-    node.drive.rows = new Map(rows)
-  }
-  for (const node of cluster.nodes) node.start()
-  const bob = cluster.addUser('bob')
-  bob.start()
-  expect(runCall(cluster, bob, [UPDATE]).result.type).toBe('committed')
-  const { nowUs } = cluster
-  cluster.demand(5000, () => cluster.nodes.find(({ replica }) => replica.status().sealedUs < nowUs)?.member.name)
-}
 
 test.each([1, 2, 3])('all can adopt the disk of a member that was outvoted, as it was after write %d', (writes) => {
   const { cluster, alice } = startCluster()

@@ -9,7 +9,7 @@ import { runCall } from './start.js'
 import { ROWS, type Step } from './workload/program.js'
 
 /** A member's rows, as `node recover` leaves them for another. */
-export function adopted(backup: ReadonlyMap<string, string>): Map<string, string> {
+function adopted(backup: ReadonlyMap<string, string>): Map<string, string> {
   const rows = new Map(backup)
   const disk = {
     get: (key) => rows.get(key),
@@ -55,7 +55,7 @@ export function tellAdoption(cluster: Cluster): void {
   cluster.run(30)
 
   network.heal()
-  adopt(cluster, new Map(survivor.drive.rows))
+  goBackTo(cluster, new Map(survivor.drive.rows))
   for (const { id, receipt } of receipts) {
     if (pathOf(receipt.certificate) === 'slow' || placeOf(survivor, id)) continue
     throw new Violation('acknowledged', `${id} committed on the fast path, and was lost by adoption`)
@@ -63,7 +63,7 @@ export function tellAdoption(cluster: Cluster): void {
 }
 
 /** Every member takes these rows for its own, and the network must then commit and seal. */
-export function adopt(cluster: Cluster, backup: ReadonlyMap<string, string>): void {
+export function goBackTo(cluster: Cluster, backup: ReadonlyMap<string, string>): void {
   for (const user of cluster.users) user.crash()
   for (const node of cluster.nodes) {
     node.crash()

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals'
-import { attemptIdOf } from '@psephos/core'
+import { attemptIdOf, DEFAULT_TIMING } from '@psephos/core'
 import { decodeFrame, encodeFrame } from '@psephos/protocol'
 import { settleAndJudge } from './checks/verdict.js'
 import { placeOf } from './inspect.js'
@@ -150,6 +150,19 @@ test('a replica that was down fetches a block of many chunks, in several replies
   settleAndJudge(cluster, 2000)
   expect(absent.replica.status().counters).toMatchObject({ blocksFetched: 1, transactionsSealed: 100 })
   expect(replies).toBeGreaterThan(1)
+})
+
+test('a replica whose seal stands still catches up within a window of hearing that a peer is ahead', () => {
+  const { cluster, alice } = startCluster()
+  const [leftOut, ...others] = cluster.nodes
+  cluster.run(2000)
+  leftOut.host.intercept = (frame) => encodeFrame(decodeFrame(frame).filter(({ type }) => type !== 'seal'))
+  commitWithin(cluster, alice, 50)
+  cluster.demand(2000, () => (others[0].replica.status().height === 1 ? undefined : 'it is not sealed'))
+  const isAhead = ({ sealedUs }) => sealedUs >= cluster.chain.headers[0]?.throughUs
+  cluster.demand(2000, () => (leftOut.replica.status().peers.some(isAhead) ? undefined : 'it has not heard'))
+  cluster.run(DEFAULT_TIMING.windowMs + 20)
+  expect(leftOut.replica.status()).toMatchObject({ height: 1, counters: { blocksFetched: 1 } })
 })
 
 test('an observer that is restored from a backup has no votes to forget, and is ready', () => {
