@@ -172,3 +172,18 @@ test('an approved proposal outlasts a member that its rule needs, and a crash of
   expect((await proposals.wait(id, { timeoutMs: 30_000 })).result).toBe(7n)
   expect(await coin.balance({ account: 'bob@member-2' })).toBe(7n)
 })
+
+test('a profile of version 1 opens, remembers the latest epoch, and then refuses any other history', async () => {
+  const path = join(cluster.cwd, 'kept.json')
+  const read = () => JSON.parse(readFileSync(path, 'utf8'))
+  const { genesisHash } = cluster.profile
+  writeFileSync(path, JSON.stringify({ ...cluster.profile, version: 1, epoch: undefined, note: 'ours' }))
+  const signer = await loadKey(cluster.keyPath('alice'))
+  await (await connect({ profile: path, signer })).close()
+  const { epoch } = read()
+  expect(read()).toMatchObject({ version: 2, genesisHash, note: 'ours', epoch: cluster.profile.epoch })
+  expect(epoch.number).toBeGreaterThan(0)
+
+  const profile = { ...read(), epoch: { ...epoch, header: genesisHash } }
+  await expect(connect({ profile, signer, timeoutMs: 1000 })).rejects.toThrow(`has seen epoch ${epoch.number}`)
+})

@@ -1,4 +1,4 @@
-import { hashGenesis, LIMITS, type Genesis, type Member } from '@psephos/core'
+import { hashGenesis, LIMITS, type EpochMark, type Genesis, type Member } from '@psephos/core'
 import * as v from 'valibot'
 import { hex32, stamp } from './files/json.js'
 
@@ -19,21 +19,33 @@ const memberSchema = v.object({
 
 export const profileSchema = v.object({
   ...stamp('psephos-profile'),
+  // Version 1 has no epoch, and is otherwise the same.
+  version: v.picklist([1, 2], 'expected 1 or 2: a newer release of Psephos wrote this file, so upgrade'),
   genesisHash: hex32,
+  /** The latest that was seen, once the membership has changed. No earlier committee is believed. */
+  epoch: v.optional(v.object({ number: v.pipe(v.number(), v.safeInteger(), v.minValue(1)), header: hex32 })),
   members: v.pipe(v.array(memberSchema), v.minLength(1), v.maxLength(LIMITS.members), v.readonly()),
   /** Base URLs of nodes' HTTP servers. */
   gateways: v.optional(v.array(v.pipe(v.string(), v.url('expected a URL'))), []),
 })
 
-/** All that a client needs to reach a network. Only `genesisHash` is trusted: the rest says where to ask. */
+/** All that a client needs to reach a network. Only `genesisHash` and `epoch` are trusted: the rest says where to ask. */
 export type Profile = v.InferOutput<typeof profileSchema>
 
 export function profileOf(
   genesis: Genesis,
   gateways: string[] = [],
   members: readonly Member[] = genesis.members,
+  epoch?: EpochMark,
 ): Profile {
-  return { format: 'psephos-profile', version: 1, genesisHash: hashGenesis(genesis), members, gateways }
+  return {
+    format: 'psephos-profile',
+    version: 2,
+    genesisHash: hashGenesis(genesis),
+    ...(epoch && { epoch }),
+    members,
+    gateways,
+  }
 }
 
 /**

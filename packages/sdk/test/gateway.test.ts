@@ -76,6 +76,21 @@ test('a gateway of another network is named as such', async () => {
   expect(error).toMatchObject({ code: 'UNAVAILABLE', message: expect.stringContaining('another network') })
 })
 
+test('a client of version 1 is told to upgrade, on either channel', async () => {
+  const url = `${network.nodes[0].http}/gateway/v1`
+  const [, reason] = await once(new WebSocket(`${url.replace('http', 'ws')}/socket`), 'close')
+  const response = await fetch(`${url}/sessions`, { method: 'POST' })
+  expect(response.headers.get('access-control-allow-origin')).toBe('*')
+  for (const said of [String(reason), await response.text()]) expect(said).toContain('upgrade the psephos package')
+})
+
+test('a gateway of version 1 is named as such', async () => {
+  const app = Fastify({ forceCloseConnections: true }).get('/openapi.json', () => ({ info: { version: '1' } }))
+  closers.push(() => app.close())
+  const error = await failure(through(await app.listen({ host: '127.0.0.1', port: 0 }), { timeoutMs: 1000 }))
+  expect(error).toMatchObject({ code: 'UNAVAILABLE', message: expect.stringContaining('it runs Psephos 0.1.0') })
+})
+
 describe('a gateway that lies', () => {
   test('about a result is not believed, and another takes its place', async () => {
     globalThis.WebSocket = undefined
@@ -108,7 +123,7 @@ describe('a gateway that lies', () => {
 
 describe('the HTTP surface', () => {
   const open = async (url) =>
-    `${url}/gateway/v1/sessions/${(await (await post(`${url}/gateway/v1/sessions`)).json()).session}`
+    `${url}/gateway/v2/sessions/${(await (await post(`${url}/gateway/v2/sessions`)).json()).session}`
   const post = (url, body = undefined) => fetch(url, { method: 'POST', body })
 
   test('is open to any origin on the gateway alone, and is as its OpenAPI document says', async () => {
@@ -116,8 +131,8 @@ describe('the HTTP surface', () => {
     const headers = { origin: 'https://app.example', 'access-control-request-method': 'POST' }
     const allowed = async (path, method) =>
       (await fetch(url + path, { method, headers })).headers.get('access-control-allow-origin')
-    expect(await allowed('/gateway/v1/sessions', 'OPTIONS')).toBe('*')
-    expect(await allowed('/gateway/v1/sessions', 'POST')).toBe('*')
+    expect(await allowed('/gateway/v2/sessions', 'OPTIONS')).toBe('*')
+    expect(await allowed('/gateway/v2/sessions', 'POST')).toBe('*')
     expect(await allowed('/private', 'GET')).toBeNull()
     const { paths } = await (await fetch(`${url}/openapi.json`)).json()
     const routes = Object.entries(paths)
@@ -139,13 +154,13 @@ describe('the HTTP surface', () => {
     expect((await post(session, '[]')).status).toBe(204)
     expect((await fetch(`${session}0`)).status).toBe(404)
 
-    const socket = new WebSocket(`${url.replace('http', 'ws')}/gateway/v1/socket`)
+    const socket = new WebSocket(`${url.replace('http', 'ws')}/gateway/v2/socket`)
     await once(socket, 'message')
-    expect(await (await post(`${url}/gateway/v1/sessions`)).json()).toMatchObject({ code: 'RATE_LIMITED' })
+    expect(await (await post(`${url}/gateway/v2/sessions`)).json()).toMatchObject({ code: 'RATE_LIMITED' })
     socket.send('nonsense')
     await once(socket, 'close')
     await open(url)
-    await until('there is room again', async () => (await post(`${url}/gateway/v1/sessions`)).ok)
+    await until('there is room again', async () => (await post(`${url}/gateway/v2/sessions`)).ok)
   })
 
   test('takes a frame with the largest arguments, however they are escaped', async () => {
@@ -157,7 +172,7 @@ describe('the HTTP surface', () => {
 
   test('ends a session whose unfinished message holds too much, on either channel', async () => {
     const { url } = await startGateway({ limits: { heldBytes: 40_000 } })
-    const socket = new WebSocket(`${url.replace('http', 'ws')}/gateway/v1/socket`)
+    const socket = new WebSocket(`${url.replace('http', 'ws')}/gateway/v2/socket`)
     await once(socket, 'open')
     socket.on('error', () => {}).send(' '.repeat(50_000), { fin: false })
     await new Promise((closed) => socket.on('close', closed))

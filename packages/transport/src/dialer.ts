@@ -5,6 +5,7 @@ import { multiaddr } from '@multiformats/multiaddr'
 import { toBytes, type Hex, type Member } from '@psephos/core'
 import type { TransportLimits } from './limits.js'
 import type { StreamLink } from './link.js'
+import { PEER_IS_OUTDATED } from './versions.js'
 
 export interface PeerState {
   name: string
@@ -17,6 +18,8 @@ export interface PeerState {
 export interface DialerHost {
   readonly libp2p: Libp2p
   readonly protocol: string
+  /** Asked for only to tell why a peer does not speak `protocol`. */
+  readonly oldProtocol: string
   readonly limits: TransportLimits
   adopt(stream: Stream, connection: Connection): StreamLink
   changed(state: PeerState): void
@@ -28,6 +31,7 @@ const FIRST_REDIAL_MS = 100
 export class Dialer {
   link: StreamLink | undefined
   #problem: string | undefined
+  #wasOutdated = false
   #failures = 0
   #turn = 0
   #openedAtMs = 0
@@ -60,7 +64,8 @@ export class Dialer {
 
   #retry(problem: string): void {
     if (this.#stopped) return
-    const isNews = this.#problem === undefined
+    const isNews = this.#problem === undefined || (problem.endsWith(PEER_IS_OUTDATED) && !this.#wasOutdated)
+    this.#wasOutdated ||= problem.endsWith(PEER_IS_OUTDATED)
     this.#problem = problem
     const delayMs = Math.min(FIRST_REDIAL_MS * 2 ** this.#failures++, this.host.limits.redialMs)
     const timer = setTimeout(() => void this.#dial(), delayMs * (0.75 + Math.random() / 4))
@@ -69,7 +74,7 @@ export class Dialer {
   }
 
   async #dial(): Promise<void> {
-    const { libp2p, protocol, limits } = this.host
+    const { libp2p, protocol, oldProtocol, limits } = this.host
     const { addresses, key } = this.member
     const address = addresses[this.#turn % addresses.length]
     const round = Math.floor(this.#turn / addresses.length)
@@ -91,7 +96,8 @@ export class Dialer {
       const peer = peerIdFromPublicKey(publicKeyFromRaw(toBytes(key, 'hex')))
       connection = await libp2p.dial(multiaddr(`${address}/p2p/${peer}`), { force: true, signal, onProgress })
       if (!connection.remotePeer.equals(peer)) throw new Error('another node key answered')
-      stream = await connection.newStream(protocol, { signal })
+      stream = await connection.newStream([protocol, oldProtocol], { signal })
+      if (stream.protocol !== protocol) throw new Error(PEER_IS_OUTDATED)
       if (signal.aborted || stream.status !== 'open') throw new Error('closed by the other side')
     } catch (error) {
       connection?.abort(error as Error)
@@ -101,6 +107,7 @@ export class Dialer {
       clearTimeout(timer)
     }
     this.#problem = undefined
+    this.#wasOutdated = false
     this.#openedAtMs = performance.now()
     this.link = this.host.adopt(stream, connection)
     this.host.changed(this.state)
@@ -108,7 +115,7 @@ export class Dialer {
 }
 
 function explain({ name, message }: Error): string {
-  if (name === 'UnsupportedProtocolError') return 'it serves another network, or another version of the protocol'
+  if (name === 'UnsupportedProtocolError') return 'it serves another network, or a later version of the protocol'
   if (message.includes('does not match expected remote identity')) return 'another node key answered'
   return message.includes('ECONNREFUSED') ? 'connection refused' : message
 }

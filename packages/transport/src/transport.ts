@@ -5,6 +5,7 @@ import { Dialer, type DialerHost, type PeerState } from './dialer.js'
 import { TRANSPORT_LIMITS, type TransportLimits } from './limits.js'
 import { StreamLink, type LinkOwner } from './link.js'
 import { createStack } from './stack.js'
+import { outdatedClients, PEER_IS_OUTDATED, protocolOf } from './versions.js'
 
 export interface TransportOptions {
   /** The genesis hash. Both ends of a link must name the same one. */
@@ -41,7 +42,9 @@ export async function openTransport(options: TransportOptions): Promise<Transpor
 
 class Libp2pTransport implements Transport, LinkOwner, DialerHost {
   readonly protocol: string
-  readonly #links = new Set<StreamLink>()
+  readonly oldProtocol: string
+  readonly #links = new Map<StreamLink, LinkListener>()
+  readonly #linked = new WeakSet<Connection>()
   readonly #dialers = new Map<Hex, Dialer>()
   /** Links that others opened, members' excepted. They share one budget of memory. */
   readonly #callers = new Set<StreamLink>()
@@ -54,7 +57,8 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
     private readonly ownKey: Hex,
     private readonly options: TransportOptions,
   ) {
-    this.protocol = `/psephos/1/${options.network}`
+    this.protocol = protocolOf(2, options.network)
+    this.oldProtocol = protocolOf(1, options.network)
   }
 
   async start(): Promise<void> {
@@ -62,7 +66,7 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
     await this.libp2p.start()
     const { heartbeatMs, memberPatience, callerPatience } = this.limits
     this.#heartbeat = setInterval(() => {
-      for (const link of this.#links) link.beat(this.#isCaller(link) ? callerPatience : memberPatience)
+      for (const link of this.#links.keys()) link.beat(this.#isCaller(link) ? callerPatience : memberPatience)
     }, heartbeatMs)
   }
 
@@ -98,23 +102,25 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
     this.#heartbeat = undefined
     for (const dialer of this.#dialers.values()) dialer.stop()
     await this.libp2p.stop()
-    for (const link of this.#links) link.close('closed')
+    for (const link of this.#links.keys()) link.close('closed')
   }
 
   adopt(stream: Stream, connection: Connection): StreamLink {
     const link = new StreamLink(stream, connection, this)
-    this.#links.add(link)
+    const listener = stream.protocol === this.protocol ? this.options.listener : outdatedClients
+    this.#links.set(link, listener)
     if (this.#isCaller(link)) this.#callers.add(link)
-    this.options.listener.opened(link)
+    listener.opened(link)
     return link
   }
 
   changed(state: PeerState): void {
+    if (this.options.listen?.length) void this.#reviewOldProtocol()
     this.options.onPeer?.(state)
   }
 
   received(link: StreamLink, frame: string): void {
-    this.options.listener.received(link, frame)
+    this.#links.get(link)?.received(link, frame)
   }
 
   resized(link: StreamLink, changeBytes: number): void {
@@ -126,9 +132,10 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
   }
 
   closed(link: StreamLink, reason: string): void {
+    const listener = this.#links.get(link)
     this.#links.delete(link)
     this.#callers.delete(link)
-    this.options.listener.closed(link)
+    listener?.closed(link)
     const dialer = this.#dialers.get(link.remoteKey)
     if (dialer?.link === link) dialer.lost(reason)
   }
@@ -138,19 +145,32 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
   }
 
   async #accept(): Promise<void> {
-    const linked = new WeakSet<Connection>()
     this.libp2p.addEventListener('connection:open', ({ detail: connection }) => {
       if (connection.direction !== 'inbound') return
-      const expire = (): unknown => linked.has(connection) || connection.abort(new Error('it opened no stream'))
+      const expire = (): unknown => this.#linked.has(connection) || connection.abort(new Error('it opened no stream'))
       const timer = setTimeout(expire, this.limits.handshakeMs).unref()
       connection.addEventListener('close', () => clearTimeout(timer))
     })
-    await this.libp2p.handle(this.protocol, (stream, connection) => {
-      if (connection.direction !== 'inbound' || linked.has(connection) || stream.status !== 'open') {
-        return connection.abort(new Error('a connection carries one stream, opened by the side that dialled'))
-      }
-      linked.add(connection)
-      this.adopt(stream, connection)
-    })
+    await this.libp2p.handle(this.protocol, this.#take)
+    await this.#reviewOldProtocol()
+  }
+
+  /**
+   * Version 1 is answered only to tell clients to upgrade. A node of that version would take the answer for a working
+   * link, so while a member runs one it is not offered, and that node says that the versions differ.
+   */
+  #reviewOldProtocol(): Promise<void> {
+    const isMemberOutdated = this.peers().some(({ problem }) => problem?.endsWith(PEER_IS_OUTDATED))
+    if (isMemberOutdated === !this.libp2p.getProtocols().includes(this.oldProtocol)) return Promise.resolve()
+    return isMemberOutdated ? this.libp2p.unhandle(this.oldProtocol) : this.libp2p.handle(this.oldProtocol, this.#take)
+  }
+
+  readonly #take = (stream: Stream, connection: Connection): void => {
+    if (connection.direction !== 'inbound' || this.#linked.has(connection) || stream.status !== 'open') {
+      return connection.abort(new Error('a connection carries one stream, opened by the side that dialled'))
+    }
+    this.#linked.add(connection)
+    const link = this.adopt(stream, connection)
+    if (stream.protocol === this.oldProtocol && !this.#isCaller(link)) link.close(PEER_IS_OUTDATED)
   }
 }

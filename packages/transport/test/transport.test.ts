@@ -11,6 +11,8 @@ import { portOf, startProxy } from '../../../test/cluster/proxy.js'
 import { until } from '../../../test/cluster/wait.js'
 import { encodeFrame } from '../src/framing.js'
 import { openTransport } from '../src/index.js'
+import { TRANSPORT_LIMITS } from '../src/limits.js'
+import { createStack } from '../src/stack.js'
 
 const network = 'a'.repeat(64)
 const cleanUps = []
@@ -57,7 +59,7 @@ async function stockStream(server) {
     streamMuxers: [yamux({ streamOptions: { initialStreamWindowSize: 2 ** 21 } })],
   })
   cleanUps.push(() => libp2p.stop())
-  const stream = await libp2p.dialProtocol(multiaddr(server.member.addresses[0]), `/psephos/1/${network}`)
+  const stream = await libp2p.dialProtocol(multiaddr(server.member.addresses[0]), `/psephos/2/${network}`)
   await until('the server has the link', () => server.links.size > 0)
   return stream
 }
@@ -206,4 +208,38 @@ test('when callers together hold too much memory, the one that holds most is clo
   kept.send('x'.repeat(200_000))
   await until('the other is answered', () => modest.frames.length === 1)
   expect(server.frames).toHaveLength(1)
+})
+
+/** Stands in for a node of 0.1.0. */
+async function serveVersion1() {
+  const key = keyPairFromSeed(randomBytes(32))
+  const libp2p = await createStack(key, ['/ip4/127.0.0.1/tcp/0'], TRANSPORT_LIMITS)
+  cleanUps.push(() => libp2p.stop())
+  await libp2p.handle(`/psephos/1/${network}`, () => {})
+  await libp2p.start()
+  const addresses = libp2p.getMultiaddrs().map((address) => `${address}`.replace(/\/p2p\/\w+$/, ''))
+  const dial = ({ member }) =>
+    libp2p.dialProtocol(multiaddr(member.addresses[0]), `/psephos/1/${network}`, { force: true })
+  return { dial, member: { name: 'old', key: keyOf(key), addresses } }
+}
+
+test('a client of version 1 is told to upgrade, whatever it asks, and the replica never hears of it', async () => {
+  const server = await serve()
+  const stream = await (await serveVersion1()).dial(server)
+  stream.send(encodeFrame('[1,[[1,[0],[["read","abc"]],[]]],[],[]]'))
+  let heard = ''
+  stream.addEventListener('message', ({ data }) => (heard += Buffer.from(data.subarray())))
+  await until('it is answered', () => heard.includes('abc'))
+  expect(heard).toMatch(/\["refused","",.*upgrade.*\["refused","abc",.*upgrade/)
+  expect([server.links.size, server.frames]).toEqual([0, []])
+})
+
+test('a member of version 1 is named as such, and finds no protocol in common', async () => {
+  const old = await serveVersion1()
+  const problems = []
+  const server = await serve({ onPeer: ({ problem }) => problems.push(problem) })
+  server.transport.setPeers([old.member])
+  expect(await until('it says why', () => problems[0])).toContain('it runs Psephos 0.1.0')
+  await expect(old.dial(server)).rejects.toMatchObject({ name: 'UnsupportedProtocolError' })
+  expect(server.links.size).toBe(0)
 })

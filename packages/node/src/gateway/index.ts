@@ -5,6 +5,7 @@ import { GATEWAY_PATH } from '@psephos/sdk/gateway/packets'
 import type { FastifyInstance } from 'fastify'
 import { GATEWAY_LIMITS, type GatewayLimits } from './limits.js'
 import { OPENAPI } from './openapi.js'
+import { refuseOutdatedClients } from './outdated.js'
 import { servePolling } from './polling.js'
 import { Relays } from './relays.js'
 import { serveSocket } from './socket.js'
@@ -30,5 +31,6 @@ export function serveGateway(app: FastifyInstance, network: Hex, overrides?: Par
     },
     { prefix: GATEWAY_PATH },
   )
+  void app.register(refuseOutdatedClients, { prefix: '/gateway/v1' })
   return relays
 }

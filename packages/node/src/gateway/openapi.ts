@@ -22,7 +22,7 @@ export const OPENAPI = {
   openapi: '3.1.0',
   info: {
     title: 'Psephos node',
-    version: '1',
+    version: '2',
     description:
       'The gateway relays frames between a client and every member. It holds no keys and vouches for nothing: ' +
       "callers sign their requests, and check the members' signatures on the replies.",

@@ -10,6 +10,7 @@ import { generateKey, isLocalKey } from '../keys/secret-key.js'
 import { Ledger } from '../ledger.js'
 import { profileSchema, type Profile } from '../profile.js'
 import type { Connect } from './connector.js'
+import { rememberIn } from './memory.js'
 import { Session } from './session.js'
 
 export interface ConnectOptions extends WaitOptions {
@@ -72,7 +73,8 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
     gateway === undefined && profile && direct ? undefined : checkGateways(gateway ?? profile?.gateways ?? [])
 
   // An outside signer only claims its public key, so it never shares a driver whose key is some user's.
-  const route = JSON.stringify([network, gateways ?? profile!.members, isLocalKey(signer)])
+  const route = JSON.stringify([network, gateways ?? profile!.members, profile?.epoch, isLocalKey(signer)])
+  const remember = profile && rememberIn(options.profile as Profile)
   let session = sessions.get(route)
   if (!session) {
     session = new Session({
@@ -81,9 +83,13 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
       // When the caller is its own driver, one signature covers both.
       key: isLocalKey(signer) ? signer : generateKey(),
       connect: gateways ? (listener) => new GatewayConnector(gateways, listener) : direct!(profile!),
+      since: profile?.epoch,
+      onEpoch: (epoch) => void remember?.(epoch),
       onClose: () => sessions.delete(route),
     })
     sessions.set(route, session)
   }
-  return Ledger.open(session, isLocalKey(signer) ? signer : proven(signer), { timeoutMs, signal })
+  const ledger = await Ledger.open(session, isLocalKey(signer) ? signer : proven(signer), { timeoutMs, signal })
+  await remember?.(session.client.epochs.mark)
+  return ledger
 }

@@ -1,4 +1,4 @@
-import { randomBytes, Recent, type Hex, type KeyPair, type Verify, type Watermark } from '@psephos/core'
+import { randomBytes, Recent, type EpochMark, type Hex, type KeyPair, type Verify, type Watermark } from '@psephos/core'
 import { Client, type Cancel, type Clock, type Operation } from '@psephos/protocol'
 import type { PsephosError } from '../error.js'
 import type { Connect, Connector } from './connector.js'
@@ -11,6 +11,10 @@ export interface SessionOptions {
   key: KeyPair
   connect: Connect
   verify?: Verify
+  /** The latest epoch that the profile has seen. */
+  since?: EpochMark | undefined
+  /** Called for each epoch whose members have shown that they are in office. */
+  onEpoch?(epoch: EpochMark | undefined): void
   /** Called when the last ledger has left. */
   onClose?(): void
 }
@@ -56,6 +60,8 @@ export class Session {
       random: pooledRandom(),
       onCommittee: ({ members }, genesis) =>
         this.#connecting.then(() => this.#connector?.setMembers?.(members, genesis)),
+      since: options.since,
+      onInOffice: ({ mark }) => options.onEpoch?.(mark),
       onReady,
       verify: options.verify,
     })

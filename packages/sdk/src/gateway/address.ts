@@ -34,8 +34,8 @@ export class GatewayAddress {
     return this.#basic ? { authorization: `Basic ${this.#basic}` } : {}
   }
 
-  urlOf(route: string): string {
-    return this.#url.origin + this.#path + GATEWAY_PATH + route + this.#url.search
+  urlOf(route: string, prefix = GATEWAY_PATH): string {
+    return this.#url.origin + this.#path + prefix + route + this.#url.search
   }
 
   /** A browser's WebSocket takes no headers. */

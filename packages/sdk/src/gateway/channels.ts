@@ -48,9 +48,17 @@ export const openPolling: OpenChannel = (gateway, listener, signal) => {
     listener.lost((cause as Error | undefined)?.message ?? message)
   }
 
+  /** A browser may not read the error from a path that the gateway lacks, but may read the gateway's description. */
+  async function explain(error: Error): Promise<never> {
+    const version = await request(gateway.urlOf('/openapi.json', ''))
+      .then((text) => (JSON.parse(text) as { info: { version: string } }).info.version)
+      .catch(() => undefined)
+    throw version === '1' ? new Error('it runs Psephos 0.1.0, whose gateway speaks version 1: upgrade it') : error
+  }
+
   async function poll(): Promise<never> {
     const sessions = gateway.urlOf('/sessions')
-    const { session } = JSON.parse(await request(sessions, { method: 'POST' })) as { session: string }
+    const { session } = JSON.parse(await request(sessions, { method: 'POST' }).catch(explain)) as { session: string }
     sessionUrl = gateway.urlOf(`/sessions/${encodeURIComponent(session)}`)
     for (;;) listener.received(await request(sessionUrl))
   }

@@ -99,7 +99,10 @@ export class GatewayConnector implements Connector {
   }
 
   #replace(problem: string): void {
-    this.#problems.set(this.#routes[this.#turn]!.gateway, problem)
+    const { gateway, open } = this.#routes[this.#turn]!
+    // A WebSocket that cannot open does not say why, and a request does.
+    if (open === openPolling || this.#links.size > 0 || !this.#problems.has(gateway))
+      this.#problems.set(gateway, problem)
     this.#turn = (this.#turn + 1) % this.#routes.length
     this.close()
     this.#timer = setTimeout(() => this.#open(), Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS))

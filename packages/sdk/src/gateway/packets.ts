@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { hex32 } from '../files/json.js'
 
 /** What passes between a client and a gateway: JSON arrays of packets. The path carries the version. */
-export const GATEWAY_PATH = '/gateway/v1'
+export const GATEWAY_PATH = '/gateway/v2'
 
 /** A gateway says something this often, if only an empty array, so that its silence means that it is gone. */
 export const GATEWAY_HEARTBEAT_MS = 2000
