@@ -16,6 +16,7 @@ const SCRUB_MS = 40
 export class Decay {
   /** It was harmed, and has not been replaced since. */
   #harm: Harm | undefined
+  #forged: readonly [key: string, stored: string] | undefined
   #isMarked = false
   #pass: { replica: Replica; scrub: Scrub; isReading: boolean } | undefined
 
@@ -38,9 +39,11 @@ export class Decay {
     this.#patrol()
   }
 
-  /** A row that is overwritten from the cache is as good as new. */
+  /** A row that is overwritten from the cache, or by a block, is as good as new. */
   get isSound(): boolean {
-    return !this.#harm || (this.#harm !== 'forged' && !this.#isMarked && !faultOn(this.node.drive.rows))
+    const { rows } = this.node.drive
+    const isStillForged = this.#forged !== undefined && rows.get(this.#forged[0]) === this.#forged[1]
+    return !this.#harm || (!isStillForged && !this.#isMarked && !faultOn(rows))
   }
 
   strike(harm: Harm): void {
@@ -68,7 +71,8 @@ export class Decay {
     const value = ifSound(key, stored)!
     if (harm === 'added') return void rows.set(...tally.store(`${key}-twin`, value))
     tally.move(key, -weightOf(stored))
-    rows.set(...tally.store(key, `${value.split(' ')[0]} 987654`)).set(...tally.row())
+    this.#forged = tally.store(key, `${value.split(' ')[0]} 987654`)
+    rows.set(...this.#forged).set(...tally.row())
     node.start()
   }
 
