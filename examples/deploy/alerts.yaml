@@ -50,6 +50,13 @@ groups:
         annotations:
           summary: The clock disagrees with the other members
           runbook: docs/monitoring.md#clockskew
+      - alert: Ahead
+        expr: psephos_condition{condition="AHEAD"} == 1
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: The node has closed a time that is yet to come, and cannot vote
+          runbook: docs/monitoring.md#ahead
       - alert: DiskLow
         expr: psephos_condition{condition="DISK_LOW"} == 1 or predict_linear(psephos_disk_free_bytes[6h], 86400) < 0
         for: 5m

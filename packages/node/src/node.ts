@@ -207,10 +207,11 @@ async function listen(folder: Folder, key: KeyPair, listener: LinkListener, log:
 
 /** Keeps the folder's profile up to date with the membership, for applications and for nodes that join. */
 function keepProfile({ dir, genesis }: Folder, replica: Replica, log: Logger): void {
-  const write = ({ members }: Committee): unknown =>
-    writeJsonFile(pathsOf(dir).profile, profileOf(genesis, [], members), { replace: true }).catch((err) =>
-      log.warn({ err }, 'could not update the profile'),
-    )
-  if (replica.parts.committee.epoch > 0) write(replica.parts.committee)
-  replica.watch((event) => event.type === 'epoch' && write(event.committee))
+  const { epochs } = replica.parts.archive
+  const write = (): unknown =>
+    writeJsonFile(pathsOf(dir).profile, profileOf(genesis, [], epochs.current.members, epochs.mark), {
+      replace: true,
+    }).catch((err) => log.warn({ err }, 'could not update the profile'))
+  if (epochs.mark) write()
+  replica.watch((event) => event.type === 'epoch' && write())
 }

@@ -74,7 +74,7 @@ function checkClock({ genesis }: Folder, status: NodeStatus | undefined): string
   const offsetsMs = (status?.peers ?? []).flatMap(({ clockOffsetMs }) => clockOffsetMs ?? []).sort((a, b) => a - b)
   const offsetMs = offsetsMs[offsetsMs.length >> 1]
   if (offsetMs === undefined) return 'not compared: that takes a running node, and a peer'
-  const found = `${Math.abs(offsetMs)} ms ${offsetMs > 0 ? 'behind' : 'ahead of'} the other members', transit included`
+  const found = `${Math.abs(offsetMs)} ms ${offsetMs > 0 ? 'behind' : 'ahead of'} the other members', as far as heartbeats show`
   if (Math.abs(offsetMs) > genesis.timing.aheadMs / 2) throw new Error(`${found}: synchronise it with NTP`)
   return found
 }

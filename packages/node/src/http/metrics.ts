@@ -3,7 +3,7 @@ import type { NodeStatus } from '../status.js'
 
 /** Each is reported as 0 while it is absent, so that an alert can tell "cleared" from "never scraped". */
 const CONDITIONS =
-  'STARTING NO_QUORUM BEHIND LOST_STATE CLOCK_SKEW BACKPRESSURE BLOCK_DAMAGED DATABASE_DAMAGED DISK_LOW OUTDATED DRAINING'.split(
+  'STARTING NO_QUORUM NOT_SEALING BEHIND AHEAD LOST_STATE CLOCK_SKEW BACKPRESSURE BLOCK_DAMAGED DATABASE_DAMAGED DISK_LOW OUTDATED DRAINING'.split(
     ' ',
   )
 
@@ -11,7 +11,7 @@ const GAUGES: Record<string, [help: string, read: (status: NodeStatus) => number
   ready: ['1 while the node serves, and votes if it is a member', ({ ready }) => Number(ready)],
   height: ['The last sealed block', ({ height }) => height],
   epoch: ['The number of membership changes', ({ epoch }) => epoch],
-  seal_age_seconds: ['How far sealing trails the clock', ({ sealedUs }) => Date.now() / 1e3 - sealedUs / 1e6],
+  seal_age_seconds: ["How far sealing trails the ledger's time", ({ timeUs, sealedUs }) => (timeUs - sealedUs) / 1e6],
   behind_seconds: ["How far this node's seal trails other members'", ({ behindMs }) => behindMs / 1000],
   unsealed_attempts: ['Attempts held in memory', ({ unsealedAttempts }) => unsealedAttempts],
   links: ['Open libp2p links', ({ links }) => links],
