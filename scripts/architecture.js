@@ -16,6 +16,15 @@ const BUILDS_ON = {
   testing: ['node'],
   cli: ['node'],
 }
+/** The protocol's folders, from the bottom up. Each imports only from those before it, and from the files beside them. */
+const LAYERS =
+  'execution wire storage state time admission voting recovery sealing snapshots health reads replica'.split(' ')
+/** These stand beside the replica: no layer imports them, and they use only these layers. */
+const BESIDE = {
+  client: ['wire', 'admission', 'recovery'],
+  services: ['execution', 'wire', 'storage', 'state', 'sealing', 'reads'],
+  audit: ['execution', 'storage', 'state', 'voting', 'sealing'],
+}
 /** These run in a simulator or a sandbox, where the world is handed in. */
 const PURE = ['protocol', 'contract']
 const WORLD = ['Date', 'performance', 'crypto', 'process', 'fetch', 'console', 'Buffer', 'globalThis']
@@ -24,11 +33,21 @@ const TIMERS = ['setTimeout', 'setInterval', 'setImmediate']
 const reachable = (name) => [name, ...(BUILDS_ON[name] ?? []).flatMap(reachable)]
 const packageOf = (file) => path.relative(root, file).match(/^packages[\\/]([^\\/]+)/)?.[1]
 
+const layerOf = (file) => path.relative(root, file).match(/^packages[\\/]protocol[\\/]src[\\/]([^\\/]+)[\\/]/)?.[1]
+
+function layerObjection(own, other) {
+  if (!own || !other || own === other) return
+  if ((BESIDE[own] ?? LAYERS.slice(0, Math.max(0, LAYERS.indexOf(own)))).includes(other)) return
+  return `${own} may not import ${other}: return a value, or emit an event.`
+}
+
 function objection(file, specifier) {
   const own = packageOf(file)
   if (specifier.startsWith('.')) {
-    const other = packageOf(path.resolve(path.dirname(file), specifier))
-    return other && other !== own ? `Import ${other} by its name, @psephos/${other}.` : undefined
+    const target = path.resolve(path.dirname(file), specifier)
+    const other = packageOf(target)
+    if (other && other !== own) return `Import ${other} by its name, @psephos/${other}.`
+    return layerObjection(layerOf(file), layerOf(target))
   }
   if (isBuiltin(specifier)) return PURE.includes(own) ? `${own} does no I/O: have the host hand it in.` : undefined
   const other = specifier === 'psephos' ? 'sdk' : specifier.match(/^@?psephos\/([^/]+)/)?.[1]
@@ -49,7 +68,6 @@ export const architecture = [
   { files: ['packages/*/src/**/*.ts'], rules: { 'psephos/import-direction': 'error' } },
   {
     files: ['{packages/*/src,web-explorer/src,contracts}/**/*.{ts,tsx}'],
-    ignores: ['packages/protocol/**'],
     rules: { 'psephos/no-import-cycle': 'error' },
   },
   {

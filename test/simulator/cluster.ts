@@ -11,7 +11,7 @@ import {
   type Timing,
 } from '@psephos/core'
 import type { Capacity, QuotaRules } from '@psephos/protocol'
-import { leaderOf } from '../../packages/protocol/src/recovery/turns.js'
+import { leaderOf } from '../../packages/protocol/src/recovery/leaders.js'
 import { Node } from './actors/node.js'
 import { User } from './actors/user.js'
 import { Chain } from './checks/chain.js'

@@ -1,11 +1,11 @@
 /** All that the simulator reads of a running replica's internals. The rest it learns from frames, disks and `status`. */
 import type { Committee, Epochs, Hex } from '@psephos/core'
-import type { AttemptRecord, Counters, Link, Place, Storage } from '@psephos/protocol'
+import { Replica, type AttemptRecord, type Counters, type Link, type Place, type Storage } from '@psephos/protocol'
 import type { Node } from './actors/node.js'
 import type { Cluster } from './cluster.js'
 
 export function epochsOf({ replica }: Node): Epochs {
-  return replica!.parts.archive.epochs
+  return replica!.ledger.archive.epochs
 }
 
 export function committeeOf(node: Node): Committee {
@@ -20,24 +20,23 @@ export function someCommittee({ correctNodes }: Cluster): Committee | undefined 
 
 /** Its counters themselves, which move as it works. */
 export function countersOf({ replica }: Node): Counters | undefined {
-  return replica?.parts.counters
+  return replica && Replica.inspect(replica).counters
 }
 
 export function placeOf({ replica }: Node, id: Hex): Place | undefined {
-  return replica!.parts.archive.placeOf(id)
+  return replica!.ledger.archive.placeOf(id)
 }
 
 export function storageOf({ replica }: Node): Storage {
-  return replica!.parts.storage
+  return Replica.inspect(replica!).storage
 }
 
 /** What it holds of each attempt above its seal. */
 export function recordsOf({ replica }: Node): AttemptRecord[] {
-  const { attempts } = replica!.parts
-  return attempts.windowsThrough(Infinity).flatMap((windowUs) => attempts.inWindow(windowUs))
+  return [...replica!.ledger.attempts.all()].reverse()
 }
 
 /** Spares a link the limits on those that have not yet shown an enrolled key. */
 export function recognise({ replica }: Node, link: Link): void {
-  replica!.parts.strangers.recognise(link)
+  Replica.inspect(replica!).strangers.recognise(link)
 }

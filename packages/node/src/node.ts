@@ -86,7 +86,7 @@ async function assemble(
     readAddressBook(folder),
   ])
   const executor = await createExecutor({
-    member: () => replica.parts.committee.memberOf(nodeKey)?.name ?? '',
+    member: () => replica.ledger.committee.memberOf(nodeKey)?.name ?? '',
     settings: stored,
     voters,
     log,
@@ -101,7 +101,7 @@ async function assemble(
     onDamage,
   })
   atClose(() => replica.stop())
-  disk.onDamage = (detail) => replica.parts.storage.condemn(detail)
+  disk.onDamage = (detail) => replica.condemn(detail)
   const patrol = new Patrol(replica, disk.db, log)
   atClose(() => patrol.stop())
   watchForSnapshot(replica, folder, interrupt)
@@ -112,7 +112,7 @@ async function assemble(
   atClose(() => fitness.diskWatch.stop())
 
   const prechecker =
-    config.signatureThread === 'on' ? new Prechecker(fitness, replica.parts, SIGNATURE_THREAD) : undefined
+    config.signatureThread === 'on' ? new Prechecker(fitness, replica, SIGNATURE_THREAD) : undefined
   atClose(() => prechecker?.stop())
   const transport = await listen(folder, key, prechecker ?? fitness, log)
   atClose(() => transport.close())
@@ -139,9 +139,9 @@ async function assemble(
   const app = await createHttpServer(dir, config)
   atClose(() => app.close())
   serveStatus(app, status, metrics)
-  serveExplorer(app, config, { replica, genesis, state: folder.state, executor })
+  serveExplorer(app, config, { replica, genesis, state: folder.state })
   const gateway = serveGateway(app, network)
-  gateway.setMembers(book.locate(replica.parts.committee.members))
+  gateway.setMembers(book.locate(replica.ledger.committee.members))
   replica.watch((event) => event.type === 'epoch' && gateway.setMembers(book.locate(event.committee.members)))
   http = await listenHttp(app, config)
   atClose(
@@ -157,7 +157,7 @@ async function assemble(
 
   async function connectAsNode(): Promise<Ledger> {
     const { connect } = await import('@psephos/sdk')
-    return connect({ profile: profileOf(genesis, [], book.locate(replica.parts.committee.members)), signer: key })
+    return connect({ profile: profileOf(genesis, [], book.locate(replica.ledger.committee.members)), signer: key })
   }
 
   async function becomeReady(): Promise<void> {
@@ -181,7 +181,7 @@ async function assemble(
     ready: becomeReady(),
     async stop() {
       const drained = fitness.drain()
-      if (replica.parts.storage.damage === undefined) await drained
+      if (!replica.status().conditions.includes('DATABASE_DAMAGED')) await drained
       await close()
       log.info({}, 'stopped')
     },

@@ -1,15 +1,4 @@
-import {
-  createQuota,
-  readServices,
-  Replica,
-  Suspension,
-  tableOf,
-  View,
-  WrongStorage,
-  type Prefetch,
-  type ReplicaOptions,
-  type StateReader,
-} from '@psephos/protocol'
+import { createQuota, readServices, Replica, WrongStorage, type ReplicaOptions } from '@psephos/protocol'
 import { createExecutor, type ContractExecutor } from '@psephos/sandbox'
 import { generateKey } from '@psephos/sdk/keys'
 import { systemClock } from '@psephos/transport/clock'
@@ -28,27 +17,12 @@ type Wiring = Pick<ReplicaOptions, 'disk' | 'log' | 'lostState' | 'onCommittee' 
 export function createReplica(folder: Folder, executor: ContractExecutor, wiring: Wiring): Replica {
   const { genesis, state, dir } = folder
   try {
-    const services = readServices({ genesis, state, executor })
+    const services = readServices({ genesis, state })
     const quota = createQuota(folder.config.quotas)
     return new Replica({ genesis, genesisState: state, clock: systemClock, executor, services, quota, ...wiring })
   } catch (error) {
     if (!(error instanceof WrongStorage)) throw error
     throw new NodeError('INVALID_FOLDER', `${dir} was left as it is: ${error.message}`)
-  }
-}
-
-/** Runs `read` on all that has committed, again after fetching each range that it scans. */
-async function withCommitted<T>({ parts: { tail } }: Replica, read: (state: StateReader) => T): Promise<T> {
-  const prefetches: Prefetch[] = []
-  for (;;) {
-    try {
-      return read(new View(tail, '~', prefetches, false))
-    } catch (error) {
-      if (!(error instanceof Suspension) || !('prefetch' in error.cause)) throw error
-      const range = error.cause.prefetch
-      const generation = tail.sealed.generationOf(tableOf(range.from))
-      await new Promise((done) => tail.sealed.scan(range, (rows) => done(prefetches.push({ range, rows, generation }))))
-    }
   }
 }
 
@@ -67,13 +41,13 @@ export class LiveSettings {
   set({ policy, settings, inAdvance }: SettingsChange): Promise<void> {
     const saved = this.#saved.then(async () => {
       checkSettingsSize({ policy, settings })
-      await withCommitted(this.replica, (state) => this.executor.checkSettings(policy, settings, state, inAdvance))
+      await this.replica.ledger.state.read((state) => this.executor.checkSettings(policy, settings, state, inAdvance))
       const next = { ...this.current, [policy]: settings }
       await writeSettings(this.dir, next).catch(({ message }: Error) => {
         throw new NodeError('INVALID_FOLDER', `the settings could not be saved, and are as they were: ${message}`)
       })
       this.current = next
-      await withCommitted(this.replica, (state) => this.executor.setSettings(policy, settings, state, inAdvance))
+      await this.replica.ledger.state.read((state) => this.executor.setSettings(policy, settings, state, inAdvance))
     })
     this.#saved = saved.catch(() => {})
     return saved
@@ -88,8 +62,6 @@ export async function setSettingsOffline(dir: string, change: SettingsChange): P
     const executor = await createExecutor({ member: '' })
     const replica = createReplica(folder, executor, { key: generateKey(), disk, log: { info() {}, warn() {} } })
     replica.stop()
-    // A node that has never run has yet to store the genesis state.
-    replica.parts.storage.commit(() => {})
     await new LiveSettings(dir, await readSettings(dir), executor, replica).set(change)
   } finally {
     await disk.close()

@@ -12,10 +12,9 @@ const delivered = []
 const prechecker = new Prechecker(
   { received: (link, frame) => delivered.push([link, frame]), closed: (link) => delivered.push([link, 'closed']) },
   {
-    verifier,
-    isMember: () => false,
-    waste: { admits: () => true },
-    strangers: { includes: (link) => link === stranger },
+    ledger: { network: NETWORK },
+    isWelcomeCaller: (link) => link !== stranger,
+    rememberSignature: (signature) => verifier.remember(signature),
   },
   new URL('../../../dist/signature-thread.js', import.meta.url),
 )

@@ -3,32 +3,32 @@ import { LIMITS } from '@psephos/core'
 import fc from 'fast-check'
 import { Gate } from '../src/admission/gate.js'
 import { createQuota } from '../src/admission/quota.js'
-import { Strangers } from '../src/admission/strangers.js'
-import { DEFAULT_CAPACITY } from '../src/replica/parts.js'
-import { NO_COUNTS } from '../src/replica/status.js'
+import { StrangerBudgets } from '../src/admission/strangers.js'
+import { DEFAULT_CAPACITY } from '../src/context.js'
+import { NO_COUNTS } from '../src/counters.js'
 
 const START_US = 1_800_000_000_000_000
 const user = (id: string) => ({ id, member: id.split('@')[1], roles: [] })
 
 /** Keys stand for themselves, if they look like a user. */
 function replica(rules = {}) {
-  const parts = {
+  const needs = {
     nowUs: 0,
-    clock: { monotonicUs: () => parts.nowUs },
+    clock: { monotonicUs: () => needs.nowUs },
     capacity: DEFAULT_CAPACITY,
     timing: { takeoverMs: 250 },
     counters: { ...NO_COUNTS },
     verifier: { checks: 0 },
     quota: createQuota(rules),
-    executor: { standing: (key) => (key.includes('@') ? user(key) : undefined) },
-    isMember: () => false,
-    waste: { excuse() {} },
+    state: { identify: (key) => (key.includes('@') ? user(key) : undefined) },
+    peers: { isMember: () => false },
+    floods: { excuse() {} },
   }
-  parts.strangers = new Strangers(parts)
-  const gate = new Gate(parts)
+  needs.strangers = new StrangerBudgets(needs)
+  const gate = new Gate(needs)
   const ask = (key, { fullness = 0, link = {} } = {}) =>
-    gate.admit({ link, kind: 'transactions', key, timeUs: parts.nowUs, length: 100, fullness })
-  return { parts, gate, ask }
+    gate.admit({ link, kind: 'transactions', key, timeUs: needs.nowUs, length: 100, fullness })
+  return { needs, gate, ask }
 }
 
 test("a quota admits a second's worth at once, and no more than its rate after that", () => {
@@ -56,13 +56,13 @@ test("the most exact rule for a user holds, and so does its member's", () => {
 })
 
 test('past a budget of abort votes a flooder is refused, and its link is a stranger again', () => {
-  const { parts, ask } = replica({ 'a@m': { transactionsPerSecond: 10 } })
+  const { needs, ask } = replica({ 'a@m': { transactionsPerSecond: 10 } })
   const link = {}
   const types = Array.from({ length: 2000 }, () => ask('a@m', { link }).type)
   expect(['admit', 'object', 'refuse'].map((type) => types.filter((other) => other === type).length)).toEqual([
     10, 1024, 966,
   ])
-  expect(parts.strangers.includes(link)).toBe(true)
+  expect(needs.strangers.includes(link)).toBe(true)
 })
 
 test('a lone caller fills most of a replica, and the rest is kept for others', () => {
@@ -74,10 +74,10 @@ test('a lone caller fills most of a replica, and the rest is kept for others', (
 
 test('from a long queue the costly calls of one caller are shed, but only while others wait', () => {
   function served(keys: string[]) {
-    const { parts, gate, ask } = replica()
+    const { needs, gate, ask } = replica()
     const ran = []
     const tasks = keys.map((key) => {
-      const run = () => ran.push([key, (parts.nowUs += key === 'a@m' ? 50_000 : 100)])
+      const run = () => ran.push([key, (needs.nowUs += key === 'a@m' ? 50_000 : 100)])
       return gate.metered(ask(key).account, 0, run, () => {})
     })
     for (const task of tasks) task()
@@ -89,8 +89,8 @@ test('from a long queue the costly calls of one caller are shed, but only while 
 })
 
 test("a first frame may be a large one; once strangers' budget is spent, a small one still shows a key", () => {
-  const { parts, ask } = replica()
-  const { strangers } = parts
+  const { needs, ask } = replica()
+  const { strangers } = needs
   const large = 6 * LIMITS.argumentsLength
   expect(strangers.admitsFrame({}, large)).toBe(true)
   while (strangers.admitsFrame({}, 100_000));
@@ -101,7 +101,7 @@ test("a first frame may be a large one; once strangers' budget is spent, a small
 })
 
 test("attempts that a member forwards count towards its node's share", () => {
-  const { parts, gate, ask } = replica()
+  const { needs, gate, ask } = replica()
   ask('alice@acme')
   const forward = () => gate.forwarded({ remoteKey: 'node@globex' }, 1e6).account
   const ends = []
@@ -113,7 +113,7 @@ test("attempts that a member forwards count towards its node's share", () => {
       () => ends.push('shed'),
     ),
   )
-  parts.nowUs += 300_000
+  needs.nowUs += 300_000
   for (const run of runs) run()
   expect(ends).toEqual(['shed', 'run'])
 })

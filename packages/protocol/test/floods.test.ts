@@ -1,38 +1,41 @@
 import { expect, test } from '@jest/globals'
 import { Downloads } from '../src/admission/downloads.js'
-import { Waste } from '../src/admission/waste.js'
+import { FloodBudgets } from '../src/admission/floods.js'
 
 const MIB = 1024 * 1024
 
-/** A replica's parts as far as its budgets see them, with a clock that `during` moves a millisecond at a time. */
+/** What the budgets need, with a clock that `during` moves a millisecond at a time. */
 function setUp(f = 1) {
   let nowUs = 0
   let timers = []
   const output = { length: 0 }
-  const parts = {
-    key: 'self',
+  const needs = {
     clock: { monotonicUs: () => nowUs, after: (ms, action) => timers.push({ atUs: nowUs + ms * 1000, action }) },
-    committee: { quorums: { f } },
     verifier: { checks: 0 },
     counters: { floodFramesDropped: 0 },
-    isMember: ({ remoteKey }) => remoteKey?.startsWith('member') ?? false,
-    catchUp: { lastHeightFor: (key) => (key ? Infinity : -Infinity) },
+    peers: {
+      key: 'self',
+      output,
+      committee: { quorums: { f }, memberOf: () => undefined },
+      isMember: ({ remoteKey }) => remoteKey?.startsWith('member') ?? false,
+    },
+    state: { identify: () => ({ roles: ['observer'] }) },
   }
-  const waste = (parts.waste = new Waste(parts, output))
+  const floods = (needs.floods = new FloodBudgets(needs))
   return {
-    parts,
+    needs,
     output,
-    downloads: new Downloads(parts, output),
+    downloads: new Downloads(needs),
     /** Whether a frame of one message was handled. */
     send(link, { length = 100, checks = 0, reply = 0, useful = false }) {
       let handled = false
       const handle = () => {
-        parts.verifier.checks += checks
+        needs.verifier.checks += checks
         output.length += reply
-        if (useful) waste.excuse(length)
+        if (useful) floods.excuse(length)
         return (handled = true)
       }
-      if (waste.admits(link)) waste.meter(link, length, () => [{}], handle)
+      if (floods.admits(link)) floods.meter(link, length, () => [{}], handle)
       return handled
     },
     during(seconds, action) {

@@ -1,10 +1,10 @@
 /** The protocol's rows of docs/limits.md that can be tried on one part, each at the limit and one past it. */
 import { expect, test } from '@jest/globals'
-import { Output } from '../src/admission/output.js'
-import { Flights } from '../src/client/flights.js'
+import { Output } from '../src/wire/output.js'
+import { SendWindow } from '../src/client/send-window.js'
 import { PageWriter } from '../src/services/feed.js'
 import { PastState } from '../src/services/past-state.js'
-import { Turns } from '../src/services/turns.js'
+import { ReadQueue } from '../src/services/queue.js'
 import { readPage } from '../src/snapshots/page.js'
 import { KEYS } from '../src/storage/layout.js'
 
@@ -12,16 +12,16 @@ const MI = 2 ** 20
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at))
 
 test('reads that wait for one key: 512; reads at work: 4', async () => {
-  const turns = new Turns()
-  times(512, () => turns.enter('key'))
-  expect(() => turns.enter('key')).toThrow(expect.objectContaining({ code: 'busy' }))
-  turns.enter('other')
+  const queue = new ReadQueue()
+  times(512, () => queue.enter('key'))
+  expect(() => queue.enter('key')).toThrow(expect.objectContaining({ code: 'busy' }))
+  queue.enter('other')
 
   let working = 0
-  times(5, () => turns.take('key').then(() => working++))
+  times(5, () => queue.take('key').then(() => working++))
   await new Promise(setImmediate)
   expect(working).toBe(4)
-  turns.leave('key', true)
+  queue.leave('key', true)
   await new Promise(setImmediate)
   expect(working).toBe(5)
 })
@@ -30,7 +30,7 @@ test.each([
   ['slow', -1, 128],
   ['quick', 1, 1024],
 ])('%s flights: %i', (_, targetUs, most) => {
-  const flights = new Flights({ monotonicUs: () => 0 }, () => targetUs)
+  const flights = new SendWindow({ monotonicUs: () => 0 }, () => targetUs)
   let inFlight = 0
   times(20_000, () => flights.add(() => inFlight++))
   for (let landed = 0; landed < 10_000; landed++) {
@@ -73,7 +73,7 @@ test('a page of a stream: 2,048 transactions, or 512 Ki characters', () => {
 
 test('runs of a query at a past height: 256', async () => {
   const withScans = (count) => {
-    const state = new PastState({ scan: async () => [] }, 1)
+    const state = new PastState({ history: { scan: async () => [] } }, 1)
     return state.run(() =>
       times(count, (at) => state.scan({ from: `c/t/${at}`, to: 'c/t/~', limit: 1, reverse: false })),
     )

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { Damaged, withChecksum } from '../src/storage/checksums.js'
-import { identityRow } from '../src/storage/open.js'
+import { identityRow } from '../src/storage/identity.js'
 import { Scrub } from '../src/storage/scrub.js'
 import { prefixRange, Storage } from '../src/storage/storage.js'
 

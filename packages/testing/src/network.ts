@@ -53,7 +53,7 @@ async function startNode(
     void logs.push({ member: name, level, message, fields })
   const log: Logger = { info: logAt('info'), warn: logAt('warn') }
   const executor = await createExecutor({ member: name, voters: voters?.[name], log, catalog: await sharedCatalog() })
-  const services = readServices({ genesis, state, executor })
+  const services = readServices({ genesis, state })
   const disk = new MemoryDisk(clock)
   const replica = new Replica({
     genesis,

@@ -8,7 +8,6 @@ import {
   type Signer,
   type Transaction,
 } from '@psephos/core'
-import { View } from '@psephos/protocol'
 import type { Deployment, Proposal } from '@psephos/sdk'
 import { approveWith, deployWith } from '@psephos/sdk/governance'
 import { Ledger } from '@psephos/sdk/ledger'
@@ -160,7 +159,7 @@ export class TestLedger {
     for (const member of members) checkMember(this.members, member)
     for (const { name, executor, replica } of this.#network.nodes) {
       if (members.length > 0 && !members.includes(name)) continue
-      const state = new View(replica.parts.tail, '~', [], false)
+      const state = replica.ledger.state.at()
       if (executor.manifest(policy, state)?.kind !== 'policy') throw new TypeError(`no policy is named ${policy}`)
       executor.setSettings(policy, toPlainJson(settings), state)
     }

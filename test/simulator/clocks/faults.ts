@@ -1,7 +1,7 @@
 import type { SeededFault } from '../faults/catalogue.js'
 
-const inTime = (find: string, replace: string, file = 'time.ts'): SeededFault => ({
-  file: `protocol/src/replica/${file}`,
+const inTime = (find: string, replace: string, file = 'time/replica-time.ts'): SeededFault => ({
+  file: `protocol/src/${file}`,
   find,
   replace,
   check: 'time',
@@ -16,14 +16,14 @@ export const CLOCK_FAULTS: Record<string, SeededFault> = {
   'correction-taken-at-once': inTime(
     'Math.max(-mostUs, Math.min(this.#owedUs, mostUs))',
     'this.#owedUs',
-    'steady-clock.ts',
+    'time/steady-clock.ts',
   ),
   'correction-never-taken': inTime('<= 2 * SMALL_US ? medianUs : 0', '< 0 ? medianUs : 0'),
   'start-on-own-clock': inTime('return between(running[f]!, running[f]!)', 'return between(ownUs, ownUs)'),
   'start-on-clocks-that-disagree': inTime('if (highUs! - lowUs <= SMALL_US)', 'if (true)'),
   'start-below-what-is-closed': inTime('Math.max(closedUs, timeUs === null', 'Math.max(0, timeUs === null'),
-  'one-member-drags-the-time': inTime('closer.closedUs])[committee.quorums.f]', 'closer.closedUs])[0]'),
+  'one-member-drags-the-time': inTime('promises.closedUs])[peers.committee.quorums.f]', 'promises.closedUs])[0]'),
   'time-does-not-keep-up': inTime('Math.max(vouchedUs, archive.sealed.throughUs)', 'archive.sealed.throughUs - 2e6'),
-  'delay-taken-for-skew': inTime('Math.max(0 - behindUs, clockUs - ownUs)', 'clockUs - ownUs', 'heartbeats.ts'),
-  'voting-taken-on-trust': inTime('(!hadChance ||', '(true ||', 'attendance.ts'),
+  'delay-taken-for-skew': inTime('Math.max(0 - behindUs, clockUs - ownUs)', 'clockUs - ownUs', 'time/heartbeats.ts'),
+  'voting-taken-on-trust': inTime('(!hadChance ||', '(true ||', 'health/participation.ts'),
 }

@@ -29,6 +29,11 @@ export function votesLength(votes: readonly Vote[]): number {
   return length
 }
 
+/** Whether it is a member's objection by its own policy. */
+export function isRejection({ statement }: Vote): boolean {
+  return statement.type === 'abort' && statement.reason === 'policy'
+}
+
 export function isSignedByMember(signed: Signed, committee: Committee, verifier: Verifier): boolean {
   const { signer, epoch } = signed.signature
   return epoch === committee.epoch && committee.memberOf(signer) !== undefined && verifier.isValid(signed)

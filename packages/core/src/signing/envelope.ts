@@ -16,6 +16,7 @@ import {
   type Infer,
 } from '../encoding/codec.js'
 import { LIMITS } from '../limits.js'
+import { partitionPoint } from '../search.js'
 import { FORMAT, hashStatement, type Signature, type Signed } from './batch.js'
 import { statementCodec, type Statement } from './statement.js'
 
@@ -50,14 +51,7 @@ interface Leaves {
 /** Where a leaf is among `indices`, or would go. */
 function positionOf(indices: readonly number[], index: number): number {
   // Most trees are there whole.
-  if (indices[index] === index) return index
-  let low = 0
-  for (let high = indices.length; low < high;) {
-    const middle = (low + high) >> 1
-    if (indices[middle]! < index) low = middle + 1
-    else high = middle
-  }
-  return low
+  return indices[index] === index ? index : partitionPoint(indices, (other) => other < index)
 }
 
 class TreeEntry implements Leaves {

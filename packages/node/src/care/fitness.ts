@@ -47,8 +47,8 @@ export class Fitness implements LinkListener {
   async drain(): Promise<void> {
     this.isDraining = true
     this.#review()
-    const { attempts } = this.replica.parts
-    const records = attempts.windowsThrough(Infinity).flatMap((windowUs) => attempts.inWindow(windowUs))
+    const { attempts } = this.replica.ledger
+    const records = [...attempts.all()]
     const isOpen = ({ vote, certificate, id }: AttemptRecord): boolean =>
       vote !== undefined && !certificate && !attempts.isSealed(id)
     const deadlineMs = performance.now() + DRAIN_MS

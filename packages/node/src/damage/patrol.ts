@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { Damaged, Scrub, type Logger, type Replica, type Slice } from '@psephos/protocol'
+import { Damaged, type Logger, type Replica } from '@psephos/protocol'
 import type { ClassicLevel } from 'classic-level'
 import { checkTable, tablesOf } from './checks.js'
 
@@ -37,7 +37,7 @@ export class Patrol {
       const startMs = performance.now()
       await pass().catch((err: Error) => {
         if (this.#stopping.signal.aborted) return
-        if (err instanceof Damaged) this.replica.parts.storage.condemn(err.message)
+        if (err instanceof Damaged) this.replica.condemn(err.message)
         else this.log.warn({ err }, 'could not check the database')
       })
       const restMs = REST.times * (performance.now() - startMs)
@@ -58,13 +58,10 @@ export class Patrol {
   }
 
   async #readRows(): Promise<void> {
-    const scrub = new Scrub(this.replica.parts.storage)
+    const readSlice = this.replica.scrub()
     for (;;) {
-      const { rows, length, isLast, fault } = await new Promise<Slice>((done) => scrub.readSlice(done))
-      if (isLast) {
-        this.replica.parts.archive.hasUnplacedDamage = fault !== undefined
-        return fault && this.#giveUpBlocks(fault.detail)
-      }
+      const { rows, length, isLast, fault } = await readSlice()
+      if (isLast) return fault && this.#giveUpBlocks(fault.detail)
       await this.#pause(Math.max(rows / ROWS_PER_MS, length / CHARACTERS_PER_MS))
     }
   }
@@ -74,10 +71,9 @@ export class Patrol {
    * so that two with damaged blocks do not leave together.
    */
   async #giveUpBlocks(detail: string): Promise<void> {
-    const { parts } = this.replica
     this.log.warn({ code: 'BLOCK_DAMAGED', detail }, `BLOCK_DAMAGED: ${detail}`)
-    const { members, quorums } = parts.committee
-    const seat = members.findIndex(({ key }) => key === parts.key)
+    const { members, quorums } = this.replica.ledger.committee
+    const seat = members.findIndex(({ key }) => key === this.replica.key)
     if (seat >= 0) {
       if (quorums.f === 0) return
       const roundMs = members.length * TURN_MS

@@ -1,5 +1,5 @@
 import { hashHex, stateKeyOf, type Transaction } from '@psephos/core'
-import { KEYS, prefixRange, View, type Cancel, type Clock, type Logger, type Replica } from '@psephos/protocol'
+import { prefixRange, type Cancel, type Clock, type Logger, type Replica } from '@psephos/protocol'
 import { hasRetiredVersion, hasUnfinishedIndexes, RECORDS } from '@psephos/sandbox'
 import type { Ledger, PsephosError } from '@psephos/sdk'
 
@@ -40,12 +40,11 @@ export class Enactor {
       // A node that catches up sees blocks, and no decisions.
       else if (event.type === 'block') for (const transaction of event.transactions) this.#notice(transaction)
     })
-    replica.parts.storage.scan(prefixRange(KEYS.state(READY)), (rows) => {
-      for (const [key] of rows) this.#track(key.slice(KEYS.state(READY).length))
-    })
-    replica.parts.storage.scan(prefixRange(KEYS.state(RECORDS)), (rows) => {
-      for (const [key] of rows) this.#track(key.slice(KEYS.state('').length))
-    })
+    for (const prefix of [READY, RECORDS]) {
+      void replica.ledger.state
+        .read((state) => state.scan(prefixRange(prefix)))
+        .then((rows) => rows.forEach(([key]) => this.#noticeKey(key)))
+    }
     this.#track(UPGRADE)
   }
 
@@ -57,18 +56,20 @@ export class Enactor {
   }
 
   #notice(transaction: Transaction | undefined): void {
-    for (const [key] of transaction?.effects.writes ?? []) {
-      if (key.startsWith(READY)) this.#track(key.slice(READY.length))
-      else if (key.startsWith(RECORDS)) {
-        // Whoever has taken a step keeps the turn.
-        this.#cancel(key)
-        this.#track(key)
-      }
+    for (const [key] of transaction?.effects.writes ?? []) this.#noticeKey(key)
+  }
+
+  #noticeKey(key: string): void {
+    if (key.startsWith(READY)) this.#track(key.slice(READY.length))
+    else if (key.startsWith(RECORDS)) {
+      // Whoever has taken a step keeps the turn.
+      this.#cancel(key)
+      this.#track(key)
     }
   }
 
   #isReady(id: string): boolean {
-    const state = new View(this.options.replica.parts.tail, '~', [], false)
+    const state = this.options.replica.ledger.state.at()
     if (id.startsWith(RECORDS)) return hasUnfinishedIndexes(state.get(id)!)
     return id === UPGRADE ? hasRetiredVersion(state) : state.get(READY + id) !== undefined
   }
@@ -90,9 +91,11 @@ export class Enactor {
   /** Each proposal has its own order of nodes. Those that this node cannot reach lose their turn. */
   #schedule(id: string, tries: number): void {
     if (this.#stopped) return
-    const { parts } = this.options.replica
+    const { replica } = this.options
     const placeOf = (key: string) => hashHex(`enactor ${id}${key}`)
-    const ahead = parts.committee.members.filter(({ key }) => parts.linkTo(key) && placeOf(key) < placeOf(parts.key))
+    const ahead = replica
+      .status()
+      .peers.filter(({ key, connected }) => connected && placeOf(key) < placeOf(replica.key))
     const delayMs = ahead.length * TURN_MS + Math.min((2 ** tries - 1) * TURN_MS, LONGEST_RETRY_MS)
     this.#due.set(
       id,
@@ -105,7 +108,7 @@ export class Enactor {
     this.#due.set(id, undefined)
     let isVotedDown = false
     try {
-      const isMember = replica.parts.committee.memberOf(replica.parts.key) !== undefined
+      const isMember = replica.ledger.committee.memberOf(replica.key) !== undefined
       if (isMember && this.#isReady(id)) isVotedDown = await this.#connected((ledger) => this.#enact(ledger, id))
     } catch (error) {
       if (this.#stopped) return

@@ -56,7 +56,7 @@ export class Access {
     const nonce = this.#nonceOf(challenge)
     if (nonce === undefined || this.#usedChallenges.get(nonce))
       return { problem: 'The sign-in took too long. Try again.' }
-    const text = signInText(this.source.parts.verifier.network, challenge)
+    const text = signInText(this.source.ledger.network, challenge)
     if (!verifyEd25519(signature, text, key)) return { problem: 'The signature is not by this key.' }
     const token = this.sessions.begin(key)
     if (!token) return { problem: "This is not an officer's or auditor's key on this network." }

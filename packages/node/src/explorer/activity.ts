@@ -87,7 +87,7 @@ export class Activity {
   }
 
   #sample(): void {
-    const { fastCommits, slowCommits } = this.source.parts.counters
+    const { fastCommits, slowCommits } = this.source.options.replica.status().counters
     const sorted = this.#latenciesMs.sort((a, b) => a - b)
     const at = (share: number): number => Math.round(10 * sorted[Math.floor(share * sorted.length)]!) / 10
     this.samples.push({

@@ -38,14 +38,14 @@ function serveApi(api: FastifyInstance, source: Source, activity: Activity, acce
   })
   api.setErrorHandler((error: Error & { statusCode?: number }, _, reply) => {
     const status = error instanceof FileError || error instanceof InvalidValue ? 400 : (error.statusCode ?? 500)
-    if (status >= 500) source.parts.log.warn({ err: error }, 'the explorer could not answer')
+    if (status >= 500) source.ledger.log.warn({ err: error }, 'the explorer could not answer')
     return reply.code(status).send({ code: status < 500 ? 'INVALID_ARGUMENT' : 'UNAVAILABLE', message: error.message })
   })
 
   api.post('/admission', (request): Admission => {
     const reader = access.readerOf(request)
     const user = reader?.roles.includes('node') ? undefined : reader?.id
-    return { network: source.parts.verifier.network, admitted: reader !== undefined, user }
+    return { network: source.ledger.network, admitted: reader !== undefined, user }
   })
   api.post('/challenge', () => ({ text: access.challenge() }))
   api.post('/sign-in', ({ body }) => {

@@ -47,7 +47,7 @@ export function readsOf(source: Source, activity: Activity): Reads {
   const { replica, genesis } = source.options
   return {
     network: () => {
-      const changes = encodeEnvelope(codec.list(sealedHeaderCodec), source.parts.archive.epochs.changes)
+      const changes = encodeEnvelope(codec.list(sealedHeaderCodec), source.ledger.archive.epochs.changes)
       return { genesis, changes, version: VERSION }
     },
     status: () => ({ ...replica.status(), nowMs: Date.now() }),

@@ -6,36 +6,27 @@ import {
   type Genesis,
   type GenesisState,
   type Hex,
-  type Manifest,
   type Transaction,
 } from '@psephos/core'
 import {
   Inadmissible,
   readServices,
-  Suspension,
-  View,
-  type Parts,
+  type LedgerReader,
   type Place,
-  type Range,
   type ReadService,
   type Replica,
-  type Row,
   type Standing,
-  type StateReader,
 } from '@psephos/protocol'
 import { EXPLORER_LIMITS } from './limits.js'
 import type { QueryResult, Stored } from './shared/api.js'
 
 /** The longest that a page keeps the replica from its other work. */
 const SLICE_MS = 3
-/** Sorts after every attempt. */
-const PRESENT = '~'
 
 export interface SourceOptions {
   replica: Replica
   genesis: Genesis
   state: GenesisState
-  executor: { manifest(name: string, state: StateReader): Manifest | undefined }
 }
 
 export function listed(value: string | undefined): Stored {
@@ -45,48 +36,39 @@ export function listed(value: string | undefined): Stored {
 
 /** The replica as pages read it. Nothing here writes, leaves a read mark, or waits on an undecided attempt. */
 export class Source {
-  readonly parts: Parts
+  readonly ledger: LedgerReader
   readonly services: Readonly<Record<string, ReadService>>
   #resumedMs = 0
 
   constructor(readonly options: SourceOptions) {
-    this.parts = options.replica.parts
+    this.ledger = options.replica.ledger
     this.services = readServices(options)
   }
 
   /** Who reads when no one is signed in: this node's operator, who can read its disk, with an auditor's view. */
   get node(): Standing {
-    const member = this.parts.committee.memberOf(this.parts.key)?.name ?? 'observer'
+    const member = this.ledger.committee.memberOf(this.ledger.key)?.name ?? 'observer'
     return { id: `node@${member}`, member, roles: ['node', 'auditor'] }
   }
 
   committeeOf(epoch: number): Committee {
-    return this.parts.archive.epochs.committeeOf(epoch)!
-  }
-
-  /** All that has committed here, sealed or not. */
-  present(): View {
-    return new View(this.parts.tail, PRESENT, [], false)
+    return this.ledger.archive.epochs.committeeOf(epoch)!
   }
 
   standingOf(key: Hex): Standing | undefined {
-    return this.parts.executor.standing(key, this.present(), this.parts.committee)
+    return this.ledger.state.identify(key)
   }
 
   /** The attempt that last changed what a key stands for. */
   versionOfStanding(key: Hex): string {
-    const view = this.present()
-    this.parts.executor.standing(key, view, this.parts.committee)
-    return view.basis().reads.join()
+    const workspace = this.ledger.state.at()
+    this.ledger.state.identify(key, workspace)
+    return workspace.basis().reads.join()
   }
 
   /** Also true where its block has been pruned. */
   hasCommitted(id: Hex): boolean {
-    return (this.parts.archive.placeOf(id) ?? this.parts.ledger.find(id)) !== undefined
-  }
-
-  scan(range: Range): Promise<Row[]> {
-    return new Promise((resolve) => this.parts.storage.scan(range, resolve))
+    return (this.ledger.archive.placeOf(id) ?? this.ledger.find(id)) !== undefined
   }
 
   /** Lets the replica take a step, if it is due one. */
@@ -98,7 +80,7 @@ export class Source {
 
   /** Sealed transactions, latest first, from `from` or the head, and back to the first block that is pruned. */
   async *backwards(from?: Place): AsyncGenerator<[Transaction, Place]> {
-    const { archive } = this.parts
+    const { archive } = this.ledger
     for (let height = from?.height ?? archive.sealed.height, block; (block = archive.block(height)); height--) {
       const last = height === from?.height ? from.index : Infinity
       for (let chunk = block.chunkStarts.findLastIndex((start) => start <= last); chunk >= 0; chunk--) {
@@ -112,31 +94,8 @@ export class Source {
     }
   }
 
-  /** Runs a step on the present state. The replica's scheduler fetches the ranges that it scans. */
-  run<T>(step: (state: StateReader) => T): Promise<T> {
-    const { tail, scheduler, later } = this.parts
-    return new Promise((resolve, reject) => {
-      const run = (): void => {
-        try {
-          resolve(step(new View(tail, PRESENT, task.prefetches, false)))
-        } catch (thrown) {
-          if (thrown instanceof Suspension) throw thrown
-          reject(thrown)
-        }
-      }
-      const task: Parameters<typeof scheduler.add>[0] = {
-        id: PRESENT,
-        prefetches: [],
-        heldOn: undefined,
-        ended: false,
-        run,
-      }
-      later(() => scheduler.add(task))
-    })
-  }
-
   async query(caller: Standing, contract: string, method: string, args = encodeValue({})): Promise<QueryResult> {
-    const { executor, committee, key } = this.parts
+    const { executor, committee, key } = this.ledger
     const timeMs = Date.now()
     const request = {
       id: hashHex(`explorer ${timeMs}`),
@@ -146,7 +105,7 @@ export class Source {
       committee,
     }
     try {
-      return await this.run((state) => executor.query(request, caller, state))
+      return await this.ledger.state.read((state) => executor.query(request, caller, state))
     } catch (error) {
       if (error instanceof Inadmissible) return { type: 'refused', message: error.message }
       throw error

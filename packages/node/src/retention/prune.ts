@@ -155,7 +155,7 @@ async function* removeHistory(
       const removed: Row[] = []
       for (const row of rows) {
         const [key] = row
-        const { value } = decodeHistoryRow(changes.reader.checked(...row))
+        const { value } = decodeHistoryRow(key, changes.reader.checked(...row))
         if (Number(key.slice(-HEIGHT_DIGITS)) > progress.prunedHeight) continue
         if (kept?.[0].slice(0, -HEIGHT_DIGITS) === key.slice(0, -HEIGHT_DIGITS)) removed.push(kept)
         kept = value === undefined ? undefined : row

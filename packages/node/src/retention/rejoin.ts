@@ -33,7 +33,7 @@ export interface Node {
 export function watchForSnapshot(replica: Replica, { dir, config }: Folder, wanted: () => void): void {
   // A snapshot would cost a repaired node the history that it had.
   const maySkipBlocks = config.joinBy === 'snapshot' && !hasLostStateAs(dir, AFTER_DAMAGE)
-  let isJoining = maySkipBlocks && replica.parts.archive.sealed.height === 0
+  let isJoining = maySkipBlocks && replica.ledger.archive.sealed.height === 0
   let writes = 0
   replica.watch((event) => {
     if (event.type === 'stranded') wanted()

@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads'
 import type { GoodSignature } from '@psephos/core'
-import type { Link, LinkListener, Parts } from '@psephos/protocol'
+import type { Link, LinkListener, Replica } from '@psephos/protocol'
 
 /** About eight transfers. For fewer, the trip to the thread costs more than it saves. */
 const SHORTEST_FRAME = 8 * 1024
@@ -26,7 +26,7 @@ export class Prechecker implements LinkListener {
 
   constructor(
     private readonly inner: LinkListener,
-    private readonly parts: Pick<Parts, 'verifier' | 'strangers' | 'waste' | 'isMember'>,
+    private readonly replica: Pick<Replica, 'ledger' | 'isWelcomeCaller' | 'rememberSignature'>,
     private readonly entry: URL,
   ) {}
 
@@ -35,10 +35,8 @@ export class Prechecker implements LinkListener {
   }
 
   received(link: Link, frame: string): void {
-    const { strangers, waste, isMember } = this.parts
     const fits = this.#waitingLength + frame.length <= WAITING_LENGTH
-    const isWorthIt =
-      frame.length >= SHORTEST_FRAME && !isMember(link) && !strangers.includes(link) && waste.admits(link)
+    const isWorthIt = frame.length >= SHORTEST_FRAME && this.replica.isWelcomeCaller(link)
     if (fits && isWorthIt) {
       this.#queue.push({ link, frames: [], length: 0 })
       ;(this.#thread ??= this.#start()).postMessage(frame)
@@ -64,10 +62,9 @@ export class Prechecker implements LinkListener {
   }
 
   #start(): Worker {
-    const { verifier } = this.parts
-    const options = { workerData: verifier.network, resourceLimits: { maxYoungGenerationSizeMb: 4 } }
+    const options = { workerData: this.replica.ledger.network, resourceLimits: { maxYoungGenerationSizeMb: 4 } }
     return new Worker(this.entry, options).on('message', (good: GoodSignature[]) => {
-      for (const signature of good) verifier.remember(signature)
+      for (const signature of good) this.replica.rememberSignature(signature)
       const waiting = this.#queue.shift()!
       this.#waitingLength -= waiting.length
       this.#release(waiting)

@@ -35,7 +35,7 @@ export class OldRowCheck {
       if (key.length === KEYS.block(0).length) this.#heights.push(Number(key.slice(-HEIGHT_DIGITS)))
     } else if (key.startsWith(KEYS.allHistory)) {
       const prefix = key.slice(0, -HEIGHT_DIGITS)
-      const { value } = decodeHistoryRow(stored)
+      const { value } = decodeHistoryRow(key, stored)
       const weight = value === undefined ? 0 : weightOf(withChecksum(prefix, value))
       this.#balance.move(prefix, weight - (this.#latest?.prefix === prefix ? this.#latest.weight : 0))
       this.#latest = { prefix, weight }

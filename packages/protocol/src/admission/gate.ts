@@ -1,18 +1,19 @@
 import type { Hex } from '@psephos/core'
 import type { Standing } from '../execution/executor.js'
 import type { Link } from '../host.js'
-import type { Parts } from '../replica/parts.js'
-import { View } from '../state/view.js'
+import type { Context } from '../context.js'
+import type { CommittedState } from '../state/committed-state.js'
+import type { FloodBudgets } from './floods.js'
+import { RETRY_AFTER_MS } from '../wire/messages.js'
 import { Bucket } from './bucket.js'
-import type { Excess, RequestKind } from './quota.js'
+import type { Excess, RequestKind, Quota } from './quota.js'
 import { NEARLY_FULL } from './room.js'
 import { Shares, type Account } from './shares.js'
-import { COST_US } from './strangers.js'
+import { COST_US, type StrangerBudgets } from './strangers.js'
 
 const PERIOD_US = 1_000_000
 /** Callers that are equally busy differ by less than this. */
 const GREEDY_USE = 1.5
-const RETRY_AFTER_MS = 100
 
 export interface GateRequest<Kind extends RequestKind> {
   link: Link
@@ -32,6 +33,13 @@ export type Admission<Kind extends RequestKind> =
   | (Kind extends 'transactions' ? { type: 'object'; account: Account; excess: Excess } : never)
   | { type: 'refuse'; why: 'rate' | 'overloaded'; detail: string; retryAfterMs: number }
 
+interface Needs extends Context {
+  state: Pick<CommittedState, 'identify'>
+  quota: Quota | undefined
+  strangers: Pick<StrangerBudgets, 'recognise' | 'shun'>
+  floods: Pick<FloodBudgets, 'excuse'>
+}
+
 /** Decides whose requests a replica works on (docs/protocol.md, "Admission"). Safety never depends on it. */
 export class Gate {
   readonly #shares = new Shares()
@@ -39,13 +47,13 @@ export class Gate {
   readonly #strangerVotes: Bucket
   #periodEndUs = -Infinity
 
-  constructor(private readonly parts: Parts) {
-    this.#strangerVotes = new Bucket(parts.capacity.strangerVotesPerSecond)
+  constructor(private readonly needs: Needs) {
+    this.#strangerVotes = new Bucket(needs.capacity.strangerVotesPerSecond)
   }
 
   admit<Kind extends RequestKind>(request: GateRequest<Kind>): Admission<Kind>
   admit({ link, kind, key, timeUs, length, fullness }: GateRequest<RequestKind>): Admission<RequestKind> {
-    const { clock, strangers, waste, quota, counters } = this.parts
+    const { clock, strangers, floods, quota, counters } = this.needs
     const nowUs = clock.monotonicUs()
     const caller = this.#callerOf(key, nowUs)
     if (!caller) {
@@ -61,7 +69,7 @@ export class Gate {
     }
     const excess = quota?.(standing, kind, timeUs)
     if (!excess) {
-      waste.excuse(length)
+      floods.excuse(length)
       return { type: 'admit', account, caller: standing }
     }
     counters.rateLimited++
@@ -75,7 +83,7 @@ export class Gate {
 
   /** An attempt that a member forwards is under no quota. It counts towards the share of that member's node. */
   forwarded(link: Link, length: number): Admission<'transactions'> {
-    const account = this.#callerOf(link.remoteKey!, this.parts.clock.monotonicUs())?.account
+    const account = this.#callerOf(link.remoteKey!, this.needs.clock.monotonicUs())?.account
     if (account) this.#shares.charge(account, COST_US.message + length * COST_US.character)
     return { type: 'admit', account }
   }
@@ -86,7 +94,7 @@ export class Gate {
    */
   metered(account: Account | undefined, earlyUs: number, run: () => void, shed: () => void): () => void {
     if (!account) return run
-    const { clock, timing, counters } = this.parts
+    const { clock, timing, counters } = this.needs
     let lateUs = clock.monotonicUs() + Math.max(0, earlyUs) + timing.takeoverMs * 1000
     return () => {
       const startUs = clock.monotonicUs()
@@ -112,8 +120,7 @@ export class Gate {
     }
     let caller = this.#callers.get(key)
     if (caller) return caller
-    const { executor, tail, committee } = this.parts
-    const standing = executor.standing(key, new View(tail, '~', [], false), committee)
+    const standing = this.needs.state.identify(key)
     if (standing) this.#callers.set(key, (caller = { standing, account: this.#shares.accountOf(standing) }))
     return caller
   }

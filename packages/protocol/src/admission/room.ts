@@ -1,5 +1,5 @@
 import type { Hex } from '@psephos/core'
-import type { Parts } from '../replica/parts.js'
+import type { Context } from '../context.js'
 
 /** A replica's room beyond this is kept for callers that have used less than their share. */
 export const NEARLY_FULL = 7 / 8
@@ -32,7 +32,7 @@ export class Room {
   readonly #ofMember = new Map<Hex, Usage>()
   readonly #reserves = new Map<string, Usage>()
 
-  constructor(private readonly parts: Pick<Parts, 'capacity' | 'committee' | 'key'>) {}
+  constructor(private readonly needs: Context) {}
 
   /** From 0 to 1. */
   get fullness(): number {
@@ -44,7 +44,7 @@ export class Room {
     if (this.fullness <= NEARLY_FULL) return this.callers
     if (member === undefined || this.fullness >= 1) return undefined
     const usage = usageIn(this.#reserves, member, this.callers)
-    return this.#fullnessOf(usage) < (1 - NEARLY_FULL) / (this.parts.committee.quorums.f + 1) ? usage : undefined
+    return this.#fullnessOf(usage) < (1 - NEARLY_FULL) / (this.needs.peers.committee.quorums.f + 1) ? usage : undefined
   }
 
   /** What a member forwards is under no quota, so f of them may bring half as much as callers. Closing answers the rest. */
@@ -55,19 +55,19 @@ export class Room {
 
   /** For an attempt that is known only from this sender's message. There must be enough to finish any window. */
   forSender(key: Hex | undefined): Usage | undefined {
-    const { committee, capacity } = this.parts
-    if (key === this.parts.key) return this.own
-    const usage = committee.memberOf(key) ? usageIn(this.#ofMember, key!) : this.#relayed
+    const { capacity, peers } = this.needs
+    if (key === this.needs.peers.key) return this.own
+    const usage = peers.committee.memberOf(key) ? usageIn(this.#ofMember, key!) : this.#relayed
     const fits = usage.attempts < 2 * capacity.unsealedAttempts
     return fits && usage.length < this.#memberPart * capacity.unsealedLength ? usage : undefined
   }
 
   get #memberPart(): number {
-    return 1 / Math.max(1, this.parts.committee.quorums.f)
+    return 1 / Math.max(1, this.needs.peers.committee.quorums.f)
   }
 
   #fullnessOf({ attempts, length }: Usage): number {
-    const { unsealedAttempts, unsealedLength } = this.parts.capacity
+    const { unsealedAttempts, unsealedLength } = this.needs.capacity
     return Math.max(attempts / unsealedAttempts, length / unsealedLength)
   }
 }

@@ -1,5 +1,5 @@
 import type { Link } from '../host.js'
-import type { Parts } from '../replica/parts.js'
+import type { Context } from '../context.js'
 import { Bucket } from './bucket.js'
 
 /** What work is taken to cost, in microseconds of one core. */
@@ -21,20 +21,20 @@ interface Visitor {
 }
 
 /** Bounds what links cost a replica until they show an enrolled key. What they cannot pay for is dropped. */
-export class Strangers {
+export class StrangerBudgets {
   readonly #visitors = new WeakMap<Link, Visitor>()
   readonly #shared = new Bucket(SHARED_US_PER_SECOND, SHARED_BURST_US)
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly needs: Context) {}
 
   includes(link: Link): boolean {
-    return !this.parts.isMember(link) && this.#visitorOf(link).knownUntilUs < this.parts.clock.monotonicUs()
+    return !this.needs.peers.isMember(link) && this.#visitorOf(link).knownUntilUs < this.needs.clock.monotonicUs()
   }
 
   /** The link has brought a request that an enrolled key signed. */
   recognise(link: Link): void {
     const visitor = this.#visitorOf(link)
-    const nowUs = this.parts.clock.monotonicUs()
+    const nowUs = this.needs.clock.monotonicUs()
     if (visitor.shunnedUntilUs < nowUs) visitor.knownUntilUs = nowUs + KNOWN_FOR_US
   }
 
@@ -42,7 +42,7 @@ export class Strangers {
   shun(link: Link): void {
     const visitor = this.#visitorOf(link)
     visitor.knownUntilUs = -Infinity
-    visitor.shunnedUntilUs = this.parts.clock.monotonicUs() + SHUNNED_FOR_US
+    visitor.shunnedUntilUs = this.needs.clock.monotonicUs() + SHUNNED_FOR_US
   }
 
   admitsFrame(link: Link, length: number): boolean {
@@ -51,7 +51,7 @@ export class Strangers {
 
   /** Handles one message of a stranger's, and charges it for the signatures that took. False if it cannot pay. */
   handle(link: Link, action: () => void): boolean {
-    const { verifier, clock } = this.parts
+    const { verifier, clock } = this.needs
     const payer = this.#payer(link, COST_US.message)
     if (!payer) return false
     const checksBefore = verifier.checks
@@ -61,9 +61,9 @@ export class Strangers {
   }
 
   #payer(link: Link, costUs: number): Bucket | undefined {
-    const nowUs = this.parts.clock.monotonicUs()
+    const nowUs = this.needs.clock.monotonicUs()
     const payer = [this.#shared, this.#visitorOf(link).budget].find((budget) => budget.take(nowUs, costUs))
-    if (!payer) this.parts.counters.strangerFramesDropped++
+    if (!payer) this.needs.counters.strangerFramesDropped++
     return payer
   }
 

@@ -8,12 +8,12 @@ import {
 } from '@psephos/core'
 import { Inadmissible, type Executor, type StateReader } from '../execution/executor.js'
 import type { Disk } from '../host.js'
-import { tableOf, versionOf } from '../state/entry.js'
-import type { Prefetch } from '../state/prefetch.js'
+import { versionOf } from '../state/entry.js'
+import { Prefetches } from '../state/prefetch.js'
+import { runAlone } from '../state/scheduler.js'
 import { SealedState } from '../state/sealed-state.js'
-import { Suspension } from '../state/suspension.js'
-import { Tail } from '../state/tail.js'
-import { View } from '../state/view.js'
+import { LATEST, Versions } from '../state/versions.js'
+import { Workspace } from '../state/workspace.js'
 import { KEYS, markerKey } from '../storage/layout.js'
 import { Storage } from '../storage/storage.js'
 import { execute } from '../voting/execute.js'
@@ -33,7 +33,7 @@ export interface Difference {
 /** Executes a ledger again, one transaction after another, with its state on an empty disk that it is given. */
 export class Replay {
   readonly #storage: Storage
-  readonly #tail: Tail
+  readonly #versions: Versions
   #unwrittenLength = 0
 
   constructor(
@@ -42,13 +42,13 @@ export class Replay {
     genesisState: GenesisState,
   ) {
     this.#storage = new Storage(disk, () => {})
-    this.#tail = new Tail(new SealedState(this.#storage))
-    this.#tail.sealed.found(genesisState)
+    this.#versions = new Versions(new SealedState(this.#storage))
+    this.#versions.sealed.found(genesisState)
   }
 
   /** As the transactions applied so far have left it. It cannot be scanned. */
   get state(): StateReader {
-    return new View(this.#tail, '~', [], false)
+    return new Workspace(this.#versions, LATEST, undefined, false)
   }
 
   /**
@@ -61,40 +61,37 @@ export class Replay {
     transaction: Transaction,
     committee: Committee,
   ): Promise<Difference | undefined> {
-    const { sealed } = this.#tail
     const { attempt, certificate, effects } = transaction
-    const prefetches: Prefetch[] = []
-    for (;;) {
-      const view = new View(this.#tail, certificate.attempt, prefetches)
-      try {
-        const run = execute(
+    const prefetches = new Prefetches(this.#versions.sealed)
+    // A scan waits for what is still to be written.
+    const fetch: Prefetches['fetch'] = (...request) => void this.#write().then(() => prefetches.fetch(...request))
+    try {
+      const run = await runAlone({ fetch }, () => {
+        const workspace = new Workspace(this.#versions, certificate.attempt, prefetches)
+        return execute(
           executor,
           this.network,
           committee,
           certificate.attempt,
           { attempt, transactionId: id },
-          view,
+          workspace,
           Infinity,
         )
-        if ('reason' in run) throw new Discrepancy(`it should never have committed (${run.reason}: ${run.detail})`)
-        if (run.executed.digest === certificate.digest) return undefined
-        const repeated = run.executed.effects
-        return { problem: `executed again, it differs in its ${differenceOf(repeated, effects)}`, repeated }
-      } catch (thrown) {
-        if (thrown instanceof Inadmissible)
-          return { problem: `it should never have committed (${thrown.message})`, refusal: thrown.code }
-        if (!(thrown instanceof Suspension && 'prefetch' in thrown.cause)) throw thrown
-        const range = thrown.cause.prefetch
-        await this.#write()
-        const rows = await new Promise<Prefetch['rows']>((done) => sealed.scan(range, done))
-        prefetches.push({ range, rows, generation: sealed.generationOf(tableOf(range.from)) })
-      }
+      })
+      if ('reason' in run) throw new Discrepancy(`it should never have committed (${run.reason}: ${run.detail})`)
+      if (run.executed.digest === certificate.digest) return undefined
+      const repeated = run.executed.effects
+      return { problem: `executed again, it differs in its ${differenceOf(repeated, effects)}`, repeated }
+    } catch (thrown) {
+      if (thrown instanceof Inadmissible)
+        return { problem: `it should never have committed (${thrown.message})`, refusal: thrown.code }
+      throw thrown
     }
   }
 
   /** Applies its certified effects. */
   async apply(height: number, id: Hex, transaction: Transaction): Promise<void> {
-    const { sealed } = this.#tail
+    const { sealed } = this.#versions
     const { effects, certificate } = transaction
     sealed.fold(height, [{ writes: effects.writes, version: versionOf(certificate.attempt, certificate.digest!) }])
     this.#storage.add(KEYS.state(markerKey(id)), ` ${height}`)
@@ -103,7 +100,7 @@ export class Replay {
 
   #write(): Promise<void> {
     this.#unwrittenLength = 0
-    return new Promise((done) => this.#storage.commit(done) || done())
+    return this.#storage.written()
   }
 }
 

@@ -18,12 +18,12 @@ import { decodeFrame, type Message, type MessageOf } from '../wire/messages.js'
 import { Outbox } from '../wire/outbox.js'
 import { Allowances } from './allowances.js'
 import { CallerSigning } from './caller-signing.js'
-import { Flights } from './flights.js'
+import { SendWindow } from './send-window.js'
 import { NetworkTime } from './network-time.js'
 import { Pacing } from './pacing.js'
-import { Reading, type ReadRequest, type ReadResult } from './reading.js'
+import { SignedRead, type ReadRequest, type ReadResult } from './signed-read.js'
 import { ROLL_CALL_LASTS_US, RollCall } from './roll-call.js'
-import type { Listener, Operation, Session } from './session.js'
+import type { Listener, Operation, ClientContext } from './context.js'
 import { Submission } from './submission.js'
 import type { TransactRequest, TransactResult } from './transact.js'
 
@@ -64,8 +64,8 @@ export class Client implements LinkListener {
   readonly #slow = new Set<Hex>()
   readonly #listeners = new Map<string, Listener>()
   readonly #operations = new Set<Operation>()
-  #session: Session | undefined
-  readonly #flights: Flights
+  #context: ClientContext | undefined
+  readonly #window: SendWindow
   #flushing = false
   #epochInOffice = -1
   /** How long to leave members that are starting, or are an epoch behind, before asking again. */
@@ -81,7 +81,7 @@ export class Client implements LinkListener {
     this.#signing = new CallerSigning(options.network, () => this.#wake())
     this.#time = new NetworkTime(options.clock)
     this.#rollCall = new RollCall(options.clock, options.random, () => this.#hello(this.#open))
-    this.#flights = new Flights(options.clock, () => 2 * this.#time.delayUs + this.genesis.timing.takeoverMs * 1000)
+    this.#window = new SendWindow(options.clock, () => 2 * this.#time.delayUs + this.genesis.timing.takeoverMs * 1000)
   }
 
   get isReady(): boolean {
@@ -122,8 +122,8 @@ export class Client implements LinkListener {
 
   /** Why it is not ready, if members have been reached. */
   get doubt(): string | undefined {
-    if (this.isReady || !this.#session) return undefined
-    const { epoch, quorums } = this.#session.epochs.current
+    if (this.isReady || !this.#context) return undefined
+    const { epoch, quorums } = this.#context.epochs.current
     const { since } = this.#options
     return since && epoch < since.number
       ? `the profile has seen epoch ${since.number}, and they show no history that leads to it`
@@ -144,7 +144,7 @@ export class Client implements LinkListener {
   }
 
   read(request: ReadRequest, done: (result: ReadResult) => void): Operation {
-    return new Reading(this.#known, request, done)
+    return new SignedRead(this.#known, request, done)
   }
 
   /** Sends the certificates that are still queued, and ends every operation with what is known of it. */
@@ -163,7 +163,7 @@ export class Client implements LinkListener {
     this.#slow.delete(link.remoteKey!)
     this.#hello([link])
     if (!this.#cancelHello) this.#keepInTouch()
-    if (this.#session?.epochs.current.memberOf(link.remoteKey)) {
+    if (this.#context?.epochs.current.memberOf(link.remoteKey)) {
       for (const { finisher } of this.#listeners.values()) finisher?.remind(link.remoteKey!)
     }
   }
@@ -187,9 +187,9 @@ export class Client implements LinkListener {
     for (const message of messages) this.#route(message, from)
   }
 
-  get #known(): Session {
-    if (!this.#session) throw new Error('the client does not know the network yet')
-    return this.#session
+  get #known(): ClientContext {
+    if (!this.#context) throw new Error('the client does not know the network yet')
+    return this.#context
   }
 
   #route(message: Message, from: Hex): void {
@@ -223,26 +223,26 @@ export class Client implements LinkListener {
 
   /** Nothing here is taken on trust: the genesis has its hash, a change its seal, and the time its signature. */
   #welcome({ genesis, changes, time }: MessageOf<'welcome'>, from: Hex): void {
-    const isFirst = !this.#session && genesis !== null && hashGenesis(genesis) === this.#options.network
-    if (isFirst) this.#session = this.#newSession(genesis)
-    const session = this.#session
-    if (!session) return
-    const { epochs } = session
+    const isFirst = !this.#context && genesis !== null && hashGenesis(genesis) === this.#options.network
+    if (isFirst) this.#context = this.#newContext(genesis)
+    const context = this.#context
+    if (!context) return
+    const { epochs } = context
     const moved = changes.filter((change) => epochs.follow(change)).length > 0
     const committee = epochs.current
-    if (isFirst || moved) this.#options.onCommittee?.(committee, session.genesis)
+    if (isFirst || moved) this.#options.onCommittee?.(committee, context.genesis)
     if (moved) {
       this.#time.keepOnly((key) => committee.memberOf(key) !== undefined)
       this.#rollCall.beginEpoch()
       this.#recallMs = 1
       for (const listener of [...this.#listeners.values()]) listener.onEpoch()
     }
-    if (time?.signature.epoch === committee.epoch && epochs.isUpToMark) this.#hearTime(time, session)
+    if (time?.signature.epoch === committee.epoch && epochs.isUpToMark) this.#hearTime(time, context)
     else if (committee.memberOf(from) && this.#epochInOffice < committee.epoch) this.#recall()
-    if (this.#flights.isWaiting) this.#wake()
+    if (this.#window.isWaiting) this.#wake()
   }
 
-  #hearTime(time: Signed<'time'>, { epochs, genesis }: Session): void {
+  #hearTime(time: Signed<'time'>, { epochs, genesis }: ClientContext): void {
     const sentUs = this.#rollCall.hear(time, epochs)
     if (sentUs === undefined) return
     this.#time.sample(time.signature.signer, sentUs, time.statement.timeUs)
@@ -260,7 +260,7 @@ export class Client implements LinkListener {
     const hello = {
       type: 'hello',
       network: this.#options.network,
-      epoch: this.#session?.epochs.current.epoch ?? null,
+      epoch: this.#context?.epochs.current.epoch ?? null,
       challenge: this.#rollCall.challenge(),
     } as const
     for (const link of links) this.#outbox.send(link, hello)
@@ -297,15 +297,15 @@ export class Client implements LinkListener {
   }
 
   #admit(): void {
-    const committee = this.#session?.epochs.current
+    const committee = this.#context?.epochs.current
     // With fewer links nothing could commit, and what is never sent can be reported as such.
     if (!committee || committee.members.filter(({ key }) => this.#links.to(key)).length < committee.quorums.live) return
-    this.#flights.launch()
+    this.#window.launch()
   }
 
-  #newSession(genesis: Genesis): Session {
+  #newContext(genesis: Genesis): ClientContext {
     const epochs = new Epochs(genesis, this.#verifier, this.#options.since)
-    const session: Session = {
+    const context: ClientContext = {
       key: this.#outbox.key,
       genesis,
       epochs,
@@ -321,20 +321,20 @@ export class Client implements LinkListener {
       random: (length) => this.#options.random(length),
       sign: (statement) => this.#outbox.sign(statement, 0),
       send: (member, message) => this.#outbox.send(this.#links.to(member), message),
-      broadcast: (message) => epochs.current.members.forEach(({ key }) => session.send(key, message)),
+      broadcast: (message) => epochs.current.members.forEach(({ key }) => context.send(key, message)),
       responsivenessOf: (member) => this.responsivenessOf(member),
       onLate: (member) => this.#slow.add(member),
       onPrompt: (member) => this.#slow.delete(member),
-      onEquivocation: (proof) => session.broadcast({ type: 'equivocated', proof }),
+      onEquivocation: (proof) => context.broadcast({ type: 'equivocated', proof }),
       acquire: (action) => {
-        this.#flights.add(action)
+        this.#window.add(action)
         this.#wake()
       },
       release: (startedUs) => {
-        this.#flights.land(startedUs)
-        if (this.#flights.isWaiting) this.#wake()
+        this.#window.land(startedUs)
+        if (this.#window.isWaiting) this.#wake()
       },
     }
-    return session
+    return context
   }
 }

@@ -12,25 +12,25 @@ import {
   type Signed,
 } from '@psephos/core'
 import type { MessageOf } from '../wire/messages.js'
-import { Flight, type FlightOwner } from './flight.js'
-import type { Session } from './session.js'
+import { SentAttempt, type AttemptOwner } from './sent-attempt.js'
+import type { ClientContext } from './context.js'
 import { TimedOperation } from './timed-operation.js'
 import type { TransactRequest, TransactResult } from './transact.js'
-import type { Verdict } from './verdict.js'
+import type { AbortCause } from './abort-cause.js'
 
 const RECEIPT_TRIES = 8
 
 /** One intent, from its signature to its end: one attempt at a time, each decided before the next is made. */
-export class Submission extends TimedOperation<TransactResult> implements FlightOwner {
+export class Submission extends TimedOperation<TransactResult> implements AttemptOwner {
   readonly id: Hex
   readonly intent: Intent
   byCaller: Signed<'intent'> | null = null
-  #flight: Flight | undefined
+  #sent: SentAttempt | undefined
   #attempts = 0
   #overtaken = 0
   /** The transaction that f+1 members say has this one's marker, while none has shown its receipt. */
   #earlier: { id: Hex; tries: number } | undefined
-  #lastAbort: Extract<Verdict, { type: 'retry' }> | undefined
+  #lastAbort: Extract<AbortCause, { type: 'retry' }> | undefined
   #silentSinceUs: number | undefined
   #refusal: MessageOf<'refused'> | undefined
   #expired = false
@@ -38,28 +38,28 @@ export class Submission extends TimedOperation<TransactResult> implements Flight
   #result: TransactResult | undefined
 
   constructor(
-    session: Session,
+    context: ClientContext,
     private readonly request: TransactRequest,
     done: (result: TransactResult) => void,
   ) {
-    super(session, done)
+    super(context, done)
     const { signer, calls, idempotencyKey, timeoutMs } = request
-    const nowUs = session.time.nowUs()
+    const nowUs = context.time.nowUs()
     this.intent = {
-      caller: session.signing.keyOf(signer),
-      driver: session.key,
-      nonce: toText(session.random(16), 'base64url'),
+      caller: context.signing.keyOf(signer),
+      driver: context.key,
+      nonce: toText(context.random(16), 'base64url'),
       idempotency: idempotencyKey === undefined ? null : hashIdempotencyKey(idempotencyKey),
       // Early enough for a correction of the members' time, and as a rule still above their seal.
-      earliestUs: Math.max(0, nowUs - (session.genesis.timing.graceMs * 1000) / 4),
+      earliestUs: Math.max(0, nowUs - (context.genesis.timing.graceMs * 1000) / 4),
       deadlineUs: nowUs + Math.ceil(timeoutMs * 1000),
       calls,
     }
-    this.id = hashIntent(session.verifier.network, this.intent)
+    this.id = hashIntent(context.verifier.network, this.intent)
     this.setDeadline(timeoutMs, () => this.#expire())
-    if (this.intent.caller === session.key) this.#queue(0)
+    if (this.intent.caller === context.key) this.#queue(0)
     else {
-      session.signing.request(signer, { type: 'intent', id: this.id }, (result) => {
+      context.signing.request(signer, { type: 'intent', id: this.id }, (result) => {
         if ('error' in result) return this.end({ type: 'signer-failed', error: result.error })
         this.byCaller = result.signed
         this.#queue(0)
@@ -74,7 +74,7 @@ export class Submission extends TimedOperation<TransactResult> implements Flight
   abandon(): void {
     if (this.#result) this.end(this.#result)
     else if (this.#attempts === 0) this.end({ type: 'unavailable' })
-    else if (this.#flight) this.end({ type: 'unknown', refusal: this.#refusal })
+    else if (this.#sent) this.end({ type: 'unknown', refusal: this.#refusal })
     else if (this.#earlier) this.end({ type: 'forgotten', id: this.#earlier.id })
     else if (this.#lastAbort?.silent.length) this.end({ type: 'policy-unavailable', members: this.#lastAbort.silent })
     // Every attempt has aborted, and only this driver can make another.
@@ -85,18 +85,18 @@ export class Submission extends TimedOperation<TransactResult> implements Flight
     this.#commit(this.id, receipt)
   }
 
-  onAborted(flight: Flight, verdict: Verdict, certificate: Certificate): void {
-    if (verdict.type === 'rejected') return this.end({ ...verdict, certificate })
-    if (verdict.type === 'inadmissible') return this.end(verdict)
-    if (verdict.type === 'retry') return this.#tryAgain(flight, verdict)
-    if (verdict.type === 'rate-limited') {
-      this.session.allowances.learn('transactions', this.intent.caller, verdict.excess)
-      return this.end({ type: 'rate-limited', retryAfterMs: verdict.excess.retryAfterMs })
+  onAborted(sent: SentAttempt, cause: AbortCause, certificate: Certificate): void {
+    if (cause.type === 'rejected') return this.end({ ...cause, certificate })
+    if (cause.type === 'inadmissible') return this.end(cause)
+    if (cause.type === 'retry') return this.#tryAgain(sent, cause)
+    if (cause.type === 'rate-limited') {
+      this.context.allowances.learn('transactions', this.intent.caller, cause.excess)
+      return this.end({ type: 'rate-limited', retryAfterMs: cause.excess.retryAfterMs })
     }
-    const receipt = flight.receiptOf(verdict.id)
-    if (!receipt) this.#seekReceipt(verdict.id)
-    else if (isSameCalls(receipt.intent.calls, this.intent.calls)) this.#commit(verdict.id, receipt)
-    else this.end({ type: 'mismatch', id: verdict.id })
+    const receipt = sent.receiptOf(cause.id)
+    if (!receipt) this.#seekReceipt(cause.id)
+    else if (isSameCalls(receipt.intent.calls, this.intent.calls)) this.#commit(cause.id, receipt)
+    else this.end({ type: 'mismatch', id: cause.id })
   }
 
   onLapsed(): void {
@@ -108,19 +108,19 @@ export class Submission extends TimedOperation<TransactResult> implements Flight
   }
 
   #queue(leadUs: number): void {
-    this.session.acquire(() => {
-      const { time, pacing, allowances } = this.session
+    this.context.acquire(() => {
+      const { time, pacing, allowances } = this.context
       const { earliestUs, deadlineUs, caller } = this.intent
       const nowUs = Math.max(time.nextUs(), earliestUs)
       if (this.ended || nowUs > deadlineUs) {
-        this.session.release()
+        this.context.release()
         // The members' time has stepped, so the deadline has come long before the timeout.
-        if (nowUs > deadlineUs + this.session.genesis.timing.graceMs * 1000) this.abandon()
+        if (nowUs > deadlineUs + this.context.genesis.timing.graceMs * 1000) this.abandon()
         return
       }
       const retryAfterMs = this.#attempts === 0 ? allowances.take('transactions', caller) : 0
       if (retryAfterMs === 0) return this.#attempt(Math.min(nowUs + Math.max(leadUs, pacing.leadUs()), deadlineUs))
-      this.session.release()
+      this.context.release()
       this.end({ type: 'rate-limited', retryAfterMs })
     })
   }
@@ -128,7 +128,7 @@ export class Submission extends TimedOperation<TransactResult> implements Flight
   #attempt(timeUs: number): void {
     // A rule may need a member that is slower than the rest.
     const stretch = this.#lastAbort?.silent.length ? 2 ** Math.min(this.#attempts, 3) : 1
-    this.#flight = new Flight(this.session, this, timeUs, (this.session.genesis.timing.takeoverMs / 4) * stretch)
+    this.#sent = new SentAttempt(this.context, this, timeUs, (this.context.genesis.timing.takeoverMs / 4) * stretch)
     if (this.#attempts++ === 0) this.request.onSent?.()
   }
 
@@ -137,39 +137,39 @@ export class Submission extends TimedOperation<TransactResult> implements Flight
     const tries = (this.#earlier?.tries ?? 0) + 1
     this.#earlier = { id, tries }
     if (tries > RECEIPT_TRIES) this.end({ type: 'forgotten', id })
-    else this.#retry(tries === 1 ? 0 : this.session.genesis.timing.takeoverMs)
+    else this.#retry(tries === 1 ? 0 : this.context.genesis.timing.takeoverMs)
   }
 
-  #tryAgain({ committee, startedUs }: Flight, verdict: Extract<Verdict, { type: 'retry' }>): void {
-    const { session } = this
-    const { takeoverMs, aheadMs } = session.genesis.timing
-    this.#lastAbort = { ...verdict, contendedKey: verdict.contendedKey ?? this.#lastAbort?.contendedKey }
-    const nowUs = session.clock.monotonicUs()
+  #tryAgain({ committee, startedUs }: SentAttempt, cause: Extract<AbortCause, { type: 'retry' }>): void {
+    const { context } = this
+    const { takeoverMs, aheadMs } = context.genesis.timing
+    this.#lastAbort = { ...cause, contendedKey: cause.contendedKey ?? this.#lastAbort?.contendedKey }
+    const nowUs = context.clock.monotonicUs()
     // A rule does not wait long on a member that is not even connected.
     const isDown = ({ name, key }: Member): boolean =>
-      verdict.silent.includes(name) && session.responsivenessOf(key) === 'down'
+      cause.silent.includes(name) && context.responsivenessOf(key) === 'down'
     this.#silentSinceUs = committee.members.some(isDown) ? (this.#silentSinceUs ?? nowUs) : undefined
     if (nowUs - (this.#silentSinceUs ?? nowUs) > 4 * takeoverMs * 1000)
-      return this.end({ type: 'policy-unavailable', members: verdict.silent })
+      return this.end({ type: 'policy-unavailable', members: cause.silent })
 
     // A writer that later readers keep overtaking moves ahead of them. Any other abort backs off, up to a cap.
-    this.#overtaken = verdict.overtaken ? this.#overtaken + 1 : 0
-    const jitter = 0.5 + session.random(1)[0]! / 512
+    this.#overtaken = cause.overtaken ? this.#overtaken + 1 : 0
+    const jitter = 0.5 + context.random(1)[0]! / 512
     const leadUs = Math.min((nowUs - startedUs + 1) * 2 ** (this.#overtaken - 2), aheadMs * 500) * jitter
-    if (verdict.overtaken) this.#retry(0, this.#overtaken > 1 ? Math.ceil(leadUs) : 0)
-    else this.#retry(verdict.contendedKey ? 0 : Math.min(2 ** this.#attempts, takeoverMs) * jitter)
+    if (cause.overtaken) this.#retry(0, this.#overtaken > 1 ? Math.ceil(leadUs) : 0)
+    else this.#retry(cause.contendedKey ? 0 : Math.min(2 ** this.#attempts, takeoverMs) * jitter)
   }
 
   #retry(delayMs: number, leadUs = 0): void {
     this.land()
     if (this.#expired) this.abandon()
-    else if (delayMs > 0) this.cancelTimer = this.session.clock.after(delayMs, () => this.#queue(leadUs))
+    else if (delayMs > 0) this.cancelTimer = this.context.clock.after(delayMs, () => this.#queue(leadUs))
     else this.#queue(leadUs)
   }
 
   /** One that ran ahead is reported only once its time has passed, so that whatever the caller does next follows it. */
   #commit(id: Hex, receipt: CommitReceipt): void {
-    const { time, clock, genesis } = this.session
+    const { time, clock, genesis } = this.context
     const timeUs = timeOf(receipt.certificate.attempt)
     const result = { type: 'committed', id, receipt } as const
     const earlyMs = Math.min((timeUs - time.nowUs()) / 1000, genesis.timing.aheadMs)
@@ -186,8 +186,8 @@ export class Submission extends TimedOperation<TransactResult> implements Flight
   /** An attempt that is contending for a key is soon decided, which is worth more to the caller than "unknown" now. */
   #expire(): void {
     if (this.#result) return
-    const { graceMs, windowMs, takeoverMs } = this.session.genesis.timing
-    const lingers = !this.#expired && this.#flight && (this.#flight.isHeld || this.#attempts > 1)
+    const { graceMs, windowMs, takeoverMs } = this.context.genesis.timing
+    const lingers = !this.#expired && this.#sent && (this.#sent.isHeld || this.#attempts > 1)
     this.#expired = true
     if (lingers) this.setDeadline(graceMs + 2 * (windowMs + takeoverMs), () => this.#expire())
     else this.abandon()
@@ -195,8 +195,8 @@ export class Submission extends TimedOperation<TransactResult> implements Flight
 
   protected land(): void {
     this.cancelTimer?.()
-    this.#flight?.land()
-    this.#flight = undefined
+    this.#sent?.land()
+    this.#sent = undefined
   }
 }
 

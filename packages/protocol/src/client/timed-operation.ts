@@ -1,5 +1,5 @@
 import type { Cancel } from '../host.js'
-import type { Operation, Session } from './session.js'
+import type { Operation, ClientContext } from './context.js'
 
 /** A transaction or a read: it is tried until it has a result or its time is up, and ends exactly once. */
 export abstract class TimedOperation<Result> implements Operation {
@@ -9,10 +9,10 @@ export abstract class TimedOperation<Result> implements Operation {
   #cancelDeadline: Cancel | undefined
 
   constructor(
-    protected readonly session: Session,
+    protected readonly context: ClientContext,
     private readonly done: (result: Result) => void,
   ) {
-    session.operations.add(this)
+    context.operations.add(this)
   }
 
   abstract abandon(): void
@@ -21,7 +21,7 @@ export abstract class TimedOperation<Result> implements Operation {
   protected abstract land(): void
 
   protected setDeadline(afterMs: number, expire: () => void): void {
-    this.#cancelDeadline = this.session.clock.after(afterMs, expire)
+    this.#cancelDeadline = this.context.clock.after(afterMs, expire)
   }
 
   protected end(result: Result): void {
@@ -29,7 +29,7 @@ export abstract class TimedOperation<Result> implements Operation {
     this.ended = true
     this.land()
     this.#cancelDeadline?.()
-    this.session.operations.delete(this)
+    this.context.operations.delete(this)
     this.done(result)
   }
 }

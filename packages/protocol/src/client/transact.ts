@@ -1,6 +1,6 @@
 import type { Call, Certificate, CommitReceipt, Hex, Signer } from '@psephos/core'
 import type { MessageOf } from '../wire/messages.js'
-import type { Dissent } from './verdict.js'
+import type { Dissent } from './abort-cause.js'
 
 export interface TransactRequest {
   signer: Signer

@@ -11,15 +11,23 @@ import {
   type Hash,
   type Hex,
 } from '@psephos/core'
-import { Inadmissible, type Standing } from '../execution/executor.js'
+import { Inadmissible, type Standing, type Executor } from '../execution/executor.js'
 import type { Link } from '../host.js'
-import type { Parts } from '../replica/parts.js'
-import type { Task } from '../state/scheduler.js'
-import { View } from '../state/view.js'
-import { isEpochOver, notEnrolled } from '../voting/execute.js'
-import { hashAnswer, hashRead, type Answer, type MessageOf } from '../wire/messages.js'
-
-const RETRY_AFTER_MS = 100
+import type { Context } from '../context.js'
+import type { Archive } from '../storage/archive.js'
+import type { Promises } from '../storage/promises.js'
+import type { Versions } from '../state/versions.js'
+import type { Marks } from '../state/marks.js'
+import type { CommittedState } from '../state/committed-state.js'
+import type { ReplicaTime } from '../time/replica-time.js'
+import type { Gate } from '../admission/gate.js'
+import type { Readiness } from '../voting/readiness.js'
+import { Prefetches } from '../state/prefetch.js'
+import type { Task, Scheduler } from '../state/scheduler.js'
+import { Workspace } from '../state/workspace.js'
+import { notEnrolled } from '../voting/execute.js'
+import { hashAnswer, hashRead, RETRY_AFTER_MS, type Answer, type MessageOf } from '../wire/messages.js'
+import type { LedgerReader } from './ledger-reader.js'
 
 export interface ServiceRequest {
   body: string
@@ -27,8 +35,7 @@ export interface ServiceRequest {
   key: Hex
   /** The timestamp that the client gave every member. */
   timeUs: number
-  /** The replica's parts, for reading only. */
-  parts: Parts
+  ledger: LedgerReader
 }
 
 /**
@@ -39,37 +46,53 @@ export type ReadService = (request: ServiceRequest, reply: (answer: Answer) => v
 
 type Ask = MessageOf<'ask'> & { id: Hash; link: Link }
 
+interface Needs extends Context {
+  archive: Pick<Archive, 'sealed'>
+  promises: Pick<Promises, 'current' | 'make'>
+  versions: Versions
+  marks: Marks
+  scheduler: Pick<Scheduler, 'add'>
+  state: Pick<CommittedState, 'identify'>
+  time: Pick<ReplicaTime, 'nowUs'>
+  executor: Pick<Executor, 'query'>
+  gate: Pick<Gate, 'admit' | 'metered'>
+  readiness: Pick<Readiness, 'isLost' | 'maySign' | 'isBehind' | 'obstacle'>
+  ledger: LedgerReader
+}
+
 /** Answers signed reads. A query is an attempt's first two steps, with no fsync (docs/protocol.md, "Reads"). */
 export class Reader {
   #pending = 0
 
   constructor(
-    private readonly parts: Parts,
+    private readonly needs: Needs,
     private readonly services: Readonly<Record<string, ReadService>>,
   ) {}
 
   ask(link: Link, message: MessageOf<'ask'>): void {
-    const { verifier, committee, readiness, time, clock, timing, capacity, refuse } = this.parts
+    const { verifier, readiness, time, clock, timing, capacity, peers } = this.needs
     const { read, byCaller, epoch, timeUs } = message
     const id = hashRead(verifier.network, read)
     if (byCaller.statement.id !== id || !verifier.isSignedBy(byCaller, read.caller)) {
-      return refuse(link, id, 'signature', 'not signed by its caller, for this network')
+      return peers.refuse(link, id, 'signature', 'not signed by its caller, for this network')
     }
     const nowUs = time.nowUs() ?? clock.nowUs()
     if (read.deadlineUs < nowUs || read.deadlineUs > nowUs + 2 * LIMITS.deadlineMs * 1000) {
-      return refuse(link, id, 'stale', 'its deadline has passed, or is too distant')
+      return peers.refuse(link, id, 'stale', 'its deadline has passed, or is too distant')
     }
-    if (epoch !== committee.epoch) return refuse(link, id, 'stale', `this is epoch ${committee.epoch}`)
-    if (this.#pending >= capacity.pendingReads) return refuse(link, id, 'overloaded', 'too many reads', RETRY_AFTER_MS)
+    if (epoch !== peers.committee.epoch)
+      return peers.refuse(link, id, 'stale', `this is epoch ${peers.committee.epoch}`)
+    if (this.#pending >= capacity.pendingReads)
+      return peers.refuse(link, id, 'overloaded', 'too many reads', RETRY_AFTER_MS)
     const isQuery = read.topic === 'query'
     if (readiness.isLost || (isQuery && (!readiness.maySign || readiness.isBehind))) {
-      return refuse(link, id, 'not-ready', readiness.obstacle!, RETRY_AFTER_MS)
+      return peers.refuse(link, id, 'not-ready', readiness.obstacle!, RETRY_AFTER_MS)
     }
     const earlyMs = (timeUs - nowUs) / 1000
     if (earlyMs > timing.aheadMs)
-      return refuse(link, id, 'ahead', "the timestamp is ahead of this node's time", earlyMs)
+      return peers.refuse(link, id, 'ahead', "the timestamp is ahead of this node's time", earlyMs)
 
-    const { gate } = this.parts
+    const { gate } = this.needs
     const fullness = this.#pending / capacity.pendingReads
     const admission = gate.admit({
       link,
@@ -79,34 +102,33 @@ export class Reader {
       length: read.body.length,
       fullness,
     })
-    if (admission.type === 'refuse') return refuse(link, id, admission.why, admission.detail, admission.retryAfterMs)
+    if (admission.type === 'refuse')
+      return peers.refuse(link, id, admission.why, admission.detail, admission.retryAfterMs)
 
     this.#pending++
     const ask = { ...message, id, link }
     if (!isQuery) return this.#serve(ask)
     const shed = (): void => {
       this.#pending--
-      refuse(link, id, 'overloaded', 'other callers are waiting for their share', RETRY_AFTER_MS)
+      peers.refuse(link, id, 'overloaded', 'other callers are waiting for their share', RETRY_AFTER_MS)
     }
-    const task: Task = {
+    const task: Task<Prefetches> = {
       id: idAfter(timeUs),
-      prefetches: [],
-      heldOn: undefined,
-      ended: false,
+      prefetches: new Prefetches(this.needs.versions.sealed),
       run: gate.metered(admission.account, earlyMs * 1000, () => this.#query(ask, task), shed),
     }
     // Marks in the future would abort writers that are on time.
-    if (earlyMs > 1) clock.after(earlyMs, () => this.parts.scheduler.add(task))
-    else this.parts.scheduler.add(task)
+    if (earlyMs > 1) clock.after(earlyMs, () => this.needs.scheduler.add(task))
+    else this.needs.scheduler.add(task)
   }
 
-  #query(ask: Ask, task: Task): void {
-    const { tail, archive, executor, committee, marks, promises, counters, timing } = this.parts
+  #query(ask: Ask, task: Task<Prefetches>): void {
+    const { versions, archive, executor, marks, promises, counters, timing, peers } = this.needs
     const { read, timeUs, id } = ask
-    const view = new View(tail, task.id, task.prefetches)
-    if (timeUs <= archive.sealed.throughUs || ask.epoch !== committee.epoch || isEpochOver(this.parts, view)) {
+    const workspace = new Workspace(versions, task.id, task.prefetches)
+    if (timeUs <= archive.sealed.throughUs || ask.epoch !== peers.committee.epoch || workspace.isEpochOver()) {
       this.#pending--
-      return this.parts.refuse(ask.link, id, 'stale', 'its time is sealed, or its epoch is over')
+      return this.needs.peers.refuse(ask.link, id, 'stale', 'its time is sealed, or its epoch is over')
     }
     this.#guarded(ask, () => {
       const request = {
@@ -114,31 +136,33 @@ export class Reader {
         caller: read.caller,
         calls: [decode(callCodec, read.body)],
         timeMs: Math.floor(timeUs / 1000),
-        committee,
+        committee: peers.committee,
       }
-      const outcome = executor.query(request, this.#standing(read.caller, view), view)
-      view.leaveMarks(marks)
+      const outcome = executor.query(request, this.#standing(read.caller, workspace), workspace)
+      workspace.leaveMarks(marks)
       // The lease runs ahead, so that few queries wait for an fsync. After a restart, commit votes wait for it to pass.
       if (timeUs > promises.current.leaseUs) promises.make({ leaseUs: timeUs + timing.windowMs * 1000 })
       counters.queries++
-      const basis = hash(`basis ${id}${JSON.stringify(view.basis())}`)
+      const basis = hash(`basis ${id}${JSON.stringify(workspace.basis())}`)
       this.#reply(ask, { type: 'body', body: encode(outcomeCodec, outcome), basis })
     })
   }
 
   #serve(ask: Ask): void {
-    const { parts } = this
+    const { ledger, clock } = this.needs
     const { topic, body, caller: key } = ask.read
     this.#guarded(ask, () => {
-      const caller = this.#standing(key, new View(parts.tail, '~', [], false))
+      const caller = this.#standing(key)
       const service = Object.hasOwn(this.services, topic) ? this.services[topic]! : undefined
       if (!service) throw new Inadmissible('invalid', `this node serves no read named "${topic}"`)
-      service({ body, caller, key, timeUs: ask.timeUs, parts }, (answer) => parts.later(() => this.#reply(ask, answer)))
+      service({ body, caller, key, timeUs: ask.timeUs, ledger }, (answer) =>
+        clock.defer(() => this.#reply(ask, answer)),
+      )
     })
   }
 
-  #standing(key: Hex, view: View): Standing {
-    const caller = this.parts.executor.standing(key, view, this.parts.committee)
+  #standing(key: Hex, workspace?: Workspace): Standing {
+    const caller = this.needs.state.identify(key, workspace)
     if (!caller) throw new Inadmissible('unauthorized', notEnrolled(key))
     return caller
   }
@@ -155,7 +179,7 @@ export class Reader {
 
   #reply({ link, id, timeUs }: Ask, answer: Answer): void {
     this.#pending--
-    const byMember = this.parts.sign({ type: 'answer', read: id, timeUs, hash: hashAnswer(answer) })
-    this.parts.send(link, { type: 'answer', answer, byMember })
+    const byMember = this.needs.peers.sign({ type: 'answer', read: id, timeUs, hash: hashAnswer(answer) })
+    this.needs.peers.send(link, { type: 'answer', answer, byMember })
   }
 }

@@ -12,11 +12,19 @@ import {
   type Vote,
 } from '@psephos/core'
 import type { Link } from '../host.js'
-import type { Parts } from '../replica/parts.js'
-import type { AttemptRecord, Role } from '../voting/attempts.js'
+import type { Context } from '../context.js'
+import type { Promises } from '../storage/promises.js'
+import type { ReplicaTime } from '../time/replica-time.js'
+import type { FloodBudgets } from '../admission/floods.js'
+import type { Readiness } from '../voting/readiness.js'
+import type { Attempts } from '../voting/attempts.js'
+import type { Equivocations } from '../voting/equivocations.js'
+import type { Replies } from '../voting/replies.js'
+import type { JournalEntry, Journal } from '../storage/journal.js'
+import type { AttemptRecord, Role } from '../voting/record.js'
 import type { LogEntry, MessageOf } from '../wire/messages.js'
 import { isLogEntryValid } from './finisher.js'
-import { leaderOf } from './turns.js'
+import { leaderOf } from './leaders.js'
 
 /** A view lasts one takeover timeout longer than the one before, up to this many. */
 const MAX_VIEW_TIMEOUTS = 16
@@ -25,7 +33,7 @@ const MAX_LISTENERS = 300
 /** A replica's logged decision on one attempt. */
 export interface Logged {
   statement: StatementOf<'logged'>
-  signed: Signed<'logged'> | undefined
+  signed?: Signed<'logged'>
   /** For a strict commit, the votes that met its rule. */
   votes: readonly Vote[]
   /** The votes that it was first shown. */
@@ -44,30 +52,48 @@ function elected(entries: readonly Signed<'logged'>[]): Decision {
   return winner ? { digest: winner.statement.digest, strict: winner.statement.strict } : ABORT
 }
 
+interface Needs extends Context {
+  journal: Pick<Journal, 'append'>
+  promises: Pick<Promises, 'closedUs'>
+  time: Pick<ReplicaTime, 'nowUs'>
+  floods: Pick<FloodBudgets, 'excuse'>
+  readiness: Pick<Readiness, 'maySign'>
+  attempts: Pick<Attempts, 'isSealed' | 'get' | 'ensureFor'>
+  equivocations: Pick<Equivocations, 'compare'>
+  replies: Pick<Replies, 'maySee' | 'sealed' | 'tellDecided'>
+}
+
 /** The slow path and its per-attempt fallback, on the replica's side (docs/protocol.md, "Recovery"). */
 export class DecisionLog {
+  readonly #logged = new Map<AttemptId, Logged>()
   /** As a leader: each member's latest entry. */
   readonly #elections = new WeakMap<AttemptRecord, { entries: Map<Hex, LogEntry>; proposal?: MessageOf<'propose'> }>()
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly needs: Needs) {}
 
-  restore(record: AttemptRecord, statement: StatementOf<'logged'>, votes: readonly Vote[]): void {
-    const { seen = votes, listeners = new Set<Link>() } = record.logged ?? {}
-    record.logged = {
-      statement,
-      signed: undefined,
-      votes,
-      seen,
-      listeners,
-      enteredViewUs: this.parts.clock.monotonicUs(),
-    }
+  loggedOf(attempt: AttemptId): Readonly<Logged> | undefined {
+    return this.#logged.size > 0 ? this.#logged.get(attempt) : undefined
+  }
+
+  restore(entries: readonly JournalEntry[]): void {
+    for (const entry of entries)
+      if (entry.type === 'logged' && !this.needs.attempts.isSealed(entry.attempt)) this.#enter(entry.entry, entry.votes)
+  }
+
+  forget(throughUs: number): void {
+    for (const attempt of this.#logged.keys()) if (timeOf(attempt) <= throughUs) this.#logged.delete(attempt)
+  }
+
+  /** Whoever logged a decision and then certified it may have been shown two votes by one member. */
+  compare(attempt: AttemptId, votes: readonly Vote[]): void {
+    const logged = this.loggedOf(attempt)
+    if (logged) this.needs.equivocations.compare(logged.seen, votes)
   }
 
   /** View 0: the first justified decision is the one logged. */
   log(link: Link, { attempt, digest, strict, votes, byDriver }: MessageOf<'log'>): void {
-    const { attempts, committee, verifier } = this.parts
-    const known = attempts.get(attempt)
-    const driver = known?.contents?.attempt.intent.driver
+    const { attempts, verifier, peers } = this.needs
+    const driver = attempts.get(attempt)?.contents?.attempt.intent.driver
     const isDriver =
       driver !== undefined &&
       byDriver?.statement.attempt === attempt &&
@@ -75,35 +101,36 @@ export class DecisionLog {
       verifier.isSignedBy(byDriver, driver)
     const role = isDriver ? 'driver' : 'helper'
     if (!this.#isOpen(link, attempt, role)) return
-    if (known?.logged) {
-      this.parts.decisions.compare(known.logged.seen, votes)
-      return this.acknowledge(known, link, role)
+    if (this.#logged.has(attempt)) {
+      this.compare(attempt, votes)
+      return this.acknowledge(attempt, link, role)
     }
     if (!(isDriver || this.#isTakenOver(attempt))) return
-    if (!isJustified(attempt, { digest, strict }, votes, committee, verifier)) return
-    const record = attempts.ensureFor(link.remoteKey, attempt)
-    if (!record) return
-    this.#write(record, { type: 'logged', attempt, digest, strict, view: 0, current: 0 }, votes)
-    record.logged!.seen = votes
-    this.acknowledge(record, link, role)
+    if (!isJustified(attempt, { digest, strict }, votes, peers.committee, verifier)) return
+    if (!attempts.ensureFor(link.remoteKey, attempt)) return
+    this.#write({ type: 'logged', attempt, digest, strict, view: 0, current: 0 }, votes).seen = votes
+    this.acknowledge(attempt, link, role)
   }
 
-  acknowledge(record: AttemptRecord, link: Link, role: Role): void {
-    const logged = this.#entryOf(record)
-    if (this.parts.replies.maySee(link, role, logged.votes)) this.parts.send(link, { type: 'logged', logged })
+  /** Tells what it has logged, if anything. */
+  acknowledge(attempt: AttemptId, link: Link, role: Role): void {
+    const known = this.loggedOf(attempt)
+    if (!known) return
+    const logged = this.#entryOf(known)
+    if (this.needs.replies.maySee(link, role, logged.votes)) this.needs.peers.send(link, { type: 'logged', logged })
   }
 
   /** Moves to the view that the entries call for, and gives its leader this replica's logged decision. */
   invoke(link: Link, { attempt, entries }: MessageOf<'invoke'>): void {
-    const { attempts, committee, verifier, clock, timing } = this.parts
-    const record = attempts.get(attempt)
-    if (!this.#isOpen(link, attempt, 'helper') || !record?.logged || !this.#isTakenOver(attempt)) return
-    if (!areOnAttempt(attempt, entries, committee, verifier)) return
-    const { statement, votes, enteredViewUs, listeners } = record.logged
+    const { verifier, clock, timing, peers } = this.needs
+    let logged = this.#logged.get(attempt)
+    if (!this.#isOpen(link, attempt, 'helper') || !logged || !this.#isTakenOver(attempt)) return
+    if (!areOnAttempt(attempt, entries, peers.committee, verifier)) return
+    const { statement, votes, enteredViewUs, listeners } = logged
     if (listeners.size < MAX_LISTENERS) listeners.add(link)
 
     const views = entries.map((entry) => entry.statement.current).sort((a, b) => b - a)
-    const { f, live } = committee.quorums
+    const { f, live } = peers.committee.quorums
     const timeoutUs = Math.min(statement.current, MAX_VIEW_TIMEOUTS) * timing.takeoverMs * 1000
     let { current } = statement
     // f+1 in a later view include a correct replica. n-f in this one, for long enough, show that its leader failed.
@@ -112,86 +139,88 @@ export class DecisionLog {
     else if (current === 0) current = 1
     else if (views[live - 1] === current && clock.monotonicUs() - enteredViewUs >= timeoutUs) current++
     if (current > statement.current) {
-      this.parts.counters.fallbacks++
-      this.#write(record, { ...statement, current }, votes)
+      this.needs.counters.fallbacks++
+      logged = this.#write({ ...statement, current }, votes)
     }
-    this.acknowledge(record, link, 'helper')
-    this.parts.send(this.parts.linkTo(this.#leaderOf(attempt, current)), {
-      type: 'elect',
-      logged: this.#entryOf(record),
-    })
+    this.acknowledge(attempt, link, 'helper')
+    peers.sendTo(this.#leaderOf(attempt, current), { type: 'elect', logged: this.#entryOf(logged) })
   }
 
   elect(link: Link, logged: LogEntry): void {
-    const { attempts, committee, verifier, key } = this.parts
+    const { attempts, verifier, peers } = this.needs
     const { attempt, current: view } = logged.entry.statement
     if (!this.#isOpen(link, attempt, 'helper') || !this.#isTakenOver(attempt) || view === 0) return
-    if (this.#leaderOf(attempt, view) !== key || logged.entry.signature.signer !== link.remoteKey) return
-    if (!isLogEntryValid(logged, committee, verifier)) return
+    if (this.#leaderOf(attempt, view) !== peers.key || logged.entry.signature.signer !== link.remoteKey) return
+    if (!isLogEntryValid(logged, peers.committee, verifier)) return
 
     const record = attempts.ensureFor(link.remoteKey, attempt)
     if (!record) return
     const election = this.#elections.get(record) ?? { entries: new Map<Hex, LogEntry>() }
     this.#elections.set(record, election)
-    if (election.proposal?.view === view) return this.parts.send(link, election.proposal)
+    if (election.proposal?.view === view) return this.needs.peers.send(link, election.proposal)
     election.entries.set(link.remoteKey, logged)
     const inView = [...election.entries.values()].filter(({ entry }) => entry.statement.current === view)
-    if (inView.length < committee.quorums.live) return
+    if (inView.length < peers.committee.quorums.live) return
     const entries = inView.map(({ entry }) => entry)
     const { digest, strict } = elected(entries)
     const votes =
       inView.find(({ entry }) => strict && entry.statement.strict && entry.statement.digest === digest)?.votes ?? []
     election.proposal = { type: 'propose', attempt, view, entries, votes }
-    this.parts.broadcast(election.proposal)
+    this.needs.peers.broadcast(election.proposal)
   }
 
   /** One decision for each view, and none for a view that this replica has left. */
   propose(link: Link, { attempt, view, entries, votes }: MessageOf<'propose'>): void {
-    const { attempts, committee, verifier } = this.parts
+    const { attempts, verifier, peers } = this.needs
     if (!this.#isOpen(link, attempt, 'helper') || link.remoteKey !== this.#leaderOf(attempt, view)) return
-    const { view: loggedView = 0, current = 0 } = attempts.get(attempt)?.logged?.statement ?? {}
+    const { view: loggedView = 0, current = 0 } = this.#logged.get(attempt)?.statement ?? {}
     if (view <= loggedView || view < current) return
     const isElection =
-      entries.length >= committee.quorums.live && entries.every(({ statement }) => statement.current === view)
-    if (!isElection || !areOnAttempt(attempt, entries, committee, verifier)) return
+      entries.length >= peers.committee.quorums.live && entries.every(({ statement }) => statement.current === view)
+    if (!isElection || !areOnAttempt(attempt, entries, peers.committee, verifier)) return
     const decision = elected(entries)
-    if (decision.strict && !isJustified(attempt, decision, votes, committee, verifier)) return
+    if (decision.strict && !isJustified(attempt, decision, votes, peers.committee, verifier)) return
 
-    const record = attempts.ensureFor(link.remoteKey, attempt)
-    if (!record) return
-    this.#write(record, { type: 'logged', attempt, ...decision, view, current: view }, votes)
-    for (const listener of record.logged!.listeners) this.acknowledge(record, listener, 'helper')
+    if (!attempts.ensureFor(link.remoteKey, attempt)) return
+    const { listeners } = this.#write({ type: 'logged', attempt, ...decision, view, current: view }, votes)
+    for (const listener of listeners) this.acknowledge(attempt, listener, 'helper')
   }
 
   /** Whether the attempt is still this replica's to decide. If not, it says what it knows instead. */
   #isOpen(link: Link, attempt: AttemptId, role: Role): boolean {
-    const { attempts, readiness, replies } = this.parts
+    const { attempts, readiness, replies } = this.needs
     if (!readiness.maySign) return false
-    const record = attempts.get(attempt)
+    const certificate = attempts.get(attempt)?.certificate
     if (attempts.isSealed(attempt)) replies.sealed(link, 'helper', attempt)
-    else if (record?.certificate) replies.tellDecided(record, link, role)
+    else if (certificate) replies.tellDecided(certificate, link, role)
     else return true
     return false
   }
 
   #leaderOf(attempt: AttemptId, view: number): Hex {
-    return leaderOf(attempt, view, this.parts.committee.members, this.parts.timing)
+    return leaderOf(attempt, view, this.needs.peers.committee.members, this.needs.timing)
   }
 
   #isTakenOver(attempt: AttemptId): boolean {
-    const { time, timing, closer } = this.parts
-    return timeOf(attempt) <= Math.max(closer.closedUs, (time.nowUs() ?? 0) - timing.takeoverMs * 1000)
+    const { time, timing, promises } = this.needs
+    return timeOf(attempt) <= Math.max(promises.closedUs, (time.nowUs() ?? 0) - timing.takeoverMs * 1000)
   }
 
-  #write(record: AttemptRecord, statement: StatementOf<'logged'>, justification: readonly Vote[]): void {
+  #write(statement: StatementOf<'logged'>, justification: readonly Vote[]): Logged {
     const votes = statement.strict ? justification : []
-    this.parts.waste.excuse(votesLength(justification))
-    this.restore(record, statement, votes)
-    this.parts.journal.append({ type: 'logged', attempt: record.id, entry: statement, votes })
+    this.needs.floods.excuse(votesLength(justification))
+    this.needs.journal.append({ type: 'logged', attempt: statement.attempt, entry: statement, votes })
+    return this.#enter(statement, votes)
   }
 
-  #entryOf({ logged }: AttemptRecord): LogEntry {
-    logged!.signed ??= this.parts.sign(logged!.statement)
-    return { entry: logged!.signed, votes: logged!.votes }
+  #enter(statement: StatementOf<'logged'>, votes: readonly Vote[]): Logged {
+    const { seen = votes, listeners = new Set<Link>() } = this.#logged.get(statement.attempt) ?? {}
+    const logged = { statement, votes, seen, listeners, enteredViewUs: this.needs.clock.monotonicUs() }
+    this.#logged.set(statement.attempt, logged)
+    return logged
+  }
+
+  #entryOf(logged: Logged): LogEntry {
+    return { entry: (logged.signed ??= this.needs.peers.sign(logged.statement)), votes: logged.votes }
   }
 }

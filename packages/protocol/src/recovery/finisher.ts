@@ -2,6 +2,7 @@ import {
   ABORT,
   isEquivocation,
   isJustified,
+  isRejection,
   isSameLogEntry,
   isSignedByMember,
   Tally,
@@ -54,10 +55,6 @@ export function isLogEntryValid({ entry, votes }: LogEntry, committee: Committee
     isSignedByMember(entry, committee, verifier) &&
     (statement.strict ? isJustified(statement.attempt, statement, votes, committee, verifier) : votes.length === 0)
   )
-}
-
-export function isRejection({ statement }: Vote): boolean {
-  return statement.type === 'abort' && statement.reason === 'policy'
 }
 
 /**

@@ -1,47 +1,48 @@
 import type { Genesis } from '@psephos/core'
 import type { Link } from '../host.js'
-import type { Reader } from '../reads/reader.js'
 import type { Message, MessageOf } from '../wire/messages.js'
-import type { Parts } from './parts.js'
+import type { Parts } from './wiring.js'
 
 /** Hands each message to the part that it is for. */
-export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link, message: Message): void {
+export function route(parts: Parts, genesis: Genesis, link: Link, message: Message): void {
   switch (message.type) {
     case 'hello':
       return welcome(parts, genesis, link, message)
     case 'attempt':
-      return parts.voter.admit(link, message.attempt, 'driver')
+      return parts.admitter.admit(link, message.attempt, 'driver')
     case 'decided':
       return parts.decisions.learn(link.remoteKey, message.certificate)
     case 'finish':
-      return parts.voter.finish(link, message.attempt, message.contents)
+      return parts.admitter.finish(link, message.attempt, message.contents)
     case 'log':
       return parts.decisionLog.log(link, message)
     case 'invoke':
       return parts.decisionLog.invoke(link, message)
     case 'equivocated':
-      return parts.decisions.accuse(message.proof)
+      return parts.equivocations.accuse(message.proof)
     case 'ask':
-      return reader.ask(link, message)
+      return parts.reader.ask(link, message)
     case 'sync':
       return parts.downloads.pace(link, message.type, () => parts.catchUp.serve(link, message))
     case 'askState':
       return parts.downloads.pace(link, message.type, () => parts.snapshots.serve(link, message))
   }
-  if (!parts.isMember(link)) return
+  if (!parts.peers.isMember(link)) return
   switch (message.type) {
     case 'greetMe':
       return parts.closer.introduce(link)
     case 'greet':
       return parts.readiness.greeted(link, message.yourLastReport)
     case 'heartbeat':
-      return parts.closer.hear(link, message)
+      if (link.remoteKey !== parts.peers.key) parts.time.hear(link.remoteKey!, message)
+      parts.participation.hear(link.remoteKey!, message)
+      return parts.closer.hear(link.remoteKey!, message.report)
     case 'vote':
       return parts.recovery.finisherOf(message.vote.statement.attempt)?.addVote(message.vote)
     case 'logged':
       return parts.recovery.finisherOf(message.logged.entry.statement.attempt)?.addEntry(message.logged)
     case 'promise':
-      return parts.conditions.hear(link.remoteKey!, message.attempt, message.digest)
+      return parts.conditionalVotes.hear(link.remoteKey!, message.attempt, message.digest)
     case 'elect':
       return parts.decisionLog.elect(link, message.logged)
     case 'propose':
@@ -53,7 +54,7 @@ export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link
     case 'fetchList':
       return parts.closer.serveList(link, message.windowUs)
     case 'list':
-      return parts.sealer.reports.addList(link.remoteKey!, message.attempts)
+      return parts.reports.addList(link.remoteKey!, message.attempts)
     case 'seal':
       return parts.sealer.addSignature(message.signature)
     case 'stateHash':
@@ -67,12 +68,12 @@ export function route(parts: Parts, reader: Reader, genesis: Genesis, link: Link
 
 function welcome(parts: Parts, genesis: Genesis, link: Link, { network, epoch, challenge }: MessageOf<'hello'>): void {
   if (network !== parts.verifier.network) {
-    return parts.refuse(link, '', 'malformed', 'this node belongs to another network')
+    return parts.peers.refuse(link, '', 'malformed', 'this node belongs to another network')
   }
   const timeUs = parts.time.nowUs()
-  parts.send(link, {
+  parts.peers.send(link, {
     type: 'welcome',
-    time: timeUs === undefined ? null : parts.sign({ type: 'time', challenge, timeUs }),
+    time: timeUs === undefined ? null : parts.peers.sign({ type: 'time', challenge, timeUs }),
     genesis: epoch === null ? genesis : null,
     changes: parts.archive.epochs.changes.slice(epoch ?? 0),
   })

@@ -10,11 +10,18 @@ import {
   type Transaction,
 } from '@psephos/core'
 import type { Link } from '../host.js'
-import type { Parts } from '../replica/parts.js'
-import { View } from '../state/view.js'
+import type { Context } from '../context.js'
+import type { Archive } from '../storage/archive.js'
+import type { ReplicaTime } from '../time/replica-time.js'
+import type { FloodBudgets } from '../admission/floods.js'
+import type { Downloads } from '../admission/downloads.js'
+import type { Readiness } from '../voting/readiness.js'
+import type { Checkpointer } from './checkpointer.js'
+import type { StateHashes } from './state-hashes.js'
+import type { SealingEvent } from './events.js'
 import { chunkCodec } from '../storage/block-rows.js'
 import type { BlockPiece, MessageOf } from '../wire/messages.js'
-import { headerOf } from './ledger.js'
+import { headerOf } from './block.js'
 
 /** One reply stops growing at this many characters. */
 const REPLY_LENGTH = 1024 * 1024
@@ -22,8 +29,17 @@ const REPLY_LENGTH = 1024 * 1024
 const PATIENCE_TICKS = 4
 /** So does one that has had this many, as a reply can be padded to look full. */
 const TURN_TICKS = 16
-/** The roles, besides being a member's node, whose keys may fetch blocks. */
-const FOLLOWER_ROLES = ['observer', 'auditor', 'officer']
+
+interface Needs extends Context {
+  archive: Pick<Archive, 'sealed' | 'prunedHeight' | 'block' | 'encodedChunk' | 'epochs'>
+  time: Pick<ReplicaTime, 'heardFrom'>
+  floods: Pick<FloodBudgets, 'excuse'>
+  downloads: Pick<Downloads, 'lastHeightFor'>
+  readiness: Pick<Readiness, 'maySign' | 'isBehind'>
+  checkpointer: Pick<Checkpointer, 'adoptSeal' | 'adoptBlock'>
+  stateHashes: Pick<StateHashes, 'claim'>
+  emit(event: SealingEvent): void
+}
 
 /** Fetches sealed blocks from peers that may lie, and serves them to others (docs/protocol.md, "Catching up"). */
 export class CatchUp {
@@ -40,21 +56,21 @@ export class CatchUp {
   #claimed: Map<Hex, number>[] = []
   #lastSeal = { throughUs: 0, ticksAgo: 0 }
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly needs: Needs) {}
 
   tick(): void {
-    const { committee, archive, time, readiness, timing, key } = this.parts
+    const { archive, time, readiness, timing, peers } = this.needs
     const { throughUs } = archive.sealed
-    const peers = committee.members
+    const others = peers.committee.members
       .map((member) => member.key)
-      .filter((other) => other !== key && this.parts.linkTo(other))
+      .filter((other) => other !== peers.key && this.needs.peers.linkTo(other))
     const claimedEarlier = this.#claimed[1]
     this.#claimed = [
-      new Map(peers.map((peer) => [peer, time.heardFrom(peer)?.sealedUs ?? 0])),
+      new Map(others.map((peer) => [peer, time.heardFrom(peer)?.sealedUs ?? 0])),
       ...this.#claimed.slice(0, 1),
     ]
     this.#lastSeal = { throughUs, ticksAgo: throughUs === this.#lastSeal.throughUs ? this.#lastSeal.ticksAgo + 1 : 0 }
-    if (this.#source && this.parts.linkTo(this.#source.key) && ++this.#source.silentTicks < PATIENCE_TICKS) {
+    if (this.#source && this.needs.peers.linkTo(this.#source.key) && ++this.#source.silentTicks < PATIENCE_TICKS) {
       if (++this.#turnTicks < TURN_TICKS * (1 + this.#overruns)) return
       this.#overruns++
     }
@@ -64,18 +80,18 @@ export class CatchUp {
     // A seal that stands still has waited already: a member may be giving its signature only to the others.
     const isWaiting = this.#lastSeal.ticksAgo >= 2
     const claims = isWaiting || !readiness.maySign || readiness.isBehind ? this.#claimed[0] : claimedEarlier
-    const ahead = peers.filter((peer) => (claims?.get(peer) ?? 0) > throughUs)
+    const ahead = others.filter((peer) => (claims?.get(peer) ?? 0) > throughUs)
     const stalled = this.#lastSeal.ticksAgo * timing.windowMs > 2 * timing.idleMs
-    const sources = stalled || !readiness.isMember ? peers : ahead
+    const sources = stalled || this.needs.peers.isObserver ? others : ahead
     this.#drop()
     if (sources.length > 0) this.#ask(sources[this.#turn++ % sources.length]!)
   }
 
   serve(link: Link, { height, chunk }: MessageOf<'sync'>): void {
-    const { archive } = this.parts
-    const lastHeight = this.lastHeightFor(link.remoteKey)
+    const { archive } = this.needs
+    const lastHeight = this.needs.downloads.lastHeightFor(link.remoteKey)
     if (height > lastHeight + 1) return
-    if (height <= archive.prunedHeight) return this.parts.send(link, { type: 'pruned', height })
+    if (height <= archive.prunedHeight) return this.needs.peers.send(link, { type: 'pruned', height })
     const pieces: BlockPiece[] = []
     let length = 0
     for (let next = height, firstChunk = chunk; length < REPLY_LENGTH; next++, firstChunk = 0) {
@@ -84,48 +100,49 @@ export class CatchUp {
       const chunks: string[] = []
       for (let at = firstChunk; at < stored.chunkStarts.length && length < REPLY_LENGTH; at++) {
         const encoded = archive.encodedChunk(next, at)
-        if (encoded === undefined) return this.parts.send(link, { type: 'blocks', pieces, seal: null, more: false })
+        if (encoded === undefined)
+          return this.needs.peers.send(link, { type: 'blocks', pieces, seal: null, more: false })
         chunks.push(encoded)
         length += encoded.length
       }
       pieces.push({ block: stored, firstChunk, chunks })
     }
     const more = length >= REPLY_LENGTH
-    this.parts.send(link, { type: 'blocks', pieces, seal: more ? null : archive.sealed.seal, more })
+    this.needs.peers.send(link, { type: 'blocks', pieces, seal: more ? null : archive.sealed.seal, more })
     // An observer hears no broadcasts.
-    if (!this.parts.isMember(link)) this.parts.send(link, this.parts.stateHashes.claim)
+    if (!this.needs.peers.isMember(link)) this.needs.peers.send(link, this.needs.stateHashes.claim)
   }
 
   receive(link: Link, { pieces, seal, more }: MessageOf<'blocks'>): void {
     const source = this.#source
     if (!source || source.key !== link.remoteKey) return
-    const fresh = pieces.filter(({ block }) => block.header.height > this.parts.archive.sealed.height)
+    const fresh = pieces.filter(({ block }) => block.header.height > this.needs.archive.sealed.height)
     if (!fresh.every((piece) => this.#take(piece))) return this.#drop()
-    const watermark = seal && checkSeal(seal, this.parts.committee, this.parts.verifier)
-    if (watermark) this.parts.ledger.adoptSeal(watermark, seal)
+    const watermark = seal && checkSeal(seal, this.needs.peers.committee, this.needs.verifier)
+    if (watermark) this.needs.checkpointer.adoptSeal(watermark, seal)
     // A source that sends less than it could loses its turn.
     const length = pieces.flatMap(({ chunks }) => chunks).reduce((sum, chunk) => sum + chunk.length, 0)
-    this.parts.waste.excuse(length)
+    this.needs.floods.excuse(length)
     if (more && fresh.length > 0 && length >= REPLY_LENGTH) this.#ask(source.key)
     else this.#drop()
   }
 
   hearPruned(link: Link, height: number): void {
-    const { archive, committee } = this.parts
+    const { archive, peers } = this.needs
     if (this.#source?.key !== link.remoteKey || height !== archive.sealed.height + 1) return
     this.#drop()
     if (this.#pruned.height !== height) this.#pruned = { height, by: new Set(), replies: 0 }
-    const { n, f, oneCorrect } = committee.quorums
+    const { n, f, oneCorrect } = peers.committee.quorums
     // Asking in turn, it has by now been to any member that still has the block.
     const isEveryone = this.#pruned.by.add(link.remoteKey!).size >= Math.max(oneCorrect, n - 1 - f)
-    if (++this.#pruned.replies > n && isEveryone) this.parts.emit({ type: 'stranded' })
+    if (++this.#pruned.replies > n && isEveryone) this.needs.emit({ type: 'stranded' })
   }
 
   #ask(key: Hex): void {
-    const height = this.parts.archive.sealed.height + 1
+    const height = this.needs.archive.sealed.height + 1
     if (this.#partial?.block.header.height !== height) this.#partial = undefined
     this.#source = { key, silentTicks: 0 }
-    this.parts.send(this.parts.linkTo(key), { type: 'sync', height, chunk: this.#partial?.chunks ?? 0 })
+    this.needs.peers.sendTo(key, { type: 'sync', height, chunk: this.#partial?.chunks ?? 0 })
   }
 
   #drop(): void {
@@ -135,9 +152,9 @@ export class CatchUp {
 
   /** False if the piece is not the next part of the sealed chain. */
   #take({ block, firstChunk, chunks }: BlockPiece): boolean {
-    const { archive, committee, verifier, ledger, counters } = this.parts
+    const { archive, verifier, checkpointer, counters, peers } = this.needs
     if (firstChunk === 0) {
-      if (!isSealedBy(block, committee, verifier)) return false
+      if (!isSealedBy(block, peers.committee, verifier)) return false
       this.#partial = { block, chunks: 0, transactions: [] }
     }
     const partial = this.#partial
@@ -149,12 +166,18 @@ export class CatchUp {
       partial.chunks++
     }
     if (partial.transactions.length < header.size) return true
-    const rebuilt = headerOf(verifier.network, archive.sealed, committee.epoch, header.throughUs, partial.transactions)
+    const rebuilt = headerOf(
+      verifier.network,
+      archive.sealed,
+      peers.committee.epoch,
+      header.throughUs,
+      partial.transactions,
+    )
     if (hashHeader(rebuilt) !== hashHeader(header)) return false
     this.#partial = undefined
     this.#overruns = 0
     counters.blocksFetched++
-    ledger.adoptBlock(partial.block, partial.transactions)
+    checkpointer.adoptBlock(partial.block, partial.transactions)
     return true
   }
 
@@ -162,26 +185,12 @@ export class CatchUp {
   #check(chunk: string): readonly Transaction[] | undefined {
     try {
       const transactions = decodeEnvelope(chunkCodec, chunk)
-      return transactions.every((transaction) => checkTransaction(transaction, this.parts.archive.epochs))
+      return transactions.every((transaction) => checkTransaction(transaction, this.needs.archive.epochs))
         ? transactions
         : undefined
     } catch (error) {
       if (error instanceof Malformed) return undefined
       throw error
     }
-  }
-
-  /** How much of the ledger a key may fetch. One that has left the committee gets up to the block that says so. */
-  lastHeightFor(key: Hex | undefined): number {
-    const { executor, tail, committee, archive } = this.parts
-    if (!key) return -Infinity
-    const roles = committee.memberOf(key)
-      ? FOLLOWER_ROLES
-      : executor.standing(key, new View(tail, '~', [], false), committee)?.roles
-    if (roles?.some((role) => FOLLOWER_ROLES.includes(role))) return Infinity
-    const left = archive.epochs.changes.findLast(({ header }) =>
-      archive.epochs.committeeOf(header.epoch)!.memberOf(key),
-    )
-    return left?.header.height ?? -Infinity
   }
 }

@@ -1,4 +1,5 @@
-import { hash, idAfter, LIMITS, type AttemptId, type Committee, type Hash, type Hex, type StatementOf } from '@psephos/core'
+import { hash, idAfter, LIMITS, type AttemptId, type Hash, type Hex, type StatementOf } from '@psephos/core'
+import type { Context } from '../context.js'
 
 /** Windows remembered for one member. A correct member's reports stay far below it. */
 const MAX_WINDOWS = 1024
@@ -33,13 +34,19 @@ export class Reports {
   /** Whether anything has come since `resolve` last ran. */
   changed = false
 
-  constructor(
-    private readonly committee: Committee,
-    private readonly spanUs: number,
-  ) {}
+  constructor(private readonly needs: Context) {}
+
+  get #spanUs(): number {
+    return this.needs.timing.windowMs * 1000
+  }
+
+  beginEpoch(): void {
+    for (const known of [this.#coverage, this.#ownLists, this.#fetched]) known.clear()
+    this.changed = false
+  }
 
   add(member: Hex, { fromUs, throughUs, windows }: StatementOf<'report'>): void {
-    const isOnGrid = (timeUs: number): boolean => timeUs % this.spanUs === 0
+    const isOnGrid = (timeUs: number): boolean => timeUs % this.#spanUs === 0
     const isInside = ([windowUs]: readonly [number, Hash]): boolean =>
       isOnGrid(windowUs) && windowUs > fromUs && windowUs <= throughUs
     if (!isOnGrid(fromUs) || !isOnGrid(throughUs) || !windows.every(isInside)) return
@@ -77,7 +84,7 @@ export class Reports {
 
   /** What n-f reports show of the time just after `resolvedUs`. */
   resolve(resolvedUs: number): Resolution | undefined {
-    const { live, oneCorrect } = this.committee.quorums
+    const { live, oneCorrect } = this.needs.peers.committee.quorums
     const usable = [...this.#coverage].filter(
       ([, { fromUs, throughUs }]) => fromUs <= resolvedUs && throughUs > resolvedUs,
     )
@@ -88,7 +95,7 @@ export class Reports {
       .filter((at) => at > resolvedUs && at <= horizonUs)
     const [windowUs] = frequent(reported, oneCorrect).sort((a, b) => a - b)
     if (windowUs === undefined) return { type: 'empty', throughUs: horizonUs }
-    if (windowUs - this.spanUs > resolvedUs) return { type: 'empty', throughUs: windowUs - this.spanUs }
+    if (windowUs - this.#spanUs > resolvedUs) return { type: 'empty', throughUs: windowUs - this.#spanUs }
 
     const lists: (readonly AttemptId[])[] = []
     const lacking: Hex[] = []
@@ -113,7 +120,7 @@ export class Reports {
 
   /** One named by f+1 is known to a correct replica. One that can commit has CQ-f correct voters, at most f unheard. */
   #candidates(lists: (readonly AttemptId[])[], windowUs: number): AttemptId[] {
-    const { live, oneCorrect } = this.committee.quorums
+    const { live, oneCorrect } = this.needs.peers.committee.quorums
     const usual = lists.find((list) => lists.filter((other) => other === list).length >= live)
     const named =
       usual ??
@@ -121,7 +128,7 @@ export class Reports {
         lists.flatMap((list) => [...new Set(list)]),
         oneCorrect,
       )
-    const [after, last] = [idAfter(windowUs - this.spanUs), idAfter(windowUs)]
+    const [after, last] = [idAfter(windowUs - this.#spanUs), idAfter(windowUs)]
     return named.filter((id) => id > after && id < last).sort()
   }
 

@@ -10,9 +10,14 @@ import {
   type Transaction,
   type Watermark,
 } from '@psephos/core'
-import type { Parts } from '../replica/parts.js'
-import { headerOf } from './ledger.js'
-import { Reports } from './reports.js'
+import type { Context } from '../context.js'
+import type { Archive } from '../storage/archive.js'
+import type { Readiness } from '../voting/readiness.js'
+import type { Attempts } from '../voting/attempts.js'
+import type { Recovery } from '../recovery/recovery.js'
+import type { Reports } from './reports.js'
+import type { Checkpointer } from './checkpointer.js'
+import { headerOf } from './block.js'
 
 /** How many blocks may be resolved beyond the seal. */
 const MAX_UNSEALED_BLOCKS = 32
@@ -31,9 +36,17 @@ interface Resolved {
   transactions: Transaction[]
 }
 
-/** Turns close reports into blocks, signs them, and adopts each once n-f have (docs/protocol.md, "Sealing"). */
+interface Needs extends Context {
+  archive: Pick<Archive, 'sealed'>
+  readiness: Pick<Readiness, 'maySign'>
+  attempts: Pick<Attempts, 'get'>
+  recovery: Pick<Recovery, 'finish'>
+  reports: Pick<Reports, 'beginEpoch' | 'changed' | 'forget' | 'resolve'>
+  checkpointer: Pick<Checkpointer, 'adoptBlock' | 'adoptSeal'>
+}
+
+/** ReadQueue close reports into blocks, signs them, and adopts each once n-f have (docs/protocol.md, "Sealing"). */
 export class Sealer {
-  reports!: Reports
   /** Everything up to here is decided, and would be sealed like this. */
   #frontier!: Watermark
   #blocks: Resolved[] = []
@@ -44,26 +57,29 @@ export class Sealer {
   readonly #signatures = new Map<number, Map<Hex, Signed<'seal'>>>()
   #signaturesChanged = false
 
-  constructor(private readonly parts: Parts) {
+  constructor(private readonly needs: Needs) {
     this.beginEpoch()
   }
 
   beginEpoch(): void {
-    this.reports = new Reports(this.parts.committee, this.parts.timing.windowMs * 1000)
-    this.#frontier = this.parts.archive.sealed
+    this.needs.reports.beginEpoch()
+    this.#frontier = this.needs.archive.sealed
     this.#blocks = []
     this.#open.clear()
     this.#signatures.clear()
   }
 
   addSignature(signature: Signed<'seal'>): void {
-    const { archive, committee, verifier } = this.parts
+    const { archive, verifier, peers } = this.needs
     const { height, head, throughUs } = signature.statement
     const ahead = height - archive.sealed.height
     if (ahead < 0 || ahead > 2 * MAX_UNSEALED_BLOCKS || throughUs <= archive.sealed.throughUs) return
     const signatures = this.#signatures.get(height) ?? new Map<Hex, Signed<'seal'>>()
     const known = signatures.get(signature.signature.signer)?.statement
-    if ((known?.head === head && known.throughUs >= throughUs) || !isSignedByMember(signature, committee, verifier))
+    if (
+      (known?.head === head && known.throughUs >= throughUs) ||
+      !isSignedByMember(signature, peers.committee, verifier)
+    )
       return
     this.#signatures.set(height, signatures.set(signature.signature.signer, signature))
     this.#signaturesChanged = true
@@ -72,16 +88,16 @@ export class Sealer {
   /** Runs at the end of every step. */
   advance(): void {
     if (this.#signaturesChanged) this.#adopt()
-    if (this.parts.readiness.maySign && (this.reports.changed || this.#open.size > 0)) this.#resolve()
+    if (this.needs.readiness.maySign && (this.needs.reports.changed || this.#open.size > 0)) this.#resolve()
   }
 
   /** Says again whatever may have been lost. */
   repeat(): void {
     this.#askedForListsOf.clear()
-    this.reports.changed = true
-    if (!this.parts.readiness.maySign) return
+    this.needs.reports.changed = true
+    if (!this.needs.readiness.maySign) return
     for (const { header, head } of this.#blocks.slice(0, -1)) this.#sign({ ...header, head })
-    if (this.#frontier.throughUs > this.parts.archive.sealed.throughUs) this.#sign(this.#frontier)
+    if (this.#frontier.throughUs > this.needs.archive.sealed.throughUs) this.#sign(this.#frontier)
   }
 
   /** The seal has moved, here or by catching up. */
@@ -94,12 +110,12 @@ export class Sealer {
     if (throughUs >= this.#frontier.throughUs) this.#frontier = watermark
     for (const windowUs of this.#open.keys()) if (windowUs <= throughUs) this.#open.delete(windowUs)
     for (const other of this.#signatures.keys()) if (other < height) this.#signatures.delete(other)
-    this.reports.forget(throughUs)
-    this.reports.changed = true
+    this.needs.reports.forget(throughUs)
+    this.needs.reports.changed = true
   }
 
   #resolve(): void {
-    if (this.reports.changed) this.#openWindows()
+    if (this.needs.reports.changed) this.#openWindows()
     const before = this.#frontier
     // The block that changes the membership is its committee's last.
     while (this.#blocks.length < MAX_UNSEALED_BLOCKS && !this.#blocks.at(-1)?.header.nextMembers) {
@@ -113,11 +129,11 @@ export class Sealer {
 
   /** Starts on every closed window at once. One after another, a slow attempt in each would add up without bound. */
   #openWindows(): void {
-    const { attempts, recovery, timing } = this.parts
-    this.reports.changed = false
+    const { attempts, recovery, timing } = this.needs
+    this.needs.reports.changed = false
     for (let afterUs = this.#frontier.throughUs, count = 0; count < MAX_OPEN_WINDOWS;) {
       const nextUs = afterUs + timing.windowMs * 1000
-      const resolution = this.#open.has(nextUs) ? undefined : this.reports.resolve(afterUs)
+      const resolution = this.#open.has(nextUs) ? undefined : this.needs.reports.resolve(afterUs)
       if (resolution?.type === 'empty') {
         afterUs = resolution.throughUs
         continue
@@ -135,20 +151,20 @@ export class Sealer {
   #askForLists(windowUs: number, members: readonly Hex[]): void {
     if (this.#askedForListsOf.has(windowUs)) return
     this.#askedForListsOf.add(windowUs)
-    for (const member of members) this.parts.send(this.parts.linkTo(member), { type: 'fetchList', windowUs })
+    for (const member of members) this.needs.peers.sendTo(member, { type: 'fetchList', windowUs })
   }
 
   #advanceFrontier(): boolean {
-    const nextUs = this.#frontier.throughUs + this.parts.timing.windowMs * 1000
+    const nextUs = this.#frontier.throughUs + this.needs.timing.windowMs * 1000
     const window = this.#open.get(nextUs)
     if (window) return this.#finishWindow(nextUs, window)
-    const resolution = this.reports.resolve(this.#frontier.throughUs)
+    const resolution = this.needs.reports.resolve(this.#frontier.throughUs)
     if (resolution?.type === 'empty') this.#frontier = { ...this.#frontier, throughUs: resolution.throughUs }
     return resolution?.type === 'empty'
   }
 
   #finishWindow(throughUs: number, window: OpenWindow): boolean {
-    const { attempts, committee, verifier } = this.parts
+    const { attempts, verifier, peers } = this.needs
     for (; window.decided < window.candidates.length; window.decided++) {
       const record = attempts.get(window.candidates[window.decided]!)
       if (record?.certificate?.digest !== null && !record?.transaction) return false
@@ -157,7 +173,7 @@ export class Sealer {
     const transactions = window.candidates.flatMap((id) => attempts.get(id)!.transaction ?? [])
     if (transactions.length === 0) this.#frontier = { ...this.#frontier, throughUs }
     else {
-      const header = headerOf(verifier.network, this.#frontier, committee.epoch, throughUs, transactions)
+      const header = headerOf(verifier.network, this.#frontier, peers.committee.epoch, throughUs, transactions)
       this.#frontier = { height: header.height, head: hashHeader(header), throughUs }
       this.#blocks.push({ header, head: this.#frontier.head, transactions })
       this.#signaturesChanged = true
@@ -166,24 +182,27 @@ export class Sealer {
   }
 
   #sign({ height, head, throughUs }: Watermark): void {
-    this.parts.broadcast({ type: 'seal', signature: this.parts.sign({ type: 'seal', height, head, throughUs }) })
+    this.needs.peers.broadcast({
+      type: 'seal',
+      signature: this.needs.peers.sign({ type: 'seal', height, head, throughUs }),
+    })
   }
 
   #adopt(): void {
-    const { archive, ledger, verifier } = this.parts
+    const { archive, checkpointer, verifier } = this.needs
     this.#signaturesChanged = false
     for (let block, seal; (block = this.#blocks[0]) && (seal = this.#sealOf(block.header.height, block.head));) {
-      this.parts.counters.blocksSealed++
-      ledger.adoptBlock({ header: block.header, seal }, block.transactions)
+      this.needs.counters.blocksSealed++
+      checkpointer.adoptBlock({ header: block.header, seal }, block.transactions)
     }
     const seal = this.#sealOf(archive.sealed.height, archive.sealed.head)
-    const watermark = seal && checkSeal(seal, this.parts.committee, verifier)
-    if (watermark) ledger.adoptSeal(watermark, seal)
+    const watermark = seal && checkSeal(seal, this.needs.peers.committee, verifier)
+    if (watermark) checkpointer.adoptSeal(watermark, seal)
   }
 
   /** The n-f signatures on a head that reach furthest. */
   #sealOf(height: number, head: Hex): Seal | undefined {
-    const { live } = this.parts.committee.quorums
+    const { live } = this.needs.peers.committee.quorums
     const matching = [...(this.#signatures.get(height)?.values() ?? [])].filter(
       ({ statement }) => statement.head === head,
     )

@@ -1,5 +1,7 @@
 import type { Hex } from '@psephos/core'
-import type { Parts } from '../replica/parts.js'
+import type { Context } from '../context.js'
+import type { Storage } from '../storage/storage.js'
+import type { Archive } from '../storage/archive.js'
 import { differenceOf } from '../storage/checksums.js'
 import type { MessageOf } from '../wire/messages.js'
 
@@ -7,6 +9,11 @@ import type { MessageOf } from '../wire/messages.js'
 const REMEMBERED_HEIGHTS = 256
 
 type Claim = MessageOf<'stateHash'>
+
+interface Needs extends Context {
+  storage: Pick<Storage, 'stateHash' | 'condemn'>
+  archive: Pick<Archive, 'sealed'>
+}
 
 /** Compares the running hash of the sealed state with the other members' (docs/protocol.md, "Damage"). */
 export class StateHashes {
@@ -17,26 +24,26 @@ export class StateHashes {
   readonly #differences = new Map<Hex, number>()
   #toldUs = -Infinity
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly needs: Needs) {}
 
   /** The seal has moved. */
   sealed(): void {
-    const { archive, storage, clock, timing, readiness } = this.parts
+    const { archive, storage, clock, timing } = this.needs
     const { height } = archive.sealed
     const hash = storage.stateHash
     this.#own.set(height, hash).delete(height - REMEMBERED_HEIGHTS)
     for (const [member, claim] of this.#early) if (claim.height <= height) this.hear(member, claim)
-    if (!readiness.isMember || clock.monotonicUs() - this.#toldUs < timing.idleMs * 1000) return
+    if (this.needs.peers.isObserver || clock.monotonicUs() - this.#toldUs < timing.idleMs * 1000) return
     this.#toldUs = clock.monotonicUs()
-    this.parts.broadcast(this.claim)
+    this.needs.peers.broadcast(this.claim)
   }
 
   get claim(): Claim {
-    return { type: 'stateHash', height: this.parts.archive.sealed.height, hash: this.parts.storage.stateHash }
+    return { type: 'stateHash', height: this.needs.archive.sealed.height, hash: this.needs.storage.stateHash }
   }
 
   hear(member: Hex, claim: Claim): void {
-    const { archive, committee, storage } = this.parts
+    const { archive, storage, peers } = this.needs
     const { height } = archive.sealed
     if (claim.height > height) {
       // The earliest is kept, or a replica that always trails would never compare.
@@ -50,8 +57,8 @@ export class StateHashes {
     this.#differences.set(member, difference)
     if (difference === 0) return
     // f+1 would not do: f liars could side with one damaged member, and stop all the sound ones.
-    const agreeing = committee.members.filter(({ key }) => this.#differences.get(key) === difference).length
-    if (agreeing >= committee.quorums.commit) {
+    const agreeing = peers.committee.members.filter(({ key }) => this.#differences.get(key) === difference).length
+    if (agreeing >= peers.committee.quorums.commit) {
       storage.condemn(`its state after block ${claim.height} is not the one that ${agreeing} members share`)
     }
   }

@@ -8,7 +8,7 @@ import {
   type TableManifest,
 } from '@psephos/core'
 import { Inadmissible } from '../execution/executor.js'
-import { deedsIn, type Deed } from './deeds.js'
+import { bodiesIn, type TransactionBody } from './bodies.js'
 import type { Reading, Service } from './reading.js'
 import type { FEED, FeedEntry, FeedPage, HEADER, Position } from './topics.js'
 
@@ -20,7 +20,7 @@ const BLOCK_COST = 4
 
 type Question = Parameters<Service<typeof FEED>>[1]
 type Parts = Partial<Pick<FeedEntry, 'events' | 'writes' | 'request'>>
-type Select = (transaction: Deed) => Parts | undefined
+type Select = (transaction: TransactionBody) => Parts | undefined
 
 /** Gathers entries up to the size of a page. Where it ends depends on the ledger alone, so members agree. */
 export class PageWriter {
@@ -35,7 +35,7 @@ export class PageWriter {
   }
 
   /** With no transaction, a row of the genesis. */
-  add({ height, index }: Position, transaction: Deed | undefined, parts: Parts): void {
+  add({ height, index }: Position, transaction: TransactionBody | undefined, parts: Parts): void {
     const { events = [], writes = [], request = null } = parts
     const { caller: reader, network, genesis } = this.reading
     const caller = transaction?.effects.caller
@@ -86,7 +86,7 @@ function rowFilter(reading: Reading, { contract, name }: Question): (stateKey: s
   }
 }
 
-function writesOf({ effects }: Deed, wanted: (key: string) => boolean): FeedEntry['writes'] {
+function writesOf({ effects }: TransactionBody, wanted: (key: string) => boolean): FeedEntry['writes'] {
   return effects.writes.flatMap((write, number) => (wanted(write[0]) ? [[number, ...write] as const] : []))
 }
 
@@ -127,7 +127,7 @@ export const feed: Service<typeof FEED> = async (reading, question) => {
     const { header, chunkStarts } = reading.block(height)
     while (index < header.size) {
       const chunk = chunkStarts.findLastIndex((start) => start <= index)
-      for (const transaction of deedsIn(reading, height, chunk).slice(index - chunkStarts[chunk]!)) {
+      for (const transaction of bodiesIn(reading, height, chunk).slice(index - chunkStarts[chunk]!)) {
         if (page.isFull) return { entries: page.entries, next: { height, index } }
         const parts = select(transaction)
         if (parts) page.add({ height, index }, transaction, parts)

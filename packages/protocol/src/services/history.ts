@@ -1,7 +1,5 @@
 import { encodeKey, isOverseer, mayReadRow, parseStateKey } from '@psephos/core'
 import { Inadmissible } from '../execution/executor.js'
-import { decodeHistoryRow } from '../state/sealed-state.js'
-import { KEYS } from '../storage/layout.js'
 import { PageWriter, readableTable } from './feed.js'
 import type { Reading, Service } from './reading.js'
 import type { HISTORY } from './topics.js'
@@ -32,16 +30,13 @@ export const history: Service<typeof HISTORY> = async (reading, { stateKey, from
   await reading.takeTurn(until)
   checkReadable(reading, stateKey)
   const page = new PageWriter(reading)
-  const end = KEYS.history(stateKey, until + 1)
-  let start = KEYS.history(stateKey, from.height)
-  for (let blocks = 0; ; blocks++) {
+  for (let blocks = 0, start = from.height; ; blocks++) {
     // One row at a time, as each may hold a large value.
-    const [row] = await reading.scan({ from: start, to: end, limit: 1, reverse: false })
+    const [row] = await reading.ledger.history.scan([stateKey, start], [stateKey, until + 1], 1)
     reading.requireKept(from.height)
     if (!row) return { entries: page.entries, next: { height: until + 1, index: 0 } }
-    const height = Number(row[0].slice(-16))
+    const { height, value, indices } = row
     if (blocks === PAGE_BLOCKS) return { entries: page.entries, next: { height, index: 0 } }
-    const { value, indices } = decodeHistoryRow(row[1])
     if (height === 0) page.add({ height, index: 0 }, undefined, { writes: [[0, stateKey, 'put', value!]] })
     const chunkStarts = height === 0 ? [] : reading.block(height).chunkStarts
     for (const index of indices.filter((index) => height > from.height || index >= from.index)) {
@@ -54,6 +49,6 @@ export const history: Service<typeof HISTORY> = async (reading, { stateKey, from
       page.examined++
       await reading.pause()
     }
-    start = KEYS.history(stateKey, height + 1)
+    start = height + 1
   }
 }

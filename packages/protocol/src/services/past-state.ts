@@ -1,13 +1,15 @@
 import { Inadmissible, type Range, type Row, type StateReader } from '../execution/executor.js'
-import { decodeHistoryRow } from '../state/sealed-state.js'
+import type { LedgerReader } from '../reads/ledger-reader.js'
+import { runAlone } from '../state/scheduler.js'
 import { Suspension } from '../state/suspension.js'
-import { KEYS } from '../storage/layout.js'
-import type { Reading } from './reading.js'
+import type { HistoryPosition, HistoryRow } from '../storage/history.js'
 
 /** How often one query may be run again, and how many stored versions its scans may step over. */
 const MAX_RUNS = 256
 const MAX_VERSIONS = 200_000
 const SCAN_ROWS = 128
+/** What a run waits for when it only needs its guesses confirmed. */
+const NO_ROWS: Range = { from: '', to: '', limit: 0, reverse: false }
 
 /**
  * The state after one sealed block, from the rows of history. The disk cannot seek synchronously, so a run guesses that
@@ -18,27 +20,31 @@ export class PastState implements StateReader {
   readonly #guesses = new Map<string, string | undefined>()
   readonly #ranges = new Map<string, Row[]>()
   #versions = 0
+  #runs = 1
+  #failure: { error: unknown } | undefined
 
   constructor(
-    private readonly reading: Reading,
+    private readonly ledger: Pick<LedgerReader, 'history' | 'sealedValue'>,
     private readonly height: number,
   ) {}
 
-  async run<T>(step: () => T): Promise<T> {
-    for (let runs = 0; runs < MAX_RUNS; runs++) {
-      let ended: { result: T } | { thrown: unknown }
+  run<T>(step: () => T): Promise<T> {
+    return runAlone(this, () => {
+      if (this.#failure) throw this.#failure.error
       try {
-        ended = { result: step() }
+        const result = step()
+        if (this.#guesses.size === 0) return result
       } catch (thrown) {
-        ended = { thrown }
+        if (thrown instanceof Suspension || this.#guesses.size === 0) throw thrown
       }
-      if (!(await this.#confirmGuesses())) continue
-      if ('result' in ended) return ended.result
-      if (!(ended.thrown instanceof Suspension && 'prefetch' in ended.thrown.cause)) throw ended.thrown
-      const range = ended.thrown.cause.prefetch
-      this.#ranges.set(nameOf(range), await this.#rowsIn(range))
-    }
-    throw new Inadmissible('limit', `a query at a past height may chain at most ${MAX_RUNS} reads of changed keys`)
+      throw new Suspension({ prefetch: NO_ROWS })
+    })
+  }
+
+  fetch(range: Range, _ahead: unknown, done: () => void): void {
+    void this.#lookUp(range)
+      .catch((error: unknown) => (this.#failure = { error }))
+      .then(done)
   }
 
   get(key: string): string | undefined {
@@ -49,13 +55,23 @@ export class PastState implements StateReader {
   }
 
   content(key: string): string | undefined {
-    return this.reading.sealedValue(key)
+    return this.ledger.sealedValue(key)
   }
 
   scan(range: Range): Row[] {
     const rows = this.#ranges.get(nameOf(range))
     if (rows) return rows
     throw new Suspension({ prefetch: range })
+  }
+
+  async #lookUp(range: Range): Promise<void> {
+    const areRight = await this.#confirmGuesses()
+    if (areRight && range === NO_ROWS) return
+    if (++this.#runs > MAX_RUNS) {
+      throw new Inadmissible('limit', `a query at a past height may chain at most ${MAX_RUNS} reads of changed keys`)
+    }
+    // A range that rests on a wrong guess may not be wanted again.
+    if (areRight) this.#ranges.set(nameOf(range), await this.#rowsIn(range))
   }
 
   async #confirmGuesses(): Promise<boolean> {
@@ -70,48 +86,34 @@ export class PastState implements StateReader {
   }
 
   async #valueOf(key: string): Promise<string | undefined> {
-    const range = { from: KEYS.historyPrefix(key), to: KEYS.history(key, this.height + 1), limit: 1, reverse: true }
-    const [row] = await this.reading.scan(range)
-    return row && decodeHistoryRow(row[1]).value
+    return (await this.ledger.history.latest(key, this.height))?.value
   }
 
-  async #rowsIn({ from, to, limit, reverse }: Range): Promise<Row[]> {
+  async #rowsIn(range: Range): Promise<Row[]> {
+    const { limit, reverse } = range
     const rows: Row[] = []
-    const range = { from: KEYS.historyPrefix(from), to: KEYS.historyPrefix(to), limit: SCAN_ROWS, reverse }
-    while (rows.length < limit && range.from < range.to) {
-      const versions = await this.reading.scan(range)
+    let from: HistoryPosition = [range.from, 0]
+    let to: HistoryPosition = [range.to, 0]
+    while (rows.length < limit && from[0] < to[0]) {
+      const versions: HistoryRow[] = await this.ledger.history.scan(from, to, SCAN_ROWS, reverse)
       if ((this.#versions += versions.length) > MAX_VERSIONS) {
         throw new Inadmissible('limit', `a scan at a past height passed ${MAX_VERSIONS} versions: narrow its range`)
       }
-      const values = this.#valuesIn(versions, reverse)
-      const last = versions.length === SCAN_ROWS ? keyOf(versions.at(-1)![0]) : undefined
+      const values = new Map<string, string | undefined>()
+      for (const { key, height, value } of versions)
+        if (height <= this.height && !(reverse && values.has(key))) values.set(key, value)
+      const last = versions[SCAN_ROWS - 1]?.key
       // The last key may have more versions than were read: look it up alone, and then step over them all.
       if (last !== undefined) values.set(last, await this.#valueOf(last))
       for (const [key, value] of values) if (value !== undefined) rows.push([key, value])
       if (last === undefined) break
-      if (reverse) range.to = KEYS.historyPrefix(last)
-      else range.from = `${KEYS.historyPrefix(last)}~`
+      if (reverse) to = [last, 0]
+      else from = [last, Number.MAX_SAFE_INTEGER]
     }
     return rows.slice(0, limit)
-  }
-
-  /** In the order of the scan. */
-  #valuesIn(versions: Row[], reverse: boolean): Map<string, string | undefined> {
-    const values = new Map<string, string | undefined>()
-    for (const [stored, row] of versions) {
-      const key = keyOf(stored)
-      if (Number(stored.slice(-16)) > this.height || (reverse && values.has(key))) continue
-      values.set(key, decodeHistoryRow(row).value)
-    }
-    return values
   }
 }
 
 function nameOf({ from, to, limit, reverse }: Range): string {
   return JSON.stringify([from, to, limit, reverse])
-}
-
-/** The inverse of `KEYS.history`. */
-function keyOf(historyKey: string): string {
-  return historyKey.slice('h/'.length, -18).replaceAll('\0\x01', '\0')
 }

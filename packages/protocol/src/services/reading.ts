@@ -9,13 +9,12 @@ import {
   type TableManifest,
   type Transaction,
 } from '@psephos/core'
-import { Inadmissible, type Range, type Row, type Standing, type StateReader } from '../execution/executor.js'
+import { Inadmissible, type Standing } from '../execution/executor.js'
 import type { ServiceRequest } from '../reads/reader.js'
-import type { Parts } from '../replica/parts.js'
-import { View } from '../state/view.js'
+import type { LedgerReader } from '../reads/ledger-reader.js'
 import type { StoredBlock } from '../storage/block-rows.js'
 import type { Topic } from './topics.js'
-import { Unanswered, type Turns } from './turns.js'
+import { Unanswered, type ReadQueue } from './queue.js'
 
 /** The longest that a read keeps the replica from its other work. */
 const SLICE_US = 4000
@@ -24,7 +23,6 @@ export interface ServiceOptions {
   genesis: Genesis
   /** Its rows begin the feed of changes. */
   state: GenesisState
-  executor: { manifest(name: string, state: StateReader): Manifest | undefined }
 }
 
 export type Service<T> =
@@ -35,7 +33,7 @@ export class Reading {
   readonly caller: Standing
   readonly key: Hex
   readonly timeUs: number
-  readonly parts: Parts
+  readonly ledger: LedgerReader
   readonly network: Hex
   readonly genesis: Genesis
   readonly genesisState: GenesisState
@@ -43,27 +41,23 @@ export class Reading {
   #resumedUs: number
 
   constructor(
-    { caller, key, parts, timeUs }: ServiceRequest,
-    private readonly options: ServiceOptions,
-    readonly turns: Turns,
+    { caller, key, ledger, timeUs }: ServiceRequest,
+    options: ServiceOptions,
+    readonly queue: ReadQueue,
   ) {
     this.caller = caller
     this.key = key
     this.timeUs = timeUs
-    this.parts = parts
-    this.network = parts.verifier.network
+    this.ledger = ledger
+    this.network = ledger.network
     this.genesis = options.genesis
     this.genesisState = options.state
-    this.#resumedUs = parts.clock.monotonicUs()
+    this.#resumedUs = ledger.clock.monotonicUs()
   }
 
-  /** All that has committed here. Rights are always judged by it, whatever height is read. */
-  present(): View {
-    return new View(this.parts.tail, '~', [], false)
-  }
-
+  /** Rights are always judged by all that has committed here, whatever height is read. */
   manifestOf(contract: string): Manifest {
-    const manifest = this.options.executor.manifest(contract, this.present())
+    const manifest = this.ledger.executor.manifest(contract, this.ledger.state.at())
     if (!manifest) throw new Inadmissible('invalid', `no contract is named ${quote(contract)}`, 'contract')
     return manifest
   }
@@ -83,51 +77,43 @@ export class Reading {
 
   /** Waits until this replica has the block, and there is room to work. */
   async takeTurn(height = 0): Promise<void> {
-    const { archive, clock } = this.parts
-    if (!(await this.turns.until(clock, () => archive.sealed.height >= height))) throw this.behind()
-    await this.turns.take(this.key)
+    const { archive, clock } = this.ledger
+    if (!(await this.queue.until(clock, () => archive.sealed.height >= height))) throw this.behind()
+    await this.queue.take(this.key)
     this.hasTurn = true
   }
 
   /** It names this member, so that it matches no other's answer and the client asks on. */
   behind(): Unanswered {
-    return new Unanswered('behind', `node ${this.parts.key} has not sealed that far`)
+    return new Unanswered('behind', `node ${this.ledger.key} has not sealed that far`)
   }
 
   /** Lets the replica take a step, if it is due one. */
   async pause(): Promise<void> {
-    const { clock } = this.parts
+    const { clock } = this.ledger
     if (clock.monotonicUs() - this.#resumedUs < SLICE_US) return
-    await new Promise<void>((resolve) => this.parts.later(resolve))
+    await new Promise<void>((resolve) => clock.defer(resolve))
     this.#resumedUs = clock.monotonicUs()
   }
 
   block(height: number): StoredBlock {
-    return this.parts.archive.block(height) ?? this.missing(height)
+    return this.ledger.archive.block(height) ?? this.missing(height)
   }
 
   chunk(height: number, chunk: number): readonly Transaction[] {
-    return this.parts.archive.chunk(height, chunk) ?? this.missing(height)
+    return this.ledger.archive.chunk(height, chunk) ?? this.missing(height)
   }
 
   /** Damage names this member, so that its answer matches no other's and the client asks on. */
   missing(height: number): never {
     this.requireKept(height)
-    throw new Unanswered('damaged', `node ${this.parts.key} has a damaged copy of block ${height}`)
+    throw new Unanswered('damaged', `node ${this.ledger.key} has a damaged copy of block ${height}`)
   }
 
   /** Ask again after reading rows of history, as pruning may have begun meanwhile. */
   requireKept(height: number): void {
-    const { prunedHeight } = this.parts.archive
+    const { prunedHeight } = this.ledger.archive
     if (prunedHeight === 0 || height > prunedHeight) return
     throw new Unanswered('pruned', `block ${height} has been pruned: start from a later height`)
-  }
-
-  scan(range: Range): Promise<Row[]> {
-    return new Promise((resolve) => this.parts.storage.scan(range, resolve))
-  }
-
-  sealedValue(key: string): string | undefined {
-    return this.parts.tail.sealed.get(key)?.value
   }
 }

@@ -11,19 +11,19 @@ import {
   type Transaction,
 } from '@psephos/core'
 import { Inadmissible } from '../execution/executor.js'
-import { treeOf } from '../sealing/ledger.js'
+import { treeOf } from '../sealing/block.js'
 import type { Place } from '../storage/archive.js'
-import { idempotencyMarkerKey } from '../storage/layout.js'
+import { idempotencyMarkerKey, markerKey } from '../storage/layout.js'
 import type { Reading, Service } from './reading.js'
 import type { CommitEvidence, SEAL, STATUS } from './topics.js'
-import { Unanswered } from './turns.js'
+import { Unanswered } from './queue.js'
 
 /** A block's tree takes a pass over all its transactions, and callers ask about recent blocks again and again. */
 const trees = new Recent<string, MerkleTree>(8)
 
 export const seal: Service<typeof SEAL> = async (reading, { throughUs }) => {
-  const { archive, clock } = reading.parts
-  await reading.turns.until(clock, () => archive.sealed.throughUs >= throughUs && archive.sealed.seal.length > 0)
+  const { archive, clock } = reading.ledger
+  await reading.queue.until(clock, () => archive.sealed.throughUs >= throughUs && archive.sealed.seal.length > 0)
   return archive.sealed.seal
 }
 
@@ -57,14 +57,14 @@ function eventsOf({ caller }: Reading, { effects, certificate }: Transaction): C
 
 function idByKey(reading: Reading, hash: string): Hex | undefined {
   const key = idempotencyMarkerKey(reading.caller.id, hash)
-  const committed = reading.present().get(key)
+  const committed = reading.ledger.state.at().get(key)
   if (committed !== undefined) return decodeValue(committed) as Hex
-  const [writer] = reading.parts.tail.writersOf(key, '~')
-  return writer && reading.parts.attempts.get(writer.id)?.contents?.transactionId
+  return reading.ledger.attempts.writersOf(key)[0]?.contents?.transactionId
 }
 
 export const status: Service<typeof STATUS> = async (reading, subject) => {
-  const { ledger, attempts, evidence, archive, executor, committee } = reading.parts
+  const { ledger } = reading
+  const { attempts, evidence, archive, state } = ledger
   const nothing = { id: null, sealedUs: archive.sealed.throughUs, deadlineUs: null, prepared: null, rejection: null }
   const id = subject.type === 'id' ? subject.id : idByKey(reading, subject.hash)
   if (id === undefined) return { type: 'uncommitted', ...nothing }
@@ -81,11 +81,11 @@ export const status: Service<typeof STATUS> = async (reading, subject) => {
   if (place && place.height > archive.prunedHeight) reading.missing(place.height)
   if (place) throw new Unanswered('pruned', `${id} is in block ${place.height}, which has been pruned`)
 
-  const [record] = attempts.ofTransaction(id)
+  const [record] = attempts.writersOf(markerKey(id))
   const rejection = evidence.rejectionOf(id)
   const intent = record?.contents?.attempt.intent ?? rejection
   if (!intent) return { type: 'uncommitted', ...nothing }
-  const owner = record?.executed?.effects.caller ?? executor.standing(intent.caller, reading.present(), committee)?.id
+  const owner = record?.executed?.effects.caller ?? state.identify(intent.caller)?.id
   requireOwner(reading, id, owner === reading.caller.id)
   const executed = record?.executed
   return {

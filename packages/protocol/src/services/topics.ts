@@ -93,7 +93,7 @@ const feedEntryCodec = record({
   writes: list(tuple(integer, text(), literal('put', 'delete', 'add'), text())),
   request: nullable(record({ calls: list(callCodec), outcome: outcomeCodec })),
 })
-/** The parts of one sealed transaction that were asked for, and that the reader may see. */
+/** The ledger of one sealed transaction that were asked for, and that the reader may see. */
 export type FeedEntry = Infer<typeof feedEntryCodec>
 
 const pageCodec = record({ entries: list(feedEntryCodec), next: positionCodec })

@@ -3,7 +3,7 @@ import type { Row } from '../execution/executor.js'
 import { sealedCodec, storedBlockCodec } from '../storage/block-rows.js'
 import type { Tally } from '../storage/checksums.js'
 import { KEYS } from '../storage/layout.js'
-import { identityRow } from '../storage/open.js'
+import { identityRow } from '../storage/identity.js'
 import type { AgreedPage } from './fetcher.js'
 
 /** What a disk holds for a page of a snapshot. Each key's history begins with it. They are added to `tally`. */

@@ -1,7 +1,9 @@
 import type { Hex, SealedHeader } from '@psephos/core'
 import type { Cancel, Link } from '../host.js'
-import type { Parts } from '../replica/parts.js'
-import type { Frozen } from '../storage/storage.js'
+import type { Context } from '../context.js'
+import type { Archive } from '../storage/archive.js'
+import type { Downloads } from '../admission/downloads.js'
+import type { Frozen, Storage } from '../storage/storage.js'
 import type { MessageOf } from '../wire/messages.js'
 import { hashPage, readPage } from './page.js'
 
@@ -20,16 +22,22 @@ interface Pin {
   cancelLapse: Cancel | undefined
 }
 
+interface Needs extends Context {
+  storage: Pick<Storage, 'freeze'>
+  archive: Pick<Archive, 'sealed' | 'header'>
+  downloads: Pick<Downloads, 'lastHeightFor'>
+}
+
 /** Serves the state as of a time that the asker gives to every member (docs/protocol.md, "Snapshots"). */
 export class SnapshotSource {
   readonly #pins = new Map<Hex, Pin>()
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly needs: Needs) {}
 
   serve(link: Link, ask: MessageOf<'askState'>): void {
-    const { archive, catchUp, clock } = this.parts
+    const { archive, downloads, clock } = this.needs
     const key = link.remoteKey!
-    if (catchUp.lastHeightFor(link.remoteKey) !== Infinity) return
+    if (downloads.lastHeightFor(link.remoteKey) !== Infinity) return
     const pin = this.#pins.get(key)?.throughUs === ask.throughUs ? this.#pins.get(key) : this.#newPin(link, ask)
     if (!pin) return this.#reply(link, ask, null)
     pin.waiting = { link, ask }
@@ -41,7 +49,7 @@ export class SnapshotSource {
 
   /** The sealed state, as it is now, is the state through this time. */
   reach(throughUs: number): void {
-    const { archive, storage } = this.parts
+    const { archive, storage } = this.needs
     for (const [key, pin] of this.#pins) {
       if (pin.state || pin.throughUs > throughUs) continue
       const block = archive.header(archive.sealed.height)
@@ -59,13 +67,13 @@ export class SnapshotSource {
   }
 
   #newPin(link: Link, { throughUs, from }: MessageOf<'askState'>): Pin | undefined {
-    const { archive, committee, isMember } = this.parts
+    const { archive, peers } = this.needs
     const { height, throughUs: sealedUs } = archive.sealed
     const earliestUs = archive.header(height)?.header.throughUs ?? Infinity
     if (throughUs < earliestUs || throughUs > sealedUs + (from === '' ? MAX_LEAD_US : 0)) return undefined
     this.#release(link.remoteKey!)
-    const guests = [...this.#pins.keys()].filter((key) => !committee.memberOf(key))
-    if (!isMember(link) && guests.length >= GUEST_SNAPSHOTS) return undefined
+    const guests = [...this.#pins.keys()].filter((key) => !peers.committee.memberOf(key))
+    if (!peers.isMember(link) && guests.length >= GUEST_SNAPSHOTS) return undefined
     const pin = { throughUs, state: undefined, waiting: undefined, isReading: false, cancelLapse: undefined }
     this.#pins.set(link.remoteKey!, pin)
     return pin
@@ -78,7 +86,7 @@ export class SnapshotSource {
     pin.waiting = undefined
     pin.isReading = true
     readPage(state.frozen, ask.from, (page) =>
-      this.parts.later(() => {
+      this.needs.clock.defer(() => {
         pin.isReading = false
         const digest = hashPage(state.head, ask.from, page)
         const contents = ask.withRows ? { block: state.block, ...page } : null
@@ -89,7 +97,7 @@ export class SnapshotSource {
   }
 
   #reply(link: Link, { throughUs, from }: MessageOf<'askState'>, page: MessageOf<'state'>['page']): void {
-    this.parts.send(link, { type: 'state', throughUs, from, sealedUs: this.parts.archive.sealed.throughUs, page })
+    this.needs.peers.send(link, { type: 'state', throughUs, from, sealedUs: this.needs.archive.sealed.throughUs, page })
   }
 
   #release(key: Hex): void {

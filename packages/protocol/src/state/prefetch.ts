@@ -1,21 +1,57 @@
 import { Inadmissible, type Range } from '../execution/executor.js'
 import { tableOf } from './entry.js'
-import { SCAN_LENGTH, type SealedRow } from './sealed-state.js'
+import { SCAN_LENGTH, type SealedRow, type SealedState } from './sealed-state.js'
 
+/** A range that is fetched on a guess is given up at about this many characters. */
+const AHEAD_LENGTH = 512 * 1024
 const MIN_READ_AHEAD = 64
 const MAX_READ_AHEAD = 16_384
 /** After this many fetches from one table, its scans are taken to follow no order. */
 const SCATTERED_FETCHES = 8
 
-/** Rows read ahead from the disk, which has no synchronous iterator. */
-export interface Prefetch {
+interface Prefetch {
   range: Range
   generation: number
   rows: SealedRow[]
 }
 
+/** The rows that one request has had read ahead from the disk, which has no synchronous iterator. */
+export class Prefetches {
+  #all: Prefetch[] = []
+
+  constructor(private readonly sealed: Pick<SealedState, 'scan' | 'generationOf'>) {}
+
+  /** The sealed rows of `wanted` if they are here, or else what to fetch. */
+  find(wanted: Range): SealedRow[] | Range {
+    const table = tableOf(wanted.from)
+    const current = this.#all.filter((one) => tableOf(one.range.from) === table && this.#isCurrent(one))
+    for (const prefetch of current.toReversed()) {
+      const rows = rowsFrom(prefetch, wanted)
+      if (rows) return rows
+    }
+    return rangeToFetch(current, wanted)
+  }
+
+  fetch(needed: Range, ahead: readonly Range[], done: () => void): void {
+    this.#all = this.#all.filter((one) => this.#isCurrent(one))
+    let awaited = 1 + ahead.length
+    for (const range of [needed, ...ahead]) {
+      const generation = this.sealed.generationOf(tableOf(range.from))
+      const keep = (rows: SealedRow[], isWhole: boolean): void => {
+        if (isWhole || range === needed) this.#all.push({ range, generation, rows })
+        if (--awaited === 0) done()
+      }
+      this.sealed.scan(range, keep, range === needed ? SCAN_LENGTH : AHEAD_LENGTH)
+    }
+  }
+
+  #isCurrent({ range, generation }: Prefetch): boolean {
+    return generation === this.sealed.generationOf(tableOf(range.from))
+  }
+}
+
 /** The sealed rows of `wanted`, if this prefetch has them all. */
-export function rowsFrom(prefetch: Prefetch, wanted: Range): SealedRow[] | undefined {
+function rowsFrom(prefetch: Prefetch, wanted: Range): SealedRow[] | undefined {
   const { range, rows } = prefetch
   const { from, to, limit, reverse } = wanted
   if (!startsWithin(range, wanted)) return undefined
@@ -40,7 +76,7 @@ export function rowsFrom(prefetch: Prefetch, wanted: Range): SealedRow[] | undef
  * What to fetch for `wanted`. Each fetch costs another run of the whole request, so one that goes on where an earlier
  * one ended reads further ahead each time, and paging through a table takes few runs.
  */
-export function rangeToFetch(earlier: readonly Prefetch[], wanted: Range): Range {
+function rangeToFetch(earlier: readonly Prefetch[], wanted: Range): Range {
   if (earlier.length === 0) return wanted
   const { from, to, reverse } = wanted
   const continued = earlier.findLast(

@@ -1,31 +1,47 @@
 import type { AttemptId } from '@psephos/core'
-import { tableOf } from './entry.js'
-import type { Prefetch } from './prefetch.js'
+import type { Prefetches } from './prefetch.js'
 import { Suspension } from './suspension.js'
-import type { Tail, Writer } from './tail.js'
+import { LATEST, type Versions, type Writer } from './versions.js'
 
-/** A range that is fetched on a guess is given up at about this many characters. */
-const AHEAD_LENGTH = 512 * 1024
-
-/** An attempt or query that is waiting to run, or to run again. */
-export interface Task {
+/** An attempt or read that is waiting to run, or to run again. */
+export interface Task<Source extends RangeSource = RangeSource> {
   readonly id: AttemptId
-  prefetches: Prefetch[]
+  readonly prefetches: Source
   /** The key that it last waited on. */
-  heldOn: string | undefined
+  heldOn?: string | undefined
   /** Once set, the task is never run again. */
-  ended: boolean
+  ended?: boolean
   /** Only for an attempt: whether it may build on this undecided writer. */
   assumes?(writer: Writer): boolean
   /** One synchronous step. It may throw a `Suspension`, and must then have changed nothing. */
   run: () => void
 }
 
-interface Hooks {
-  /** Runs an action inside the replica's next step. */
-  later(action: () => void): void
-  /** Something waits on this writer, and nothing did before. */
-  onBlocking(writer: AttemptId): void
+export type RangeSource = Pick<Prefetches, 'fetch'>
+
+/** Something waits on this attempt, and perhaps nothing did before. */
+export type Awaited = { type: 'awaited'; attempt: AttemptId }
+
+interface Needs {
+  counters: { holds: number }
+  clock: { defer(action: () => void): void }
+  versions: Pick<Versions, 'blockerOf'>
+  emit(event: Awaited): void
+}
+
+/** For a read that meets no undecided write, and so needs no place among the replica's attempts. */
+export function runAlone<T>(prefetches: RangeSource, step: () => T): Promise<T> {
+  const defer = (action: () => void): void => {
+    action()
+    scheduler.drain(() => true)
+  }
+  const scheduler = new Scheduler({
+    clock: { defer },
+    counters: { holds: 0 },
+    versions: { blockerOf: () => undefined },
+    emit() {},
+  })
+  return scheduler.run(LATEST, prefetches, step)
 }
 
 /** Runs tasks in timestamp order, and holds them behind undecided writes. Holds only point down, so never deadlock. */
@@ -35,10 +51,22 @@ export class Scheduler {
   #early: Task[] = []
   readonly #held = new Map<AttemptId, Task[]>()
 
-  constructor(
-    private readonly tail: Tail,
-    private readonly hooks: Hooks,
-  ) {}
+  constructor(private readonly needs: Needs) {}
+
+  /** Runs a step at a timestamp, as often as it is suspended. */
+  run<T>(id: AttemptId, prefetches: RangeSource, step: () => T): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const run = (): void => {
+        try {
+          resolve(step())
+        } catch (thrown) {
+          if (thrown instanceof Suspension) throw thrown
+          reject(thrown)
+        }
+      }
+      this.needs.clock.defer(() => this.add({ id, prefetches, run }))
+    })
+  }
 
   add(task: Task): void {
     this.#runnable.push(task)
@@ -90,14 +118,17 @@ export class Scheduler {
 
   #run(task: Task): void {
     // In a queue for one key, all but the first would only execute to be held again.
-    const next = task.heldOn === undefined ? undefined : this.tail.blockerOf(task.heldOn, task.id)
+    const next = task.heldOn === undefined ? undefined : this.needs.versions.blockerOf(task.heldOn, task.id)
     if (next && !task.assumes?.(next)) return this.#hold(task, next)
     try {
       task.run()
     } catch (thrown) {
       if (!(thrown instanceof Suspension)) throw thrown
       const { cause } = thrown
-      if ('prefetch' in cause) return this.#prefetch(task, cause.prefetch, cause.ahead)
+      if ('prefetch' in cause)
+        return task.prefetches.fetch(cause.prefetch, cause.ahead ?? [], () =>
+          this.needs.clock.defer(() => this.add(task)),
+        )
       task.heldOn = cause.heldOn
       this.#hold(task, cause.by)
     }
@@ -107,27 +138,7 @@ export class Scheduler {
     const tasks = this.#held.get(id)
     if (tasks) return void tasks.push(task)
     this.#held.set(id, [task])
-    this.hooks.onBlocking(id)
-  }
-
-  #prefetch(task: Task, needed: Prefetch['range'], ahead: readonly Prefetch['range'][] = []): void {
-    const { sealed } = this.tail
-    const generationOf = ({ from }: Prefetch['range']): number => sealed.generationOf(tableOf(from))
-    const fetched: Prefetch[] = []
-    let awaited = 1 + ahead.length
-    const fetch = (range: Prefetch['range'], maxLength?: number): void => {
-      const generation = generationOf(range)
-      const done = (rows: Prefetch['rows'], isWhole: boolean): void => {
-        if (isWhole || range === needed) fetched.push({ range, generation, rows })
-        if (--awaited > 0) return
-        this.hooks.later(() => {
-          task.prefetches = [...task.prefetches.filter((old) => old.generation === generationOf(old.range)), ...fetched]
-          this.add(task)
-        })
-      }
-      sealed.scan(range, done, maxLength)
-    }
-    fetch(needed)
-    for (const range of ahead) fetch(range, AHEAD_LENGTH)
+    this.needs.counters.holds++
+    this.needs.emit({ type: 'awaited', attempt: id })
   }
 }

@@ -1,6 +1,7 @@
 import { hash, Recent, type GenesisState, type Hash, type Write } from '@psephos/core'
 import type { Range } from '../execution/executor.js'
 import { weightOf, withoutChecksum } from '../storage/checksums.js'
+import { encodeHistoryRow } from '../storage/history.js'
 import { KEYS, MARKER_PREFIX } from '../storage/layout.js'
 import type { Storage } from '../storage/storage.js'
 import { applyWrite, tableOf, type Entry } from './entry.js'
@@ -13,18 +14,6 @@ const ENTRY_OVERHEAD = 64
 export const SCAN_LENGTH = 64 * 1024 * 1024
 
 export type SealedRow = readonly [key: string, entry: NonNullable<Entry>]
-
-/** A key's value after one block, and which of the block's transactions wrote it. */
-export interface HistoryRow {
-  value: string | undefined
-  indices: number[]
-}
-
-export function decodeHistoryRow(stored: string): HistoryRow {
-  const space = stored.indexOf(' ')
-  const indices = space === 0 ? [] : stored.slice(0, space).split(',').map(Number)
-  return { value: stored.slice(space + 1) || undefined, indices }
-}
 
 /** State as of the last sealed block, on disk, under a bounded cache of hot keys. */
 export class SealedState {
@@ -88,7 +77,7 @@ export class SealedState {
     const row = this.storage.set(KEYS.state(key), entry ? `${entry.version} ${entry.value}` : undefined, weightOf(old))
     this.#cache.set(key, row ?? '')
     if (key.startsWith('!')) return
-    this.storage.add(KEYS.history(key, height), `${indices.join()} ${entry?.value ?? ''}`)
+    this.storage.add(...encodeHistoryRow({ key, height, value: entry?.value, indices }))
     this.#changedAt.set(tableOf(key), height)
   }
 }

@@ -1,6 +1,5 @@
 import type { Range } from '../execution/executor.js'
-
-import type { Writer } from './tail.js'
+import type { Writer } from './versions.js'
 
 /** Thrown by a read that cannot be answered yet. It is no `Error`, as it is common and needs no stack. */
 export class Suspension {

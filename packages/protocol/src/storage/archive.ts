@@ -115,6 +115,11 @@ export class Archive {
     return transactions
   }
 
+  /** Of the block with this hash. */
+  heightOf(hash: Hex): number | undefined {
+    return hash === this.verifier.network ? 0 : Number(this.storage.get(KEYS.height(hash))) || undefined
+  }
+
   placeOf(id: Hex): Place | undefined {
     const marker = this.storage.get(KEYS.state(markerKey(id)))
     if (marker === undefined) return undefined

@@ -1,94 +1,27 @@
-import {
-  timeOf,
-  type Attempt,
-  type AttemptId,
-  type Certificate,
-  type Effects,
-  type Hash,
-  type Hex,
-  type Opening,
-  type StatementOf,
-  type Transaction,
-  type Vote,
-} from '@psephos/core'
-import type { Usage } from '../admission/room.js'
-import type { Link } from '../host.js'
-import type { Logged } from '../recovery/decision-log.js'
-import type { Parts } from '../replica/parts.js'
+import { timeOf, type AttemptId, type Hex, type Transaction } from '@psephos/core'
+import type { Room, Usage } from '../admission/room.js'
+import type { Context } from '../context.js'
 import { versionOf } from '../state/entry.js'
-import type { Task } from '../state/scheduler.js'
-import type { Writer } from '../state/tail.js'
+import type { Scheduler } from '../state/scheduler.js'
+import { LATEST, type Versions, type Writer } from '../state/versions.js'
+import type { Archive } from '../storage/archive.js'
 import { markerKey } from '../storage/layout.js'
+import { NAMED, type Contents, type Executed, type Installed, type Life } from './life.js'
+import { AttemptRecord } from './record.js'
 
-/** A driver may see its outcome. A helper finishes another's attempt, and sees only votes. */
-export type Role = 'driver' | 'helper'
-
-export interface Executed {
-  effects: Effects
-  opening: Opening
-  digest: Hash
+interface Needs extends Pick<Context, 'clock' | 'timing'> {
+  archive: Pick<Archive, 'sealed'>
+  versions: Pick<Versions, 'add' | 'remove' | 'writersOf'>
+  scheduler: Pick<Scheduler, 'release'>
+  room: Pick<Room, 'forSender'>
 }
 
-/** All that a replica knows of one attempt above the seal. */
-export class AttemptRecord {
-  readonly timeUs: number
-  contents: { attempt: Attempt; transactionId: Hex } | undefined
-  /** While it waits to be executed. */
-  task: Task | undefined
-  /** The key on which it waited for an undecided write, if any: held, or with a conditional vote. */
-  heldOn: string | undefined
-  /** Who has asked, and has had no vote yet. */
-  waiting: [Link, Role][] = []
-  /** What this replica executed, or once the attempt has committed, the certified effects. */
-  executed: Executed | undefined
-  /** Cast once and for ever. */
-  vote: StatementOf<'commit' | 'abort'> | undefined
-  signedVote: Vote | undefined
-  /** The digest that it has told other members it will vote for. */
-  promised: Hash | undefined
-  /** Its writes, while they are in the tail. */
-  writer: Writer | undefined
-  preparedAtUs = 0
-  logged: Logged | undefined
-  certificate: Certificate | undefined
-  /** While it has keys reserved: gives them up. */
-  unreserve: (() => void) | undefined
-  /** What it counts for against the cap on memory. */
-  length = 0
-
-  constructor(
-    readonly id: AttemptId,
-    /** Whose room it takes. */
-    public usage: Usage,
-  ) {
-    this.timeUs = timeOf(id)
-  }
-
-  /** Once it has committed and its certified effects are here. */
-  get transaction(): Transaction | undefined {
-    if (!this.writer?.committed || !this.certificate) return undefined
-    return { attempt: this.contents!.attempt, effects: this.executed!.effects, certificate: this.certificate }
-  }
-
-  endReservation(): void {
-    this.unreserve?.()
-    this.unreserve = undefined
-  }
-
-  endTask(): void {
-    this.endReservation()
-    if (this.task) this.task.ended = true
-    this.heldOn ??= this.task?.heldOn
-    this.task = undefined
-  }
-}
-
-/** The attempts above the seal, by id and by window. */
+/** The attempts above the seal, by id and by window. It keeps their tasks and versions in step with their lives. */
 export class Attempts {
   readonly #byId = new Map<AttemptId, AttemptRecord>()
   readonly #byWindow = new Map<number, Set<AttemptRecord>>()
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly needs: Needs) {}
 
   get size(): number {
     return this.#byId.size
@@ -96,7 +29,7 @@ export class Attempts {
 
   /** At or below the seal a replica has forgotten what it said, and so says nothing more. */
   isSealed(id: AttemptId): boolean {
-    return timeOf(id) <= this.parts.archive.sealed.throughUs
+    return timeOf(id) <= this.needs.archive.sealed.throughUs
   }
 
   get(id: AttemptId): AttemptRecord | undefined {
@@ -109,22 +42,24 @@ export class Attempts {
     this.#byId.set(id, (record = new AttemptRecord(id, usage)))
     usage.add(1, 0)
     const windowUs = this.#windowOf(record)
-    const window = this.#byWindow.get(windowUs)
-    if (window) window.add(record)
-    else this.#byWindow.set(windowUs, new Set([record]))
+    this.#byWindow.set(windowUs, (this.#byWindow.get(windowUs) ?? new Set<AttemptRecord>()).add(record))
     return record
   }
 
   /** For an attempt that a message names. Undefined if it is new, and the sender has no room left. */
   ensureFor(sender: Hex | undefined, id: AttemptId): AttemptRecord | undefined {
     const known = this.#byId.get(id)
-    const usage = known ? undefined : this.parts.room.forSender(sender)
+    const usage = known ? undefined : this.needs.room.forSender(sender)
     return usage ? this.ensure(id, usage) : known
   }
 
-  /** The prepared or committed attempts of a transaction, latest first. */
-  ofTransaction(id: Hex): AttemptRecord[] {
-    return this.parts.tail.writersOf(markerKey(id), '~').map((writer) => this.#byId.get(writer.id)!)
+  /** Those that may decide what a reader of the key sees, latest first. */
+  writersOf(key: string, reader = LATEST): AttemptRecord[] {
+    return this.needs.versions.writersOf(key, reader).map((writer) => this.#byId.get(writer.id)!)
+  }
+
+  committed(id: Hex): Transaction | undefined {
+    return this.writersOf(markerKey(id)).find((record) => record.transaction)?.transaction
   }
 
   /** The ends of the windows that hold any attempt, up to a time, in order. */
@@ -136,37 +71,36 @@ export class Attempts {
     return [...(this.#byWindow.get(windowUs) ?? [])]
   }
 
-  move(record: AttemptRecord, usage: Usage): void {
+  /** The latest window first. */
+  *all(): Generator<AttemptRecord> {
+    for (const windowUs of this.windowsThrough(Infinity).reverse()) yield* this.inWindow(windowUs).reverse()
+  }
+
+  /** Adds to what it counts for, and with `usage`, has it all count against that. */
+  charge(record: AttemptRecord, length: number, usage = record.usage): void {
     record.usage.add(-1, -record.length)
     record.usage = usage
-    usage.add(1, record.length)
+    usage.add(1, (record.length += length))
   }
 
-  charge(record: AttemptRecord, length: number): void {
-    record.length += length
-    record.usage.add(0, length)
+  /** Its writes, and its marker, ready for a stage that holds them. */
+  install(id: AttemptId, contents: Contents, executed: Executed): Installed {
+    const writes = [...executed.effects.writes, [markerKey(contents.transactionId), 'put', 'true'] as const]
+    const writer = { id, version: versionOf(id, executed.digest), writes, committed: false }
+    return { contents, executed, writer, sinceUs: this.needs.clock.monotonicUs() }
   }
 
-  /** Puts its executed writes, and its marker, in the tail. */
-  prepare(record: AttemptRecord): Writer {
-    const { effects, digest } = record.executed!
-    const writes = [...effects.writes, [markerKey(record.contents!.transactionId), 'put', 'true'] as const]
-    record.writer = { id: record.id, version: versionOf(record.id, digest), writes, committed: false }
-    record.preparedAtUs = this.parts.clock.monotonicUs()
-    this.parts.tail.add(record.writer)
-    return record.writer
+  /** `next` comes from a transition of life.ts. */
+  enter(record: AttemptRecord, next: Life): void {
+    const { life, own } = record
+    const isOwnPart = life.stage === 'certified' && !('certificate' in next)
+    record.life = isOwnPart ? { ...life, own: next } : next
+    this.#follow(record, own, record.own)
   }
 
-  unprepare(record: AttemptRecord): void {
-    if (record.writer) this.parts.tail.remove(record.writer)
-    record.writer = undefined
-    this.parts.scheduler.release(record.id)
-  }
-
+  /** Its life stays as it was, for whoever is told of its end. */
   forget(record: AttemptRecord): void {
-    this.parts.conditions.end(record)
-    record.endTask()
-    this.unprepare(record)
+    this.#follow(record, record.own, NAMED)
     record.usage.add(-1, -record.length)
     this.#byId.delete(record.id)
     const windowUs = this.#windowOf(record)
@@ -175,8 +109,25 @@ export class Attempts {
     if (window.size === 0) this.#byWindow.delete(windowUs)
   }
 
+  #follow(record: AttemptRecord, from: Life, to: Life): void {
+    const { versions, scheduler } = this.needs
+    if (from.stage === 'queued' && to.stage !== 'queued') {
+      from.task.ended = true
+      record.heldOn ??= from.task.heldOn
+    }
+    const [before, after] = [writesIn(from), writesIn(to)]
+    if (before === after) return
+    if (before) versions.remove(before)
+    if (before) scheduler.release(record.id)
+    if (after) versions.add(after)
+  }
+
   #windowOf({ timeUs }: AttemptRecord): number {
-    const spanUs = this.parts.timing.windowMs * 1000
+    const spanUs = this.needs.timing.windowMs * 1000
     return timeUs + ((spanUs - (timeUs % spanUs)) % spanUs)
   }
+}
+
+function writesIn(life: Life): Writer | undefined {
+  return life.stage === 'queued' ? life.reservation : 'writer' in life ? life.writer : undefined
 }

@@ -1,54 +1,48 @@
-import { receiptOf, type AttemptId, type Hex, type Vote } from '@psephos/core'
+import { receiptOf, type AttemptId, type Certificate, type Hex, type Vote } from '@psephos/core'
+import type { Context } from '../context.js'
+import type { Archive } from '../storage/archive.js'
+import type { Attempts } from './attempts.js'
 import type { Link } from '../host.js'
-import type { Parts } from '../replica/parts.js'
-import type { AttemptRecord, Role } from './attempts.js'
+import type { VotingEvent } from './events.js'
+import type { AttemptRecord, Role } from './record.js'
 
 /** More than this many links waiting on one attempt are replays. They are answered when they ask again. */
 const MAX_WAITING = 300
 
+interface Needs extends Context {
+  archive: Pick<Archive, 'placeOf' | 'sealed' | 'receiptAt'>
+  attempts: Pick<Attempts, 'committed'>
+  emit(event: VotingEvent): void
+}
+
 /** Says what this replica knows of an attempt, to each asker no more than it may see. */
 export class Replies {
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly needs: Needs) {}
 
-  await(record: AttemptRecord, link: Link, role: Role): void {
-    if (record.waiting.length < MAX_WAITING && !record.waiting.some(([other]) => other === link)) {
-      record.waiting.push([link, role])
-    }
+  /** Answers now, or once there is a vote or a certificate. */
+  ask(record: AttemptRecord, link: Link, role: Role): void {
+    const { waiting } = record
+    if (record.vote || record.certificate) this.#tell(record, link, role)
+    else if (waiting.length < MAX_WAITING && !waiting.some(([other]) => other === link)) waiting.push([link, role])
   }
 
   tellWaiting(record: AttemptRecord): void {
-    for (const [link, role] of record.waiting.splice(0)) this.tell(record, link, role)
+    for (const [link, role] of record.waiting.splice(0)) this.#tell(record, link, role)
   }
 
-  tell(record: AttemptRecord, link: Link, role: Role): void {
-    const { send } = this.parts
-    const { id, certificate, transaction, vote } = record
-    if (role === 'driver' && transaction)
-      return send(link, { type: 'receipt', attempt: id, receipt: receiptOf(transaction) })
-    if (role === 'driver' && vote?.type === 'abort' && vote.reason === 'duplicate')
-      this.#sendReceipt(link, id, vote.detail)
-    if (certificate) return this.tellDecided(record, link, role)
-    if (!vote) return
-    record.signedVote ??= this.parts.sign(vote)
-    const opening = role === 'driver' && vote.type === 'commit' ? record.executed!.opening : null
-    if (this.maySee(link, role, [record.signedVote])) send(link, { type: 'vote', vote: record.signedVote, opening })
-    if (record.logged) this.parts.decisionLog.acknowledge(record, link, role)
-  }
-
-  tellDecided({ certificate }: AttemptRecord, link: Link, role: Role): void {
-    if (this.maySee(link, role, certificate!.votes))
-      this.parts.send(link, { type: 'decided', certificate: certificate! })
+  tellDecided(certificate: Certificate, link: Link, role: Role): void {
+    if (this.maySee(link, role, certificate.votes)) this.needs.peers.send(link, { type: 'decided', certificate })
   }
 
   /** At or below the seal. A driver learns what became of its transaction, and a member that it is behind. */
   sealed(link: Link, role: Role, attempt: AttemptId, id?: Hex): void {
-    const { archive, closer, send } = this.parts
+    const { archive, peers, emit } = this.needs
     if (role === 'helper' || !id) {
-      if (this.parts.isMember(link)) closer.tellSealed(link)
+      if (peers.isMember(link)) emit({ type: 'peerBehind', link })
     } else if (!this.#sendReceipt(link, attempt, id) && !archive.placeOf(id)) {
       // Only the marker tells: the block of a transaction that did commit may be pruned, or damaged.
-      const absent = this.parts.sign({ type: 'absent', id, throughUs: archive.sealed.throughUs })
-      send(link, { type: 'absent', attempt, absent })
+      const absent = peers.sign({ type: 'absent', id, throughUs: archive.sealed.throughUs })
+      peers.send(link, { type: 'absent', attempt, absent })
     }
   }
 
@@ -56,19 +50,34 @@ export class Replies {
   maySee(link: Link, role: Role, votes: readonly Vote[]): boolean {
     return (
       role === 'driver' ||
-      this.parts.isMember(link) ||
+      this.needs.peers.isMember(link) ||
       votes.every(({ statement }) =>
         statement.type === 'commit' ? !statement.rule : statement.detail + statement.path === '',
       )
     )
   }
 
+  #tell(record: AttemptRecord, link: Link, role: Role): void {
+    const { peers, emit } = this.needs
+    const { id, certificate, transaction, vote } = record
+    if (role === 'driver' && transaction)
+      return peers.send(link, { type: 'receipt', attempt: id, receipt: receiptOf(transaction) })
+    if (role === 'driver' && vote?.type === 'abort' && vote.reason === 'duplicate')
+      this.#sendReceipt(link, id, vote.detail)
+    if (certificate) return this.tellDecided(certificate, link, role)
+    const own = record.at('prepared', 'objected')
+    own.signed ??= peers.sign(own.vote)
+    const opening = role === 'driver' && own.stage === 'prepared' ? own.executed.opening : null
+    if (this.maySee(link, role, [own.signed])) peers.send(link, { type: 'vote', vote: own.signed, opening })
+    emit({ type: 'voteSent', record, link, role })
+  }
+
   #sendReceipt(link: Link, attempt: AttemptId, id: Hex): boolean {
-    const { archive, ledger, send } = this.parts
+    const { archive, attempts, peers } = this.needs
     const place = archive.placeOf(id)
-    const unsealed = place ? undefined : ledger.find(id)?.transaction
+    const unsealed = place ? undefined : attempts.committed(id)
     const receipt = place ? archive.receiptAt(place) : unsealed && receiptOf(unsealed)
-    if (receipt) send(link, { type: 'receipt', attempt, receipt })
+    if (receipt) peers.send(link, { type: 'receipt', attempt, receipt })
     return receipt !== undefined
   }
 }

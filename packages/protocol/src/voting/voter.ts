@@ -1,232 +1,170 @@
-import {
-  argumentsLength,
-  callsLength,
-  checkAttempt,
-  effectsLength,
-  HIDDEN_KEY,
-  idOf,
-  isOverseer,
-  LIMITS,
-  mayReadRow,
-  own,
-  parseStateKey,
-  timeOf,
-  type Attempt,
-  type AttemptId,
-  type StatementOf,
-} from '@psephos/core'
-import { encodeExcess, isGovernor } from '../admission/quota.js'
-import type { Link } from '../host.js'
-import type { Parts } from '../replica/parts.js'
-import type { Task } from '../state/scheduler.js'
+import { effectsLength, HIDDEN_KEY, LIMITS } from '@psephos/core'
+import type { Context } from '../context.js'
+import type { Journal } from '../storage/journal.js'
+import type { Promises } from '../storage/promises.js'
+import type { Marks } from '../state/marks.js'
+import type { CommittedState } from '../state/committed-state.js'
+import type { Attempts } from './attempts.js'
+import type { Replies } from './replies.js'
+import type { Priority } from './priority.js'
+import type { Evaluator } from './evaluator.js'
+import type { Decisions } from './decisions.js'
+import { Prefetches } from '../state/prefetch.js'
+import type { Task, Scheduler } from '../state/scheduler.js'
 import { Suspension } from '../state/suspension.js'
-import type { Writer } from '../state/tail.js'
-import { View } from '../state/view.js'
-import type { AttemptRecord, Role } from './attempts.js'
-import type { Condition } from './conditions.js'
-import { judge, type Objection } from './execute.js'
+import type { Writer, Versions } from '../state/versions.js'
+import type { Workspace } from '../state/workspace.js'
+import type { Condition, ConditionalVotes } from './conditional-votes.js'
+import type { VotingEvent } from './events.js'
+import type { Objection } from './execute.js'
+import * as life from './life.js'
+import type { AttemptRecord } from './record.js'
 
-const RETRY_AFTER_MS = 100
+interface Needs extends Context {
+  journal: Pick<Journal, 'append'>
+  promises: Pick<Promises, 'closedUs'>
+  versions: Pick<Versions, 'sealed'>
+  marks: Marks
+  scheduler: Pick<Scheduler, 'addEarly' | 'add'>
+  state: Pick<CommittedState, 'mayRead'>
+  attempts: Pick<Attempts, 'enter' | 'charge' | 'install' | 'get'>
+  replies: Pick<Replies, 'tellWaiting'>
+  priority: Pick<Priority, 'overtaken'>
+  conditionalVotes: Pick<ConditionalVotes, 'mayAssume' | 'add' | 'voted'>
+  evaluator: Pick<Evaluator, 'evaluate'>
+  decisions: Pick<Decisions, 'settle'>
+  emit(event: VotingEvent): void
+}
 
-/** Admits attempts and casts this replica's one vote on each (docs/protocol.md, "Voting"). */
+/** Casts this replica's one vote on each attempt (docs/protocol.md, "Voting"). */
 export class Voter {
   /** Read marks do not survive a restart, so no commit vote is cast at or below the latest that there may have been. */
   forgottenMarksUs = 0
   #contendedUntilUs = 0
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly needs: Needs) {}
 
-  admit(link: Link, attempt: Attempt, role: Role): void {
-    const { attempts, room, readiness, replies, committee, verifier, timing, refuse } = this.parts
-    const id = idOf(attempt)
-    const { calls, deadlineUs } = attempt.intent
-    const length = callsLength(calls)
-    if (
-      calls.length === 0 ||
-      argumentsLength(calls) > LIMITS.argumentsLength ||
-      deadlineUs - attempt.timeUs > LIMITS.deadlineMs * 1000
-    ) {
-      return refuse(link, id, 'too-large', 'no calls, too many characters of arguments, or too distant a deadline')
+  /** The task runs once it is scheduled. */
+  queue(record: AttemptRecord, contents: life.Contents, reservation?: Writer): Task {
+    const { attempts, versions, conditionalVotes } = this.needs
+    const task: Task<Prefetches> = {
+      id: record.id,
+      prefetches: new Prefetches(versions.sealed),
+      heldOn: undefined,
+      ended: false,
+      assumes: (writer) => conditionalVotes.mayAssume(writer),
+      run: () => this.#run(record),
     }
-    const transactionId = checkAttempt(attempt, verifier)
-    if (!transactionId)
-      return refuse(link, id, 'signature', 'not signed by its caller and its driver, for this network')
-    if (!readiness.maySign) return refuse(link, id, 'not-ready', readiness.obstacle!, RETRY_AFTER_MS)
-    if (attempts.isSealed(id)) return replies.sealed(link, role, id, transactionId)
-    if (attempt.epoch !== committee.epoch) return refuse(link, id, 'stale', `this is epoch ${committee.epoch}`)
+    attempts.enter(record, life.queue(record.at('named'), contents, task, reservation))
+    return task
+  }
 
-    const known = attempts.get(id)
-    if (known?.vote || known?.certificate) return replies.tell(known, link, role)
-    if (known && this.#isUnderWay(known)) return replies.await(known, link, role)
-    const { obstacle } = readiness
-    if (obstacle) return refuse(link, id, 'not-ready', obstacle, RETRY_AFTER_MS)
-    const earlyUs = attempt.timeUs - this.parts.time.nowUs()! - timing.aheadMs * 1000
-    if (earlyUs > 0) return refuse(link, id, 'ahead', "the timestamp is ahead of this node's time", earlyUs / 1000)
-
-    // Quotas go by the attempt's timestamp, so that members with the same quota turn away the same attempts.
-    const { timeUs, intent } = attempt
-    const request = {
-      link,
-      kind: 'transactions',
-      key: intent.caller,
-      timeUs,
-      length,
-      fullness: room.fullness,
-    } as const
-    const admission = role === 'driver' ? this.parts.gate.admit(request) : this.parts.gate.forwarded(link, length)
-    if (admission.type === 'refuse') return refuse(link, id, admission.why, admission.detail, admission.retryAfterMs)
-    const usage = role === 'driver' ? room.forCaller(admission.account?.member) : room.forForwarded(link.remoteKey!)
-    if (!usage) return refuse(link, id, 'overloaded', 'sealing is behind', RETRY_AFTER_MS)
-
-    const record = attempts.ensure(id, usage)
-    attempts.move(record, usage)
-    record.contents = { attempt, transactionId }
-    attempts.charge(record, length)
-    replies.await(record, link, role)
-    if (admission.type === 'object')
-      return this.#abort(record, { reason: 'rate', detail: encodeExcess(admission.excess) })
-    const task = this.#newTask(record)
-    const { scheduler, clock, gate, priority } = this.parts
-    record.unreserve = priority.reserve(record)
-    if (admission.caller && isGovernor(admission.caller)) priority.guard(record, admission.caller)
-    const earlyMs = earlyUs / 1000 + timing.aheadMs
-    task.run = gate.metered(admission.account, earlyMs * 1000, task.run, () => this.abortLate(record))
-    // Under contention it waits for its timestamp, so that attempts from different drivers run in one order everywhere.
-    // It then leaves no mark in the future either, which a writer could not get past.
+  /**
+   * Under contention an attempt waits for its timestamp, so that attempts from different drivers run in one order
+   * everywhere. It then leaves no mark in the future either, which a writer could not get past.
+   */
+  schedule(task: Task, earlyMs: number): void {
+    const { scheduler, clock } = this.needs
     if (earlyMs > 0 && clock.monotonicUs() < this.#contendedUntilUs)
       scheduler.addEarly(task, (run) => clock.after(earlyMs, run))
     else scheduler.add(task)
   }
 
-  /** Someone other than the driver wants this attempt decided. */
-  finish(link: Link, id: AttemptId, contents: Attempt | null): void {
-    const { attempts, replies, readiness, closer } = this.parts
-    if (!readiness.maySign) return
-    if (attempts.isSealed(id)) return replies.sealed(link, 'helper', id)
-    const known = attempts.get(id)
-    if (known?.vote || known?.certificate) return replies.tell(known, link, 'helper')
-    if (!this.parts.isMember(link)) return
-    // Closing never aborts a conditional vote. Anything else that is closed is answered even under backpressure, or
-    // sealing could never relieve it.
-    if (known && this.parts.conditions.isPending(known)) replies.await(known, link, 'helper')
-    else if (timeOf(id) <= closer.closedUs) {
-      const record = attempts.ensureFor(link.remoteKey!, id)
-      if (!record) return
-      replies.await(record, link, 'helper')
-      this.abortLate(record)
-    } else if (contents && idOf(contents) === id) this.admit(link, contents, 'helper')
-    else if (known?.task) replies.await(known, link, 'helper')
+  object(record: AttemptRecord, { reason, detail = '', path = '' }: Objection, executed?: life.Executed): void {
+    const { attempts, journal, state } = this.needs
+    const own = record.at('named', 'queued')
+    // A vote goes to the caller, and into certificates. The key that a call touched can give away what it read.
+    const isStateKey = path !== '' && (reason === 'conflict' || reason === 'late')
+    path =
+      isStateKey && !state.mayRead(own.contents!.attempt.intent.caller, path)
+        ? HIDDEN_KEY
+        : path.slice(0, LIMITS.keyLength)
+    const vote = {
+      type: 'abort',
+      attempt: record.id,
+      reason,
+      detail: detail.slice(0, LIMITS.reasonLength),
+      path,
+    } as const
+    journal.append({ type: 'vote', attempt: record.id, vote, prepared: null })
+    attempts.enter(record, life.object(own, vote, executed))
+    this.#announce(record)
   }
 
   abortLate(record: AttemptRecord): void {
-    this.#abort(record, { reason: 'late', path: record.task?.heldOn })
+    const { own } = record
+    this.object(record, { reason: 'late', path: own.stage === 'queued' ? own.task.heldOn : undefined })
   }
 
   /** The conditions of its vote are met. That follows from what is on the disk already, so it needs no fsync. */
   confirm(record: AttemptRecord): void {
-    this.#cast(record, commitVoteOf(record))
+    const own = record.at('conditional')
+    this.needs.attempts.enter(record, life.prepare(own, own))
+    this.#announce(record)
   }
 
   /** A condition of its vote has failed. */
   withdraw(record: AttemptRecord): void {
-    const { attempts, journal, scheduler, counters } = this.parts
+    const { attempts, journal, scheduler, counters } = this.needs
+    const own = record.at('conditional')
     counters.withdrawn++
     journal.append({ type: 'withdrawn', attempt: record.id })
-    attempts.unprepare(record)
-    record.executed = undefined
-    scheduler.add(this.#newTask(record))
+    attempts.enter(record, life.withdraw(own))
+    scheduler.add(this.queue(record, own.contents))
   }
 
-  #isUnderWay(record: AttemptRecord): boolean {
-    return record.task !== undefined || this.parts.conditions.isPending(record)
-  }
-
-  #newTask(record: AttemptRecord): Task {
-    const task: Task = {
-      id: record.id,
-      prefetches: [],
-      heldOn: undefined,
-      ended: false,
-      assumes: (writer) => this.parts.conditions.mayAssume(writer),
-      run: () => this.#run(record, task),
-    }
-    return (record.task = task)
-  }
-
-  #run(record: AttemptRecord, task: Task): void {
-    const { attempts, closer, scheduler, clock, timing } = this.parts
-    if (record.timeUs <= Math.max(closer.closedUs, this.forgottenMarksUs)) return this.abortLate(record)
+  #run(record: AttemptRecord): void {
+    const { attempts, promises, evaluator, priority, scheduler, clock, timing } = this.needs
+    const queued = record.at('queued')
+    const { task, contents } = queued
+    if (record.timeUs <= Math.max(promises.closedUs, this.forgottenMarksUs)) return this.abortLate(record)
     const assumed = new Map<Writer, string>()
     const allows = (writer: Writer): boolean => !record.certificate && task.assumes!(writer)
-    const verdict = judge(this.parts, record, task, { allows, made: assumed })
-    const isConflict = verdict.type === 'abort' && verdict.objection.reason === 'conflict'
+    const result = evaluator.evaluate(queued, { allows, made: assumed })
+    const isConflict = result.type === 'abort' && result.objection.reason === 'conflict'
     if (isConflict || assumed.size > 0 || task.heldOn)
       this.#contendedUntilUs = clock.monotonicUs() + 2 * timing.idleMs * 1000
     const [assumption] = assumed
     if (assumption) record.heldOn = assumption[1]
-    // Only a plain commit can be conditional. Any other verdict waits for state that is certain.
-    if (assumption && !isConflict && (verdict.type !== 'commit' || verdict.executed.effects.rule)) {
+    // Only a plain commit can be conditional. Anything else waits for state that is certain.
+    if (assumption && !isConflict && (result.type !== 'commit' || result.executed.effects.rule)) {
       task.assumes = () => false
       throw new Suspension({ by: assumption[0], heldOn: assumption[1] })
     }
-    if (verdict.type === 'pending') return verdict.onAnswer(() => this.parts.later(() => scheduler.add(task)))
-    record.executed = verdict.executed
-    if (verdict.executed) attempts.charge(record, effectsLength(verdict.executed.effects))
-    if (isConflict) this.parts.priority.overtaken(record.contents!.transactionId, verdict.executed!.effects.writes)
-    if (verdict.type === 'abort') this.#abort(record, verdict.objection)
-    else this.#prepare(record, verdict.view, [...assumed.keys()])
+    if (result.type === 'pending') return result.onAnswer(() => clock.defer(() => scheduler.add(task)))
+    if (result.executed) attempts.charge(record, effectsLength(result.executed.effects))
+    if (isConflict) priority.overtaken(contents.transactionId, result.executed!.effects.writes)
+    if (result.type === 'abort') this.object(record, result.objection, result.executed)
+    else this.#prepare(record, result.executed, result.workspace, [...assumed.keys()])
   }
 
-  #prepare(record: AttemptRecord, view: View, assumed: Writer[]): void {
-    const { attempts, journal, marks, counters } = this.parts
-    record.endTask()
-    attempts.prepare(record)
-    const attempt = record.id
-    const prepared = { contents: record.contents!.attempt, effects: record.executed!.effects }
+  #prepare(record: AttemptRecord, executed: life.Executed, workspace: Workspace, assumed: Writer[]): void {
+    const { attempts, journal, marks, conditionalVotes, counters } = this.needs
+    const { id: attempt, length } = record
+    const queued = record.at('queued')
+    const installed = attempts.install(attempt, queued.contents, executed)
+    const prepared = { contents: queued.contents.attempt, effects: executed.effects }
     if (assumed.length === 0) {
-      view.leaveMarks(marks)
-      const vote = commitVoteOf(record)
-      journal.append({ type: 'vote', attempt, vote, prepared }, record.length)
-      return this.#cast(record, vote)
+      const next = life.prepare(queued, installed)
+      attempts.enter(record, next)
+      workspace.leaveMarks(marks)
+      journal.append({ type: 'vote', attempt, vote: next.vote, prepared }, length)
+      return this.#announce(record)
     }
     counters.conditionalVotes++
+    attempts.enter(record, life.prepareConditionally(queued, installed))
     const conditions = assumed.map(({ id }): Condition => [id, attempts.get(id)!.executed!.digest])
-    journal.append({ type: 'conditional', attempt, prepared, conditions }, record.length)
-    this.parts.conditions.add(record, conditions, view)
+    journal.append({ type: 'conditional', attempt, prepared, conditions }, length)
+    conditionalVotes.add(record, conditions, workspace)
   }
 
-  #abort(record: AttemptRecord, { reason, detail = '', path = '' }: Objection): void {
-    detail = detail.slice(0, LIMITS.reasonLength)
-    const isStateKey = path !== '' && (reason === 'conflict' || reason === 'late')
-    path = isStateKey && !this.#mayCallerRead(record, path) ? HIDDEN_KEY : path.slice(0, LIMITS.keyLength)
-    const vote = { type: 'abort', attempt: record.id, reason, detail, path } as const
-    this.parts.journal.append({ type: 'vote', attempt: record.id, vote, prepared: null })
-    this.#cast(record, vote)
+  #announce(record: AttemptRecord): void {
+    const { decisions, replies, conditionalVotes, counters, emit } = this.needs
+    const isCommit = record.own.stage === 'prepared'
+    counters[isCommit ? 'commitVotes' : 'abortVotes']++
+    emit({ type: 'voted', record })
+    if (record.life.stage === 'certified') decisions.settle(record, record.life)
+    replies.tellWaiting(record)
+    if (isCommit) conditionalVotes.voted(record)
   }
-
-  /** A vote goes to the caller, and into certificates. The key that a call touched can give away what it read. */
-  #mayCallerRead({ contents }: AttemptRecord, key: string): boolean {
-    const { executor, tail, committee } = this.parts
-    const present = new View(tail, '~', [], false)
-    const caller = executor.standing(contents!.attempt.intent.caller, present, committee)
-    const [contract = '', name = ''] = key.split('/', 2)
-    const table = key.startsWith('!') ? undefined : own(executor.manifest(contract, present)?.tables ?? {}, name)
-    if (!caller || !table) return caller !== undefined && isOverseer(caller)
-    return mayReadRow(caller, table, table.read === 'owner' ? parseStateKey(key)?.key : undefined)
-  }
-
-  #cast(record: AttemptRecord, vote: StatementOf<'commit' | 'abort'>): void {
-    if (record.vote) throw new Error(`a second vote on ${record.id}`)
-    record.endTask()
-    record.vote = vote
-    this.parts.counters[vote.type === 'commit' ? 'commitVotes' : 'abortVotes']++
-    this.parts.emit({ type: 'voted', record })
-    if (record.certificate) this.parts.decisions.settle(record)
-    this.parts.replies.tellWaiting(record)
-    if (vote.type === 'commit') this.parts.conditions.voted(record)
-  }
-}
-
-function commitVoteOf({ id, executed }: AttemptRecord): StatementOf<'commit'> {
-  return { type: 'commit', attempt: id, digest: executed!.digest, rule: executed!.effects.rule }
 }

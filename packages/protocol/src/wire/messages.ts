@@ -66,6 +66,8 @@ const statePageCodec = record({
 
 const refusalCodec = literal('malformed', 'signature', 'too-large', 'ahead', 'overloaded', 'rate', 'not-ready', 'stale')
 export type Refusal = Infer<typeof refusalCodec>
+/** For a refusal whose cause soon passes. */
+export const RETRY_AFTER_MS = 100
 
 const messageCodec = union({
   // Keeping in touch

@@ -4,7 +4,7 @@ import type { BlockDetail, BlockRow, Page } from '../shared/api.js'
 import type { Source } from '../source.js'
 import { rowOf } from './rows.js'
 
-export function blocksPage({ parts: { archive } }: Source, from = Infinity): Page<BlockRow> {
+export function blocksPage({ ledger: { archive } }: Source, from = Infinity): Page<BlockRow> {
   const rows: BlockRow[] = []
   for (let height = Math.min(from, archive.sealed.height), block; (block = archive.block(height)); height--) {
     if (rows.length === EXPLORER_LIMITS.pageRows) return { rows, next: String(height) }
@@ -18,7 +18,7 @@ export function blocksPage({ parts: { archive } }: Source, from = Infinity): Pag
 
 /** Its transactions come a stored chunk at a time. */
 export function blockPage(source: Source, height: number, chunk = 0): BlockDetail | null {
-  const { archive } = source.parts
+  const { archive } = source.ledger
   const block = archive.block(height)
   if (!block) return null
   const { header, seal, chunkStarts } = block

@@ -19,14 +19,12 @@ export function placeOf(cursor: string | undefined): Place | undefined {
 }
 
 /** The attempts above the seal whose contents are known, the latest window first. */
-export function* unsealed({ parts: { attempts } }: Source): Generator<AttemptRecord> {
-  for (const windowUs of attempts.windowsThrough(Infinity).reverse()) {
-    for (const record of attempts.inWindow(windowUs).reverse()) if (record.contents) yield record
-  }
+export function* unsealed({ ledger: { attempts } }: Source): Generator<AttemptRecord> {
+  for (const record of attempts.all()) if (record.contents) yield record
 }
 
 /** Latest first, each with its number. */
-export function* rejections({ parts: { evidence } }: Source, from = Infinity): Generator<Rejection> {
+export function* rejections({ ledger: { evidence } }: Source, from = Infinity): Generator<Rejection> {
   const last = Math.min(from, evidence.rejectionCount - 1)
   for (let sequence = last, rejection; (rejection = evidence.rejectionAt(sequence)); sequence--) yield rejection
 }
@@ -55,7 +53,7 @@ export function rejectedPage(source: Source, from?: number): Page<TransactionRow
 
 /** The latest transactions in every state. At peak load those above the seal fill it, and the disk is not read. */
 export async function feed(source: Source, activity: Activity): Promise<TransactionRow[]> {
-  const { ledger } = source.parts
+  const { ledger } = source
   const rows = new Map<Hex, TransactionRow>()
   const add = (row: TransactionRow): void => {
     // Nodes race to enact a proposal, and all but one lose.

@@ -17,7 +17,7 @@ import { traceOfRejection } from './trace.js'
 const { pageRows, recentRejections, recentTransactions } = EXPLORER_LIMITS
 
 export async function votingRecord(source: Source): Promise<VotingRecord> {
-  const { committee, evidence, verifier } = source.parts
+  const { committee, evidence, network } = source.ledger
   const members = new Map<string, VotingRecord['members'][number]>()
   for (const { name: member } of committee.members) {
     members.set(member, {
@@ -37,7 +37,7 @@ export async function votingRecord(source: Source): Promise<VotingRecord> {
   let sealed = 0
   for await (const [{ attempt, certificate }] of source.backwards()) {
     const ballot = ballotOf(certificate, source.committeeOf(attempt.epoch))
-    count(ballot, timeOf(certificate.attempt), () => transactionIdOf(verifier.network, attempt))
+    count(ballot, timeOf(certificate.attempt), () => transactionIdOf(network, attempt))
     if (++sealed === recentTransactions) break
   }
   let rejected = 0

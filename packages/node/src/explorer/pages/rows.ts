@@ -13,7 +13,7 @@ function describe(calls: readonly Call[] = []): Pick<TransactionRow, 'title' | '
 export function rowOf(source: Source, { attempt, effects, certificate }: Transaction, place?: Place): TransactionRow {
   const { type } = effects.outcome
   return {
-    id: transactionIdOf(source.parts.verifier.network, attempt),
+    id: transactionIdOf(source.ledger.network, attempt),
     state: type !== 'returned' ? type : place ? 'sealed' : 'committed',
     timeUs: timeOf(certificate.attempt),
     caller: effects.caller,
@@ -28,12 +28,12 @@ export function rowOfTrace(
   { id, callerKey, deadlineUs, intent, attempts, state }: Trace,
 ): TransactionRow {
   const { timeUs, ballot } = attempts.at(-1)!
-  const isPast = source.parts.archive.sealed.throughUs >= deadlineUs
+  const isPast = source.ledger.archive.sealed.throughUs >= deadlineUs
   return {
     id,
     state: isPast && state !== 'rejected' ? 'dropped' : state,
     timeUs,
-    caller: source.standingOf(callerKey)?.id,
+    caller: source.ledger.state.identify(callerKey)?.id,
     ...describe(intent?.calls),
     marks: ballot?.votes.map(({ mark }) => mark),
   }

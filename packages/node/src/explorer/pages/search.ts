@@ -1,5 +1,4 @@
 import { decodeValue, encodeValue, isBuiltIn, keyRangeOf, stateKeyOf, type Hex } from '@psephos/core'
-import { KEYS } from '@psephos/protocol'
 import type { Activity } from '../activity.js'
 import { EXPLORER_LIMITS } from '../limits.js'
 import type { ContractRow, Match } from '../shared/api.js'
@@ -12,14 +11,14 @@ const { pageRows } = EXPLORER_LIMITS
 const USERS = '_identity/users/'
 
 function* byHash(source: Source, activity: Activity, hash: Hex): Generator<Match> {
-  const { archive, evidence, storage, verifier, committee } = source.parts
+  const { archive, evidence, committee } = source.ledger
   const isKnown = archive.placeOf(hash) ?? evidence.rejectionOf(hash) ?? activity.discarded(hash)
   if (isKnown || [...unsealed(source)].some(({ contents }) => contents!.transactionId === hash)) {
     yield { kind: 'transaction', id: hash }
   }
-  const height = hash === verifier.network ? '0' : storage.get(KEYS.height(hash))
-  if (height !== undefined) yield { kind: 'block', height: Number(height) }
-  const state = source.present()
+  const height = archive.heightOf(hash)
+  if (height !== undefined) yield { kind: 'block', height }
+  const state = source.ledger.state.at()
   if (state.get(stateKeyOf('_registry', 'code', hash)) !== undefined) yield { kind: 'code', id: hash }
   const member = committee.memberOf(hash)
   const holder = state.get(stateKeyOf('_identity', 'keys', hash))
@@ -29,7 +28,7 @@ function* byHash(source: Source, activity: Activity, hash: Hex): Generator<Match
 
 async function usersStarting(source: Source, prefix: string): Promise<Match[]> {
   const [from, to] = keyRangeOf({ prefix }, undefined, false)
-  const rows = await source.run((state) =>
+  const rows = await source.ledger.state.read((state) =>
     state.scan({ from: USERS + from, to: USERS + to, limit: pageRows, reverse: false }),
   )
   return rows.map(([, text]) => ({ kind: 'user', name: (decodeValue(text) as { id: string }).id }))
@@ -37,7 +36,7 @@ async function usersStarting(source: Source, prefix: string): Promise<Match[]> {
 
 /** `contract/table/key` looks in one table, and a bare key in every table but the built-in ones. */
 function* byKey(source: Source, contracts: ContractRow[], typed: string): Generator<Match> {
-  const state = source.present()
+  const state = source.ledger.state.at()
   for (const { name: contract, manifest } of contracts) {
     for (const [table, { key: schema }] of Object.entries(manifest.tables)) {
       const base = `${contract}/${table}/`
@@ -52,7 +51,7 @@ function* byKey(source: Source, contracts: ContractRow[], typed: string): Genera
 }
 
 export async function search(source: Source, activity: Activity, typed: string): Promise<Match[]> {
-  const { archive, committee } = source.parts
+  const { archive, committee } = source.ledger
   const text = typed.trim()
   const word = text.toLowerCase().toWellFormed()
   if (word === '') return []

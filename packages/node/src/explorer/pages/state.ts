@@ -14,7 +14,7 @@ import {
   stateKeyOf,
   type Write,
 } from '@psephos/core'
-import { decodeHistoryRow, KEYS, type Place } from '@psephos/protocol'
+import type { Place } from '@psephos/protocol'
 import { EXPLORER_LIMITS } from '../limits.js'
 import type { Change, KeyDetail, Page, StateRow } from '../shared/api.js'
 import { listed, type Source } from '../source.js'
@@ -23,15 +23,8 @@ import { rowOf } from './rows.js'
 
 const { pageRows } = EXPLORER_LIMITS
 
-/** The last block at or below a height that wrote a key. */
-async function lastBlockOf(source: Source, key: string, height: number) {
-  const to = KEYS.history(key, height + 1)
-  const [row] = await source.scan({ from: KEYS.historyPrefix(key), to, limit: 1, reverse: true })
-  return row && { height: Number(row[0].slice(KEYS.historyPrefix(key).length)), ...decodeHistoryRow(row[1]) }
-}
-
 function writeAt(source: Source, key: string, place: Place) {
-  const transaction = source.parts.archive.transactionAt(place)
+  const transaction = source.ledger.archive.transactionAt(place)
   const write: Write | undefined = transaction?.effects.writes.find(([written]) => written === key)
   return transaction && write && { transaction, operation: write[1], value: write[2] || undefined }
 }
@@ -39,19 +32,18 @@ function writeAt(source: Source, key: string, place: Place) {
 /** The write that a sealed transaction found at a key. For a counter, `value` may be just what was added. */
 export async function writeBefore(source: Source, key: string, place: Place): Promise<{ value?: string; at?: Place }> {
   const { height } = place
-  const own = source.parts.storage.get(KEYS.history(key, height))
-  const index = own === undefined ? undefined : decodeHistoryRow(own).indices.findLast((other) => other < place.index)
+  const index = source.ledger.history.at(key, height)?.indices.findLast((other) => other < place.index)
   if (index !== undefined) {
     await source.pause()
     return { value: writeAt(source, key, { height, index })?.value, at: { height, index } }
   }
-  const earlier = await lastBlockOf(source, key, height - 1)
+  const earlier = await source.ledger.history.latest(key, height - 1)
   const last = earlier?.indices.at(-1)
   return { value: earlier?.value, at: last === undefined ? undefined : { height: earlier!.height, index: last } }
 }
 
 function keySchemaOf(source: Source, contract: string, table: string): Descriptor {
-  const schema = own(source.options.executor.manifest(contract, source.present())?.tables ?? {}, table)?.key
+  const schema = own(source.ledger.executor.manifest(contract, source.ledger.state.at())?.tables ?? {}, table)?.key
   if (schema) return schema
   throw new InvalidValue(`no deployed contract has the table ${contract}.${table}`)
 }
@@ -74,7 +66,7 @@ export async function tablePage(
   checkKeyBounds(keySchemaOf(source, contract, table), bounds, false)
   const [from, to] = keyRangeOf(bounds, after === undefined ? undefined : encodeKey(bounds.after), false)
   const range = { from: base + from, to: base + to, limit: pageRows + 1, reverse: false }
-  const found = await source.run((state) => state.scan(range))
+  const found = await source.ledger.state.read((state) => state.scan(range))
   const rows = found
     .slice(0, pageRows)
     .map(([key, value]) => ({ key: encodeValue(decodeKey(key.slice(base.length))), value: listed(value) }))
@@ -85,12 +77,12 @@ export async function tablePage(
 export async function keyPage(
   source: Source,
   { contract, table, key }: { contract: string; table: string; key: string },
-  from: Place = { height: source.parts.archive.sealed.height, index: Infinity },
+  from: Place = { height: source.ledger.archive.sealed.height, index: Infinity },
 ): Promise<KeyDetail> {
   const stateKey = stateKeyOf(contract, table, keyIn(key))
-  const value = source.present().get(stateKey) ?? null
+  const value = source.ledger.state.at().get(stateKey) ?? null
   const rows: Change[] = []
-  let block = await lastBlockOf(source, stateKey, from.height)
+  let block = await source.ledger.history.latest(stateKey, from.height)
   // A key that has a past may be from an earlier schema.
   if (!block && value === null) {
     const schema = keySchemaOf(source, contract, table)
@@ -100,10 +92,10 @@ export async function keyPage(
       throw within('key', error)
     }
   }
-  for (; block; block = await lastBlockOf(source, stateKey, block.height - 1)) {
+  for (; block; block = await source.ledger.history.latest(stateKey, block.height - 1)) {
     const { height } = block
     // The genesis, like the last block that was pruned, leaves a value and no transaction.
-    if (height <= source.parts.archive.prunedHeight) {
+    if (height <= source.ledger.archive.prunedHeight) {
       return {
         value,
         rows: [...rows, { height, operation: block.value ? 'put' : 'delete', value: listed(block.value) }],

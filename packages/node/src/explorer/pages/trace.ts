@@ -32,11 +32,13 @@ export function merge(one: Trace | undefined, other: Trace): Trace {
 
 /** For a record whose contents are known. */
 export function traceOf(source: Source, record: Readonly<AttemptRecord>, earlier?: Trace): Trace {
-  const { contents, certificate, vote, logged, writer, timeUs } = record
+  const { contents, certificate, vote, writer, own, timeUs } = record
   const { intent, epoch } = contents!.attempt
   const committee = source.committeeOf(epoch)
   const isAborted = certificate?.digest === null
-  const isAgreed = Boolean(certificate ? certificate.digest : writer?.committed || logged?.statement.digest)
+  const isAgreed = Boolean(
+    certificate ? certificate.digest : writer?.committed || source.ledger.isLoggedAsCommitted(record.id),
+  )
   return merge(earlier, {
     id: contents!.transactionId,
     callerKey: intent.caller,
@@ -47,7 +49,7 @@ export function traceOf(source: Source, record: Readonly<AttemptRecord>, earlier
         timeUs,
         ballot: certificate && ballotOf(certificate, committee),
         own: vote && voteOf(source.node.member, vote),
-        heldOn: record.task?.heldOn ?? record.heldOn,
+        heldOn: (own.stage === 'queued' && own.task.heldOn) || record.heldOn,
       },
     ],
     state: isAborted ? stateAfterAbort(certificate, committee) : isAgreed ? 'applicable' : 'pending',

@@ -7,7 +7,7 @@ import {
   type Hex,
   type Transaction,
 } from '@psephos/core'
-import { STATUS, View, type Answer, type Place } from '@psephos/protocol'
+import { STATUS, type Answer, type Place } from '@psephos/protocol'
 import { proofOf, type Proof } from '@psephos/sdk/receipts/proof'
 import type { Activity } from '../activity.js'
 import { EXPLORER_LIMITS } from '../limits.js'
@@ -21,23 +21,22 @@ import { merge, traceOf, traceOfRejection } from './trace.js'
 
 /** The same proof, by the same service, as `ledger.proof` gets. */
 async function proofFor(source: Source, id: Hex): Promise<Proof> {
-  const { parts, options, node: caller } = source
-  const request = { body: encode(STATUS.question, { type: 'id', id }), caller, key: parts.key, timeUs: 0, parts }
+  const { ledger, options, node: caller } = source
+  const request = { body: encode(STATUS.question, { type: 'id', id }), caller, key: ledger.key, timeUs: 0, ledger }
   const answer = await new Promise<Answer>((resolve) => source.services[STATUS.name]!(request, resolve))
   if (answer.type === 'error') throw new Error(answer.message)
   const status = decodeEnvelope(STATUS.answer, answer.body)
   if (status.type !== 'committed') throw new Error(`${id} has committed, and yet has no proof`)
-  return proofOf(id, status.evidence, options.genesis, parts.archive.epochs)
+  return proofOf(id, status.evidence, options.genesis, ledger.archive.epochs)
 }
 
 async function commitOf(source: Source, id: Hex, transaction: Transaction, place?: Place) {
-  const { tail } = source.parts
   const { effects, certificate } = transaction
   // Each lookup begins before the first wait, and so before a block can be sealed over an unsealed transaction.
   const before = effects.writes.slice(0, EXPLORER_LIMITS.writesCompared).map(async ([key, operation]) => {
     if (operation === 'add') return null
     return listed(
-      place ? (await writeBefore(source, key, place)).value : new View(tail, certificate.attempt, [], false).get(key),
+      place ? (await writeBefore(source, key, place)).value : source.ledger.state.at(certificate.attempt).get(key),
     )
   })
   const writers = effects.reads
@@ -48,17 +47,20 @@ async function commitOf(source: Source, id: Hex, transaction: Transaction, place
 }
 
 async function writerBefore(source: Source, key: string, { certificate }: Transaction, place?: Place) {
-  const { tail, attempts, archive, verifier } = source.parts
-  const unsealed = place ? undefined : tail.writersOf(key, certificate.attempt).find(({ committed }) => committed)
-  if (unsealed) return attempts.get(unsealed.id)?.contents?.transactionId
+  const { attempts, archive, network } = source.ledger
+  const unsealed = place
+    ? undefined
+    : attempts.writersOf(key, certificate.attempt).find(({ writer }) => writer?.committed)
+  if (unsealed) return unsealed.contents?.transactionId
   const { at } = await writeBefore(source, key, place ?? { height: archive.sealed.height + 1, index: 0 })
   await source.pause()
   const writer = at && archive.transactionAt(at)
-  return writer && transactionIdOf(verifier.network, writer.attempt)
+  return writer && transactionIdOf(network, writer.attempt)
 }
 
 export async function transactionPage(source: Source, activity: Activity, id: Hex): Promise<Answers['transaction']> {
-  const { ledger, evidence, archive } = source.parts
+  const { ledger } = source
+  const { evidence, archive } = ledger
   const rejection = evidence.rejectionOf(id)
   const discarded = activity.discarded(id)
   let trace = rejection && traceOfRejection(source, rejection)

@@ -1,0 +1,82 @@
+import {
+  isRejection,
+  isRuleMet,
+  membersNamedBy,
+  Tally,
+  type AbortReason,
+  type Committee,
+  type StatementOf,
+  type Vote,
+} from '@psephos/core'
+import { decodeExcess, type Excess } from '../admission/quota.js'
+
+export interface Dissent {
+  member: string
+  reason: string
+}
+
+/** Why an attempt aborted, as far as the votes prove it. */
+export type AbortCause =
+  | { type: 'rejected'; reasons: Dissent[] }
+  | { type: 'inadmissible'; code: 'unauthorized' | 'invalid' | 'limit' | 'stale'; message: string; path: string }
+  | { type: 'duplicate'; id: string }
+  | { type: 'rate-limited'; excess: Excess }
+  /** Another attempt may fare better. */
+  | { type: 'retry'; overtaken: boolean; contendedKey: string | undefined; silent: string[] }
+
+export function dissentOf(votes: readonly Vote[], committee: Committee): Dissent[] {
+  return committee.members.flatMap(({ name, key }) => {
+    const vote = votes.find(({ signature }) => signature.signer === key)
+    return vote && isRejection(vote) ? [{ member: name, reason: (vote.statement as StatementOf<'abort'>).detail }] : []
+  })
+}
+
+export function isConflict({ statement }: Vote): boolean {
+  return statement.type === 'abort' && statement.reason === 'conflict'
+}
+
+export function explainAbort(votes: readonly Vote[], committee: Committee): AbortCause {
+  const { n, commit, oneCorrect } = committee.quorums
+  const aborts = votes.flatMap(({ statement }) => (statement.type === 'abort' ? [statement] : []))
+  const agreed = (reasons: readonly AbortReason[], atLeast: number): StatementOf<'abort'> | undefined =>
+    aborts.find(
+      ({ reason, detail }) =>
+        reasons.includes(reason) &&
+        aborts.filter((other) => other.reason === reason && other.detail === detail).length >= atLeast,
+    )
+
+  const duplicate = agreed(['duplicate'], oneCorrect)
+  if (duplicate) return { type: 'duplicate', id: duplicate.detail }
+  const blocking = n - commit + 1
+  const refusal = agreed(['unauthorized', 'invalid', 'limit', 'stale'], Math.max(blocking, oneCorrect))
+  if (refusal)
+    return { type: 'inadmissible', code: refusal.reason as 'invalid', message: refusal.detail, path: refusal.path }
+
+  const reasons = dissentOf(votes, committee)
+  // A rule is believed once a correct replica has signed it.
+  const rule = new Tally(votes, committee).camps.find(({ members }) => members.length >= oneCorrect)?.rule
+  const willing = new Set(committee.members.map(({ name }) => name))
+  for (const { member } of reasons) willing.delete(member)
+  if (reasons.length >= blocking || (rule && reasons.length > 0 && !isRuleMet(rule, willing)))
+    return { type: 'rejected', reasons }
+
+  const excesses = aborts.flatMap(({ reason, detail }) => (reason === 'rate' && decodeExcess(detail)) || [])
+  if (excesses.length >= oneCorrect) {
+    // The (f+1)-th strictest is no stricter than some correct member's.
+    const retryAfterMs = excesses.map((one) => one.retryAfterMs).sort((a, b) => b - a)[oneCorrect - 1]!
+    const perSecond = excesses.map((one) => one.perSecond).sort((a, b) => a - b)[oneCorrect - 1]!
+    return { type: 'rate-limited', excess: { retryAfterMs, perSecond } }
+  }
+
+  const answered = votes.filter(
+    ({ statement }) => statement.type === 'commit' || statement.reason !== 'late' || statement.path !== '',
+  )
+  const heard = new Set(answered.map(({ signature }) => committee.memberOf(signature.signer)!.name))
+  const needsSilent = rule && !isRuleMet(rule, new Set([...willing].filter((name) => heard.has(name))))
+  return {
+    type: 'retry',
+    overtaken: votes.some(isConflict),
+    contendedKey: aborts.find(({ reason, path }) => (reason === 'conflict' || reason === 'late') && path)?.path,
+    silent: needsSilent ? membersNamedBy(rule).filter((name) => !heard.has(name)) : [],
+  }
+}

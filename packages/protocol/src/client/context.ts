@@ -1,0 +1,46 @@
+import type { AttemptId, Epochs, Genesis, Hash, Hex, Signed, Statement } from '@psephos/core'
+import type { Finisher, FinisherHost } from '../recovery/finisher.js'
+import type { Message, MessageOf } from '../wire/messages.js'
+import type { Allowances } from './allowances.js'
+import type { CallerSigning } from './caller-signing.js'
+import type { NetworkTime } from './network-time.js'
+import type { Pacing } from './pacing.js'
+import type { RollCall } from './roll-call.js'
+
+export type Reply = MessageOf<'vote' | 'logged' | 'decided' | 'receipt' | 'absent' | 'held' | 'refused' | 'answer'>
+
+/** Whatever waits on an attempt id, or on a read's hash. */
+export interface Listener {
+  readonly finisher?: Finisher | undefined
+  receive(message: Reply, from: Hex): void
+  /** The committee has changed. */
+  onEpoch(): void
+}
+
+/** Something that a caller has asked for, and that has not ended. */
+export interface Operation {
+  /** Ends it now, with what is known. */
+  abandon(): void
+}
+
+/** A client, as its transactions and reads see it once it knows the network. */
+export interface ClientContext extends FinisherHost {
+  readonly key: Hex
+  readonly genesis: Genesis
+  readonly epochs: Epochs
+  readonly time: NetworkTime
+  readonly rollCall: RollCall
+  readonly pacing: Pacing
+  readonly allowances: Allowances
+  readonly signing: CallerSigning
+  readonly listeners: Map<AttemptId | Hash, Listener>
+  readonly operations: Set<Operation>
+  random(length: number): Uint8Array
+  /** Signs as the driver. */
+  sign<S extends Statement>(statement: S): Signed<S['type']>
+  broadcast(message: Message): void
+  onPrompt(member: Hex): void
+  /** Starts `action` once enough members are connected and there is room in flight. It must then call `release`. */
+  acquire(action: () => void): void
+  release(startedUs?: number): void
+}

@@ -1,0 +1,222 @@
+import { isSignedByMember, toText, type Hash, type Hex, type Member, type Signed, type Signer } from '@psephos/core'
+import type { Cancel } from '../host.js'
+import { hashAnswer, hashRead, type Answer, type MessageOf, type Read } from '../wire/messages.js'
+import type { Listener, Reply, ClientContext } from './context.js'
+import { TimedOperation } from './timed-operation.js'
+
+export interface ReadRequest {
+  signer: Signer
+  /** `query`, or the name of a read service. */
+  topic: string
+  body: string
+  timeoutMs: number
+  /** How many members must give the same answer: a commit quorum, f+1, or one whose answer `accept` can verify. */
+  agreement: 'commit' | 'oneCorrect' | 'one'
+  /**
+   * Sees each member's answer first. `true` ends the read with it, `false` sets it aside, and `undefined` leaves it to
+   * `agreement`. It does not see errors, which are only ever believed from f+1 members or more.
+   */
+  accept?: ((answer: Extract<Answer, { type: 'body' }>, member: string) => boolean | undefined) | undefined
+  /** How long a member may take before others are asked too. A long poll needs more than the default. */
+  patienceMs?: number | undefined
+}
+
+export type ReadResult =
+  | { type: 'answered'; answer: Answer; timeUs: number }
+  /** `refusal` is the last that a replica gave, if any. */
+  | { type: 'unavailable'; refusal: MessageOf<'refused'> | undefined }
+  | { type: 'rate-limited'; retryAfterMs: number }
+  | { type: 'signer-failed'; error: unknown }
+
+interface Round {
+  ask: MessageOf<'ask'>
+  askedUs: number
+  unasked: Member[]
+  awaited: Set<Hex>
+  answers: Map<Hex, Hash>
+  /** By sender: answers that wait for the roll call. */
+  early: Map<Hex, Cancel>
+}
+
+/** One signed read, asked again at a new timestamp until enough members agree. */
+export class SignedRead extends TimedOperation<ReadResult> implements Listener {
+  #read!: Read
+  #id!: Hash
+  #byCaller: Signed<'read'> | undefined
+  #round: Round | undefined
+  #rounds = 0
+  /** How long each member that refused this round, for the caller's quota, said to wait. */
+  readonly #waitsMs = new Map<Hex, number>()
+  #refusal: MessageOf<'refused'> | undefined
+
+  constructor(
+    context: ClientContext,
+    private readonly request: ReadRequest,
+    done: (result: ReadResult) => void,
+  ) {
+    super(context, done)
+    this.setDeadline(request.timeoutMs, () => this.abandon())
+    if (context.time.isKnown) this.#sign()
+    else this.cancelTimer = context.rollCall.await(context.clock.monotonicUs(), () => this.#sign())
+  }
+
+  #sign(): void {
+    const { context } = this
+    const { signer, topic, body, timeoutMs } = this.request
+    // The margin keeps a replica whose clock is ahead from taking a short read for a replay.
+    const deadlineUs = context.time.freshUs() + Math.ceil(timeoutMs + context.genesis.timing.graceMs) * 1000
+    this.#read = {
+      caller: context.signing.keyOf(signer),
+      nonce: toText(context.random(16), 'base64url'),
+      deadlineUs,
+      topic,
+      body,
+    }
+    this.#id = hashRead(context.verifier.network, this.#read)
+    context.signing.request(signer, { type: 'read', id: this.#id }, (result) => {
+      if ('error' in result) return this.end({ type: 'signer-failed', error: result.error })
+      this.#byCaller = result.signed
+      this.#queue()
+    })
+  }
+
+  abandon(): void {
+    this.end({ type: 'unavailable', refusal: this.#refusal })
+  }
+
+  onEpoch(): void {
+    this.#again(0)
+  }
+
+  receive(message: Reply, from: Hex): void {
+    const round = this.#round!
+    const { rollCall } = this.context
+    if (message.type === 'answer' && !rollCall.covers(round.askedUs)) {
+      round.early.get(from)?.()
+      return void round.early.set(
+        from,
+        rollCall.await(round.askedUs, () => this.receive(message, from)),
+      )
+    }
+    if (message.type === 'refused') this.#refusal = message
+    else if (message.type !== 'answer' || !this.#count(message)) return
+    if (this.ended || !round.awaited.delete(from)) return
+    if (message.type === 'refused' && message.why === 'rate') this.#waitsMs.set(from, message.retryAfterMs)
+    if (round.awaited.size > 0) return
+    if (round.unasked.length > 0) this.#ask(this.context.epochs.current.quorums.oneCorrect)
+    else this.#endRound(Math.min(2 ** this.#rounds, this.context.genesis.timing.takeoverMs))
+  }
+
+  /** Only queries take a place in flight: a long poll would keep one from a transaction. */
+  get #isQuery(): boolean {
+    return this.request.topic === 'query'
+  }
+
+  #queue(): void {
+    // The members' time has stepped past its deadline, or this machine was suspended.
+    if (this.context.time.nowUs() > this.#read.deadlineUs) this.#sign()
+    else if (this.#isQuery) this.context.acquire(() => (this.#mayBegin() ? this.#begin() : this.context.release()))
+    else if (this.#mayBegin()) this.#begin()
+  }
+
+  #mayBegin(): boolean {
+    const retryAfterMs = this.context.allowances.take('reads', this.#read.caller)
+    if (retryAfterMs > 0) this.end({ type: 'rate-limited', retryAfterMs })
+    return !this.ended
+  }
+
+  /** A read writes nothing, so the refusals of f+1 members are proof enough that its caller is over a quota. */
+  #endRound(delayMs: number): void {
+    const { epochs, allowances } = this.context
+    const retryAfterMs = [...this.#waitsMs.values()].sort((a, b) => b - a)[epochs.current.quorums.f]
+    if (!retryAfterMs) return this.#again(delayMs)
+    allowances.learn('reads', this.#read.caller, { retryAfterMs, perSecond: Infinity })
+    this.end({ type: 'rate-limited', retryAfterMs })
+  }
+
+  #begin(): void {
+    const { context } = this
+    const { members, epoch, quorums } = context.epochs.current
+    const ask = {
+      type: 'ask',
+      read: this.#read,
+      byCaller: this.#byCaller!,
+      epoch,
+      timeUs: Math.max(context.time.nextUs(), this.#isQuery ? context.time.freshUs() : 0),
+    } as const
+    // Load is spread by starting anywhere, and members that are slow come last.
+    const start = this.request.agreement === 'commit' ? 0 : context.random(1)[0]! % members.length
+    const rotated = [...members.slice(start), ...members.slice(0, start)]
+    const unasked = ['prompt', 'slow'].flatMap((wanted) =>
+      rotated.filter(({ key }) => context.responsivenessOf(key) === wanted),
+    )
+    const askedUs = context.clock.monotonicUs()
+    this.#round = { ask, askedUs, unasked, awaited: new Set(), answers: new Map(), early: new Map() }
+    // In the same frame, so that it costs no round trip.
+    context.rollCall.call()
+    this.#rounds++
+    this.#waitsMs.clear()
+    context.listeners.set(this.#id, this)
+    this.#ask({ commit: quorums.n, oneCorrect: quorums.oneCorrect, one: 1 }[this.request.agreement])
+  }
+
+  #ask(count: number): void {
+    const { context } = this
+    const round = this.#round!
+    for (const { key } of round.unasked.splice(0, count)) {
+      round.awaited.add(key)
+      context.send(key, round.ask)
+    }
+    const { takeoverMs } = context.genesis.timing
+    const patienceMs =
+      this.request.patienceMs ?? takeoverMs * (round.unasked.length > 0 ? 1 : 2 ** Math.min(this.#rounds, 4))
+    this.cancelTimer?.()
+    this.cancelTimer = context.clock.after(patienceMs, () => {
+      if (round.unasked.length === 0) return this.#endRound(0)
+      for (const key of round.awaited) context.onLate?.(key)
+      this.#ask(context.epochs.current.quorums.oneCorrect)
+    })
+  }
+
+  /** False for what is not an answer to this round. */
+  #count({ answer, byMember }: MessageOf<'answer'>): boolean {
+    const { epochs, verifier } = this.context
+    const { answers, ask } = this.#round!
+    const { statement, signature } = byMember
+    const isGenuine =
+      statement.timeUs === ask.timeUs &&
+      isSignedByMember(byMember, epochs.current, verifier) &&
+      statement.hash === hashAnswer(answer)
+    if (!isGenuine || answers.has(signature.signer)) return false
+    this.context.onPrompt(signature.signer)
+    const accepted =
+      answer.type === 'body'
+        ? this.request.accept?.(answer, epochs.current.memberOf(signature.signer)!.name)
+        : undefined
+    answers.set(signature.signer, accepted === false ? '' : statement.hash)
+
+    const { commit, oneCorrect } = epochs.current.quorums
+    // Each member prunes as it likes, so a few that have say nothing of the rest.
+    const agreement = answer.type === 'error' && answer.code === 'pruned' ? 'commit' : this.request.agreement
+    const needed = { commit, oneCorrect, one: answer.type === 'error' ? oneCorrect : 1 }[agreement]
+    const matching = [...answers.values()].filter((other) => other === statement.hash).length
+    if (!(accepted ?? matching >= needed)) return true
+    this.context.time.passed(ask.timeUs)
+    this.end({ type: 'answered', answer, timeUs: ask.timeUs })
+    return true
+  }
+
+  #again(delayMs: number): void {
+    this.land()
+    this.cancelTimer = this.context.clock.after(delayMs, () => this.#queue())
+  }
+
+  protected land(): void {
+    this.cancelTimer?.()
+    if (!this.#round) return
+    for (const cancel of this.#round.early.values()) cancel()
+    this.#round = undefined
+    this.context.listeners.delete(this.#id)
+    if (this.#isQuery) this.context.release()
+  }
+}

@@ -1,0 +1,116 @@
+import { NEARLY_FULL, type Room } from '../admission/room.js'
+import type { Context } from '../context.js'
+import type { Storage } from '../storage/storage.js'
+import type { Archive } from '../storage/archive.js'
+import type { Promises } from '../storage/promises.js'
+import type { ReplicaTime } from '../time/replica-time.js'
+import type { Attempts } from '../voting/attempts.js'
+import type { Participation } from './participation.js'
+import { BEHIND_WINDOWS, type Readiness } from '../voting/readiness.js'
+import type { ReplicaStatus } from './status.js'
+
+const ADVICE: Record<string, string> = {
+  NO_QUORUM: 'NO_QUORUM: too few members are connected for anything to commit',
+  BEHIND: 'BEHIND: fetching sealed blocks, and not voting until caught up',
+  LOST_STATE: 'LOST_STATE: this disk may have forgotten votes, so the node signs nothing until a seal passes them',
+  AHEAD: 'AHEAD: this node has closed a time that the others have yet to reach, and cannot vote until they do',
+  NOT_SEALING: 'NOT_SEALING: members are connected, but the ledger has stopped; see which of them are not voting',
+  CLOCK_SKEW: "CLOCK_SKEW: this machine's clock disagrees with the ledger's time; check its time server",
+  BACKPRESSURE: 'BACKPRESSURE: sealing is behind, so new attempts are refused',
+  BLOCK_DAMAGED: 'BLOCK_DAMAGED: the node withholds that block, and works on; check the disk, and restore a backup',
+}
+
+/** A node that has only these conditions still serves and votes. */
+const HARMLESS = ['CLOCK_SKEW', 'BACKPRESSURE', 'BLOCK_DAMAGED']
+
+interface Needs extends Context {
+  storage: Pick<Storage, 'damage'>
+  archive: Pick<Archive, 'sealed' | 'prunedHeight' | 'damaged'>
+  promises: Pick<Promises, 'closedUs'>
+  time: Pick<ReplicaTime, 'nowUs' | 'behindUs' | 'heardFrom' | 'isAhead' | 'isSkewed'>
+  room: Pick<Room, 'fullness'>
+  readiness: Readiness
+  attempts: Pick<Attempts, 'size'>
+  participation: Pick<Participation, 'isVoting' | 'isSealStill'>
+}
+
+/** What operators are told of a replica. The protocol does not rest on it. */
+export class Health {
+  #announced: string[] = []
+
+  constructor(private readonly needs: Needs) {}
+
+  status(): ReplicaStatus {
+    const { archive, attempts, promises, participation, time, peers, verifier, counters, clock } = this.needs
+    const { committee } = peers
+    const conditions = this.#conditions()
+    const others = committee.members.filter(({ key }) => key !== peers.key)
+    return {
+      ready: conditions.every((condition) => HARMLESS.includes(condition)),
+      member: committee.memberOf(peers.key)?.name,
+      epoch: committee.epoch,
+      height: archive.sealed.height,
+      prunedHeight: archive.prunedHeight,
+      head: archive.sealed.head,
+      timeUs: time.nowUs() ?? clock.nowUs(),
+      sealedUs: archive.sealed.throughUs,
+      closedUs: promises.closedUs,
+      behindMs: time.behindUs / 1000,
+      conditions,
+      unsealedAttempts: attempts.size,
+      signatureChecks: verifier.checks,
+      peers: others.map(({ name, key }) => {
+        const heard = time.heardFrom(key)
+        return {
+          member: name,
+          key,
+          connected: peers.linkTo(key) !== undefined,
+          heardMsAgo: heard && Math.round((clock.monotonicUs() - heard.atUs) / 1000),
+          sealedUs: heard?.sealedUs,
+          voting: heard && participation.isVoting(key),
+          clockOffsetMs: heard && Math.round(heard.skewUs / 1000),
+        }
+      }),
+      counters: { ...counters },
+    }
+  }
+
+  #conditions(): string[] {
+    const { readiness, time, room, participation, archive, storage, peers } = this.needs
+    const { committee, isObserver } = peers
+    const { isStarting, isBehind, isLost, suspended } = readiness
+    const connected = committee.members.filter(({ key }) => peers.linkTo(key)).length
+    const shouldSeal = !isObserver && !isStarting && connected >= committee.quorums.live && !isBehind
+    const flags = {
+      STARTING: isStarting,
+      NO_QUORUM: connected < committee.quorums.live,
+      BEHIND: isBehind || (isObserver && this.#isStale()),
+      LOST_STATE: isLost,
+      AHEAD: time.isAhead,
+      NOT_SEALING: shouldSeal && participation.isSealStill,
+      CLOCK_SKEW: time.isSkewed,
+      BACKPRESSURE: room.fullness > NEARLY_FULL,
+      BLOCK_DAMAGED: archive.damaged.length > 0,
+      DATABASE_DAMAGED: storage.damage !== undefined,
+    }
+    const raised = Object.entries(flags).flatMap(([condition, holds]) => (holds ? [condition] : []))
+    return suspended ? [...raised, suspended] : raised
+  }
+
+  /** An observer hears no heartbeats, so only its own clock can tell it that it trails. */
+  #isStale(): boolean {
+    const { clock, archive, timing } = this.needs
+    const allowedMs = timing.graceMs + timing.idleMs + BEHIND_WINDOWS * timing.windowMs
+    return clock.nowUs() - archive.sealed.throughUs > allowedMs * 1000
+  }
+
+  /** Logs each condition as it is raised or cleared. */
+  announce(): void {
+    const { log } = this.needs
+    const conditions = this.#conditions()
+    if (conditions.includes('STARTING')) return
+    for (const code of conditions) if (!this.#announced.includes(code)) log.warn({ code }, ADVICE[code] ?? code)
+    for (const code of this.#announced) if (!conditions.includes(code)) log.info({ cleared: code }, 'condition cleared')
+    this.#announced = conditions
+  }
+}

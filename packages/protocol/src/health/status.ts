@@ -1,0 +1,39 @@
+import type { Hex } from '@psephos/core'
+import type { Counters } from '../counters.js'
+
+export interface PeerStatus {
+  member: string
+  key: Hex
+  connected: boolean
+  /** The rest is undefined until its first heartbeat. */
+  heardMsAgo: number | undefined
+  sealedUs: number | undefined
+  /** It has lately closed windows on time, sealed, and voted on what was committed. */
+  voting: boolean | undefined
+  /** How far its clock is ahead of this machine's, as far as that can be told from a message's delay. */
+  clockOffsetMs: number | undefined
+}
+
+export interface ReplicaStatus {
+  /** A member is voting; an observer is connected. */
+  ready: boolean
+  /** Undefined for an observer. */
+  member: string | undefined
+  epoch: number
+  height: number
+  /** It serves no block at or below this height. */
+  prunedHeight: number
+  head: Hex
+  /** The replica's time, or while it has none its clock's. */
+  timeUs: number
+  sealedUs: number
+  closedUs: number
+  /** How far this node's seal trails the seals of f+1 members. */
+  behindMs: number
+  /** Each is explained in docs/monitoring.md. */
+  conditions: string[]
+  unsealedAttempts: number
+  signatureChecks: number
+  peers: PeerStatus[]
+  counters: Counters
+}

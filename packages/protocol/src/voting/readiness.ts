@@ -1,0 +1,114 @@
+import { codec, decodeEnvelope, encodeEnvelope, signed, type Hex, type Signed } from '@psephos/core'
+import type { Link } from '../host.js'
+import { KEYS } from '../storage/layout.js'
+import type { Context } from '../context.js'
+import type { Storage } from '../storage/storage.js'
+import type { Archive } from '../storage/archive.js'
+import type { Promises } from '../storage/promises.js'
+import type { ReplicaTime } from '../time/replica-time.js'
+
+const reportsCodec = codec.list(signed('report'))
+/** Further behind than this, a replica's votes would rest on stale state, so it only catches up. */
+export const BEHIND_WINDOWS = 16
+
+interface Needs extends Context {
+  storage: Pick<Storage, 'get' | 'set'>
+  archive: Pick<Archive, 'sealed'>
+  promises: Pick<Promises, 'closedUs' | 'make' | 'current'>
+  time: Pick<ReplicaTime, 'behindUs' | 'nowUs' | 'isAhead' | 'peersNowUs'>
+}
+
+/** Whether a replica may sign at all: one that has forgotten what it said must not (docs/protocol.md, "Lost state"). */
+export class Readiness {
+  /** The host's reason for casting no new votes. */
+  suspended: string | undefined
+  /** Each member's last close report, to show it should it come back with an older disk. */
+  readonly #lastReports = new Map<Hex, Signed<'report'>>()
+  readonly #greeted = new Set<Hex>()
+  readonly #closedAtStartUs: number
+  #checked = false
+  #reportsChanged = false
+
+  constructor(
+    private readonly needs: Needs,
+    lostState: boolean,
+  ) {
+    const stored = needs.storage.get(KEYS.reports)
+    for (const report of stored ? decodeEnvelope(reportsCodec, stored) : []) this.keepReport(report)
+    this.#closedAtStartUs = needs.promises.closedUs
+    if (lostState) needs.promises.make({ lostUntilUs: 0 })
+  }
+
+  /** An observer signs nothing, so it has nothing to forget. Its mark stays, and counts should it become a member. */
+  get isLost(): boolean {
+    return !this.needs.peers.isObserver && this.needs.promises.current.lostUntilUs !== null
+  }
+
+  get isBehind(): boolean {
+    return this.needs.time.behindUs > BEHIND_WINDOWS * this.needs.timing.windowMs * 1000
+  }
+
+  get isStarting(): boolean {
+    return !this.needs.peers.isObserver && (!this.#checked || this.needs.time.nowUs() === undefined)
+  }
+
+  get maySign(): boolean {
+    return this.#checked && !this.isLost && !this.needs.peers.isObserver
+  }
+
+  get isVoting(): boolean {
+    return this.obstacle === undefined && !this.needs.time.isAhead
+  }
+
+  /** Why no new vote is cast now, if so. */
+  get obstacle(): string | undefined {
+    if (this.isLost) return 'LOST_STATE'
+    if (this.isBehind) return 'BEHIND'
+    return this.maySign && this.needs.time.nowUs() !== undefined ? this.suspended : 'STARTING'
+  }
+
+  greet(link: Link): void {
+    this.needs.peers.send(link, { type: 'greet', yourLastReport: this.#lastReports.get(link.remoteKey!) ?? null })
+  }
+
+  greeted(link: Link, yourLastReport: Signed<'report'> | null): void {
+    const { verifier, promises, peers } = this.needs
+    if (this.#checked || !link.remoteKey) return
+    this.#greeted.add(link.remoteKey)
+    const forgotten = yourLastReport && yourLastReport.statement.throughUs > this.#closedAtStartUs
+    if (forgotten && verifier.isSignedBy(yourLastReport, peers.key)) promises.make({ lostUntilUs: 0 })
+    this.review()
+  }
+
+  /** The members whose greeting it still needs. One may have been lost. */
+  get ungreeted(): Hex[] {
+    if (this.#checked || this.needs.peers.isObserver) return []
+    return this.needs.peers.committee.members
+      .map(({ key }) => key)
+      .filter((key) => key !== this.needs.peers.key && !this.#greeted.has(key))
+  }
+
+  keepReport(report: Signed<'report'>): void {
+    const { signer } = report.signature
+    if (report.statement.throughUs <= (this.#lastReports.get(signer)?.statement.throughUs ?? 0)) return
+    this.#lastReports.set(signer, report)
+    this.#reportsChanged = true
+  }
+
+  /** Rides on a write that is being made anyway. */
+  storeReports(): void {
+    if (this.#reportsChanged)
+      this.needs.storage.set(KEYS.reports, encodeEnvelope(reportsCodec, [...this.#lastReports.values()]))
+    this.#reportsChanged = false
+  }
+
+  review(): void {
+    const { promises, archive, time, timing, peers } = this.needs
+    this.#checked ||= !this.needs.peers.isObserver && this.ungreeted.length <= peers.committee.quorums.f
+    const { lostUntilUs } = promises.current
+    if (lostUntilUs === 0 && this.#checked && time.nowUs() !== undefined) {
+      // Whatever it forgot has a timestamp before its peers' time + 2δ, give or take skew.
+      promises.make({ lostUntilUs: time.peersNowUs() + (2 * timing.aheadMs + timing.graceMs) * 1000 })
+    } else if (lostUntilUs && archive.sealed.throughUs > lostUntilUs) promises.make({ lostUntilUs: null })
+  }
+}
