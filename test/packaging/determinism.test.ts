@@ -50,7 +50,10 @@ describe('on one network', () => {
   // A quorum needs replicas of both versions, and counts only votes for one digest.
   test('three replicas on Node 20 and three on Node 24 agree on results, failures and blocks', async () => {
     const { result } = await probe.compute({ text: 'İß\0漢😀', bytes: Uint8Array.of(0, 255) })
-    expect(result).toMatchObject({ day: 'Thu Jan 01 1970 00:00:00 GMT+0000', bytes: Uint8Array.of(255, 0) })
+    expect(result).toMatchObject({
+      day: 'Thu Jan 01 1970 00:00:00 GMT+0000 (Coordinated Universal Time)',
+      bytes: Uint8Array.of(255, 0),
+    })
 
     for (const [how, reason] of [
       ['loop', 'OUT_OF_FUEL'],
