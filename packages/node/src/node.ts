@@ -207,7 +207,7 @@ async function listen(folder: Folder, key: KeyPair, listener: LinkListener, log:
 
 /** Keeps the folder's profile up to date with the membership, for applications and for nodes that join. */
 function keepProfile({ dir, genesis }: Folder, replica: Replica, log: Logger): void {
-  const { epochs } = replica.parts.archive
+  const { epochs } = replica.ledger.archive
   const write = (): unknown =>
     writeJsonFile(pathsOf(dir).profile, profileOf(genesis, [], epochs.current.members, epochs.mark), {
       replace: true,
