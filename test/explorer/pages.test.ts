@@ -156,6 +156,10 @@ test('the query form is made from the schema', async () => {
   await tab.shows('Result6385')
 })
 
+test('a filter with a number that would be rounded says so', async () => {
+  await tab.visit('/state/notes/notes?prefix=[9007199254740993]', 'would be read as 9007199254740992')
+})
+
 test('markup in every field stays text, and no digit or hidden character is lost', async () => {
   const markup = `<img src=x onerror="document.title='hacked'"></code><script>alert(1)</script>`
   const notes = (await cluster.connect('alice')).contract('notes')

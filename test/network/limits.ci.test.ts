@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
-import { root, startCluster } from '../cluster/index.js'
+import { API_PATH } from '@psephos/node/explorer-api'
+import { root, sharedHead, startCluster } from '../cluster/index.js'
 
 let cluster, alice, edges
 beforeAll(async () => {
@@ -30,4 +31,29 @@ test('a result that is not ASCII commits up to the limit in bytes, and is refuse
 test('the command refuses a number that it would round', async () => {
   const refused = await cluster.run('call', 'edges.echo', '{"value":9007199254740993}', '--as', 'alice')
   expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('value: the number 9007199254740993') })
+})
+
+async function explore(name, question) {
+  const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(question) }
+  return (await fetch(`${cluster.nodes[0].http}${API_PATH}/${name}`, request)).json()
+}
+
+test.each([
+  ['table', { prefix: '"1"' }, 'prefix: expected a number'],
+  ['table', { after: '{"$n":"1"}' }, 'after: expected a number'],
+  ['table', { table: 'rose' }, 'edges.rose'],
+  ['key', { key: '"1"' }, 'key: expected a whole number'],
+  ['key', { key: '1.00000000000000000001' }, 'would be read as 1'],
+])("the explorer's %s refuses %j", async (name, question, message) => {
+  const answer = await explore(name, { contract: 'edges', table: 'rows', ...question })
+  expect(answer).toEqual({ code: 'INVALID_ARGUMENT', message: expect.stringContaining(message) })
+})
+
+test('the explorer shows 25 rows, the earlier values of 50 writes, and the writers of 12 reads', async () => {
+  const { id } = await edges.copy({ count: 51 })
+  await alice.height()
+  await sharedHead(cluster.nodes)
+  expect((await explore('table', { contract: 'edges', table: 'rows' })).rows).toHaveLength(25)
+  const { before, writers } = (await explore('transaction', { id })).commit
+  expect([before.length, writers.length]).toEqual([50, 12])
 })

@@ -1,11 +1,13 @@
 /** The protocol's rows of docs/limits.md that can be tried on one part, each at the limit and one past it. */
 import { expect, test } from '@jest/globals'
+import { attemptIdOf, hashHex } from '@psephos/core'
 import { Output } from '../src/wire/output.js'
 import { SendWindow } from '../src/client/send-window.js'
 import { PageWriter } from '../src/services/feed.js'
 import { PastState } from '../src/services/past-state.js'
 import { ReadQueue } from '../src/services/queue.js'
 import { readPage } from '../src/snapshots/page.js'
+import { Evidence } from '../src/storage/evidence.js'
 import { KEYS } from '../src/storage/layout.js'
 
 const MI = 2 ** 20
@@ -80,4 +82,18 @@ test('runs of a query at a past height: 256', async () => {
   }
   expect(await withScans(255)).toHaveLength(255)
   await expect(withScans(256)).rejects.toMatchObject({ code: 'limit', message: expect.stringContaining('256') })
+})
+
+test('rejections kept: the latest 10,000', () => {
+  const evidence = new Evidence(new Map())
+  const attempt = {
+    intent: { caller: hashHex(''), deadlineUs: 0, calls: [{ contract: '', method: '', args: 'x'.repeat(MI) }] },
+  }
+  const certificate = { attempt: attemptIdOf(hashHex(''), 0, 0), digest: null, votes: [], logged: [] }
+  const keep = (at) => evidence.keepRejection(hashHex(`${at}`), attempt, certificate)
+  const kept = () => ['0', '1'].map((at) => evidence.rejectionOf(hashHex(at)) !== undefined)
+  times(10_000, keep)
+  expect(kept()).toEqual([true, true])
+  keep(10_000)
+  expect(kept()).toEqual([false, true])
 })

@@ -73,6 +73,19 @@ test.each([
   expect(await failure(attempt(most + 1))).toMatchObject({ code, message: expect.stringContaining(`${most}`) })
 })
 
+test('what an interactive transaction writes: 1 Mi characters, then LIMIT_EXCEEDED', async () => {
+  const row = { contract: 'vault', table: 'nowhere', key: 'a' }
+  const write = (length) =>
+    failure(
+      alice.transaction((tx) => {
+        const room = length - JSON.stringify({ ranges: [], reads: [], writes: [{ ...row, value: '' }] }).length
+        tx.table(row.contract, row.table).put(row.key, '語'.repeat(room))
+      }),
+    )
+  // The first is sent, and so is found to name no table.
+  expect([(await write(2 ** 20)).code, (await write(2 ** 20 + 1)).code]).toEqual(['INVALID_ARGUMENT', 'LIMIT_EXCEEDED'])
+})
+
 test('contracts deployed together: 32, then INVALID_ARGUMENT', async () => {
   const { code } = await officer.manifest('vault')
   const deploy = (n) => officer.contract('_registry').deploy.simulate({ codes: times(n, () => code) })

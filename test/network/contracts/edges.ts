@@ -12,6 +12,9 @@ export default contract({
       const starts = Array.from({ length: count }, (_, at) => 30 * (count - 1 - at))
       return starts.flatMap((from) => ctx.state.rows.scan({ from, to: from + 1 }).rows).length
     }),
+    copy: method({ count: t.int() }, ({ state: { rows } }, { count }) => {
+      for (let key = 0; key < count; key++) rows.put(-1 - key, rows.get(key) ?? '')
+    }),
     repeat: method({ text: t.string(), count: t.int() }, (_, { text, count }) => text.repeat(count)),
     echo: method({ value: t.unknown() }, (_, { value }) => value),
   },
