@@ -52,7 +52,7 @@ export async function explorerPages(bench: Bench): Promise<Figures> {
         table: [`/state/${contract}/balances?after=${100 * round}`, 'Rows'],
         searchKey: [`/search?q=${contract}/balances/${round}`, 'Present value'],
         members: ['/members', 'Committee'],
-        user: [`/users/user-0@member-1?from=${height}.0`, 'Standing'],
+        user: [`/users/user-0@member-1?from=${height}.0`, 'Principal'],
         governance: ['/governance', 'All proposals'],
       } as const
       await page.goto(`${origin}/verify`)

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { expect } from '@jest/globals'
 import { decodeFrame } from '@psephos/protocol'
 import { overLibp2p } from '@psephos/sdk/connection/libp2p'
-import { Session } from '@psephos/sdk/connection/session'
+import { Connection } from '@psephos/sdk/connection/connection'
 import { Ledger } from '@psephos/sdk/ledger'
 import { systemClock } from '@psephos/transport'
 import { loadKey } from 'psephos'
@@ -27,8 +27,8 @@ export async function connectTapped(cluster, user: string) {
       received: (link, frame) => (frame = tap.receive(frame)) && listener.received(wrappers.get(link), frame),
       closed: (link) => listener.closed(wrappers.get(link)),
     })
-  const session = new Session({ network: cluster.profile.genesisHash, clock: systemClock, key, connect })
-  const ledger = await Ledger.open(session, key)
+  const connection = new Connection({ network: cluster.profile.genesisHash, clock: systemClock, key, connect })
+  const ledger = await Ledger.open(connection, key)
   await until('every member is linked', () => wrappers.size >= cluster.nodes.length)
   return { ledger, tap }
 }

@@ -1,6 +1,6 @@
 export { restoreBackup } from './backup/restore.js'
 export { takeBackup } from './backup/take.js'
-export { examine } from './care/doctor.js'
+export { examine } from './health/doctor.js'
 export * from './ceremony/founding.js'
 export * from './ceremony/member-file.js'
 export * from './ceremony/signatures.js'

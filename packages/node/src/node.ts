@@ -10,7 +10,7 @@ import { openTransport, type PeerState, type Transport } from '@psephos/transpor
 import { systemClock } from '@psephos/transport/clock'
 import { pino, type Logger } from 'pino'
 import { backupLines } from './backup/format.js'
-import { Fitness } from './care/fitness.js'
+import { NodeHealth } from './health/node-health.js'
 import { jobLines } from './control/jobs.js'
 import { serveControls } from './control/server.js'
 import { markDamaged } from './damage/mark.js'
@@ -107,14 +107,13 @@ async function assemble(
   watchForSnapshot(replica, folder, interrupt)
   const settings = new LiveSettings(dir, stored, executor, replica)
 
-  const fitness = new Fitness(folder, replica, disk, log)
-  await fitness.diskWatch.start()
-  atClose(() => fitness.diskWatch.stop())
+  const health = new NodeHealth(folder, replica, disk, log)
+  await health.diskWatch.start()
+  atClose(() => health.diskWatch.stop())
 
-  const prechecker =
-    config.signatureThread === 'on' ? new Prechecker(fitness, replica, SIGNATURE_THREAD) : undefined
+  const prechecker = config.signatureThread === 'on' ? new Prechecker(health, replica, SIGNATURE_THREAD) : undefined
   atClose(() => prechecker?.stop())
-  const transport = await listen(folder, key, prechecker ?? fitness, log)
+  const transport = await listen(folder, key, prechecker ?? health, log)
   atClose(() => transport.close())
   const started = new Promise<void>((done) => replica.start(done))
 
@@ -129,7 +128,7 @@ async function assemble(
       pid: process.pid,
       http,
       links: transport.linkCount,
-      freeDiskMb: fitness.diskWatch.freeMb,
+      freeDiskMb: health.diskWatch.freeMb,
       ...state,
       peers: state.peers.map((peer) => ({ ...peer, problem: problems.get(peer.key) })),
     }
@@ -165,11 +164,11 @@ async function assemble(
     patrol.start()
     const enactor = new Enactor({ replica, clock: systemClock, log, connect: connectAsNode })
     atClose(() => enactor.stop())
-    watchExecutionVersion(replica, log, () => fitness.markOutdated())
+    watchExecutionVersion(replica, log, () => health.markOutdated())
     for (let waitMs = 10; !replica.status().ready; waitMs = Math.min(waitMs + 1, 250)) {
       await sleep(waitMs)
       // A node that has been stopped is never ready, and its disk may be closed.
-      if (fitness.isDraining) return new Promise(() => {})
+      if (health.isDraining) return new Promise(() => {})
     }
     await clearLostState(dir)
     keepProfile(folder, replica, log)
@@ -180,7 +179,7 @@ async function assemble(
   return {
     ready: becomeReady(),
     async stop() {
-      const drained = fitness.drain()
+      const drained = health.drain()
       if (!replica.status().conditions.includes('DATABASE_DAMAGED')) await drained
       await close()
       log.info({}, 'stopped')

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { roomOf } from '../src/care/disk-watch.js'
+import { roomOf } from '../src/health/disk-watch.js'
 
 test('votes stop before writes do, and each resumes with a margin', () => {
   let room = 'enough'

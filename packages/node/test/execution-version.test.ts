@@ -2,7 +2,7 @@ import { expect, jest, test } from '@jest/globals'
 import { Replica } from '@psephos/protocol'
 import { EXECUTION_VERSIONS } from '@psephos/sandbox'
 import { testLedger } from '@psephos/testing'
-import { Fitness } from '../src/care/fitness.js'
+import { NodeHealth } from '../src/health/node-health.js'
 import { watchExecutionVersion } from '../src/enactment/execution-version.js'
 
 test('a node that lacks the execution version that was voted in says OUTDATED, and casts no votes', async () => {
@@ -10,11 +10,11 @@ test('a node that lacks the execution version that was voted in says OUTDATED, a
   const ledger = await testLedger({ members: 6 })
   const replica = started.mock.contexts.at(-1)
   const log = { warn: jest.fn() }
-  const fitness = new Fitness({ dir: '', config: {} }, replica, { hold() {} }, log)
+  const health = new NodeHealth({ dir: '', config: {} }, replica, { hold() {} }, log)
   // All share one process, so the later release is there for all but the instant in which this node looks.
   EXECUTION_VERSIONS.push(3)
   replica.watch(() => EXECUTION_VERSIONS.pop())
-  watchExecutionVersion(replica, log, () => fitness.markOutdated())
+  watchExecutionVersion(replica, log, () => health.markOutdated())
   replica.watch(() => EXECUTION_VERSIONS.push(3))
   expect(replica.status().ready).toBe(true)
 

@@ -2,7 +2,7 @@ import { afterEach, expect, jest, test } from '@jest/globals'
 import { EXPLORER_LIMITS } from '../src/explorer/limits.js'
 import { Sessions } from '../src/explorer/sessions.js'
 
-const everyoneAudits = { standingOf: (id) => ({ id, roles: ['auditor'] }), versionOfStanding: () => '' }
+const everyoneAudits = { principalOf: (id) => ({ id, roles: ['auditor'] }), versionOfPrincipal: () => '' }
 afterEach(() => jest.restoreAllMocks())
 
 test("one session too many ends that key's oldest, and nobody else's", () => {

@@ -22,7 +22,7 @@ export {
   Damaged,
   failedChecksum,
   ifSound,
-  Tally,
+  ChecksumTally,
   weightOf,
   withChecksum,
 } from './storage/checksums.js'

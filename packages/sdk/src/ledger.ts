@@ -15,7 +15,7 @@ import type {
 } from './calls/types.js'
 import { checkOptions, encodeBatch, encodeCall } from './calls/values.js'
 import { Caller } from './connection/caller.js'
-import type { Session } from './connection/session.js'
+import type { Connection } from './connection/connection.js'
 import { Contracts } from './governance/contracts.js'
 import { Members } from './governance/members.js'
 import { Proposals } from './governance/proposals.js'
@@ -50,18 +50,18 @@ export class Ledger {
     this.contracts = new Contracts(this)
   }
 
-  /** As `open`, on a session that another ledger has opened. */
-  static over(session: Session, signer: Signer): Ledger {
-    return new Ledger(new Caller(session, signer))
+  /** As `open`, on a connection that another ledger has opened. */
+  static over(connection: Connection, signer: Signer): Ledger {
+    return new Ledger(new Caller(connection, signer))
   }
 
   /** For hosts that supply their own links. Applications call `connect`. */
-  static async open(session: Session, signer: Signer, { timeoutMs, signal }: WaitOptions = {}): Promise<Ledger> {
-    const caller = new Caller(session, signer, timeoutMs)
+  static async open(connection: Connection, signer: Signer, { timeoutMs, signal }: WaitOptions = {}): Promise<Ledger> {
+    const caller = new Caller(connection, signer, timeoutMs)
     try {
       const wait = caller.wait({ timeoutMs: timeoutMs ?? CONNECT_MS, signal })
       await caller.ready(wait)
-      const directory = directoryOf(session)
+      const directory = directoryOf(connection)
       // Now, so that no call needs a second signature for it. A key that is not enrolled is told so when it calls.
       if (!directory.isLoaded) await directory.load(caller, wait).catch(() => {})
       return new Ledger(caller)
@@ -73,7 +73,7 @@ export class Ledger {
 
   /** The id of the network. */
   get genesisHash(): string {
-    return this.#caller.session.network
+    return this.#caller.connection.network
   }
 
   /** The signer's public key, in hex. */
@@ -83,7 +83,7 @@ export class Ledger {
 
   /** The members that vote now, as proved from the genesis. */
   get committee(): { readonly epoch: number; readonly members: readonly Member[] } {
-    const { epoch, members } = this.#caller.session.client.epochs.current
+    const { epoch, members } = this.#caller.connection.client.epochs.current
     return { epoch, members }
   }
 

@@ -2,7 +2,7 @@ import { DEFAULT_TIMING, hashGenesis, hashGenesisState, keyOf, type Genesis, typ
 import { Enactor } from '@psephos/node/enactment'
 import { readServices, Replica, type LinkListener, type Logger } from '@psephos/protocol'
 import { createExecutor, genesisState, type Artifact, type ContractExecutor, type GenesisUser } from '@psephos/sandbox'
-import { Session } from '@psephos/sdk/connection/session'
+import { Connection } from '@psephos/sdk/connection/connection'
 import { Ledger } from '@psephos/sdk/ledger'
 import type { VirtualClock } from './clock.js'
 import { sharedCatalog } from './inline.js'
@@ -28,7 +28,7 @@ export interface Network {
   readonly genesis: Genesis
   readonly nodes: readonly TestNode[]
   /** The one driver that every user shares, so that each call comes after the one before. */
-  readonly session: Session
+  readonly connection: Connection
   readonly logs: LogLine[]
   close(): Promise<void>
 }
@@ -96,24 +96,24 @@ export async function startNetwork(plan: Plan): Promise<Network> {
     for (const end of ends) join(clock, { listener }, end)
     return { close() {} }
   }
-  const session = new Session({
+  const connection = new Connection({
     network: hashGenesis(genesis),
     clock,
     key: keyring.create(),
     connect,
     verify: keyring.verify,
   })
-  session.sleep = (delayMs) => new Promise((resolve) => clock.awaited(delayMs, resolve))
-  clock.isBusy = () => session.operations.size > 0
-  const first = await Ledger.open(session, keys[0]!)
+  connection.sleep = (delayMs) => new Promise((resolve) => clock.awaited(delayMs, resolve))
+  clock.isBusy = () => connection.operations.size > 0
+  const first = await Ledger.open(connection, keys[0]!)
 
   const enactors = nodes.map(({ key, log, replica }) => {
     const after = (delayMs: number, action: () => void) => clock.awaited(delayMs, action)
-    return new Enactor({ replica, log, clock: { after }, connect: async () => Ledger.over(session, key) })
+    return new Enactor({ replica, log, clock: { after }, connect: async () => Ledger.over(connection, key) })
   })
   async function close(): Promise<void> {
     await Promise.all([...enactors.map((enactor) => enactor.stop()), first.close()])
     for (const { replica } of nodes) replica.stop()
   }
-  return { genesis, nodes, session, logs, close }
+  return { genesis, nodes, connection, logs, close }
 }

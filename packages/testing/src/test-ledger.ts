@@ -54,7 +54,7 @@ export class TestLedger {
     this.#keyring = keyring
     this.#users = users
     this.clock = clock
-    this.genesisHash = network.session.network
+    this.genesisHash = network.connection.network
     this.members = network.nodes.map(({ name }) => name)
     this.logs = network.logs
     for (const { replica } of network.nodes) {
@@ -99,7 +99,7 @@ export class TestLedger {
    */
   as(user: string | Signer): Ledger {
     const signer = typeof user === 'string' ? this.#userNamed(user).signer : user
-    if (!this.#ledgers.has(signer)) this.#ledgers.set(signer, Ledger.over(this.#network.session, signer))
+    if (!this.#ledgers.has(signer)) this.#ledgers.set(signer, Ledger.over(this.#network.connection, signer))
     return this.#ledgers.get(signer)!
   }
 
@@ -126,7 +126,7 @@ export class TestLedger {
       throw new Error(`too few users can approve it: give testLedger users with the roles ${roles.join('; ')}`)
     }
     while (proposal.state === 'approved') {
-      await this.#network.session.sleep(SETTLE_MS)
+      await this.#network.connection.sleep(SETTLE_MS)
       proposal = await proposals.get<Result>(id)
     }
     return proposal

@@ -31,7 +31,7 @@ async function answersTo(frames, network) {
   const { replica } = network.nodes[0]
   replica.opened(link)
   for (const frame of frames) replica.received(link, frame)
-  await network.session.sleep(10)
+  await network.connection.sleep(10)
   await network.close()
   return answers
 }
@@ -45,7 +45,7 @@ test('no privileged call can be replayed on another network that has the same ke
     if (!link.remoteKey && decodeFrame(frame).some(({ type }) => type === 'attempt')) frames.push(frame)
     receive(link, frame)
   }
-  const officers = MEMBERS.map((name) => Ledger.over(network.session, keyFor(name)))
+  const officers = MEMBERS.map((name) => Ledger.over(network.connection, keyFor(name)))
   const { users, members, contracts, proposals } = officers[0]
   await users.add({ name: 'dave', key: generateKey() })
   await users.setRoles('dave@acme', ['officer'])

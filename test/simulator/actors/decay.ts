@@ -1,4 +1,4 @@
-import { decodeFrame, encodeFrame, ifSound, KEYS, Scrub, sectionOf, Tally, weightOf } from '@psephos/protocol'
+import { decodeFrame, encodeFrame, ifSound, KEYS, Scrub, sectionOf, ChecksumTally, weightOf } from '@psephos/protocol'
 import type { Replica } from '@psephos/protocol'
 import { faultOn } from '../checks/damage.js'
 import type { Cluster } from '../cluster.js'
@@ -67,7 +67,7 @@ export class Decay {
 
     if (harm === 'removed') return void rows.delete(key)
     if (harm === 'changed') return void rows.set(key, stored.slice(0, -1) + (stored.endsWith('1') ? '2' : '1'))
-    const tally = new Tally(ifSound(KEYS.tally, rows.get(KEYS.tally)))
+    const tally = new ChecksumTally(ifSound(KEYS.tally, rows.get(KEYS.tally)))
     const value = ifSound(key, stored)!
     if (harm === 'added') return void rows.set(...tally.store(`${key}-twin`, value))
     tally.move(key, -weightOf(stored))

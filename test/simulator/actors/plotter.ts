@@ -108,7 +108,7 @@ export class Plotter implements LinkListener {
 
   /** The commit with most votes, or with none, abort. */
   commitOf({ votes, committee }: Plot): Decision {
-    const [largest] = new Tally([...votes.values()], committee).camps.sort(
+    const [largest] = new Tally([...votes.values()], committee).groups.sort(
       (a, b) => b.members.length - a.members.length,
     )
     return largest ? { digest: largest.digest, strict: largest.rule !== null } : ABORT

@@ -40,7 +40,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'rule-ignored': {
     file: 'core/src/quorum/tally.ts',
-    find: '(camp.rule && !isRuleMet(camp.rule, new Set(camp.members)))',
+    find: '(group.rule && !isRuleMet(group.rule, new Set(group.members)))',
     replace: 'false',
     check: 'rule',
   },

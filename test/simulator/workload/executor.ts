@@ -29,7 +29,7 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
   }
 
   return {
-    standing(key, state) {
+    identify(key, state) {
       if (nodeKeys.has(key)) return { id: `node-${key}`, member: 'nodes', roles: ['observer', 'node'] }
       const id = state.get(USERS + key)
       if (id === 'officer') return { id, member: 'board', roles: ['officer'] }

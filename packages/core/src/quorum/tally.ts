@@ -15,7 +15,7 @@ export interface Decision {
 export const ABORT: Decision = { digest: null, strict: false }
 
 /** Commit votes that agree on both digest and rule. */
-export interface Camp {
+export interface VoteGroup {
   digest: Hash
   rule: Rule | null
   members: string[]
@@ -49,7 +49,7 @@ export function areFromDistinctMembers(all: readonly Signed[], committee: Commit
 
 /** What a set of votes on one attempt, by distinct members, allows (docs/protocol.md, "Quorums"). */
 export class Tally {
-  readonly camps: Camp[] = []
+  readonly groups: VoteGroup[] = []
 
   constructor(
     private readonly votes: readonly Vote[],
@@ -58,30 +58,30 @@ export class Tally {
     for (const { statement, signature } of votes) {
       if (statement.type !== 'commit') continue
       const { digest, rule } = statement
-      let camp = this.camps.find((other) => other.digest === digest && isSameRule(other.rule, rule))
-      if (!camp) this.camps.push((camp = { digest, rule, members: [] }))
-      camp.members.push(committee.memberOf(signature.signer)!.name)
+      let group = this.groups.find((other) => other.digest === digest && isSameRule(other.rule, rule))
+      if (!group) this.groups.push((group = { digest, rule, members: [] }))
+      group.members.push(committee.memberOf(signature.signer)!.name)
     }
   }
 
-  /** The camp with a commit quorum. There is at most one. */
-  get leading(): Camp | undefined {
-    return this.camps.find(({ members }) => members.length >= this.committee.quorums.commit)
+  /** The group with a commit quorum. There is at most one. */
+  get leading(): VoteGroup | undefined {
+    return this.groups.find(({ members }) => members.length >= this.committee.quorums.commit)
   }
 
   /** The decision that the votes certify by themselves. */
   get fast(): Decision | undefined {
     const { n, fastAbort } = this.committee.quorums
-    const camp = this.leading
-    if (camp?.members.length === n && !camp.rule) return { digest: camp.digest, strict: false }
+    const group = this.leading
+    if (group?.members.length === n && !group.rule) return { digest: group.digest, strict: false }
     return this.#against(() => true) >= fastAbort ? ABORT : undefined
   }
 
   /** The commit that may be logged. */
   get commit(): Decision | undefined {
-    const camp = this.leading
-    if (!camp || (camp.rule && !isRuleMet(camp.rule, new Set(camp.members)))) return undefined
-    return { digest: camp.digest, strict: camp.rule !== null }
+    const group = this.leading
+    if (!group || (group.rule && !isRuleMet(group.rule, new Set(group.members)))) return undefined
+    return { digest: group.digest, strict: group.rule !== null }
   }
 
   justifies({ digest, strict }: Decision): boolean {
@@ -91,9 +91,9 @@ export class Tally {
     return commit?.digest === digest && commit.strict === strict
   }
 
-  /** The votes outside the largest camp that counts: those against every digest. */
-  #against(counts: (camp: Camp) => boolean): number {
-    return this.votes.length - Math.max(0, ...this.camps.filter(counts).map(({ members }) => members.length))
+  /** The votes outside the largest group that counts: those against every digest. */
+  #against(counts: (group: VoteGroup) => boolean): number {
+    return this.votes.length - Math.max(0, ...this.groups.filter(counts).map(({ members }) => members.length))
   }
 }
 

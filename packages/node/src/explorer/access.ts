@@ -1,7 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto'
 import { BlockList, isIP } from 'node:net'
 import { Recent, verifyEd25519, type Hex } from '@psephos/core'
-import type { Standing } from '@psephos/protocol'
+import type { Principal } from '@psephos/protocol'
 import type { FastifyRequest } from 'fastify'
 import type { NodeConfig } from '../folder/config.js'
 import { EXPLORER_LIMITS } from './limits.js'
@@ -42,7 +42,7 @@ export class Access {
     return !origin || (origin.host !== host && !this.config.httpNames.includes(origin.hostname))
   }
 
-  readerOf(request: FastifyRequest): Standing | undefined {
+  readerOf(request: FastifyRequest): Principal | undefined {
     const reader = this.sessions.readerOf(request.headers.authorization?.replace(/^Bearer /, '') ?? '')
     return reader ?? (this.#needsNoSignIn(request) ? this.source.node : undefined)
   }

@@ -1,5 +1,5 @@
 import { codec, encodeEnvelope, LIMITS, sealedHeaderCodec } from '@psephos/core'
-import type { Standing } from '@psephos/protocol'
+import type { Principal } from '@psephos/protocol'
 import { checkShape, hex32 } from '@psephos/sdk/files'
 import * as v from 'valibot'
 import { VERSION } from '../version.js'
@@ -14,7 +14,7 @@ import { transactionPage } from './pages/transaction.js'
 import type { Answers } from './shared/api.js'
 import type { Source } from './source.js'
 
-type Read<Answer> = (question: unknown, reader: Standing) => Answer | Promise<Answer>
+type Read<Answer> = (question: unknown, reader: Principal) => Answer | Promise<Answer>
 type Reads = {
   [Name in Exclude<keyof Answers, 'admission' | 'challenge' | 'sign-in' | 'sign-out'>]: Read<Answers[Name]>
 }
@@ -27,7 +27,7 @@ const key = text(4 * LIMITS.keyLength)
 
 function read<Fields extends v.ObjectEntries, Answer>(
   fields: Fields,
-  answer: (question: v.InferOutput<v.ObjectSchema<Fields, undefined>>, reader: Standing) => Answer | Promise<Answer>,
+  answer: (question: v.InferOutput<v.ObjectSchema<Fields, undefined>>, reader: Principal) => Answer | Promise<Answer>,
 ): Read<Answer> {
   const schema = v.object(fields)
   return (question, reader) => answer(checkShape(schema, question, 'the request'), reader)

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { hashHex, type Hex } from '@psephos/core'
-import type { Standing } from '@psephos/protocol'
+import type { Principal } from '@psephos/protocol'
 import { EXPLORER_LIMITS } from './limits.js'
 import { sessionIdOf } from './shared/api.js'
 import type { Source } from './source.js'
@@ -10,7 +10,7 @@ const READER_ROLES = ['officer', 'auditor']
 interface Session {
   key: Hex
   /** So that a role which was taken and given back between two requests still ends it. */
-  versionOfStanding: string
+  versionOfPrincipal: string
   tokenHash: Hex
   untilMs: number
 }
@@ -20,7 +20,7 @@ export class Sessions {
   /** By id, oldest first. */
   readonly #open = new Map<string, Session>()
 
-  constructor(private readonly source: Pick<Source, 'standingOf' | 'versionOfStanding'>) {}
+  constructor(private readonly source: Pick<Source, 'principalOf' | 'versionOfPrincipal'>) {}
 
   /** Gives its token, unless the key may not read. */
   begin(key: Hex): string | undefined {
@@ -31,7 +31,7 @@ export class Sessions {
     const token = `${randomBytes(16).toString('hex')}.${randomBytes(32).toString('hex')}`
     this.#open.set(sessionIdOf(token), {
       key,
-      versionOfStanding: this.source.versionOfStanding(key),
+      versionOfPrincipal: this.source.versionOfPrincipal(key),
       tokenHash: hashHex(`session ${token}`),
       untilMs: Date.now() + EXPLORER_LIMITS.sessionMs,
     })
@@ -43,18 +43,18 @@ export class Sessions {
   }
 
   /** Asked at every request, so a revocation ends a session at once. */
-  readerOf(token: string): Standing | undefined {
+  readerOf(token: string): Principal | undefined {
     const session = this.#open.get(sessionIdOf(token))
     if (!session || session.tokenHash !== hashHex(`session ${token}`)) return undefined
-    const { key, untilMs, versionOfStanding } = session
-    const holds = Date.now() < untilMs && this.source.versionOfStanding(key) === versionOfStanding
+    const { key, untilMs, versionOfPrincipal } = session
+    const holds = Date.now() < untilMs && this.source.versionOfPrincipal(key) === versionOfPrincipal
     const reader = holds ? this.#readerWith(key) : undefined
     if (!reader) this.end(sessionIdOf(token))
     return reader
   }
 
-  #readerWith(key: Hex): Standing | undefined {
-    const standing = this.source.standingOf(key)
-    return standing?.roles.some((role) => READER_ROLES.includes(role)) ? standing : undefined
+  #readerWith(key: Hex): Principal | undefined {
+    const principal = this.source.principalOf(key)
+    return principal?.roles.some((role) => READER_ROLES.includes(role)) ? principal : undefined
   }
 }

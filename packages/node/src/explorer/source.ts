@@ -15,7 +15,7 @@ import {
   type Place,
   type ReadService,
   type Replica,
-  type Standing,
+  type Principal,
 } from '@psephos/protocol'
 import { EXPLORER_LIMITS } from './limits.js'
 import type { QueryResult, Stored } from './shared/api.js'
@@ -46,7 +46,7 @@ export class Source {
   }
 
   /** Who reads when no one is signed in: this node's operator, who can read its disk, with an auditor's view. */
-  get node(): Standing {
+  get node(): Principal {
     const member = this.ledger.committee.memberOf(this.ledger.key)?.name ?? 'observer'
     return { id: `node@${member}`, member, roles: ['node', 'auditor'] }
   }
@@ -55,12 +55,12 @@ export class Source {
     return this.ledger.archive.epochs.committeeOf(epoch)!
   }
 
-  standingOf(key: Hex): Standing | undefined {
+  principalOf(key: Hex): Principal | undefined {
     return this.ledger.state.identify(key)
   }
 
   /** The attempt that last changed what a key stands for. */
-  versionOfStanding(key: Hex): string {
+  versionOfPrincipal(key: Hex): string {
     const workspace = this.ledger.state.at()
     this.ledger.state.identify(key, workspace)
     return workspace.basis().reads.join()
@@ -94,7 +94,7 @@ export class Source {
     }
   }
 
-  async query(caller: Standing, contract: string, method: string, args = encodeValue({})): Promise<QueryResult> {
+  async query(caller: Principal, contract: string, method: string, args = encodeValue({})): Promise<QueryResult> {
     const { executor, committee, key } = this.ledger
     const timeMs = Date.now()
     const request = {

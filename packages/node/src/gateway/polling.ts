@@ -3,7 +3,7 @@ import type { FastifyInstance, FastifyReply } from 'fastify'
 import type { Relay } from './relay.js'
 import type { Relays } from './relays.js'
 
-interface Session {
+interface Poller {
   Params: { session: string }
 }
 
@@ -17,7 +17,7 @@ export function servePolling(app: FastifyInstance, relays: Relays, bodyLimit: nu
     if (typeof relay !== 'string') return reply.code(201).send({ session: relay.id })
     return reply.code(429).header('retry-after', 1).send({ code: 'RATE_LIMITED', message: relay })
   })
-  app.post<Session>('/sessions/:session', {
+  app.post<Poller>('/sessions/:session', {
     bodyLimit,
     // Before the body is read, so that it counts against a session while it arrives.
     onRequest({ params, headers, raw }, reply, next) {
@@ -40,7 +40,7 @@ export function servePolling(app: FastifyInstance, relays: Relays, bodyLimit: nu
       return reply.code(400).send({ code: 'INVALID_ARGUMENT', message: 'expected a JSON array of { to, frame }' })
     },
   })
-  app.get<Session>('/sessions/:session', { exposeHeadRoute: false }, ({ params }, reply) => {
+  app.get<Poller>('/sessions/:session', { exposeHeadRoute: false }, ({ params }, reply) => {
     const relay = relays.get(params.session)
     if (relay) longPoll(relay, reply)
     else void noSession(reply)

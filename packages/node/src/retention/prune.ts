@@ -8,7 +8,7 @@ import {
   KEYS,
   prefixRange,
   storedBlockCodec,
-  Tally,
+  ChecksumTally,
   weightOf,
   type Row,
 } from '@psephos/protocol'
@@ -33,14 +33,14 @@ export interface PruneProgress {
 
 /** Pruning's writes, with the tally that counts them. */
 class Changes {
-  readonly #tally: Tally
+  readonly #tally: ChecksumTally
   #rows = new Map<string, string | undefined>()
 
   constructor(
     private readonly db: ClassicLevel,
     readonly reader: BlockReader,
   ) {
-    this.#tally = new Tally(reader.get(KEYS.pruningTally))
+    this.#tally = new ChecksumTally(reader.get(KEYS.pruningTally))
   }
 
   /** At most once for a key between two writes. */

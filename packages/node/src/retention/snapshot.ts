@@ -10,7 +10,7 @@ import {
   rowsOfPage,
   SnapshotFetcher,
   Storage,
-  Tally,
+  ChecksumTally,
   withChecksum,
   type DiskOperation,
 } from '@psephos/protocol'
@@ -134,7 +134,7 @@ async function fetchInto(draft: LevelDisk, { folder, key, log, signal }: Snapsho
         continue
       }
       tries = 0
-      const tally: Tally = new Tally(progress.tally)
+      const tally: ChecksumTally = new ChecksumTally(progress.tally)
       const rows = rowsOfPage(page, tally)
       if (page.isLast && tally.sums.state !== page.stateHash) {
         log.warn(

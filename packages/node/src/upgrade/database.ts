@@ -5,7 +5,7 @@ import {
   KEYS,
   networkOf,
   sectionOf,
-  Tally,
+  ChecksumTally,
   weightOf,
   type Fault,
 } from '@psephos/protocol'
@@ -35,7 +35,7 @@ export async function upgradeDatabase(db: ClassicLevel): Promise<Fault | undefin
     .put(...identity)
     .put(UNFINISHED, '')
     .write({ sync: true })
-  const tally = new Tally()
+  const tally = new ChecksumTally()
   const check = new OldRowCheck()
   for await (const page of pagesOf(db)) {
     const batch = db.batch()

@@ -5,7 +5,7 @@ import {
   KEYS,
   sealedCodec,
   sectionOf,
-  Tally,
+  ChecksumTally,
   weightOf,
   withChecksum,
   type Fault,
@@ -19,7 +19,7 @@ const HEIGHT_DIGITS = 16
  */
 export class OldRowCheck {
   /** Each value that history ends on is added, and each value of the state taken away. */
-  readonly #balance = new Tally()
+  readonly #balance = new ChecksumTally()
   #latest: { prefix: string; weight: number } | undefined
   readonly #heights: number[] = []
   #hasBrokenBlock = false

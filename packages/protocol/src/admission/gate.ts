@@ -1,5 +1,5 @@
 import type { Hex } from '@psephos/core'
-import type { Standing } from '../execution/executor.js'
+import type { Principal } from '../execution/executor.js'
 import type { Link } from '../host.js'
 import type { Context } from '../context.js'
 import type { CommittedState } from '../state/committed-state.js'
@@ -28,7 +28,7 @@ export interface GateRequest<Kind extends RequestKind> {
 
 export type Admission<Kind extends RequestKind> =
   /** With no account for a key that is not enrolled. */
-  | { type: 'admit'; account: Account | undefined; caller?: Standing }
+  | { type: 'admit'; account: Account | undefined; caller?: Principal }
   /** An attempt is to get an abort vote, so that its driver can prove that it will never commit. */
   | (Kind extends 'transactions' ? { type: 'object'; account: Account; excess: Excess } : never)
   | { type: 'refuse'; why: 'rate' | 'overloaded'; detail: string; retryAfterMs: number }
@@ -43,7 +43,7 @@ interface Needs extends Context {
 /** Decides whose requests a replica works on (docs/protocol.md, "Admission"). Safety never depends on it. */
 export class Gate {
   readonly #shares = new Shares()
-  readonly #callers = new Map<Hex, { standing: Standing; account: Account }>()
+  readonly #callers = new Map<Hex, { principal: Principal; account: Account }>()
   readonly #strangerVotes: Bucket
   #periodEndUs = -Infinity
 
@@ -60,24 +60,24 @@ export class Gate {
       if (kind === 'reads' || this.#strangerVotes.take(nowUs)) return { type: 'admit', account: undefined }
       return { type: 'refuse', why: 'rate', detail: 'too many calls by keys that are not enrolled', retryAfterMs: 1000 }
     }
-    const { standing, account } = caller
+    const { principal, account } = caller
     strangers.recognise(link)
     this.#shares.charge(account, COST_US.message + length * COST_US.character)
     // A caller that is alone uses exactly its share, give or take rounding, and must leave the reserve too.
     if (fullness > NEARLY_FULL && this.#shares.useOf(account) > 0.999) {
       return { type: 'refuse', why: 'overloaded', detail: 'the node is nearly full', retryAfterMs: RETRY_AFTER_MS }
     }
-    const excess = quota?.(standing, kind, timeUs)
+    const excess = quota?.(principal, kind, timeUs)
     if (!excess) {
       floods.excuse(length)
-      return { type: 'admit', account, caller: standing }
+      return { type: 'admit', account, caller: principal }
     }
     counters.rateLimited++
     if (kind === 'transactions') {
       if (account.objections.take(nowUs)) return { type: 'object', account, excess }
       strangers.shun(link)
     }
-    const detail = `${standing.id} is over a quota of ${excess.perSecond} ${kind} a second`
+    const detail = `${principal.id} is over a quota of ${excess.perSecond} ${kind} a second`
     return { type: 'refuse', why: 'rate', detail, retryAfterMs: excess.retryAfterMs }
   }
 
@@ -112,7 +112,7 @@ export class Gate {
     }
   }
 
-  #callerOf(key: Hex, nowUs: number): { standing: Standing; account: Account } | undefined {
+  #callerOf(key: Hex, nowUs: number): { principal: Principal; account: Account } | undefined {
     if (nowUs >= this.#periodEndUs) {
       this.#periodEndUs = nowUs + PERIOD_US
       this.#callers.clear()
@@ -120,8 +120,8 @@ export class Gate {
     }
     let caller = this.#callers.get(key)
     if (caller) return caller
-    const standing = this.needs.state.identify(key)
-    if (standing) this.#callers.set(key, (caller = { standing, account: this.#shares.accountOf(standing) }))
+    const principal = this.needs.state.identify(key)
+    if (principal) this.#callers.set(key, (caller = { principal, account: this.#shares.accountOf(principal) }))
     return caller
   }
 }

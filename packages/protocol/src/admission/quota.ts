@@ -1,5 +1,5 @@
 import { own } from '@psephos/core'
-import type { Standing } from '../execution/executor.js'
+import type { Principal } from '../execution/executor.js'
 import { Bucket } from './bucket.js'
 
 export type RequestKind = 'transactions' | 'reads'
@@ -11,7 +11,7 @@ export interface Excess {
 }
 
 /** Charges a caller for one request made at `timeUs`, unless it is over its quota. */
-export type Quota = (caller: Standing, kind: RequestKind, timeUs: number) => Excess | undefined
+export type Quota = (caller: Principal, kind: RequestKind, timeUs: number) => Excess | undefined
 
 /**
  * By whom they bind: `alice@acme`, each of `*@acme` or each of `*@*`; all the users of `acme` together, or those of
@@ -24,7 +24,7 @@ const LEAST_WAIT_MS = 100
 const SWEEP_US = 10_000_000
 
 /** Officers decide on changes, and nodes enact them. Whoever could revoke a flooder must not be locked out by it. */
-export function isGovernor({ roles }: Standing): boolean {
+export function isGovernor({ roles }: Principal): boolean {
   return roles.includes('officer') || roles.includes('node')
 }
 

@@ -1,4 +1,4 @@
-import type { Standing } from '../execution/executor.js'
+import type { Principal } from '../execution/executor.js'
 import { Bucket } from './bucket.js'
 
 /** Abort votes for a caller that is over its quota. The burst covers all that two drivers can have in flight. */
@@ -22,7 +22,7 @@ export class Shares {
   readonly #usersOf = new Map<string, number>()
   #totalUs = 0
 
-  accountOf({ id, member }: Standing): Account {
+  accountOf({ id, member }: Principal): Account {
     let account = this.#accounts.get(id)
     if (!account) {
       this.#accounts.set(id, (account = new Account(member)))

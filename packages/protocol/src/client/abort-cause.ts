@@ -54,7 +54,7 @@ export function explainAbort(votes: readonly Vote[], committee: Committee): Abor
 
   const reasons = dissentOf(votes, committee)
   // A rule is believed once a correct replica has signed it.
-  const rule = new Tally(votes, committee).camps.find(({ members }) => members.length >= oneCorrect)?.rule
+  const rule = new Tally(votes, committee).groups.find(({ members }) => members.length >= oneCorrect)?.rule
   const willing = new Set(committee.members.map(({ name }) => name))
   for (const { member } of reasons) willing.delete(member)
   if (reasons.length >= blocking || (rule && reasons.length > 0 && !isRuleMet(rule, willing)))

@@ -51,7 +51,7 @@ export interface Request {
 }
 
 /** Who a key speaks for. */
-export interface Standing {
+export interface Principal {
   /** `alice@acme`. */
   id: string
   member: string
@@ -91,11 +91,11 @@ export interface Execution {
 /** Runs contracts. Everything but `opinion` is a pure function of the request and the state. */
 export interface Executor {
   /** Undefined for a key that is unknown or revoked. */
-  standing(key: Hex, state: StateReader, committee: Committee): Standing | undefined
+  identify(key: Hex, state: StateReader, committee: Committee): Principal | undefined
   /** Of what is deployed under a name. Its read rules say what a caller may be told. */
   manifest(name: string, state: StateReader): Manifest | undefined
   /** @throws Inadmissible */
-  execute(request: Request, caller: Standing, state: StateWriter): Execution
+  execute(request: Request, caller: Principal, state: StateWriter): Execution
   /** @throws Inadmissible */
-  query(request: Request, caller: Standing, state: StateReader): Outcome
+  query(request: Request, caller: Principal, state: StateReader): Outcome
 }

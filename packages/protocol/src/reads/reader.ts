@@ -11,7 +11,7 @@ import {
   type Hash,
   type Hex,
 } from '@psephos/core'
-import { Inadmissible, type Standing, type Executor } from '../execution/executor.js'
+import { Inadmissible, type Principal, type Executor } from '../execution/executor.js'
 import type { Link } from '../host.js'
 import type { Context } from '../context.js'
 import type { Archive } from '../storage/archive.js'
@@ -31,7 +31,7 @@ import type { LedgerReader } from './ledger-reader.js'
 
 export interface ServiceRequest {
   body: string
-  caller: Standing
+  caller: Principal
   key: Hex
   /** The timestamp that the client gave every member. */
   timeUs: number
@@ -138,7 +138,7 @@ export class Reader {
         timeMs: Math.floor(timeUs / 1000),
         committee: peers.committee,
       }
-      const outcome = executor.query(request, this.#standing(read.caller, workspace), workspace)
+      const outcome = executor.query(request, this.#identify(read.caller, workspace), workspace)
       workspace.leaveMarks(marks)
       // The lease runs ahead, so that few queries wait for an fsync. After a restart, commit votes wait for it to pass.
       if (timeUs > promises.current.leaseUs) promises.make({ leaseUs: timeUs + timing.windowMs * 1000 })
@@ -152,7 +152,7 @@ export class Reader {
     const { ledger, clock } = this.needs
     const { topic, body, caller: key } = ask.read
     this.#guarded(ask, () => {
-      const caller = this.#standing(key)
+      const caller = this.#identify(key)
       const service = Object.hasOwn(this.services, topic) ? this.services[topic]! : undefined
       if (!service) throw new Inadmissible('invalid', `this node serves no read named "${topic}"`)
       service({ body, caller, key, timeUs: ask.timeUs, ledger }, (answer) =>
@@ -161,7 +161,7 @@ export class Reader {
     })
   }
 
-  #standing(key: Hex, workspace?: Workspace): Standing {
+  #identify(key: Hex, workspace?: Workspace): Principal {
     const caller = this.needs.state.identify(key, workspace)
     if (!caller) throw new Inadmissible('unauthorized', notEnrolled(key))
     return caller

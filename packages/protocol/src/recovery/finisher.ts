@@ -149,7 +149,10 @@ export class Finisher {
     const reachable = missing.filter((responsiveness) => responsiveness !== 'down').length
     // A slow member is worth waiting for while its vote could still turn an abort into a commit.
     const couldTurn =
-      !commit && !fast && reachable > 0 && tally.camps.some(({ members }) => members.length + reachable >= commitQuorum)
+      !commit &&
+      !fast &&
+      reachable > 0 &&
+      tally.groups.some(({ members }) => members.length + reachable >= commitQuorum)
     const complete = this.#waited || !(couldTurn || missing.includes('prompt'))
 
     // A rejection waits for every member's reason. Any other fast certificate has nothing to wait for.

@@ -9,7 +9,7 @@ import {
   type TableManifest,
   type Transaction,
 } from '@psephos/core'
-import { Inadmissible, type Standing } from '../execution/executor.js'
+import { Inadmissible, type Principal } from '../execution/executor.js'
 import type { ServiceRequest } from '../reads/reader.js'
 import type { LedgerReader } from '../reads/ledger-reader.js'
 import type { StoredBlock } from '../storage/block-rows.js'
@@ -30,7 +30,7 @@ export type Service<T> =
 
 /** One read by an enrolled caller, and the replica as it may see it. */
 export class Reading {
-  readonly caller: Standing
+  readonly caller: Principal
   readonly key: Hex
   readonly timeUs: number
   readonly ledger: LedgerReader

@@ -1,13 +1,13 @@
 import { encodeEnvelope, hashHeader, type Epochs, type SealedHeader } from '@psephos/core'
 import type { Row } from '../execution/executor.js'
 import { sealedCodec, storedBlockCodec } from '../storage/block-rows.js'
-import type { Tally } from '../storage/checksums.js'
+import type { ChecksumTally } from '../storage/checksums.js'
 import { KEYS } from '../storage/layout.js'
 import { identityRow } from '../storage/identity.js'
 import type { AgreedPage } from './fetcher.js'
 
 /** What a disk holds for a page of a snapshot. Each key's history begins with it. They are added to `tally`. */
-export function rowsOfPage({ rows, block }: AgreedPage, tally: Tally): Row[] {
+export function rowsOfPage({ rows, block }: AgreedPage, tally: ChecksumTally): Row[] {
   const stored: Row[] = []
   for (const [key, entry] of rows) {
     stored.push(tally.store(KEYS.state(key), entry))
@@ -18,7 +18,7 @@ export function rowsOfPage({ rows, block }: AgreedPage, tally: Tally): Row[] {
 }
 
 /** What makes a disk that has every page a ledger: one that has been pruned through `last`. */
-export function rowsOfLedger(last: SealedHeader, epochs: Epochs, tally: Tally): Row[] {
+export function rowsOfLedger(last: SealedHeader, epochs: Epochs, tally: ChecksumTally): Row[] {
   const { height, throughUs } = last.header
   const blocks = [...epochs.changes.filter(({ header }) => header.height < height), last]
   const rows: Row[] = [

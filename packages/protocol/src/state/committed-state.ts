@@ -1,6 +1,6 @@
 import { isOverseer, mayReadRow, own, parseStateKey, type Hex } from '@psephos/core'
 import type { Context } from '../context.js'
-import type { Executor, Standing, StateReader } from '../execution/executor.js'
+import type { Executor, Principal, StateReader } from '../execution/executor.js'
 import { Prefetches } from './prefetch.js'
 import { runAlone } from './scheduler.js'
 import { LATEST, type Versions } from './versions.js'
@@ -8,7 +8,7 @@ import { Workspace } from './workspace.js'
 
 interface Needs extends Pick<Context, 'peers'> {
   versions: Versions
-  executor: Pick<Executor, 'standing' | 'manifest'>
+  executor: Pick<Executor, 'identify' | 'manifest'>
 }
 
 /** All that has committed here, sealed or not. Reading it leaves no mark, and waits for no undecided attempt. */
@@ -25,8 +25,8 @@ export class CommittedState {
     return runAlone(prefetches, () => step(this.at(LATEST, prefetches)))
   }
 
-  identify(key: Hex, state: StateReader = this.at()): Standing | undefined {
-    return this.needs.executor.standing(key, state, this.needs.peers.committee)
+  identify(key: Hex, state: StateReader = this.at()): Principal | undefined {
+    return this.needs.executor.identify(key, state, this.needs.peers.committee)
   }
 
   /** The entries of an index, and the protocol's own keys, are for those who may read everything. */

@@ -60,7 +60,7 @@ export function differenceOf(a: number, b: number): number {
  * The sum of the rows' checksums, for each section of the database. It follows a write without reading the other rows,
  * and shows what a checksum cannot: a row that is missing, extra or out of date. It is for accidents, not forgeries.
  */
-export class Tally {
+export class ChecksumTally {
   readonly sums: Record<Section, number> = { votes: 0, state: 0, history: 0, blocks: 0 }
 
   /** `text` is what `toString` gave. */

@@ -1,4 +1,4 @@
-import { failedChecksum, ifSound, Tally, weightOf } from './checksums.js'
+import { failedChecksum, ifSound, ChecksumTally, weightOf } from './checksums.js'
 import { KEYS, sectionOf, SECTIONS, type Section } from './layout.js'
 
 export interface Fault {
@@ -8,8 +8,8 @@ export interface Fault {
 
 /** Checks the stored rows of one moment, in any order, against their checksums and the tallies among them. */
 export class RowCheck {
-  readonly #found = new Tally()
-  readonly #expected = new Tally()
+  readonly #found = new ChecksumTally()
+  readonly #expected = new ChecksumTally()
   readonly #faults = new Map<Section, string>()
   readonly #lacking = new Set<string>([KEYS.identity, KEYS.tally])
 

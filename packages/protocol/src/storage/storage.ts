@@ -4,7 +4,7 @@ import {
   Damaged,
   failedChecksum,
   ifSound,
-  Tally,
+  ChecksumTally,
   unlessDamaged,
   weightOf,
   withChecksum,
@@ -32,7 +32,7 @@ export class Storage {
   #pending = new Map<string, string | undefined>()
   #writing: Map<string, string | undefined> | undefined
   #scans: (() => void)[] = []
-  #loadedTally: Tally | undefined
+  #loadedTally: ChecksumTally | undefined
 
   constructor(
     private readonly disk: Disk,
@@ -45,8 +45,8 @@ export class Storage {
   ) {}
 
   /** Not read before it is needed, as the format has to be checked first. */
-  get tally(): Tally {
-    return (this.#loadedTally ??= new Tally(this.get(KEYS.tally)))
+  get tally(): ChecksumTally {
+    return (this.#loadedTally ??= new ChecksumTally(this.get(KEYS.tally)))
   }
 
   /** The running hash of the state, which is the same on every replica that has sealed the same block. */

@@ -10,7 +10,7 @@ import {
   type Effects,
   type Hex,
 } from '@psephos/core'
-import { Inadmissible, type Execution, type Executor, type Standing } from '../execution/executor.js'
+import { Inadmissible, type Execution, type Executor, type Principal } from '../execution/executor.js'
 import type { Workspace } from '../state/workspace.js'
 import { idempotencyMarkerKey, markerKey } from '../storage/layout.js'
 import type { Contents, Executed } from './life.js'
@@ -38,11 +38,11 @@ export function execute(
   { attempt, transactionId }: Contents,
   workspace: Workspace,
   sealedUs: number,
-): Objection | { executed: Executed; execution: Execution; caller: Standing } {
+): Objection | { executed: Executed; execution: Execution; caller: Principal } {
   const { intent } = attempt
   if (workspace.guard(markerKey(transactionId), intent.earliestUs <= sealedUs))
     return { reason: 'duplicate', detail: transactionId }
-  const caller = executor.standing(intent.caller, workspace, committee)
+  const caller = executor.identify(intent.caller, workspace, committee)
   if (!caller) return { reason: 'unauthorized', detail: notEnrolled(intent.caller) }
   const once = intent.idempotency && idempotencyMarkerKey(caller.id, intent.idempotency)
   const earlier = once && workspace.guard(once)

@@ -1,5 +1,5 @@
 import { Recent, timeOf, type AttemptId, type Hex, type Write } from '@psephos/core'
-import type { Standing } from '../execution/executor.js'
+import type { Principal } from '../execution/executor.js'
 import type { Context } from '../context.js'
 import type { CommittedState } from '../state/committed-state.js'
 import type { ReplicaTime } from '../time/replica-time.js'
@@ -51,7 +51,7 @@ export class Priority {
   }
 
   /** For an officer's or a node's attempt. If it is kept waiting, whoever stalls it is barred from that key. */
-  guard(record: AttemptRecord, task: Task, caller: Standing): void {
+  guard(record: AttemptRecord, task: Task, caller: Principal): void {
     const { attempts, versions, state, clock, time, timing } = this.needs
     clock.after(timing.takeoverMs, () => {
       if (task.ended) return
@@ -70,7 +70,7 @@ export class Priority {
     })
   }
 
-  isBarred({ member }: Standing, key: string, transactionId: Hex): boolean {
+  isBarred({ member }: Principal, key: string, transactionId: Hex): boolean {
     const bar = this.#bars.size > 0 ? this.#bars.get(`${member} ${key}`) : undefined
     return bar !== undefined && bar.transactionId !== transactionId && this.needs.clock.monotonicUs() < bar.untilUs
   }

@@ -8,13 +8,13 @@ import {
   type Manifest,
   type Outcome,
 } from '@psephos/core'
-import type { Execution, Executor, Request, Standing, StateReader, StateWriter } from '@psephos/protocol'
+import type { Execution, Executor, Request, Principal, StateReader, StateWriter } from '@psephos/protocol'
 import { createEngine, type Engine } from '../engine/index.js'
 import buildBuiltIns from './built-in/artifacts.prebuilt.js'
 import { enact, isEnactment, park, type Ended } from './built-in/proposals.js'
 import { runCalls } from './calls/request.js'
-import { openSession } from './calls/host.js'
-import type { Session } from './calls/session.js'
+import { openScope } from './calls/host.js'
+import type { CallScope } from './calls/scope.js'
 import type { Artifact } from './code/artifact.js'
 import { Catalog } from './code/catalog.js'
 import { Programs } from './code/programs.js'
@@ -24,7 +24,7 @@ import { Opinions } from './policy/opinion.js'
 import { Settings } from './policy/settings.js'
 import { APPROVED, type Log } from './policy/verdict.js'
 import { Voters } from './policy/voters.js'
-import { standingOfKey } from './standing.js'
+import { principalOfKey } from './principals.js'
 import { MeteredState } from './state/metered.js'
 
 export interface ExecutorOptions {
@@ -53,13 +53,13 @@ export class ContractExecutor implements Executor {
     this.#opinions = new Opinions(name, this.#settings, new Voters(voters, name, log), log)
   }
 
-  standing(key: Hex, state: StateReader, committee: Committee): Standing | undefined {
-    return standingOfKey(key, state, committee)
+  identify(key: Hex, state: StateReader, committee: Committee): Principal | undefined {
+    return principalOfKey(key, state, committee)
   }
 
-  execute(request: Request, caller: Standing, writer: StateWriter): Execution {
-    const session = openSession(this.catalog, request, caller, new MeteredState(writer, writer))
-    const { outcome, effective, closing } = session.state.scout.run(() => end(session))
+  execute(request: Request, caller: Principal, writer: StateWriter): Execution {
+    const scope = openScope(this.catalog, request, caller, new MeteredState(writer, writer))
+    const { outcome, effective, closing } = scope.state.scout.run(() => end(scope))
     const events = effective?.events ?? []
     return {
       outcome,
@@ -70,10 +70,10 @@ export class ContractExecutor implements Executor {
     }
   }
 
-  query(request: Request, caller: Standing, reader: StateReader): Outcome {
-    const session = openSession(this.catalog, request, caller, new MeteredState(reader))
+  query(request: Request, caller: Principal, reader: StateReader): Outcome {
+    const scope = openScope(this.catalog, request, caller, new MeteredState(reader))
     try {
-      return { type: 'returned', results: session.state.scout.run(() => runCalls(session, false)) }
+      return { type: 'returned', results: scope.state.scout.run(() => runCalls(scope, false)) }
     } catch (error) {
       return outcomeOf(error)
     }
@@ -106,16 +106,16 @@ export class ContractExecutor implements Executor {
   }
 }
 
-function end(session: Session): Ended {
+function end(scope: CallScope): Ended {
   try {
-    if (isEnactment(session.request.calls)) return enact(session)
-    const results = runCalls(session, true)
-    return session.demands.approvals.length > 0
-      ? park(session, results)
-      : { outcome: { type: 'returned', results }, effective: session }
+    if (isEnactment(scope.request.calls)) return enact(scope)
+    const results = runCalls(scope, true)
+    return scope.demands.approvals.length > 0
+      ? park(scope, results)
+      : { outcome: { type: 'returned', results }, effective: scope }
   } catch (error) {
     const outcome = outcomeOf(error)
-    session.state.rollback()
+    scope.state.rollback()
     return { outcome }
   }
 }

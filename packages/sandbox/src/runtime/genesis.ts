@@ -1,10 +1,10 @@
 import { Committee, type GenesisState, type Hex, type Member } from '@psephos/core'
 import { BuildError } from '../build/index.js'
-import { IDENTITY } from './standing.js'
+import { IDENTITY } from './principals.js'
 import { install, upload } from './built-in/install.js'
 import { callAsLedger } from './calls/invoke.js'
-import { openSession } from './calls/host.js'
-import type { Session } from './calls/session.js'
+import { openScope } from './calls/host.js'
+import type { CallScope } from './calls/scope.js'
 import type { Artifact } from './code/artifact.js'
 import type { Catalog } from './code/catalog.js'
 import { REGISTRY } from './code/programs.js'
@@ -68,9 +68,9 @@ export async function genesisState(options: GenesisOptions): Promise<GenesisStat
   const memory = new MemoryState()
 
   /** Each step has a transaction's limits to itself. */
-  function step<T>(work: (session: Session) => T): T {
+  function step<T>(work: (scope: CallScope) => T): T {
     try {
-      const result = work(openSession(catalog, request, caller, new MeteredState(memory, memory)))
+      const result = work(openScope(catalog, request, caller, new MeteredState(memory, memory)))
       memory.commit()
       return result
     } catch (error) {
@@ -78,20 +78,20 @@ export async function genesisState(options: GenesisOptions): Promise<GenesisStat
     }
   }
   function deploy(all: readonly Artifact[], areBuiltIn: boolean): void {
-    const codes = all.map((artifact) => step((session) => upload(session, artifact)))
-    step((session) => install(session, codes, areBuiltIn))
+    const codes = all.map((artifact) => step((scope) => upload(scope, artifact)))
+    step((scope) => install(scope, codes, areBuiltIn))
   }
 
   deploy(builtIns, true)
-  step((session) => callAsLedger(session, REGISTRY, 'found', { version: executionVersion }))
+  step((scope) => callAsLedger(scope, REGISTRY, 'found', { version: executionVersion }))
   for (const { name: member, key, users: everyone, threshold } of members) {
     const officers = everyone.filter(({ roles }) => roles?.includes('officer'))
     const users = everyone.filter((user) => !officers.includes(user))
-    step((session) => callAsLedger(session, IDENTITY, 'reserveKey', { member, key }))
-    step((session) => callAsLedger(session, IDENTITY, 'admit', { member, officers, threshold }))
+    step((scope) => callAsLedger(scope, IDENTITY, 'reserveKey', { member, key }))
+    step((scope) => callAsLedger(scope, IDENTITY, 'admit', { member, officers, threshold }))
     for (let start = 0; start < users.length; start += USERS_PER_CALL) {
       const some = users.slice(start, start + USERS_PER_CALL)
-      step((session) => callAsLedger(session, IDENTITY, 'found', { member, users: some }))
+      step((scope) => callAsLedger(scope, IDENTITY, 'found', { member, users: some }))
     }
   }
   deploy(artifacts, false)

@@ -4,7 +4,7 @@ import path from 'node:path'
 import { Committee, decodeValue, encodeValue, hashHex, keyOf, keyPairFromSeed, toBytes } from '@psephos/core'
 import { buildContract, createExecutor, genesisState, MemoryState } from '../../src/index.js'
 import { install, upload } from '../../src/runtime/built-in/install.js'
-import { openSession } from '../../src/runtime/calls/host.js'
+import { openScope } from '../../src/runtime/calls/host.js'
 import { createCatalog } from '../../src/runtime/executor.js'
 import { outcomeOf } from '../../src/runtime/failed.js'
 import { MeteredState } from '../../src/runtime/state/metered.js'
@@ -86,7 +86,7 @@ export async function openLedger(genesis, options = {}) {
       return { contract, method, args: typeof args === 'string' ? args : encodeValue(args) }
     }),
   })
-  const standing = (request) => executor.standing(request.caller, state, committee)
+  const standing = (request) => executor.identify(request.caller, state, committee)
 
   function batch(user, calls, id) {
     state.rollback()
@@ -112,12 +112,12 @@ export async function openLedger(genesis, options = {}) {
     /** Installs with no vote, as the registry does once there has been one. Gives the failure, if there is one. */
     async deploy(...sources) {
       const request = requestOf('officer@acme', [])
-      const session = openSession(await createCatalog(), request, standing(request), new MeteredState(state, state))
+      const scope = openScope(await createCatalog(), request, standing(request), new MeteredState(state, state))
       const artifacts = await Promise.all(sources.map(build))
       try {
         install(
-          session,
-          artifacts.map((artifact) => upload(session, artifact)),
+          scope,
+          artifacts.map((artifact) => upload(scope, artifact)),
         )
         state.commit()
       } catch (error) {

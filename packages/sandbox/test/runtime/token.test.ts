@@ -87,7 +87,7 @@ test("settings are checked, and change a member's vote at once", async () => {
 
 test('users and nodes have standing, but not strangers or the users of a member that has left', async () => {
   const { executor, state } = await openLedger(genesis)
-  const standing = (id, members = committee) => executor.standing(keyFor(id), state, members)
+  const standing = (id, members = committee) => executor.identify(keyFor(id), state, members)
   expect(standing('officer@globex')).toEqual({ id: 'officer@globex', member: 'globex', roles: ['officer'] })
   expect(standing('node@acme')).toEqual({ id: 'node@acme', member: 'acme', roles: ['node'] })
   expect(standing('mallory@acme')).toBeUndefined()

@@ -15,7 +15,7 @@ test('`_ledger.upgrade` gives a ledger of 0.1.0 the present built-in contracts, 
   const committee = new Committee(0, genesis.members)
   const calls = [{ contract: '_ledger', method: 'upgrade', args: '{}' }]
   const request = { id: '0'.repeat(64), caller: genesis.members[0].key, calls, timeMs: 0, committee }
-  const upgrade = () => executor.execute(request, executor.standing(request.caller, state, committee), state)
+  const upgrade = () => executor.execute(request, executor.identify(request.caller, state, committee), state)
   const builtIns = (field) => catalog.records(state).flatMap((record) => (record.name[0] === '_' ? record[field] : []))
   const revisions = builtIns('revision')
   expect(executionVersionOf(state)).toBe(1)

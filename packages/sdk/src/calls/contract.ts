@@ -16,7 +16,7 @@ const PROBED = /^(then|toJSON|constructor|asymmetricMatch|\$\$typeof|@@.*)$/
 const INSPECTED = /^(nodeType|tagName)$/
 
 function functionOf(caller: Caller, contract: string, method: string): object {
-  const directory = directoryOf(caller.session)
+  const directory = directoryOf(caller.connection)
   const prepare = (args?: unknown): PreparedCall => ({ contract, method, args })
 
   async function invoke(args?: unknown, options: CallOptions & QueryOptions = NO_OPTIONS): Promise<unknown> {
@@ -59,7 +59,7 @@ export function contractHandle(caller: Caller, contract: string): object {
         if (typeof name !== 'string') return undefined
         let found = functions.get(name)
         if (found || PROBED.test(name)) return found
-        if (INSPECTED.test(name) && !directoryOf(caller.session).known(contract, name)) return undefined
+        if (INSPECTED.test(name) && !directoryOf(caller.connection).known(contract, name)) return undefined
         checkName('method', name)
         functions.set(name, (found = functionOf(caller, contract, name)))
         return found

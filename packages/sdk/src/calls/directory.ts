@@ -1,6 +1,6 @@
 import { LEDGER, quote } from '@psephos/core/values'
 import type { Caller, Wait } from '../connection/caller.js'
-import type { Session } from '../connection/session.js'
+import type { Connection } from '../connection/connection.js'
 import { invalidArgument } from '../error.js'
 import { query } from './query.js'
 import { encodeCall } from './values.js'
@@ -69,10 +69,10 @@ class Directory {
   }
 }
 
-const directories = new WeakMap<Session, Directory>()
+const directories = new WeakMap<Connection, Directory>()
 
-/** The ledgers of one session share a directory. */
-export function directoryOf(session: Session): Directory {
-  if (!directories.has(session)) directories.set(session, new Directory())
-  return directories.get(session)!
+/** The ledgers of one connection share a directory. */
+export function directoryOf(connection: Connection): Directory {
+  if (!directories.has(connection)) directories.set(connection, new Directory())
+  return directories.get(connection)!
 }

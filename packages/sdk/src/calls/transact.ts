@@ -31,21 +31,21 @@ export async function transact<Result>(
   { isBatch = false, onSent }: Sending = {},
 ): Promise<Receipt<Result>> {
   check(calls, options)
-  const { session, signer } = caller
+  const { connection, signer } = caller
   const { idempotencyKey } = options
-  if (session.client.isTimeInDoubt) await caller.askTime(wait)
+  if (connection.client.isTimeInDoubt) await caller.askTime(wait)
   const timeoutMs = caller.remainingMs(wait)
   let id!: Hex
   let deadlineUs!: number
   const result = await caller.run<TransactResult>(wait, (done) => {
     const request = { signer, calls, idempotencyKey, timeoutMs, onSent: onSent && (() => onSent(id)) }
-    const operation = session.client.transact(request, done)
+    const operation = connection.client.transact(request, done)
     ;({ id, deadlineUs } = operation)
     return operation
   })
   if (result.type === 'committed') return receiptOf(caller, id, result, wait, isBatch) as Receipt<Result>
   const error = errorOf(caller, wait, id, deadlineUs, result)
-  session.uncommitted.set(id, { caller: keyOf(signer), deadlineUs, error })
+  connection.uncommitted.set(id, { caller: keyOf(signer), deadlineUs, error })
   throw error
 }
 
@@ -88,7 +88,7 @@ function errorOf(
     case 'rejected': {
       const { certificate, reasons } = result
       const { epoch } = (certificate.logged[0] ?? certificate.votes[0])!.signature
-      const view = viewCertificate(certificate, caller.session.client.epochs.committeeOf(epoch)!)
+      const view = viewCertificate(certificate, caller.connection.client.epochs.committeeOf(epoch)!)
       return rejected(Object.fromEntries(reasons.map(({ member, reason }) => [member, reason])), {
         id,
         certificate: view,
@@ -107,7 +107,7 @@ function errorOf(
       return (result.contendedKey ? undefined : errorOfRefusal(result.refusal, id)) ?? dropped(id, result.contendedKey)
     case 'unknown': {
       const { refusal } = result
-      const detail = refusal ? ` (one member said: ${refusal.detail})` : caller.session.problems()
+      const detail = refusal ? ` (one member said: ${refusal.detail})` : caller.connection.problems()
       const message =
         `${caller.interruption(wait) ?? `no decision came in time${detail}`}, and the transaction may yet commit: ` +
         `ask for the status of ${id}, or repeat a call that had an idempotency key`

@@ -4,7 +4,7 @@ import { errorOfAnswer, errorOfRefusal, rateLimited, signerFailed, tooLarge } fr
 import type { WaitOptions } from '../calls/types.js'
 import { invalidArgument, PsephosError } from '../error.js'
 import { Lane } from './lane.js'
-import type { Session } from './session.js'
+import type { Connection } from './connection.js'
 import type { Wait } from './wait.js'
 
 export type { Wait }
@@ -32,7 +32,7 @@ function operationsOn(signal: AbortSignal): Set<Operation> {
   return operations
 }
 
-/** One signer's use of a session. It turns the driver's callbacks into promises that can be cut short. */
+/** One signer's use of a connection. It turns the driver's callbacks into promises that can be cut short. */
 export class Caller {
   /** Whoever waits here mostly finds that the poll before has brought what it wants. */
   readonly sealPolls = new Lane(this, SEAL_POLLS_AT_ONCE)
@@ -41,11 +41,11 @@ export class Caller {
   #closing: Promise<void> | undefined
 
   constructor(
-    readonly session: Session,
+    readonly connection: Connection,
     readonly signer: Signer,
     private readonly defaultTimeoutMs = DEFAULT_TIMEOUT_MS,
   ) {
-    session.join()
+    connection.join()
   }
 
   get isClosed(): boolean {
@@ -59,11 +59,11 @@ export class Caller {
     if (signal && typeof signal.addEventListener !== 'function') {
       throw invalidArgument('signal', "expected an AbortSignal, such as an AbortController's signal")
     }
-    return { endUs: this.session.clock.monotonicUs() + timeoutMs * 1000, signal }
+    return { endUs: this.connection.clock.monotonicUs() + timeoutMs * 1000, signal }
   }
 
   remainingMs({ endUs }: Wait): number {
-    return Math.max(0, (endUs - this.session.clock.monotonicUs()) / 1000)
+    return Math.max(0, (endUs - this.connection.clock.monotonicUs()) / 1000)
   }
 
   /** Why a wait was cut short, if it was. */
@@ -77,7 +77,7 @@ export class Caller {
       const { signal } = wait
       const why = this.interruption(wait)
       if (why) throw new PsephosError('UNAVAILABLE', `${why}, so nothing was sent`, { cause: signal?.reason })
-      const { operations, clock } = this.session
+      const { operations, clock } = this.connection
       const sharing = signal && operationsOn(signal)
       const operation = start((result) => {
         this.#operations.delete(operation)
@@ -100,7 +100,7 @@ export class Caller {
   ): Promise<string> {
     if (body.length > LIMITS.questionLength) throw tooLarge(body.length)
     const request = { signer: this.signer, topic, body, timeoutMs: this.remainingMs(wait), ...how }
-    const result = await this.run<ReadResult>(wait, (done) => this.session.client.read(request, done))
+    const result = await this.run<ReadResult>(wait, (done) => this.connection.client.read(request, done))
     if (result.type === 'signer-failed') throw signerFailed(result.error)
     if (result.type === 'rate-limited') throw rateLimited(result.retryAfterMs)
     if (result.type === 'unavailable') throw errorOfRefusal(result.refusal) ?? this.unavailable(wait, result.refusal)
@@ -126,20 +126,20 @@ export class Caller {
   unavailable(wait: Wait, refusal?: { detail: string }, id?: string): PsephosError {
     const why =
       this.interruption(wait) ??
-      `too few members answered in time${refusal ? ` (one said: ${refusal.detail})` : this.session.problems()}: ` +
+      `too few members answered in time${refusal ? ` (one said: ${refusal.detail})` : this.connection.problems()}: ` +
         'check that the network is running and in reach, and try again'
     return new PsephosError('UNAVAILABLE', why, { id, cause: wait.signal?.reason })
   }
 
-  /** Waits for the session to know the network. */
+  /** Waits for the connection to know the network. */
   async ready(wait: Wait): Promise<void> {
-    const { session } = this
-    if (session.client.isReady) return
+    const { connection } = this
+    if (connection.client.isReady) return
     const failure = await this.run<{ error: unknown } | undefined>(wait, (done) => {
       const end = (result?: { error: unknown }): void => (cancel(), done(result))
-      const abandon = (): void => end({ error: this.unavailable(wait, session.client.refusal) })
-      const cancel = session.clock.after(this.remainingMs(wait), abandon)
-      session.ready.then(
+      const abandon = (): void => end({ error: this.unavailable(wait, connection.client.refusal) })
+      const cancel = connection.clock.after(this.remainingMs(wait), abandon)
+      connection.ready.then(
         () => end(),
         (error: unknown) => end({ error }),
       )
@@ -150,7 +150,7 @@ export class Caller {
 
   /** Waits for the members to tell the time anew. */
   async askTime(wait: Wait): Promise<void> {
-    const { client, clock } = this.session
+    const { client, clock } = this.connection
     const isTold = await this.run<boolean>(wait, (done) => {
       const end = (isTold: boolean): void => (cancels.forEach((cancel) => cancel()), done(isTold))
       const cancels = [client.askTime(() => end(true)), clock.after(this.remainingMs(wait), () => end(false))]
@@ -161,8 +161,8 @@ export class Caller {
 
   /** A time no earlier than the members'. */
   async freshUs(wait: Wait): Promise<number> {
-    if (this.session.client.isTimeInDoubt) await this.askTime(wait)
-    return this.session.client.freshUs()
+    if (this.connection.client.isTimeInDoubt) await this.askTime(wait)
+    return this.connection.client.freshUs()
   }
 
   close(): Promise<void> {
@@ -173,8 +173,8 @@ export class Caller {
   async #drain(): Promise<void> {
     for (const operation of this.#operations) if (!('deadlineUs' in operation)) operation.abandon()
     for (let waitedMs = 0; this.#operations.size > 0 && waitedMs < DRAIN_MS; waitedMs += 10)
-      await this.session.sleep(10)
+      await this.connection.sleep(10)
     for (const operation of this.#operations) operation.abandon()
-    await this.session.leave()
+    await this.connection.leave()
   }
 }

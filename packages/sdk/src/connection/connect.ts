@@ -11,7 +11,7 @@ import { Ledger } from '../ledger.js'
 import { profileSchema, type Profile } from '../profile.js'
 import type { Connect } from './connector.js'
 import { rememberIn } from './memory.js'
-import { Session } from './session.js'
+import { Connection } from './connection.js'
 
 export interface ConnectOptions extends WaitOptions {
   signer: Signer
@@ -26,7 +26,7 @@ export interface ConnectOptions extends WaitOptions {
 }
 
 /** By route. Users of one process share a driver, so that their calls leave in one frame under one signature. */
-const sessions = new Map<string, Session>()
+const connections = new Map<string, Connection>()
 
 function checkSigner(signer: Signer): void {
   if (signer instanceof Promise) throw invalidArgument('signer', 'expected a key, and got a promise: await it')
@@ -75,9 +75,9 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
   // An outside signer only claims its public key, so it never shares a driver whose key is some user's.
   const route = JSON.stringify([network, gateways ?? profile!.members, profile?.epoch, isLocalKey(signer)])
   const remember = profile && rememberIn(options.profile as Profile)
-  let session = sessions.get(route)
-  if (!session) {
-    session = new Session({
+  let connection = connections.get(route)
+  if (!connection) {
+    connection = new Connection({
       network,
       clock: systemClock,
       // When the caller is its own driver, one signature covers both.
@@ -85,11 +85,11 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
       connect: gateways ? (listener) => new GatewayConnector(gateways, listener) : direct!(profile!),
       since: profile?.epoch,
       onEpoch: (epoch) => void remember?.(epoch),
-      onClose: () => sessions.delete(route),
+      onClose: () => connections.delete(route),
     })
-    sessions.set(route, session)
+    connections.set(route, connection)
   }
-  const ledger = await Ledger.open(session, isLocalKey(signer) ? signer : proven(signer), { timeoutMs, signal })
-  await remember?.(session.client.epochs.mark)
+  const ledger = await Ledger.open(connection, isLocalKey(signer) ? signer : proven(signer), { timeoutMs, signal })
+  await remember?.(connection.client.epochs.mark)
   return ledger
 }

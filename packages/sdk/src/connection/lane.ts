@@ -3,7 +3,7 @@ import type { Wait } from './wait.js'
 
 /** What a lane uses of its `Caller`. */
 interface LaneOwner {
-  readonly session: { readonly clock: Clock }
+  readonly connection: { readonly clock: Clock }
   run<Result>(wait: Wait, start: (done: (result: Result) => void) => Operation): Promise<Result>
   remainingMs(wait: Wait): number
   unavailable(wait: Wait): Error
@@ -39,7 +39,7 @@ export class Lane {
         done(hasTurn)
       }
       const [begin, abandon] = [() => end(true), () => end(false)]
-      const cancel = caller.session.clock.after(caller.remainingMs(wait), abandon)
+      const cancel = caller.connection.clock.after(caller.remainingMs(wait), abandon)
       this.#waiting.add(begin)
       return { abandon }
     })

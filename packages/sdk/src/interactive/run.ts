@@ -27,7 +27,7 @@ export async function runTransaction<T>(
 ): Promise<T> {
   checkOptions(options, ['idempotencyKey', 'timeoutMs', 'signal', 'onReceipt'])
   const wait = caller.wait(options)
-  const { session } = caller
+  const { connection } = caller
   let contendedKey: string | undefined
   for (let runs = 1; ; runs++) {
     const draft = new Draft(caller, wait)
@@ -60,6 +60,6 @@ export async function runTransaction<T>(
         'allow it longer, or make it a method of the contract'
       throw new PsephosError('DROPPED', message, { contendedKey })
     }
-    await session.sleep(backoffMs)
+    await connection.sleep(backoffMs)
   }
 }

@@ -54,7 +54,7 @@ export async function block(caller: Caller, height: number, options: WaitOptions
   for (let from: Position = { height, index: 0 }; from.height === height;) {
     const question = { kind: 'transactions' as const, from, until: height, contract: null, name: null }
     const page = await caller.ask(FEED, question, wait, { agreement: 'oneCorrect' })
-    for (const entry of page.entries) transactions.push(transactionOf(caller.session.network, entry))
+    for (const entry of page.entries) transactions.push(transactionOf(caller.connection.network, entry))
     from = page.next
   }
   const { previous, epoch, throughUs, nextMembers } = header

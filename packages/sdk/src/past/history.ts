@@ -40,7 +40,7 @@ export function history<Value>(
     for (let from: Position = { height, index: 0 }; from.height <= until;) {
       const question = { stateKey, from, until }
       const page = await caller.ask(HISTORY, question, caller.wait(options), { agreement: 'oneCorrect' })
-      for (const entry of page.entries) yield* changesOf(caller.session.network, entry, -1) as Change<Value>[]
+      for (const entry of page.entries) yield* changesOf(caller.connection.network, entry, -1) as Change<Value>[]
       isEmpty &&= page.entries.length === 0
       from = page.next
     }

@@ -40,7 +40,7 @@ export function stream<Item>(
   const nameOption = kind === 'events' ? 'name' : 'table'
   checkOptions(options, ['contract', nameOption, 'from', 'until', 'timeoutMs', 'signal'])
   const { contract = null, [nameOption]: name = null, from = 0, until, timeoutMs, signal } = options
-  const { session } = caller
+  const { connection } = caller
   if (contract !== null) checkName('contract', contract)
   if (name !== null) checkName(nameOption, name)
   if (kind === 'changes' && name !== null && contract === null) throw invalidArgument('table', 'name its contract too')
@@ -48,9 +48,9 @@ export function stream<Item>(
   if (until !== undefined && until !== 'now') checkHeight('until', until)
   const start: Bookmark =
     typeof from === 'string' && from !== 'now'
-      ? parseCursor(session.network, kind, from)
+      ? parseCursor(connection.network, kind, from)
       : { height: from === 'now' ? 0 : from, index: 0, item: -1 }
-  const startUs = from === 'now' ? session.nowUs() : 0
+  const startUs = from === 'now' ? connection.nowUs() : 0
 
   async function* items(): AsyncGenerator<Item, void> {
     const stop = new AbortController()
@@ -64,19 +64,19 @@ export function stream<Item>(
         } catch (error) {
           const passing = hasCode(error, 'RATE_LIMITED') || (hasCode(error, 'UNAVAILABLE') && timeoutMs === undefined)
           if (!passing || isOver()) throw error
-          await session.sleep(RETRY_MS)
+          await connection.sleep(RETRY_MS)
         }
       }
     }
     const fetchPage = async (position: Position, last: number): Promise<FeedPage> => {
-      while (session.head.height < position.height) {
+      while (connection.head.height < position.height) {
         // An idle network takes this long to answer, and is not out of reach.
-        const idleUs = session.client.genesis.timing.idleMs * 1000
+        const idleUs = connection.client.genesis.timing.idleMs * 1000
         await patiently((wait) =>
-          sealedThrough(caller, session.head.throughUs + 1, { ...wait, endUs: wait.endUs + idleUs }),
+          sealedThrough(caller, connection.head.throughUs + 1, { ...wait, endUs: wait.endUs + idleUs }),
         )
       }
-      const question = { kind, from: position, until: Math.min(last, session.head.height), contract, name }
+      const question = { kind, from: position, until: Math.min(last, connection.head.height), contract, name }
       return patiently((wait) => caller.ask(FEED, question, wait, { agreement: 'oneCorrect' }))
     }
     try {
@@ -97,7 +97,7 @@ export function stream<Item>(
         for (const entry of entries) {
           if (entry.timeUs < startUs) continue
           const after = entry.height === start.height && entry.index === start.index ? start.item : -1
-          for (const item of itemsOf(session.network, entry, after)) {
+          for (const item of itemsOf(connection.network, entry, after)) {
             if (isOver()) return
             yield item
           }

@@ -19,13 +19,13 @@ interface Proposal {
 }
 
 export function conclude(
-  { session }: Caller,
+  { connection }: Caller,
   id: Hex,
   { opening, certificate, epoch }: CommitReceipt,
   isBatch?: boolean,
   outcome = opening.outcome,
 ): Conclusion {
-  const committee = session.client.epochs.committeeOf(epoch)!
+  const committee = connection.client.epochs.committeeOf(epoch)!
   if (outcome.type === 'returned') {
     const result = resultOf(outcome.results, isBatch)
     return { state: 'committed', receipt: new LazyReceipt(id, result, certificate, committee) }

@@ -14,7 +14,7 @@ export type Finding = { id: Hex; evidence: CommitEvidence } | { reports: Report[
  * correct voter of anything that has committed.
  */
 export async function inquire(caller: Caller, question: Question, wait: Wait, sealed = false): Promise<Finding> {
-  const { epochs } = caller.session.client
+  const { epochs } = caller.connection.client
   const reports = new Map<string, Report>()
   const claims = new Map<string, Hex>()
   let finding: Finding | undefined

@@ -55,8 +55,8 @@ function agreed<T>(values: (T | null)[], atLeast: number): T | undefined {
 }
 
 /** The error for a transaction that can no longer commit. */
-function endOf({ session }: Caller, id: Hex, reports: Report[]): PsephosError {
-  const { epochs } = session.client
+function endOf({ connection }: Caller, id: Hex, reports: Report[]): PsephosError {
+  const { epochs } = connection.client
   for (const { rejection } of reports) {
     const committee = rejection?.votes[0] && epochs.committeeOf(rejection.votes[0].signature.epoch)
     const isRejection =
@@ -77,7 +77,7 @@ function ended(id: Hex, error: PsephosError): Status {
 }
 
 function statusOfReports(caller: Caller, question: Question, reports: Report[], knownDeadlineUs?: number): Status {
-  const { commit, oneCorrect } = caller.session.client.epochs.current.quorums
+  const { commit, oneCorrect } = caller.connection.client.epochs.current.quorums
   const said = <Name extends keyof Report>(name: Name): Report[Name][] => reports.map((report) => report[name])
   const id = question.type === 'id' ? question.id : agreed(said('id'), oneCorrect)
   const deadlineUs = agreed(said('deadlineUs'), oneCorrect) ?? knownDeadlineUs ?? Infinity
@@ -95,11 +95,11 @@ export async function status(caller: Caller, subject: Subject, options: WaitOpti
   const question = questionOf(subject)
   const { deadline } = Object(subject) as { deadline?: number }
   // One given in seconds would be long past, and so make anything look dropped.
-  if (deadline !== undefined && !(deadline >= caller.session.client.genesis.timeMs)) {
+  if (deadline !== undefined && !(deadline >= caller.connection.client.genesis.timeMs)) {
     throw invalidArgument('deadline', "expected an OUTCOME_UNKNOWN error's deadline, in milliseconds since 1970")
   }
   const wait = caller.wait(options)
-  const remembered = question.type === 'id' ? caller.session.uncommitted.get(question.id) : undefined
+  const remembered = question.type === 'id' ? caller.connection.uncommitted.get(question.id) : undefined
   const own = remembered?.caller === keyOf(caller.signer) ? remembered : undefined
   // Only its own driver knows at once that a transaction will get no further attempt.
   if (question.type === 'id' && own && own.error.code !== 'OUTCOME_UNKNOWN') return ended(question.id, own.error)
@@ -134,6 +134,6 @@ export async function proof(caller: Caller, given: string, options: ProofOptions
   }
   const { id } = question
   if ('reports' in finding) throw new PsephosError('NOT_FOUND', `${id} has not committed: ask for its status`, { id })
-  const { genesis, epochs } = caller.session.client
+  const { genesis, epochs } = caller.connection.client
   return proofOf(id, finding.evidence, genesis, epochs)
 }

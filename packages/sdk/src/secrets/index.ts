@@ -35,7 +35,7 @@ export async function encrypt<T>(caller: Caller, value: T, options: EncryptOptio
     if (!user || user.revoked) throw invalidArgument(`to[${index}]`, `${quote(id)} is not enrolled`)
     return [id, user.key]
   }
-  return sealSecret(caller.session.network, value, new Map(await Promise.all(to.map(keyOf))))
+  return sealSecret(caller.connection.network, value, new Map(await Promise.all(to.map(keyOf))))
 }
 
 export async function decrypt<T>(caller: Caller, secret: Secret<T>, options: DecryptOptions): Promise<T> {
@@ -43,7 +43,7 @@ export async function decrypt<T>(caller: Caller, secret: Secret<T>, options: Dec
   faithfully('secret', () => checkValue({ type: 'secret', of: { type: 'unknown' } }, secret))
   const key = options.key ?? (caller.signer as Partial<Decrypter>)
   if (!key.decryptionKey) throw new PsephosError('SIGNER_FAILED', 'this signer cannot decrypt: it has no decryptionKey')
-  const opened = await openSecret(caller.session.network, secret, await key.decryptionKey())
+  const opened = await openSecret(caller.connection.network, secret, await key.decryptionKey())
   if (opened) return opened.value
   const recipients = Object.keys(secret.recipients).slice(0, 10).map(quote).join(', ')
   const message = `this key does not open the secret, which names ${recipients}; after a rotation, pass the old { key }`

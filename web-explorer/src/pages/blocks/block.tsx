@@ -5,7 +5,7 @@ import { useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
 import { checkBlock } from '../../trust/checks.js'
 import { useNetwork, useStatus } from '../../trust/network.js'
-import { Verdict } from '../../trust/verdict.js'
+import { CheckResult } from '../../trust/check-result.js'
 import { Quorum } from '../../votes/quorum.js'
 import { Card, Facts, Loaded, Missing, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table } from '../../widgets/table.js'
@@ -53,9 +53,9 @@ function Block({ height, detail: { sealed, transactions } }: { height: number; d
       <Title name={`Block ${whole(height)}`} within={BLOCKS}>
         <Id full>{hashHeader(header)}</Id>
       </Title>
-      <Verdict check={check}>
+      <CheckResult check={check}>
         {seal.length} members signed this header. Open a transaction to check its path to the Merkle root.
-      </Verdict>
+      </CheckResult>
       <div className="columns level">
         {committee && <SealCard seal={seal} committee={committee} />}
         <Card title="Header">

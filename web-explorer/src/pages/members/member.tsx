@@ -30,7 +30,7 @@ function Users({ member }: { member: string }) {
                 { name: 'User', cell: ({ id }) => <UserLink id={id} /> },
                 { name: 'Roles', cell: ({ roles }) => <Tags names={roles} /> },
                 { name: 'Key', cell: ({ key }) => <Id>{key}</Id>, look: 'wide' },
-                { name: 'Standing', cell: ({ revoked }) => <Badge state={revoked ? 'revoked' : 'active'} /> },
+                { name: 'Principal', cell: ({ revoked }) => <Badge state={revoked ? 'revoked' : 'active'} /> },
               ]}
             />
             <Pager next={page!.next} name="after" label="Next" />

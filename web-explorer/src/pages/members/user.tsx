@@ -55,7 +55,7 @@ export function UserPage({ id }: { id: string }) {
           />
           <div className="columns">
             <Activity id={id} />
-            <Card title="Standing">
+            <Card title="Principal">
               <Facts
                 facts={{
                   Member: <MemberLink name={user!.member} />,

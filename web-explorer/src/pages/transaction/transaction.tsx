@@ -4,7 +4,7 @@ import { useRead } from '../../node/ask.js'
 import { isHash } from '../../node/links.js'
 import { checkDetail, type Proven } from '../../trust/checks.js'
 import { useNetwork, useStatus } from '../../trust/network.js'
-import { Verdict } from '../../trust/verdict.js'
+import { CheckResult } from '../../trust/check-result.js'
 import { Votes } from '../../votes/ballot.js'
 import { CertificateCard } from '../../votes/certificate.js'
 import { Badge } from '../../widgets/badge.js'
@@ -76,7 +76,7 @@ function Transaction({ id, reported }: { id: string; reported: TransactionDetail
         <Id full>{id}</Id>
       </Title>
       <Ending state={state} outcome={commit?.effects.outcome} />
-      <Verdict
+      <CheckResult
         check={check}
         action={
           commit &&
@@ -88,7 +88,7 @@ function Transaction({ id, reported }: { id: string; reported: TransactionDetail
         }
       >
         {claimOf(detail, proven)}
-      </Verdict>
+      </CheckResult>
       <div className="columns">
         <div className="stack">
           {ballot ? (

@@ -2,7 +2,7 @@ import { useMemo, useState, type FormEvent } from 'react'
 import { isHash } from '../../node/links.js'
 import { checkProof, type OpenedProof } from '../../trust/checks.js'
 import { useNetwork } from '../../trust/network.js'
-import { Verdict } from '../../trust/verdict.js'
+import { CheckResult } from '../../trust/check-result.js'
 import { Votes } from '../../votes/ballot.js'
 import { CertificateCard } from '../../votes/certificate.js'
 import { Icon } from '../../widgets/icon.js'
@@ -108,12 +108,12 @@ export function VerifyPage() {
       <div aria-live="polite" className="stack">
         {check?.holds && <Ending outcome={check.value.evidence.receipt.opening.outcome} />}
         {check && (
-          <Verdict check={check}>
+          <CheckResult check={check}>
             {receipt && `This transaction ${ENDINGS[receipt.outcome]}`}
             {receipt?.height === undefined
               ? '. The proof was taken before its block was sealed.'
               : `, and is sealed in block ${whole(receipt.height)}.`}
-          </Verdict>
+          </CheckResult>
         )}
       </div>
       {check?.holds && <Proven proof={check.value} />}

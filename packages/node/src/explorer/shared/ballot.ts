@@ -42,17 +42,17 @@ export function voteOf(member: string, vote?: StatementOf<'commit' | 'abort'>, d
 
 export function ballotOf(certificate: Certificate, committee: Committee): Ballot {
   const { votes, logged, digest } = certificate
-  const camps = new Tally(votes, committee).camps.sort((a, b) => b.members.length - a.members.length)
-  const camp = camps.find((one) => digest === null || one.digest === digest)
+  const groups = new Tally(votes, committee).groups.sort((a, b) => b.members.length - a.members.length)
+  const group = groups.find((one) => digest === null || one.digest === digest)
   const byKey = new Map(votes.map(({ signature, statement }) => [signature.signer, statement]))
   const signers = new Set((logged.length > 0 ? logged : votes).map(({ signature }) => signature.signer))
   return {
     epoch: committee.epoch,
     path: pathOf(certificate),
     digest,
-    rule: camp?.rule ?? null,
+    rule: group?.rule ?? null,
     votes: committee.members.map(({ name, key }) => ({
-      ...voteOf(name, byKey.get(key), digest ?? camp?.digest),
+      ...voteOf(name, byKey.get(key), digest ?? group?.digest),
       signed: signers.has(key),
     })),
   }

@@ -1,5 +1,5 @@
 import { decodeValue, encodeValue, KEY_MAX, LIMITS } from '@psephos/core'
-import type { Session } from '../calls/session.js'
+import type { CallScope } from '../calls/scope.js'
 import { indexPrefix, recordKey, type ContractRecord } from '../code/catalog.js'
 import type { Failed } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
@@ -54,7 +54,7 @@ export function hasUnfinishedIndexes(record: string): boolean {
 
 /** One step of filling a contract's new indexes and emptying its removed ones. */
 export function backfill(
-  { catalog, state }: Session,
+  { catalog, state }: CallScope,
   contract: string,
   rows: number = RUNTIME_LIMITS.backfillRows,
 ): { complete: boolean; /** Given if nothing can be done until a row is mended. */ obstacle?: Failed } {

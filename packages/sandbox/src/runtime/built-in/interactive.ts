@@ -1,7 +1,7 @@
 /** Interactive transactions: a client reads tables directly, and commits its writes if what it read still holds. */
 import { encodeValue, INTERACTIVE, mayReadRow, UNDEFINED_TEXT, type Key } from '@psephos/core'
 import { Inadmissible } from '@psephos/protocol'
-import type { Session } from '../calls/session.js'
+import type { CallScope } from '../calls/scope.js'
 import { tableNamed, type Table } from '../code/catalog.js'
 import { clip } from '../failed.js'
 import { govern } from '../policy/hooks.js'
@@ -27,35 +27,35 @@ export interface Observations {
   ranges?: (Scan & { page: unknown })[]
 }
 
-function readable({ catalog, state, caller }: Session, { contract, table: name }: TableName, key?: Key): Table {
+function readable({ catalog, state, caller }: CallScope, { contract, table: name }: TableName, key?: Key): Table {
   const table = tableNamed(catalog.named(contract, state), name)
   if (mayReadRow(caller, table, key)) return table
   throw new Inadmissible('unauthorized', `${caller.id} may not read that from ${contract}.${name}`)
 }
 
-export function readRow(session: Session, row: RowName): string {
-  const table = readable(session, row, row.key)
-  return session.state.get(rowKey(table, row.key)) ?? (table.kind === 'counter' ? encodeValue(0n) : UNDEFINED_TEXT)
+export function readRow(scope: CallScope, row: RowName): string {
+  const table = readable(scope, row, row.key)
+  return scope.state.get(rowKey(table, row.key)) ?? (table.kind === 'counter' ? encodeValue(0n) : UNDEFINED_TEXT)
 }
 
-export function readPage(session: Session, scan: Scan): string {
+export function readPage(scope: CallScope, scan: Scan): string {
   const { index, options = {} } = scan
   // Only a tuple prefix keeps a scan to one owner's rows: the string `bob@a` is also a prefix of `bob@ab`.
   const owned = index === undefined && Array.isArray(options.prefix) ? options.prefix : undefined
-  return scanPage(session.state, readable(session, scan, owned), index, options)[0]
+  return scanPage(scope.state, readable(scope, scan, owned), index, options)[0]
 }
 
 /** Describes the first thing read that has since changed. */
-export function findStale(session: Session, { reads = [], ranges = [] }: Observations): string | undefined {
-  const row = reads.find((read) => readRow(session, read) !== encodeValue(read.value))
+export function findStale(scope: CallScope, { reads = [], ranges = [] }: Observations): string | undefined {
+  const row = reads.find((read) => readRow(scope, read) !== encodeValue(read.value))
   if (row) return `${row.contract}.${row.table} ${clip(encodeValue(row.key), 200)}`
-  const range = ranges.find((scan) => readPage(session, scan) !== encodeValue(scan.page))
+  const range = ranges.find((scan) => readPage(scope, scan) !== encodeValue(scan.page))
   return range && `a range of ${range.contract}.${range.table}`
 }
 
 /** A write with no value deletes. Each contract's policies see its writes as one call. */
-export function commit(session: Session, args: Observations & { writes: (RowName & { value?: unknown })[] }): string {
-  const stale = findStale(session, args)
+export function commit(scope: CallScope, args: Observations & { writes: (RowName & { value?: unknown })[] }): string {
+  const stale = findStale(scope, args)
   if (stale !== undefined) throw new Inadmissible('stale', `${stale} has changed since it was read`, stale)
   const byContract = new Map<string, typeof args.writes>()
   for (const write of args.writes) {
@@ -63,16 +63,16 @@ export function commit(session: Session, args: Observations & { writes: (RowName
     byContract.get(write.contract)!.push(write)
   }
   for (const [contract, writes] of byContract) {
-    const deployed = session.catalog.named(contract, session.state)
-    govern(session, deployed, { method: INTERACTIVE, args: '{}', via: undefined }, () => {
+    const deployed = scope.catalog.named(contract, scope.state)
+    govern(scope, deployed, { method: INTERACTIVE, args: '{}', via: undefined }, () => {
       for (const { table: name, key, value } of writes) {
         const table = tableNamed(deployed, name)
         if (!table.open || deployed.record.policies.length === 0) {
           const needs = table.open ? `a policy that governs ${contract}` : '{ open: true }'
           throw new Inadmissible('unauthorized', `${contract}.${name} cannot be written directly without ${needs}`)
         }
-        if (value === undefined) deleteRow(session, table, key)
-        else putRow(session, table, key, value)
+        if (value === undefined) deleteRow(scope, table, key)
+        else putRow(scope, table, key, value)
       }
     })
   }

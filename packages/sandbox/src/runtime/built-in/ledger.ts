@@ -1,7 +1,7 @@
 /** `_ledger`: the contract that the replica itself implements. */
 import { t, type Fields } from '@psephos/contract'
 import { encodeValue, isOverseer, LEDGER, type DeployedManifest, type FunctionManifest } from '@psephos/core'
-import type { Session } from '../calls/session.js'
+import type { CallScope } from '../calls/scope.js'
 import { functionsOf } from '../code/catalog.js'
 import { Failed } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
@@ -11,14 +11,14 @@ import { upgrade } from './upgrade.js'
 
 interface Handler extends FunctionManifest {
   /** Gives value text. */
-  run(session: Session, args: never): string
+  run(scope: CallScope, args: never): string
 }
 
 function handler(fields: Fields, run: Handler['run']): Handler {
   return { args: t.object(fields).descriptor, allow: 'everyone', run }
 }
 
-function listContracts({ catalog, state }: Session, { after }: { after?: string }): string {
+function listContracts({ catalog, state }: CallScope, { after }: { after?: string }): string {
   return encodeValue(
     catalog.records(state, after).map((record) => {
       const { name, kind, version, code, methods, queries, policies } = record
@@ -37,11 +37,11 @@ function listContracts({ catalog, state }: Session, { after }: { after?: string 
 }
 
 /** Anyone may move a backfill on, but a failure's data quotes a row, which only overseers may read. */
-function stepBackfill(session: Session, { contract, rows }: { contract: string; rows?: number }): string {
-  const { complete, obstacle } = backfill(session, contract, rows)
+function stepBackfill(scope: CallScope, { contract, rows }: { contract: string; rows?: number }): string {
+  const { complete, obstacle } = backfill(scope, contract, rows)
   if (!obstacle) return encodeValue({ complete })
   const { kind, reason, message } = obstacle.outcome
-  throw isOverseer(session.caller) ? obstacle : new Failed(kind, reason, message)
+  throw isOverseer(scope.caller) ? obstacle : new Failed(kind, reason, message)
 }
 
 const name = t.string({ max: 200 })
@@ -72,7 +72,7 @@ const QUERIES: Record<string, Handler> = {
   }),
   get: handler(row, readRow),
   scan: handler(scan, readPage),
-  holds: handler(observations, (session, args) => `${findStale(session, args) === undefined}`),
+  holds: handler(observations, (scope, args) => `${findStale(scope, args) === undefined}`),
 }
 
 function declared(handlers: Record<string, Handler>): Record<string, FunctionManifest> {
@@ -101,6 +101,6 @@ const MANIFEST: DeployedManifest = {
 export const LEDGER_FUNCTIONS = functionsOf(MANIFEST)
 
 /** For a name in `LEDGER_FUNCTIONS` other than `ENACT`, with arguments that fit. */
-export function runLedgerCall(session: Session, name: string, args: unknown): string {
-  return (METHODS[name] ?? QUERIES[name])!.run(session, args as never)
+export function runLedgerCall(scope: CallScope, name: string, args: unknown): string {
+  return (METHODS[name] ?? QUERIES[name])!.run(scope, args as never)
 }

@@ -1,11 +1,11 @@
 import { decodeKey, encodeValue } from '@psephos/core'
-import type { Session } from '../calls/session.js'
+import type { CallScope } from '../calls/scope.js'
 
 const PREVIEW_ENTRIES = 100
 const PREVIEW_LENGTH = 32 * 1024
 
-/** What the calls of a session did, for the people who must approve them, cut short where it would be too long. */
-export function previewOf({ events, changes, state }: Session): object {
+/** What the calls of a scope did, for the people who must approve them, cut short where it would be too long. */
+export function previewOf({ events, changes, state }: CallScope): object {
   let lengthLeft = PREVIEW_LENGTH
   const fits = (entry: object) => (lengthLeft -= encodeValue(entry).length) >= 0
   const net = changes.between(0, changes.length)

@@ -11,11 +11,11 @@ import {
 import { Inadmissible } from '@psephos/protocol'
 import { argumentsOf, callAsLedger } from '../calls/invoke.js'
 import { admit, runCalls } from '../calls/request.js'
-import { openSession } from '../calls/host.js'
-import type { Session } from '../calls/session.js'
+import { openScope } from '../calls/host.js'
+import type { CallScope } from '../calls/scope.js'
 import { Failed, outcomeOf, overLimit } from '../failed.js'
 import type { ApprovalsDemand } from '../policy/demands.js'
-import { standingOfUser } from '../standing.js'
+import { principalOfUser } from '../principals.js'
 import { revisionOf } from './revision.js'
 import { ENACT, LEDGER_FUNCTIONS } from './ledger.js'
 import { previewOf } from './preview.js'
@@ -35,18 +35,18 @@ interface Due {
 
 export interface Ended {
   outcome: Outcome
-  /** The session whose rule applies and whose calls are voted on, if the calls took effect. */
-  effective?: Session
-  /** The session that ran after it, for its events. */
-  closing?: Session
+  /** The scope whose rule applies and whose calls are voted on, if the calls took effect. */
+  effective?: CallScope
+  /** The scope that ran after it, for its events. */
+  closing?: CallScope
 }
 
-function namesUsedBy({ made, installed }: Session): string[] {
+function namesUsedBy({ made, installed }: CallScope): string[] {
   return [...new Set([...made.map(({ contract }) => contract), ...installed])]
 }
 
-function fresh({ catalog, request, caller, state }: Session): Session {
-  return openSession(catalog, request, caller, state)
+function fresh({ catalog, request, caller, state }: CallScope): CallScope {
+  return openScope(catalog, request, caller, state)
 }
 
 function checkLength(what: string, length: number): void {
@@ -55,20 +55,20 @@ function checkLength(what: string, length: number): void {
   throw overLimit('PROPOSAL_TOO_LARGE', `${problem}; split it up`)
 }
 
-/** Undoes the calls that `session` ran, and stores them as a proposal whose id is the transaction's. */
-export function park(session: Session, results: readonly string[]): Ended {
-  const { request, state, demands } = session
+/** Undoes the calls that `scope` ran, and stores them as a proposal whose id is the transaction's. */
+export function park(scope: CallScope, results: readonly string[]): Ended {
+  const { request, state, demands } = scope
   const { calls, id } = request
   checkLength('arguments', argumentsLength(calls))
   checkLength('results', outcomeLength({ type: 'returned', results }))
   state.rollback()
-  const closing = fresh(session)
-  const revisions = Object.fromEntries(namesUsedBy(session).map((name) => [name, revisionOf(closing, name)]))
+  const closing = fresh(scope)
+  const revisions = Object.fromEntries(namesUsedBy(scope).map((name) => [name, revisionOf(closing, name)]))
   callAsLedger(closing, PROPOSALS, 'park', {
     calls,
     approvals: demands.approvals,
     revisions,
-    preview: previewOf(session),
+    preview: previewOf(scope),
   })
   return { outcome: { type: 'proposed', proposalId: id }, closing }
 }
@@ -78,25 +78,25 @@ export function isEnactment(calls: readonly Call[]): boolean {
 }
 
 /** State may have changed since the proposal, and with it the path that the calls take. */
-function isAsApproved(session: Session, { approvals, revisions }: Due): boolean {
+function isAsApproved(scope: CallScope, { approvals, revisions }: Due): boolean {
   const given = new Set(approvals.map(encodeValue))
   return (
-    session.demands.approvals.every((demand) => given.has(encodeValue(demand))) &&
-    namesUsedBy(session).every((name) => Object.hasOwn(revisions, name))
+    scope.demands.approvals.every((demand) => given.has(encodeValue(demand))) &&
+    namesUsedBy(scope).every((name) => Object.hasOwn(revisions, name))
   )
 }
 
 /** Runs a proposal's calls as its caller. Whatever comes of them ends the proposal. */
-export function enact(outer: Session): Ended {
+export function enact(outer: CallScope): Ended {
   const { catalog, request, state } = outer
   const call = request.calls[0]!
   const { id } = admit(call, () => argumentsOf(LEDGER_FUNCTIONS.get(ENACT)!, call.args)) as { id: string }
-  const ended = (closing: Session, effective?: Session): Ended => ({
+  const ended = (closing: CallScope, effective?: CallScope): Ended => ({
     outcome: { type: 'returned', results: [encodeValue(undefined)] },
     effective,
     closing,
   })
-  const conclude = (ending: { state: string; reason?: string; outcome?: Outcome }, effective?: Session): Ended => {
+  const conclude = (ending: { state: string; reason?: string; outcome?: Outcome }, effective?: CallScope): Ended => {
     if (!effective) {
       state.rollback()
       state.openReserve()
@@ -115,11 +115,11 @@ export function enact(outer: Session): Ended {
   }
   if (!due) return ended(outer)
   try {
-    const caller = standingOfUser(due.caller, state, request.committee)!
-    const session = openSession(catalog, { ...request, id, calls: due.calls }, caller, state)
-    const outcome: Outcome = { type: 'returned', results: runCalls(session, true) }
+    const caller = principalOfUser(due.caller, state, request.committee)!
+    const scope = openScope(catalog, { ...request, id, calls: due.calls }, caller, state)
+    const outcome: Outcome = { type: 'returned', results: runCalls(scope, true) }
     checkLength('results', outcomeLength(outcome))
-    if (isAsApproved(session, due)) return conclude({ state: 'enacted', outcome }, session)
+    if (isAsApproved(scope, due)) return conclude({ state: 'enacted', outcome }, scope)
     return conclude({ state: 'lapsed', reason: 'it would now call other contracts, or need other approvals' })
   } catch (error) {
     const outcome = outcomeOf(

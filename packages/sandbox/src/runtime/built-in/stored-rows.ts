@@ -12,7 +12,7 @@ import {
   type TableManifest,
 } from '@psephos/core'
 import type { Row } from '@psephos/protocol'
-import type { Session } from '../calls/session.js'
+import type { CallScope } from '../calls/scope.js'
 import type { Table } from '../code/catalog.js'
 import { clip, refusal, type Failed } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
@@ -23,45 +23,45 @@ export function incompatible(contract: string, problem: string): Failed {
   return refusal('INCOMPATIBLE_UPGRADE', `${contract} cannot be upgraded: ${problem}`)
 }
 
-function rowsOf({ state }: Session, prefix: string, limit: number, from = prefix): Row[] {
+function rowsOf({ state }: CallScope, prefix: string, limit: number, from = prefix): Row[] {
   return state.scan({ from, to: prefix + KEY_MAX, limit, reverse: false })
 }
 
 /** A table with rows may not vanish or change its kind, even under a migration: its rows would be lost or misread. */
-export function checkTablesKept(session: Session, manifest: Manifest, old: Manifest): void {
+export function checkTablesKept(scope: CallScope, manifest: Manifest, old: Manifest): void {
   for (const [name, { kind }] of Object.entries(old.tables)) {
-    if (own(manifest.tables, name)?.kind === kind || rowsOf(session, `${old.name}/${name}/`, 1).length === 0) continue
+    if (own(manifest.tables, name)?.kind === kind || rowsOf(scope, `${old.name}/${name}/`, 1).length === 0) continue
     throw incompatible(manifest.name, `${name} still has rows, so it must stay in state as a ${kind}`)
   }
 }
 
 /** @param table With only the indexes that the upgrade adds. */
-export function checkStoredRows(session: Session, table: Table, before: TableManifest | undefined): void {
+export function checkStoredRows(scope: CallScope, table: Table, before: TableManifest | undefined): void {
   if (!before) return
   const isNarrowed = !(canRead(table.key, before.key) && canRead(table.value, before.value))
   const needsAll = isNarrowed || table.indexes.some(({ unique }) => unique)
   if (!needsAll && table.indexes.length === 0) return
   const holders = new Map<string, string>()
-  for (const [stateKey, text] of needsAll ? allRows(session, table) : firstRows(session, table)) {
+  for (const [stateKey, text] of needsAll ? allRows(scope, table) : firstRows(scope, table)) {
     const row = decodeValue(text)
     if (isNarrowed) checkFit(table, stateKey, row)
     checkEntries(table, stateKey, row, holders)
   }
 }
 
-function allRows(session: Session, { contract, name, prefix }: Table): Row[] {
-  const rows = rowsOf(session, prefix, RUNTIME_LIMITS.checkedRows + 1)
+function allRows(scope: CallScope, { contract, name, prefix }: Table): Row[] {
+  const rows = rowsOf(scope, prefix, RUNTIME_LIMITS.checkedRows + 1)
   if (rows.length <= RUNTIME_LIMITS.checkedRows) return rows
   const problem = `${name} has over ${RUNTIME_LIMITS.checkedRows} rows, too many to check for a narrower schema or a new unique index`
   throw incompatible(contract, `${problem}; add a new table and move the rows by a method`)
 }
 
 /** A table of any size may gain an index that is not unique. A later row with a flaw holds up only that index. */
-function* firstRows(session: Session, { prefix }: Table): Generator<Row> {
+function* firstRows(scope: CallScope, { prefix }: Table): Generator<Row> {
   const { backfillRows, sampledRows, readLength } = RUNTIME_LIMITS
   let [from, length] = [prefix, 0]
   for (let count = 0; count < sampledRows && length < readLength / 4; count += backfillRows) {
-    const rows = rowsOf(session, prefix, backfillRows, from)
+    const rows = rowsOf(scope, prefix, backfillRows, from)
     yield* rows
     if (rows.length < backfillRows) return
     from = rows.at(-1)![0] + KEY_MIN

@@ -16,7 +16,7 @@ import {
   type Descriptor,
   type Member,
 } from '@psephos/core'
-import type { Frame, Session } from '../calls/session.js'
+import type { Frame, CallScope } from '../calls/scope.js'
 import { refusal } from '../failed.js'
 import { HOST_COSTS } from '../limits.js'
 import { revisionOf } from './revision.js'
@@ -31,7 +31,7 @@ const MEMBER: Descriptor = {
   fields: { name: { type: 'member' }, key: STRING, addresses: { type: 'array', of: STRING } },
 }
 
-function setCommittee({ state }: Session, members: readonly Member[]): void {
+function setCommittee({ state }: CallScope, members: readonly Member[]): void {
   const text = encode(membersCodec, members)
   try {
     decode(membersCodec, text)
@@ -41,7 +41,7 @@ function setCommittee({ state }: Session, members: readonly Member[]): void {
   state.put(EPOCH_KEY, text)
 }
 
-function committeeOf({ request: { committee }, state }: Session): ReturnType<SystemCalls['committee']> {
+function committeeOf({ request: { committee }, state }: CallScope): ReturnType<SystemCalls['committee']> {
   const changed = state.get(EPOCH_KEY)
   const members = changed === undefined ? committee.members : decode(membersCodec, changed)
   // As many members as can commit a transaction: any two such sets share an honest one.
@@ -49,32 +49,32 @@ function committeeOf({ request: { committee }, state }: Session): ReturnType<Sys
   return { epoch: committee.epoch, members: [...members], f, quorum }
 }
 
-function needOfficers({ demands }: Session, member: string | undefined): void {
+function needOfficers({ demands }: CallScope, member: string | undefined): void {
   demands.add(GOVERNANCE, { kind: 'approvals', options: { role: 'officer', member } })
 }
 
-function needNodesWith(session: Session, version: number): void {
-  session.nextVersion = version
-  session.demands.add(GOVERNANCE, { kind: 'quorum', threshold: session.request.committee.quorums.live })
+function needNodesWith(scope: CallScope, version: number): void {
+  scope.nextVersion = version
+  scope.demands.add(GOVERNANCE, { kind: 'quorum', threshold: scope.request.committee.quorums.live })
 }
 
 type Handlers = {
   [N in keyof SystemCalls]: {
     argument: Descriptor
     writes?: true
-    run(session: Session, argument: Parameters<SystemCalls[N]>[0]): ReturnType<SystemCalls[N]>
+    run(scope: CallScope, argument: Parameters<SystemCalls[N]>[0]): ReturnType<SystemCalls[N]>
   }
 }
 
 const HANDLERS: Handlers = {
   upload: { argument: ANY, writes: true, run: upload },
-  inspect: { argument: STRING, run: (session, code) => uploaded(session, code).manifest },
+  inspect: { argument: STRING, run: (scope, code) => uploaded(scope, code).manifest },
   install: {
     argument: { type: 'array', of: STRING, min: 1, max: 32 },
     writes: true,
-    run: (session, codes) =>
-      install(session, codes).map(({ code, manifest: { name, kind, version } }) => {
-        session.installed.push(name)
+    run: (scope, codes) =>
+      install(scope, codes).map(({ code, manifest: { name, kind, version } }) => {
+        scope.installed.push(name)
         return { name, kind, version, code }
       }),
   },
@@ -109,10 +109,10 @@ const HANDLERS: Handlers = {
   },
 }
 
-export function systemCall({ session, writable }: Frame, name: string, argument: unknown): unknown {
+export function systemCall({ scope, writable }: Frame, name: string, argument: unknown): unknown {
   const handler = own<Handlers[keyof Handlers]>(HANDLERS, name)
   if (!handler || (handler.writes && !writable))
     throw refusal('NOT_AVAILABLE', `system call ${name} is not available here`)
   checkValue(handler.argument, argument)
-  return handler.run(session, argument as never)
+  return handler.run(scope, argument as never)
 }

@@ -5,7 +5,7 @@ import { SANDBOX_LIMITS, type Host, type StopReason } from '../../engine/index.j
 import { located } from '../code/programs.js'
 import { clip, Failed, overLimit } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
-import type { Answer, Frame, Session } from './session.js'
+import type { Answer, Frame, CallScope } from './scope.js'
 
 export interface GuestInput {
   readonly entry: number
@@ -27,7 +27,7 @@ const STOPPED: Record<StopReason, [reason: string, advice: string]> = {
 const FAILURE: Descriptor = { type: 'array', of: { type: 'string' }, min: 4, max: 4 }
 const STACK_LENGTH = 10_000
 
-function factOf({ request, caller }: Session, input: GuestInput, op: number): string | undefined {
+function factOf({ request, caller }: CallScope, input: GuestInput, op: number): string | undefined {
   switch (op) {
     case Fact.name:
       return input.name
@@ -51,11 +51,11 @@ function factOf({ request, caller }: Session, input: GuestInput, op: number): st
 }
 
 /** Gives text that the guest wrote, which must be decoded before it is believed. */
-export function runGuest(frame: Frame, input: GuestInput, answer: Answer = frame.session.answer): string {
-  const { session, loaded } = frame
+export function runGuest(frame: Frame, input: GuestInput, answer: Answer = frame.scope.answer): string {
+  const { scope, loaded } = frame
   const host: Host = (op, a, b) =>
-    op >= Fact.name && op < TABLE_OPS ? factOf(session, input, op) : answer(frame, op, a, b)
-  const result = loaded.program.call(input.entry + input.args, host, session.fuel)
+    op >= Fact.name && op < TABLE_OPS ? factOf(scope, input, op) : answer(frame, op, a, b)
+  const result = loaded.program.call(input.entry + input.args, host, scope.fuel)
   if (result.kind === 'returned' && result.output[0] !== FAILED) return result.output
 
   const place = (message: string, stack: string) =>

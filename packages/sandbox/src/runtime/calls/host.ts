@@ -11,8 +11,8 @@ import {
   within,
   type Descriptor,
 } from '@psephos/core'
-import type { Request, Standing } from '@psephos/protocol'
-import { standingOfUser } from '../standing.js'
+import type { Request, Principal } from '@psephos/protocol'
+import { principalOfUser } from '../principals.js'
 import { systemCall } from '../built-in/system.js'
 import type { Catalog, Table } from '../code/catalog.js'
 import { isUserOrMember } from '../code/manifest.js'
@@ -22,7 +22,7 @@ import type { MeteredState } from '../state/metered.js'
 import { addToCounter, deleteRow, putRow, rowKey } from '../state/rows.js'
 import { scanPage } from '../state/scan.js'
 import { callNested } from './invoke.js'
-import { Session, type Frame } from './session.js'
+import { CallScope, type Frame } from './scope.js'
 
 const STRING: Descriptor = { type: 'string' }
 const TARGET: Descriptor = { type: 'tuple', items: [STRING, STRING] }
@@ -32,13 +32,13 @@ const ADDRESSED_EVENT: Descriptor = {
 }
 const EVENT_NAME_LENGTH = 200
 
-export function openSession(catalog: Catalog, request: Request, caller: Standing, state: MeteredState): Session {
-  return new Session(catalog, request, caller, state, answer)
+export function openScope(catalog: Catalog, request: Request, caller: Principal, state: MeteredState): CallScope {
+  return new CallScope(catalog, request, caller, state, answer)
 }
 
 function answer(frame: Frame, op: number, a: string, b: string): string | undefined {
-  const { session, loaded } = frame
-  session.fuel.charge(HOST_COSTS.operation + HOST_COSTS.character * (a.length + b.length))
+  const { scope, loaded } = frame
+  scope.fuel.charge(HOST_COSTS.operation + HOST_COSTS.character * (a.length + b.length))
   // These may fail after some of their writes, so the guest gets no chance to catch the error and go on.
   if (op === Op.call || op === Op.query) {
     const target = decodeValue(a)
@@ -50,7 +50,7 @@ function answer(frame: Frame, op: number, a: string, b: string): string | undefi
   try {
     if (op >= TABLE_OPS) return useTable(frame, frame.tables[Math.floor(op / TABLE_OPS) - 1], op % TABLE_OPS, a, b)
     if (op === Op.emit) return emit(frame, a, decodeValue(b), undefined)
-    if (op === Op.user) return encodeValue(standingOfUser(a, session.state, session.request.committee))
+    if (op === Op.user) return encodeValue(principalOfUser(a, scope.state, scope.request.committee))
     if (op !== Op.emitTo) throw refusal('NOT_AVAILABLE', 'that is not available here')
     const event = decodeValue(b) as { data: unknown; to?: string[] }
     checkValue(ADDRESSED_EVENT, event)
@@ -58,7 +58,7 @@ function answer(frame: Frame, op: number, a: string, b: string): string | undefi
   } catch (error) {
     const { kind, reason, message, data } = outcomeOf(error)
     if (kind === 'limit') throw error
-    session.fuel.charge(HOST_COSTS.refusal)
+    scope.fuel.charge(HOST_COSTS.refusal)
     return FAILED + JSON.stringify([reason, message, data])
   }
 }
@@ -68,23 +68,23 @@ function checkWritable({ writable }: Frame): void {
 }
 
 function useTable(frame: Frame, table: Table | undefined, form: number, a: string, b: string): string | undefined {
-  const { session } = frame
+  const { scope } = frame
   if (!table) throw refusal('UNKNOWN_TABLE', 'there is no such table')
   const verb = form % BARE_KEY
   const key = form >= BARE_KEY ? a : decodeValue(a)
-  if (verb === Verb.get) return session.state.get(rowKey(table, key))
-  if (verb === Verb.has) return `${session.state.get(rowKey(table, key)) !== undefined}`
+  if (verb === Verb.get) return scope.state.get(rowKey(table, key))
+  if (verb === Verb.has) return `${scope.state.get(rowKey(table, key)) !== undefined}`
   if (verb === Verb.scan) {
-    const [page, rows] = scanPage(session.state, table, b === '' ? undefined : b, key)
-    session.fuel.charge(HOST_COSTS.scan + HOST_COSTS.row * rows)
+    const [page, rows] = scanPage(scope.state, table, b === '' ? undefined : b, key)
+    scope.fuel.charge(HOST_COSTS.scan + HOST_COSTS.row * rows)
     return page
   }
   checkWritable(frame)
   if (table.contract !== frame.loaded.manifest.name)
     throw refusal('READ_ONLY', "another contract's table cannot be written")
-  if (verb === Verb.put) putRow(session, table, key, decodeValue(b))
-  else if (verb === Verb.add) addToCounter(session, table, key, decodeValue(b))
-  else if (verb === Verb.delete) deleteRow(session, table, key)
+  if (verb === Verb.put) putRow(scope, table, key, decodeValue(b))
+  else if (verb === Verb.add) addToCounter(scope, table, key, decodeValue(b))
+  else if (verb === Verb.delete) deleteRow(scope, table, key)
   else throw refusal('NOT_AVAILABLE', 'a table has no such operation')
 }
 
@@ -107,6 +107,6 @@ function emit(frame: Frame, name: string, data: unknown, to: string[] | undefine
     }
   }
   const event = { contract, name, data: encodeValue(data), to: to ?? null }
-  frame.session.state.countOutput(Buffer.byteLength(contract + name + event.data + (to ? JSON.stringify(to) : '')))
-  frame.session.events.push(event)
+  frame.scope.state.countOutput(Buffer.byteLength(contract + name + event.data + (to ? JSON.stringify(to) : '')))
+  frame.scope.events.push(event)
 }

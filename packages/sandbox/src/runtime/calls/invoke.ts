@@ -14,7 +14,7 @@ import type { Callable, Deployed } from '../code/catalog.js'
 import { Failed, listed, refusal } from '../failed.js'
 import { govern } from '../policy/hooks.js'
 import { canonical, runGuest } from './guest.js'
-import type { Frame, Session } from './session.js'
+import type { Frame, CallScope } from './scope.js'
 
 /** A call whose contract and function exist, and whose arguments fit. */
 export interface Target {
@@ -39,24 +39,24 @@ export function argumentsOf({ args: schema }: Callable, text: string): unknown {
 }
 
 /** @throws Failed, or InvalidValue for the arguments */
-export function resolve({ catalog, state }: Session, { contract, method, args }: Call): Target {
+export function resolve({ catalog, state }: CallScope, { contract, method, args }: Call): Target {
   const deployed = catalog.named(contract, state)
   const callable = callableNamed(contract, deployed.functions, method)
   return { deployed, callable, args: encodeValue(argumentsOf(callable, args)) }
 }
 
-export function frameOf(session: Session, { record, tables }: Deployed, writable: boolean): Frame {
-  return { session, loaded: session.catalog.programs.deployed(record.code, session.state), tables, writable }
+export function frameOf(scope: CallScope, { record, tables }: Deployed, writable: boolean): Frame {
+  return { scope, loaded: scope.catalog.programs.deployed(record.code, scope.state), tables, writable }
 }
 
-export function isAllowed(session: Session, { deployed, callable, args }: Target, via: string | undefined): boolean {
-  if (callable.allow !== 'custom') return isInAudience(session.caller, callable.allow)
-  const frame = frameOf(session, deployed, false)
-  const input = { entry: Entry.allow, args, id: session.request.id, via, name: callable.name }
+export function isAllowed(scope: CallScope, { deployed, callable, args }: Target, via: string | undefined): boolean {
+  if (callable.allow !== 'custom') return isInAudience(scope.caller, callable.allow)
+  const frame = frameOf(scope, deployed, false)
+  const input = { entry: Entry.allow, args, id: scope.request.id, via, name: callable.name }
   return runGuest(frame, input) === 'true'
 }
 
-export function notAllowed({ caller }: Session, { deployed, callable }: Target): string {
+export function notAllowed({ caller }: CallScope, { deployed, callable }: Target): string {
   const roles = [callable.allow].flat().flatMap((grantee) => (typeof grantee === 'object' ? grantee : []))
   const open = roles.slice(0, 5).map(({ role, member }) => (member ? `${role} at ${member}` : role))
   const hint = open.length > 0 ? `, which admits the role ${open.join(' or ')}` : ''
@@ -64,37 +64,37 @@ export function notAllowed({ caller }: Session, { deployed, callable }: Target):
 }
 
 /** Runs a call and then the `require` hooks that govern it, and gives its result as value text. */
-export function run(session: Session, { deployed, callable, args }: Target, via: string | undefined): string {
+export function run(scope: CallScope, { deployed, callable, args }: Target, via: string | undefined): string {
   const contract = deployed.record.name
   const writes = callable.kind === 'method'
-  const frame = frameOf(session, deployed, writes)
-  const id = writes ? session.nextId(contract) : session.request.id
+  const frame = frameOf(scope, deployed, writes)
+  const id = writes ? scope.nextId(contract) : scope.request.id
   const invoke = () => canonical(runGuest(frame, { entry: Entry.run, args, id, via, name: callable.name }))
   if (!writes) return invoke()
-  if (session.running.includes(contract)) {
+  if (scope.running.includes(contract)) {
     throw refusal('REENTRANT_CALL', `${contract} was called again while one of its methods was still running`)
   }
-  return govern(session, deployed, { method: callable.name, args, via }, () => {
-    session.running.push(contract)
+  return govern(scope, deployed, { method: callable.name, args, via }, () => {
+    scope.running.push(contract)
     const result = invoke()
-    session.running.pop()
+    scope.running.pop()
     return result
   })
 }
 
 /** Resolves a call that code has made, for which wrong arguments are a failure like any other. */
-export function resolveInner(session: Session, call: Call): Target {
+export function resolveInner(scope: CallScope, call: Call): Target {
   try {
-    return resolve(session, call)
+    return resolve(scope, call)
   } catch (error) {
     if (!(error instanceof InvalidValue)) throw error
     throw refusal('INVALID_ARGUMENT', `calling ${call.contract}.${call.method}: ${error.message}`)
   }
 }
 
-export function callNested({ session, loaded }: Frame, call: Call, mayWrite: boolean): string {
+export function callNested({ scope, loaded }: Frame, call: Call, mayWrite: boolean): string {
   const via = loaded.manifest.name
-  const target = resolveInner(session, call)
+  const target = resolveInner(scope, call)
   const byPolicy = loaded.manifest.kind === 'policy'
   if (target.callable.kind === 'method') {
     if (!mayWrite || byPolicy)
@@ -104,12 +104,12 @@ export function callNested({ session, loaded }: Frame, call: Call, mayWrite: boo
     }
   }
   // A policy can read every table, so `allow` would keep nothing from it.
-  if (!byPolicy && !isAllowed(session, target, via))
-    throw new Failed('forbidden', 'NOT_ALLOWED', notAllowed(session, target))
-  return run(session, target, via)
+  if (!byPolicy && !isAllowed(scope, target, via))
+    throw new Failed('forbidden', 'NOT_ALLOWED', notAllowed(scope, target))
+  return run(scope, target, via)
 }
 
 /** The replica's own call to a built-in contract, which sees it by `ctx.via`. */
-export function callAsLedger(session: Session, contract: string, method: string, args: object): string {
-  return run(session, resolveInner(session, { contract, method, args: encodeValue(args) }), LEDGER)
+export function callAsLedger(scope: CallScope, contract: string, method: string, args: object): string {
+  return run(scope, resolveInner(scope, { contract, method, args: encodeValue(args) }), LEDGER)
 }

@@ -6,7 +6,7 @@ import type { Callable } from '../code/catalog.js'
 import { clip, Failed, outcomeOf } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import { argumentsOf, callableNamed, isAllowed, notAllowed, resolve, run, type Target } from './invoke.js'
-import type { Session } from './session.js'
+import type { CallScope } from './scope.js'
 
 const PATH_LENGTH = 500
 
@@ -31,48 +31,48 @@ function checkKind({ contract, method }: Call, { kind }: Callable, mayWrite: boo
   }
 }
 
-function callLedger(session: Session, call: Call, mayWrite: boolean): string {
+function callLedger(scope: CallScope, call: Call, mayWrite: boolean): string {
   return admit(call, () => {
     const callable = callableNamed(LEDGER, LEDGER_FUNCTIONS, call.method)
     checkKind(call, callable, mayWrite)
     if (call.method === ENACT) throw new Inadmissible('invalid', `${LEDGER}.${ENACT} must be a transaction's only call`)
     const args = argumentsOf(callable, call.args)
     checkNumbers(call.args)
-    return runLedgerCall(session, call.method, args)
+    return runLedgerCall(scope, call.method, args)
   })
 }
 
 /** An `allow` that fails has admitted no one. A read of the past counts on this to learn whom the present refuses. */
-function checkAllowed(session: Session, target: Target, mayWrite: boolean): void {
+function checkAllowed(scope: CallScope, target: Target, mayWrite: boolean): void {
   let cause = ''
   try {
-    if (isAllowed(session, target, undefined)) return
+    if (isAllowed(scope, target, undefined)) return
   } catch (error) {
     const { kind, message } = outcomeOf(error)
     // A transaction's earlier calls may be what used up the limit.
     if (kind === 'limit' && mayWrite) throw error
     cause = `, as its allow function failed: ${message}`
   }
-  throw new Inadmissible('unauthorized', notAllowed(session, target) + cause)
+  throw new Inadmissible('unauthorized', notAllowed(scope, target) + cause)
 }
 
-function callContract(session: Session, call: Call, mayWrite: boolean): string {
-  const target = admit(call, () => resolve(session, call))
+function callContract(scope: CallScope, call: Call, mayWrite: boolean): string {
+  const target = admit(call, () => resolve(scope, call))
   // The SDK sends the one true text. Any other client's may hold a number that was rounded as it was read.
   if (target.args !== call.args) admit(call, () => checkNumbers(call.args))
   checkKind(call, target.callable, mayWrite)
-  checkAllowed(session, target, mayWrite)
-  return run(session, target, undefined)
+  checkAllowed(scope, target, mayWrite)
+  return run(scope, target, undefined)
 }
 
 /**
  * Gives each call's result, as value text.
  * @throws Inadmissible, or what `outcomeOf` takes
  */
-export function runCalls(session: Session, mayWrite: boolean): string[] {
-  return session.request.calls.map((call) => {
-    const result = (call.contract === LEDGER ? callLedger : callContract)(session, call, mayWrite)
-    session.state.countOutput(Buffer.byteLength(result))
+export function runCalls(scope: CallScope, mayWrite: boolean): string[] {
+  return scope.request.calls.map((call) => {
+    const result = (call.contract === LEDGER ? callLedger : callContract)(scope, call, mayWrite)
+    scope.state.countOutput(Buffer.byteLength(result))
     return result
   })
 }

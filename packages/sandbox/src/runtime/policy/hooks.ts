@@ -2,7 +2,7 @@
 import { Entry, Op } from '@psephos/contract/calls'
 import { decodeKey, decodeValue, encodeValue, UNDEFINED_TEXT } from '@psephos/core'
 import { runGuest } from '../calls/guest.js'
-import type { Frame, MadeCall, Session } from '../calls/session.js'
+import type { Frame, MadeCall, CallScope } from '../calls/scope.js'
 import { tableNamed, type Deployed } from '../code/catalog.js'
 import type { Loaded } from '../code/programs.js'
 import { Failed, outcomeOf, refusal } from '../failed.js'
@@ -29,23 +29,23 @@ function describeChange({ first, last }: NetChange): object {
 }
 
 /** The value text of the events that a call emitted. */
-export function eventsOf({ session, events }: MadeCall): string {
-  const texts = session.events
+export function eventsOf({ scope, events }: MadeCall): string {
+  const texts = scope.events
     .slice(...events)
     .map(({ contract, data, name }) => `{"contract":"${contract}","data":${data},"name":${JSON.stringify(name)}}`)
   return `[${texts.join(',')}]`
 }
 
-/** Runs `require`, or `vote` if `voting` is given, on `session`'s state. Gives the text that the hook returned. */
-export function runHook(session: Session, loaded: Loaded, call: MadeCall, voting?: Voting): string {
-  const { catalog, state, fuel } = session
+/** Runs `require`, or `vote` if `voting` is given, on `scope`'s state. Gives the text that the hook returned. */
+export function runHook(scope: CallScope, loaded: Loaded, call: MadeCall, voting?: Voting): string {
+  const { catalog, state, fuel } = scope
   const tables = [...catalog.layoutOfPolicy(loaded).tables]
-  const frame: Frame = { session, loaded, tables, writable: !voting }
+  const frame: Frame = { scope, loaded, tables, writable: !voting }
   let changes: NetChange[] = []
   const input = {
     entry: voting ? Entry.vote : Entry.require,
     args: call.args,
-    id: session.request.id,
+    id: scope.request.id,
     via: call.via,
     name: call.method,
     contract: call.contract,
@@ -62,24 +62,24 @@ export function runHook(session: Session, loaded: Loaded, call: MadeCall, voting
     }
     if (op === Op.writes) {
       fuel.charge(HOST_COSTS.row * (call.changes[1] - call.changes[0]))
-      changes = call.session.changes.between(...call.changes)
+      changes = call.scope.changes.between(...call.changes)
       return encodeValue(changes.map(describeChange))
     }
     if (op === Op.before || op === Op.after) {
       const change = changes[Number(a)]
       return change && valueAfter(op === Op.before ? change.first.previous : change.last, change.last, state)
     }
-    if (op !== Op.openTable) return session.answer(frame, op, a, b)
+    if (op !== Op.openTable) return scope.answer(frame, op, a, b)
     const table = tableNamed(catalog.named(a, state), b)
     return `[${tables.push(table) - 1},"${table.kind}"]`
   })
 }
 
-function enforce(session: Session, policy: Loaded, call: MadeCall): void {
+function enforce(scope: CallScope, policy: Loaded, call: MadeCall): void {
   const { name } = policy.manifest
   try {
-    const demand = runHook(session, policy, call)
-    if (demand !== UNDEFINED_TEXT) session.demands.add(name, decodeValue(demand))
+    const demand = runHook(scope, policy, call)
+    if (demand !== UNDEFINED_TEXT) scope.demands.add(name, decodeValue(demand))
   } catch (error) {
     const { kind, reason, message, data } = outcomeOf(error)
     if (kind !== 'contract') throw error
@@ -89,12 +89,12 @@ function enforce(session: Session, policy: Loaded, call: MadeCall): void {
 
 /** Runs `work` as one call to a contract, and then the `require` hook of each of its policies. */
 export function govern<T>(
-  session: Session,
+  scope: CallScope,
   { record }: Deployed,
   { method, args, via }: Pick<MadeCall, 'method' | 'args' | 'via'>,
   work: () => T,
 ): T {
-  const { changes, events, catalog, state } = session
+  const { changes, events, catalog, state } = scope
   const firstChange = changes.length
   const firstEvent = events.length
   const result = work()
@@ -106,9 +106,9 @@ export function govern<T>(
     policies: record.policies.map(({ code }) => catalog.programs.deployed(code, state)),
     changes: [firstChange, changes.length],
     events: [firstEvent, events.length],
-    session,
+    scope,
   }
-  session.made.push(call)
-  for (const policy of call.policies) if (policy.manifest.hooks.includes('require')) enforce(session, policy, call)
+  scope.made.push(call)
+  for (const policy of call.policies) if (policy.manifest.hooks.includes('require')) enforce(scope, policy, call)
   return result
 }

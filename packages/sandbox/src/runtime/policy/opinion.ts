@@ -1,7 +1,7 @@
 import { decodeValue } from '@psephos/core'
 import type { Opinion, StateReader } from '@psephos/protocol'
-import { openSession } from '../calls/host.js'
-import type { MadeCall, Session } from '../calls/session.js'
+import { openScope } from '../calls/host.js'
+import type { MadeCall, CallScope } from '../calls/scope.js'
 import type { Loaded } from '../code/programs.js'
 import { outcomeOf } from '../failed.js'
 import { MeteredState } from '../state/metered.js'
@@ -19,13 +19,13 @@ export class Opinions {
     private readonly log: Log,
   ) {}
 
-  on({ catalog, request, caller, made }: Session, committed: StateReader): Opinion {
-    let session: Session | undefined
+  on({ catalog, request, caller, made }: CallScope, committed: StateReader): Opinion {
+    let scope: CallScope | undefined
     for (const call of made) {
       for (const policy of call.policies) {
         if (!policy.manifest.hooks.includes('vote')) continue
-        session ??= openSession(catalog, request, caller, new MeteredState(committed))
-        const verdict = this.#vote(session, policy, call)
+        scope ??= openScope(catalog, request, caller, new MeteredState(committed))
+        const verdict = this.#vote(scope, policy, call)
         if (verdict !== APPROVED) return verdict
       }
     }
@@ -33,8 +33,8 @@ export class Opinions {
   }
 
   /** The details of an error may quote the settings, so they go to the log alone. */
-  #vote(session: Session, policy: Loaded, call: MadeCall): Verdict {
-    const { id } = session.request
+  #vote(scope: CallScope, policy: Loaded, call: MadeCall): Verdict {
+    const { id } = scope.request
     const { name } = policy.manifest
     const settings = this.settings.textFor(policy.manifest)
     if (typeof settings !== 'string') {
@@ -45,7 +45,7 @@ export class Opinions {
       return rejected(`this member's settings for ${name} are missing or do not fit it`)
     }
     try {
-      const vote = runHook(session, policy, call, { member: this.member(), settings })
+      const vote = runHook(scope, policy, call, { member: this.member(), settings })
       return vote === '{"kind":"approve"}'
         ? APPROVED
         : verdictOf(decodeValue(vote), `the vote hook of ${name}`, id, this.log)

@@ -2,7 +2,7 @@ import type { Voter } from '@psephos/contract'
 import { decodeValue, hash } from '@psephos/core'
 import type { Opinion } from '@psephos/protocol'
 import { LRUCache } from 'lru-cache'
-import type { MadeCall } from '../calls/session.js'
+import type { MadeCall } from '../calls/scope.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import { eventsOf } from './hooks.js'
 import { APPROVED, rejected, verdictOf, type Log, type Verdict } from './verdict.js'
@@ -28,7 +28,7 @@ export class Voters {
     if (questions.length === 0) return APPROVED
     // Another attempt may make other nested calls or events, and an answer holds only for what the voter saw.
     const seen = questions.map(([, call]) => [
-      call.session.caller,
+      call.scope.caller,
       call.contract,
       call.method,
       call.via,
@@ -54,7 +54,7 @@ export class Voters {
   }
 
   async #ask(id: string, [voter, call]: Question): Promise<Verdict> {
-    const { contract, method, via, session } = call
+    const { contract, method, via, scope } = call
     const abort = new AbortController()
     const timer = setTimeout(() => abort.abort(), voter.timeoutMs)
     const timedOut = new Promise<never>((_, reject) =>
@@ -63,11 +63,11 @@ export class Voters {
     try {
       // The replica's step is synchronous, and a voter's own code has no place in it.
       await Promise.resolve()
-      const events = session.events
+      const events = scope.events
         .slice(...call.events)
         .map(({ contract, name, data }) => ({ contract, name, data: decodeValue(data) }))
       const tx = {
-        caller: structuredClone(session.caller),
+        caller: structuredClone(scope.caller),
         via,
         contract,
         method,

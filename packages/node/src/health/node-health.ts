@@ -7,7 +7,7 @@ import { DiskWatch } from './disk-watch.js'
 const DRAIN_MS = 1000
 
 /** Stands between the links and the replica, and keeps it from voting while its host is in no state to. */
-export class Fitness implements LinkListener {
+export class NodeHealth implements LinkListener {
   readonly diskWatch: DiskWatch
   isDraining = false
   #isOutdated = false

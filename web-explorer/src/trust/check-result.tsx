@@ -13,7 +13,7 @@ interface Props {
 }
 
 /** Sets what this browser has checked apart from what the node says. */
-export function Verdict({ check, children, action }: Props) {
+export function CheckResult({ check, children, action }: Props) {
   const { pinned, genesisHash } = useNetwork()
   const [tone, icon, title] = !check
     ? (['plain', 'info', 'Reported by this node'] as const)

@@ -1,5 +1,5 @@
 import { LIMITS, type LedgerEvent } from '@psephos/core'
-import type { Request, Standing } from '@psephos/protocol'
+import type { Request, Principal } from '@psephos/protocol'
 import { createFuel, SANDBOX_LIMITS, type Fuel } from '../../engine/index.js'
 import type { Catalog, Table } from '../code/catalog.js'
 import type { Loaded } from '../code/programs.js'
@@ -10,7 +10,7 @@ import type { MeteredState } from '../state/metered.js'
 
 /** What one running entry may reach. */
 export interface Frame {
-  readonly session: Session
+  readonly scope: CallScope
   readonly loaded: Loaded
   readonly tables: readonly Table[]
   readonly writable: boolean
@@ -27,10 +27,10 @@ export interface MadeCall {
   readonly args: string
   readonly via: string | undefined
   readonly policies: readonly Loaded[]
-  /** Its share of the session's changes and events, nested calls included. */
+  /** Its share of the scope's changes and events, nested calls included. */
   readonly changes: readonly [start: number, end: number]
   readonly events: readonly [start: number, end: number]
-  readonly session: Session
+  readonly scope: CallScope
 }
 
 function budgetFor({ calls }: Request): number {
@@ -43,7 +43,7 @@ function budgetFor({ calls }: Request): number {
 }
 
 /** One run of a request's calls, or of the votes on them, as one caller and on one budget of fuel. */
-export class Session {
+export class CallScope {
   readonly fuel: Fuel
   readonly changes = new ChangeLog()
   readonly events: LedgerEvent[] = []
@@ -60,9 +60,9 @@ export class Session {
   constructor(
     readonly catalog: Catalog,
     readonly request: Request,
-    readonly caller: Standing,
+    readonly caller: Principal,
     readonly state: MeteredState,
-    /** Handed in by `openSession`, as an answer may run further calls in this session. */
+    /** Handed in by `openScope`, as an answer may run further calls in this scope. */
     readonly answer: Answer,
   ) {
     this.fuel = createFuel(budgetFor(request))

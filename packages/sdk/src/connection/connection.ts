@@ -3,7 +3,7 @@ import { Client, type Cancel, type Clock, type Operation } from '@psephos/protoc
 import type { PsephosError } from '../error.js'
 import type { Connect, Connector } from './connector.js'
 
-export interface SessionOptions {
+export interface ConnectionOptions {
   /** The genesis hash. */
   network: Hex
   clock: Clock
@@ -30,7 +30,7 @@ const STALL_MS = 3000
 const REMEMBERED_UNCOMMITTED = 2000
 
 /** One driver and its links, shared by any number of ledgers. */
-export class Session {
+export class Connection {
   readonly network: Hex
   readonly clock: Clock
   readonly client: Client
@@ -46,7 +46,7 @@ export class Session {
   #cancelWatch: Cancel | undefined
   #ledgers = 0
 
-  constructor(private readonly options: SessionOptions) {
+  constructor(private readonly options: ConnectionOptions) {
     const { network, clock, key } = options
     this.network = network
     this.clock = clock
