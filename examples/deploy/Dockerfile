@@ -5,9 +5,11 @@ COPY . .
 RUN npm ci && npm pack --pack-destination /tmp
 
 FROM node:24-slim
+# By the link, a voter on the volume can import psephos/contract.
 RUN --mount=from=build,source=/tmp,target=/packed \
     npm install --global /packed/psephos-*.tgz \
     && npm cache clean --force \
+    && ln -s /usr/local/lib/node_modules /node_modules \
     && install -d -o node -g node -m 700 /data
 USER 1000:1000
 WORKDIR /data

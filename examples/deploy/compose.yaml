@@ -9,6 +9,9 @@ services:
     read_only: true
     cap_drop: [ALL]
     stop_grace_period: 15s
+    # As in psephos.service.
+    ulimits:
+      nofile: 524288
     ports:
       - '7400:7400'
     volumes:

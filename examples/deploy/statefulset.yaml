@@ -1,6 +1,6 @@
-# One member's node. Its folder is copied to the volume once, from a secret:
-#   kubectl create secret generic psephos-node \
-#     --from-file=node/node.key --from-file=node/config.json --from-file=node/genesis.json
+# One member's node. Its folder lives on the volume, and comes from secrets. The second is for a folder of voters:
+#   kubectl create secret generic psephos-node --from-file=node
+#   kubectl create secret generic psephos-voters --from-file=node/voters
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -30,14 +30,38 @@ spec:
             - sh
             - -ec
             - |
-              mkdir -p /data/node
-              for file in node.key genesis.json config.json; do
-                [ -e /data/node/$file ] || cp /secret/$file /data/node/$file
-              done
-              chmod 600 /data/node/node.key
+              umask 077
+              # A file is copied when it is new or has changed in its secret. So a restart undoes nothing that
+              # happened on the volume: settings that were set, a newer profile, a lost-state mark made or cleared.
+              copy() {
+                for source in "$1"/*; do
+                  file=$2/${source##*/}
+                  [ -f "$source" ] && [ "$file" != node/control.json ] || continue
+                  sum=$(sha256sum < "$source")
+                  seen=/data/seen/$file
+                  mkdir -p "/data/$2" "/data/seen/$2"
+                  if [ -e "$seen" ]; then
+                    [ "$(cat "$seen")" = "$sum" ] || put "/data/$file" < "$source"
+                  else
+                    [ -e "/data/$file" ] || put "/data/$file" < "$source"
+                  fi
+                  echo "$sum" | put "$seen"
+                done
+              }
+              put() {
+                cat > /data/draft
+                sync /data/draft
+                mv /data/draft "$1"
+                sync "${1%/*}"
+              }
+              copy /secret node
+              copy /voters node/voters
+              # Kubernetes opens a volume's files to the pod's group.
+              chmod -R go= /data/node
           volumeMounts:
             - { name: data, mountPath: /data }
             - { name: secret, mountPath: /secret, readOnly: true }
+            - { name: voters, mountPath: /voters, readOnly: true }
       containers:
         - name: node
           image: psephos
@@ -62,6 +86,8 @@ spec:
       volumes:
         - name: secret
           secret: { secretName: psephos-node, defaultMode: 0440 }
+        - name: voters
+          secret: { secretName: psephos-voters, defaultMode: 0440, optional: true }
   volumeClaimTemplates:
     - metadata:
         name: data

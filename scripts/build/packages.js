@@ -13,7 +13,11 @@ export const PACKAGES = [
       policies: 'contracts/policies/index.ts',
       testing: 'packages/testing/src/index.ts',
     },
-    commands: { cli: 'packages/cli/src/main.ts', 'signature-thread': 'packages/node/src/signatures/thread.ts' },
+    commands: {
+      cli: 'packages/cli/src/main.ts',
+      'signature-thread': 'packages/node/src/signatures/thread.ts',
+      'voter-thread': 'packages/node/src/voters/thread.ts',
+    },
     browser: BROWSER,
   },
   { folder: `${root}packages/sdk/`, node: SDK, commands: {}, browser: BROWSER },

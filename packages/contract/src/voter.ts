@@ -29,8 +29,11 @@ export function defineVoter<const G extends Governed>(definition: {
   timeoutMs?: number
   check(tx: WithoutWrites<Transaction<NoInfer<G>>>, ctx: VoterContext): Vote | Promise<Vote>
 }): Voter {
-  const { name = 'voter', governs, timeoutMs = DEFAULT_TIMEOUT_MS, check } = definition
+  const { name = 'voter', governs, timeoutMs = DEFAULT_TIMEOUT_MS, check, ...rest } = definition
+  const [unknown] = Object.keys(rest)
+  if (unknown) throw new TypeError(`a voter has no option named ${unknown}; it has: name, governs, timeoutMs, check`)
   if (!Array.isArray(governs) || typeof check !== 'function') throw new TypeError('a voter needs governs and check')
+  if (governs.length === 0) throw new TypeError('a voter that governs no contract would never be asked')
   if (!(timeoutMs > 0 && timeoutMs <= MAX_TIMEOUT_MS)) {
     throw new TypeError(`a voter's timeoutMs is above 0 and at most ${MAX_TIMEOUT_MS}`)
   }

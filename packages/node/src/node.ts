@@ -8,7 +8,7 @@ import type { KeyOptions } from '@psephos/sdk/keys'
 import { profileOf } from '@psephos/sdk/profile'
 import { openTransport, type PeerState, type Transport } from '@psephos/transport'
 import { systemClock } from '@psephos/transport/clock'
-import { pino, type Logger } from 'pino'
+import type { Logger } from 'pino'
 import { backupLines } from './backup/format.js'
 import { NodeHealth } from './health/node-health.js'
 import { jobLines } from './control/jobs.js'
@@ -24,11 +24,14 @@ import { clearLostState, hasLostState } from './folder/lost-state.js'
 import { loadNodeKey } from './folder/node-key.js'
 import { pathsOf } from './folder/paths.js'
 import { readSettings } from './folder/settings.js'
-import { loadVoters } from './folder/voters.js'
+import { loadVoters, stopVoters } from './folder/voters.js'
 import { serveGateway } from './gateway/index.js'
 import { Metrics } from './http/metrics.js'
 import { serveStatus } from './http/routes.js'
 import { createHttpServer, listenHttp } from './http/server.js'
+import { createLog } from './log.js'
+import { ControlReview } from './names/review.js'
+import { checkNamesAtStart } from './names/start-check.js'
 import { NodeError } from './node-error.js'
 import { superviseNode, watchForSnapshot, type Node } from './retention/rejoin.js'
 import type { NodeHost } from './retention/snapshot.js'
@@ -80,11 +83,9 @@ async function assemble(
   }
   disk.onDamage = onDamage
 
-  const [stored, voters, book] = await Promise.all([
-    readSettings(dir),
-    loadVoters(dir, config.voters),
-    readAddressBook(folder),
-  ])
+  const [stored, book] = await Promise.all([readSettings(dir), readAddressBook(folder)])
+  const voters = await loadVoters(dir, config.voters, log)
+  atClose(() => stopVoters(voters))
   const executor = await createExecutor({
     member: () => replica.ledger.committee.memberOf(nodeKey)?.name ?? '',
     settings: stored,
@@ -105,9 +106,12 @@ async function assemble(
   const patrol = new Patrol(replica, disk.db, log)
   atClose(() => patrol.stop())
   watchForSnapshot(replica, folder, interrupt)
-  const settings = new LiveSettings(dir, stored, executor, replica)
+  const review = new ControlReview(config, voters, executor, replica)
+  const settings = new LiveSettings(dir, stored, executor, replica, review)
+  const problems = () => review.problems(settings.current)
 
   const health = new NodeHealth(folder, replica, disk, log)
+  health.holdVotes('STARTING')
   await health.diskWatch.start()
   atClose(() => health.diskWatch.stop())
 
@@ -120,7 +124,7 @@ async function assemble(
   let http = ''
   const status = (): NodeStatus => {
     const state = replica.status()
-    const problems = new Map(transport.peers().map(({ key, problem }) => [key, problem]))
+    const causes = new Map(transport.peers().map(({ key, problem }) => [key, problem]))
     return {
       network: { name: genesis.name, genesisHash: network },
       version: VERSION,
@@ -130,7 +134,7 @@ async function assemble(
       links: transport.linkCount,
       freeDiskMb: health.diskWatch.freeMb,
       ...state,
-      peers: state.peers.map((peer) => ({ ...peer, problem: problems.get(peer.key) })),
+      peers: state.peers.map((peer) => ({ ...peer, problem: causes.get(peer.key) })),
     }
   }
   const metrics = new Metrics()
@@ -145,7 +149,7 @@ async function assemble(
   http = await listenHttp(app, config)
   atClose(
     await serveControls(dir, {
-      status,
+      status: async () => ({ ...status(), controls: await problems() }),
       setSettings: (change) => settings.set(change).then(() => log.info({ policy: change.policy }, 'settings changed')),
       backup: (withSettings) =>
         backupLines(disk.db, { network, nodeKey, settings: withSettings ? settings.current : {} }),
@@ -165,6 +169,7 @@ async function assemble(
     const enactor = new Enactor({ replica, clock: systemClock, log, connect: connectAsNode })
     atClose(() => enactor.stop())
     watchExecutionVersion(replica, log, () => health.markOutdated())
+    await checkNamesAtStart(replica, health, problems, log)
     for (let waitMs = 10; !replica.status().ready; waitMs = Math.min(waitMs + 1, 250)) {
       await sleep(waitMs)
       // A node that has been stopped is never ready, and its disk may be closed.
@@ -185,11 +190,6 @@ async function assemble(
       log.info({}, 'stopped')
     },
   }
-}
-
-function createLog(level: string): Logger {
-  const formatters = { level: (label: string) => ({ level: label }) }
-  return pino({ level, base: undefined, formatters, timestamp: pino.stdTimeFunctions.isoTime })
 }
 
 async function listen(folder: Folder, key: KeyPair, listener: LinkListener, log: Logger): Promise<Transport> {

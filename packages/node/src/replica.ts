@@ -10,6 +10,7 @@ import {
   type Settings,
   type SettingsChange,
 } from './folder/settings.js'
+import { ControlReview } from './names/review.js'
 import { NodeError } from './node-error.js'
 
 type Wiring = Pick<ReplicaOptions, 'disk' | 'log' | 'lostState' | 'onCommittee' | 'onDamage' | 'key'>
@@ -35,12 +36,14 @@ export class LiveSettings {
     public current: Settings,
     private readonly executor: ContractExecutor,
     private readonly replica: Replica,
+    private readonly review: ControlReview,
   ) {}
 
   /** Changes take their turn, so that the file ends as the executor does. */
   set({ policy, settings, inAdvance }: SettingsChange): Promise<void> {
     const saved = this.#saved.then(async () => {
       checkSettingsSize({ policy, settings })
+      await this.review.checkChange({ policy, settings, inAdvance })
       await this.replica.ledger.state.read((state) => this.executor.checkSettings(policy, settings, state, inAdvance))
       const next = { ...this.current, [policy]: settings }
       await writeSettings(this.dir, next).catch(({ message }: Error) => {
@@ -62,7 +65,8 @@ export async function setSettingsOffline(dir: string, change: SettingsChange): P
     const executor = await createExecutor({ member: '' })
     const replica = createReplica(folder, executor, { key: generateKey(), disk, log: { info() {}, warn() {} } })
     replica.stop()
-    await new LiveSettings(dir, await readSettings(dir), executor, replica).set(change)
+    const review = new ControlReview(folder.config, [], executor, replica)
+    await new LiveSettings(dir, await readSettings(dir), executor, replica, review).set(change)
   } finally {
     await disk.close()
   }

@@ -1,5 +1,6 @@
 import { quorumsOf, type Hex } from '@psephos/core'
 import type { PeerStatus, ReplicaStatus } from '@psephos/protocol'
+import type { ControlProblem } from './names/review.js'
 
 export interface NodeStatus extends ReplicaStatus {
   network: { name: string; genesisHash: Hex }
@@ -10,6 +11,8 @@ export interface NodeStatus extends ReplicaStatus {
   http: string
   links: number
   freeDiskMb: number
+  /** Finding them reads the ledger, so only `psephos` commands are told. */
+  controls?: ControlProblem[]
   /** With why each one that is not connected could not be reached. */
   peers: (PeerStatus & { problem?: string })[]
 }

@@ -25,9 +25,16 @@ test('the environment overrides the file', async () => {
   })
 })
 
+test("the command's other variables, and Kubernetes's, are not taken for misspellings", async () => {
+  const others = 'DIR KEY PROFILE PASSPHRASE DEBUG PORT SERVICE_HOST SERVICE_PORT'.split(' ')
+  expect(await read({}, Object.fromEntries(others.map((name) => [`PSEPHOS_${name}`, '1'])))).toEqual(await read({}))
+})
+
 test.each([
   ['config.json: httpport: no such field', { httpport: 80 }, {}],
   ['config.json: listen.0: expected an address such as', { listen: ['0.0.0.0:7400'] }, {}],
+  ['no variable is named PSEPHOS_VOTER; the nearest is PSEPHOS_VOTERS', {}, { PSEPHOS_VOTER: 'own.mjs' }],
+  ['quotas.acme: give transactionsPerSecond', { quotas: { acme: {} } }, {}],
   ['a newer release', { version: 2, later: true }, {}],
   ['give both tlsCertificate and tlsKey', { tlsCertificate: 'a.pem' }, {}],
   ['PSEPHOS_HTTP_PORT: expected number', {}, { PSEPHOS_HTTP_PORT: 'eighty' }],

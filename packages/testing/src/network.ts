@@ -1,7 +1,15 @@
 import { DEFAULT_TIMING, hashGenesis, hashGenesisState, keyOf, type Genesis, type GenesisState } from '@psephos/core'
 import { Enactor } from '@psephos/node/enactment'
+import { mismatchOfCode } from '@psephos/node/names'
 import { readServices, Replica, type LinkListener, type Logger } from '@psephos/protocol'
-import { createExecutor, genesisState, type Artifact, type ContractExecutor, type GenesisUser } from '@psephos/sandbox'
+import {
+  createExecutor,
+  genesisState,
+  MemoryState,
+  type Artifact,
+  type ContractExecutor,
+  type GenesisUser,
+} from '@psephos/sandbox'
 import { Connection } from '@psephos/sdk/connection/connection'
 import { Ledger } from '@psephos/sdk/ledger'
 import type { VirtualClock } from './clock.js'
@@ -70,6 +78,15 @@ async function startNode(
   return { name, key, log, replica, executor }
 }
 
+/** As a node does at its start. A contract that a test deploys later is no mistake. */
+async function checkVoters({ voters = {} }: Plan, state: GenesisState): Promise<void> {
+  const governed = Object.values(voters).flatMap((own) => own.flatMap(({ governs }) => governs))
+  if (governed.length === 0) return
+  const deployed = (await sharedCatalog()).records(new MemoryState(state))
+  const mistake = governed.map((name) => mismatchOfCode(name, 'contract', deployed)).find((found) => found?.isMistake)
+  if (mistake) throw new TypeError(`a voter's governs: ${mistake.problem}`)
+}
+
 /** One real replica for each member, linked to each other and to one client. */
 export async function startNetwork(plan: Plan): Promise<Network> {
   const { clock, keyring, artifacts } = plan
@@ -77,6 +94,7 @@ export async function startNetwork(plan: Plan): Promise<Network> {
   const keys = plan.members.map(() => keyring.create())
   const founders = plan.members.map((member, at) => ({ ...member, key: keyOf(keys[at]!), addresses: [] }))
   const state = await genesisState({ members: founders, artifacts, timeMs, catalog: await sharedCatalog() })
+  await checkVoters(plan, state)
   const members = founders.map(({ name, key, addresses }) => ({ name, key, addresses }))
   const genesis: Genesis = {
     format: 1,

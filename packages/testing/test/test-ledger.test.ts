@@ -112,6 +112,10 @@ test('a hundred calls race for one key, and none is lost', async () => {
 
 test('mistakes in the options are named', async () => {
   await expect(testLedger({ contract: [token] })).rejects.toThrow('no option named contract')
+  const voters = { 'member-1': [defineVoter({ governs: ['tokens'], check: approve })] }
+  await expect(testLedger({ contracts: [token], voters })).rejects.toThrow('"tokens"; the nearest is token')
+  expect(() => defineVoter({ governs: [], check: approve })).toThrow('governs no contract')
+  expect(() => defineVoter({ governs: [token], timeout: 5, check: approve })).toThrow('no option named timeout')
   await expect(testLedger({ contracts: [undefined] })).rejects.toThrow('expected a contract or policy')
   await expect(testLedger({ settings: { acme: {} } })).rejects.toThrow('no member is named acme')
   await expect(testLedger({ settings: { 'member-1': { rules: {} } } })).rejects.toThrow('no policy is named rules')

@@ -16,6 +16,7 @@ const CONDITIONS: Record<string, string> = {
   CLOCK_SKEW: 'This node’s clock differs from the other members’.',
   BACKPRESSURE: 'Sealing is behind, so this node admits transactions slowly.',
   DISK_LOW: 'This node’s disk is nearly full, and it has stopped voting.',
+  UNKNOWN_NAME: 'This node does not vote until it has found all that its member’s controls name on the ledger.',
   DRAINING: 'This node is stopping.',
 }
 

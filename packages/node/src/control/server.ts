@@ -9,7 +9,7 @@ import type { NodeStatus } from '../status.js'
 import type { JobName } from './jobs.js'
 
 export interface Controls {
-  status(): NodeStatus
+  status(): Promise<NodeStatus>
   setSettings(change: SettingsChange): Promise<void>
   backup(withSettings: boolean): AsyncIterable<string>
   job(name: JobName, request: unknown): AsyncIterable<string>
@@ -31,7 +31,7 @@ export async function serveControls(dir: string, controls: Controls): Promise<()
     if (given.length === expected.length && timingSafeEqual(given, expected)) next()
     else void reply.code(401).send({ message: 'the token is wrong' })
   })
-  app.get('/status', async () => controls.status())
+  app.get('/status', () => controls.status())
   app.post<{ Body: { withSettings: boolean } }>('/backup', async ({ body }) =>
     Readable.from(controls.backup(body.withSettings), { objectMode: false }),
   )

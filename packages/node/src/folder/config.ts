@@ -2,6 +2,7 @@ import { InvalidValue, parseExactJson } from '@psephos/core'
 import { checkShape, FileError, readJsonFile, stamp, writeJsonFile } from '@psephos/sdk/files'
 import { addressSchema } from '@psephos/sdk/profile'
 import * as v from 'valibot'
+import { isMisspelling } from '../names/nearest.js'
 import { pathsOf } from './paths.js'
 
 const whole = v.pipe(v.number(), v.integer('expected a whole number'), v.minValue(0))
@@ -12,6 +13,10 @@ const listenAddress = v.pipe(
 
 const rate = v.optional(
   v.pipe(v.number(), v.minValue(0.001, 'expected at least 0.001'), v.maxValue(1e6, 'expected at most 1,000,000')),
+)
+const quota = v.pipe(
+  v.strictObject({ transactionsPerSecond: rate, readsPerSecond: rate }),
+  v.check((rates) => Object.keys(rates).length > 0, 'give transactionsPerSecond, readsPerSecond or both'),
 )
 const quotaSubject = v.pipe(
   v.string(),
@@ -37,7 +42,9 @@ const fields = {
   /** Modules that export `defineVoter(…)`, relative to the folder. */
   voters: v.optional(v.array(v.string()), []),
   /** docs/quotas.md explains them. With none, callers get fair shares of a node that is busy. */
-  quotas: v.optional(v.record(quotaSubject, v.strictObject({ transactionsPerSecond: rate, readsPerSecond: rate })), {}),
+  quotas: v.optional(v.record(quotaSubject, quota), {}),
+  /** Contracts, policies, users and members that this member's controls name before the ledger has them. */
+  inAdvance: v.optional(v.array(v.string()), []),
   /** How a new node gets a long ledger: its present state, or every block that the members still have. */
   joinBy: v.optional(v.picklist(['snapshot', 'blocks']), 'snapshot'),
   signatureThread: v.optional(v.picklist(['on', 'off']), 'off'),
@@ -52,6 +59,16 @@ export type NodeConfig = v.InferOutput<v.ObjectSchema<typeof fields, undefined>>
 /** `httpPort` is overridden by `PSEPHOS_HTTP_PORT`. */
 function variableOf(field: string): string {
   return `PSEPHOS_${field.replace(/[A-Z]/g, '_$&').toUpperCase()}`
+}
+
+/** The environment is shared with other programs, so only what looks meant for a field is refused. */
+function refuseMisspeltVariables(environment: NodeJS.ProcessEnv): void {
+  const known = Object.keys(fields).map(variableOf)
+  const bare = (variable: string): string => variable.slice('PSEPHOS_'.length)
+  for (const given of Object.keys(environment).filter((name) => /^PSEPHOS_/i.test(name) && !known.includes(name))) {
+    const meant = known.find((variable) => isMisspelling(bare(given), bare(variable)))
+    if (meant) throw new FileError(`no variable is named ${given}; the nearest is ${meant}`)
+  }
 }
 
 /** A list is separated by commas, and a record is JSON. Text that is neither is left for the schema to refuse. */
@@ -69,6 +86,7 @@ function fromText(type: string, text: string, variable: string): unknown {
 export async function readConfig(dir: string, environment: NodeJS.ProcessEnv): Promise<NodeConfig> {
   const path = pathsOf(dir).config
   const config = await readJsonFile(path, fileSchema, "give a node's folder with --dir, or run `psephos node init`")
+  refuseMisspeltVariables(environment)
   for (const [field, schema] of Object.entries(fields)) {
     const text = environment[variableOf(field)]
     if (text === undefined || text === '') continue

@@ -1,21 +1,17 @@
 import { resolve } from 'node:path'
-import { pathToFileURL } from 'node:url'
-import type { Voter } from '@psephos/contract'
-import { NodeError } from '../node-error.js'
+import type { Logger } from '@psephos/protocol'
+import { HostedVoter } from '../voters/hosted-voter.js'
+
+export async function stopVoters(voters: readonly HostedVoter[]): Promise<void> {
+  await Promise.all(voters.map((voter) => voter.stop()))
+}
 
 /** A voter that cannot be loaded stops the node from starting: without it, the node would approve what it would not. */
-export function loadVoters(dir: string, files: readonly string[]): Promise<Voter[]> {
-  return Promise.all(
-    files.map(async (file) => {
-      const path = resolve(dir, file)
-      const module = await import(pathToFileURL(path).href).catch(({ message }: Error) => {
-        throw new NodeError('INVALID_FOLDER', `the voter ${path} does not load: ${message}`)
-      })
-      const voter = module.default as Partial<Voter> | undefined
-      if (typeof voter?.check !== 'function' || !Array.isArray(voter.governs) || !voter.timeoutMs) {
-        throw new NodeError('INVALID_FOLDER', `the voter ${path} must say: export default defineVoter({ … })`)
-      }
-      return voter as Voter
-    }),
-  )
+export async function loadVoters(dir: string, files: readonly string[], log: Logger): Promise<HostedVoter[]> {
+  const results = await Promise.allSettled(files.map((file) => HostedVoter.load(resolve(dir, file), log)))
+  const voters = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []))
+  const failure = results.find((result) => result.status === 'rejected')
+  if (!failure) return voters
+  await stopVoters(voters)
+  throw failure.reason
 }

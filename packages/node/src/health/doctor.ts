@@ -3,6 +3,7 @@ import { open, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { loadPublicKey } from '@psephos/sdk/keys'
+import { redactUrls } from '@psephos/sdk/redact'
 import { openTransport, type PeerState } from '@psephos/transport'
 import { findRunningNode } from '../control/client.js'
 import { lacksCurrent } from '../damage/files.js'
@@ -12,7 +13,7 @@ import { readConfig } from '../folder/config.js'
 import { readFolder, type Folder } from '../folder/folder.js'
 import { pathsOf } from '../folder/paths.js'
 import { readSettings } from '../folder/settings.js'
-import { loadVoters } from '../folder/voters.js'
+import { loadVoters, stopVoters } from '../folder/voters.js'
 import type { NodeStatus } from '../status.js'
 import { VERSION } from '../version.js'
 import { freeDiskMb } from './disk-watch.js'
@@ -33,7 +34,7 @@ async function attempt(check: string, run: () => Promise<string> | string): Prom
   try {
     return { check, ok: true, detail: await run() }
   } catch (error) {
-    return { check, ok: false, detail: (error as Error).message }
+    return { check, ok: false, detail: redactUrls((error as Error).message) }
   }
 }
 
@@ -86,6 +87,21 @@ function checkNode(status: NodeStatus | undefined): string {
   return `ready, at block ${status.height}, on Psephos ${VERSION}`
 }
 
+async function checkVoters({ dir, config }: Folder): Promise<string> {
+  const voters = await loadVoters(dir, config.voters, { info() {}, warn() {} })
+  const faults = voters.flatMap(({ path, fault }) => (fault ? `${path} fails: ${fault.message}` : []))
+  await stopVoters(voters)
+  if (faults.length > 0) throw new Error(faults.join('; '))
+  return `${voters.length} loaded`
+}
+
+function checkControls(status: NodeStatus | undefined): string {
+  if (!status?.controls) return 'not compared with the ledger: that takes a running node'
+  const found = status.controls.map(({ control, problem }) => `${control}: ${problem}`).join('; ')
+  if (status.controls.some(({ isMistake }) => isMistake)) throw new Error(found)
+  return found || 'all that they name is on the ledger'
+}
+
 /** Dials as a client would. A link opens only to the right node key, on the same network and protocol version. */
 async function dialMembers(folder: Folder, isRunning: boolean): Promise<PeerState[]> {
   const book = await readAddressBook(folder)
@@ -112,7 +128,8 @@ export async function examine(dir: string): Promise<Finding[]> {
     await attempt('node', () => checkNode(status)),
     key,
     await attempt('settings', async () => Object.keys(await readSettings(dir)).join(', ') || 'none are set'),
-    await attempt('voters', async () => `${(await loadVoters(dir, folder.config.voters)).length} loaded`),
+    await attempt('voters', () => checkVoters(folder)),
+    await attempt('controls', () => checkControls(status)),
     await attempt('disk', () => checkDisk(folder)),
     await attempt('database', () => checkDatabase(folder)),
     await attempt('clock', () => checkClock(folder, status)),

@@ -11,6 +11,7 @@ export class NodeHealth implements LinkListener {
   readonly diskWatch: DiskWatch
   isDraining = false
   #isOutdated = false
+  #hold: string | undefined
 
   constructor(
     { dir, config }: Folder,
@@ -43,6 +44,11 @@ export class NodeHealth implements LinkListener {
     this.#review()
   }
 
+  holdVotes(reason: string | undefined): void {
+    this.#hold = reason
+    this.#review()
+  }
+
   /** Casts no more votes, and waits briefly: a driver may still need this node to log a decision on those it cast. */
   async drain(): Promise<void> {
     this.isDraining = true
@@ -58,7 +64,7 @@ export class NodeHealth implements LinkListener {
   #review(): void {
     const { room } = this.diskWatch
     const reasons = { DRAINING: this.isDraining, DISK_LOW: room !== 'enough', OUTDATED: this.#isOutdated }
-    this.replica.suspendVoting(Object.entries(reasons).find(([, holds]) => holds)?.[0])
+    this.replica.suspendVoting(Object.entries(reasons).find(([, holds]) => holds)?.[0] ?? this.#hold)
     this.disk.hold(room === 'full')
   }
 }

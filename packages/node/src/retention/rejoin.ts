@@ -23,7 +23,7 @@ const SLOW_OPEN_MS = 1000
 const PROMPT_REPAIRS = 3
 
 export interface Node {
-  /** Resolves when the node is first ready, which takes a quorum of its peers. */
+  /** Resolves when the node is first ready, which takes a quorum of its peers. Rejects if it must be stopped. */
   readonly ready: Promise<void>
   /** Casts no new votes, lets what it has voted on finish, and closes everything. */
   stop(): Promise<void>
@@ -78,7 +78,8 @@ export async function superviseNode(
   const stopping = new AbortController()
   const { signal } = stopping
   let onReady!: () => void
-  const ready = new Promise<void>((resolve) => (onReady = resolve))
+  let onRefused!: (error: Error) => void
+  const ready = new Promise<void>((resolve, reject) => ([onReady, onRefused] = [resolve, reject]))
   let interrupt = (): void => {}
   let repairs = 0
 
@@ -91,7 +92,7 @@ export async function superviseNode(
     const interrupted = new Promise<void>((resolve) => (interrupt = resolve))
     const disk = await whileServingHealth(host, 'STARTING', () => openDatabase(folder.dir, host.fail), SLOW_OPEN_MS)
     const node = await start(disk, interrupt)
-    void node.ready.then(onReady, unlessDamaged)
+    void node.ready.then(onReady, unlessDamaged).catch(onRefused)
     return { node, interrupted }
   }
 

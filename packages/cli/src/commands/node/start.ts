@@ -22,16 +22,15 @@ export default defineCommand<FolderOptions & PassphraseOptions>({
     const stop = stopRequested()
     try {
       const node = await startNode(options.dir, { passphrase: await passphraseOf(options) })
-      void node.ready.then(() => report({ ready: true }))
-      await stop
-      await node.stop()
+      const served = node.ready.then(() => report({ ready: true })).then(() => stop)
+      await Promise.race([stop, served]).finally(() => node.stop())
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException
       output.failure(error)
       await report({ error: { code, message } })
       process.exitCode = 1
     }
-    // A voter's own timers and sockets must not keep a stopped node alive.
+    // Whatever is still open, such as the channel to `psephos dev`, must not keep a stopped node alive.
     process.exit()
   },
 })

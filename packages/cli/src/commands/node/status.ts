@@ -15,6 +15,7 @@ function describe(status: NodeStatus, danger: string | undefined): string[] {
     ['ledger', `block ${status.height}, epoch ${status.epoch}, ${Math.round(status.behindMs)} ms behind its peers`],
     ['disk', `${status.freeDiskMb} MB free`],
     ['safe to stop', danger ? `no: ${danger}` : 'yes'],
+    ...(status.controls ?? []).map(({ control, problem }) => ['warning', `${control}: ${problem}`]),
     ...peers,
   ])
 }
