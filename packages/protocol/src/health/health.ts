@@ -75,19 +75,29 @@ export class Health {
     }
   }
 
+  get #hasQuorum(): boolean {
+    const { peers } = this.needs
+    const { members, quorums } = peers.committee
+    return members.filter(({ key }) => peers.linkTo(key)).length >= quorums.live
+  }
+
+  /** Whether no other condition explains a seal that stands still. */
+  get shouldSeal(): boolean {
+    const { peers, readiness } = this.needs
+    return !peers.isObserver && !readiness.isStarting && !readiness.isBehind && this.#hasQuorum
+  }
+
   #conditions(): string[] {
     const { readiness, time, room, participation, archive, storage, peers } = this.needs
-    const { committee, isObserver } = peers
+    const { isObserver } = peers
     const { isStarting, isBehind, isLost, suspended } = readiness
-    const connected = committee.members.filter(({ key }) => peers.linkTo(key)).length
-    const shouldSeal = !isObserver && !isStarting && connected >= committee.quorums.live && !isBehind
     const flags = {
       STARTING: isStarting,
-      NO_QUORUM: connected < committee.quorums.live,
+      NO_QUORUM: !this.#hasQuorum,
       BEHIND: isBehind || (isObserver && this.#isStale()),
       LOST_STATE: isLost,
       AHEAD: time.isAhead,
-      NOT_SEALING: shouldSeal && participation.isSealStill,
+      NOT_SEALING: this.shouldSeal && participation.isSealStill,
       CLOCK_SKEW: time.isSkewed,
       BACKPRESSURE: room.fullness > NEARLY_FULL,
       BLOCK_DAMAGED: archive.damaged.length > 0,

@@ -51,9 +51,9 @@ export class Participation {
   }
 
   /** Runs once a window. Ticks are counted, so that a process that itself stood still blames nobody. */
-  tick(): void {
+  tick(shouldSeal: boolean): void {
     const { throughUs } = this.needs.archive.sealed
-    this.#stillTicks = throughUs === this.#sealedUs ? this.#stillTicks + 1 : 0
+    this.#stillTicks = shouldSeal && throughUs === this.#sealedUs ? this.#stillTicks + 1 : 0
     this.#sealedUs = throughUs
   }
 

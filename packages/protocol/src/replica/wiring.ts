@@ -219,7 +219,7 @@ export function wire(
   /** Runs once a window, just after one becomes due to close. */
   function tick(): void {
     time.tick()
-    participation.tick()
+    participation.tick(health.shouldSeal)
     readiness.review()
     health.announce()
     for (const member of readiness.ungreeted) peers.sendTo(member, { type: 'greetMe' })
