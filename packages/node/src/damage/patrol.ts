@@ -59,9 +59,11 @@ export class Patrol {
 
   async #readRows(): Promise<void> {
     const readSlice = this.replica.scrub()
-    for (;;) {
+    for (let isKnown = false; ;) {
       const { rows, length, isLast, fault } = await readSlice()
-      if (isLast) return fault && this.#giveUpBlocks(fault.detail)
+      if (fault && !isKnown) await this.#giveUpBlocks(fault.detail)
+      if (isLast) return
+      isKnown = fault !== undefined
       await this.#pause(Math.max(rows / ROWS_PER_MS, length / CHARACTERS_PER_MS))
     }
   }
