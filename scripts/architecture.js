@@ -50,6 +50,9 @@ function objection(file, specifier) {
     return layerObjection(layerOf(file), layerOf(target))
   }
   if (isBuiltin(specifier)) return PURE.includes(own) ? `${own} does no I/O: have the host hand it in.` : undefined
+  if (specifier === '@psephos/protocol/rows' && !/[\\/]node[\\/]src[\\/]upgrade[\\/]/.test(file)) {
+    return 'Only the upgrade knows keys and rows: use StoredLedger.'
+  }
   const other = specifier === 'psephos' ? 'sdk' : specifier.match(/^@?psephos\/([^/]+)/)?.[1]
   if (other && !reachable(own).includes(other)) return `Imports point towards core: ${own} may not import ${other}.`
 }

@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
-import { KEYS, Storage } from '@psephos/protocol'
+import { KEYS, Storage } from '@psephos/protocol/rows'
 import { ClassicLevel } from 'classic-level'
 import { sharedHead, startCluster, until } from '../cluster/index.js'
 import { Random } from '../simulator/world/random.js'

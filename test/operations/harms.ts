@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { KEYS, withChecksum } from '@psephos/protocol'
+import { HOST_PREFIX, KEYS, withChecksum } from '@psephos/protocol/rows'
 import { ClassicLevel } from 'classic-level'
 import type { Random } from '../simulator/world/random.js'
 
@@ -38,7 +38,7 @@ export const HARMS: Record<string, (db: string, random: Random, rows?: RegExp) =
     async (path, random, rows = /^[^bk]/) => {
       const db = new ClassicLevel(path)
       const all = await db.iterator().all()
-      const isFair = ([key]) => rows.test(key) && !key.startsWith(KEYS.writePrefix) && key !== KEYS.identity
+      const isFair = ([key]) => rows.test(key) && !key.startsWith(HOST_PREFIX) && key !== KEYS.identity
       await harm(db, ...random.pick(all.filter(isFair)))
       await db.close()
     },

@@ -1,5 +1,5 @@
 import { pathOf } from '@psephos/core'
-import { adoptJournal, KEYS, prefixRange, Storage } from '@psephos/protocol'
+import { makeAdoptable } from '@psephos/protocol'
 import { Plotter } from './actors/plotter.js'
 import type { TransactionRecord } from './checks/history.js'
 import { Violation } from './checks/violation.js'
@@ -16,12 +16,7 @@ function adopted(backup: ReadonlyMap<string, string>): Map<string, string> {
     scan: ({ from, to }, done) => done([...rows].filter(([key]) => key >= from && key < to)),
     write: (operations) => operations.forEach(([key, value]) => (value ? rows.set(key, value) : rows.delete(key))),
   }
-  const storage = new Storage(disk, () => {})
-  storage.scan(prefixRange(KEYS.journalPrefix), (journal) =>
-    adoptJournal(journal).forEach((row) => storage.set(...row)),
-  )
-  storage.set(KEYS.reports, undefined)
-  storage.commit(() => {})
+  makeAdoptable(disk, () => {})
   return rows
 }
 

@@ -1,6 +1,7 @@
 /** All that the simulator reads of a running replica's internals. The rest it learns from frames, disks and `status`. */
 import type { Committee, Epochs, Hex } from '@psephos/core'
-import { Replica, type AttemptRecord, type Counters, type Link, type Place, type Storage } from '@psephos/protocol'
+import { Replica, type AttemptRecord, type Counters, type Link, type Place } from '@psephos/protocol'
+import { type Storage } from '@psephos/protocol/rows'
 import type { Node } from './actors/node.js'
 import type { Cluster } from './cluster.js'
 

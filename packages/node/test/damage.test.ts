@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
 import { hash } from '@psephos/core'
-import { identityRow, KEYS, Storage } from '@psephos/protocol'
+import { HOST_PREFIX, identityRow, KEYS, Storage } from '@psephos/protocol/rows'
 import { HARMS } from '../../../test/operations/harms.js'
 import { Random } from '../../../test/simulator/world/random.js'
 import { filesAsFound } from '../src/damage/files.js'
@@ -32,7 +32,7 @@ function copyOf(dir) {
 async function readAll(dir) {
   const disk = await openDatabase(dir)
   try {
-    const all = (await disk.db.iterator().all()).filter(([key]) => !key.startsWith(KEYS.writePrefix))
+    const all = (await disk.db.iterator().all()).filter(([key]) => !key.startsWith(HOST_PREFIX))
     return JSON.stringify([all, all.map(([key]) => disk.get(key))])
   } finally {
     await disk.close()

@@ -1,49 +1,31 @@
-export { createQuota, type Quota, type QuotaRules } from './admission/quota.js'
+export { createQuota, type QuotaRules } from './admission/quota.js'
 export { BlockCheck, Discrepancy } from './audit/chain.js'
 export { Replay, type Difference } from './audit/replay.js'
-export { Client, type ClientOptions } from './client/client.js'
+export { Client } from './client/client.js'
 export type { ReadRequest, ReadResult } from './client/signed-read.js'
 export type { Operation } from './client/context.js'
-export type { TransactRequest, TransactResult } from './client/transact.js'
+export type { TransactResult } from './client/transact.js'
 export { dissentOf, explainAbort, type Dissent } from './client/abort-cause.js'
 export * from './execution/executor.js'
 export * from './host.js'
-export type { ReadService, ServiceRequest } from './reads/reader.js'
+export type { ReadService } from './reads/reader.js'
 export { Replica, type ReplicaOptions } from './replica/replica.js'
-export { headerOf, treeOf } from './sealing/block.js'
-export { SnapshotFetcher, type AgreedPage } from './snapshots/fetcher.js'
-export { rowsOfLedger, rowsOfPage } from './snapshots/rows.js'
+export { headerOf } from './sealing/block.js'
+export { SnapshotFetcher } from './snapshots/fetcher.js'
+export { addPage, isDraftWhole, progressOf } from './snapshots/draft.js'
+export { copyOwnRows, hasConditionalVotes, makeAdoptable } from './snapshots/own-rows.js'
 export { Suspension } from './state/suspension.js'
-export { adoptJournal } from './voting/adoption.js'
 export type { Place } from './storage/archive.js'
-export * from './storage/block-rows.js'
-export {
-  CHECKSUM_LENGTH,
-  Damaged,
-  failedChecksum,
-  ifSound,
-  ChecksumTally,
-  weightOf,
-  withChecksum,
-} from './storage/checksums.js'
-export { decodeHistoryRow } from './storage/history.js'
+export { chunkCodec } from './storage/block-rows.js'
+export { Damaged, scannedLength } from './storage/checksums.js'
 export type { Rejection } from './storage/evidence.js'
-export {
-  EPOCH_KEY,
-  IDEMPOTENCY_PREFIX,
-  idempotencyMarkerKey,
-  KEYS,
-  markerKey,
-  OWN_PREFIXES,
-  sectionOf,
-  SECTIONS,
-  STORAGE_FORMAT,
-} from './storage/layout.js'
-export { checkIdentity, formatOf, identityRow, networkOf, WrongStorage } from './storage/identity.js'
+export { WrongStorage } from './storage/identity.js'
+export { HISTORY_RANGE, HOST_PREFIX, SECTIONS, STORAGE_FORMAT, VOTE_RANGES, type KeyRange } from './storage/layout.js'
+export { Pruning } from './storage/pruning.js'
 export { rebuildLedger } from './sealing/rebuild.js'
 export { RowCheck, type Fault } from './storage/row-check.js'
-export { Scrub, type Slice } from './storage/scrub.js'
-export { prefixRange, Storage } from './storage/storage.js'
+export { prefixRange } from './storage/storage.js'
+export { StoredLedger } from './storage/stored-ledger.js'
 export type { AttemptRecord } from './voting/record.js'
 export { decodeFrame, encodeFrame, type Answer, type Message, type MessageOf } from './wire/messages.js'
 export { readServices } from './services/index.js'
@@ -52,4 +34,3 @@ export type { Capacity } from './context.js'
 export type { Counters } from './counters.js'
 export type { PeerStatus, ReplicaStatus } from './health/status.js'
 export type { LedgerReader } from './reads/ledger-reader.js'
-export type { ReplicaEvent } from './replica/wiring.js'

@@ -1,4 +1,5 @@
-import { decodeFrame, encodeFrame, ifSound, KEYS, Scrub, sectionOf, ChecksumTally, weightOf } from '@psephos/protocol'
+import { decodeFrame, encodeFrame } from '@psephos/protocol'
+import { ifSound, KEYS, Scrub, sectionOf, ChecksumTally, weightOf } from '@psephos/protocol/rows'
 import type { Replica } from '@psephos/protocol'
 import { faultOn } from '../checks/damage.js'
 import type { Cluster } from '../cluster.js'

@@ -1,5 +1,6 @@
 import { decodeEnvelope, headerCodec, type Header, type Transaction } from '@psephos/core'
-import { chunkCodec, ifSound, KEYS } from '@psephos/protocol'
+import { chunkCodec } from '@psephos/protocol'
+import { ifSound, KEYS } from '@psephos/protocol/rows'
 import { Violation } from './violation.js'
 
 const BLOCK_KEY_LENGTH = KEYS.block(0).length

@@ -1,5 +1,6 @@
 import { hashHeader } from '@psephos/core'
-import { KEYS, type CommitEvidence } from '@psephos/protocol'
+import { type CommitEvidence } from '@psephos/protocol'
+import { KEYS } from '@psephos/protocol/rows'
 import type { Cluster } from '../cluster.js'
 import { checkAuditors } from './auditors.js'
 import { ABORTED, certifiable } from './certificates.js'

@@ -1,9 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { encodeEnvelope, sealedHeaderCodec } from '@psephos/core'
-import { KEYS } from '@psephos/protocol'
 import type { ClassicLevel } from 'classic-level'
 import { NodeError } from '../node-error.js'
-import { BlockReader } from '../storage/block-reader.js'
+import { blockDamaged, ledgerIn } from '../storage/rows.js'
 
 export interface HeightRange {
   /** By default the first block that the node still has. */
@@ -19,24 +18,24 @@ export type StoredItem =
 export async function* storedBlocks(db: ClassicLevel, range: HeightRange): AsyncGenerator<StoredItem> {
   const snapshot = db.snapshot()
   try {
-    const reader = new BlockReader(db, snapshot)
-    const first = reader.heightAt(KEYS.pruned) + 1
-    const last = reader.sealed.height
+    const ledger = ledgerIn(db, snapshot)
+    const first = ledger.prunedHeight + 1
+    const last = ledger.sealedHeight
     const { from = first, until = last } = range
     if (from < first || until > last || from > until + 1) {
       const held = first > last ? 'no blocks' : `blocks ${first} to ${last}`
       throw new NodeError('INVALID_ARGUMENT', `this node holds ${held}, and not ${from} to ${until}`)
     }
     const changes: string[] = []
-    for (let height; (height = reader.heightAt(KEYS.epochEnd(changes.length))) && height < from;) {
-      changes.push(encodeEnvelope(sealedHeaderCodec, reader.block(height)))
+    for (let height; (height = ledger.epochEnd(changes.length)) && height < from;) {
+      changes.push(encodeEnvelope(sealedHeaderCodec, ledger.header(height) ?? blockDamaged(height)))
     }
     yield { type: 'range', from, until, changes }
     for (let height = from; height <= until; height++) {
-      const block = reader.block(height)
+      const block = ledger.header(height) ?? blockDamaged(height)
       yield { type: 'block', envelope: encodeEnvelope(sealedHeaderCodec, block) }
       for (const chunk of block.chunkStarts.keys()) {
-        yield { type: 'chunk', envelope: reader.chunk(height, chunk) }
+        yield { type: 'chunk', envelope: ledger.encodedChunk(height, chunk) ?? blockDamaged(height) }
         await nextTurn()
       }
     }

@@ -11,12 +11,13 @@ import {
   type Hex,
   type Watermark,
 } from '@psephos/core'
-import { BlockCheck, chunkCodec, Discrepancy, KEYS, type Disk } from '@psephos/protocol'
+import { BlockCheck, chunkCodec, Discrepancy, HISTORY_RANGE, type Disk } from '@psephos/protocol'
 import { checkShape, stamp } from '@psephos/sdk/files'
 import * as v from 'valibot'
+import { rethrow } from '../folder/folder.js'
 import { parseGenesis, type GenesisFile } from '../folder/genesis-file.js'
 import { NodeError } from '../node-error.js'
-import { LevelDisk } from '../storage/level-disk.js'
+import { addTo, LevelDisk } from '../storage/level-disk.js'
 import { ExportFile } from './export-file.js'
 import { History, type Findings } from './history.js'
 import { AUDIT_FORMAT, blockRecord, transactionRecord } from './records.js'
@@ -53,9 +54,7 @@ export interface AuditOptions {
 /** Checks exports of one ledger, given in order. They may overlap, but leave no gap. */
 export async function verifyExports(paths: readonly string[], options: AuditOptions): Promise<AuditSummary> {
   const scratch = await mkdtemp(join(tmpdir(), 'psephos-audit-'))
-  const disk = await LevelDisk.open(scratch, (error) => {
-    throw error
-  })
+  const disk = await LevelDisk.open(scratch, rethrow)
   try {
     const audit = new Audit(withoutHistory(disk), options)
     for (const path of paths) await audit.check(new ExportFile(path))
@@ -72,13 +71,8 @@ function withoutHistory(disk: LevelDisk): Disk {
     get: (key) => disk.get(key),
     scan: (range, done) => disk.scan(range, done),
     write(operations, done) {
-      const batch = disk.db.batch()
-      for (const [key, value] of operations) {
-        if (key.startsWith(KEYS.allHistory)) continue
-        if (value === undefined) batch.del(key)
-        else batch.put(key, value)
-      }
-      void batch.write().then(done)
+      const kept = operations.filter(([key]) => key < HISTORY_RANGE.gte || key >= HISTORY_RANGE.lt)
+      void addTo(disk.db.batch(), kept).write().then(done)
     },
   }
 }

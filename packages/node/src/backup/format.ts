@@ -2,13 +2,13 @@ import { createHash } from 'node:crypto'
 import { createReadStream } from 'node:fs'
 import { pipeline } from 'node:stream'
 import { createGunzip } from 'node:zlib'
-import { KEYS, RowCheck, STORAGE_FORMAT, type Row } from '@psephos/protocol'
+import { HOST_PREFIX, RowCheck, STORAGE_FORMAT, type Row } from '@psephos/protocol'
 import { checkShape, FileError, hex32, stamp } from '@psephos/sdk/files'
 import type { ClassicLevel } from 'classic-level'
 import * as v from 'valibot'
-import { pagesOf } from '../damage/checks.js'
 import { settingsSchema } from '../folder/settings.js'
 import { linesOf } from '../storage/lines.js'
+import { pagesOf } from '../storage/rows.js'
 import { OldRowCheck } from '../upgrade/old-rows.js'
 
 /** A backup is gzipped lines of JSON: a header, lists of database rows, and last the SHA-256 of all before it. */
@@ -36,7 +36,7 @@ export async function* backupLines(
     return text
   }
   yield line({ format: 'psephos-backup', version: STORAGE_FORMAT, takenAt: new Date().toISOString(), ...about })
-  for await (const page of pagesOf(db)) yield line(page.filter(([key]) => !key.startsWith(KEYS.writePrefix)))
+  for await (const page of pagesOf(db)) yield line(page.filter(([key]) => !key.startsWith(HOST_PREFIX)))
   yield `${JSON.stringify({ sha256: hash.digest('hex') })}\n`
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { mkdir, rename, rm } from 'node:fs/promises'
-import { adoptJournal, KEYS, prefixRange, Storage, type Row } from '@psephos/protocol'
+import { makeAdoptable } from '@psephos/protocol'
 import { FileError, syncFolder } from '@psephos/sdk/files'
 import { findRunningNode } from '../control/client.js'
 import { openDatabase, readFolder, rethrow } from '../folder/folder.js'
@@ -8,7 +8,7 @@ import { clearLostState, markLostState } from '../folder/lost-state.js'
 import { pathsOf } from '../folder/paths.js'
 import { writeSettings } from '../folder/settings.js'
 import { NodeError } from '../node-error.js'
-import { LevelDisk } from '../storage/level-disk.js'
+import { addTo, LevelDisk } from '../storage/level-disk.js'
 import { needsUpgrade, upgradeDatabase } from '../upgrade/database.js'
 import { checkBackup } from './format.js'
 
@@ -59,17 +59,13 @@ export async function restoreBackup(
           throw new FileError(`${path} is a backup of the node with key ${header.nodeKey}`)
       },
       async rows(page) {
-        await db.batch(
-          page.map(([key, value]) => ({ type: 'put', key, value })),
-          { sync: true },
-        )
+        await addTo(db.batch(), page).write({ sync: true })
         progress((rows += page.length))
       },
     })
-    const wrong = fault ?? (disk.get(KEYS.identity) === undefined && `the row ${KEYS.identity} is missing`)
-    if (wrong) throw new FileError(`${path} was taken of a damaged database (${wrong}): use another backup`)
+    if (fault) throw new FileError(`${path} was taken of a damaged database (${fault}): use another backup`)
     if (await needsUpgrade(db)) await upgradeDatabase(db)
-    if (adopt) await makeAdoptable(disk)
+    if (adopt) await new Promise<void>((done) => makeAdoptable(disk, done))
     await db.close()
     await markLostState(dir, `restored from a backup of ${takenAt}`)
     if (!existsSync(paths.settings) && owner === nodeKey) await writeSettings(dir, settings)
@@ -85,13 +81,4 @@ export async function restoreBackup(
     await Promise.all([db.close(), lock?.close()])
     await rm(draft, { recursive: true, force: true })
   }
-}
-
-async function makeAdoptable(disk: LevelDisk): Promise<void> {
-  const storage = new Storage(disk, () => {})
-  const journal = await new Promise<Row[]>((done) => storage.scan(prefixRange(KEYS.journalPrefix), done))
-  for (const [key, value] of adoptJournal(journal)) storage.set(key, value)
-  // These would tell the other members that adopt it that they have forgotten something.
-  storage.set(KEYS.reports, undefined)
-  await storage.written()
 }

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs'
 import { pipeline } from 'node:stream'
 import { createGzip } from 'node:zlib'
-import { checkIdentity, KEYS } from '@psephos/protocol'
 import { findRunningNode } from '../control/client.js'
 import { openDatabase, readFolder } from '../folder/folder.js'
 import { pathsOf } from '../folder/paths.js'
 import { readSettings } from '../folder/settings.js'
 import { writeWhole } from '../folder/whole-file.js'
 import { NodeError } from '../node-error.js'
+import { ledgerIn } from '../storage/rows.js'
 import { backupLines, checkBackup } from './format.js'
 
 export interface BackupSummary {
@@ -21,9 +21,9 @@ async function* fromStoppedNode(dir: string, withSettings: boolean): AsyncGenera
   if (!existsSync(pathsOf(dir).db)) throw noLedger
   const disk = await openDatabase(dir)
   try {
-    const identity = disk.get(KEYS.identity)
-    if (identity === undefined) throw noLedger
-    checkIdentity(identity, network)
+    const ledger = ledgerIn(disk.db)
+    if (ledger.format === undefined) throw noLedger
+    ledger.check(network)
     yield* backupLines(disk.db, { network, nodeKey, settings: withSettings ? await readSettings(dir) : {} })
   } finally {
     await disk.close()

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs'
-import { checkIdentity, KEYS, WrongStorage } from '@psephos/protocol'
+import { WrongStorage } from '@psephos/protocol'
 import type { ClassicLevel } from 'classic-level'
 import { storedBlocks } from '../audit/stored-blocks.js'
 import { openDatabase, readFolder } from '../folder/folder.js'
 import { pathsOf } from '../folder/paths.js'
 import { NodeError } from '../node-error.js'
 import { prune } from '../retention/prune.js'
+import { ledgerIn } from '../storage/rows.js'
 import { findRunningNode } from './client.js'
 
 /** Long work on a node's database, which the node does while it runs, and the command itself otherwise. */
@@ -39,8 +40,7 @@ export async function* runJob<Name extends JobName>(
   if (!existsSync(pathsOf(dir).db)) throw new NodeError('INVALID_FOLDER', `${dir} holds no ledger yet: start its node`)
   const disk = await openDatabase(dir)
   try {
-    const identity = disk.get(KEYS.identity)
-    if (identity !== undefined) checkIdentity(identity, network)
+    ledgerIn(disk.db).check(network)
     yield* JOBS[name](disk.db, request as never) as AsyncGenerator<ItemOf<Name>>
   } catch (error) {
     throw error instanceof WrongStorage

@@ -1,22 +1,14 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { Damaged, RowCheck, SECTIONS, type Fault, type Row } from '@psephos/protocol'
+import { Damaged, RowCheck, SECTIONS, VOTE_RANGES, type Fault } from '@psephos/protocol'
 import type { ClassicLevel } from 'classic-level'
+import { pagesOf } from '../storage/rows.js'
 import { isTableSound } from '../storage/table-file.js'
 
 export interface Table {
   name: string
   bytes: number
 }
-
-/** The keys of the section of votes, and any that belong to no section. The rest are far more. */
-export const VOTE_RANGES = [
-  { gte: 'c', lt: 'h' },
-  { gte: 'i', lt: 'k' },
-  { gte: 'l', lt: 'n' },
-  { gte: 'o', lt: 's' },
-  { gte: 't' },
-]
 
 /** The table files that are in use, newest first. Any other may be half written. */
 export function tablesOf(db: ClassicLevel): Table[] {
@@ -32,15 +24,6 @@ export async function checkTable(db: ClassicLevel, { name, bytes }: Table): Prom
     if (tablesOf(db).some((table) => table.name === name)) throw new Damaged(`the file ${name} is missing`)
   })
   if (file && (file.length !== bytes || !isTableSound(file))) throw new Damaged(`the file ${name} fails its checksums`)
-}
-
-export async function* pagesOf(db: ClassicLevel, range: { gte?: string; lt?: string } = {}): AsyncGenerator<Row[]> {
-  const rows = db.iterator({ ...range, fillCache: false, highWaterMarkBytes: 256 * 1024 })
-  try {
-    for (let page; (page = await rows.nextv(2000)).length > 0;) yield page
-  } finally {
-    await rows.close()
-  }
 }
 
 /** For a database that nothing is writing to. */

@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises'
-import { Damaged, formatOf, KEYS, STORAGE_FORMAT } from '@psephos/protocol'
+import { Damaged, STORAGE_FORMAT } from '@psephos/protocol'
 import { isCorruption, LevelDisk } from '../storage/level-disk.js'
+import { ledgerIn } from '../storage/rows.js'
 import { currentManifest, readWritesFile, WriteCount } from '../storage/write-count.js'
 import { needsUpgrade, upgradeDatabase } from '../upgrade/database.js'
 import { checkTable, findFault, tablesOf } from './checks.js'
@@ -44,9 +45,8 @@ async function check(disk: LevelDisk, wasOpenedByOthers: boolean): Promise<void>
   const tables = tablesOf(db)
   const isThorough = wasOpenedByOthers || tables.reduce((sum, { bytes }) => sum + bytes, 0) <= QUICK_BYTES
   if (isThorough || (await needsUpgrade(db))) for (const table of tables) await checkTable(db, table)
-  const identity = await db.get(KEYS.identity)
   // It is for the caller to refuse, untouched.
-  if (identity !== undefined && formatOf(identity) > STORAGE_FORMAT) return
+  if ((ledgerIn(db).format ?? 0) > STORAGE_FORMAT) return
   disk.writeCount = await WriteCount.open(db)
   if ((await db.keys({ limit: 1 }).all()).length === 0) return
 

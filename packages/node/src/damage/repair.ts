@@ -26,7 +26,7 @@ export async function repair(host: NodeHost): Promise<boolean> {
   // With f = 0 nothing seals without this node, so it would never get over having lost state.
   if (isMember && quorumsOf(lastKnown.length).f === 0) {
     const draft = `${paths.db}.rebuilding`
-    const lacking = await salvage(folder, paths.db, draft, host)
+    const lacking = await salvage(paths.db, draft, host)
     if (lacking) {
       await rm(draft, { recursive: true, force: true })
       const advice = 'stop the node, and run `psephos node recover` with the latest backup of any member'

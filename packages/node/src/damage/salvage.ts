@@ -1,35 +1,25 @@
 import { mkdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { Damaged, ifSound, KEYS, OWN_PREFIXES, rebuildLedger, type Logger } from '@psephos/protocol'
+import { copyOwnRows, Damaged, rebuildLedger, StoredLedger } from '@psephos/protocol'
 import { ClassicLevel } from 'classic-level'
-import type { Folder } from '../folder/folder.js'
+import type { NodeHost } from '../retention/snapshot.js'
 import { isCorruption, LevelDisk } from '../storage/level-disk.js'
+import { voteRowsOf } from '../storage/rows.js'
 import { lastWritesOf, readWritesFile } from '../storage/write-count.js'
-import { findFault, pagesOf, VOTE_RANGES } from './checks.js'
+import { findFault } from './checks.js'
 import { filesAsFound, linkFiles } from './files.js'
-
-interface Host {
-  log: Logger
-  fail(error: Error): never
-}
 
 /**
  * Builds a new database at `draft` from the damaged one at `path`, if that still has all its votes and all its blocks.
  * The node has then forgotten nothing. Otherwise it gives what is lacking.
  */
-export async function salvage(folder: Folder, path: string, draft: string, host: Host): Promise<string | undefined> {
-  const lacking = await salvageFrom(path, folder, path, draft, host)
+export async function salvage(path: string, draft: string, host: NodeHost): Promise<string | undefined> {
+  const lacking = await salvageFrom(path, path, draft, host)
   // Opening it may have dropped what a damaged manifest failed to name.
-  return lacking && filesAsFound(path) !== path ? salvageFrom(filesAsFound(path), folder, path, draft, host) : lacking
+  return lacking && filesAsFound(path) !== path ? salvageFrom(filesAsFound(path), path, draft, host) : lacking
 }
 
-async function salvageFrom(
-  files: string,
-  folder: Folder,
-  path: string,
-  draft: string,
-  host: Host,
-): Promise<string | undefined> {
+async function salvageFrom(files: string, path: string, draft: string, host: NodeHost): Promise<string | undefined> {
   const copy = join(path, 'salvage')
   linkFiles(files, copy)
   await rm(draft, { recursive: true, force: true })
@@ -47,17 +37,14 @@ async function salvageFrom(
 
     // Repair orders files by their numbers, which misleads a read of one key until they are merged.
     await db.compactRange('', '\uffff')
-    const votes = new Map<string, string>()
-    for (const range of VOTE_RANGES) {
-      for await (const page of pagesOf(db, range)) for (const [key, stored] of page) votes.set(key, stored)
-    }
-    const soundRow = (key: string): string | undefined => ifSound(key, votes.get(key) ?? db.getSync(key))
-    if (soundRow(KEYS.pruned) !== undefined) return 'its first blocks have been pruned'
-    const storage = await rebuildLedger(disk, folder, soundRow, host.log)
-    for (const key of votes.keys()) {
-      if (OWN_PREFIXES.some((prefix) => key.startsWith(prefix))) storage.set(key, soundRow(key))
-    }
-    await storage.written()
+    const votes = new Map(await voteRowsOf(db))
+    const ledger = new StoredLedger(
+      (key) => votes.get(key) ?? db.getSync(key),
+      (detail) => new Damaged(detail),
+    )
+    if (ledger.prunedHeight > 0) return 'its first blocks have been pruned'
+    await rebuildLedger(disk, host.folder, (key) => ledger.sound(key), host.log)
+    await copyOwnRows(votes, ledger, disk)
     return undefined
   } catch (error) {
     if (error instanceof Damaged || isCorruption(error)) return error.message

@@ -1,19 +1,7 @@
 import { existsSync } from 'node:fs'
 import { mkdir, rename, rm } from 'node:fs/promises'
 import type { Committee, KeyPair } from '@psephos/core'
-import {
-  ifSound,
-  KEYS,
-  OWN_PREFIXES,
-  prefixRange,
-  rowsOfLedger,
-  rowsOfPage,
-  SnapshotFetcher,
-  Storage,
-  ChecksumTally,
-  withChecksum,
-  type DiskOperation,
-} from '@psephos/protocol'
+import { addPage, copyOwnRows, hasConditionalVotes, isDraftWhole, progressOf, SnapshotFetcher } from '@psephos/protocol'
 import { syncFolder } from '@psephos/sdk/files'
 import { openTransport } from '@psephos/transport'
 import { systemClock } from '@psephos/transport/clock'
@@ -22,22 +10,12 @@ import { readAddressBook } from '../folder/address-book.js'
 import { openDatabase, type Folder } from '../folder/folder.js'
 import { markLostState } from '../folder/lost-state.js'
 import { pathsOf } from '../folder/paths.js'
-import { BlockReader } from '../storage/block-reader.js'
 import { LevelDisk } from '../storage/level-disk.js'
+import { ledgerIn, voteRowsOf } from '../storage/rows.js'
 
-const PROGRESS_KEY = 'm/snapshot'
 /** How often a page is asked for before the snapshot is given up for a later one. */
 const PAGE_TRIES = 3
 const REPORT_MS = 2000
-
-interface Progress {
-  throughUs: number
-  /** The next page's first key. */
-  from: string
-  keys: number
-  /** Of the rows so far. */
-  tally: string
-}
 
 export interface NodeHost {
   folder: Folder
@@ -65,10 +43,13 @@ export async function takeSnapshot(job: SnapshotJob): Promise<void> {
   const draft = await LevelDisk.open(paths.snapshot, fail)
   let heights: [own: number, draft: number]
   try {
-    if (draft.get(KEYS.tally) === undefined) await fetchInto(draft, job)
+    if (!isDraftWhole(draft)) await fetchInto(draft, job)
     if (signal.aborted) return
-    heights = [new BlockReader(own.db).sealed.height, new BlockReader(draft.db).sealed.height]
-    await carryOver(folder.dir, own, draft)
+    heights = [ledgerIn(own.db).sealedHeight, ledgerIn(draft.db).sealedHeight]
+    const votes = await voteRowsOf(own.db)
+    // The blocks that would say whether their conditions were met are skipped.
+    if (hasConditionalVotes(votes)) await markLostState(folder.dir, 'a snapshot passed its conditional votes')
+    await copyOwnRows(votes, ledgerIn(own.db), draft)
   } finally {
     await Promise.all([draft.close(), own.close()])
   }
@@ -82,26 +63,6 @@ export async function takeSnapshot(job: SnapshotJob): Promise<void> {
   log.info({ height, movedTo }, 'the snapshot is in place')
 }
 
-function write(disk: LevelDisk, operations: readonly DiskOperation[]): Promise<void> {
-  return new Promise((done) => disk.write(operations, done))
-}
-
-/** A replica stays bound by what it has said, whatever ledger it holds. */
-async function carryOver(dir: string, own: LevelDisk, draft: LevelDisk): Promise<void> {
-  const reader = new BlockReader(own.db)
-  const storage = new Storage(draft, () => {})
-  for (const prefix of OWN_PREFIXES) {
-    const { from, to } = prefixRange(prefix)
-    const rows = await own.db.iterator({ gte: from, lt: to }).all()
-    // The blocks that would say whether its conditions were met are skipped.
-    if (prefix === KEYS.journalPrefix && rows.some(([, segment]) => segment.includes('["conditional",'))) {
-      await markLostState(dir, 'a snapshot passed its conditional votes')
-    }
-    for (const [key, stored] of rows) storage.set(key, reader.checked(key, stored))
-  }
-  await storage.written()
-}
-
 async function fetchInto(draft: LevelDisk, { folder, key, log, signal }: SnapshotJob): Promise<void> {
   const book = await readAddressBook(folder)
   // The members of long ago may all have left.
@@ -110,7 +71,7 @@ async function fetchInto(draft: LevelDisk, { folder, key, log, signal }: Snapsho
   const transport = await openTransport({ network: folder.network, key, listener: fetcher })
   onCommittee(fetcher.epochs.current)
 
-  let progress = JSON.parse(ifSound(PROGRESS_KEY, draft.get(PROGRESS_KEY)) ?? 'null') as Progress | null
+  let progress = progressOf(draft)
   log.info({ keys: progress?.keys ?? 0 }, progress ? 'resuming a snapshot' : 'taking a snapshot of the state')
   const reporter = setInterval(() => {
     const members = transport.peers().filter(({ connected }) => connected).length
@@ -134,9 +95,8 @@ async function fetchInto(draft: LevelDisk, { folder, key, log, signal }: Snapsho
         continue
       }
       tries = 0
-      const tally: ChecksumTally = new ChecksumTally(progress.tally)
-      const rows = rowsOfPage(page, tally)
-      if (page.isLast && tally.sums.state !== page.stateHash) {
+      const added = addPage(progress, page, fetcher.epochs)
+      if (!added) {
         log.warn(
           { code: 'SNAPSHOT_MISMATCH' },
           'SNAPSHOT_MISMATCH: the pages do not add up to the state, so it begins again',
@@ -144,16 +104,10 @@ async function fetchInto(draft: LevelDisk, { folder, key, log, signal }: Snapsho
         progress = null
         continue
       }
-      const keys: number = progress.keys + page.rows.length
-      progress = { ...progress, from: `${page.rows.at(-1)?.[0]}\0`, keys, tally: tally.toString() }
-      const ending = page.isLast ? rowsOfLedger(page.block, fetcher.epochs, tally) : []
+      progress = added.progress
       await written
       // The next page travels while this one is written.
-      written = write(draft, [
-        ...rows,
-        ...ending,
-        [PROGRESS_KEY, page.isLast ? undefined : withChecksum(PROGRESS_KEY, JSON.stringify(progress))],
-      ])
+      written = new Promise((done) => draft.write(added.operations, done))
       if (page.isLast) return log.info({ keys: progress.keys }, 'the snapshot is whole')
     }
   } finally {

@@ -1,13 +1,13 @@
 import {
-  CHECKSUM_LENGTH,
   Damaged,
+  scannedLength,
   type Disk,
   type DiskOperation,
   type DiskRange,
   type FrozenDisk,
   type Row,
 } from '@psephos/protocol'
-import { ClassicLevel, type Iterator, type Snapshot } from 'classic-level'
+import { ClassicLevel, type ChainedBatch, type Iterator, type Snapshot } from 'classic-level'
 import { NodeError } from '../node-error.js'
 import type { WriteCount } from './write-count.js'
 
@@ -26,6 +26,16 @@ export function isCorruption(error: unknown): error is Error {
   return (
     code === 'LEVEL_CORRUPTION' || (code === 'LEVEL_IO_ERROR' && /\.ldb: (No such file|Invalid argument)/.test(message))
   )
+}
+
+type Batch = ChainedBatch<ClassicLevel, string, string>
+
+export function addTo(batch: Batch, operations: readonly DiskOperation[]): Batch {
+  for (const [key, value] of operations) {
+    if (value === undefined) batch.del(key)
+    else batch.put(key, value)
+  }
+  return batch
 }
 
 /** The protocol's `Disk` on LevelDB. Writes land in the order of the calls; those that queue share one fsync. */
@@ -133,12 +143,7 @@ export class LevelDisk implements Disk {
     this.#queue = []
     const startMs = performance.now()
     const batch = this.db.batch()
-    for (const { operations } of writes) {
-      for (const [key, value] of operations) {
-        if (value === undefined) batch.del(key)
-        else batch.put(key, value)
-      }
-    }
+    for (const { operations } of writes) addTo(batch, operations)
     this.writeCount?.stamp(batch)
     this.#writing = batch.write({ sync: true }).then(
       () => {
@@ -166,8 +171,7 @@ async function readRows(
   for (let length = 0; rows.length < limit && length < maxLength;) {
     const more = await iterator.nextv(4096)
     if (more.length === 0) break
-    // The caller tells from the length whether it has all the rows, and sees them without their checksums.
-    for (const row of more) length += row[0].length + row[1].length - CHECKSUM_LENGTH
+    for (const row of more) length += scannedLength(row)
     rows.push(...more)
   }
   await iterator.close()

@@ -1,7 +1,7 @@
 import { closeSync, constants, existsSync, openSync, readFileSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import { sortable } from '@psephos/core'
-import { Damaged, KEYS, prefixRange } from '@psephos/protocol'
+import { Damaged, HOST_PREFIX, prefixRange } from '@psephos/protocol'
 import type { ChainedBatch, ClassicLevel } from 'classic-level'
 
 export const WRITES_FILE = 'WRITES'
@@ -20,7 +20,7 @@ export function currentManifest(path: string): string {
 
 /** The numbers of the writes that no later one has followed. There is one, unless writes were dropped. */
 export async function lastWritesOf(db: ClassicLevel): Promise<number[]> {
-  const { from, to } = prefixRange(KEYS.writePrefix)
+  const { from, to } = prefixRange(HOST_PREFIX)
   return (await db.keys({ gte: from, lt: to }).all()).map((key) => Number(key.slice(from.length)))
 }
 
@@ -51,7 +51,7 @@ export class WriteCount {
   }
 
   stamp(batch: ChainedBatch<ClassicLevel, string, string>): void {
-    batch.del(KEYS.writePrefix + sortable(this.count)).put(KEYS.writePrefix + sortable(++this.count), '')
+    batch.del(HOST_PREFIX + sortable(this.count)).put(HOST_PREFIX + sortable(++this.count), '')
   }
 
   synced(): void {

@@ -1,16 +1,16 @@
+import type { Fault } from '@psephos/protocol'
 import {
+  ChecksumTally,
   formatOf,
   identityRow,
   ifSound,
   KEYS,
   networkOf,
   sectionOf,
-  ChecksumTally,
   weightOf,
-  type Fault,
-} from '@psephos/protocol'
+} from '@psephos/protocol/rows'
 import type { ClassicLevel } from 'classic-level'
-import { pagesOf } from '../damage/checks.js'
+import { pagesOf } from '../storage/rows.js'
 import { OldRowCheck } from './old-rows.js'
 
 /** It is there from the first write of an upgrade to the last. */
@@ -37,6 +37,7 @@ export async function upgradeDatabase(db: ClassicLevel): Promise<Fault | undefin
     .write({ sync: true })
   const tally = new ChecksumTally()
   const check = new OldRowCheck()
+  check.add(...identity)
   for await (const page of pagesOf(db)) {
     const batch = db.batch()
     for (const [key, stored] of page) {

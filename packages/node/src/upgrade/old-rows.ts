@@ -1,4 +1,5 @@
 import { decodeEnvelope, Malformed } from '@psephos/core'
+import type { Fault } from '@psephos/protocol'
 import {
   decodeHistoryRow,
   ifSound,
@@ -8,8 +9,7 @@ import {
   ChecksumTally,
   weightOf,
   withChecksum,
-  type Fault,
-} from '@psephos/protocol'
+} from '@psephos/protocol/rows'
 
 const HEIGHT_DIGITS = 16
 
@@ -23,12 +23,14 @@ export class OldRowCheck {
   #latest: { prefix: string; weight: number } | undefined
   readonly #heights: number[] = []
   #hasBrokenBlock = false
+  #hasIdentity = false
   #prunedHeight = 0
   #sealed: string | undefined
 
   /** In the order of the keys. */
   add(key: string, stored: string): void {
-    if (key === KEYS.pruned) this.#prunedHeight = Number(stored)
+    if (key === KEYS.identity) this.#hasIdentity = true
+    else if (key === KEYS.pruned) this.#prunedHeight = Number(stored)
     else if (key === KEYS.sealed) this.#sealed = stored
     else if (sectionOf(key) === 'blocks') {
       this.#hasBrokenBlock ||= ifSound(key, stored) === undefined
@@ -53,7 +55,8 @@ export class OldRowCheck {
     }
     const kept = this.#heights.filter((height) => height > this.#prunedHeight).length
     const isWhole = kept === sealedHeight - this.#prunedHeight && !this.#hasBrokenBlock
-    return isWhole ? undefined : { section: 'blocks', detail: 'a block is missing or damaged' }
+    if (!isWhole) return { section: 'blocks', detail: 'a block is missing or damaged' }
+    return this.#hasIdentity ? undefined : { section: 'votes', detail: `the row ${KEYS.identity} is missing` }
   }
 
   #sealedHeight(): number | undefined {

@@ -1,7 +1,8 @@
 import { hash } from '@psephos/core'
+import type { Row } from '../execution/executor.js'
 import { KEYS, sectionOf, SECTIONS, type Section } from './layout.js'
 
-export const CHECKSUM_LENGTH = 11
+const CHECKSUM_LENGTH = 11
 /** A row's weight is this many digits of its checksum. Two weights still add up to a safe integer. */
 const WEIGHT_DIGITS = 8
 const MODULUS = 64 ** WEIGHT_DIGITS
@@ -33,6 +34,11 @@ export function withChecksum(key: string, value: string): string {
 
 export function withoutChecksum(stored: string): string {
   return stored.slice(CHECKSUM_LENGTH)
+}
+
+/** What a stored row counts towards a scan's `maxLength`. The caller sees it without its checksum. */
+export function scannedLength([key, stored]: Row): number {
+  return key.length + stored.length - CHECKSUM_LENGTH
 }
 
 /** The value of a stored row, unless it is missing or damaged. */

@@ -3,6 +3,9 @@ import { sortable, type Hash, type Hex } from '@psephos/core'
 /** Every key that a replica stores (docs/formats.md). */
 export const STORAGE_FORMAT = 2
 
+/** The host's count of its writes. These rows are no part of the ledger, and have no checksum. */
+export const HOST_PREFIX = 'w/'
+
 export const KEYS = {
   /** The format and the network id. It alone has no checksum, so that any release can read it. */
   identity: 'm/identity',
@@ -17,8 +20,8 @@ export const KEYS = {
   /** How far pruning has got with removing them. */
   swept: 'm/swept',
   rejectionCount: 'm/rejections',
-  /** The host's count of its writes. These rows are no part of the ledger, and have no checksum. */
-  writePrefix: 'w/',
+  /** How far a snapshot has got, in the database that it is being fetched into. */
+  snapshot: 'm/snapshot',
   journalPrefix: 'j/',
   journal: (sequence: number) => `j/${sortable(sequence)}`,
   /** The height of an epoch's last block. */
@@ -58,6 +61,22 @@ const SECTION_BY_LETTER: Readonly<Record<string, Section>> = {
 export function sectionOf(key: string): Section {
   return SECTION_BY_LETTER[key[0]!] ?? 'votes'
 }
+
+export interface KeyRange {
+  gte?: string
+  lt?: string
+}
+
+export const HISTORY_RANGE = { gte: KEYS.allHistory, lt: 'h0' }
+
+/** The keys of the section of votes, and any that belong to no section. The rest are far more. */
+export const VOTE_RANGES: readonly KeyRange[] = [
+  { gte: 'c', lt: 'h' },
+  { gte: 'i', lt: 'k' },
+  { gte: 'l', lt: 'n' },
+  { gte: 'o', lt: 's' },
+  { gte: 't' },
+]
 
 /** The protocol's own state keys. They start with `!`, which no contract's name does. */
 export const EPOCH_KEY = '!epoch'

@@ -1,5 +1,5 @@
 import { failedChecksum, ifSound, ChecksumTally, weightOf } from './checksums.js'
-import { KEYS, sectionOf, SECTIONS, type Section } from './layout.js'
+import { HOST_PREFIX, KEYS, sectionOf, SECTIONS, type Section } from './layout.js'
 
 export interface Fault {
   section: Section
@@ -15,7 +15,7 @@ export class RowCheck {
 
   add(key: string, stored: string): void {
     if (key === KEYS.identity) return void this.#lacking.delete(key)
-    if (key.startsWith(KEYS.writePrefix)) return
+    if (key.startsWith(HOST_PREFIX)) return
     const value = ifSound(key, stored)
     if (value === undefined) this.#faults.set(sectionOf(key), failedChecksum(key))
     else if (key === KEYS.tally || key === KEYS.pruningTally) {
