@@ -1,0 +1,89 @@
+/** The six members and the users that these tests sign for. */
+import {
+  attemptIdOf,
+  Batch,
+  Committee,
+  DEFAULT_TIMING,
+  hash,
+  hashGenesis,
+  hashGenesisState,
+  hashHex,
+  hashIdempotencyKey,
+  hashIntent,
+  keyOf,
+  keyPairFromSeed,
+  toBytes,
+} from '@psephos/core'
+import { withDigest } from '../../src/voting/execute.js'
+
+export const MEMBERS = ['m1', 'm2', 'm3', 'm4', 'm5', 'm6']
+export const USERS = {
+  alice: { id: 'alice@m2', member: 'm2', roles: [] },
+  bob: { id: 'bob@m3', member: 'm3', roles: [] },
+  olga: { id: 'olga@m4', member: 'm4', roles: ['officer'] },
+}
+/** Neither eve nor m7 is enrolled. */
+export const EVERYONE = [...MEMBERS, 'm7', ...Object.keys(USERS), 'eve']
+
+export const keyPairs = Object.fromEntries(
+  EVERYONE.map((name) => [name, keyPairFromSeed(toBytes(hashHex(name), 'hex'))]),
+)
+export const keys = Object.fromEntries(EVERYONE.map((name) => [name, keyOf(keyPairs[name])]))
+export const nameOfKey = (key) => EVERYONE.find((name) => keys[name] === key)
+export const membersOf = (names) => names.map((name) => ({ name, key: keys[name], addresses: [] }))
+
+export const genesis = {
+  format: 1,
+  name: 'transcripts',
+  timeMs: Date.UTC(2030, 0),
+  timing: DEFAULT_TIMING,
+  members: membersOf(MEMBERS),
+  state: hashGenesisState([]),
+}
+export const network = hashGenesis(genesis)
+export const committee = new Committee(0, genesis.members)
+
+/** Tests give times in milliseconds since the genesis. */
+export const usOf = (ms) => (genesis.timeMs + Number(ms)) * 1000
+export const msOf = (timeUs) => timeUs / 1000 - genesis.timeMs
+
+export function sign(name, statement, epoch = 0) {
+  const batch = new Batch(network, keys[name], epoch)
+  const signed = batch.add(statement)
+  batch.finish(keyPairs[name].sign(batch.close()))
+  return signed
+}
+
+export const callOf = (program) => ({ contract: 'c', method: 'run', args: program })
+
+/** Its caller is its driver. Attempts with one caller, nonce and program are of one transaction. */
+export function makeAttempt({ caller = 'alice', nonce = '', program = '', once = undefined, atMs, epoch = 0 }) {
+  const intent = {
+    caller: keys[caller],
+    driver: keys[caller],
+    nonce,
+    idempotency: once ? hashIdempotencyKey(once) : null,
+    earliestUs: usOf(0),
+    deadlineUs: usOf(20_000),
+    calls: [callOf(program)],
+  }
+  const transactionId = hashIntent(network, intent)
+  const timeUs = usOf(atMs)
+  const id = attemptIdOf(transactionId, epoch, timeUs)
+  const byDriver = sign(caller, { type: 'attempt', attempt: id })
+  return { id, caller, contents: { transactionId, attempt: { intent, epoch, timeUs, byCaller: null, byDriver } } }
+}
+
+/** What an attempt that only writes comes to. */
+export function makeExecuted(id, writes = [], rule = null) {
+  const outcome = { type: 'returned', results: [''] }
+  return withDigest(id, { caller: USERS.alice.id, reads: [], ranges: [], writes, events: [], outcome, rule })
+}
+
+export const DIGEST = hash('some effects')
+
+/** With no digest, a vote to abort. */
+export function makeVote(member, attempt, digest, { rule = null, reason = 'conflict', detail = '', epoch = 0 } = {}) {
+  const vote = digest ? { type: 'commit', digest, rule } : { type: 'abort', reason, detail, path: '' }
+  return sign(member, { ...vote, attempt }, epoch)
+}

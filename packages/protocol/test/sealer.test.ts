@@ -1,0 +1,104 @@
+import { expect, test } from '@jest/globals'
+import { hashHeader, hashHex } from '@psephos/core'
+import { Sealer } from '../src/sealing/sealer.js'
+import { makeAttempt, makeExecuted, msOf, network, sign, usOf } from './harness/cast.js'
+import { createContext } from './harness/context.js'
+
+/** A sealer whose reports name one candidate in each of the first `count` windows. */
+function createSealer(count, { maySign = true } = {}) {
+  const context = createContext()
+  const candidates = Array.from({ length: count }, (_, at) => makeAttempt({ atMs: 250 * at + 10 }))
+  const [records, finishing, adopted] = [new Map(), [], []]
+  const archive = { sealed: { height: 0, head: network, throughUs: usOf(0) } }
+  const resolve = (afterUs) => {
+    const candidate = candidates[msOf(afterUs) / 250]
+    return candidate && { type: 'candidates', attempts: [candidate.id] }
+  }
+  const adoptBlock = ({ header }) => {
+    adopted.push(header.height)
+    sealer.sealed((archive.sealed = { height: header.height, head: hashHeader(header), throughUs: header.throughUs }))
+  }
+  const sealer = new Sealer({
+    ...context,
+    archive,
+    readiness: { maySign },
+    attempts: records,
+    recovery: { finish: (id) => finishing.push(id) },
+    reports: { beginEpoch() {}, forget() {}, changed: true, resolve },
+    checkpointer: { adoptBlock, adoptSeal() {} },
+  })
+  return {
+    sealer,
+    finishing,
+    adopted,
+    commit(at) {
+      const { id, contents } = candidates[at]
+      const { effects, digest } = makeExecuted(id)
+      const certificate = { attempt: id, digest }
+      records.set(id, { certificate, transaction: { attempt: contents.attempt, effects, certificate } })
+    },
+    /** Ends a step, and gives what has been signed since the last. */
+    step() {
+      sealer.advance()
+      return context.sent.splice(0).map(({ signature }) => signature.statement)
+    },
+  }
+}
+
+const heightsOf = (statements) => statements.map(({ height }) => height)
+
+test('32 windows are finished side by side', () => {
+  const { step, finishing } = createSealer(33)
+  step()
+  expect(new Set(finishing).size).toBe(32)
+})
+
+test('blocks are signed in order, each once, and again only when asked', () => {
+  const { step, commit, sealer } = createSealer(4)
+  commit(1)
+  expect(step()).toEqual([])
+  commit(0)
+  expect(heightsOf(step())).toEqual([1, 2])
+  commit(2)
+  expect(heightsOf(step())).toEqual([3])
+  expect(step()).toEqual([])
+  sealer.repeat()
+  expect(heightsOf(step())).toEqual([1, 2, 3])
+})
+
+test('at most 32 blocks are resolved beyond the seal', () => {
+  const { step, commit, sealer } = createSealer(33)
+  for (let at = 0; at < 33; at++) commit(at)
+  step()
+  sealer.repeat()
+  expect(step().at(-1).height).toBe(32)
+})
+
+test('a block is adopted with five members’ signatures on its head, and after the one before', () => {
+  const { step, commit, sealer, adopted } = createSealer(2)
+  for (const at of [0, 1]) commit(at)
+  const [first, second] = step()
+  for (const member of ['m1', 'm2', 'm3', 'm4', 'm5']) sealer.addSignature(sign(member, second))
+  for (const member of ['m1', 'm2', 'm3', 'm4', 'm4', 'm7']) sealer.addSignature(sign(member, first))
+  sealer.addSignature(sign('m5', first, 1))
+  sealer.addSignature(sign('m6', { ...first, head: hashHex('another block') }))
+  step()
+  expect(adopted).toEqual([])
+  sealer.addSignature(sign('m5', first))
+  step()
+  expect(adopted).toEqual([1, 2])
+})
+
+test('a replica that may not sign resolves nothing', () => {
+  const { step, commit, sealer } = createSealer(1, { maySign: false })
+  commit(0)
+  sealer.repeat()
+  expect(step()).toEqual([])
+})
+
+test('a seal on other contents than were resolved here stops the replica', () => {
+  const { step, commit, sealer } = createSealer(1)
+  commit(0)
+  const [signed] = step()
+  expect(() => sealer.sealed({ ...signed, head: hashHex('another block') })).toThrow('block 1 was sealed with contents')
+})
