@@ -12,6 +12,16 @@ export const LIMITS = {
   questionLength: 3 * 1024 * 1024,
   /** The keys read, keys and values written, events and outcome of one transaction, together, in bytes. */
   effectsLength: 4 * 1024 * 1024,
+  /** The intents of one attempt. */
+  bundleSize: 256,
+  /** An attempt takes no further intent once those before have used this much fuel, or had this much in effects. */
+  bundleFuel: 15_000_000,
+  bundleEffectsLength: 1024 * 1024,
+  /** The reasons or rules that come with one vote on a bundle. */
+  notesLength: 128 * 1024,
+  /** The span of a grant, and the contracts that it may list. */
+  grantMs: 24 * 60 * 60 * 1000,
+  grantContracts: 100,
   /** One state key. */
   keyLength: 4096,
   /** The range scans of one transaction or query. */

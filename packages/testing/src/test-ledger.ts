@@ -1,12 +1,12 @@
 import {
   decodeValue,
-  hashIntent,
   isBuiltIn,
+  transactionsOf,
+  type Bundle,
   keyOf,
   memberOfUser,
   toPlainJson,
   type Signer,
-  type Transaction,
 } from '@psephos/core'
 import type { Deployment, Proposal } from '@psephos/sdk'
 import { approveWith, deployWith } from '@psephos/sdk/governance'
@@ -47,7 +47,7 @@ export class TestLedger {
   readonly #users: Map<string, User>
   readonly #ledgers = new Map<Signer, Ledger>()
   /** Those with events, by attempt id, which sorts by time. */
-  readonly #transactions = new Map<string, Pick<Transaction, 'attempt'> & Pick<Transaction['effects'], 'events'>>()
+  readonly #bundles = new Map<string, Bundle>()
 
   private constructor(network: Network, clock: TestClock, keyring: Keyring, users: Map<string, User>) {
     this.#network = network
@@ -60,9 +60,8 @@ export class TestLedger {
     for (const { replica } of network.nodes) {
       replica.watch((event) => {
         if (event.type !== 'decided') return
-        const { attempt, effects } = event.record.transaction ?? {}
-        if (effects?.events.length)
-          this.#transactions.set(event.record.id, { attempt: attempt!, events: effects.events })
+        const { id, bundle } = event.record
+        if (bundle?.effects.some(({ events }) => events.length > 0)) this.#bundles.set(id, bundle)
       })
     }
   }
@@ -140,13 +139,13 @@ export class TestLedger {
 
   /** Every event committed so far, in order. Those of built-in contracts are given only if `contract` names one. */
   events({ contract, name }: { contract?: string; name?: string } = {}): TestEvent[] {
-    return [...this.#transactions.keys()].sort().flatMap((key) => {
-      const { attempt, events } = this.#transactions.get(key)!
-      return events
+    const bundles = [...this.#bundles.keys()].sort().map((key) => this.#bundles.get(key)!)
+    return transactionsOf(this.genesisHash, bundles).flatMap(({ id, effects }) => {
+      return effects.events
         .filter((event) => (contract ? event.contract === contract : !isBuiltIn(event.contract)))
         .filter((event) => name === undefined || event.name === name)
         .map(({ contract, name, data }) => ({
-          id: hashIntent(this.genesisHash, attempt.intent),
+          id,
           contract,
           name,
           data: decodeValue(data),

@@ -7,6 +7,7 @@ import {
   hashIntent,
   isCertificateValid,
   openEffects,
+  seedOf,
   timeOf,
   Committee,
   type Hex,
@@ -49,9 +50,9 @@ function openProof(proof: Proof | string, { pinned, genesisHash }: Network): Ope
   const receipt = readProof(proof, pinned ?? genesisHash)
   const written = (typeof proof === 'string' ? (JSON.parse(proof) as Proof) : proof).evidence
   const { genesis, changes, evidence } = decodeEnvelope(proofCodec, written)
-  const { epoch, certificate, intent } = evidence.receipt
+  const { epoch, certificate, intent, position } = evidence.receipt
   const committee = new Committee(epoch, changes[epoch - 1]?.header.nextMembers ?? genesis.members)
-  const ballot = { ...ballotOf(certificate, committee), rule: evidence.receipt.opening.rule }
+  const ballot = { ...ballotOf(certificate, committee, position?.index), rule: evidence.receipt.opening.rule }
   return { receipt, evidence, intent, ballot, timeUs: timeOf(certificate.attempt), inclusion: evidence.inclusion }
 }
 
@@ -81,10 +82,11 @@ export function checkDetail(id: Hex, detail: TransactionDetail, network: Network
     return rejection && detail.state === 'rejected' ? checked(() => openRejection(id, detail, network)) : undefined
   return checked(() => {
     const opened = openProof(commit.proof, network)
-    const { attempt, digest } = opened.evidence.receipt.certificate
+    const { certificate, intent, opening, position } = opened.evidence.receipt
+    const bundled = position && { nonce: intent.nonce, previousSeed: commit.previousSeed }
     demand(opened.receipt.id === id, 'the proof is of another transaction')
     demand(
-      digestOf(openEffects(attempt, commit.effects)) === digest,
+      digestOf(openEffects(seedOf(certificate.attempt, commit.effects, bundled), commit.effects)) === digestOf(opening),
       'the effects shown are not those that members signed',
     )
     return opened

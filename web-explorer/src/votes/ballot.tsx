@@ -20,6 +20,9 @@ const CAUSES: Record<AbortReason, string> = {
   limit: 'Over a limit',
   stale: 'What it read has changed',
   rate: 'Its caller was over a quota',
+  neighbour: 'Objected to another transaction',
+  split: 'Its bundle was full',
+  withheld: 'Objected, for a reason that is not shown here',
 }
 
 export function Reason({ vote: { mark, cause, detail, path } }: { vote: MemberVote }) {

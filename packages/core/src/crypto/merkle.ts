@@ -1,8 +1,10 @@
 import { Malformed } from '../encoding/codec.js'
 import { hash, type Hash } from './hash.js'
 
+/** The nodes that are known, by `placeOf`. */
+type Nodes = { get(place: number): Hash | undefined }
 /** A lone leaf's proof is empty. */
-const NO_NODES: ReadonlyMap<number, Hash> = new Map()
+const NO_NODES: Nodes = new Map()
 
 /**
  * A Merkle tree, whole or with only some leaves known. One proof covers any set of leaves: for a single leaf it is
@@ -11,12 +13,11 @@ const NO_NODES: ReadonlyMap<number, Hash> = new Map()
 export class MerkleTree {
   /** It covers the size, so a proof fixes each leaf's position. */
   readonly root: Hash
-  /** The nodes that are known, by `placeOf`. In arrays, one far leaf of a hostile proof would cost kilobytes. */
-  readonly #nodes: ReadonlyMap<number, Hash>
+  readonly #nodes: Nodes
 
   private constructor(
     readonly size: number,
-    nodes: ReadonlyMap<number, Hash>,
+    nodes: Nodes,
     top: Hash,
   ) {
     this.#nodes = nodes
@@ -25,7 +26,18 @@ export class MerkleTree {
 
   /** Leaves are hashes made with a tag other than `node`. */
   static of(leaves: readonly Hash[]): MerkleTree {
-    return MerkleTree.open(leaves.length, [...leaves.keys()], leaves, [])
+    if (leaves.length === 0) throw new Malformed('expected one or more leaves')
+    const levels = [leaves]
+    for (let level = leaves; level.length > 1; levels.push(level)) {
+      const parents: Hash[] = []
+      for (let at = 0; at < level.length; at += 2) parents.push(parentOf(level[at]!, level[at + 1]))
+      level = parents
+    }
+    return new MerkleTree(
+      leaves.length,
+      { get: (place) => levels[place % 32]![Math.floor(place / 32)] },
+      levels.at(-1)![0]!,
+    )
   }
 
   /**
@@ -40,6 +52,7 @@ export class MerkleTree {
     if (!ordered || indices.length === 0 || indices.length !== leaves.length || size > 2 ** 30) {
       throw new Malformed('expected one or more leaves, in order and inside the tree')
     }
+    // In arrays, one far leaf of a hostile proof would cost kilobytes.
     const nodes = new Map<number, Hash>()
     indices.forEach((index, at) => nodes.set(placeOf(0, index), leaves[at]!))
     let top = leaves[0]!
@@ -52,8 +65,10 @@ export class MerkleTree {
         nodes.set(placeOf(level, sibling), proof[used++]!)
       },
       (level, parent, paired) => {
-        const left = nodes.get(placeOf(level, 2 * parent))!
-        top = paired ? hash(`node ${left}${nodes.get(placeOf(level, 2 * parent + 1))!}`) : left
+        top = parentOf(
+          nodes.get(placeOf(level, 2 * parent))!,
+          paired ? nodes.get(placeOf(level, 2 * parent + 1)) : undefined,
+        )
         nodes.set(placeOf(level + 1, parent), top)
       },
     )
@@ -67,10 +82,14 @@ export class MerkleTree {
     if (indices.length === trees[0]!.size) return proof
     climb(trees[0]!.size, indices, (level, sibling) => {
       const place = placeOf(level, sibling)
-      proof.push(trees.find((tree) => tree.#nodes.has(place))!.#nodes.get(place)!)
+      proof.push(trees.find((tree) => tree.#nodes.get(place))!.#nodes.get(place)!)
     })
     return proof
   }
+}
+
+function parentOf(left: Hash, right: Hash | undefined): Hash {
+  return right === undefined ? left : hash(`node ${left}${right}`)
 }
 
 /** Leaves are level 0, and a tree has fewer than 32 levels. */

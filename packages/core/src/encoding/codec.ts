@@ -23,7 +23,10 @@ type ContextOf<C extends AnyCodec> = (C extends Codec<any, infer X> ? (context: 
 /* eslint-enable @typescript-eslint/no-explicit-any */
 
 type Fields = Record<string, AnyCodec>
-type Values<F extends Fields> = { [Name in keyof F]: Infer<F[Name]> }
+type Optional = { isOptional: true }
+type Values<F extends Fields> = { [Name in keyof F as F[Name] extends Optional ? never : Name]: Infer<F[Name]> } & {
+  [Name in keyof F as F[Name] extends Optional ? Name : never]?: Infer<F[Name]> | undefined
+}
 
 export function encode<T>(codec: Codec<T>, value: T): string {
   return codec.write(value, undefined)
@@ -101,6 +104,11 @@ export function nullable<T, X>(inner: Codec<T, X>): Codec<T | null, X> {
   }
 }
 
+/** For a record's last field. Without it, the record is written as if it had no such field. */
+export function optional<T, X>(inner: Codec<T, X>): Codec<T, X> & Optional {
+  return { ...inner, isOptional: true }
+}
+
 export function list<T, X>(item: Codec<T, X>, maxLength = Infinity): Codec<readonly T[], X> {
   return {
     write(values, context) {
@@ -123,7 +131,16 @@ export function tuple<const C extends AnyCodec[]>(
 }
 
 export function record<F extends Fields>(fields: F): Codec<Values<F>, ContextOf<F[keyof F]>> {
-  return fixedArray(Object.entries(fields), false)
+  const entries = Object.entries(fields)
+  const whole = fixedArray(entries, false)
+  const [name, last] = entries.at(-1) ?? []
+  if (!last || !('isOptional' in last)) return whole
+  const short = fixedArray(entries.slice(0, -1), false)
+  return {
+    write: (value, context) =>
+      ((value as Record<string, unknown>)[name!] === undefined ? short : whole).write(value, context),
+    read: (json, context) => (Array.isArray(json) && json.length < entries.length ? short : whole).read(json, context),
+  }
 }
 
 /** One of several records, told apart by a leading `type` field. */

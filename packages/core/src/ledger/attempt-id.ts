@@ -1,4 +1,4 @@
-import { hash, type Hex } from '../crypto/hash.js'
+import { hash } from '../crypto/hash.js'
 import { matching } from '../encoding/codec.js'
 
 /**
@@ -9,8 +9,9 @@ export type AttemptId = string
 
 export const attemptIdCodec = matching('an attempt id', /^[0-8]\d{15}[\w-]{43}$/)
 
-export function attemptIdOf(transactionId: Hex, epoch: number, timeUs: number): AttemptId {
-  return sortable(timeUs) + hash(`attempt ${transactionId} ${epoch} ${timeUs}`)
+/** `intents` is what `hashTransactionIds` gives: for one intent, its id. */
+export function attemptIdOf(intents: string, epoch: number, timeUs: number): AttemptId {
+  return sortable(timeUs) + hash(`attempt ${intents} ${epoch} ${timeUs}`)
 }
 
 export function timeOf(attempt: AttemptId): number {

@@ -1,42 +1,99 @@
-import type { Hex } from '../crypto/hash.js'
-import { integer, nullable, record, type Infer } from '../encoding/codec.js'
+import { hash, type Hash, type Hex } from '../crypto/hash.js'
+import { MerkleTree } from '../crypto/merkle.js'
+import { integer, list, mapped, nullable, optional, record, type Infer } from '../encoding/codec.js'
+import { LIMITS } from '../limits.js'
 import type { Verifier } from '../signing/batch.js'
 import { signed } from '../signing/envelope.js'
 import { attemptIdOf, type AttemptId } from './attempt-id.js'
-import { hashIntent, intentCodec } from './intent.js'
+import { isGranted } from './grant.js'
+import { callsLength, hashIntent, intentCodec } from './intent.js'
 
-export const attemptCodec = record({
-  intent: intentCodec,
-  epoch: integer,
-  timeUs: integer,
-  /** Null when the caller is its own driver: one signature then covers both. */
-  byCaller: nullable(signed('intent')),
-  byDriver: signed('attempt'),
-})
-/** One try at committing an intent. */
+/** The caller's signature on the intent, or its grant. Null when the caller is its own driver. */
+const byCaller = nullable(signed('intent', 'grant'))
+const signedIntentCodec = record({ intent: intentCodec, byCaller })
+export type SignedIntent = Infer<typeof signedIntentCodec>
+
+/** The intents after the first come last, and only if there are any. */
+export const attemptCodec = mapped(
+  record({
+    intent: intentCodec,
+    epoch: integer,
+    timeUs: integer,
+    byCaller,
+    byDriver: signed('attempt'),
+    more: optional(list(signedIntentCodec, LIMITS.bundleSize - 1)),
+  }),
+  ({ intent, byCaller, more = [], epoch, timeUs, byDriver }) => ({
+    intents: [{ intent, byCaller }, ...more] as readonly SignedIntent[],
+    epoch,
+    timeUs,
+    byDriver,
+  }),
+  ({ intents, epoch, timeUs, byDriver }) => ({ ...intents[0]!, epoch, timeUs, byDriver, more: afterFirst(intents) }),
+)
+/** One try at committing a bundle of intents, in order and under one decision. */
 export type Attempt = Infer<typeof attemptCodec>
+
+export function afterFirst<T>(items: readonly T[]): T[] | undefined {
+  return items.length > 1 ? items.slice(1) : undefined
+}
 
 /** The id that an attempt claims, which `checkAttempt` confirms. */
 export function idOf(attempt: Attempt): AttemptId {
   return attempt.byDriver.statement.attempt
 }
 
-/** The transaction id of an attempt that has been checked. */
-export function transactionIdOf(network: Hex, attempt: Pick<Attempt, 'intent' | 'byCaller'>): Hex {
-  return attempt.byCaller?.statement.id ?? hashIntent(network, attempt.intent)
+export function attemptLength({ intents }: Attempt): number {
+  return intents.reduce((length, { intent }) => length + callsLength(intent.calls), 0)
 }
 
-/** Gives the transaction id, if the attempt is what its id says and both its caller and its driver signed it. */
-export function checkAttempt(attempt: Attempt, verifier: Verifier): Hex | undefined {
-  const { intent, epoch, timeUs, byCaller, byDriver } = attempt
-  const id = hashIntent(verifier.network, intent)
+const knownIds = new WeakMap<object, readonly Hex[]>()
+
+export function transactionIdsOf(network: Hex, attempt: Pick<Attempt, 'intents'>): readonly Hex[] {
+  const { intents } = attempt
+  let ids = knownIds.get(intents)
+  if (!ids) knownIds.set(intents, (ids = intents.map(({ intent }) => hashIntent(network, intent))))
+  return ids
+}
+
+/** A path through the tree of ids thus shows no neighbour's id. */
+export function hashBundled(transactionId: Hex): Hash {
+  return hash(`bundled ${transactionId}`)
+}
+
+/** What an attempt's id covers of its intents. */
+export function hashTransactionIds(ids: readonly Hex[]): string {
+  return ids.length === 1 ? ids[0]! : MerkleTree.of(ids.map(hashBundled)).root
+}
+
+/** Whether the attempt is what its id says, and its driver signed it. */
+export function isByDriver(attempt: Attempt, verifier: Verifier): boolean {
+  const { intents, epoch, timeUs, byDriver } = attempt
+  return (
+    intents.every(
+      ({ intent }) =>
+        intent.driver === byDriver.signature.signer && timeUs >= intent.earliestUs && timeUs <= intent.deadlineUs,
+    ) &&
+    idOf(attempt) === attemptIdOf(hashTransactionIds(transactionIdsOf(verifier.network, attempt)), epoch, timeUs) &&
+    verifier.isValid(byDriver)
+  )
+}
+
+/** Whether the caller of the intent at this index asked for it. */
+export function isByCaller(attempt: Attempt, index: number, verifier: Verifier): boolean {
+  const { intent, byCaller } = attempt.intents[index]!
+  if (!byCaller) return intent.caller === intent.driver
+  const { statement } = byCaller
+  const isMeant =
+    statement.type === 'grant'
+      ? isGranted(statement, intent, attempt.timeUs)
+      : statement.id === transactionIdsOf(verifier.network, attempt)[index]
+  return isMeant && verifier.isSignedBy(byCaller, intent.caller)
+}
+
+/** Gives the transaction ids, if its driver and all its callers signed for it. */
+export function checkAttempt(attempt: Attempt, verifier: Verifier): readonly Hex[] | undefined {
   const authentic =
-    timeUs >= intent.earliestUs &&
-    timeUs <= intent.deadlineUs &&
-    idOf(attempt) === attemptIdOf(id, epoch, timeUs) &&
-    verifier.isSignedBy(byDriver, intent.driver) &&
-    (byCaller
-      ? byCaller.statement.id === id && verifier.isSignedBy(byCaller, intent.caller)
-      : intent.caller === intent.driver)
-  return authentic ? id : undefined
+    isByDriver(attempt, verifier) && attempt.intents.every((_, index) => isByCaller(attempt, index, verifier))
+  return authentic ? transactionIdsOf(verifier.network, attempt) : undefined
 }

@@ -43,7 +43,7 @@ export const effectsCodec = remembered(
   record({
     /** The id of the user whose key signed. */
     caller: text(),
-    /** Each key read, with its version; an absent key has the empty version. */
+    /** Each key that it was the first of its attempt to read from outside, with its version: empty if it was absent. */
     reads: list(tuple(stateKey, text(43))),
     /** Each range scanned, with a hash of the keys and versions that it held. */
     ranges: list(tuple(text(), text(), hash32)),
@@ -65,9 +65,18 @@ export const openingCodec = record({
 /** What a caller needs to check its outcome against a digest, and nothing else of the effects. */
 export type Opening = Infer<typeof openingCodec>
 
-/** Salts come from all of the effects, so a part that is withheld cannot be guessed from its hash. */
-function seedOf(attempt: AttemptId, effects: Effects): Hash {
-  return hash(`seed ${attempt}${encode(effectsCodec, effects)}`)
+/**
+ * Salts come from all of the effects, so a part that is withheld cannot be guessed from its hash. In a bundle they also
+ * come from the intent's nonce, which its neighbours lack, and from all that the intents before it read.
+ */
+export function seedOf(
+  attempt: AttemptId,
+  effects: Effects,
+  bundled?: { nonce: string; previousSeed: Hash | '' },
+): Hash {
+  return hash(
+    `seed ${attempt}${bundled ? bundled.previousSeed + JSON.stringify(bundled.nonce) : ''}${encode(effectsCodec, effects)}`,
+  )
 }
 
 function eventSalt(seed: Hash, index: number): Hash {
@@ -75,8 +84,7 @@ function eventSalt(seed: Hash, index: number): Hash {
 }
 
 /** The salt of each event, with which a reader can check that one event alone. */
-export function eventSalts(attempt: AttemptId, effects: Effects): Hash[] {
-  const seed = seedOf(attempt, effects)
+export function eventSalts(seed: Hash, effects: Effects): Hash[] {
   return effects.events.map((_, index) => eventSalt(seed, index))
 }
 
@@ -90,8 +98,7 @@ export function hashEventList(eventHashes: readonly Hash[]): Hash {
   return eventHashes.length === 0 ? NO_EVENTS : hash(`events ${eventHashes.join('')}`)
 }
 
-export function openEffects(attempt: AttemptId, effects: Effects): Opening {
-  const seed = seedOf(attempt, effects)
+export function openEffects(seed: Hash, effects: Effects): Opening {
   return {
     statePart: hash(`state ${seed}`),
     eventsPart: hashEventList(effects.events.map((event, index) => hashEvent(eventSalt(seed, index), event))),

@@ -5,9 +5,9 @@ import type { Signed, Verifier } from '../signing/batch.js'
 import { signed } from '../signing/envelope.js'
 import { statementCodec } from '../signing/statement.js'
 import type { Committee } from './committee.js'
-import { areFromDistinctMembers, isSignedByMember, Tally, type Decision, type Vote } from './tally.js'
-
-export const votesCodec = list(signed('commit', 'abort'), LIMITS.members)
+import { isRuleMet, type Rule } from './rule.js'
+import { areFromDistinctMembers, isSignedByMember, Tally, type Decision } from './tally.js'
+import { votesCodec, type Vote } from './vote.js'
 
 export const certificateCodec = record({
   attempt: attemptIdCodec,
@@ -44,18 +44,30 @@ export function isJustified(
   return areOnAttempt(attempt, votes, committee, verifier) && new Tally(votes, committee).justifies(decision)
 }
 
-/** The one check of a certificate, for nodes, clients, the explorer and audits alike. */
-export function isCertificateValid(certificate: Certificate, committee: Committee, verifier: Verifier): boolean {
+/**
+ * The one check of a certificate, for nodes, clients, the explorer and audits alike.
+ * @param own For a receipt, which shows one intent's rule. Those who logged the commit vouch for the other rules.
+ */
+export function isCertificateValid(
+  certificate: Certificate,
+  committee: Committee,
+  verifier: Verifier,
+  own?: { rule: Rule | null },
+): boolean {
   const { attempt, digest, votes, logged } = certificate
   if (!areOnAttempt(attempt, votes, committee, verifier)) return false
   if (logged.length === 0) return new Tally(votes, committee).fast?.digest === digest
   const first = logged[0]!.statement
+  const areRulesMet = (tally: Tally): boolean =>
+    own
+      ? tally.leading?.statement.digest === digest && (!own.rule || isRuleMet(own.rule, new Set(tally.leading.members)))
+      : tally.justifies(first)
   return (
     first.digest === digest &&
     logged.length >= committee.quorums.live &&
     logged.every(({ statement }) => isSameLogEntry(statement, first)) &&
     areOnAttempt(attempt, logged, committee, verifier) &&
-    (!first.strict || new Tally(votes, committee).justifies(first))
+    (!first.strict || areRulesMet(new Tally(votes, committee)))
   )
 }
 

@@ -1,10 +1,10 @@
 import type { Hash } from '../crypto/hash.js'
 import { encode } from '../encoding/codec.js'
 import type { Signed, Verifier } from '../signing/batch.js'
+import { statementCodec, type StatementOf } from '../signing/statement.js'
 import type { Committee } from './committee.js'
-import { isRuleMet, ruleCodec, ruleLength, type Rule } from './rule.js'
-
-export type Vote = Signed<'commit' | 'abort'>
+import { isRuleMet, type Rule } from './rule.js'
+import { isStrict, statementOn, type Vote } from './vote.js'
 
 /** Commit with a digest, or with none abort. A strict commit is only ever shown with the votes that met its rule. */
 export interface Decision {
@@ -14,24 +14,20 @@ export interface Decision {
 
 export const ABORT: Decision = { digest: null, strict: false }
 
-/** Commit votes that agree on both digest and rule. */
+/** Commit votes that agree on both digest and rules. */
 export interface VoteGroup {
-  digest: Hash
-  rule: Rule | null
+  statement: StatementOf<'commit'>
+  votes: Vote[]
   members: string[]
 }
 
-/** How much text their signers chose to put in these votes. */
-export function votesLength(votes: readonly Vote[]): number {
-  let length = 0
-  for (const { statement } of votes)
-    length += statement.type === 'commit' ? ruleLength(statement.rule) : statement.detail.length + statement.path.length
-  return length
-}
-
-/** Whether it is a member's objection by its own policy. */
-export function isRejection({ statement }: Vote): boolean {
-  return statement.type === 'abort' && statement.reason === 'policy'
+/** The rule on one intent, if it has one, and a vote of the group shows it. */
+export function ruleOn({ votes }: VoteGroup, index = 0): Rule | null {
+  for (const vote of votes) {
+    const { rule } = statementOn(vote, index) as StatementOf<'commit'>
+    if (rule) return rule
+  }
+  return null
 }
 
 export function isSignedByMember(signed: Signed, committee: Committee, verifier: Verifier): boolean {
@@ -55,11 +51,12 @@ export class Tally {
     private readonly votes: readonly Vote[],
     private readonly committee: Committee,
   ) {
-    for (const { statement, signature } of votes) {
+    for (const vote of votes) {
+      const { statement, signature } = vote
       if (statement.type !== 'commit') continue
-      const { digest, rule } = statement
-      let group = this.groups.find((other) => other.digest === digest && isSameRule(other.rule, rule))
-      if (!group) this.groups.push((group = { digest, rule, members: [] }))
+      let group = this.groups.find((other) => isSameCommit(other.statement, statement))
+      if (!group) this.groups.push((group = { statement, votes: [], members: [] }))
+      group.votes.push(vote)
       group.members.push(committee.memberOf(signature.signer)!.name)
     }
   }
@@ -73,20 +70,22 @@ export class Tally {
   get fast(): Decision | undefined {
     const { n, fastAbort } = this.committee.quorums
     const group = this.leading
-    if (group?.members.length === n && !group.rule) return { digest: group.digest, strict: false }
+    if (group?.members.length === n && !isStrict(group.statement))
+      return { digest: group.statement.digest, strict: false }
     return this.#against(() => true) >= fastAbort ? ABORT : undefined
   }
 
   /** The commit that may be logged. */
   get commit(): Decision | undefined {
     const group = this.leading
-    if (!group || (group.rule && !isRuleMet(group.rule, new Set(group.members)))) return undefined
-    return { digest: group.digest, strict: group.rule !== null }
+    if (!group || !meetsRules(group)) return undefined
+    return { digest: group.statement.digest, strict: isStrict(group.statement) }
   }
 
   justifies({ digest, strict }: Decision): boolean {
     // Strict votes never form a fast commit, so they count against it.
-    if (digest === null) return !strict && this.#against(({ rule }) => !rule) >= this.committee.quorums.oneCorrect
+    if (digest === null)
+      return !strict && this.#against(({ statement }) => !isStrict(statement)) >= this.committee.quorums.oneCorrect
     const { commit } = this
     return commit?.digest === digest && commit.strict === strict
   }
@@ -97,6 +96,19 @@ export class Tally {
   }
 }
 
-function isSameRule(a: Rule | null, b: Rule | null): boolean {
-  return a === b || (a !== null && b !== null && encode(ruleCodec, a) === encode(ruleCodec, b))
+function isSameCommit(a: StatementOf<'commit'>, b: StatementOf<'commit'>): boolean {
+  return (
+    a.digest === b.digest && (!(isStrict(a) || isStrict(b)) || encode(statementCodec, a) === encode(statementCodec, b))
+  )
+}
+
+/** A rule that no vote shows is not met. */
+function meetsRules(group: VoteGroup): boolean {
+  const { statement, members } = group
+  const rules = [
+    ...(statement.rule ? [statement.rule] : []),
+    ...(statement.named ?? []).map(([index]) => ruleOn(group, index)),
+  ]
+  const approving = new Set(members)
+  return rules.every((rule) => rule && isRuleMet(rule, approving))
 }

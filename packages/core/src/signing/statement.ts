@@ -6,6 +6,7 @@ import {
   list,
   literal,
   nullable,
+  optional,
   text,
   tuple,
   union,
@@ -15,7 +16,7 @@ import { attemptIdCodec } from '../ledger/attempt-id.js'
 import { LIMITS } from '../limits.js'
 import { ruleCodec } from '../quorum/rule.js'
 
-const abortReasonCodec = literal(
+export const abortReasonCodec = literal(
   /** Its write would change what a later reader saw. `path` is the key. */
   'conflict',
   /** Its window closed first. `path` is the key that it was held on, if any. */
@@ -32,16 +33,32 @@ const abortReasonCodec = literal(
   'invalid',
   'limit',
   'stale',
+  /** It objects to another transaction of the bundle. */
+  'neighbour',
+  /** The bundle is full before this intent, or would have to wait for it. */
+  'split',
+  /** It objects to this transaction, and the reason is not shown here. */
+  'withheld',
 )
 export type AbortReason = Infer<typeof abortReasonCodec>
 
 /** Stands in a vote for a key that its caller may not read. */
 export const HIDDEN_KEY = '?'
 
+/** In a vote on a bundle: the index of each intent that it has a note on, and that note's hash. */
+const namedCodec = optional(list(tuple(integer, hash32), LIMITS.bundleSize))
+
 /** Everything that is ever signed. */
 export const statementCodec = union({
   /** A caller means this transaction. */
   intent: { id: hex32 },
+  /** For this span, the driver's signature is all that the signer's calls need: of these contracts, if it lists any. */
+  grant: {
+    driver: hex32,
+    fromUs: integer,
+    untilUs: integer,
+    contracts: nullable(list(text(200), LIMITS.grantContracts)),
+  },
   /** A caller asks for this read. */
   read: { id: hash32 },
   /** A driver makes this attempt. */
@@ -49,12 +66,13 @@ export const statementCodec = union({
   /** A driver asks that this decision on its own attempt be logged. No digest means abort. */
   decide: { attempt: attemptIdCodec, digest: nullable(hash32) },
   /** A vote. With a rule it is strict. */
-  commit: { attempt: attemptIdCodec, digest: hash32, rule: nullable(ruleCodec) },
+  commit: { attempt: attemptIdCodec, digest: hash32, rule: nullable(ruleCodec), named: namedCodec },
   abort: {
     attempt: attemptIdCodec,
     reason: abortReasonCodec,
     detail: text(LIMITS.reasonLength),
     path: text(LIMITS.keyLength),
+    named: namedCodec,
   },
   /** A replica logged this decision in `view`, and is now in view `current`. */
   logged: { attempt: attemptIdCodec, digest: nullable(hash32), strict: boolean, view: integer, current: integer },

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { decodeEnvelope, Epochs, sealedHeaderCodec, transactionIdOf, Verifier, type Header } from '@psephos/core'
+import { decodeEnvelope, Epochs, sealedHeaderCodec, transactionsOf, Verifier, type Header } from '@psephos/core'
 import { chunkCodec } from '@psephos/protocol'
 import { stringify } from 'csv-stringify/sync'
 import { runJob } from '../control/jobs.js'
@@ -55,14 +55,8 @@ async function* piecesOf(
       index = 0
       yield { ...item, header: block.header }
     } else {
-      const records = decodeEnvelope(chunkCodec, item.envelope).map((transaction) =>
-        transactionRecord(
-          summary.height,
-          index++,
-          transactionIdOf(network, transaction.attempt),
-          transaction,
-          committee,
-        ),
+      const records = transactionsOf(network, decodeEnvelope(chunkCodec, item.envelope)).map((transaction) =>
+        transactionRecord(summary.height, index++, transaction, committee),
       )
       summary.transactions += records.length
       options.progress(summary)

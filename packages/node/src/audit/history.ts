@@ -1,5 +1,5 @@
 import type { Committee, GenesisState, Hex, Transaction } from '@psephos/core'
-import { Discrepancy, Replay, type Disk, type Executor } from '@psephos/protocol'
+import { Discrepancy, Replay, type Difference, type Disk, type Executor } from '@psephos/protocol'
 import { createExecutor, EXECUTION_VERSIONS, executionVersionOf } from '@psephos/sandbox'
 import { NodeError } from '../node-error.js'
 import { OldExecution } from '../upgrade/old-execution.js'
@@ -25,17 +25,24 @@ export class History {
     return new History(new Replay(disk, network, genesis), await createExecutor({ member: '' }))
   }
 
-  /** @throws Discrepancy */
-  async add(height: number, index: number, id: Hex, transaction: Transaction, committee: Committee): Promise<void> {
+  /** Takes the transactions of one bundle, the first of which has this index in its block. Gives what is wrong with one. */
+  async add(
+    height: number,
+    index: number,
+    [first]: readonly Transaction[],
+    committee: Committee,
+  ): Promise<Difference | undefined> {
+    const { bundle, id } = first!
     const version = this.#versionAt(height)
-    const repeat = (executor: Executor) => this.replay.repeat(executor, id, transaction, committee)
+    const repeat = (executor: Executor) => this.replay.repeat(executor, bundle, committee)
     const difference = await repeat(this.executor)
     if (difference) {
-      if (EXECUTION_VERSIONS.includes(version) || !(await this.#old.isChangedByFix(transaction, repeat)))
-        throw new Discrepancy(difference.problem)
+      const mayBeOld = !EXECUTION_VERSIONS.includes(version) && bundle.effects.length === 1
+      if (!mayBeOld || !(await this.#old.isChangedByFix(first!, repeat))) return difference
       this.findings.notRepeatable.push({ height, index, id, version })
     }
-    await this.replay.apply(height, id, transaction)
+    await this.replay.apply(height, bundle)
+    return undefined
   }
 
   #versionAt(height: number): number {

@@ -13,7 +13,7 @@ import { dissentOf, type Dissent } from '@psephos/protocol'
 
 /** The lines of an export that are for people and their tools. An audit makes each again from its evidence. */
 
-export const AUDIT_FORMAT = { format: 'psephos-audit', version: 1 } as const
+export const AUDIT_FORMAT = { format: 'psephos-audit', version: 2 } as const
 
 const plain = (text: string): unknown => toPlainJson(decodeValue(text))
 const isoTime = (timeUs: number): string => new Date(Math.floor(timeUs / 1000)).toISOString()
@@ -55,11 +55,10 @@ export interface TransactionRecord {
 export function transactionRecord(
   height: number,
   index: number,
-  id: Hex,
   transaction: Transaction,
   committee: Committee,
 ): TransactionRecord {
-  const { attempt, effects, certificate } = transaction
+  const { id, intent, timeUs, effects, certificate } = transaction
   const voters = certificate.votes.filter(
     ({ statement }) => statement.type === 'commit' && statement.digest === certificate.digest,
   )
@@ -68,13 +67,13 @@ export function transactionRecord(
     height,
     index,
     id,
-    time: isoTime(attempt.timeUs),
+    time: isoTime(timeUs),
     caller: effects.caller,
-    calls: attempt.intent.calls.map(({ contract, method, args }) => ({ contract, method, args: plain(args) })),
+    calls: intent.calls.map(({ contract, method, args }) => ({ contract, method, args: plain(args) })),
     outcome: outcomeRecord(effects.outcome),
     events: effects.events.map(({ contract, name, data }) => ({ contract, name, data: plain(data) })),
     path: pathOf(certificate),
     votedFor: voters.map(({ signature }) => committee.memberOf(signature.signer)!.name).sort(),
-    dissent: dissentOf(certificate.votes, committee),
+    dissent: dissentOf(certificate.votes, committee, transaction.index),
   }
 }

@@ -25,6 +25,11 @@ import { AUDIT_FORMAT, blockRecord, transactionRecord } from './records.js'
 const height = v.pipe(v.number(), v.safeInteger(), v.minValue(0))
 const openingSchema = v.object({
   ...stamp(AUDIT_FORMAT.format),
+  // An export of version 1 holds bundles of one.
+  version: v.picklist(
+    [1, AUDIT_FORMAT.version],
+    'expected 1 or 2: a newer release of Psephos wrote this file, so upgrade',
+  ),
   from: height,
   until: height,
   genesis: v.looseObject({}),
@@ -171,13 +176,19 @@ class Audit {
     const committee = this.#epochs.committeeOf(block.header.epoch)!
     while (check.count < block.header.size) {
       this.#subject = `block ${height}`
-      for (const transaction of decodeEnvelope(chunkCodec, await envelopeIn(file, 'evidence'))) {
-        const index = check.count
-        this.#subject = `block ${height}, transaction ${index}`
-        const id = check.add(transaction)
-        this.#subject += ` (${id})`
-        await expectRecord(file, transactionRecord(height, index, id, transaction, committee))
-        if (isNew) await this.#history?.add(height, index, id, transaction, committee)
+      for (const bundle of decodeEnvelope(chunkCodec, await envelopeIn(file, 'evidence'))) {
+        const first = check.count
+        this.#subject = `block ${height}, transaction ${first}`
+        const transactions = check.add(bundle)
+        const subjectAt = (at: number): string => `block ${height}, transaction ${first + at} (${transactions[at]!.id})`
+        for (const transaction of transactions) {
+          this.#subject = subjectAt(transaction.index)
+          await expectRecord(file, transactionRecord(height, first + transaction.index, transaction, committee))
+        }
+        const difference = isNew && (await this.#history?.add(height, first, transactions, committee))
+        if (!difference) continue
+        this.#subject = subjectAt(difference.index)
+        throw new Discrepancy(difference.problem)
       }
       this.options.progress(this.#transactions + check.count, height)
     }

@@ -1,4 +1,4 @@
-import { hashHex, stateKeyOf, type Transaction } from '@psephos/core'
+import { hashHex, stateKeyOf, type Effects } from '@psephos/core'
 import { prefixRange, type Cancel, type Clock, type Logger, type Replica } from '@psephos/protocol'
 import { hasRetiredVersion, hasUnfinishedIndexes, RECORDS } from '@psephos/sandbox'
 import type { Ledger, PsephosError } from '@psephos/sdk'
@@ -36,9 +36,9 @@ export class Enactor {
   constructor(private readonly options: EnactorOptions) {
     const { replica } = options
     this.#unwatch = replica.watch((event) => {
-      if (event.type === 'decided') this.#notice(event.record.transaction)
+      if (event.type === 'decided') for (const effects of event.record.bundle?.effects ?? []) this.#notice(effects)
       // A node that catches up sees blocks, and no decisions.
-      else if (event.type === 'block') for (const transaction of event.transactions) this.#notice(transaction)
+      else if (event.type === 'block') for (const { effects } of event.transactions) this.#notice(effects)
     })
     for (const prefix of [READY, RECORDS]) {
       void replica.ledger.state
@@ -55,8 +55,8 @@ export class Enactor {
     await this.#disconnect()
   }
 
-  #notice(transaction: Transaction | undefined): void {
-    for (const [key] of transaction?.effects.writes ?? []) this.#noticeKey(key)
+  #notice({ writes }: Effects): void {
+    for (const [key] of writes) this.#noticeKey(key)
   }
 
   #noticeKey(key: string): void {

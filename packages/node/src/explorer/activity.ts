@@ -40,8 +40,10 @@ export class Activity {
 
   constructor(private readonly source: Source) {
     this.#unwatch = source.options.replica.watch((event) => {
-      if (event.type === 'discarded') this.#discard(event.record)
-      else if (this.#openUntilMs > 0 && event.type === 'decided' && event.record.transaction) this.#commit(event.record)
+      if (event.type === 'discarded')
+        event.record.contents?.ids.forEach((id, index) => this.#discard(id, event.record, index))
+      else if (this.#openUntilMs > 0 && event.type === 'decided' && event.record.bundle)
+        for (const id of event.record.contents!.ids) this.#commit(id, event.record)
     })
   }
 
@@ -67,18 +69,16 @@ export class Activity {
     this.#unwatch()
   }
 
-  #commit({ contents, heldOn, timeUs }: Readonly<AttemptRecord>): void {
+  #commit(id: Hex, { heldOn, timeUs }: Readonly<AttemptRecord>): void {
     const committedMs = Date.now()
-    this.#sightings.set(contents!.transactionId, { committedMs, heldOn })
+    this.#sightings.set(id, { committedMs, heldOn })
     // Reservoir sampling, so that the end of a busy second counts as much as its start.
     const slot = ++this.#commits <= LATENCY_SAMPLES ? this.#commits - 1 : Math.floor(Math.random() * this.#commits)
     if (slot < LATENCY_SAMPLES) this.#latenciesMs[slot] = Math.max(0, committedMs - timeUs / 1000)
   }
 
-  #discard(record: Readonly<AttemptRecord>): void {
-    if (!record.contents) return
-    const id = record.contents.transactionId
-    const trace = traceOf(this.source, record, this.#discarded.get(id))
+  #discard(id: Hex, record: Readonly<AttemptRecord>, index: number): void {
+    const trace = traceOf(this.source, record, index, this.#discarded.get(id))
     const isLarge = trace.intent && argumentsLength(trace.intent.calls) > EXPLORER_LIMITS.discardedArgumentsLength
     this.#discarded.set(id, isLarge ? { ...trace, intent: undefined } : trace)
     this.#lastDiscarded.delete(id)

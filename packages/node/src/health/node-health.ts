@@ -55,8 +55,8 @@ export class NodeHealth implements LinkListener {
     this.#review()
     const { attempts } = this.replica.ledger
     const records = [...attempts.all()]
-    const isOpen = ({ vote, certificate, id }: AttemptRecord): boolean =>
-      vote !== undefined && !certificate && !attempts.isSealed(id)
+    const isOpen = ({ cast, certificate, id }: AttemptRecord): boolean =>
+      cast !== undefined && !certificate && !attempts.isSealed(id)
     const deadlineMs = performance.now() + DRAIN_MS
     while (records.some(isOpen) && performance.now() < deadlineMs) await sleep(10)
   }

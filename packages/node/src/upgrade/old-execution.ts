@@ -19,11 +19,11 @@ export class OldExecution {
 
   /** @param repeat Executes the transaction again, on the state that it had. */
   async isChangedByFix(
-    { attempt, effects }: Transaction,
+    { intent, effects }: Transaction,
     repeat: (executor: Executor) => Promise<Difference | undefined>,
   ): Promise<boolean> {
     const calls = (name: string): boolean =>
-      attempt.intent.calls.some(({ contract, method }) => contract === LEDGER && method === name)
+      intent.calls.some(({ contract, method }) => contract === LEDGER && method === name)
     // Version 1 had no such method.
     if (calls('upgrade')) return false
     this.#wasRefused = false
@@ -32,7 +32,7 @@ export class OldExecution {
 
     // The replica's own old rules are not kept. So it is enough that the transaction meets one that has changed.
     const { repeated, refusal } = difference
-    if (!repeated) return refusal !== 'unauthorized'
+    if (!repeated) return refusal === 'invalid' || refusal === 'limit' || refusal === 'stale'
     const installs = calls('backfill') || repeated.reads.some(([key]) => key.startsWith(CODE_KEYS))
     const bothFail = effects.outcome.type === 'failed' && repeated.outcome.type === 'failed'
     const changesNothing = effects.writes.every(([key]) => key.startsWith('!'))

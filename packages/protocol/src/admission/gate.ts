@@ -1,4 +1,4 @@
-import type { Hex } from '@psephos/core'
+import { Recent, type Hex } from '@psephos/core'
 import type { Principal } from '../execution/executor.js'
 import type { Link } from '../host.js'
 import type { Context } from '../context.js'
@@ -14,6 +14,9 @@ import { COST_US, type StrangerBudgets } from './strangers.js'
 const PERIOD_US = 1_000_000
 /** Callers that are equally busy differ by less than this. */
 const GREEDY_USE = 1.5
+/** A bundled transaction is tried again for its neighbours' sake, which its own quota should not pay for. */
+const FREE_RETRIES = 4
+const REMEMBERED_PAYMENTS = 16_384
 
 export interface GateRequest<Kind extends RequestKind> {
   link: Link
@@ -24,6 +27,8 @@ export interface GateRequest<Kind extends RequestKind> {
   length: number
   /** How full the replica is with its kind, from 0 to 1. */
   fullness: number
+  /** For a transaction. */
+  intent?: { id: Hex; isBundled: boolean }
 }
 
 export type Admission<Kind extends RequestKind> =
@@ -44,6 +49,7 @@ interface Needs extends Context {
 export class Gate {
   readonly #shares = new Shares()
   readonly #callers = new Map<Hex, { principal: Principal; account: Account }>()
+  readonly #paid = new Recent<Hex, number>(REMEMBERED_PAYMENTS)
   readonly #strangerVotes: Bucket
   #periodEndUs = -Infinity
 
@@ -52,7 +58,7 @@ export class Gate {
   }
 
   admit<Kind extends RequestKind>(request: GateRequest<Kind>): Admission<Kind>
-  admit({ link, kind, key, timeUs, length, fullness }: GateRequest<RequestKind>): Admission<RequestKind> {
+  admit({ link, kind, key, timeUs, length, fullness, intent }: GateRequest<RequestKind>): Admission<RequestKind> {
     const { clock, strangers, floods, quota, counters } = this.needs
     const nowUs = clock.monotonicUs()
     const caller = this.#callerOf(key, nowUs)
@@ -67,8 +73,9 @@ export class Gate {
     if (fullness > NEARLY_FULL && this.#shares.useOf(account) > 0.999) {
       return { type: 'refuse', why: 'overloaded', detail: 'the node is nearly full', retryAfterMs: RETRY_AFTER_MS }
     }
-    const excess = quota?.(principal, kind, timeUs)
+    const excess = quota && !this.#isPaidFor(intent?.id) ? quota(principal, kind, timeUs) : undefined
     if (!excess) {
+      if (quota && intent?.isBundled && this.#paid.get(intent.id) === undefined) this.#paid.set(intent.id, FREE_RETRIES)
       floods.excuse(length)
       return { type: 'admit', account, caller: principal }
     }
@@ -89,16 +96,17 @@ export class Gate {
   }
 
   /**
-   * Wraps a task's `run`, to charge its caller for the time that it takes. Once the queue has grown long, the tasks of
-   * a caller that uses more than its share are shed instead, so that the others' are reached in time.
+   * Wraps a task's `run`, to charge its callers for the time that it takes. Once the queue has grown long, the tasks of
+   * callers that use more than their share are shed instead, so that the others' are reached in time.
    */
-  metered(account: Account | undefined, earlyUs: number, run: () => void, shed: () => void): () => void {
-    if (!account) return run
+  metered(accounts: readonly Account[], earlyUs: number, run: () => void, shed: () => void): () => void {
+    if (accounts.length === 0) return run
     const { clock, timing, counters } = this.needs
     let lateUs = clock.monotonicUs() + Math.max(0, earlyUs) + timing.takeoverMs * 1000
+    const isGreedy = (account: Account): boolean => this.#shares.useOf(account) > GREEDY_USE
     return () => {
       const startUs = clock.monotonicUs()
-      if (startUs > lateUs && this.#shares.useOf(account) > GREEDY_USE) {
+      if (startUs > lateUs && accounts.filter(isGreedy).length > accounts.length / 2) {
         counters.shed++
         return shed()
       }
@@ -107,9 +115,16 @@ export class Gate {
       try {
         run()
       } finally {
-        this.#shares.charge(account, clock.monotonicUs() - startUs)
+        const eachUs = (clock.monotonicUs() - startUs) / accounts.length
+        for (const account of accounts) this.#shares.charge(account, eachUs)
       }
     }
+  }
+
+  #isPaidFor(id: Hex | undefined): boolean {
+    const left = id && this.#paid.get(id)
+    if (left) this.#paid.set(id, left - 1)
+    return Boolean(left)
   }
 
   #callerOf(key: Hex, nowUs: number): { principal: Principal; account: Account } | undefined {

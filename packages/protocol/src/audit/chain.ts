@@ -1,6 +1,9 @@
 import {
   checkAttempt,
-  checkTransaction,
+  isBundleValid,
+  ruleOn,
+  transactionsOf,
+  type Bundle,
   decode,
   encode,
   hashEntry,
@@ -52,29 +55,33 @@ export class BlockCheck {
     return this.#leaves.length
   }
 
-  /** Gives the id of the block's next transaction. */
-  add(transaction: Transaction): Hex {
-    const { attempt, certificate, effects } = transaction
+  /** Takes the block's next bundle, and gives its transactions. */
+  add(bundle: Bundle): Transaction[] {
+    const { attempt, certificate } = bundle
     const { epoch, throughUs, size } = this.header
-    if (this.count === size) throw new Discrepancy(`the block's header counts only ${size} transactions`)
-    if (attempt.epoch !== epoch || this.#nextMembers) throw new Discrepancy("it is not of the block's epoch")
-    const id = checkTransaction(transaction, this.epochs)
-    if (!id) throw new Discrepancy(this.#faultOf(transaction))
+    if (this.count + bundle.effects.length > size)
+      throw new Discrepancy(`the block's header counts only ${size} transactions`)
+    if (attempt.epoch !== epoch) throw new Discrepancy("it is not of the block's epoch")
+    if (!isBundleValid(bundle, this.epochs)) throw new Discrepancy(this.#faultOf(bundle))
     if (certificate.attempt <= this.#lastAttempt || attempt.timeUs > throughUs) {
       throw new Discrepancy('its timestamp is out of order')
     }
-    if (effects.rule) {
-      const tally = new Tally(certificate.votes, this.epochs.committeeOf(epoch)!)
-      const signed = tally.commit?.digest === certificate.digest && tally.leading!.rule
-      if (!signed || encode(ruleCodec, signed) !== encode(ruleCodec, effects.rule)) {
-        throw new Discrepancy('its votes do not meet the quorum rule that its policies set')
-      }
-    }
     this.#lastAttempt = certificate.attempt
-    this.#leaves.push(hashEntry(certificate.attempt, id, certificate.digest!))
-    const change = effects.writes.find(([key]) => key === EPOCH_KEY)
-    if (change) this.#nextMembers = decode(membersCodec, change[2])
-    return id
+    const transactions = transactionsOf(this.epochs.verifier.network, [bundle])
+    for (const { id, index, effects } of transactions) {
+      if (this.#nextMembers) throw new Discrepancy("it is not of the block's epoch")
+      if (effects.rule) {
+        const tally = new Tally(certificate.votes, this.epochs.committeeOf(epoch)!)
+        const signed = tally.commit?.digest === certificate.digest && ruleOn(tally.leading!, index)
+        if (!signed || encode(ruleCodec, signed) !== encode(ruleCodec, effects.rule)) {
+          throw new Discrepancy('its votes do not meet the quorum rule that its policies set')
+        }
+      }
+      this.#leaves.push(hashEntry(certificate.attempt, id, certificate.digest!))
+      const change = effects.writes.find(([key]) => key === EPOCH_KEY)
+      if (change) this.#nextMembers = decode(membersCodec, change[2])
+    }
+    return transactions
   }
 
   /** Gives the block's hash, if the transactions were exactly its own. */
@@ -87,7 +94,7 @@ export class BlockCheck {
     throw new Discrepancy('its transactions are not those that were sealed')
   }
 
-  #faultOf({ attempt, certificate }: Transaction): string {
+  #faultOf({ attempt, certificate }: Bundle): string {
     const { verifier } = this.epochs
     if (!checkAttempt(attempt, verifier)) return 'its calls are not what its caller and its driver signed'
     return isCertificateValid(certificate, this.epochs.committeeOf(attempt.epoch)!, verifier)

@@ -1,14 +1,17 @@
 import {
-  effectsLength,
+  effectsCodec,
+  encode,
+  runLength,
+  transactionIdsOf,
+  type AbortReason,
   type Committee,
   type Effects,
   type GenesisState,
   type Hex,
-  type Transaction,
+  type Bundle,
 } from '@psephos/core'
-import { Inadmissible, type Executor, type StateReader } from '../execution/executor.js'
+import type { Executor, StateReader } from '../execution/executor.js'
 import type { Disk } from '../host.js'
-import { versionOf } from '../state/entry.js'
 import { Prefetches } from '../state/prefetch.js'
 import { runAlone } from '../state/scheduler.js'
 import { SealedState } from '../state/sealed-state.js'
@@ -17,17 +20,18 @@ import { Workspace } from '../state/workspace.js'
 import { KEYS, markerKey } from '../storage/layout.js'
 import { Storage } from '../storage/storage.js'
 import { execute } from '../voting/execute.js'
-import { Discrepancy } from './chain.js'
 
 /** About how much is written to the disk at once. */
 const BATCH_LENGTH = 2 * 1024 * 1024
 
 /** How a transaction, executed again, differs from what was certified. */
 export interface Difference {
+  /** Its place in its bundle. */
+  index: number
   problem: string
   /** The effects that it had, or else why it was not admitted. */
   repeated?: Effects
-  refusal?: Inadmissible['code']
+  refusal?: AbortReason
 }
 
 /** Executes a ledger again, one transaction after another, with its state on an empty disk that it is given. */
@@ -52,50 +56,47 @@ export class Replay {
   }
 
   /**
-   * Executes the next transaction and changes nothing. Gives undefined if it has exactly the certified effects.
-   * @throws Discrepancy if no executor could have let it commit.
+   * Executes the next bundle and changes nothing. Gives undefined if it has exactly the certified effects.
    */
   async repeat(
     executor: Executor,
-    id: Hex,
-    transaction: Transaction,
+    { attempt, certificate, effects }: Bundle,
     committee: Committee,
   ): Promise<Difference | undefined> {
-    const { attempt, certificate, effects } = transaction
+    const { network } = this
     const prefetches = new Prefetches(this.#versions.sealed)
     // A scan waits for what is still to be written.
     const fetch: Prefetches['fetch'] = (...request) => void this.#write().then(() => prefetches.fetch(...request))
-    try {
-      const run = await runAlone({ fetch }, () => {
-        const workspace = new Workspace(this.#versions, certificate.attempt, prefetches)
-        return execute(
-          executor,
-          this.network,
-          committee,
-          certificate.attempt,
-          { attempt, transactionId: id },
-          workspace,
-          Infinity,
-        )
-      })
-      if ('reason' in run) throw new Discrepancy(`it should never have committed (${run.reason}: ${run.detail})`)
-      if (run.executed.digest === certificate.digest) return undefined
-      const repeated = run.executed.effects
-      return { problem: `executed again, it differs in its ${differenceOf(repeated, effects)}`, repeated }
-    } catch (thrown) {
-      if (thrown instanceof Inadmissible)
-        return { problem: `it should never have committed (${thrown.message})`, refusal: thrown.code }
-      throw thrown
+    const contents = { attempt, ids: transactionIdsOf(network, attempt) }
+    const run = await runAlone({ fetch }, () =>
+      execute(
+        { executor, network, committee, sealedUs: Infinity },
+        contents,
+        new Workspace(this.#versions, certificate.attempt, prefetches),
+      ),
+    )
+    const [objection] = run.objections
+    if (objection) {
+      const { index = 0, reason, detail = '' } = objection
+      return { index, problem: `it should never have committed (${reason}: ${detail})`, refusal: reason }
     }
+    const index = effects.findIndex((one, at) => encode(effectsCodec, one) !== encode(effectsCodec, run.effects[at]!))
+    const repeated = run.effects[index]
+    return (
+      repeated && {
+        index,
+        problem: `executed again, it differs in its ${differenceOf(repeated, effects[index]!)}`,
+        repeated,
+      }
+    )
   }
 
   /** Applies its certified effects. */
-  async apply(height: number, id: Hex, transaction: Transaction): Promise<void> {
-    const { sealed } = this.#versions
-    const { effects, certificate } = transaction
-    sealed.fold(height, [{ writes: effects.writes, version: versionOf(certificate.attempt, certificate.digest!) }])
-    this.#storage.add(KEYS.state(markerKey(id)), ` ${height}`)
-    if ((this.#unwrittenLength += 200 + effectsLength(effects)) > BATCH_LENGTH) await this.#write()
+  async apply(height: number, bundle: Bundle): Promise<void> {
+    this.#versions.sealed.fold(height, [bundle])
+    for (const id of transactionIdsOf(this.network, bundle.attempt))
+      this.#storage.add(KEYS.state(markerKey(id)), ` ${height}`)
+    if ((this.#unwrittenLength += 200 * bundle.effects.length + runLength(bundle)) > BATCH_LENGTH) await this.#write()
   }
 
   #write(): Promise<void> {

@@ -1,7 +1,8 @@
 import {
-  isRejection,
   isRuleMet,
   membersNamedBy,
+  ruleOn,
+  statementOn,
   Tally,
   type AbortReason,
   type Committee,
@@ -24,10 +25,14 @@ export type AbortCause =
   /** Another attempt may fare better. */
   | { type: 'retry'; overtaken: boolean; contendedKey: string | undefined; silent: string[] }
 
-export function dissentOf(votes: readonly Vote[], committee: Committee): Dissent[] {
+/** @param index The transaction's place in its bundle. */
+export function dissentOf(votes: readonly Vote[], committee: Committee, index = 0): Dissent[] {
   return committee.members.flatMap(({ name, key }) => {
     const vote = votes.find(({ signature }) => signature.signer === key)
-    return vote && isRejection(vote) ? [{ member: name, reason: (vote.statement as StatementOf<'abort'>).detail }] : []
+    const statement = vote && statementOn(vote, index)
+    return statement?.type === 'abort' && statement.reason === 'policy'
+      ? [{ member: name, reason: statement.detail }]
+      : []
   })
 }
 
@@ -35,9 +40,9 @@ export function isConflict({ statement }: Vote): boolean {
   return statement.type === 'abort' && statement.reason === 'conflict'
 }
 
-export function explainAbort(votes: readonly Vote[], committee: Committee): AbortCause {
+export function explainAbort(votes: readonly Vote[], committee: Committee, index = 0): AbortCause {
   const { n, commit, oneCorrect } = committee.quorums
-  const aborts = votes.flatMap(({ statement }) => (statement.type === 'abort' ? [statement] : []))
+  const aborts = votes.map((vote) => statementOn(vote, index)).filter((statement) => statement.type === 'abort')
   const agreed = (reasons: readonly AbortReason[], atLeast: number): StatementOf<'abort'> | undefined =>
     aborts.find(
       ({ reason, detail }) =>
@@ -52,9 +57,10 @@ export function explainAbort(votes: readonly Vote[], committee: Committee): Abor
   if (refusal)
     return { type: 'inadmissible', code: refusal.reason as 'invalid', message: refusal.detail, path: refusal.path }
 
-  const reasons = dissentOf(votes, committee)
+  const reasons = dissentOf(votes, committee, index)
   // A rule is believed once a correct replica has signed it.
-  const rule = new Tally(votes, committee).groups.find(({ members }) => members.length >= oneCorrect)?.rule
+  const believed = new Tally(votes, committee).groups.find(({ members }) => members.length >= oneCorrect)
+  const rule = believed && ruleOn(believed, index)
   const willing = new Set(committee.members.map(({ name }) => name))
   for (const { member } of reasons) willing.delete(member)
   if (reasons.length >= blocking || (rule && reasons.length > 0 && !isRuleMet(rule, willing)))

@@ -1,6 +1,6 @@
 import { Batch, keyOf, LIMITS, type Hex, type Signed, type Signer, type StatementOf } from '@psephos/core'
 
-export type SigningResult<Type extends 'intent' | 'read'> = { signed: Signed<Type> } | { error: unknown }
+export type SigningResult<Type extends 'intent' | 'grant' | 'read'> = { signed: Signed<Type> } | { error: unknown }
 
 /** Asks each caller's signer once for all that it has queued. */
 export class CallerSigning {
@@ -23,7 +23,7 @@ export class CallerSigning {
     return key
   }
 
-  request<S extends StatementOf<'intent' | 'read'>>(
+  request<S extends StatementOf<'intent' | 'grant' | 'read'>>(
     signer: Signer,
     statement: S,
     done: (result: SigningResult<S['type']>) => void,

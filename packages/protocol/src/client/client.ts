@@ -17,13 +17,17 @@ import { Links } from '../wire/links.js'
 import { decodeFrame, type Message, type MessageOf } from '../wire/messages.js'
 import { Outbox } from '../wire/outbox.js'
 import { Allowances } from './allowances.js'
+import { Bundler } from './bundler.js'
 import { CallerSigning } from './caller-signing.js'
+import { Deadlines } from './deadlines.js'
+import { Grants } from './grants.js'
 import { SendWindow } from './send-window.js'
 import { NetworkTime } from './network-time.js'
 import { Pacing } from './pacing.js'
 import { SignedRead, type ReadRequest, type ReadResult } from './signed-read.js'
 import { ROLL_CALL_LASTS_US, RollCall } from './roll-call.js'
 import type { Listener, Operation, ClientContext } from './context.js'
+import { SentAttempt } from './sent-attempt.js'
 import { Submission } from './submission.js'
 import type { TransactRequest, TransactResult } from './transact.js'
 
@@ -67,6 +71,8 @@ export class Client implements LinkListener {
   #context: ClientContext | undefined
   readonly #window: SendWindow
   #flushing = false
+  /** Whether anything has queued since the window was last looked at. */
+  #isQueuedAgain = false
   #epochInOffice = -1
   /** How long to leave members that are starting, or are an epoch behind, before asking again. */
   #recallMs = 1
@@ -153,6 +159,7 @@ export class Client implements LinkListener {
     this.#outbox.take()?.()
     this.#cancelHello?.()
     this.#cancelRecall?.()
+    this.#context?.bundler.stop()
     for (const operation of this.#operations) operation.abandon()
   }
 
@@ -239,7 +246,7 @@ export class Client implements LinkListener {
     }
     if (time?.signature.epoch === committee.epoch && epochs.isUpToMark) this.#hearTime(time, context)
     else if (committee.memberOf(from) && this.#epochInOffice < committee.epoch) this.#recall()
-    if (this.#window.isWaiting) this.#wake()
+    this.#wake()
   }
 
   #hearTime(time: Signed<'time'>, { epochs, genesis }: ClientContext): void {
@@ -289,10 +296,11 @@ export class Client implements LinkListener {
     this.#options.clock.defer(() => {
       if (this.#closed) return
       this.#signing.flush()
+      this.#isQueuedAgain = false
       this.#admit()
       this.#flushing = false
       this.#outbox.take()?.()
-      if (this.#signing.isWaiting) this.#wake()
+      if (this.#signing.isWaiting || this.#isQueuedAgain) this.#wake()
     })
   }
 
@@ -301,6 +309,7 @@ export class Client implements LinkListener {
     // With fewer links nothing could commit, and what is never sent can be reported as such.
     if (!committee || committee.members.filter(({ key }) => this.#links.to(key)).length < committee.quorums.live) return
     this.#window.launch()
+    this.#context!.bundler.flush()
   }
 
   #newContext(genesis: Genesis): ClientContext {
@@ -316,6 +325,13 @@ export class Client implements LinkListener {
       pacing: new Pacing(this.#options.clock, genesis.timing, () => this.#time.delayUs),
       allowances: new Allowances(this.#options.clock),
       signing: this.#signing,
+      grants: new Grants(this.#outbox.key, this.#signing),
+      bundler: new Bundler(
+        this.#options.clock,
+        (bundle, report) => SentAttempt.send(context, bundle, report),
+        () => this.#wake(),
+      ),
+      deadlines: new Deadlines(this.#options.clock),
       listeners: this.#listeners,
       operations: this.#operations,
       random: (length) => this.#options.random(length),
@@ -328,6 +344,7 @@ export class Client implements LinkListener {
       onEquivocation: (proof) => context.broadcast({ type: 'equivocated', proof }),
       acquire: (action) => {
         this.#window.add(action)
+        this.#isQueuedAgain = true
         this.#wake()
       },
       release: (startedUs) => {

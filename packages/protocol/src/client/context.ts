@@ -2,7 +2,10 @@ import type { AttemptId, Epochs, Genesis, Hash, Hex, Signed, Statement } from '@
 import type { Finisher, FinisherHost } from '../recovery/finisher.js'
 import type { Message, MessageOf } from '../wire/messages.js'
 import type { Allowances } from './allowances.js'
+import type { Bundler } from './bundler.js'
 import type { CallerSigning } from './caller-signing.js'
+import type { Deadlines } from './deadlines.js'
+import type { Grants } from './grants.js'
 import type { NetworkTime } from './network-time.js'
 import type { Pacing } from './pacing.js'
 import type { RollCall } from './roll-call.js'
@@ -33,6 +36,9 @@ export interface ClientContext extends FinisherHost {
   readonly pacing: Pacing
   readonly allowances: Allowances
   readonly signing: CallerSigning
+  readonly grants: Grants
+  readonly bundler: Bundler
+  readonly deadlines: Deadlines
   readonly listeners: Map<AttemptId | Hash, Listener>
   readonly operations: Set<Operation>
   random(length: number): Uint8Array

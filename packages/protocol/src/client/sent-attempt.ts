@@ -1,75 +1,88 @@
 import {
   attemptIdOf,
   checkReceipt,
-  digestOf,
+  digestOfAll,
+  hashTransactionIds,
   isCertificateValid,
   isSignedByMember,
+  Receipts,
   type Attempt,
   type AttemptId,
   type Certificate,
   type CommitReceipt,
   type Committee,
   type Hex,
-  type Intent,
   type Opening,
   type Signed,
 } from '@psephos/core'
 import type { Cancel } from '../host.js'
 import { Finisher } from '../recovery/finisher.js'
-import type { MessageOf } from '../wire/messages.js'
+import type { Bundled, Carrier } from './bundled.js'
+import type { BundleReport } from './bundler.js'
 import { Helping } from './helping.js'
 import type { Listener, Reply, ClientContext } from './context.js'
-import { explainAbort, isConflict, type AbortCause } from './abort-cause.js'
-
-/** The transaction that an attempt is of. On any news but a refusal, it must `land` it. */
-export interface AttemptOwner {
-  readonly id: Hex
-  readonly intent: Intent
-  readonly byCaller: Signed<'intent'> | null
-  onCommitted(receipt: CommitReceipt): void
-  onAborted(sent: SentAttempt, cause: AbortCause, certificate: Certificate): void
-  /** Its time is sealed, or its epoch has ended, without it. */
-  onLapsed(): void
-  onRefused(refusal: MessageOf<'refused'>): void
-}
+import { explainAbort, isConflict } from './abort-cause.js'
+import { regroup } from './regrouping.js'
 
 /** One attempt, from when it is sent until there is proof of how it ended. */
-export class SentAttempt implements Listener {
+export class SentAttempt implements Listener, Carrier {
   readonly committee: Committee
   readonly startedUs: number
   readonly finisher: Finisher
   readonly #id: AttemptId
   readonly #attempt: Attempt
+  /** Those that still want news. */
+  readonly #aboard: Set<Bundled>
   /** Unchecked, by sender. */
-  readonly #openings = new Map<Hex, Opening>()
+  readonly #openings = new Map<Hex, readonly Opening[]>()
   /** Of the transaction whose marker it met. Unchecked, by sender. */
   #receipts: Map<Hex, CommitReceipt> | undefined
   #absent: Set<Hex> | undefined
-  /** It has committed, and its outcome has yet to come. */
+  /** It has committed, and its outcomes have yet to come. */
   #committed = false
   /** The members that said it is held, each of whom may name one attempt to help with. */
   #held: Set<Hex> | undefined
+  #jitter: number | undefined
   #cancelTimer: Cancel | undefined
   #cancelBelief: Cancel | undefined
 
-  constructor(
+  /** Sends those that can still be stamped, and tells the others that they have lapsed. */
+  static send(context: ClientContext, all: readonly Bundled[], report: BundleReport): void {
+    const nowUs = all.reduce((time, { intent }) => Math.max(time, intent.earliestUs), context.time.nextUs())
+    const bundle = all.filter(({ latestUs }) => latestUs >= nowUs)
+    if (bundle.length < all.length) for (const bundled of all) if (bundled.latestUs < nowUs) bundled.onLapsed()
+    if (bundle.length === 0) return report.ended()
+    const leadUs = bundle.reduce((lead, { leadUs }) => Math.max(lead, leadUs), context.pacing.leadUs())
+    const timeUs = bundle.reduce((time, { latestUs }) => Math.min(time, latestUs), nowUs + leadUs)
+    const sent = new SentAttempt(context, bundle, timeUs, report)
+    for (const bundled of bundle) bundled.onSent(sent)
+  }
+
+  private constructor(
     private readonly context: ClientContext,
-    private readonly owner: AttemptOwner,
+    private readonly bundle: readonly Bundled[],
     timeUs: number,
-    patienceMs: number,
+    private readonly report: BundleReport,
   ) {
+    const { takeoverMs } = context.genesis.timing
     const committee = (this.committee = context.epochs.current)
-    const id = (this.#id = attemptIdOf(owner.id, committee.epoch, timeUs))
-    const byDriver = context.sign({ type: 'attempt', attempt: id })
-    this.#attempt = { intent: owner.intent, epoch: committee.epoch, timeUs, byCaller: owner.byCaller, byDriver }
+    const id = (this.#id = attemptIdOf(hashTransactionIds(bundle.map(({ id }) => id)), committee.epoch, timeUs))
+    const intents = bundle.map(({ intent, byCaller }) => ({ intent, byCaller }))
+    this.#attempt = {
+      intents,
+      epoch: committee.epoch,
+      timeUs,
+      byDriver: context.sign({ type: 'attempt', attempt: id }),
+    }
+    this.#aboard = new Set(bundle)
     this.startedUs = context.clock.monotonicUs()
     context.listeners.set(id, this)
     this.finisher = new Finisher(context, {
       attempt: id,
       committee,
       request: { type: 'attempt', attempt: this.#attempt },
-      resendMs: 2 * context.genesis.timing.takeoverMs,
-      patienceMs,
+      resendMs: 2 * takeoverMs,
+      patienceMs: (takeoverMs / 4) * bundle.reduce((most, { patience }) => Math.max(most, patience), 1),
       authorize: ({ digest }) => context.sign({ type: 'decide', attempt: id, digest }),
       done: (certificate) => {
         context.broadcast({ type: 'decided', certificate })
@@ -79,16 +92,19 @@ export class SentAttempt implements Listener {
     })
   }
 
-  /** Whether it has had to wait for another attempt. */
   get isHeld(): boolean {
     return this.#held !== undefined
   }
 
+  get jitter(): number {
+    return (this.#jitter ??= 0.5 + this.context.random(1)[0]! / 512)
+  }
+
   receive(message: Reply, from: Hex): void {
-    const { context, owner } = this
+    const { context } = this
     switch (message.type) {
       case 'vote':
-        if (message.opening) this.#openings.set(from, message.opening)
+        if (message.openings.length > 0) this.#openings.set(from, message.openings)
         context.onPrompt(from)
         return this.finisher.addVote(message.vote)
       case 'logged':
@@ -98,17 +114,14 @@ export class SentAttempt implements Listener {
           this.#decided(message.certificate)
         return
       case 'receipt':
-        if (message.receipt.intent.nonce !== owner.intent.nonce)
-          (this.#receipts ??= new Map()).set(from, message.receipt)
-        else if (checkReceipt(message.receipt, context.epochs) === owner.id) owner.onCommitted(message.receipt)
-        return
+        return this.#addReceipt(message.receipt, from)
       case 'absent':
         return this.#addAbsent(message.absent)
       case 'held':
         if (!this.#held?.has(from)) this.#helpLater(message.by)
         return void (this.#held ??= new Set()).add(from)
       case 'refused':
-        return owner.onRefused(message)
+        return this.#tell((bundled, index) => bundled.onRefused(message, message.named?.includes(index) ?? false))
     }
   }
 
@@ -116,21 +129,32 @@ export class SentAttempt implements Listener {
   onEpoch(): void {
     const { timeUs, epoch } = this.#attempt
     this.#cancelBelief?.()
-    if (timeUs > this.context.epochs.changes[epoch]!.header.throughUs) this.owner.onLapsed()
+    if (timeUs > this.context.epochs.changes[epoch]!.header.throughUs) this.#lapse()
     else this.#askAgain()
   }
 
-  /** A valid receipt of that earlier transaction, if a member has sent one. */
   receiptOf(id: Hex): CommitReceipt | undefined {
     return [...(this.#receipts?.values() ?? [])].find((one) => checkReceipt(one, this.context.epochs) === id)
   }
 
-  land(): void {
+  leave(bundled: Bundled): void {
+    if (!this.#aboard.delete(bundled) || this.#aboard.size > 0) return
     this.#cancelBelief?.()
     this.#cancelTimer?.()
     this.finisher.stop()
     this.context.listeners.delete(this.#id)
-    this.context.release(this.startedUs)
+    this.report.ended()
+  }
+
+  #tell(action: (bundled: Bundled, index: number) => void): void {
+    this.bundle.forEach((bundled, index) => this.#aboard.has(bundled) && action(bundled, index))
+  }
+
+  #addReceipt(receipt: CommitReceipt, from: Hex): void {
+    const bundled = this.bundle[receipt.position?.index ?? 0]
+    if (receipt.intent.nonce !== bundled?.intent.nonce) (this.#receipts ??= new Map()).set(from, receipt)
+    else if (this.#aboard.has(bundled) && checkReceipt(receipt, this.context.epochs) === bundled.id)
+      bundled.onCommitted(receipt)
   }
 
   /** The replicas' turns come first, and as a rule one of them does the work. */
@@ -147,10 +171,12 @@ export class SentAttempt implements Listener {
       if (this.committee === this.context.epochs.current) this.#aborted(certificate)
       return
     }
-    const { intent, epoch } = this.#attempt
-    for (const opening of this.#openings.values()) {
-      if (digestOf(opening) !== certificate.digest) continue
-      return this.owner.onCommitted({ intent, epoch, opening, certificate })
+    for (const openings of this.#openings.values()) {
+      if (openings.length !== this.bundle.length || digestOfAll(openings) !== certificate.digest) continue
+      this.report.committed()
+      for (const { statement } of certificate.votes) for (const [index] of statement.named ?? []) this.#keepApart(index)
+      const receipts = new Receipts(this.context.verifier.network, this.#attempt, openings, certificate)
+      return this.#tell((bundled, index) => bundled.onCommitted(receipts.at(index)))
     }
     if (!this.#committed) this.#askAgain()
     this.#committed = true
@@ -163,9 +189,28 @@ export class SentAttempt implements Listener {
       ...own,
       ...certificate.votes.filter((vote) => !own.some(({ signature }) => signature.signer === vote.signature.signer)),
     ]
-    this.#believe(Math.max(votes.length, certificate.logged.length), () =>
-      this.owner.onAborted(this, explainAbort(votes, this.committee), certificate),
-    )
+    this.#believe(Math.max(votes.length, certificate.logged.length), () => {
+      const { bundle, committee } = this
+      if (bundle.length === 1)
+        return this.#tell((one) => one.onAborted(explainAbort(votes, committee), certificate, one.company))
+      const { next, splitAt } = regroup(this.#id, bundle.length, votes, committee)
+      this.report.troubled(splitAt)
+      this.#tell((bundled, index) => {
+        const { cause, company } = next[index]!
+        if (company === 'no one') this.#keepApart(index)
+        bundled.onAborted(cause, certificate, company)
+      })
+    })
+  }
+
+  #keepApart(index: number): void {
+    const bundled = this.bundle[index]
+    if (bundled) this.report.named(bundled.intent.caller)
+  }
+
+  #lapse(): void {
+    this.report.troubled()
+    this.#tell((bundled) => bundled.onLapsed())
   }
 
   /** Fewer than n-f signers could all be keys that have been retired. */
@@ -179,10 +224,10 @@ export class SentAttempt implements Listener {
   #addAbsent(absent: Signed<'absent'>): void {
     const { epochs, verifier } = this.context
     const { id, throughUs } = absent.statement
-    if (id !== this.owner.id || throughUs < this.#attempt.timeUs) return
+    if (!this.bundle.some((bundled) => bundled.id === id) || throughUs < this.#attempt.timeUs) return
     if (!isSignedByMember(absent, epochs.current, verifier)) return
     const { size } = (this.#absent ??= new Set()).add(absent.signature.signer)
-    if (size >= epochs.current.quorums.oneCorrect) this.#believe(size, () => this.owner.onLapsed())
+    if (size >= epochs.current.quorums.oneCorrect) this.#believe(size, () => this.#lapse())
   }
 
   /** Votes no longer matter: a replica that has the attempt decided or sealed answers with the receipt, or its absence. */

@@ -1,6 +1,8 @@
 import {
+  callsLength,
   hashIdempotencyKey,
   hashIntent,
+  mayGrant,
   timeOf,
   toText,
   type Call,
@@ -12,20 +14,32 @@ import {
   type Signed,
 } from '@psephos/core'
 import type { MessageOf } from '../wire/messages.js'
-import { SentAttempt, type AttemptOwner } from './sent-attempt.js'
+import type { Bundled, Carrier, Company } from './bundled.js'
+import type { SigningResult } from './caller-signing.js'
 import type { ClientContext } from './context.js'
+import type { Session } from './grants.js'
 import { TimedOperation } from './timed-operation.js'
 import type { TransactRequest, TransactResult } from './transact.js'
 import type { AbortCause } from './abort-cause.js'
 
 const RECEIPT_TRIES = 8
+/** A bundle that aborts is as a rule mended by regrouping it, so this many retries do not back off. */
+const REGROUPINGS = 3
 
 /** One intent, from its signature to its end: one attempt at a time, each decided before the next is made. */
-export class Submission extends TimedOperation<TransactResult> implements AttemptOwner {
+export class Submission extends TimedOperation<TransactResult> implements Bundled {
   readonly id: Hex
   readonly intent: Intent
-  byCaller: Signed<'intent'> | null = null
-  #sent: SentAttempt | undefined
+  readonly length: number
+  byCaller: Signed<'intent' | 'grant'> | null = null
+  latestUs: number
+  leadUs = 0
+  company: Company = 'anyone'
+  /** If a grant is to speak for it. */
+  readonly #session: Session | undefined
+  /** Whether it takes a place in the send window. */
+  #hasPlace = false
+  #sent: Carrier | undefined
   #attempts = 0
   #overtaken = 0
   /** The transaction that f+1 members say has this one's marker, while none has shown its receipt. */
@@ -57,14 +71,21 @@ export class Submission extends TimedOperation<TransactResult> implements Attemp
     }
     this.id = hashIntent(context.verifier.network, this.intent)
     this.setDeadline(timeoutMs, () => this.#expire())
-    if (this.intent.caller === context.key) this.#queue(0)
-    else {
-      context.signing.request(signer, { type: 'intent', id: this.id }, (result) => {
-        if ('error' in result) return this.end({ type: 'signer-failed', error: result.error })
-        this.byCaller = result.signed
-        this.#queue(0)
-      })
-    }
+    this.length = callsLength(calls)
+    this.latestUs = this.intent.deadlineUs
+    const { session } = request
+    if (this.intent.caller !== context.key && session && mayGrant(session.contracts, calls)) this.#session = session
+    if (this.intent.caller === context.key || this.#session) this.#queue()
+    else context.signing.request(signer, { type: 'intent', id: this.id }, (result) => this.#signed(result))
+  }
+
+  get isWaiting(): boolean {
+    return !this.ended
+  }
+
+  /** A rule may need a member that is slower than the rest. */
+  get patience(): number {
+    return this.#lastAbort?.silent.length ? 2 ** Math.min(this.#attempts, 3) : 1
   }
 
   get deadlineUs(): number {
@@ -81,14 +102,22 @@ export class Submission extends TimedOperation<TransactResult> implements Attemp
     else this.end({ type: 'dropped', contendedKey: this.#lastAbort?.contendedKey, refusal: this.#refusal })
   }
 
+  onSent(carrier: Carrier): void {
+    this.#sent = carrier
+    if (this.#attempts++ === 0) this.request.onSent?.()
+  }
+
   onCommitted(receipt: CommitReceipt): void {
     this.#commit(this.id, receipt)
   }
 
-  onAborted(sent: SentAttempt, cause: AbortCause, certificate: Certificate): void {
+  onAborted(cause: AbortCause, certificate: Certificate, company: Company): void {
+    const sent = this.#sent!
+    const wasBundled = company !== this.company
+    if (this.company !== 'no one') this.company = company
     if (cause.type === 'rejected') return this.end({ ...cause, certificate })
     if (cause.type === 'inadmissible') return this.end(cause)
-    if (cause.type === 'retry') return this.#tryAgain(sent, cause)
+    if (cause.type === 'retry') return this.#tryAgain(sent, cause, wasBundled)
     if (cause.type === 'rate-limited') {
       this.context.allowances.learn('transactions', this.intent.caller, cause.excess)
       return this.end({ type: 'rate-limited', retryAfterMs: cause.excess.retryAfterMs })
@@ -103,33 +132,46 @@ export class Submission extends TimedOperation<TransactResult> implements Attemp
     this.#retry(0)
   }
 
-  onRefused(refusal: MessageOf<'refused'>): void {
-    this.#refusal = refusal
+  onRefused(refusal: MessageOf<'refused'>, isNamed: boolean): void {
+    // Its neighbours are not to be told of another caller's quota or signature.
+    if (isNamed || !refusal.named) this.#refusal = refusal
+    if (isNamed) this.company = 'no one'
   }
 
-  #queue(leadUs: number): void {
+  #signed(result: SigningResult<'intent' | 'grant'>): void {
+    if ('error' in result) return this.end({ type: 'signer-failed', error: result.error })
+    this.byCaller = result.signed
+    this.#queue()
+  }
+
+  #queue(): void {
     this.context.acquire(() => {
-      const { time, pacing, allowances } = this.context
-      const { earliestUs, deadlineUs, caller } = this.intent
-      const nowUs = Math.max(time.nextUs(), earliestUs)
-      if (this.ended || nowUs > deadlineUs) {
-        this.context.release()
-        // The members' time has stepped, so the deadline has come long before the timeout.
-        if (nowUs > deadlineUs + this.context.genesis.timing.graceMs * 1000) this.abandon()
-        return
-      }
-      const retryAfterMs = this.#attempts === 0 ? allowances.take('transactions', caller) : 0
-      if (retryAfterMs === 0) return this.#attempt(Math.min(nowUs + Math.max(leadUs, pacing.leadUs()), deadlineUs))
-      this.context.release()
-      this.end({ type: 'rate-limited', retryAfterMs })
+      this.#hasPlace = true
+      if (this.#isReady()) this.context.bundler.add(this)
+      else this.land()
     })
   }
 
-  #attempt(timeUs: number): void {
-    // A rule may need a member that is slower than the rest.
-    const stretch = this.#lastAbort?.silent.length ? 2 ** Math.min(this.#attempts, 3) : 1
-    this.#sent = new SentAttempt(this.context, this, timeUs, (this.context.genesis.timing.takeoverMs / 4) * stretch)
-    if (this.#attempts++ === 0) this.request.onSent?.()
+  /** Whether it may be sent now. If not, it has ended, or will queue again. */
+  #isReady(): boolean {
+    const { time, allowances, grants, genesis } = this.context
+    const { deadlineUs, caller } = this.intent
+    const nowUs = time.nowUs()
+    if (this.ended || nowUs > deadlineUs) {
+      // The members' time has stepped, so the deadline has come long before the timeout.
+      if (nowUs > deadlineUs + genesis.timing.graceMs * 1000) this.abandon()
+      return false
+    }
+    if (this.#session) {
+      const grant = grants.current(this.#session, nowUs)
+      if (!grant) grants.renew(this.request.signer, this.#session, nowUs, (result) => this.#signed(result))
+      if (!grant) return false
+      this.byCaller = grant
+      this.latestUs = Math.min(deadlineUs, grant.statement.untilUs)
+    }
+    const retryAfterMs = this.#attempts === 0 ? allowances.take('transactions', caller) : 0
+    if (retryAfterMs > 0) this.end({ type: 'rate-limited', retryAfterMs })
+    return retryAfterMs === 0
   }
 
   /** Members that have yet to see the earlier commit's certificate soon will. Those that lack its block never will. */
@@ -140,7 +182,11 @@ export class Submission extends TimedOperation<TransactResult> implements Attemp
     else this.#retry(tries === 1 ? 0 : this.context.genesis.timing.takeoverMs)
   }
 
-  #tryAgain({ committee, startedUs }: SentAttempt, cause: Extract<AbortCause, { type: 'retry' }>): void {
+  #tryAgain(
+    { committee, startedUs, jitter }: Carrier,
+    cause: Extract<AbortCause, { type: 'retry' }>,
+    wasBundled: boolean,
+  ): void {
     const { context } = this
     const { takeoverMs, aheadMs } = context.genesis.timing
     this.#lastAbort = { ...cause, contendedKey: cause.contendedKey ?? this.#lastAbort?.contendedKey }
@@ -154,17 +200,22 @@ export class Submission extends TimedOperation<TransactResult> implements Attemp
 
     // A writer that later readers keep overtaking moves ahead of them. Any other abort backs off, up to a cap.
     this.#overtaken = cause.overtaken ? this.#overtaken + 1 : 0
-    const jitter = 0.5 + context.random(1)[0]! / 512
     const leadUs = Math.min((nowUs - startedUs + 1) * 2 ** (this.#overtaken - 2), aheadMs * 500) * jitter
     if (cause.overtaken) this.#retry(0, this.#overtaken > 1 ? Math.ceil(leadUs) : 0)
-    else this.#retry(cause.contendedKey ? 0 : Math.min(2 ** this.#attempts, takeoverMs) * jitter)
+    else
+      this.#retry(
+        cause.contendedKey || (wasBundled && this.#attempts <= REGROUPINGS)
+          ? 0
+          : Math.min(2 ** this.#attempts, takeoverMs) * jitter,
+      )
   }
 
   #retry(delayMs: number, leadUs = 0): void {
     this.land()
+    this.leadUs = leadUs
     if (this.#expired) this.abandon()
-    else if (delayMs > 0) this.cancelTimer = this.context.clock.after(delayMs, () => this.#queue(leadUs))
-    else this.#queue(leadUs)
+    else if (delayMs > 0) this.cancelTimer = this.context.clock.after(delayMs, () => this.#queue())
+    else this.#queue()
   }
 
   /** One that ran ahead is reported only once its time has passed, so that whatever the caller does next follows it. */
@@ -195,7 +246,9 @@ export class Submission extends TimedOperation<TransactResult> implements Attemp
 
   protected land(): void {
     this.cancelTimer?.()
-    this.#sent?.land()
+    this.#sent?.leave(this)
+    if (this.#hasPlace) this.context.release(this.#sent?.startedUs)
+    this.#hasPlace = false
     this.#sent = undefined
   }
 }

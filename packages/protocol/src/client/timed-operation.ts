@@ -21,7 +21,7 @@ export abstract class TimedOperation<Result> implements Operation {
   protected abstract land(): void
 
   protected setDeadline(afterMs: number, expire: () => void): void {
-    this.#cancelDeadline = this.context.clock.after(afterMs, expire)
+    this.#cancelDeadline = this.context.deadlines.after(afterMs, expire)
   }
 
   protected end(result: Result): void {

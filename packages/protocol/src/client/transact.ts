@@ -1,9 +1,12 @@
 import type { Call, Certificate, CommitReceipt, Hex, Signer } from '@psephos/core'
 import type { MessageOf } from '../wire/messages.js'
 import type { Dissent } from './abort-cause.js'
+import type { Session } from './grants.js'
 
 export interface TransactRequest {
   signer: Signer
+  /** With one, the signer makes a grant, and signs only the calls that it does not cover. */
+  session?: Session | undefined
   calls: readonly Call[]
   idempotencyKey?: string | undefined
   timeoutMs: number

@@ -29,7 +29,7 @@ export interface StateWriter extends StateReader {
   delete(key: string): void
   /** Adds to the bigint at `key` without reading it, so concurrent adds never conflict. */
   add(key: string, amount: bigint): void
-  /** Reads `key` as it was before this attempt. */
+  /** Reads `key` as it was before this transaction. */
   before(key: string): string | undefined
   /** The net write to each key so far. */
   writes(): Write[]
@@ -81,6 +81,8 @@ export interface Execution {
   events: LedgerEvent[]
   /** The quorum rule that `require` hooks demand, if any. */
   rule: Rule | null
+  /** How much it used. */
+  fuel: number
   /**
    * This member's own say: its `vote` hooks and voters. `committed` is the state before the attempt; it never holds,
    * and what is read from it stays out of the digest.

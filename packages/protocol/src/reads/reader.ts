@@ -115,7 +115,12 @@ export class Reader {
     const task: Task<Prefetches> = {
       id: idAfter(timeUs),
       prefetches: new Prefetches(this.needs.versions.sealed),
-      run: gate.metered(admission.account, earlyMs * 1000, () => this.#query(ask, task), shed),
+      run: gate.metered(
+        admission.account ? [admission.account] : [],
+        earlyMs * 1000,
+        () => this.#query(ask, task),
+        shed,
+      ),
     }
     // Marks in the future would abort writers that are on time.
     if (earlyMs > 1) clock.after(earlyMs, () => this.needs.scheduler.add(task))

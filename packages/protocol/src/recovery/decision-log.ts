@@ -93,7 +93,7 @@ export class DecisionLog {
   /** View 0: the first justified decision is the one logged. */
   log(link: Link, { attempt, digest, strict, votes, byDriver }: MessageOf<'log'>): void {
     const { attempts, verifier, peers } = this.needs
-    const driver = attempts.get(attempt)?.contents?.attempt.intent.driver
+    const driver = attempts.get(attempt)?.contents?.attempt.byDriver.signature.signer
     const isDriver =
       driver !== undefined &&
       byDriver?.statement.attempt === attempt &&

@@ -156,7 +156,7 @@ export class Finisher {
     const complete = this.#waited || !(couldTurn || missing.includes('prompt'))
 
     // A rejection waits for every member's reason. Any other fast certificate has nothing to wait for.
-    if (fast && (complete || !votes.some(isRejection)))
+    if (fast && (complete || !votes.some((vote) => isRejection(vote))))
       return this.#end({ attempt, digest: fast.digest, votes, logged: [] })
     const decision = fast ?? commit ?? (votes.length >= live ? ABORT : undefined)
     if (!decision) return

@@ -120,7 +120,6 @@ export function wire(
     state,
     attempts,
     replies,
-    priority,
     conditionalVotes,
     evaluator,
     decisions,

@@ -3,7 +3,8 @@ import {
   hashEntry,
   membersCodec,
   MerkleTree,
-  transactionIdOf,
+  transactionsOf,
+  type Bundle,
   type Header,
   type Hex,
   type Transaction,
@@ -11,22 +12,21 @@ import {
 } from '@psephos/core'
 import { EPOCH_KEY } from '../storage/layout.js'
 
-export function treeOf(network: Hex, transactions: readonly Transaction[]): MerkleTree {
+export function treeOf(transactions: readonly Transaction[]): MerkleTree {
   return MerkleTree.of(
-    transactions.map(({ attempt, certificate }) =>
-      hashEntry(certificate.attempt, transactionIdOf(network, attempt), certificate.digest!),
-    ),
+    transactions.map(({ id, certificate }) => hashEntry(certificate.attempt, id, certificate.digest!)),
   )
 }
 
-/** The header of the block that holds these committed transactions, in timestamp order, after `previous`. */
+/** The header of the block that holds these committed attempts, in timestamp order, after `previous`. */
 export function headerOf(
   network: Hex,
   previous: Pick<Watermark, 'height' | 'head'>,
   epoch: number,
   throughUs: number,
-  transactions: readonly Transaction[],
+  bundles: readonly Bundle[],
 ): Header {
+  const transactions = transactionsOf(network, bundles)
   // Nothing commits after a change of membership, so only the last transaction can be one.
   const change = transactions.at(-1)!.effects.writes.find(([key]) => key === EPOCH_KEY)
   return {
@@ -35,7 +35,7 @@ export function headerOf(
     epoch,
     throughUs,
     size: transactions.length,
-    root: treeOf(network, transactions).root,
+    root: treeOf(transactions).root,
     nextMembers: change ? decode(membersCodec, change[2]) : null,
   }
 }

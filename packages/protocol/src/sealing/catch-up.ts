@@ -1,13 +1,13 @@
 import {
   checkSeal,
-  checkTransaction,
+  isBundleValid,
   decodeEnvelope,
   hashHeader,
   isSealedBy,
   Malformed,
   type Hex,
   type SealedHeader,
-  type Transaction,
+  type Bundle,
 } from '@psephos/core'
 import type { Link } from '../host.js'
 import type { Context } from '../context.js'
@@ -45,7 +45,7 @@ interface Needs extends Context {
 export class CatchUp {
   #source: { key: Hex; silentTicks: number } | undefined
   /** The next block, as far as its chunks have come from the current source. */
-  #partial: { block: SealedHeader; chunks: number; transactions: Transaction[] } | undefined
+  #partial: { block: SealedHeader; chunks: number; size: number; bundles: Bundle[] } | undefined
   #turn = 0
   #turnTicks = 0
   /** Turns that have run out since the last block came. Each makes the next longer, so any block fits in one. */
@@ -155,39 +155,33 @@ export class CatchUp {
     const { archive, verifier, checkpointer, counters, peers } = this.needs
     if (firstChunk === 0) {
       if (!isSealedBy(block, peers.committee, verifier)) return false
-      this.#partial = { block, chunks: 0, transactions: [] }
+      this.#partial = { block, chunks: 0, size: 0, bundles: [] }
     }
     const partial = this.#partial
     if (partial?.chunks !== firstChunk || partial.block.header.previous !== archive.sealed.head) return false
     const { header } = partial.block
     for (const chunk of chunks) {
-      const transactions = this.#check(chunk)
-      if (!transactions?.length || partial.transactions.push(...transactions) > header.size) return false
+      const bundles = this.#check(chunk)
+      for (const { effects } of bundles ?? []) partial.size += effects.length
+      if (!bundles?.length || partial.size > header.size) return false
+      partial.bundles.push(...bundles)
       partial.chunks++
     }
-    if (partial.transactions.length < header.size) return true
-    const rebuilt = headerOf(
-      verifier.network,
-      archive.sealed,
-      peers.committee.epoch,
-      header.throughUs,
-      partial.transactions,
-    )
+    if (partial.size < header.size) return true
+    const rebuilt = headerOf(verifier.network, archive.sealed, peers.committee.epoch, header.throughUs, partial.bundles)
     if (hashHeader(rebuilt) !== hashHeader(header)) return false
     this.#partial = undefined
     this.#overruns = 0
     counters.blocksFetched++
-    checkpointer.adoptBlock(partial.block, partial.transactions)
+    checkpointer.adoptBlock(partial.block, partial.bundles)
     return true
   }
 
   /** Signatures lie outside a block's hash, so each is checked: what is kept here must convince others too. */
-  #check(chunk: string): readonly Transaction[] | undefined {
+  #check(chunk: string): readonly Bundle[] | undefined {
     try {
-      const transactions = decodeEnvelope(chunkCodec, chunk)
-      return transactions.every((transaction) => checkTransaction(transaction, this.needs.archive.epochs))
-        ? transactions
-        : undefined
+      const bundles = decodeEnvelope(chunkCodec, chunk)
+      return bundles.every((bundle) => isBundleValid(bundle, this.needs.archive.epochs)) ? bundles : undefined
     } catch (error) {
       if (error instanceof Malformed) return undefined
       throw error

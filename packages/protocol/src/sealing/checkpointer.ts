@@ -1,4 +1,4 @@
-import { idAfter, type Seal, type SealedHeader, type Transaction, type Watermark } from '@psephos/core'
+import { idAfter, transactionsOf, type Bundle, type Seal, type SealedHeader, type Watermark } from '@psephos/core'
 import type { Context } from '../context.js'
 import type { Archive } from '../storage/archive.js'
 import type { Journal } from '../storage/journal.js'
@@ -7,7 +7,6 @@ import type { Attempts } from '../voting/attempts.js'
 import type { ConditionalVotes } from '../voting/conditional-votes.js'
 import type { DecisionLog } from '../recovery/decision-log.js'
 import type { Recovery } from '../recovery/recovery.js'
-import { versionOf } from '../state/entry.js'
 import type { AttemptRecord } from '../voting/record.js'
 import type { SealingEvent } from './events.js'
 
@@ -26,24 +25,22 @@ interface Needs extends Context {
 export class Checkpointer {
   constructor(private readonly needs: Needs) {}
 
-  adoptBlock(block: SealedHeader, transactions: readonly Transaction[]): void {
-    const { archive, sealedState, attempts, peers, counters, emit } = this.needs
-    const { height, throughUs, nextMembers } = block.header
-    const writers = transactions.map(({ effects, certificate: { attempt, digest } }) => {
-      const record = attempts.get(attempt)
-      const version = record?.writer?.committed ? record.writer.version : versionOf(attempt, digest!)
+  adoptBlock(block: SealedHeader, bundles: readonly Bundle[]): void {
+    const { archive, sealedState, attempts, peers, verifier, counters, emit } = this.needs
+    const { height, throughUs, size, nextMembers } = block.header
+    for (const { certificate } of bundles) {
+      const record = attempts.get(certificate.attempt)
       if (record) this.#forget(record)
-      return { writes: effects.writes, version }
-    })
+    }
     emit({ type: 'folding', throughUs })
-    sealedState.fold(height, writers)
-    archive.append(block, transactions)
-    counters.transactionsSealed += transactions.length
-    emit({ type: 'block', block, transactions })
+    sealedState.fold(height, bundles)
+    archive.append(block, bundles)
+    counters.transactionsSealed += size
+    emit({ type: 'block', block, transactions: transactionsOf(verifier.network, bundles) })
     // No attempt of an epoch above its last block can commit, and this replica never signs under it again.
     this.#free(nextMembers ? Number.MAX_SAFE_INTEGER : throughUs)
     if (nextMembers) emit({ type: 'epoch', committee: peers.committee })
-    this.#announce(throughUs, transactions)
+    this.#announce(throughUs, bundles)
   }
 
   /** A seal on the head that is already here. */
@@ -57,8 +54,8 @@ export class Checkpointer {
     this.#announce(throughUs, [])
   }
 
-  #announce(throughUs: number, transactions: readonly Transaction[]): void {
-    this.needs.conditionalVotes.sealed(throughUs, transactions)
+  #announce(throughUs: number, bundles: readonly Bundle[]): void {
+    this.needs.conditionalVotes.sealed(throughUs, bundles)
     this.needs.emit({ type: 'sealed', throughUs })
   }
 
@@ -69,7 +66,7 @@ export class Checkpointer {
       for (const record of attempts.inWindow(windowUs)) {
         if (record.certificate?.digest || record.writer?.committed)
           throw new Error(`attempt ${record.id} committed, but the ledger was sealed without it`)
-        if (record.writer) counters.dropped++
+        if (record.writer) counters.dropped += record.size
         this.#forget(record)
         emit({ type: 'discarded', record })
       }

@@ -1,6 +1,5 @@
-import { decodeEnvelope, hashGenesis, Verifier, type Genesis, type GenesisState, type Transaction } from '@psephos/core'
+import { decodeEnvelope, hashGenesis, Verifier, type Genesis, type GenesisState } from '@psephos/core'
 import type { Disk, Logger } from '../host.js'
-import { versionOf } from '../state/entry.js'
 import { SealedState } from '../state/sealed-state.js'
 import { Archive } from '../storage/archive.js'
 import { chunkCodec, sealedCodec, storedBlockCodec } from '../storage/block-rows.js'
@@ -41,16 +40,12 @@ export async function rebuildLedger(
   }
   for (let height = 1; height <= last.height; height++) {
     const block = decodeEnvelope(storedBlockCodec, needed(KEYS.block(height), height))
-    const transactions: Transaction[] = []
-    for (let chunk = 0; transactions.length < block.header.size; chunk++) {
-      transactions.push(...decodeEnvelope(chunkCodec, needed(KEYS.chunk(height, chunk), height)))
-    }
-    const writers = transactions.map(({ effects, certificate }) => ({
-      writes: effects.writes,
-      version: versionOf(certificate.attempt, certificate.digest!),
-    }))
-    sealed.fold(height, writers)
-    archive.append(block, transactions)
+    const bundles = block.chunkStarts.flatMap((_, chunk) =>
+      decodeEnvelope(chunkCodec, needed(KEYS.chunk(height, chunk), height)),
+    )
+    if (bundles.length === 0) throw new Damaged(`block ${height} has been pruned`)
+    sealed.fold(height, bundles)
+    archive.append(block, bundles)
     if (length < BATCH_LENGTH) continue
     length = 0
     await storage.written()

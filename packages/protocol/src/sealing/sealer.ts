@@ -7,7 +7,7 @@ import {
   type Hex,
   type Seal,
   type Signed,
-  type Transaction,
+  type Bundle,
   type Watermark,
 } from '@psephos/core'
 import type { Context } from '../context.js'
@@ -33,7 +33,7 @@ interface OpenWindow {
 interface Resolved {
   header: Header
   head: Hex
-  transactions: Transaction[]
+  bundles: Bundle[]
 }
 
 interface Needs extends Context {
@@ -167,15 +167,15 @@ export class Sealer {
     const { attempts, verifier, peers } = this.needs
     for (; window.decided < window.candidates.length; window.decided++) {
       const record = attempts.get(window.candidates[window.decided]!)
-      if (record?.certificate?.digest !== null && !record?.transaction) return false
+      if (record?.certificate?.digest !== null && !record?.bundle) return false
     }
     this.#open.delete(throughUs)
-    const transactions = window.candidates.flatMap((id) => attempts.get(id)!.transaction ?? [])
-    if (transactions.length === 0) this.#frontier = { ...this.#frontier, throughUs }
+    const bundles = window.candidates.flatMap((id) => attempts.get(id)!.bundle ?? [])
+    if (bundles.length === 0) this.#frontier = { ...this.#frontier, throughUs }
     else {
-      const header = headerOf(verifier.network, this.#frontier, peers.committee.epoch, throughUs, transactions)
+      const header = headerOf(verifier.network, this.#frontier, peers.committee.epoch, throughUs, bundles)
       this.#frontier = { height: header.height, head: hashHeader(header), throughUs }
-      this.#blocks.push({ header, head: this.#frontier.head, transactions })
+      this.#blocks.push({ header, head: this.#frontier.head, bundles })
       this.#signaturesChanged = true
     }
     return true
@@ -193,7 +193,7 @@ export class Sealer {
     this.#signaturesChanged = false
     for (let block, seal; (block = this.#blocks[0]) && (seal = this.#sealOf(block.header.height, block.head));) {
       this.needs.counters.blocksSealed++
-      checkpointer.adoptBlock({ header: block.header, seal }, block.transactions)
+      checkpointer.adoptBlock({ header: block.header, seal }, block.bundles)
     }
     const seal = this.#sealOf(archive.sealed.height, archive.sealed.head)
     const watermark = seal && checkSeal(seal, this.needs.peers.committee, verifier)

@@ -1,12 +1,4 @@
-import {
-  argumentsLength,
-  isOverseer,
-  mayReadEvent,
-  mayReadRow,
-  parseStateKey,
-  transactionIdOf,
-  type TableManifest,
-} from '@psephos/core'
+import { argumentsLength, isOverseer, mayReadEvent, mayReadRow, parseStateKey, type TableManifest } from '@psephos/core'
 import { Inadmissible } from '../execution/executor.js'
 import { bodiesIn, type TransactionBody } from './bodies.js'
 import type { Reading, Service } from './reading.js'
@@ -37,13 +29,13 @@ export class PageWriter {
   /** With no transaction, a row of the genesis. */
   add({ height, index }: Position, transaction: TransactionBody | undefined, parts: Parts): void {
     const { events = [], writes = [], request = null } = parts
-    const { caller: reader, network, genesis } = this.reading
+    const { caller: reader, genesis } = this.reading
     const caller = transaction?.effects.caller
     this.entries.push({
       height,
       index,
-      id: transaction ? transactionIdOf(network, transaction.attempt) : null,
-      timeUs: transaction ? transaction.attempt.timeUs : genesis.timeMs * 1000,
+      id: transaction?.id ?? null,
+      timeUs: transaction ? transaction.timeUs : genesis.timeMs * 1000,
       caller: caller !== undefined && (caller === reader.id || isOverseer(reader)) ? caller : null,
       events,
       writes,
@@ -98,7 +90,7 @@ function selector(reading: Reading, question: Question): Select {
     const writes = writesOf(transaction, wanted)
     if (question.kind === 'changes') return writes.length > 0 ? { writes } : undefined
     const { events, outcome } = transaction.effects
-    return { writes, events: [...events.entries()], request: { calls: transaction.attempt.intent.calls, outcome } }
+    return { writes, events: [...events.entries()], request: { calls: transaction.intent.calls, outcome } }
   }
 }
 

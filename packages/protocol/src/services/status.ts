@@ -1,6 +1,7 @@
 import {
   decodeValue,
-  eventSalts,
+  eventSaltsOf,
+  isStrict,
   hashEvent,
   isOverseer,
   mayReadEvent,
@@ -35,7 +36,7 @@ function requireOwner({ caller }: Reading, id: Hex, isOwn: boolean): void {
 async function buildTree(reading: Reading, height: number, chunks: number): Promise<MerkleTree> {
   const transactions: Transaction[] = []
   for (let chunk = 0; chunk < chunks; chunk++, await reading.pause()) transactions.push(...reading.chunk(height, chunk))
-  return treeOf(reading.network, transactions)
+  return treeOf(transactions)
 }
 
 async function inclusionOf(reading: Reading, { height, index }: Place): Promise<CommitEvidence['inclusion']> {
@@ -46,9 +47,9 @@ async function inclusionOf(reading: Reading, { height, index }: Place): Promise<
   return { block: { header, seal }, index, path: MerkleTree.prove([tree], [index]) }
 }
 
-function eventsOf({ caller }: Reading, { effects, certificate }: Transaction): CommitEvidence['events'] {
-  return eventSalts(certificate.attempt, effects).map((salt, number) => {
-    const event = effects.events[number]!
+function eventsOf({ caller }: Reading, transaction: Transaction): CommitEvidence['events'] {
+  return eventSaltsOf(transaction).map((salt, number) => {
+    const event = transaction.effects.events[number]!
     return mayReadEvent(caller, event)
       ? { type: 'shown', salt, event }
       : { type: 'withheld', hash: hashEvent(salt, event) }
@@ -59,7 +60,8 @@ function idByKey(reading: Reading, hash: string): Hex | undefined {
   const key = idempotencyMarkerKey(reading.caller.id, hash)
   const committed = reading.ledger.state.at().get(key)
   if (committed !== undefined) return decodeValue(committed) as Hex
-  return reading.ledger.attempts.writersOf(key)[0]?.contents?.transactionId
+  const { contents, executed } = reading.ledger.attempts.writersOf(key)[0] ?? {}
+  return contents?.ids[executed?.effects.findIndex(({ writes }) => writes.some(([other]) => other === key)) ?? -1]
 }
 
 export const status: Service<typeof STATUS> = async (reading, subject) => {
@@ -83,9 +85,10 @@ export const status: Service<typeof STATUS> = async (reading, subject) => {
 
   const [record] = attempts.writersOf(markerKey(id))
   const rejection = evidence.rejectionOf(id)
-  const intent = record?.contents?.attempt.intent ?? rejection
+  const index = record?.contents!.ids.indexOf(id) ?? 0
+  const intent = record?.contents!.attempt.intents[index]!.intent ?? rejection
   if (!intent) return { type: 'uncommitted', ...nothing }
-  const owner = record?.executed?.effects.caller ?? state.identify(intent.caller)?.id
+  const owner = record?.executed?.effects[index]!.caller ?? state.identify(intent.caller)?.id
   requireOwner(reading, id, owner === reading.caller.id)
   const executed = record?.executed
   return {
@@ -94,8 +97,8 @@ export const status: Service<typeof STATUS> = async (reading, subject) => {
     id,
     deadlineUs: intent.deadlineUs,
     prepared:
-      executed && !executed.effects.rule
-        ? { digest: executed.digest, attempt: record.id, outcome: executed.effects.outcome }
+      executed && !isStrict(executed.vote)
+        ? { digest: executed.vote.digest, attempt: record.id, outcome: executed.effects[index]!.outcome }
         : null,
     rejection: rejection?.certificate ?? null,
   }

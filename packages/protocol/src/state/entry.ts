@@ -16,6 +16,23 @@ export function applyWrite([, operation, value]: Write, version: Hash, before: (
   return { value: addTo(previous?.value, BigInt(value)), version: hash(`added ${previous?.version ?? ''}${version}`) }
 }
 
+/** The one write that has the effect of two. */
+export function combine(earlier: Write | undefined, later: Write): Write {
+  const [key, operation, amount] = later
+  if (!earlier || operation !== 'add') return later
+  if (earlier[1] === 'add') return [key, 'add', String(BigInt(earlier[2]) + BigInt(amount))]
+  return [key, 'put', addTo(earlier[2], BigInt(amount))]
+}
+
+/** What an attempt's intents, one after another, do to each key. */
+export function netWrites(all: readonly { writes: readonly Write[] }[]): readonly Write[] {
+  if (all.length === 1) return all[0]!.writes
+  const net = new Map<string, Write>()
+  for (const { writes } of all)
+    for (const write of writes) net.set(write[0], write[1] === 'add' ? combine(net.get(write[0]), write) : write)
+  return [...net.values()]
+}
+
 /** Adds to a bigint in value text. Anything else counts as zero, as a certified write must always apply. */
 export function addTo(value: string | undefined, amount: bigint): string {
   const digits = /^\{"\$n":"(-?\d+)"\}$/.exec(value ?? '')?.[1] ?? '0'

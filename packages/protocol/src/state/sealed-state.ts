@@ -1,10 +1,10 @@
-import { hash, Recent, type GenesisState, type Hash, type Write } from '@psephos/core'
+import { hash, Recent, type Bundle, type GenesisState } from '@psephos/core'
 import type { Range } from '../execution/executor.js'
 import { weightOf, withoutChecksum } from '../storage/checksums.js'
 import { encodeHistoryRow } from '../storage/history.js'
 import { KEYS, MARKER_PREFIX } from '../storage/layout.js'
 import type { Storage } from '../storage/storage.js'
-import { applyWrite, tableOf, type Entry } from './entry.js'
+import { applyWrite, netWrites, tableOf, versionOf, type Entry } from './entry.js'
 
 /** LevelDB answers reads by compacting the files that they pass over, so a miss costs several times the read itself. */
 const CACHED_LENGTH = 16 * 1024 * 1024
@@ -56,20 +56,28 @@ export class SealedState {
   }
 
   /** Applies a block's writes, storing each key once however often it was written. */
-  fold(height: number, transactions: readonly { writes: readonly Write[]; version: Hash }[]): void {
-    const changed = new Map<string, { entry: Entry; indices: number[] }>()
-    transactions.forEach(({ writes, version }, index) => {
-      for (const write of writes) {
-        const [key] = write
-        const earlier = changed.get(key)
-        const entry = applyWrite(write, version, () => (earlier ? earlier.entry : this.get(key)))
-        if (earlier) {
-          earlier.entry = entry
-          earlier.indices.push(index)
-        } else changed.set(key, { entry, indices: [index] })
+  fold(height: number, bundles: readonly Bundle[]): void {
+    const changed = new Map<string, { entry: Entry | undefined; indices: number[] }>()
+    let index = 0
+    for (const { effects, certificate } of bundles) {
+      for (const { writes } of effects) {
+        for (const [key] of writes) {
+          const earlier = changed.get(key)
+          if (earlier) earlier.indices.push(index)
+          else changed.set(key, { entry: undefined, indices: [index] })
+        }
+        index++
       }
-    })
-    for (const [key, { entry, indices }] of changed) this.#store(key, entry, height, indices)
+      // A bundle is one writer, as it was above the seal.
+      const version = versionOf(certificate.attempt, certificate.digest!)
+      for (const write of netWrites(effects)) {
+        const change = changed.get(write[0])!
+        change.entry = applyWrite(write, version, () =>
+          change.entry === undefined ? this.get(write[0]) : change.entry,
+        )
+      }
+    }
+    for (const [key, { entry = null, indices }] of changed) this.#store(key, entry, height, indices)
   }
 
   #store(key: string, entry: Entry, height: number, indices: number[]): void {

@@ -1,7 +1,7 @@
 import { hash, LIMITS, timeOf, type AttemptId, type Effects, type Write } from '@psephos/core'
-import { Inadmissible, type Range, type Row, type StateWriter } from '../execution/executor.js'
+import { Inadmissible, type Range, type Row, type StateReader, type StateWriter } from '../execution/executor.js'
 import { EPOCH_KEY } from '../storage/layout.js'
-import { addTo, type Entry } from './entry.js'
+import { addTo, combine, type Entry } from './entry.js'
 import type { Marks } from './marks.js'
 import type { SealedRow } from './sealed-state.js'
 import { Prefetches } from './prefetch.js'
@@ -11,6 +11,8 @@ import type { Versions, Writer } from './versions.js'
 /** Beyond the limit that contracts meet as an outcome, for hooks and the host's own scans. */
 const MAX_PREFETCHES = 2 * LIMITS.scans
 
+type Basis = { [Part in 'reads' | 'ranges']: Effects[Part][number][] }
+
 /** The undecided writers that a run builds on, instead of waiting for them. */
 export interface Assumptions {
   allows(writer: Writer): boolean
@@ -18,12 +20,19 @@ export interface Assumptions {
   readonly made: Map<Writer, string>
 }
 
-/** One run of an attempt or query on the state at its timestamp. It records what was read, and buffers writes. */
+/**
+ * One run of an attempt or query on the state at its timestamp. It records what was read, and buffers writes. An
+ * attempt's intents use it one after another, each seeing the writes of those before it.
+ */
 export class Workspace implements StateWriter {
+  /** What was read from outside the attempt. */
   readonly #reads = new Map<string, Entry>()
-  readonly #guards: string[] = []
+  readonly #guards = new Set<string>()
   readonly #ranges: Effects['ranges'][number][] = []
-  readonly #writes = new Map<string, Write>()
+  /** The part of that which the present intent has added. */
+  #basis: Basis = { reads: [], ranges: [] }
+  #writes = new Map<string, Write>()
+  #earlierWrites = new Map<string, Write>()
 
   constructor(
     private readonly versions: Versions,
@@ -34,39 +43,56 @@ export class Workspace implements StateWriter {
     private readonly assumptions?: Assumptions,
   ) {}
 
+  /** The state before the present intent, as far as it has committed or is assumed. Reading it leaves no trace here. */
+  committed(): StateReader {
+    const workspace = new Workspace(this.versions, this.id, this.prefetches, false, this.assumptions)
+    workspace.#earlierWrites = this.#earlierWrites
+    return workspace
+  }
+
+  /** Goes on to the next intent, which sees whatever this one has not rolled back. */
+  nextIntent(): void {
+    for (const [key, write] of this.#writes)
+      this.#earlierWrites.set(key, write[1] === 'add' ? combine(this.#earlierWrites.get(key), write) : write)
+    this.#writes = new Map()
+    this.#basis = { reads: [], ranges: [] }
+  }
+
   get(key: string): string | undefined {
-    return this.#withOwnWrite(key, () => this.before(key))
+    const write = this.#writes.get(key)
+    return write ? valueAfter(write, () => this.before(key)) : this.before(key)
   }
 
   before(key: string): string | undefined {
-    let entry = this.#reads.get(key)
-    if (entry === undefined) this.#reads.set(key, (entry = this.#resolve(key, true)))
-    return entry?.value
+    const write = this.#earlierWrites.get(key)
+    return write ? valueAfter(write, () => this.#read(key)) : this.#read(key)
   }
 
   content(key: string): string | undefined {
-    return this.#withOwnWrite(key, () => this.#resolve(key)?.value)
+    return valueAfter(this.#ownWrite(key), () => this.#resolve(key)?.value)
   }
 
   /** A read that every commit vote agrees on by rule (no marker, the same epoch), so the digest need not repeat it. */
-  guard(key: string, mayBeSealed = true): Entry {
-    this.#guards.push(key)
-    return mayBeSealed || this.versions.has(key) ? this.#resolve(key) : null
+  guard(key: string, mayBeSealed = true): string | undefined {
+    this.#guards.add(key)
+    return mayBeSealed || this.versions.has(key) ? this.content(key) : undefined
   }
 
   /** A committed change of membership below this timestamp ends the epoch for it, sealed or not. */
   isEpochOver(): boolean {
-    return this.guard(EPOCH_KEY)?.version !== this.versions.sealed.get(EPOCH_KEY)?.version
+    this.#guards.add(EPOCH_KEY)
+    return this.#resolve(EPOCH_KEY)?.version !== this.versions.sealed.get(EPOCH_KEY)?.version
   }
 
   scan(range: Range): Row[] {
     const { from, to, limit, reverse } = range
     if (limit < 1 || from >= to) return []
     const unsealed = new Set(this.versions.keysIn(from, to))
-    for (const key of this.#writes.keys()) if (key >= from && key < to) unsealed.add(key)
+    for (const writes of [this.#earlierWrites, this.#writes])
+      for (const key of writes.keys()) if (key >= from && key < to) unsealed.add(key)
     // With a sealed row to spare for each that may be deleted, the limit is met before the prefetched rows run out.
     let spare = 0
-    for (const key of unsealed) if (this.versions.mayDelete(key) || this.#writes.get(key)?.[1] === 'delete') spare++
+    for (const key of unsealed) if (this.versions.mayDelete(key) || this.#ownWrite(key)?.[1] === 'delete') spare++
     const sealed = new Map(this.#prefetched({ ...range, limit: limit + spare }))
     const keys = [...new Set([...sealed.keys(), ...unsealed])].sort()
 
@@ -75,14 +101,16 @@ export class Workspace implements StateWriter {
     for (const key of reverse ? keys.reverse() : keys) {
       const entry = unsealed.has(key) ? this.#resolve(key, true) : sealed.get(key)
       if (entry) versions.push(key, entry.version)
-      const value = this.#withOwnWrite(key, () => entry?.value)
+      const value = valueAfter(this.#ownWrite(key), () => entry?.value)
       if (value !== undefined && rows.push([key, value]) === limit) break
     }
     // A full page says nothing about the keys beyond its last.
     const last = rows.length === limit ? rows.at(-1)![0] : undefined
     const covered =
       last === undefined ? ([from, to] as const) : reverse ? ([last, to] as const) : ([from, `${last}\0`] as const)
-    this.#ranges.push([...covered, hash(`range ${JSON.stringify(versions)}`)])
+    const scanned = [...covered, hash(`range ${JSON.stringify(versions)}`)] as const
+    this.#ranges.push(scanned)
+    this.#basis.ranges.push(scanned)
     return rows
   }
 
@@ -95,11 +123,7 @@ export class Workspace implements StateWriter {
   }
 
   add(key: string, amount: bigint): void {
-    const [, operation, value] = this.#writes.get(key) ?? [key, 'add', '0']
-    this.#writes.set(
-      key,
-      operation === 'add' ? [key, 'add', String(BigInt(value) + amount)] : [key, 'put', addTo(value, amount)],
-    )
+    this.#writes.set(key, combine(this.#writes.get(key), [key, 'add', String(amount)]))
   }
 
   writes(): Write[] {
@@ -110,15 +134,12 @@ export class Workspace implements StateWriter {
     this.#writes.clear()
   }
 
-  basis(): Pick<Effects, 'reads' | 'ranges'> {
-    const reads = [...this.#reads.keys()].map((key) => [key, this.#reads.get(key)?.version ?? ''] as const)
-    return { reads, ranges: this.#ranges }
+  basis(): Basis {
+    return this.#basis
   }
 
   hasRead(key: string): boolean {
-    return (
-      this.#reads.has(key) || this.#guards.includes(key) || this.#ranges.some(([from, to]) => key >= from && key < to)
-    )
+    return this.#reads.has(key) || this.#guards.has(key) || this.#ranges.some(([from, to]) => key >= from && key < to)
   }
 
   leaveMarks(marks: Marks): void {
@@ -128,11 +149,17 @@ export class Workspace implements StateWriter {
     for (const [from, to] of this.#ranges) marks.markRange(from, to, timeUs)
   }
 
-  #withOwnWrite(key: string, before: () => string | undefined): string | undefined {
-    const write = this.#writes.get(key)
-    if (!write) return before()
-    const [, operation, value] = write
-    return operation === 'add' ? addTo(before(), BigInt(value)) : operation === 'put' ? value : undefined
+  #ownWrite(key: string): Write | undefined {
+    const [earlier, write] = [this.#earlierWrites.get(key), this.#writes.get(key)]
+    return write ? combine(earlier, write) : earlier
+  }
+
+  #read(key: string): string | undefined {
+    let entry = this.#reads.get(key)
+    if (entry !== undefined) return entry?.value
+    this.#reads.set(key, (entry = this.#resolve(key, true)))
+    this.#basis.reads.push([key, entry?.version ?? ''])
+    return entry?.value
   }
 
   #resolve(key: string, inDigest = false): Entry {
@@ -151,9 +178,15 @@ export class Workspace implements StateWriter {
   #prefetched(wanted: Range): SealedRow[] {
     const found = this.prefetches.find(wanted)
     if (Array.isArray(found)) return found
-    if (this.#ranges.length >= MAX_PREFETCHES) {
+    if (this.#basis.ranges.length >= MAX_PREFETCHES) {
       throw new Inadmissible('limit', `more than ${MAX_PREFETCHES} scans in one request`)
     }
     throw new Suspension({ prefetch: found })
   }
+}
+
+function valueAfter(write: Write | undefined, before: () => string | undefined): string | undefined {
+  if (!write) return before()
+  const [, operation, value] = write
+  return operation === 'add' ? addTo(before(), BigInt(value)) : operation === 'put' ? value : undefined
 }

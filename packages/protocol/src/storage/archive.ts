@@ -1,14 +1,15 @@
 import {
-  callsLength,
   decodeEnvelope,
-  effectsLength,
   encodeEnvelope,
   Epochs,
   hashHeader,
   Recent,
   receiptOf,
-  transactionIdOf,
+  runLength,
+  transactionIdsOf,
+  transactionsOf,
   votesLength,
+  type Bundle,
   type CommitReceipt,
   type Genesis,
   type Hex,
@@ -110,7 +111,7 @@ export class Archive {
     if (cached) return cached.transactions
     const encoded = this.encodedChunk(height, chunk)
     if (encoded === undefined) return undefined
-    const transactions = decodeEnvelope(chunkCodec, encoded)
+    const transactions = transactionsOf(this.verifier.network, decodeEnvelope(chunkCodec, encoded))
     this.#chunks.set(key, { transactions, length: encoded.length })
     return transactions
   }
@@ -145,26 +146,25 @@ export class Archive {
     return kept === undefined ? undefined : new Map(decodeEnvelope(keptReceiptsCodec, kept)).get(index)
   }
 
-  append(block: SealedHeader, transactions: readonly Transaction[]): void {
+  append(block: SealedHeader, bundles: readonly Bundle[]): void {
     const { header, seal } = block
     const { height } = header
     const chunkStarts: number[] = []
-    let length = 0
-    transactions.forEach(({ attempt, effects, certificate }, index) => {
-      if (index === 0 || index - chunkStarts.at(-1)! === CHUNK_TRANSACTIONS || length > CHUNK_LENGTH) {
+    const chunks: Bundle[][] = []
+    let [index, length] = [0, 0]
+    for (const bundle of bundles) {
+      if (index === 0 || index - chunkStarts.at(-1)! >= CHUNK_TRANSACTIONS || length > CHUNK_LENGTH) {
         chunkStarts.push(index)
+        chunks.push([])
         length = 0
       }
-      length += callsLength(attempt.intent.calls) + effectsLength(effects) + votesLength(certificate.votes)
+      chunks.at(-1)!.push(bundle)
+      length += runLength(bundle) + votesLength(bundle.certificate.votes)
       // A state entry with an empty version: no commit vote ever reads a marker that exists.
-      this.storage.add(KEYS.state(markerKey(transactionIdOf(this.verifier.network, attempt))), ` ${height} ${index}`)
-    })
-    chunkStarts.forEach((start, chunk) => {
-      this.storage.add(
-        KEYS.chunk(height, chunk),
-        encodeEnvelope(chunkCodec, transactions.slice(start, chunkStarts[chunk + 1])),
-      )
-    })
+      for (const id of transactionIdsOf(this.verifier.network, bundle.attempt))
+        this.storage.add(KEYS.state(markerKey(id)), ` ${height} ${index++}`)
+    }
+    chunks.forEach((chunk, at) => this.storage.add(KEYS.chunk(height, at), encodeEnvelope(chunkCodec, chunk)))
     this.storage.add(KEYS.block(height), encodeEnvelope(storedBlockCodec, { header, seal, chunkStarts }))
     this.storage.add(KEYS.height(hashHeader(header)), String(height))
     if (header.nextMembers) {

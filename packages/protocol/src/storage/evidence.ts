@@ -25,7 +25,7 @@ const rejectionCodec = codec.record({
   attempt: codec.nullable(attemptCodec),
   certificate: certificateCodec,
 })
-/** An attempt that aborted with votes against it by policy. */
+/** An attempt of one intent that aborted with votes against it by policy. */
 export type Rejection = Infer<typeof rejectionCodec>
 
 /** What a node keeps outside the ledger: recent rejections, and one proof of misbehaviour for each member. */
@@ -49,7 +49,7 @@ export class Evidence {
 
   keepRejection(id: Hex, attempt: NonNullable<Rejection['attempt']>, certificate: Rejection['certificate']): void {
     const sequence = this.rejectionOf(id)?.sequence ?? this.#newSlot(id)
-    const { caller, deadlineUs, calls } = attempt.intent
+    const { caller, deadlineUs, calls } = attempt.intents[0]!.intent
     const kept = callsLength(calls) <= KEPT_ARGUMENTS_LENGTH ? attempt : null
     const rejection = { sequence, id, caller, deadlineUs, attempt: kept, certificate }
     this.storage.set(KEYS.rejection(id), encodeEnvelope(rejectionCodec, rejection))

@@ -1,12 +1,12 @@
 import {
-  attemptCodec,
   attemptIdCodec,
   certificateCodec,
   codec,
   decodeEnvelope,
-  effectsCodec,
   encodeEnvelope,
   Malformed,
+  notesCodec,
+  runCodec,
   statementCodec,
   timeOf,
   votesCodec,
@@ -19,7 +19,7 @@ import { weightOf, withChecksum } from './checksums.js'
 import { KEYS } from './layout.js'
 import { prefixRange, type Storage } from './storage.js'
 
-const { hash32, list, mapped, nullable, record, text, tuple, union } = codec
+const { hash32, list, mapped, nullable, optional, text, tuple, union } = codec
 
 function statementOf<Type extends Statement['type']>(...types: Type[]): Codec<StatementOf<Type>> {
   return mapped(
@@ -32,18 +32,19 @@ function statementOf<Type extends Statement['type']>(...types: Type[]): Codec<St
   )
 }
 
-const preparedCodec = record({ contents: attemptCodec, effects: effectsCodec })
-
-export type Prepared = Infer<typeof preparedCodec>
-
 const entryCodec = union({
-  vote: { attempt: attemptIdCodec, vote: statementOf('commit', 'abort'), prepared: nullable(preparedCodec) },
-  conditional: { attempt: attemptIdCodec, prepared: preparedCodec, conditions: list(tuple(attemptIdCodec, hash32)) },
+  vote: {
+    attempt: attemptIdCodec,
+    vote: statementOf('commit', 'abort'),
+    prepared: nullable(runCodec),
+    notes: optional(notesCodec),
+  },
+  conditional: { attempt: attemptIdCodec, prepared: runCodec, conditions: list(tuple(attemptIdCodec, hash32)) },
   withdrawn: { attempt: attemptIdCodec },
   /** `votes` come with a strict commit. */
   logged: { attempt: attemptIdCodec, entry: statementOf('logged'), votes: votesCodec },
   /** A decision that went against this replica's vote, or without it. Its later votes rest on it. */
-  overruled: { attempt: attemptIdCodec, certificate: certificateCodec, prepared: nullable(preparedCodec) },
+  overruled: { attempt: attemptIdCodec, certificate: certificateCodec, prepared: nullable(runCodec) },
   /** Around an overruling commit: the sealed versions of the keys that it shares, and which of their writers committed. */
   context: { attempt: attemptIdCodec, sealed: list(tuple(text(), text(43))), committed: list(attemptIdCodec) },
 })

@@ -1,4 +1,4 @@
-import { decodeEnvelope, encodeEnvelope, hashHeader, receiptOf } from '@psephos/core'
+import { decodeEnvelope, encodeEnvelope, hashHeader, receiptOf, transactionsOf, type Hex } from '@psephos/core'
 import type { Row } from '../execution/executor.js'
 import type { DiskOperation } from '../host.js'
 import { chunkCodec, keptReceiptsCodec } from './block-rows.js'
@@ -49,7 +49,8 @@ export class Pruning {
         chunk++
       ) {
         const key = KEYS.keptReceipts(height, chunk)
-        const receipts = block && receiptsToKeep(ledger.encodedChunk(height, chunk), block.chunkStarts[chunk]!)
+        const receipts =
+          block && receiptsToKeep(this.ledger.network, ledger.encodedChunk(height, chunk), block.chunkStarts[chunk]!)
         if (receipts) this.#set(key, receipts)
         keepsHeader ||= Boolean(receipts ?? ledger.stored(key))
         this.#set(KEYS.chunk(height, chunk), undefined)
@@ -99,10 +100,10 @@ export class Pruning {
 }
 
 /** A call that is repeated with its idempotency key is owed the first one's receipt, however long ago that was. */
-function receiptsToKeep(chunk: string | undefined, firstIndex: number): string | undefined {
+function receiptsToKeep(network: Hex, chunk: string | undefined, firstIndex: number): string | undefined {
   if (!chunk?.includes(IDEMPOTENCY_PREFIX)) return undefined
-  const kept = decodeEnvelope(chunkCodec, chunk).flatMap((transaction, at) =>
-    transaction.attempt.intent.idempotency ? [[firstIndex + at, receiptOf(transaction)] as const] : [],
+  const kept = transactionsOf(network, decodeEnvelope(chunkCodec, chunk)).flatMap((transaction, at) =>
+    transaction.intent.idempotency ? [[firstIndex + at, receiptOf(transaction)] as const] : [],
   )
   return kept.length > 0 ? encodeEnvelope(keptReceiptsCodec, kept) : undefined
 }

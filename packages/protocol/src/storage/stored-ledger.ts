@@ -1,7 +1,7 @@
 import { decodeEnvelope, type Hex } from '@psephos/core'
 import { sealedCodec, storedBlockCodec, type StoredBlock } from './block-rows.js'
 import { failedChecksum, ifSound } from './checksums.js'
-import { checkIdentity, formatOf } from './identity.js'
+import { checkIdentity, formatOf, networkOf } from './identity.js'
 import { KEYS } from './layout.js'
 
 /**
@@ -19,6 +19,11 @@ export class StoredLedger {
   get format(): number | undefined {
     const identity = this.stored(KEYS.identity)
     return identity === undefined ? undefined : formatOf(identity)
+  }
+
+  /** Of a database that holds a ledger. */
+  get network(): Hex {
+    return networkOf(this.stored(KEYS.identity)!)
   }
 
   /** @throws WrongStorage if it is in another format, or another network's. */

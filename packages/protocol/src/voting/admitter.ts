@@ -1,8 +1,11 @@
 import {
   argumentsLength,
+  attemptLength,
   callsLength,
-  checkAttempt,
   idOf,
+  isByCaller,
+  isByDriver,
+  transactionIdsOf,
   LIMITS,
   timeOf,
   type Attempt,
@@ -20,8 +23,12 @@ import type { Attempts } from './attempts.js'
 import type { Replies } from './replies.js'
 import type { Priority } from './priority.js'
 import type { Voter } from './voter.js'
-import { RETRY_AFTER_MS } from '../wire/messages.js'
+import { RETRY_AFTER_MS, type Refusal } from '../wire/messages.js'
+import type { Contents } from './life.js'
 import type { Role } from './record.js'
+
+/** What each intent after the first counts for in a replica's room, besides its text. */
+const FURTHER_INTENT_LENGTH = 3000
 
 interface Needs extends Context {
   promises: Pick<Promises, 'closedUs'>
@@ -40,56 +47,37 @@ export class Admitter {
   constructor(private readonly needs: Needs) {}
 
   admit(link: Link, attempt: Attempt, role: Role): void {
-    const { attempts, readiness, replies, room, gate, voter, priority, time, peers, verifier, timing } = this.needs
+    const { attempts, readiness, replies, time, peers, verifier, timing } = this.needs
     const id = idOf(attempt)
-    const { timeUs, intent } = attempt
-    const { calls, deadlineUs } = intent
-    if (
-      calls.length === 0 ||
-      argumentsLength(calls) > LIMITS.argumentsLength ||
-      deadlineUs - timeUs > LIMITS.deadlineMs * 1000
-    ) {
-      return peers.refuse(
-        link,
-        id,
-        'too-large',
-        'no calls, too many characters of arguments, or too distant a deadline',
-      )
-    }
-    const transactionId = checkAttempt(attempt, verifier)
-    if (!transactionId)
-      return peers.refuse(link, id, 'signature', 'not signed by its caller and its driver, for this network')
-    if (!readiness.maySign) return peers.refuse(link, id, 'not-ready', readiness.obstacle!, RETRY_AFTER_MS)
-    if (attempts.isSealed(id)) return replies.sealed(link, role, id, transactionId)
+    const { timeUs, intents } = attempt
+    const refuse = (why: Refusal, detail: string, retryAfterMs?: number, named?: number[]): void =>
+      peers.refuse(link, id, why, detail, retryAfterMs, named)
+    let length = 0
+    const tooLarge = indicesWhere(
+      intents,
+      ({ intent: { calls, deadlineUs } }) =>
+        calls.length === 0 ||
+        (length += argumentsLength(calls)) > LIMITS.argumentsLength ||
+        deadlineUs - timeUs > LIMITS.deadlineMs * 1000,
+    )
+    if (tooLarge)
+      return refuse('too-large', 'no calls, too many characters of arguments, or too distant a deadline', 0, tooLarge)
+    if (!isByDriver(attempt, verifier)) return refuse('signature', 'not signed by its driver, for this network')
+    // No id covers a caller's signature or grant, so a relay can swap one. That must never earn a vote.
+    const unsigned = indicesWhere(intents, (_, index) => !isByCaller(attempt, index, verifier))
+    if (unsigned) return refuse('signature', 'not signed or granted by its caller, for this network', 0, unsigned)
+    const contents = { attempt, ids: transactionIdsOf(verifier.network, attempt) }
+    if (!readiness.maySign) return refuse('not-ready', readiness.obstacle!, RETRY_AFTER_MS)
+    if (attempts.isSealed(id)) return replies.sealed(link, role, id, contents.ids)
     const { epoch } = peers.committee
-    if (attempt.epoch !== epoch) return peers.refuse(link, id, 'stale', `this is epoch ${epoch}`)
+    if (attempt.epoch !== epoch) return refuse('stale', `this is epoch ${epoch}`)
     const known = attempts.get(id)
     if (known && known.life.stage !== 'named') return replies.ask(known, link, role)
     const { obstacle } = readiness
-    if (obstacle) return peers.refuse(link, id, 'not-ready', obstacle, RETRY_AFTER_MS)
+    if (obstacle) return refuse('not-ready', obstacle, RETRY_AFTER_MS)
     const tooEarlyMs = (timeUs - time.nowUs()! - timing.aheadMs * 1000) / 1000
-    if (tooEarlyMs > 0) return peers.refuse(link, id, 'ahead', "the timestamp is ahead of this node's time", tooEarlyMs)
-
-    // Quotas go by the attempt's timestamp, so that members with the same quota turn away the same attempts.
-    const length = callsLength(calls)
-    const request = { link, kind: 'transactions', key: intent.caller, timeUs, length, fullness: room.fullness } as const
-    const admission = role === 'driver' ? gate.admit(request) : gate.forwarded(link, length)
-    if (admission.type === 'refuse')
-      return peers.refuse(link, id, admission.why, admission.detail, admission.retryAfterMs)
-    const usage = role === 'driver' ? room.forCaller(admission.account?.member) : room.forForwarded(link.remoteKey!)
-    if (!usage) return peers.refuse(link, id, 'overloaded', 'sealing is behind', RETRY_AFTER_MS)
-
-    const record = attempts.ensure(id, usage)
-    attempts.charge(record, length, usage)
-    replies.ask(record, link, role)
-    const contents = { attempt, transactionId }
-    const task = voter.queue(record, contents, priority.reservationFor(id, contents))
-    if (admission.type === 'object')
-      return voter.object(record, { reason: 'rate', detail: encodeExcess(admission.excess) })
-    if (admission.caller && isGovernor(admission.caller)) priority.guard(record, task, admission.caller)
-    const earlyMs = tooEarlyMs + timing.aheadMs
-    task.run = gate.metered(admission.account, earlyMs * 1000, task.run, () => voter.abortLate(record))
-    voter.schedule(task, earlyMs)
+    if (tooEarlyMs > 0) return refuse('ahead', "the timestamp is ahead of this node's time", tooEarlyMs)
+    this.#take(link, contents, role, tooEarlyMs + timing.aheadMs)
   }
 
   /** Someone other than the driver wants this attempt decided. */
@@ -98,7 +86,7 @@ export class Admitter {
     if (!readiness.maySign) return
     if (attempts.isSealed(id)) return replies.sealed(link, 'helper', id)
     const known = attempts.get(id)
-    if (known?.vote || known?.certificate) return replies.ask(known, link, 'helper')
+    if (known?.cast || known?.certificate) return replies.ask(known, link, 'helper')
     if (!peers.isMember(link)) return
     // Closing never aborts a conditional vote. Anything else that is closed is answered even under backpressure, or
     // sealing could never relieve it.
@@ -111,4 +99,59 @@ export class Admitter {
     } else if (contents && idOf(contents) === id) this.admit(link, contents, 'helper')
     else if (known?.life.stage === 'queued') replies.ask(known, link, 'helper')
   }
+
+  #take(link: Link, contents: Contents, role: Role, earlyMs: number): void {
+    const { attempts, replies, room, gate, voter, priority, peers } = this.needs
+    const { attempt, ids } = contents
+    const id = idOf(attempt)
+    const { fullness } = room
+    const admissions = attempt.intents.map(({ intent }, index) => {
+      const length = callsLength(intent.calls)
+      if (role === 'helper') return gate.forwarded(link, length)
+      // Quotas go by the attempt's timestamp, so that members with the same quota turn away the same intents.
+      const about = { id: ids[index]!, isBundled: ids.length > 1 }
+      return gate.admit({
+        link,
+        kind: 'transactions',
+        key: intent.caller,
+        timeUs: attempt.timeUs,
+        length,
+        fullness,
+        intent: about,
+      })
+    })
+    const refusal = admissions.find((one) => one.type === 'refuse')
+    if (refusal)
+      return peers.refuse(
+        link,
+        id,
+        refusal.why,
+        refusal.detail,
+        refusal.retryAfterMs,
+        indicesWhere(admissions, ({ type }) => type === 'refuse'),
+      )
+    const accounts = admissions.flatMap((one) => (one.type !== 'refuse' && one.account) || [])
+    const usage = role === 'driver' ? room.forCaller(accounts[0]?.member) : room.forForwarded(link.remoteKey!)
+    if (!usage) return peers.refuse(link, id, 'overloaded', 'sealing is behind', RETRY_AFTER_MS)
+
+    const record = attempts.ensure(id, usage)
+    attempts.charge(record, attemptLength(attempt) + FURTHER_INTENT_LENGTH * (ids.length - 1), usage)
+    replies.ask(record, link, role)
+    const task = voter.queue(record, contents, priority.reservationFor(id, contents))
+    const excesses = admissions.flatMap((one, index) =>
+      one.type === 'object' ? { reason: 'rate' as const, detail: encodeExcess(one.excess), index } : [],
+    )
+    if (excesses.length > 0) return voter.object(record, excesses)
+    const governor = admissions.findIndex((one) => one.type === 'admit' && one.caller && isGovernor(one.caller))
+    if (governor >= 0) priority.guard(record, task, governor)
+    task.run = gate.metered(accounts, earlyMs * 1000, task.run, () => voter.abortLate(record))
+    voter.schedule(task, earlyMs)
+  }
+}
+
+/** Undefined if there are none. */
+function indicesWhere<T>(items: readonly T[], holds: (item: T, index: number) => boolean): number[] | undefined {
+  let indices: number[] | undefined
+  items.forEach((item, index) => holds(item, index) && (indices ??= []).push(index))
+  return indices
 }

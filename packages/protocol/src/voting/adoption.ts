@@ -1,23 +1,26 @@
 import {
   decodeEnvelope,
-  digestOf,
+  digestOfAll,
   encode,
   encodeEnvelope,
   intentCodec,
-  openEffects,
+  openingsOf,
+  type Attempt,
   type AttemptId,
   type Effects,
   type Hash,
   type Write,
 } from '@psephos/core'
 import type { Row } from '../execution/executor.js'
-import { versionOf } from '../state/entry.js'
+import { netWrites, versionOf } from '../state/entry.js'
 import type { Versions } from '../state/versions.js'
-import { segmentCodec, type JournalEntry, type Prepared } from '../storage/journal.js'
+import { segmentCodec, type JournalEntry } from '../storage/journal.js'
 import { IDEMPOTENCY_PREFIX } from '../storage/layout.js'
 
 /** An attempt that the journal would have commit. */
-interface Candidate extends Prepared {
+interface Candidate {
+  attempt: Attempt
+  effects: Footprint
   id: AttemptId
   digest: Hash
   isCertified: boolean
@@ -26,14 +29,26 @@ interface Candidate extends Prepared {
   context?: Context
 }
 
+type Footprint = Pick<Effects, 'reads' | 'ranges' | 'writes'>
+
+/** What a whole attempt read from outside, and wrote. */
+export function footprintOf(all: readonly Effects[]): Footprint {
+  return {
+    reads: all.flatMap(({ reads }) => reads),
+    ranges: all.flatMap(({ ranges }) => ranges),
+    writes: netWrites(all),
+  }
+}
+
 type Context = Extract<JournalEntry, { type: 'context' }>
 
 /** What the journal alone would not tell of a commit that a replica missed: whether its other votes still hold. */
 export function contextOf(
   attempt: AttemptId,
-  { reads, writes }: Effects,
+  effects: readonly Effects[],
   versions: Pick<Versions, 'has' | 'writersOf' | 'sealed'>,
 ): Context {
+  const { reads, writes } = footprintOf(effects)
   const read = reads.map(([key]) => key).filter((key) => versions.has(key))
   const deleted = writes.flatMap(([key, operation]) => (operation === 'delete' ? [key] : []))
   const writers = read.flatMap((key) => versions.writersOf(key, attempt))
@@ -76,8 +91,15 @@ function candidatesOf(entries: readonly JournalEntry[]): Map<AttemptId, Candidat
     if (entry.type === 'logged') return
     if (entry.type === 'context') return void Object.assign(candidates.get(id) ?? {}, { context: entry })
     if (entry.type === 'withdrawn' || !entry.prepared) return void candidates.delete(id)
-    const digest = digestOf(openEffects(id, entry.prepared.effects))
-    candidates.set(id, { ...entry.prepared, id, digest, isCertified: entry.type === 'overruled', position })
+    const digest = digestOfAll(openingsOf(entry.prepared))
+    candidates.set(id, {
+      ...entry.prepared,
+      effects: footprintOf(entry.prepared.effects),
+      id,
+      digest,
+      isCertified: entry.type === 'overruled',
+      position,
+    })
   })
   return candidates
 }
@@ -123,14 +145,14 @@ function versionAfter(writer: Candidate, key: string): string {
 }
 
 function shareMarker(a: Candidate, b: Candidate): boolean {
-  const onceOf = ({ effects }: Candidate): string | undefined =>
-    effects.writes.find(([key]) => key.startsWith(IDEMPOTENCY_PREFIX))?.[0]
-  return (
-    encode(intentCodec, a.contents.intent) === encode(intentCodec, b.contents.intent) ||
-    (onceOf(a) !== undefined && onceOf(a) === onceOf(b))
-  )
+  const markersOf = ({ attempt, effects }: Candidate): string[] => [
+    ...attempt.intents.map(({ intent }) => encode(intentCodec, intent)),
+    ...effects.writes.map(([key]) => key).filter((key) => key.startsWith(IDEMPOTENCY_PREFIX)),
+  ]
+  const markers = new Set(markersOf(a))
+  return markersOf(b).some((marker) => markers.has(marker))
 }
 
-function hasRead({ reads, ranges }: Effects, key: string): boolean {
+function hasRead({ reads, ranges }: Footprint, key: string): boolean {
   return reads.some(([other]) => other === key) || ranges.some(([from, to]) => key >= from && key < to)
 }

@@ -1,7 +1,7 @@
-import { timeOf, type AttemptId, type Hex, type Transaction } from '@psephos/core'
+import { timeOf, type AttemptId, Transaction, type Hex } from '@psephos/core'
 import type { Room, Usage } from '../admission/room.js'
 import type { Context } from '../context.js'
-import { versionOf } from '../state/entry.js'
+import { netWrites, versionOf } from '../state/entry.js'
 import type { Scheduler } from '../state/scheduler.js'
 import { LATEST, type Versions, type Writer } from '../state/versions.js'
 import type { Archive } from '../storage/archive.js'
@@ -9,7 +9,7 @@ import { markerKey } from '../storage/layout.js'
 import { NAMED, type Contents, type Executed, type Installed, type Life } from './life.js'
 import { AttemptRecord } from './record.js'
 
-interface Needs extends Pick<Context, 'clock' | 'timing'> {
+interface Needs extends Pick<Context, 'clock' | 'timing' | 'verifier'> {
   archive: Pick<Archive, 'sealed'>
   versions: Pick<Versions, 'add' | 'remove' | 'writersOf'>
   scheduler: Pick<Scheduler, 'release'>
@@ -59,7 +59,8 @@ export class Attempts {
   }
 
   committed(id: Hex): Transaction | undefined {
-    return this.writersOf(markerKey(id)).find((record) => record.transaction)?.transaction
+    const record = this.writersOf(markerKey(id)).find(({ life }) => life.stage === 'committed')
+    return record && new Transaction(this.needs.verifier.network, record.bundle!, record.contents!.ids.indexOf(id))
   }
 
   /** The ends of the windows that hold any attempt, up to a time, in order. */
@@ -83,10 +84,12 @@ export class Attempts {
     usage.add(1, (record.length += length))
   }
 
-  /** Its writes, and its marker, ready for a stage that holds them. */
+  /** Its writes, and its markers, ready for a stage that holds them. */
   install(id: AttemptId, contents: Contents, executed: Executed): Installed {
-    const writes = [...executed.effects.writes, [markerKey(contents.transactionId), 'put', 'true'] as const]
-    const writer = { id, version: versionOf(id, executed.digest), writes, committed: false }
+    const writes = netWrites(executed.effects).concat(
+      contents.ids.map((one) => [markerKey(one), 'put', 'true'] as const),
+    )
+    const writer = { id, version: versionOf(id, executed.vote.digest), writes, committed: false }
     return { contents, executed, writer, sinceUs: this.needs.clock.monotonicUs() }
   }
 

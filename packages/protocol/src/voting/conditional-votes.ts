@@ -1,4 +1,4 @@
-import { idAfter, Recent, type AttemptId, type Hash, type Hex, type Transaction } from '@psephos/core'
+import { idAfter, isStrict, Recent, type AttemptId, type Hash, type Hex, type Bundle } from '@psephos/core'
 import type { Context } from '../context.js'
 import type { Marks } from '../state/marks.js'
 import type { Scheduler } from '../state/scheduler.js'
@@ -60,7 +60,7 @@ export class ConditionalVotes {
     if (
       certificate ||
       !executed ||
-      executed.effects.rule ||
+      isStrict(executed.vote) ||
       scheduler.holdsAttempt(id) ||
       this.#pending.size >= MAX_PENDING
     )
@@ -106,7 +106,7 @@ export class ConditionalVotes {
     if (promises.size === 0) this.#promises.set(id, promises)
     promises.set(member, digest)
     const record = this.needs.attempts.get(id)
-    if (record?.vote?.type === 'commit') this.voted(record)
+    if (record?.cast?.vote.type === 'commit') this.voted(record)
   }
 
   /** The attempt will commit with this digest, or with none will not commit as it was prepared here. */
@@ -127,10 +127,10 @@ export class ConditionalVotes {
   }
 
   /** Whatever is awaited up to this time is in this block, or dropped. */
-  sealed(throughUs: number, transactions: readonly Transaction[]): void {
+  sealed(throughUs: number, bundles: readonly Bundle[]): void {
     const due = [...this.#awaited.keys()].filter((id) => id < idAfter(throughUs))
     if (due.length === 0) return
-    const digests = new Map(transactions.map(({ certificate }) => [certificate.attempt, certificate.digest]))
+    const digests = new Map(bundles.map(({ certificate }) => [certificate.attempt, certificate.digest]))
     for (const id of due) this.resolve(id, digests.get(id) ?? null)
   }
 
@@ -151,10 +151,16 @@ export class ConditionalVotes {
     const { readiness, peers } = this.needs
     const { executed } = record
     const promised = this.#promised.get(record)
-    if (!executed || promised === executed.digest || executed.effects.rule || record.certificate || !readiness.maySign)
+    if (
+      !executed ||
+      promised === executed.vote.digest ||
+      isStrict(executed.vote) ||
+      record.certificate ||
+      !readiness.maySign
+    )
       return
-    this.#promised.set(record, executed.digest)
-    const message = { type: 'promise', attempt: record.id, digest: executed.digest } as const
+    this.#promised.set(record, executed.vote.digest)
+    const message = { type: 'promise', attempt: record.id, digest: executed.vote.digest } as const
     for (const member of peers.committee.members)
       if (member.key !== peers.key) this.needs.peers.sendTo(member.key, message)
   }
@@ -165,14 +171,15 @@ export class ConditionalVotes {
    */
   #assure(record: AttemptRecord): void {
     const { scheduler, counters, peers } = this.needs
-    const { id, writer, vote } = record
+    const { id, writer } = record
+    const vote = record.cast?.vote
     const promises = this.#promises.get(id)!
-    if (vote?.type !== 'commit' || vote.rule || !writer || writer.committed || record.certificate) return
+    if (vote?.type !== 'commit' || isStrict(vote) || !writer || writer.committed || record.certificate) return
     if (
       !peers.committee.members.every((member) => member.key === peers.key || promises.get(member.key) === vote.digest)
     )
       return
-    counters.assured++
+    counters.assured += record.size
     writer.committed = true
     scheduler.release(id)
     this.resolve(id, vote.digest)

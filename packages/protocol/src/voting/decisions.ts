@@ -1,7 +1,6 @@
 import {
-  callsLength,
   checkAttempt,
-  effectsLength,
+  runLength,
   idOf,
   isCertificateValid,
   isRejection,
@@ -25,11 +24,11 @@ import type { Priority } from './priority.js'
 import type { ConditionalVotes } from './conditional-votes.js'
 import type { Link } from '../host.js'
 import type { MessageOf } from '../wire/messages.js'
-import { contextOf } from './adoption.js'
+import { contextOf, footprintOf } from './adoption.js'
 import type { VotingEvent } from './events.js'
-import { withDigest } from './execute.js'
 import * as life from './life.js'
 import type { AttemptRecord } from './record.js'
+import { voteFor } from './votes.js'
 
 interface Needs extends Context {
   journal: Pick<Journal, 'append'>
@@ -64,7 +63,7 @@ export class Decisions {
 
     attempts.charge(record, votesLength(votes))
     floods.excuse(votesLength(votes))
-    counters[`${pathOf(certificate)}${digest ? 'Commits' : 'Aborts'}`]++
+    if (!digest) counters[`${pathOf(certificate)}Aborts`] += record.size
     emit({ type: 'certified', certificate })
     conditionalVotes.end(record)
     const next = life.decide(record.life as life.Undecided, certificate)
@@ -82,7 +81,7 @@ export class Decisions {
   settle(record: AttemptRecord, certified: life.Certified): void {
     const { own, certificate } = certified
     const { contents, executed } = record
-    if (executed?.digest !== certificate.digest) this.#fetch(record, certificate)
+    if (executed?.vote.digest !== certificate.digest) this.#fetch(record, certificate)
     else
       this.#commit(record, certified, 'writer' in own ? own : this.#overrule(record, certificate, contents!, executed))
   }
@@ -98,29 +97,31 @@ export class Decisions {
   serveEffects(link: Link, id: AttemptId): void {
     const { contents, executed } = this.needs.attempts.get(id) ?? {}
     if (contents && executed)
-      this.needs.peers.send(link, { type: 'effects', attempt: contents.attempt, effects: executed.effects })
+      this.needs.peers.send(link, { type: 'effects', run: { attempt: contents.attempt, effects: executed.effects } })
     else if (this.needs.attempts.isSealed(id)) this.needs.emit({ type: 'peerBehind', link })
   }
 
-  receiveEffects({ attempt, effects }: MessageOf<'effects'>): void {
+  receiveEffects({ run }: MessageOf<'effects'>): void {
+    const { attempt } = run
     const { attempts, verifier, counters } = this.needs
     const record = attempts.get(idOf(attempt))
     if (record?.life.stage !== 'certified') return
     const { certificate } = record.life
-    const executed = withDigest(record.id, effects)
-    const transactionId = executed.digest === certificate.digest && checkAttempt(attempt, verifier)
-    if (!transactionId) return
+    const executed = voteFor(run)
+    const ids = executed.vote.digest === certificate.digest && checkAttempt(attempt, verifier)
+    if (!ids) return
     counters.effectsFetched++
-    attempts.charge(record, callsLength(attempt.intent.calls) + effectsLength(effects))
-    this.#commit(record, record.life, this.#overrule(record, certificate, { attempt, transactionId }, executed))
+    attempts.charge(record, runLength(run))
+    this.#commit(record, record.life, this.#overrule(record, certificate, { attempt, ids }, executed))
   }
 
   #commit(record: AttemptRecord, certified: life.Certified, installed: life.Installed): void {
-    const { attempts, scheduler, priority, replies, emit } = this.needs
+    const { attempts, scheduler, priority, replies, counters, emit } = this.needs
     installed.writer.committed = true
     attempts.enter(record, life.commit(certified, installed))
+    counters[`${pathOf(certified.certificate)}Commits`] += record.size
     this.#missing.delete(record)
-    priority.committed(installed.contents.transactionId)
+    priority.committed(installed.contents.ids)
     scheduler.release(record.id)
     replies.tellWaiting(record)
     emit({ type: 'decided', record })
@@ -136,7 +137,7 @@ export class Decisions {
     const { attempts, journal, versions } = this.needs
     const { effects } = executed
     journal.append(
-      { type: 'overruled', attempt: id, certificate, prepared: { contents: contents.attempt, effects } },
+      { type: 'overruled', attempt: id, certificate, prepared: { attempt: contents.attempt, effects } },
       length,
     )
     journal.append(contextOf(id, effects, versions))
@@ -151,8 +152,8 @@ export class Decisions {
       journal.append({ type: 'overruled', attempt: record.id, certificate, prepared: null }, record.length)
     attempts.enter(record, aborted)
     replies.tellWaiting(record)
-    if (contents && certificate.votes.some(isRejection))
-      evidence.keepRejection(contents.transactionId, contents.attempt, certificate)
+    if (contents?.ids.length === 1 && certificate.votes.some((vote) => isRejection(vote)))
+      evidence.keepRejection(contents.ids[0]!, contents.attempt, certificate)
     emit({ type: 'decided', record })
   }
 
@@ -173,9 +174,11 @@ export class Decisions {
   /** A member whose digest differs from ours may lack commits that we read from. With them, the retry can agree. */
   #helpLaggards({ id, executed }: AttemptRecord, votes: readonly Vote[]): void {
     const { versions, attempts, peers } = this.needs
-    const others = votes.filter(({ statement }) => statement.type === 'commit' && statement.digest !== executed?.digest)
+    const others = votes.filter(
+      ({ statement }) => statement.type === 'commit' && statement.digest !== executed?.vote.digest,
+    )
     if (!executed || others.length === 0) return
-    const { reads, ranges } = executed.effects
+    const { reads, ranges } = footprintOf(executed.effects)
     const keys = [...reads.map(([key]) => key), ...ranges.flatMap(([from, to]) => versions.keysIn(from, to))]
     for (const { certificate } of new Set(keys.flatMap((key) => attempts.writersOf(key, id)))) {
       if (certificate)

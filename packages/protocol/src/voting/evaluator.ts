@@ -1,28 +1,31 @@
-import { timeOf } from '@psephos/core'
+import { effectsLength, LIMITS, ruleLength, type AttemptId } from '@psephos/core'
 import type { Context } from '../context.js'
 import type { Archive } from '../storage/archive.js'
 import type { Versions } from '../state/versions.js'
 import type { Marks } from '../state/marks.js'
 import type { Priority } from './priority.js'
 import type { ConditionalVotes } from './conditional-votes.js'
-import { Inadmissible, type Opinion, type Executor } from '../execution/executor.js'
+import { type Opinion, type Executor } from '../execution/executor.js'
 import { Workspace, type Assumptions } from '../state/workspace.js'
 import { markerKey } from '../storage/layout.js'
-import { execute, type Objection } from './execute.js'
-import type { Executed, Queued } from './life.js'
+import { execute, type Ran } from './execute.js'
+import type { Contents, Executed, Queued } from './life.js'
+import { voteFor, type Objection } from './votes.js'
 
 export type Evaluation =
   | { type: 'commit'; executed: Executed; workspace: Workspace }
-  /** With effects, if it got that far. */
-  | { type: 'abort'; objection: Objection; executed?: Executed }
+  /** With effects, if every intent has some. */
+  | { type: 'abort'; objections: Objection[]; executed?: Executed | undefined }
   | { type: 'pending'; onAnswer(resume: () => void): void }
+
+type Pending = Extract<Opinion, { verdict: 'pending' }>
 
 interface Needs extends Context {
   archive: Pick<Archive, 'sealed'>
   versions: Versions
   marks: Pick<Marks, 'isReadSince'>
   executor: Executor
-  priority: Pick<Priority, 'isBarred'>
+  priority: Pick<Priority, 'isBarred' | 'overtaken'>
   conditionalVotes: Pick<ConditionalVotes, 'isReadAfter'>
 }
 
@@ -31,48 +34,70 @@ export class Evaluator {
   constructor(private readonly needs: Needs) {}
 
   /** @throws Suspension */
-  evaluate({ contents, task: { id, prefetches } }: Queued, assumptions: Assumptions): Evaluation {
-    const { versions, executor, marks, conditionalVotes, priority, archive, peers, verifier } = this.needs
-    const { transactionId } = contents
-    const workspace = new Workspace(versions, id, prefetches, true, assumptions)
-    try {
-      if (workspace.isEpochOver()) return abort({ reason: 'epoch' })
-      const run = execute(
-        executor,
-        verifier.network,
-        peers.committee,
-        id,
-        contents,
-        workspace,
-        archive.sealed.throughUs,
-      )
-      if ('reason' in run) return abort(run)
-      const { executed, execution, caller } = run
-      const { outcome, writes } = executed.effects
-
-      // The policy comes first, so that only writes which it approves can earn a reservation.
-      const opinion: Opinion =
-        outcome.type === 'failed'
-          ? { verdict: 'approve' }
-          : execution.opinion(new Workspace(versions, id, prefetches, false, assumptions))
-      if (opinion.verdict === 'pending') return { type: 'pending', onAnswer: (resume) => opinion.onAnswer(resume) }
-      if (opinion.verdict === 'reject') return abort({ reason: 'policy', detail: opinion.reason }, executed)
-
-      // It never waits for a higher timestamp, so a write that a later reader has missed can only abort.
-      const timeUs = timeOf(id)
-      const isOvertaken = (key: string): boolean =>
-        marks.isReadSince(key, timeUs) || conditionalVotes.isReadAfter(key, id)
-      const overtaken = writes.find(([key]) => isOvertaken(key) || priority.isBarred(caller, key, transactionId))
-      if (overtaken || isOvertaken(markerKey(transactionId)))
-        return abort({ reason: 'conflict', path: overtaken?.[0] }, executed)
-      return { type: 'commit', executed, workspace }
-    } catch (thrown) {
-      if (!(thrown instanceof Inadmissible)) throw thrown
-      return abort({ reason: thrown.code, detail: thrown.message, path: thrown.path })
+  evaluate({ contents, task }: Queued, assumptions: Assumptions): Evaluation {
+    const { versions, executor, archive, priority, peers, verifier } = this.needs
+    const workspace = new Workspace(versions, task.id, task.prefetches, true, assumptions)
+    task.waitsFor = []
+    if (workspace.isEpochOver()) return { type: 'abort', objections: [{ reason: 'epoch' }] }
+    const own: Objection[] = []
+    const pending = new Map<number, Pending>()
+    const used = { fuel: 0, effectsLength: 0, rulesLength: 0 }
+    const setting = {
+      executor,
+      network: verifier.network,
+      committee: peers.committee,
+      sealedUs: archive.sealed.throughUs,
     }
+    const { effects, objections } = execute(setting, contents, workspace, {
+      held: (index) => (task.waitsFor = [index]),
+      ran: (index, ran) => {
+        const { effects, execution } = ran
+        // The policy comes first, so that only writes which it approves can earn a reservation.
+        const opinion = effects.outcome.type === 'failed' ? undefined : execution.opinion(workspace.committed())
+        if (opinion?.verdict === 'pending') pending.set(index, opinion)
+        else if (opinion?.verdict === 'reject') own.push({ reason: 'policy', detail: opinion.reason, index })
+        else {
+          const overtaken = this.#overtakenOn(contents, index, ran, task.id)
+          if (overtaken !== undefined) own.push({ reason: 'conflict', path: overtaken, index })
+          if (overtaken !== undefined) priority.overtaken(contents.ids[index]!, effects.writes)
+        }
+        used.fuel += execution.fuel
+        used.effectsLength += effectsLength(effects)
+        if (effects.rule) used.rulesLength += ruleLength(effects.rule)
+        return (
+          used.fuel >= LIMITS.bundleFuel ||
+          used.effectsLength >= LIMITS.bundleEffectsLength ||
+          used.rulesLength >= LIMITS.ruleLength / 2
+        )
+      },
+    })
+    const executed = (): Executed => voteFor({ attempt: contents.attempt, effects })
+    if (own.length + objections.length > 0) {
+      return {
+        type: 'abort',
+        objections: [...own, ...objections],
+        executed: effects.length === contents.ids.length ? executed() : undefined,
+      }
+    }
+    if (pending.size === 0) return { type: 'commit', executed: executed(), workspace }
+    task.waitsFor = [...pending.keys()]
+    return { type: 'pending', onAnswer: (resume) => afterAll([...pending.values()], resume) }
+  }
+
+  /**
+   * The key, or for its marker nothing. It never waits for a higher timestamp, so a write that a later reader has
+   * missed can only abort.
+   */
+  #overtakenOn({ attempt, ids }: Contents, index: number, { effects, caller }: Ran, id: AttemptId): string | undefined {
+    const { marks, conditionalVotes, priority } = this.needs
+    const isOvertaken = (key: string): boolean =>
+      marks.isReadSince(key, attempt.timeUs) || conditionalVotes.isReadAfter(key, id)
+    const write = effects.writes.find(([key]) => isOvertaken(key) || priority.isBarred(caller, key, ids[index]!))
+    return write ? write[0] : isOvertaken(markerKey(ids[index]!)) ? '' : undefined
   }
 }
 
-function abort(objection: Objection, executed?: Executed): Evaluation {
-  return { type: 'abort', objection, executed }
+function afterAll(opinions: readonly Pending[], resume: () => void): void {
+  let awaited = opinions.length
+  for (const opinion of opinions) opinion.onAnswer(() => --awaited === 0 && resume())
 }

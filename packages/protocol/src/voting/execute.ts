@@ -1,62 +1,113 @@
-import {
-  digestOf,
-  effectsLength,
-  LIMITS,
-  openEffects,
-  ruleLength,
-  type AbortReason,
-  type AttemptId,
-  type Committee,
-  type Effects,
-  type Hex,
-} from '@psephos/core'
-import { Inadmissible, type Execution, type Executor, type Principal } from '../execution/executor.js'
+import { effectsLength, LIMITS, ruleLength, type Committee, type Effects, type Hex } from '@psephos/core'
+import { Inadmissible, type Execution, type Executor, type Principal, type Range } from '../execution/executor.js'
+import { Suspension } from '../state/suspension.js'
 import type { Workspace } from '../state/workspace.js'
-import { idempotencyMarkerKey, markerKey } from '../storage/layout.js'
-import type { Contents, Executed } from './life.js'
+import { EPOCH_KEY, idempotencyMarkerKey, markerKey } from '../storage/layout.js'
+import type { Contents } from './life.js'
+import type { Objection } from './votes.js'
 
-export interface Objection {
-  reason: AbortReason
-  detail?: string
-  path?: string
+export interface Setting {
+  executor: Executor
+  network: Hex
+  committee: Committee
+  /** The disk has nothing after this time. */
+  sealedUs: number
 }
 
-export function withDigest(id: AttemptId, effects: Effects): Executed {
-  const opening = openEffects(id, effects)
-  return { effects, opening, digest: digestOf(opening) }
+export interface Ran {
+  effects: Effects
+  execution: Execution
+  caller: Principal
+}
+
+/** What a replica adds to the execution of each intent. */
+export interface Observer {
+  /** Sees the workspace as it was before the intent, through `committed`. Gives whether the bundle is full. */
+  ran(index: number, ran: Ran): boolean
+  held(index: number): void
 }
 
 /**
- * The part of a vote that every replica, and every audit, must reach alike. The disk has nothing after `sealedUs`.
- * @throws Suspension, Inadmissible
+ * The part of a vote that every replica, and every audit, must reach alike. With no objection, it has the effects of
+ * every intent.
+ * @throws Suspension
  */
 export function execute(
-  executor: Executor,
-  network: Hex,
-  committee: Committee,
-  id: AttemptId,
-  { attempt, transactionId }: Contents,
+  setting: Setting,
+  contents: Contents,
   workspace: Workspace,
-  sealedUs: number,
-): Objection | { executed: Executed; execution: Execution; caller: Principal } {
-  const { intent } = attempt
-  if (workspace.guard(markerKey(transactionId), intent.earliestUs <= sealedUs))
-    return { reason: 'duplicate', detail: transactionId }
+  observer?: Observer,
+): { effects: Effects[]; objections: Objection[] } {
+  const { ids } = contents
+  const effects: Effects[] = []
+  const objections: Objection[] = []
+  const seen = new Set<Hex>()
+  /** Once one intent lacks rows, the rest run only to learn what they lack, so that one trip to the disk serves all. */
+  const wanted: Range[] = []
+  for (let index = 0, isFull = false; index < ids.length; index++, workspace.nextIntent()) {
+    if (isFull) {
+      objections.push({ reason: 'split', index })
+      break
+    }
+    try {
+      const isRepeat = seen.size === seen.add(ids[index]!).size
+      const ran = isRepeat
+        ? ({ reason: 'duplicate', detail: ids[index] } as const)
+        : executeIntent(setting, contents, index, workspace)
+      if ('reason' in ran) objections.push({ ...ran, index })
+      else {
+        effects.push(ran.effects)
+        // Nothing commits after a change of membership.
+        isFull =
+          (wanted.length === 0 && observer?.ran(index, ran)) || ran.effects.writes.some(([key]) => key === EPOCH_KEY)
+      }
+    } catch (thrown) {
+      workspace.rollback()
+      if (thrown instanceof Inadmissible)
+        objections.push({ reason: thrown.code, detail: thrown.message, path: thrown.path, index })
+      else if (!(thrown instanceof Suspension)) throw thrown
+      else if ('prefetch' in thrown.cause) wanted.push(thrown.cause.prefetch, ...(thrown.cause.ahead ?? []))
+      else if (wanted.length > 0) break
+      else {
+        observer?.held(index)
+        throw thrown
+      }
+    }
+  }
+  if (wanted.length === 0) return { effects, objections }
+  const [prefetch, ...ahead] = new Map(wanted.map((range) => [JSON.stringify(range), range])).values()
+  throw new Suspension({ prefetch: prefetch!, ahead })
+}
+
+/** @throws Suspension, Inadmissible */
+function executeIntent(
+  { executor, network, committee, sealedUs }: Setting,
+  { attempt, ids }: Contents,
+  index: number,
+  workspace: Workspace,
+): Objection | Ran {
+  const id = ids[index]!
+  const { intent } = attempt.intents[index]!
+  if (workspace.guard(markerKey(id), intent.earliestUs <= sealedUs) !== undefined)
+    return { reason: 'duplicate', detail: id }
   const caller = executor.identify(intent.caller, workspace, committee)
   if (!caller) return { reason: 'unauthorized', detail: notEnrolled(intent.caller) }
   const once = intent.idempotency && idempotencyMarkerKey(caller.id, intent.idempotency)
   const earlier = once && workspace.guard(once)
-  if (earlier) return { reason: 'duplicate', detail: JSON.parse(earlier.value) as string }
+  if (earlier) return { reason: 'duplicate', detail: JSON.parse(earlier) as string }
 
   const timeMs = Math.floor(attempt.timeUs / 1000)
-  const request = { id: transactionId, caller: intent.caller, calls: intent.calls, timeMs, committee, network }
-  const execution = executor.execute(request, caller, workspace)
+  const execution = executor.execute(
+    { id, caller: intent.caller, calls: intent.calls, timeMs, committee, network },
+    caller,
+    workspace,
+  )
   const { outcome, events, rule } = execution
-  if (once) workspace.put(once, JSON.stringify(transactionId))
+  if (once) workspace.put(once, JSON.stringify(id))
   const { reads, ranges } = workspace.basis()
   const effects = { caller: caller.id, reads, ranges, writes: workspace.writes(), events, outcome, rule }
   checkSize(effects)
-  return { executed: withDigest(id, effects), execution, caller }
+  return { effects, execution, caller }
 }
 
 export function notEnrolled(key: string): string {

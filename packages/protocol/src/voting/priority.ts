@@ -1,4 +1,4 @@
-import { Recent, timeOf, type AttemptId, type Hex, type Write } from '@psephos/core'
+import { Recent, timeOf, type Attempt, type AttemptId, type Hex, type Write } from '@psephos/core'
 import type { Principal } from '../execution/executor.js'
 import type { Context } from '../context.js'
 import type { CommittedState } from '../state/committed-state.js'
@@ -39,34 +39,40 @@ export class Priority {
   }
 
   /** For the retry of an overtaken transaction: later readers of its keys wait until it has run. */
-  reservationFor(id: AttemptId, { attempt, transactionId }: Contents): Writer | undefined {
-    const keys = this.#overtaken.get(transactionId)
-    const caller = keys && this.needs.state.identify(attempt.intent.caller)
-    if (!caller) return undefined
+  reservationFor(id: AttemptId, { attempt, ids }: Contents): Writer | undefined {
+    let reserved: Set<string> | undefined
+    ids.forEach((transactionId, index) => {
+      const keys = this.#overtaken.get(transactionId)
+      const caller = keys && this.#callerOf(attempt, index)
+      if (caller)
+        for (const key of keys) if (!this.isBarred(caller, key, transactionId)) (reserved ??= new Set()).add(key)
+    })
     // No reader builds on a delete, so each waits for it.
-    const writes = keys.flatMap((key): Write[] =>
-      this.isBarred(caller, key, transactionId) ? [] : [[key, 'delete', '']],
-    )
-    return { id, version: '', writes, committed: false }
+    return reserved && { id, version: '', writes: [...reserved].map((key) => [key, 'delete', '']), committed: false }
   }
 
-  /** For an officer's or a node's attempt. If it is kept waiting, whoever stalls it is barred from that key. */
-  guard(record: AttemptRecord, task: Task, caller: Principal): void {
-    const { attempts, versions, state, clock, time, timing } = this.needs
+  /** For an officer's or a node's intent. If it is kept waiting, whoever stalls it is barred from that key. */
+  guard(record: AttemptRecord, task: Task, index: number): void {
+    const { attempts, versions, clock, time, timing } = this.needs
     clock.after(timing.takeoverMs, () => {
       if (task.ended) return
-      this.guard(record, task, caller)
+      this.guard(record, task, index)
       const blocker = task.heldOn && versions.blockerOf(task.heldOn, record.id)
-      const isStalled = blocker && timeOf(blocker.id) < (time.nowUs() ?? 0) - timing.takeoverMs * 1000
-      const staller = isStalled && state.identify(attempts.get(blocker.id)!.contents!.attempt.intent.caller)
-      if (!staller) return
+      if (!blocker || timeOf(blocker.id) >= (time.nowUs() ?? 0) - timing.takeoverMs * 1000) return
+      const { contents, executed } = attempts.get(blocker.id)!
+      const writer = executed?.effects.findIndex(({ writes }) => writes.some(([key]) => key === task.heldOn)) ?? 0
+      const staller = this.#callerOf(contents!.attempt, Math.max(writer, 0))
+      const caller = this.#callerOf(record.contents!.attempt, index)
+      if (!staller || !caller) return
       const nowUs = clock.monotonicUs()
       for (const [name, { untilUs }] of this.#bars) if (untilUs <= nowUs) this.#bars.delete(name)
       const name = `${staller.member} ${task.heldOn}`
       // A member's own callers may not take a bar over, and so lift it by committing.
       if (this.#bars.has(name) && caller.member === staller.member) return
-      const { transactionId } = record.contents!
-      this.#bars.set(name, { transactionId, untilUs: nowUs + BAR_TAKEOVERS * timing.takeoverMs * 1000 })
+      this.#bars.set(name, {
+        transactionId: record.contents!.ids[index]!,
+        untilUs: nowUs + BAR_TAKEOVERS * timing.takeoverMs * 1000,
+      })
     })
   }
 
@@ -75,7 +81,11 @@ export class Priority {
     return bar !== undefined && bar.transactionId !== transactionId && this.needs.clock.monotonicUs() < bar.untilUs
   }
 
-  committed(transactionId: Hex): void {
-    for (const [name, bar] of this.#bars) if (bar.transactionId === transactionId) this.#bars.delete(name)
+  committed(ids: readonly Hex[]): void {
+    for (const [name, { transactionId }] of this.#bars) if (ids.includes(transactionId)) this.#bars.delete(name)
+  }
+
+  #callerOf({ intents }: Attempt, index: number): Principal | undefined {
+    return this.needs.state.identify(intents[index]!.intent.caller)
   }
 }

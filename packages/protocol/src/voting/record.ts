@@ -1,8 +1,8 @@
-import { timeOf, type AttemptId, type Certificate, type StatementOf, type Transaction } from '@psephos/core'
+import { timeOf, type AttemptId, type Bundle, type Certificate } from '@psephos/core'
 import type { Usage } from '../admission/room.js'
 import type { Link } from '../host.js'
 import type { Writer } from '../state/versions.js'
-import { NAMED, type Certified, type Contents, type Executed, type Life } from './life.js'
+import { NAMED, type Cast, type Certified, type Contents, type Executed, type Life } from './life.js'
 
 /** A driver may see its outcome. A helper finishes another's attempt, and sees only votes. */
 export type Role = 'driver' | 'helper'
@@ -52,15 +52,22 @@ export class AttemptRecord {
     return 'writer' in this.own ? this.own.writer : undefined
   }
 
-  get vote(): StatementOf<'commit' | 'abort'> | undefined {
-    return 'vote' in this.own ? this.own.vote : undefined
+  /** This replica's own vote. */
+  get cast(): Cast | undefined {
+    const { own } = this
+    return 'vote' in own ? own : 'cast' in own ? own.cast : undefined
+  }
+
+  /** How many transactions it counts as. */
+  get size(): number {
+    return this.contents?.ids.length ?? 1
   }
 
   get certificate(): Certificate | undefined {
     return 'certificate' in this.life ? this.life.certificate : undefined
   }
 
-  get transaction(): Transaction | undefined {
+  get bundle(): Bundle | undefined {
     const { life } = this
     if (life.stage !== 'committed') return undefined
     return { attempt: life.contents.attempt, effects: life.executed.effects, certificate: life.certificate }

@@ -1,4 +1,4 @@
-import { receiptOf, type AttemptId, type Certificate, type Hex, type Vote } from '@psephos/core'
+import { receiptOf, Receipts, votesLength, type AttemptId, type Certificate, type Hex, type Vote } from '@psephos/core'
 import type { Context } from '../context.js'
 import type { Archive } from '../storage/archive.js'
 import type { Attempts } from './attempts.js'
@@ -22,7 +22,7 @@ export class Replies {
   /** Answers now, or once there is a vote or a certificate. */
   ask(record: AttemptRecord, link: Link, role: Role): void {
     const { waiting } = record
-    if (record.vote || record.certificate) this.#tell(record, link, role)
+    if (record.cast || record.certificate) this.#tell(record, link, role)
     else if (waiting.length < MAX_WAITING && !waiting.some(([other]) => other === link)) waiting.push([link, role])
   }
 
@@ -34,41 +34,41 @@ export class Replies {
     if (this.maySee(link, role, certificate.votes)) this.needs.peers.send(link, { type: 'decided', certificate })
   }
 
-  /** At or below the seal. A driver learns what became of its transaction, and a member that it is behind. */
-  sealed(link: Link, role: Role, attempt: AttemptId, id?: Hex): void {
+  /** At or below the seal. A driver learns what became of its transactions, and a member that it is behind. */
+  sealed(link: Link, role: Role, attempt: AttemptId, ids?: readonly Hex[]): void {
     const { archive, peers, emit } = this.needs
-    if (role === 'helper' || !id) {
-      if (peers.isMember(link)) emit({ type: 'peerBehind', link })
-    } else if (!this.#sendReceipt(link, attempt, id) && !archive.placeOf(id)) {
+    if (role === 'helper' || !ids) return void (peers.isMember(link) && emit({ type: 'peerBehind', link }))
+    for (const id of ids) {
       // Only the marker tells: the block of a transaction that did commit may be pruned, or damaged.
+      if (this.#sendReceipt(link, attempt, id) || archive.placeOf(id)) continue
+      // Nor, then, did any of the attempt's other transactions commit in it.
       const absent = peers.sign({ type: 'absent', id, throughUs: archive.sealed.throughUs })
-      peers.send(link, { type: 'absent', attempt, absent })
+      return peers.send(link, { type: 'absent', attempt, absent })
     }
   }
 
   /** A reason or a rule can tell of an attempt's contents, which a client that is only helping never sees. */
   maySee(link: Link, role: Role, votes: readonly Vote[]): boolean {
-    return (
-      role === 'driver' ||
-      this.needs.peers.isMember(link) ||
-      votes.every(({ statement }) =>
-        statement.type === 'commit' ? !statement.rule : statement.detail + statement.path === '',
-      )
-    )
+    return role === 'driver' || this.needs.peers.isMember(link) || votesLength(votes) === 0
   }
 
   #tell(record: AttemptRecord, link: Link, role: Role): void {
-    const { peers, emit } = this.needs
-    const { id, certificate, transaction, vote } = record
-    if (role === 'driver' && transaction)
-      return peers.send(link, { type: 'receipt', attempt: id, receipt: receiptOf(transaction) })
+    const { peers, verifier, emit } = this.needs
+    const { id, certificate, life } = record
+    if (role === 'driver' && life.stage === 'committed') {
+      const receipts = new Receipts(verifier.network, life.contents.attempt, life.executed.openings, life.certificate)
+      return life.contents.ids.forEach((_, index) =>
+        peers.send(link, { type: 'receipt', attempt: id, receipt: receipts.at(index) }),
+      )
+    }
+    const vote = record.cast?.vote
     if (role === 'driver' && vote?.type === 'abort' && vote.reason === 'duplicate')
       this.#sendReceipt(link, id, vote.detail)
     if (certificate) return this.tellDecided(certificate, link, role)
     const own = record.at('prepared', 'objected')
-    own.signed ??= peers.sign(own.vote)
-    const opening = role === 'driver' && own.stage === 'prepared' ? own.executed.opening : null
-    if (this.maySee(link, role, [own.signed])) peers.send(link, { type: 'vote', vote: own.signed, opening })
+    own.signed ??= { ...peers.sign(own.vote), notes: own.notes }
+    const openings = role === 'driver' && own.stage === 'prepared' ? own.executed.openings : []
+    if (this.maySee(link, role, [own.signed])) peers.send(link, { type: 'vote', vote: own.signed, openings })
     emit({ type: 'voteSent', record, link, role })
   }
 

@@ -1,4 +1,4 @@
-import { callsLength, effectsLength, transactionIdOf } from '@psephos/core'
+import { runLength, transactionIdsOf } from '@psephos/core'
 import type { Context } from '../context.js'
 import type { Promises } from '../storage/promises.js'
 import type { Room } from '../admission/room.js'
@@ -6,9 +6,9 @@ import type { Attempts } from './attempts.js'
 import type { Voter } from './voter.js'
 import type { JournalEntry } from '../storage/journal.js'
 import type { Condition, ConditionalVotes } from './conditional-votes.js'
-import { withDigest } from './execute.js'
 import * as life from './life.js'
 import type { AttemptRecord } from './record.js'
+import { voteFor } from './votes.js'
 
 interface Needs extends Context {
   promises: Pick<Promises, 'current'>
@@ -31,11 +31,11 @@ export function restoreVotes(needs: Needs, entries: readonly JournalEntry[]): vo
     if (entry.type === 'conditional') conditional.set(record, entry.conditions)
     let installed: life.Installed | undefined
     if (entry.type !== 'withdrawn' && entry.prepared) {
-      const { contents: attempt, effects } = entry.prepared
-      const contents = { attempt, transactionId: transactionIdOf(verifier.network, attempt) }
-      installed = attempts.install(record.id, contents, withDigest(record.id, effects))
+      const { attempt } = entry.prepared
+      const contents = { attempt, ids: transactionIdsOf(verifier.network, attempt) }
+      installed = attempts.install(record.id, contents, voteFor(entry.prepared))
       installed.writer.committed = entry.type === 'overruled'
-      attempts.charge(record, callsLength(attempt.intent.calls) + effectsLength(effects), room.callers)
+      attempts.charge(record, runLength(entry.prepared), room.callers)
       voter.forgottenMarksUs = Math.max(voter.forgottenMarksUs, record.timeUs)
     }
     attempts.enter(record, lifeAfter(record, entry, installed))
@@ -55,7 +55,9 @@ function lifeAfter(record: AttemptRecord, entry: JournalEntry, installed: life.I
   const named = { ...life.NAMED, contents: record.contents }
   if (entry.type === 'conditional') return life.prepareConditionally(named, installed!)
   if (entry.type === 'vote')
-    return entry.vote.type === 'commit' ? life.prepare(named, installed!) : life.object(named, entry.vote)
+    return entry.vote.type === 'commit'
+      ? life.prepare(named, installed!)
+      : life.object(named, { vote: entry.vote, notes: entry.notes })
   if (entry.type !== 'overruled') return named
   const { own } = record
   const decided = life.decide('certificate' in own ? named : own, entry.certificate)

@@ -1,7 +1,9 @@
-import { callsLength, effectsLength, outcomeLength, votesLength } from '@psephos/core'
+import { attemptLength, callsLength, outcomeLength, runLength, votesLength, type Attempt } from '@psephos/core'
 import type { Message } from './messages.js'
 
 const MESSAGE_LENGTH = 500
+const INTENT_LENGTH = 250
+const OPENING_LENGTH = 150
 const ATTEMPT_ID_LENGTH = 62
 /** A committee, with its addresses and its seal. */
 const EPOCH_LENGTH = 8192
@@ -14,19 +16,22 @@ export function roughLength(message: Message): number {
 function contentsLength(message: Message): number {
   switch (message.type) {
     case 'attempt':
-      return callsLength(message.attempt.intent.calls)
+      return lengthOfAttempt(message.attempt)
     case 'finish':
-      return callsLength(message.contents?.intent.calls ?? [])
+      return message.contents ? lengthOfAttempt(message.contents) : 0
     case 'ask':
       return message.read.body.length
     case 'answer':
       return message.answer.type === 'body' ? message.answer.body.length : 0
     case 'vote':
-      return message.opening ? outcomeLength(message.opening.outcome) : 0
+      return message.openings.reduce(
+        (length, { outcome }) => length + OPENING_LENGTH + outcomeLength(outcome),
+        votesLength([message.vote]),
+      )
     case 'decided':
       return votesLength(message.certificate.votes)
     case 'effects':
-      return callsLength(message.attempt.intent.calls) + effectsLength(message.effects)
+      return runLength(message.run) + INTENT_LENGTH * message.run.effects.length
     case 'receipt': {
       const { intent, opening, certificate } = message.receipt
       return callsLength(intent.calls) + outcomeLength(opening.outcome) + votesLength(certificate.votes)
@@ -42,6 +47,10 @@ function contentsLength(message: Message): number {
     default:
       return 0
   }
+}
+
+function lengthOfAttempt(attempt: Attempt): number {
+  return attemptLength(attempt) + INTENT_LENGTH * attempt.intents.length
 }
 
 function sumOfLengths(texts: readonly string[]): number {

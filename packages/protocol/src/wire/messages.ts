@@ -5,7 +5,6 @@ import {
   codec,
   commitReceiptCodec,
   decodeEnvelope,
-  effectsCodec,
   encode,
   encodeEnvelope,
   equivocationCodec,
@@ -13,16 +12,18 @@ import {
   hash,
   LIMITS,
   openingCodec,
+  runCodec,
   sealCodec,
   sealedHeaderCodec,
   signed,
+  voteCodec,
   votesCodec,
   type Hash,
   type Hex,
   type Infer,
 } from '@psephos/core'
 
-const { boolean, hash32, hex32, integer, list, literal, nullable, record, text, tuple, union } = codec
+const { boolean, hash32, hex32, integer, list, literal, nullable, optional, record, text, tuple, union } = codec
 
 const readCodec = record({
   caller: hex32,
@@ -88,16 +89,23 @@ const messageCodec = union({
   },
   greetMe: {},
   greet: { yourLastReport: nullable(signed('report')) },
-  /** Not a vote. `about` is an attempt id, a read's hash, or empty for a whole frame. */
-  refused: { about: text(64), why: refusalCodec, detail: text(500), retryAfterMs: integer },
+  /** Not a vote. `about` is an attempt id, a read's hash, or empty for a whole frame. `named` are the intents at fault. */
+  refused: {
+    about: text(64),
+    why: refusalCodec,
+    detail: text(500),
+    retryAfterMs: integer,
+    named: optional(list(integer, LIMITS.bundleSize)),
+  },
 
   // Voting
   attempt: { attempt: attemptCodec },
-  vote: { vote: signed('commit', 'abort'), opening: nullable(openingCodec) },
+  /** For the driver, a commit vote comes with each intent's opening. */
+  vote: { vote: voteCodec, openings: list(openingCodec, LIMITS.bundleSize) },
   /** Between members: a plain or conditional commit vote. It is never shown to others, so the link vouches for it. */
   promise: { attempt: attemptIdCodec, digest: hash32 },
   decided: { certificate: certificateCodec },
-  /** For the driver of `attempt`: its own transaction's receipt, or that of the one whose marker it met. */
+  /** For the driver of `attempt`: the receipt of one of its transactions, or of the one whose marker it met. */
   receipt: { attempt: attemptIdCodec, receipt: commitReceiptCodec },
   absent: { attempt: attemptIdCodec, absent: signed('absent') },
 
@@ -121,7 +129,7 @@ const messageCodec = union({
     votes: votesCodec,
   },
   fetch: { attempt: attemptIdCodec },
-  effects: { attempt: attemptCodec, effects: effectsCodec },
+  effects: { run: runCodec },
   equivocated: { proof: equivocationCodec },
 
   // Sealing

@@ -53,7 +53,7 @@ export class Peers {
     for (const { key } of this.committee.members) this.sendTo(key, message)
   }
 
-  refuse(link: Link, about: string, why: Refusal, detail: string, retryAfterMs = 0): void {
+  refuse(link: Link, about: string, why: Refusal, detail: string, retryAfterMs = 0, named?: number[]): void {
     this.counters.refusals++
     this.send(link, {
       type: 'refused',
@@ -61,6 +61,7 @@ export class Peers {
       why,
       detail: detail.slice(0, 500),
       retryAfterMs: Math.ceil(retryAfterMs),
+      named,
     })
   }
 }

@@ -31,14 +31,14 @@ export async function transact<Result>(
   { isBatch = false, onSent }: Sending = {},
 ): Promise<Receipt<Result>> {
   check(calls, options)
-  const { connection, signer } = caller
+  const { connection, signer, session } = caller
   const { idempotencyKey } = options
   if (connection.client.isTimeInDoubt) await caller.askTime(wait)
   const timeoutMs = caller.remainingMs(wait)
   let id!: Hex
   let deadlineUs!: number
   const result = await caller.run<TransactResult>(wait, (done) => {
-    const request = { signer, calls, idempotencyKey, timeoutMs, onSent: onSent && (() => onSent(id)) }
+    const request = { signer, session, calls, idempotencyKey, timeoutMs, onSent: onSent && (() => onSent(id)) }
     const operation = connection.client.transact(request, done)
     ;({ id, deadlineUs } = operation)
     return operation

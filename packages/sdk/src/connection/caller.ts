@@ -1,8 +1,9 @@
 import { decodeEnvelope, encode, LIMITS, Malformed, type Signer } from '@psephos/core'
-import type { Operation, ReadRequest, ReadResult, Topic } from '@psephos/protocol'
+import type { Operation, ReadRequest, ReadResult, Session, Topic } from '@psephos/protocol'
 import { errorOfAnswer, errorOfRefusal, rateLimited, signerFailed, tooLarge } from '../calls/errors.js'
 import type { WaitOptions } from '../calls/types.js'
 import { invalidArgument, PsephosError } from '../error.js'
+import { isLocalKey } from '../keys/secret-key.js'
 import { Lane } from './lane.js'
 import type { Connection } from './connection.js'
 import type { Wait } from './wait.js'
@@ -12,6 +13,7 @@ export type { Wait }
 const DEFAULT_TIMEOUT_MS = 30_000
 /** How long a member may take over a read that goes to its disk, before another is asked too. */
 const PATIENCE_MS = 1000
+const OWN_SESSION_MS = 5 * 60_000
 const DRAIN_MS = 2000
 const ASKED_AT_ONCE = 32
 const SEAL_POLLS_AT_ONCE = 2
@@ -36,6 +38,8 @@ function operationsOn(signal: AbortSignal): Set<Operation> {
 export class Caller {
   /** Whoever waits here mostly finds that the poll before has brought what it wants. */
   readonly sealPolls = new Lane(this, SEAL_POLLS_AT_ONCE)
+  /** A key whose secret is in this process grants its calls to the driver, unseen. */
+  readonly session: Session | undefined
   readonly #asking = new Lane(this, ASKED_AT_ONCE)
   readonly #operations = new Set<Operation>()
   #closing: Promise<void> | undefined
@@ -45,6 +49,7 @@ export class Caller {
     readonly signer: Signer,
     private readonly defaultTimeoutMs = DEFAULT_TIMEOUT_MS,
   ) {
+    this.session = isLocalKey(signer) ? { lastsMs: OWN_SESSION_MS, contracts: null } : undefined
     connection.join()
   }
 

@@ -72,16 +72,15 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
   const gateways =
     gateway === undefined && profile && direct ? undefined : checkGateways(gateway ?? profile?.gateways ?? [])
 
-  // An outside signer only claims its public key, so it never shares a driver whose key is some user's.
-  const route = JSON.stringify([network, gateways ?? profile!.members, profile?.epoch, isLocalKey(signer)])
+  const route = JSON.stringify([network, gateways ?? profile!.members, profile?.epoch])
   const remember = profile && rememberIn(options.profile as Profile)
   let connection = connections.get(route)
   if (!connection) {
     connection = new Connection({
       network,
       clock: systemClock,
-      // When the caller is its own driver, one signature covers both.
-      key: isLocalKey(signer) ? signer : generateKey(),
+      // Grants are made to it, so it exists only in this process's memory.
+      key: generateKey(),
       connect: gateways ? (listener) => new GatewayConnector(gateways, listener) : direct!(profile!),
       since: profile?.epoch,
       onEpoch: (epoch) => void remember?.(epoch),

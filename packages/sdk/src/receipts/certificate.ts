@@ -1,11 +1,19 @@
-import { pathOf, timeOf, type AbortReason, type Certificate, type Committee, type Signed } from '@psephos/core'
+import {
+  pathOf,
+  statementOn,
+  timeOf,
+  type AbortReason,
+  type Certificate,
+  type Committee,
+  type Signed,
+} from '@psephos/core'
 
 export interface VoteView {
   readonly member: string
   readonly vote: 'commit' | 'abort'
   /** For a commit, the hash of the effects that the member saw. */
   readonly digest?: string
-  /** For an abort, its kind: `policy` is the member's own opinion. */
+  /** For an abort, its kind: `policy` is the member's own opinion, and `neighbour` an objection to another transaction of its bundle. */
   readonly cause?: AbortReason
   readonly reason?: string
 }
@@ -25,7 +33,8 @@ export interface CertificateView {
   readonly votes: readonly VoteView[]
 }
 
-export function viewCertificate(certificate: Certificate, committee: Committee): CertificateView {
+/** @param index The transaction's place in its bundle. */
+export function viewCertificate(certificate: Certificate, committee: Committee, index = 0): CertificateView {
   const { attempt, digest, votes, logged } = certificate
   const byMember = <S extends Signed>(all: readonly S[]): [member: string, signed: S][] =>
     committee.members.flatMap(({ name, key }) =>
@@ -37,11 +46,17 @@ export function viewCertificate(certificate: Certificate, committee: Committee):
     time: Math.floor(timeOf(attempt) / 1000),
     digest: digest ?? undefined,
     signers: byMember<Signed>(logged.length > 0 ? logged : votes).map(([member]) => member),
-    votes: byMember(votes).map(([member, { statement }]) =>
-      statement.type === 'commit'
+    votes: byMember(votes).map(([member, vote]) => {
+      const statement = statementOn(vote, index)
+      return statement.type === 'commit'
         ? { member, vote: 'commit', digest: statement.digest }
-        : { member, vote: 'abort', cause: statement.reason, reason: statement.detail },
-    ),
+        : {
+            member,
+            vote: 'abort',
+            cause: statement.reason,
+            reason: statement.reason === 'neighbour' ? 'objected to another transaction' : statement.detail,
+          }
+    }),
   }
 }
 

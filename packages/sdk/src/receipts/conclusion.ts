@@ -21,16 +21,16 @@ interface Proposal {
 export function conclude(
   { connection }: Caller,
   id: Hex,
-  { opening, certificate, epoch }: CommitReceipt,
+  { opening, certificate, epoch, position }: CommitReceipt,
   isBatch?: boolean,
   outcome = opening.outcome,
 ): Conclusion {
   const committee = connection.client.epochs.committeeOf(epoch)!
   if (outcome.type === 'returned') {
     const result = resultOf(outcome.results, isBatch)
-    return { state: 'committed', receipt: new LazyReceipt(id, result, certificate, committee) }
+    return { state: 'committed', receipt: new LazyReceipt(id, result, certificate, committee, position?.index) }
   }
-  const details = { id, certificate: viewCertificate(certificate, committee) }
+  const details = { id, certificate: viewCertificate(certificate, committee, position?.index) }
   return { state: outcome.type, error: errorOfOutcome(outcome, details) }
 }
 

@@ -26,7 +26,8 @@ import { errorOfOutcome, viewOutcome, type OutcomeView } from './outcome.js'
 /** Plain JSON, to store or to hand to anyone. Believe only what `verifyReceipt` reads from it. */
 export interface Proof {
   readonly format: 'psephos-proof'
-  readonly version: 1
+  /** One of version 1 is read as a bundle of one. */
+  readonly version: 1 | 2
   readonly id: string
   readonly evidence: string
 }
@@ -74,7 +75,7 @@ export function proofOf(id: Hex, evidence: CommitEvidence, genesis: Genesis, epo
   const changes = epochs.changes.slice(0, evidence.receipt.epoch)
   return {
     format: 'psephos-proof',
-    version: 1,
+    version: 2,
     id,
     evidence: encodeEnvelope(proofCodec, { genesis, changes, evidence }),
   }
@@ -125,7 +126,7 @@ export function readProof(
 
 function verify(proof: Proof, network: Hex, mustSucceed: boolean): ProofContents {
   if (proof.format !== 'psephos-proof') throw invalid('expected what ledger.proof gives')
-  if (proof.version !== 1) throw invalid('a newer release of Psephos made it, so upgrade')
+  if (proof.version !== 1 && proof.version !== 2) throw invalid('a newer release of Psephos made it, so upgrade')
   if (typeof proof.evidence !== 'string') throw invalid('it is damaged')
   const { genesis, changes, evidence } = decodeEnvelope(proofCodec, proof.evidence)
   if (hashGenesis(genesis) !== network) throw invalid('it is from another network')
@@ -134,7 +135,7 @@ function verify(proof: Proof, network: Hex, mustSucceed: boolean): ProofContents
   const id = checkEvidence(evidence, epochs)
   if (id === undefined || id !== proof.id) throw invalid('the members did not sign this')
   const { receipt, events, inclusion } = evidence
-  const certificate = viewCertificate(receipt.certificate, epochs.committeeOf(receipt.epoch)!)
+  const certificate = viewCertificate(receipt.certificate, epochs.committeeOf(receipt.epoch)!, receipt.position?.index)
   const { outcome } = receipt.opening
   if (mustSucceed && outcome.type !== 'returned') throw errorOfOutcome(outcome, { id, certificate })
   return {

@@ -16,19 +16,22 @@ export class LazyReceipt<Result> implements Receipt<Result> {
   #view: CertificateView | undefined
   readonly #certificate: Certificate
   readonly #committee: Committee
+  readonly #index: number
 
   constructor(
     readonly id: string,
     readonly result: Result,
     certificate: Certificate,
     committee: Committee,
+    index = 0,
   ) {
     this.#certificate = certificate
     this.#committee = committee
+    this.#index = index
   }
 
   get certificate(): CertificateView {
-    return (this.#view ??= viewCertificate(this.#certificate, this.#committee))
+    return (this.#view ??= viewCertificate(this.#certificate, this.#committee, this.#index))
   }
 
   get dissent(): Receipt['dissent'] {

@@ -18,9 +18,14 @@ export function placeOf(cursor: string | undefined): Place | undefined {
   return height === undefined ? undefined : { height, index: index ?? 0 }
 }
 
-/** The attempts above the seal whose contents are known, the latest window first. */
-export function* unsealed({ ledger: { attempts } }: Source): Generator<AttemptRecord> {
-  for (const record of attempts.all()) if (record.contents) yield record
+/** The transactions of the attempts above the seal, each with its place in its attempt, the latest window first. */
+export function* unsealed({
+  ledger: { attempts },
+}: Source): Generator<[id: Hex, record: AttemptRecord, index: number]> {
+  for (const record of attempts.all()) {
+    const ids = record.contents?.ids ?? []
+    for (let index = ids.length - 1; index >= 0; index--) yield [ids[index]!, record, index]
+  }
 }
 
 /** Latest first, each with its number. */
@@ -60,9 +65,9 @@ export async function feed(source: Source, activity: Activity): Promise<Transact
     const isLostRace = row.title === `${LEDGER}.enact` && row.state === 'rejected'
     if (!rows.has(row.id) && !isLostRace) rows.set(row.id, row)
   }
-  for (const record of unsealed(source)) {
-    const found = ledger.find(record.contents!.transactionId)
-    add(found ? rowOf(source, found.transaction, found.place) : rowOfTrace(source, traceOf(source, record)))
+  for (const [id, record, index] of unsealed(source)) {
+    const found = ledger.find(id)
+    add(found ? rowOf(source, found.transaction, found.place) : rowOfTrace(source, traceOf(source, record, index)))
     if (rows.size === pageRows) break
   }
   if (rows.size < pageRows) {

@@ -1,12 +1,4 @@
-import {
-  codec,
-  encodeEnvelope,
-  equivocationCodec,
-  timeOf,
-  transactionIdOf,
-  type Equivocation,
-  type Hex,
-} from '@psephos/core'
+import { codec, encodeEnvelope, equivocationCodec, timeOf, type Equivocation, type Hex } from '@psephos/core'
 import { EXPLORER_LIMITS } from '../limits.js'
 import type { VotingRecord } from '../shared/api.js'
 import { ballotOf, type Ballot } from '../shared/ballot.js'
@@ -17,7 +9,7 @@ import { traceOfRejection } from './trace.js'
 const { pageRows, recentRejections, recentTransactions } = EXPLORER_LIMITS
 
 export async function votingRecord(source: Source): Promise<VotingRecord> {
-  const { committee, evidence, network } = source.ledger
+  const { committee, evidence } = source.ledger
   const members = new Map<string, VotingRecord['members'][number]>()
   for (const { name: member } of committee.members) {
     members.set(member, {
@@ -35,9 +27,10 @@ export async function votingRecord(source: Source): Promise<VotingRecord> {
   }
 
   let sealed = 0
-  for await (const [{ attempt, certificate }] of source.backwards()) {
-    const ballot = ballotOf(certificate, source.committeeOf(attempt.epoch))
-    count(ballot, timeOf(certificate.attempt), () => transactionIdOf(network, attempt))
+  for await (const [transaction] of source.backwards()) {
+    const { certificate, epoch, index } = transaction
+    const ballot = ballotOf(certificate, source.committeeOf(epoch), index)
+    count(ballot, timeOf(certificate.attempt), () => transaction.id)
     if (++sealed === recentTransactions) break
   }
   let rejected = 0

@@ -1,5 +1,5 @@
 /** Transactions as lists show them. */
-import { timeOf, transactionIdOf, type Call, type Transaction } from '@psephos/core'
+import { timeOf, type Call, type Transaction } from '@psephos/core'
 import type { Place } from '@psephos/protocol'
 import type { TransactionRow } from '../shared/api.js'
 import { ballotOf } from '../shared/ballot.js'
@@ -10,15 +10,19 @@ function describe(calls: readonly Call[] = []): Pick<TransactionRow, 'title' | '
   return { title: calls[0] && `${calls[0].contract}.${calls[0].method}`, calls: calls.length }
 }
 
-export function rowOf(source: Source, { attempt, effects, certificate }: Transaction, place?: Place): TransactionRow {
+export function rowOf(
+  source: Source,
+  { id, intent, epoch, index, effects, certificate }: Transaction,
+  place?: Place,
+): TransactionRow {
   const { type } = effects.outcome
   return {
-    id: transactionIdOf(source.ledger.network, attempt),
+    id,
     state: type !== 'returned' ? type : place ? 'sealed' : 'committed',
     timeUs: timeOf(certificate.attempt),
     caller: effects.caller,
-    ...describe(attempt.intent.calls),
-    marks: ballotOf(certificate, source.committeeOf(attempt.epoch)).votes.map(({ mark }) => mark),
+    ...describe(intent.calls),
+    marks: ballotOf(certificate, source.committeeOf(epoch), index).votes.map(({ mark }) => mark),
     height: place?.height,
   }
 }

@@ -13,7 +13,7 @@ const USERS = '_identity/users/'
 function* byHash(source: Source, activity: Activity, hash: Hex): Generator<Match> {
   const { archive, evidence, committee } = source.ledger
   const isKnown = archive.placeOf(hash) ?? evidence.rejectionOf(hash) ?? activity.discarded(hash)
-  if (isKnown || [...unsealed(source)].some(({ contents }) => contents!.transactionId === hash)) {
+  if (isKnown || [...unsealed(source)].some(([id]) => id === hash)) {
     yield { kind: 'transaction', id: hash }
   }
   const height = archive.heightOf(hash)

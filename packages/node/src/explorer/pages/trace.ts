@@ -1,5 +1,5 @@
 /** What is known of a transaction that has not committed, from each place where a node keeps some of it. */
-import { timeOf, type Certificate, type Committee, type Hex, type Intent } from '@psephos/core'
+import { statementOn, timeOf, type Certificate, type Committee, type Hex, type Intent } from '@psephos/core'
 import { explainAbort, type AttemptRecord, type Rejection } from '@psephos/protocol'
 import { EXPLORER_LIMITS } from '../limits.js'
 import type { AttemptView, State } from '../shared/api.js'
@@ -30,25 +30,27 @@ export function merge(one: Trace | undefined, other: Trace): Trace {
   return { ...other, intent: other.intent ?? one.intent, attempts, state }
 }
 
-/** For a record whose contents are known. */
-export function traceOf(source: Source, record: Readonly<AttemptRecord>, earlier?: Trace): Trace {
-  const { contents, certificate, vote, writer, own, timeUs } = record
-  const { intent, epoch } = contents!.attempt
+/** For one intent of a record whose contents are known. */
+export function traceOf(source: Source, record: Readonly<AttemptRecord>, index: number, earlier?: Trace): Trace {
+  const { contents, certificate, cast, writer, own, timeUs } = record
+  const { intents, epoch } = contents!.attempt
+  const { intent } = intents[index]!
   const committee = source.committeeOf(epoch)
-  const isAborted = certificate?.digest === null
+  // The end of a bundle is not yet the end of any of its transactions.
+  const isAborted = certificate?.digest === null && intents.length === 1
   const isAgreed = Boolean(
     certificate ? certificate.digest : writer?.committed || source.ledger.isLoggedAsCommitted(record.id),
   )
   return merge(earlier, {
-    id: contents!.transactionId,
+    id: contents!.ids[index]!,
     callerKey: intent.caller,
     deadlineUs: intent.deadlineUs,
     intent,
     attempts: [
       {
         timeUs,
-        ballot: certificate && ballotOf(certificate, committee),
-        own: vote && voteOf(source.node.member, vote),
+        ballot: certificate && ballotOf(certificate, committee, index),
+        own: cast && voteOf(source.node.member, statementOn({ statement: cast.vote, notes: cast.notes }, index)),
         heldOn: (own.stage === 'queued' && own.task.heldOn) || record.heldOn,
       },
     ],
@@ -62,7 +64,7 @@ export function traceOfRejection(source: Source, { id, caller, deadlineUs, attem
     id,
     callerKey: caller,
     deadlineUs,
-    intent: attempt?.intent,
+    intent: attempt?.intents[0]!.intent,
     attempts: [{ timeUs: timeOf(certificate.attempt), ballot: ballotOf(certificate, committee) }],
     state: stateAfterAbort(certificate, committee),
   }

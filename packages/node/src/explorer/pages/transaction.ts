@@ -3,8 +3,10 @@ import {
   decodeEnvelope,
   encode,
   encodeEnvelope,
-  transactionIdOf,
+  previousSeedOf,
+  type Effects,
   type Hex,
+  type Write,
   type Transaction,
 } from '@psephos/core'
 import { STATUS, type Answer, type Place } from '@psephos/protocol'
@@ -30,32 +32,38 @@ async function proofFor(source: Source, id: Hex): Promise<Proof> {
   return proofOf(id, status.evidence, options.genesis, ledger.archive.epochs)
 }
 
+function lastWriteIn(all: readonly Effects[], key: string): { index: number; write: Write } | undefined {
+  const writes = all.map((effects) => effects.writes.find(([other]) => other === key))
+  const index = writes.findLastIndex(Boolean)
+  return writes[index] && { index, write: writes[index] }
+}
+
 async function commitOf(source: Source, id: Hex, transaction: Transaction, place?: Place) {
   const { effects, certificate } = transaction
   // Each lookup begins before the first wait, and so before a block can be sealed over an unsealed transaction.
   const before = effects.writes.slice(0, EXPLORER_LIMITS.writesCompared).map(async ([key, operation]) => {
     if (operation === 'add') return null
-    return listed(
-      place ? (await writeBefore(source, key, place)).value : source.ledger.state.at(certificate.attempt).get(key),
-    )
+    if (place) return listed((await writeBefore(source, key, place)).value)
+    const neighbour = lastWriteIn(transaction.bundle.effects.slice(0, transaction.index), key)
+    return listed(neighbour ? neighbour.write[2] || undefined : source.ledger.state.at(certificate.attempt).get(key))
   })
   const writers = effects.reads
     .slice(0, EXPLORER_LIMITS.readsTraced)
     .map(async ([key, version]) => (version && (await writerBefore(source, key, transaction, place))) || null)
   const [proof, values, ids] = await Promise.all([proofFor(source, id), Promise.all(before), Promise.all(writers)])
-  return { proof, effects, before: values, writers: ids }
+  return { proof, effects, previousSeed: previousSeedOf(transaction), before: values, writers: ids }
 }
 
 async function writerBefore(source: Source, key: string, { certificate }: Transaction, place?: Place) {
-  const { attempts, archive, network } = source.ledger
+  const { attempts, archive } = source.ledger
   const unsealed = place
     ? undefined
     : attempts.writersOf(key, certificate.attempt).find(({ writer }) => writer?.committed)
-  if (unsealed) return unsealed.contents?.transactionId
+  if (unsealed) return unsealed.contents!.ids[lastWriteIn(unsealed.executed!.effects, key)!.index]
   const { at } = await writeBefore(source, key, place ?? { height: archive.sealed.height + 1, index: 0 })
   await source.pause()
   const writer = at && archive.transactionAt(at)
-  return writer && transactionIdOf(network, writer.attempt)
+  return writer?.id
 }
 
 export async function transactionPage(source: Source, activity: Activity, id: Hex): Promise<Answers['transaction']> {
@@ -65,8 +73,7 @@ export async function transactionPage(source: Source, activity: Activity, id: He
   const discarded = activity.discarded(id)
   let trace = rejection && traceOfRejection(source, rejection)
   if (discarded) trace = merge(trace, discarded)
-  for (const record of unsealed(source))
-    if (record.contents!.transactionId === id) trace = traceOf(source, record, trace)
+  for (const [other, record, index] of unsealed(source)) if (other === id) trace = traceOf(source, record, index, trace)
   const { committedMs, heldOn } = activity.sighting(id) ?? {}
 
   const found = ledger.find(id)
@@ -79,12 +86,12 @@ export async function transactionPage(source: Source, activity: Activity, id: He
   }
 
   const { transaction, place } = found
-  const { intent, epoch, timeUs } = transaction.attempt
+  const { intent, epoch, timeUs, index } = transaction
   const [commit, heldBy] = await Promise.all([
     commitOf(source, id, transaction, place),
     heldOn && writerBefore(source, heldOn, transaction, place),
   ])
-  const last = { timeUs, ballot: ballotOf(transaction.certificate, source.committeeOf(epoch)), heldOn, heldBy }
+  const last = { timeUs, ballot: ballotOf(transaction.certificate, source.committeeOf(epoch), index), heldOn, heldBy }
   const attempts = [...(trace?.attempts ?? []).filter((attempt) => attempt.timeUs < timeUs), last]
   const { deadlineUs } = intent
   return { ...rowOf(source, transaction, place), intent, deadlineUs, attempts, committedMs, commit }

@@ -95,6 +95,8 @@ export interface TransactionDetail extends TransactionRow {
   commit?: {
     proof: Proof
     effects: Effects
+    /** In a bundle, the seed of the transaction before it, from which its own salts come too. */
+    previousSeed: string
     /** For the first writes, what each key held before. */
     before: Stored[]
     /** For the first reads, the last transaction to write each key before it, if this node has that one. */

@@ -1,5 +1,7 @@
 import {
   pathOf,
+  ruleOn,
+  statementOn,
   Tally,
   type AbortReason,
   type Certificate,
@@ -40,19 +42,20 @@ export function voteOf(member: string, vote?: StatementOf<'commit' | 'abort'>, d
   return { member, mark: cause === 'policy' ? 'objected' : 'aborted', cause, detail, path }
 }
 
-export function ballotOf(certificate: Certificate, committee: Committee): Ballot {
+/** @param index The transaction's place in its bundle. */
+export function ballotOf(certificate: Certificate, committee: Committee, index = 0): Ballot {
   const { votes, logged, digest } = certificate
   const groups = new Tally(votes, committee).groups.sort((a, b) => b.members.length - a.members.length)
-  const group = groups.find((one) => digest === null || one.digest === digest)
-  const byKey = new Map(votes.map(({ signature, statement }) => [signature.signer, statement]))
+  const group = groups.find((one) => digest === null || one.statement.digest === digest)
+  const byKey = new Map(votes.map((vote) => [vote.signature.signer, statementOn(vote, index)]))
   const signers = new Set((logged.length > 0 ? logged : votes).map(({ signature }) => signature.signer))
   return {
     epoch: committee.epoch,
     path: pathOf(certificate),
     digest,
-    rule: group?.rule ?? null,
+    rule: group ? ruleOn(group, index) : null,
     votes: committee.members.map(({ name, key }) => ({
-      ...voteOf(name, byKey.get(key), digest ?? group?.digest),
+      ...voteOf(name, byKey.get(key), digest ?? group?.statement.digest),
       signed: signers.has(key),
     })),
   }

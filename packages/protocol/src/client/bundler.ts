@@ -1,0 +1,122 @@
+import { LIMITS, type Hex } from '@psephos/core'
+import type { Cancel, Clock } from '../host.js'
+import type { Bundled } from './bundled.js'
+
+const MAX_SIZE = LIMITS.bundleSize / 2
+/** Conflicts and objections shrink bundles no further than this. */
+const MIN_SIZE = 8
+/** The characters of calls past which a bundle takes no more. */
+const MAX_LENGTH = 128 * 1024
+/** With this many in flight, a bundle that is not full waits for one of them to end, but only for a moment. */
+const FEW_IN_FLIGHT = 4
+const MOMENT_MS = 10
+/** How long the intents of a caller that a vote has named are kept from the others'. */
+const APART_US = 2_000_000
+
+/** Intents that may share attempts, in the order that they came. */
+interface Lane {
+  queue: Bundled[]
+  size: number
+}
+
+/** What a bundler is told of how each of its attempts fares. */
+export interface BundleReport {
+  /** A vote has objected to this caller's intent, or has put a rule on it. */
+  named(caller: Hex): void
+  /** Smaller bundles might have fared better; with `size`, one of that size would have. */
+  troubled(size?: number): void
+  committed(): void
+  ended(): void
+}
+
+/** Decides which intents travel together (docs/protocol.md, "Bundles"). A bundle is what has queued, never what a timer collected. */
+export class Bundler {
+  readonly #usual: Lane = { queue: [], size: MAX_SIZE }
+  /** For callers that were named lately. They still share attempts, so a member that names everyone breaks up nothing. */
+  readonly #apart: Lane = { queue: [], size: MAX_SIZE }
+  readonly #apartUntilUs = new Map<Hex, number>()
+  #retries = new Map<string | Bundled, Bundled[]>()
+  #inFlight = 0
+  #cancelMoment: Cancel | undefined
+  #hasWaited = false
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly send: (bundle: Bundled[], report: BundleReport) => void,
+    private readonly wake: () => void,
+  ) {}
+
+  add(bundled: Bundled): void {
+    const { company } = bundled
+    if (company === 'anyone') return void this.#laneOf(bundled).queue.push(bundled)
+    const key = company === 'no one' ? bundled : company.tag
+    const group = this.#retries.get(key)
+    if (group) group.push(bundled)
+    else this.#retries.set(key, [bundled])
+  }
+
+  flush(): void {
+    const retries = this.#retries
+    if (retries.size > 0) this.#retries = new Map()
+    for (const group of retries.values()) this.#drain(this.#laneOf(group[0]!), group, true)
+    for (const lane of [this.#usual, this.#apart]) {
+      if (lane.queue.length > 0)
+        lane.queue = this.#drain(lane, lane.queue, this.#hasWaited || this.#inFlight < FEW_IN_FLIGHT)
+    }
+    this.#hasWaited = false
+    if (this.#usual.queue.length + this.#apart.queue.length === 0) return this.stop()
+    this.#cancelMoment ??= this.clock.after(MOMENT_MS, () => {
+      this.#cancelMoment = undefined
+      this.#hasWaited = true
+      this.wake()
+    })
+  }
+
+  stop(): void {
+    this.#cancelMoment?.()
+    this.#cancelMoment = undefined
+  }
+
+  /** Sends full bundles, and gives what is left unless that is to go too. */
+  #drain(lane: Lane, queue: readonly Bundled[], sendsAll: boolean): Bundled[] {
+    let bundle: Bundled[] = []
+    let length = 0
+    const send = (): void => {
+      this.#inFlight++
+      this.send(bundle, this.#reportFor(lane, bundle.length))
+      ;[bundle, length] = [[], 0]
+    }
+    for (const bundled of queue) {
+      if (!bundled.isWaiting) continue
+      if (bundle.length > 0 && length + bundled.length > MAX_LENGTH) send()
+      length += bundled.length
+      if (bundle.push(bundled) >= Math.floor(lane.size)) send()
+    }
+    if (sendsAll && bundle.length > 0) send()
+    return bundle
+  }
+
+  #laneOf({ intent }: Bundled): Lane {
+    const untilUs = this.#apartUntilUs.size > 0 ? this.#apartUntilUs.get(intent.caller) : undefined
+    if (untilUs === undefined) return this.#usual
+    if (untilUs > this.clock.monotonicUs()) return this.#apart
+    this.#apartUntilUs.delete(intent.caller)
+    return this.#usual
+  }
+
+  #reportFor(lane: Lane, count: number): BundleReport {
+    return {
+      named: (caller) => this.#apartUntilUs.set(caller, this.clock.monotonicUs() + APART_US),
+      troubled(size = Math.max(MIN_SIZE, count / 2)) {
+        if (count > 1) lane.size = Math.min(lane.size, size)
+      },
+      committed() {
+        if (2 * count >= lane.size) lane.size = Math.min(MAX_SIZE, lane.size * 1.125)
+      },
+      ended: () => {
+        this.#inFlight--
+        if (this.#cancelMoment) this.wake()
+      },
+    }
+  }
+}

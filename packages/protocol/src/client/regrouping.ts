@@ -1,0 +1,48 @@
+import { statementOn, type AttemptId, type Committee, type Vote } from '@psephos/core'
+import { explainAbort, type AbortCause } from './abort-cause.js'
+import type { Company } from './bundled.js'
+
+export interface Regrouping {
+  /** What to tell each intent, and whom it travels with next. */
+  next: { cause: AbortCause; company: Company }[]
+  /** The index before which the members found the bundle full. */
+  splitAt: number | undefined
+}
+
+/** What follows from an aborted attempt of several intents (docs/protocol.md, "Bundles"). */
+export function regroup(attempt: AttemptId, size: number, votes: readonly Vote[], committee: Committee): Regrouping {
+  const { f, oneCorrect } = committee.quorums
+  /** How many members have objected to each intent, or have put a rule on it. */
+  const counts = new Map<number, number>()
+  const named = new Set<number>()
+  const splits: number[] = []
+  for (const vote of votes) {
+    for (const index of new Set(vote.statement.named?.map(([index]) => index))) {
+      const statement = statementOn(vote, index)
+      const reason = statement.type === 'abort' ? statement.reason : undefined
+      named.add(index)
+      if (reason === 'split') splits.push(index)
+      else if (reason !== 'conflict') counts.set(index, (counts.get(index) ?? 0) + 1)
+    }
+  }
+  const splitAt = splits.filter((index) => index > 0 && index < size).sort((a, b) => a - b)[f]
+  const shared = votes.filter(({ statement }) => statement.type === 'abort' && statement.reason !== 'neighbour')
+  // One member's word is taken only where nothing else explains the abort, or a liar could break up every retry.
+  const isExplained =
+    splitAt !== undefined || shared.length >= oneCorrect || [...counts.values()].some((count) => count >= oneCorrect)
+  const needed = isExplained ? oneCorrect : 1
+  const cutAt = splitAt ?? (isExplained || splits.length === 0 ? size : size >> 1)
+  const companies = [{ tag: attempt }, { tag: `${attempt} rest` }] as const
+
+  const unnamed = explainAbort(votes, committee, -1)
+  const next = Array.from({ length: size }, (_, index): Regrouping['next'][number] => {
+    const cause = named.has(index) ? explainAbort(votes, committee, index) : unnamed
+    const company = (counts.get(index) ?? 0) >= needed ? 'no one' : companies[index < cutAt ? 0 : 1]
+    // Any other verdict may rest on an earlier intent that never committed. It is final only once the intent is alone.
+    const isFinal = cause.type === 'retry' || cause.type === 'rate-limited'
+    return isFinal
+      ? { cause, company }
+      : { cause: { type: 'retry', overtaken: false, contendedKey: undefined, silent: [] }, company: 'no one' }
+  })
+  return { next, splitAt }
+}
