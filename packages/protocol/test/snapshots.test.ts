@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import { expect, test } from '@jest/globals'
 import { Batch, DEFAULT_TIMING, hash, hashGenesis, hashHeader, keyOf, keyPairFromSeed } from '@psephos/core'
 import fc from 'fast-check'
@@ -52,22 +53,27 @@ const reply = (vouched, sent = vouched, sealed = block) => ({
   contents: { block: sealed, ...sent },
 })
 
-/** Each member gives its page, or with `undefined` says nothing. */
-async function fetchFrom(pages, garble = (frame) => frame) {
+const signedTime = (at, challenge) => sign(keys[at], { type: 'time', challenge, timeUs: 0 })
+
+/** Each member gives its page, or with `undefined` says nothing. Only those that are `reached` have a link. */
+async function fetchFrom(pages, { garble = (frame) => frame, reached = 6, key = 'outsider', time = signedTime } = {}) {
   const reported = []
   const clock = {
+    monotonicUs: () => 0,
     after(_, action) {
       const timer = setImmediate(action)
       return () => clearImmediate(timer)
     },
   }
-  const fetcher = new SnapshotFetcher({ genesis, clock, log: { warn: ({ member }) => reported.push(member) } })
-  pages.forEach((page, at) => {
+  const log = { warn: ({ member }) => reported.push(member) }
+  const fetcher = new SnapshotFetcher({ genesis, key, clock, random: randomBytes, log })
+  members.slice(0, reached).forEach((member, at) => {
+    const page = pages[at]
     const link = {
-      remoteKey: members[at].key,
+      remoteKey: member.key,
       send(frame) {
-        const [{ type, throughUs, from, withRows }] = decodeFrame(frame)
-        const welcome = { type: 'welcome', time: null, genesis: null, changes: [] }
+        const [{ type, throughUs, from, withRows, challenge }] = decodeFrame(frame)
+        const welcome = () => ({ type: 'welcome', time: time(at, challenge), genesis: null, changes: [] })
         const state = {
           type: 'state',
           throughUs,
@@ -75,7 +81,7 @@ async function fetchFrom(pages, garble = (frame) => frame) {
           sealedUs: 0,
           page: page && { ...page, ...(!withRows && { contents: null }) },
         }
-        const answer = type === 'hello' ? encodeFrame([welcome]) : page !== undefined && encodeFrame([state])
+        const answer = type === 'hello' ? encodeFrame([welcome()]) : page !== undefined && encodeFrame([state])
         if (answer) queueMicrotask(() => fetcher.received(link, at === 0 && withRows ? garble(answer) : answer))
       },
     }
@@ -99,10 +105,25 @@ test('a page that only f members vouch for is not taken', async () => {
   expect((await fetchFrom([reply(FLIPPED), reply(SOUND), null, undefined])).rows).toBeUndefined()
 })
 
+test.each([
+  ['f+1 keys, which may be retired', { reached: 2 }, false],
+  ['n-f-1 keys', { reached: 4 }, false],
+  ['n-f keys', { reached: 5 }, true],
+  ['n-f-1 keys and its own', { reached: 4, key: members[5].key }, true],
+  ['n-f-2 keys and its own', { reached: 3, key: members[5].key }, false],
+  ['n-f-1 members that have no time without it', { reached: 4, key: members[5].key, time: () => null }, true],
+  ['n-f-1 members that have no time', { reached: 4, time: () => null }, false],
+  ['answers to an old challenge', { time: (at) => signedTime(at, 'old') }, false],
+  ["one key's answer from every member", { time: (_, challenge) => signedTime(0, challenge) }, false],
+])('a page is taken only from a committee that n-f show to be in office: %s', async (_, options, isTaken) => {
+  const { rows } = await fetchFrom(Array(6).fill(reply(SOUND)), options)
+  expect(rows).toEqual(isTaken ? SOUND.rows : undefined)
+})
+
 test('however the first member garbles its page, the true one is taken', () => {
   const property = fc.asyncProperty(fc.integer(), async (seed) => {
     const garble = (frame) => mutateText(frame, new Random(seed))
-    expect((await fetchFrom(Array(3).fill(reply(SOUND)), garble)).rows).toEqual(SOUND.rows)
+    expect((await fetchFrom(Array(3).fill(reply(SOUND)), { garble, time: () => null })).rows).toEqual(SOUND.rows)
   })
   return fc.assert(property, { seed: 1, numRuns: 100 })
 })

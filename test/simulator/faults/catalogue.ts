@@ -303,7 +303,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     check: 'progress',
   },
   'challenge-unchecked': {
-    file: 'protocol/src/client/roll-call.ts',
+    file: 'protocol/src/wire/roll-call.ts',
     find: 'this.#challenges.get(answer.statement.challenge)',
     replace: 'this.clock.monotonicUs()',
     check: 'freshness',
@@ -321,7 +321,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     check: 'freshness',
   },
   'roll-call-of-too-few': {
-    file: 'protocol/src/client/roll-call.ts',
+    file: 'protocol/src/wire/roll-call.ts',
     find: '[current.quorums.live - 1]',
     replace: '[current.quorums.live - 2]',
     check: 'forgery',

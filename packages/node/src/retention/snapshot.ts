@@ -1,6 +1,7 @@
+import { randomBytes } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { mkdir, rename, rm } from 'node:fs/promises'
-import type { Committee, KeyPair } from '@psephos/core'
+import { keyOf, type Committee, type KeyPair } from '@psephos/core'
 import { addPage, copyOwnRows, hasConditionalVotes, isDraftWhole, progressOf, SnapshotFetcher } from '@psephos/protocol'
 import { syncFolder } from '@psephos/sdk/files'
 import { openTransport } from '@psephos/transport'
@@ -67,7 +68,14 @@ async function fetchInto(draft: LevelDisk, { folder, key, log, signal }: Snapsho
   const book = await readAddressBook(folder)
   // The members of long ago may all have left.
   const onCommittee = ({ members }: Committee): void => transport.setPeers(book.locate([...book.lastKnown, ...members]))
-  const fetcher = new SnapshotFetcher({ genesis: folder.genesis, clock: systemClock, log, onCommittee })
+  const fetcher = new SnapshotFetcher({
+    genesis: folder.genesis,
+    key: keyOf(key),
+    clock: systemClock,
+    random: randomBytes,
+    log,
+    onCommittee,
+  })
   const transport = await openTransport({ network: folder.network, key, listener: fetcher })
   onCommittee(fetcher.epochs.current)
 

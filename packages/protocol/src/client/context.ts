@@ -5,7 +5,7 @@ import type { Allowances } from './allowances.js'
 import type { CallerSigning } from './caller-signing.js'
 import type { NetworkTime } from './network-time.js'
 import type { Pacing } from './pacing.js'
-import type { RollCall } from './roll-call.js'
+import type { RollCall } from '../wire/roll-call.js'
 
 export type Reply = MessageOf<'vote' | 'logged' | 'decided' | 'receipt' | 'absent' | 'held' | 'refused' | 'answer'>
 

@@ -9,6 +9,7 @@ import {
   type Hex,
   type SealedHeader,
 } from '@psephos/core'
+import { RollCall } from '../wire/roll-call.js'
 import type { Clock, Link, LinkListener, Logger } from '../host.js'
 import { Links } from '../wire/links.js'
 import { decodeFrame, encodeFrame, type Message, type MessageOf } from '../wire/messages.js'
@@ -21,7 +22,10 @@ const LEADS_MS = [0, 1000, 4000]
 
 export interface FetcherOptions {
   genesis: Genesis
+  /** This node's. */
+  key: Hex
   clock: Clock
+  random(length: number): Uint8Array
   log: Logger
   /** Whom to keep links to, at each epoch that it learns of. */
   onCommittee(committee: Committee): void
@@ -40,6 +44,9 @@ export class SnapshotFetcher implements LinkListener {
   readonly #links = new Links()
   /** Those that have said which epoch they are in. */
   readonly #welcomed = new Set<Hex>()
+  /** Without it, f+1 keys of a retired committee could hide the later ones, and vouch for any state. */
+  readonly #rollCall: RollCall
+  readonly #startedUs: number
   /** They are asked last. */
   readonly #failed = new Set<Hex>()
   #onReply: ((member: Hex, reply: Reply) => void) | undefined
@@ -48,6 +55,10 @@ export class SnapshotFetcher implements LinkListener {
 
   constructor(private readonly options: FetcherOptions) {
     this.epochs = new Epochs(options.genesis, new Verifier(hashGenesis(options.genesis)))
+    this.#startedUs = options.clock.monotonicUs()
+    this.#rollCall = new RollCall(options.clock, options.random, () => {
+      for (const { key } of this.epochs.current.members) this.#hello(this.#links.to(key))
+    })
   }
 
   opened(link: Link): void {
@@ -62,18 +73,14 @@ export class SnapshotFetcher implements LinkListener {
   received({ remoteKey }: Link, frame: string): void {
     for (const message of messagesIn(frame)) {
       if (message.type === 'state') this.#onReply?.(remoteKey!, message)
-      if (message.type !== 'welcome') continue
-      this.#welcomed.add(remoteKey!)
-      if (message.changes.filter((change) => this.epochs.follow(change)).length > 0) {
-        this.options.onCommittee(this.epochs.current)
-      }
+      if (message.type === 'welcome') this.#welcome(remoteKey!, message)
     }
   }
 
-  /** Whether enough members are connected to vouch for a page. If not, it has waited a moment. */
+  /** Whether the committee is in office, and enough of it connected to vouch for a page. If not, it has waited a moment. */
   async isInTouch(): Promise<boolean> {
     if (this.#members().length >= this.epochs.current.quorums.oneCorrect) return true
-    for (const { key } of this.epochs.current.members) this.#hello(this.#links.to(key))
+    this.#rollCall.call()
     await new Promise<void>((done) => this.options.clock.after(POLL_MS, done))
     return false
   }
@@ -121,6 +128,22 @@ export class SnapshotFetcher implements LinkListener {
     return undefined
   }
 
+  #welcome(from: Hex, { changes, time }: MessageOf<'welcome'>): void {
+    const { epochs, options } = this
+    const count = (key: Hex): void => {
+      if (epochs.current.memberOf(key)) this.#rollCall.count(key, epochs.current, this.#startedUs)
+    }
+    this.#welcomed.add(from)
+    if (changes.filter((change) => epochs.follow(change)).length > 0) {
+      this.#rollCall.beginEpoch()
+      options.onCommittee(epochs.current)
+    }
+    count(options.key)
+    if (time) this.#rollCall.hear(time, epochs)
+    // Members that need this node for a quorum may have no time to sign. The link, which has no relay, proves the key.
+    else count(from)
+  }
+
   #reportMismatch(key: Hex): void {
     this.#failed.add(key)
     const fields = { code: 'SNAPSHOT_MISMATCH', member: this.epochs.current.memberOf(key)?.name }
@@ -129,6 +152,7 @@ export class SnapshotFetcher implements LinkListener {
 
   /** In another order each time, which spreads the work and keeps each one's snapshot in use. */
   #members(): Hex[] {
+    if (!this.#rollCall.covers(this.#startedUs)) return []
     const keys = this.epochs.current.members
       .map(({ key }) => key)
       .filter((key) => this.#welcomed.has(key) && this.#links.to(key))
@@ -171,7 +195,8 @@ export class SnapshotFetcher implements LinkListener {
 
   #hello(link: Link | undefined): void {
     const { verifier, current } = this.epochs
-    link?.send(encodeFrame([{ type: 'hello', network: verifier.network, epoch: current.epoch, challenge: '' }]))
+    const challenge = this.#rollCall.challenge()
+    link?.send(encodeFrame([{ type: 'hello', network: verifier.network, epoch: current.epoch, challenge }]))
   }
 }
 

@@ -1,4 +1,4 @@
-import { isSignedByMember, Recent, toText, type Epochs, type Hex, type Signed } from '@psephos/core'
+import { isSignedByMember, Recent, toText, type Committee, type Epochs, type Hex, type Signed } from '@psephos/core'
 import type { Cancel, Clock } from '../host.js'
 
 /** How long before a request a roll call may have begun and still count for it, so that a busy client makes few. */
@@ -6,8 +6,8 @@ export const ROLL_CALL_LASTS_US = 250_000
 const REMEMBERED_CHALLENGES = 1024
 
 /**
- * Shows that the committee that a client knows is still in office (docs/protocol.md, "Membership"): n-f of its members
- * have signed a fresh challenge under its epoch. A relay can hide a change of membership, but not forge that.
+ * Shows that a committee is still in office (docs/protocol.md, "Membership"): n-f of its members have signed a fresh
+ * challenge under its epoch. A relay can hide a change of membership, but not forge that.
  */
 export class RollCall {
   /** When each was made, by the monotonic clock. */
@@ -49,9 +49,14 @@ export class RollCall {
     const madeUs = this.#challenges.get(answer.statement.challenge)
     if (madeUs === undefined || madeUs <= (this.#answered.get(signer) ?? -Infinity)) return undefined
     if (!isSignedByMember(answer, current, verifier)) return undefined
-    this.#answered.set(signer, madeUs)
-    this.#completeUs = [...this.#answered.values()].sort((a, b) => b - a)[current.quorums.live - 1] ?? -Infinity
+    this.count(signer, current, madeUs)
     return madeUs
+  }
+
+  /** For a member that is known to have been in this committee at that time. */
+  count(member: Hex, current: Committee, atUs: number): void {
+    this.#answered.set(member, atUs)
+    this.#completeUs = [...this.#answered.values()].sort((a, b) => b - a)[current.quorums.live - 1] ?? -Infinity
   }
 
   /** Whether the committee was in office when something was asked of it. */
