@@ -83,6 +83,12 @@ groups:
         annotations:
           summary: The node needs a newer release
           runbook: docs/monitoring.md#outdated
+      - alert: IndexBlocked
+        expr: psephos_blocked_backfills > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A row cannot be added to a new index
+          runbook: docs/monitoring.md#indexblocked
       - alert: Equivocation
         expr: psephos_equivocations_total > 0
         labels: { severity: critical }

@@ -168,6 +168,7 @@ async function assemble(
     patrol.start()
     const enactor = new Enactor({ replica, clock: systemClock, log, connect: connectAsNode })
     atClose(() => enactor.stop())
+    metrics.blockedBackfills = () => enactor.blockedBackfills
     watchExecutionVersion(replica, log, () => health.markOutdated())
     await checkNamesAtStart(replica, health, problems, log)
     for (let waitMs = 10; !replica.status().ready; waitMs = Math.min(waitMs + 1, 250)) {

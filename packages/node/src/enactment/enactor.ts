@@ -1,10 +1,12 @@
-import { hashHex, stateKeyOf, type Transaction } from '@psephos/core'
+import { encodeValue, hashHex, LEDGER, stateKeyOf, type Call, type Transaction } from '@psephos/core'
 import { prefixRange, type Cancel, type Clock, type Logger, type Replica } from '@psephos/protocol'
 import { hasRetiredVersion, hasUnfinishedIndexes, RECORDS } from '@psephos/sandbox'
 import type { Ledger, PsephosError } from '@psephos/sdk'
 
 /** How long each node leaves a proposal to the one before it. */
 const TURN_MS = 1000
+/** How many more turns it leaves to each node while one is at work. They are counted, as that node may be stalling. */
+const TURNS_AT_WORK = 10
 const LONGEST_RETRY_MS = 60_000
 const REASON_LENGTH = 1000
 /** The state keys of the approved proposals start with this, and end with the id. */
@@ -21,6 +23,12 @@ export interface EnactorOptions {
   connect(): Promise<Ledger>
 }
 
+function worksOn({ contract, method, args }: Call, id: string): boolean {
+  if (contract !== LEDGER) return false
+  if (id.startsWith(RECORDS)) return method === 'backfill'
+  return id === UPGRADE ? method === 'upgrade' : method === 'enact' && args === encodeValue({ id })
+}
+
 /**
  * Sends the transaction that enacts each approved proposal. Nodes take turns, so as a rule only one sends it; that it
  * takes effect once is up to the proposal's own state. They fill new indexes in the same way, with the state key of the
@@ -29,6 +37,8 @@ export interface EnactorOptions {
 export class Enactor {
   /** By proposal: the timer for its next try, or nothing while a try is under way. */
   readonly #due = new Map<string, Cancel | undefined>()
+  /** The records of the contracts whose backfill a row has held up. */
+  readonly #blocked = new Set<string>()
   readonly #unwatch: () => void
   #stopped = false
   #connection: { ledger: Promise<Ledger>; users: number } | undefined
@@ -48,6 +58,10 @@ export class Enactor {
     this.#track(UPGRADE)
   }
 
+  get blockedBackfills(): number {
+    return [...this.#blocked].filter((key) => this.#isReady(key)).length
+  }
+
   async stop(): Promise<void> {
     this.#stopped = true
     this.#unwatch()
@@ -62,6 +76,7 @@ export class Enactor {
   #noticeKey(key: string): void {
     if (key.startsWith(READY)) this.#track(key.slice(READY.length))
     else if (key.startsWith(RECORDS)) {
+      this.#blocked.delete(key)
       // Whoever has taken a step keeps the turn.
       this.#cancel(key)
       this.#track(key)
@@ -97,10 +112,25 @@ export class Enactor {
       .status()
       .peers.filter(({ key, connected }) => connected && placeOf(key) < placeOf(replica.key))
     const delayMs = ahead.length * TURN_MS + Math.min((2 ** tries - 1) * TURN_MS, LONGEST_RETRY_MS)
-    this.#due.set(
-      id,
-      this.options.clock.after(delayMs, () => void this.#takeTurn(id, tries)),
-    )
+    const wait = (ms: number, turnsLeft: number): void => {
+      const cancel = this.options.clock.after(ms, () => {
+        if (turnsLeft > 0 && this.#isUnderWay(id)) wait(TURN_MS, turnsLeft - 1)
+        else void this.#takeTurn(id, tries)
+      })
+      this.#due.set(id, cancel)
+    }
+    wait(delayMs, (ahead.length + 1) * TURNS_AT_WORK)
+  }
+
+  /** Whether another node has an attempt at it above the seal. One that aborted counts, since a retry follows. */
+  #isUnderWay(id: string): boolean {
+    const { attempts, committee, key } = this.options.replica.ledger
+    for (const { contents } of attempts.all()) {
+      if (!contents) continue
+      const { caller, calls } = contents.attempt.intent
+      if (caller !== key && committee.memberOf(caller) && calls.some((call) => worksOn(call, id))) return true
+    }
+    return false
   }
 
   async #takeTurn(id: string, tries: number): Promise<void> {
@@ -122,7 +152,7 @@ export class Enactor {
 
   /** True if members voted it down. This node then says so and tries no more: f + 1 such reports end the proposal. */
   async #enact(ledger: Ledger, id: string): Promise<boolean> {
-    if (id.startsWith(RECORDS)) return this.#backfill(ledger)
+    if (id.startsWith(RECORDS)) return this.#backfill(ledger, id)
     if (id === UPGRADE) {
       const receipt = await ledger.contract('_ledger').upgrade({})
       this.options.log.info({ transaction: receipt.id }, "moved the ledger to this release's execution version")
@@ -143,13 +173,14 @@ export class Enactor {
   }
 
   /** True if a row holds an index up. Trying again is of no use until someone has mended it, and taken a step. */
-  async #backfill(ledger: Ledger): Promise<boolean> {
+  async #backfill(ledger: Ledger, key: string): Promise<boolean> {
     try {
       await ledger.contracts.backfill()
       return false
     } catch (error) {
       const { code, message: problem } = error as PsephosError
       if (code !== 'CONTRACT_FAILED') throw error
+      this.#blocked.add(key)
       this.options.log.warn(
         { code: 'INDEX_BLOCKED', problem },
         'INDEX_BLOCKED: mend the row, then call _ledger.backfill',

@@ -20,7 +20,7 @@ const GAUGES: Record<string, [help: string, read: (status: NodeStatus) => number
 
 const snakeCase = (name: string): string => name.replace(/[A-Z]/g, '_$&').toLowerCase()
 
-/** Everything but the time of an fsync is read from the node's status when Prometheus asks. */
+/** Everything but fsyncs and backfills is read from the node's status when Prometheus asks. */
 export class Metrics {
   readonly #lasting = new Registry()
   readonly fsyncSeconds = new Histogram({
@@ -29,6 +29,7 @@ export class Metrics {
     buckets: [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1],
     registers: [this.#lasting],
   })
+  blockedBackfills = (): number => 0
 
   constructor() {
     // The default wakes an idle node a hundred times a second.
@@ -47,6 +48,7 @@ export class Metrics {
         count,
       )
     }
+    new Gauge(about('blocked_backfills', 'Contracts with a new index that a row holds up')).set(this.blockedBackfills())
     labelled('info', 'Which node this is', 'version', 'member', 'network')
       .labels(status.version, status.member ?? '', status.network.genesisHash)
       .set(1)
