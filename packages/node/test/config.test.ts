@@ -1,8 +1,10 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { chmod, mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, expect, test } from '@jest/globals'
+import { findRunningNode } from '../src/control/client.js'
 import { readConfig } from '../src/folder/config.js'
+import { readSettings } from '../src/folder/settings.js'
 
 const dir = await mkdtemp(join(tmpdir(), 'psephos-'))
 afterAll(() => rm(dir, { recursive: true }))
@@ -31,7 +33,9 @@ test("the command's other variables, and Kubernetes's, are not taken for misspel
 })
 
 test.each([
-  ['config.json: httpport: no such field', { httpport: 80 }, {}],
+  ['config.json: httpport: no such field; the nearest is httpPort', { httpport: 80 }, {}],
+  ['the nearest is readsPerSecond', { quotas: { acme: { readPerSecond: 1 } } }, {}],
+  ['quotas.acme: expected Object', { quotas: { acme: 5 } }, {}],
   ['config.json: listen.0: expected an address such as', { listen: ['0.0.0.0:7400'] }, {}],
   ['no variable is named PSEPHOS_VOTER; the nearest is PSEPHOS_VOTERS', {}, { PSEPHOS_VOTER: 'own.mjs' }],
   ['quotas.acme: give transactionsPerSecond', { quotas: { acme: {} } }, {}],
@@ -40,4 +44,15 @@ test.each([
   ['PSEPHOS_HTTP_PORT: expected number', {}, { PSEPHOS_HTTP_PORT: 'eighty' }],
 ])('a wrong setting is named: %s', async (message, fields, environment) => {
   await expect(read(fields, environment)).rejects.toThrow(message)
+})
+
+test.each([
+  ['settings', { policies: {} }, readSettings],
+  ['control', { pid: 2 ** 31 - 1, url: '', token: '' }, findRunningNode],
+])('%s.json is refused if others can read it', async (name, fields, open) => {
+  const path = join(dir, `${name}.json`)
+  await writeFile(path, JSON.stringify({ format: `psephos-${name}`, version: 1, ...fields }), { mode: 0o600 })
+  await open(dir)
+  await chmod(path, 0o644)
+  await expect(open(dir)).rejects.toThrow(`run chmod 600 ${path}`)
 })

@@ -11,6 +11,7 @@ import {
 import { checkShape, FileError, hex32, readJsonFile, stamp } from '@psephos/sdk/files'
 import { addressSchema } from '@psephos/sdk/profile'
 import * as v from 'valibot'
+import { knownFields } from '../names/fields.js'
 
 const name = v.pipe(
   v.string(),
@@ -26,7 +27,7 @@ const head = {
   ...stamp('psephos-member'),
   version: v.picklist([1, 2], 'expected 1 or 2: a newer release of Psephos wrote this file, so upgrade'),
 }
-const officer = v.strictObject({ name, key: publicKey, consent: v.optional(v.string()) })
+const officer = knownFields({ name, key: publicKey, consent: v.optional(v.string()) })
 
 const fields = {
   ...head,
@@ -38,7 +39,7 @@ const fields = {
   threshold: v.pipe(v.number(), v.integer(), v.minValue(1)),
 }
 const unsignedSchema = v.pipe(
-  v.strictObject(fields),
+  knownFields(fields),
   v.check(({ officers, threshold }) => threshold <= officers.length, 'the threshold is above the number of officers'),
   v.check(
     ({ key, officers }) =>

@@ -32,7 +32,7 @@ function isAlive(pid: number): boolean {
 /** Undefined if no node runs in this folder. */
 export async function findRunningNode(dir: string): Promise<RunningNode | undefined> {
   const path = pathsOf(dir).control
-  const file = await readJsonFile(path, schema, '').catch((error) => {
+  const file = await readJsonFile(path, schema, '', { secret: true }).catch((error) => {
     if (existsSync(path)) throw error
   })
   // A node that was killed leaves its file behind.

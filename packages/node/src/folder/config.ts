@@ -2,6 +2,7 @@ import { InvalidValue, parseExactJson } from '@psephos/core'
 import { checkShape, FileError, readJsonFile, stamp, writeJsonFile } from '@psephos/sdk/files'
 import { addressSchema } from '@psephos/sdk/profile'
 import * as v from 'valibot'
+import { knownFields } from '../names/fields.js'
 import { isMisspelling } from '../names/nearest.js'
 import { pathsOf } from './paths.js'
 
@@ -15,7 +16,7 @@ const rate = v.optional(
   v.pipe(v.number(), v.minValue(0.001, 'expected at least 0.001'), v.maxValue(1e6, 'expected at most 1,000,000')),
 )
 const quota = v.pipe(
-  v.strictObject({ transactionsPerSecond: rate, readsPerSecond: rate }),
+  knownFields({ transactionsPerSecond: rate, readsPerSecond: rate }),
   v.check((rates) => Object.keys(rates).length > 0, 'give transactionsPerSecond, readsPerSecond or both'),
 )
 const quotaSubject = v.pipe(
@@ -52,7 +53,7 @@ const fields = {
   logLevel: v.optional(v.picklist(['debug', 'info', 'warn', 'error']), 'info'),
 }
 
-const fileSchema = v.strictObject({ ...stamp('psephos-node'), ...fields })
+const fileSchema = knownFields({ ...stamp('psephos-node'), ...fields })
 
 export type NodeConfig = v.InferOutput<v.ObjectSchema<typeof fields, undefined>>
 

@@ -35,7 +35,7 @@ const schema = v.object({ ...stamp('psephos-settings'), policies: settingsSchema
 
 export async function readSettings(dir: string): Promise<Settings> {
   const path = pathsOf(dir).settings
-  return existsSync(path) ? (await readJsonFile(path, schema, '')).policies : {}
+  return existsSync(path) ? (await readJsonFile(path, schema, '', { secret: true })).policies : {}
 }
 
 export function writeSettings(dir: string, policies: Settings): Promise<void> {

@@ -25,7 +25,7 @@ export function stamp<const Format extends string>(
 }
 
 /** Messages never quote the input, which may be a secret. */
-function describe(issue: v.BaseIssue<unknown>): string {
+export function describeIssue(issue: v.BaseIssue<unknown>): string {
   if (issue.expected === 'never') return 'no such field'
   if (issue.received === 'undefined') return 'missing'
   return `expected ${issue.kind === 'schema' ? '' : `${issue.type.replace('_', ' ')} `}${issue.expected ?? ''}`.trim()
@@ -33,7 +33,7 @@ function describe(issue: v.BaseIssue<unknown>): string {
 
 /** @throws FileError, naming `source` and the first field that is wrong. */
 export function checkShape<S extends v.GenericSchema>(schema: S, value: unknown, source: string): v.InferOutput<S> {
-  const result = v.safeParse(schema, value, { abortEarly: true, message: describe })
+  const result = v.safeParse(schema, value, { abortEarly: true, message: describeIssue })
   if (result.success) return result.output
   const [issue] = result.issues
   const path = v.getDotPath(issue)
