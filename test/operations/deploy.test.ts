@@ -4,14 +4,14 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symli
 import { dirname, join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
 import { LIMITS } from '@psephos/core'
-import yaml from 'js-yaml'
+import { load, loadAll } from 'js-yaml'
 import { GATEWAY_LIMITS } from '../../packages/node/src/gateway/limits.js'
 import { psephosJson, root, Running, startCluster, temporaryFolder, TOKEN } from '../cluster/index.js'
 
 const read = (file) => readFileSync(join(root, file), 'utf8')
 const dockerfile = read('examples/deploy/Dockerfile')
-const [pod] = yaml.safeLoadAll(read('examples/deploy/statefulset.yaml')).map(({ spec }) => spec.template?.spec)
-const compose = yaml.safeLoad(read('examples/deploy/compose.yaml')).services.node
+const [pod] = loadAll(read('examples/deploy/statefulset.yaml')).map(({ spec }) => spec.template?.spec)
+const compose = load(read('examples/deploy/compose.yaml')).services.node
 const imageCommand = JSON.parse(/^CMD (.*)/m.exec(dockerfile)[1])
 
 const container = temporaryFolder()
