@@ -1,6 +1,9 @@
+import { mkdtemp, rm, truncate, writeFile } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { expect, test } from '@jest/globals'
 import { generateKey, requestEnrolment } from 'psephos'
-import { parseUsersCsv } from '../src/governance/users-csv.js'
+import { parseUsersCsv, readCsvFile } from '../src/governance/users-csv.js'
 
 const [A, B] = ['ab'.repeat(32), 'cd'.repeat(32)]
 const USERS = [
@@ -63,4 +66,14 @@ test('a quote that is left open far down the file is named', () => {
 test('the header may be the 50th row, and not the 51st', () => {
   expect(parse('備考\n'.repeat(49) + CLEAN).users).toEqual(USERS)
   expect(() => parse('備考\n'.repeat(50) + CLEAN)).toThrow('first 50 rows')
+})
+
+test('a file may have 32 MiB, and not a byte more', async () => {
+  const dir = await mkdtemp(join(tmpdir(), 'psephos-'))
+  const file = join(dir, 'staff.csv')
+  await writeFile(file, CLEAN)
+  const readWith = (bytes) => truncate(file, bytes).then(() => readCsvFile(file))
+  expect((await readWith(32 * 2 ** 20)).length).toBe(32 * 2 ** 20)
+  await expect(readWith(32 * 2 ** 20 + 1)).rejects.toThrow('staff.csv is over 33554432 bytes')
+  await rm(dir, { recursive: true })
 })

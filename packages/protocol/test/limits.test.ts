@@ -97,3 +97,18 @@ test('rejections kept: the latest 10,000', () => {
   keep(10_000)
   expect(kept()).toEqual([false, true])
 })
+
+test('versions that a scan at a past height steps over: 200,000', async () => {
+  const withVersions = (count) => {
+    let read = 0
+    const later = () => ({ key: `c/t/${1e6 + read++}`, height: 2, value: '1' })
+    const history = { scan: async (_from, _to, limit) => times(Math.min(limit, count - read), later), latest() {} }
+    const state = new PastState({ history }, 1)
+    return state.run(() => state.scan({ from: 'c/t/', to: 'c/t/~', limit: 1, reverse: false }))
+  }
+  expect(await withVersions(200_000)).toEqual([])
+  await expect(withVersions(200_001)).rejects.toMatchObject({
+    code: 'limit',
+    message: expect.stringContaining('200000'),
+  })
+})

@@ -149,8 +149,8 @@ test('500 clients connect at once from one host', async () => {
   expect(server.transport.linkCount).toBe(500)
 })
 
-test('a host over its cap waits until one of its connections ends', async () => {
-  const server = await serve({ limits: { connectionsPerHost: 2 } })
+test.each(['connections', 'connectionsPerHost'])('a client past the cap on %s waits until one ends', async (cap) => {
+  const server = await serve({ limits: { [cap]: 2 } })
   const clients = [await dial(server.member), await dial(server.member)]
   await Promise.all(clients.map((client) => client.link()))
   const third = await dial(server.member)

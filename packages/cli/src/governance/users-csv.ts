@@ -1,3 +1,4 @@
+import { readFile, stat } from 'node:fs/promises'
 import { USER_PATTERN } from '@psephos/core'
 import { isRequest, openRequest } from '@psephos/sdk/governance'
 import { CsvError, parse, type Info } from 'csv-parse/sync'
@@ -11,7 +12,7 @@ export interface CsvUser {
   roles: string[]
 }
 
-export const CSV_BYTES = 32 * 1024 * 1024
+const CSV_BYTES = 32 * 1024 * 1024
 const DELIMITERS = [',', ';', '\t', '|']
 /** How far down the header may be, under titles and notes. */
 const HEADER_ROWS = 50
@@ -121,4 +122,9 @@ export function parseUsersCsv(
   })
   if (users.length === 0) throw problem(header, 'there are no users under the header')
   return { users, ignored: header.record.filter((cell, index) => cell.trim() !== '' && !places.includes(index)) }
+}
+
+export async function readCsvFile(file: string): Promise<Buffer> {
+  if ((await stat(file)).size > CSV_BYTES) throw new UsageError(`${file} is over ${CSV_BYTES} bytes: split it`)
+  return readFile(file)
 }

@@ -1,4 +1,3 @@
-import { readFile, stat } from 'node:fs/promises'
 import type { Decision, Ledger, NewUser } from '@psephos/sdk'
 import { isRequest, USERS_PER_CALL, withAgreedKeys } from '@psephos/sdk/governance'
 import { defineCommand, repeated, UsageError } from '../../frame/command.js'
@@ -6,7 +5,7 @@ import { withLedger } from '../../frame/connection.js'
 import type { Output } from '../../frame/output.js'
 import { KEY_HELP, newKeyOf, ownUser, rolesOf } from '../../governance/arguments.js'
 import { changeOptions, follow, type ChangeOptions } from '../../governance/change.js'
-import { CSV_BYTES, parseUsersCsv, type CsvUser } from '../../governance/users-csv.js'
+import { parseUsersCsv, readCsvFile, type CsvUser } from '../../governance/users-csv.js'
 
 interface Options extends ChangeOptions {
   role?: string[]
@@ -25,8 +24,7 @@ async function refuseBareKeys(ledger: Ledger, file: string, users: CsvUser[], me
 }
 
 async function readUsers(ledger: Ledger, output: Output, file: string, member: string): Promise<NewUser[]> {
-  if ((await stat(file)).size > CSV_BYTES) throw new UsageError(`${file} is over ${CSV_BYTES} bytes: split it`)
-  const { users, ignored } = parseUsersCsv(file, await readFile(file), { member, genesisHash: ledger.genesisHash })
+  const { users, ignored } = parseUsersCsv(file, await readCsvFile(file), { member, genesisHash: ledger.genesisHash })
   await refuseBareKeys(ledger, file, users, member)
   if (ignored.length > 0) output.note(`Columns that are not read: ${ignored.join(', ')}`)
   return users
