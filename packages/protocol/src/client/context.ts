@@ -8,7 +8,7 @@ import type { Deadlines } from './deadlines.js'
 import type { Grants } from './grants.js'
 import type { NetworkTime } from './network-time.js'
 import type { Pacing } from './pacing.js'
-import type { RollCall } from './roll-call.js'
+import type { RollCall } from '../wire/roll-call.js'
 
 export type Reply = MessageOf<'vote' | 'logged' | 'decided' | 'receipt' | 'absent' | 'held' | 'refused' | 'answer'>
 
