@@ -31,7 +31,7 @@ function run(program, state) {
   return { ...result, outcome }
 }
 
-/** m1's policy rejects a program that says `displease`. One that says `puzzle` waits for `answer`. */
+/** m1's policy rejects a program that says `displease`, and keeps one that says `puzzle` waiting for `answer`. */
 export function createExecutor(name) {
   let waiting = []
   return {
@@ -49,7 +49,8 @@ export function createExecutor(name) {
         events: [],
         rule,
         opinion() {
-          if (opinion === 'displease' && name === 'm1') return { verdict: 'reject', reason: 'displeased' }
+          if (name !== 'm1') return { verdict: 'approve' }
+          if (opinion === 'displease') return { verdict: 'reject', reason: 'displeased' }
           if (opinion === 'puzzle' && waiting) return { verdict: 'pending', onAnswer: (resume) => waiting.push(resume) }
           return { verdict: 'approve' }
         },

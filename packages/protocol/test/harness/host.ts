@@ -8,8 +8,10 @@ import { createExecutor } from './contract.js'
 /** One real replica, on a scripted clock, disk and links. `happened` lists what it has persisted, sent and logged. */
 export class Host {
   happened = []
+  /** What a watcher has heard. */
+  events = []
   clock = new ScriptedClock(usOf(0))
-  #rows = new Map()
+  rows = new Map()
   #links = new Map()
   #stalled
 
@@ -30,13 +32,14 @@ export class Host {
       genesis,
       genesisState: [],
       key: keyPairs[this.name],
-      disk: { get: (key) => this.#rows.get(key), scan: this.#scan, write: this.#write },
+      disk: { get: (key) => this.rows.get(key), scan: this.#scan, write: this.#write },
       clock: this.clock,
       log: { info() {}, warn: (_, warning) => this.#note({ warning }) },
       executor: this.executor,
       quota: createQuota(quota),
       ...options,
     })
+    this.replica.watch((event) => this.events.push(event))
     this.replica.start(() => {})
   }
 
@@ -55,6 +58,13 @@ export class Host {
 
   deliver(sender, ...messages) {
     this.replica.received(this.linkTo(sender), encodeFrame(messages))
+  }
+
+  /** Gives the first message of that type that it has sent, once it has heard this one. */
+  ask(sender, message, type) {
+    this.deliver(sender, message)
+    this.clock.advance(0)
+    return this.happened.splice(0).find((event) => event.message?.type === type)?.message
   }
 
   linkTo(name) {
@@ -81,7 +91,7 @@ export class Host {
   }
 
   #scan = ({ from, to, limit, reverse }, done) => {
-    const rows = [...this.#rows].filter(([key]) => key >= from && key < to)
+    const rows = [...this.rows].filter(([key]) => key >= from && key < to)
     rows.sort(([a], [b]) => (a < b !== reverse ? -1 : 1))
     this.clock.defer(() => done(rows.slice(0, limit)))
   }
@@ -90,9 +100,9 @@ export class Host {
   #write = (operations, done) => {
     const fsync = () => {
       for (const [key, value] of operations) {
-        this.#note({ key, value, before: this.#rows.get(key) })
-        if (value === undefined) this.#rows.delete(key)
-        else this.#rows.set(key, value)
+        this.#note({ key, value, before: this.rows.get(key) })
+        if (value === undefined) this.rows.delete(key)
+        else this.rows.set(key, value)
       }
       done()
     }

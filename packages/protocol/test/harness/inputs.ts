@@ -26,6 +26,7 @@ export class Inputs {
       [/^(\S+) goes down$/, (parties) => parseParties(parties).forEach((name) => host.disconnect(name))],
       [/^the disk stalls$/, () => host.stallDisk()],
       [/^the disk resumes$/, () => host.resumeDisk()],
+      [/^voting is suspended$/, () => host.replica.suspendVoting('SUSPENDED')],
       [/^the policy answers$/, () => host.executor.answer()],
       [/^the others are in epoch (\d+)$/, (epoch) => (this.#epoch = Number(epoch))],
       [/^restart( alone)?(?: with (.*))?$/, this.#restart],
@@ -46,13 +47,8 @@ export class Inputs {
     const { id, caller, contents } = this.names.attempt(name)
     const other = new Host(member)
     other.clock.runUntil(contents.attempt.timeUs)
-    const ask = (sender, message, type) => {
-      other.deliver(sender, message)
-      other.clock.advance(0)
-      return other.happened.find((event) => event.message?.type === type).message
-    }
-    const { digest, rule } = ask(caller, { type: 'attempt', attempt: contents.attempt }, 'vote').vote.statement
-    this.#effects.set(name, ask('m1', { type: 'fetch', attempt: id }, 'effects'))
+    const { digest, rule } = other.ask(caller, { type: 'attempt', attempt: contents.attempt }, 'vote').vote.statement
+    this.#effects.set(name, other.ask('m1', { type: 'fetch', attempt: id }, 'effects'))
     this.host.happened.push({ aside: `${member} gets ${this.names.ofDigest(id, digest, rule)}` })
   }
 
@@ -116,6 +112,8 @@ export class Inputs {
           return host.heartbeat({ closedUs: usOf(through), sealedUs: usOf(from), report })
         },
       ],
+      [/^pruned (\d+)$/, (height) => ({ type: 'pruned', height: Number(height) })],
+      [/^heartbeat, not voting$/, () => host.heartbeat({ voting: false })],
       [/^fetchList (\d+)$/, (ms) => ({ type: 'fetchList', windowUs: usOf(ms) })],
       [/^list \[(.*)]$/, (list) => ({ type: 'list', attempts: ids(list) })],
       [

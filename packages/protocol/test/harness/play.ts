@@ -13,15 +13,29 @@ export function play(transcript) {
     .join('')
 }
 
-function playScene(scene) {
-  const [host, names] = [new Host('m1'), new Names()]
-  const [inputs, outputs] = [new Inputs(host, names), new Outputs(names)]
-  const lines = scene.split('\n').flatMap((line) => {
+function playScene(text) {
+  const scene = new Scene()
+  const lines = text.split('\n').flatMap((line) => {
     if (line.startsWith(INDENT)) return []
     if (line === '' || line.startsWith('#')) return line
-    const sinceUs = host.clock.timeUs
-    inputs.give(line)
-    return [line, ...outputs.show(host.happened.splice(0), sinceUs).map((output) => INDENT + output)]
+    return [line, ...scene.give(line).map((output) => INDENT + output)]
   })
   return lines.join('\n')
+}
+
+/** One replica, for a test that needs more than a transcript can say. */
+export class Scene {
+  names = new Names()
+  host = new Host('m1')
+  #inputs = new Inputs(this.host, this.names)
+  #outputs = new Outputs(this.names)
+
+  /** Gives what the replica did. */
+  give(...lines) {
+    return lines.flatMap((line) => {
+      const sinceUs = this.host.clock.timeUs
+      this.#inputs.give(line)
+      return this.#outputs.show(this.host.happened.splice(0), sinceUs)
+    })
+  }
 }
