@@ -5,7 +5,7 @@ import { rebuildLedger } from '../src/sealing/rebuild.js'
 import { chunkCodec } from '../src/storage/block-rows.js'
 import { ifSound } from '../src/storage/checksums.js'
 import { KEYS } from '../src/storage/layout.js'
-import { genesis, usOf } from './harness/cast.js'
+import { genesis, usOf } from '../../core/test/cast.js'
 import { Scene } from './harness/play.js'
 
 /** A replica that has sealed two blocks, and then an empty window. */

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals'
 import { hash } from '@psephos/core'
 import { DecisionLog } from '../src/recovery/decision-log.js'
-import { DIGEST, makeAttempt, makeVote, MEMBERS, sign, usOf } from './harness/cast.js'
+import { DIGEST, makeAttempt, makeVote, MEMBERS, sign, usOf } from '../../core/test/cast.js'
 import { createContext, linkTo } from './harness/context.js'
 
 const { id: attempt, contents } = makeAttempt({ atMs: 10 })

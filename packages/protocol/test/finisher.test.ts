@@ -2,7 +2,17 @@ import { expect, test } from '@jest/globals'
 import { hash, isCertificateValid } from '@psephos/core'
 import { Finisher } from '../src/recovery/finisher.js'
 import { leaderOf, turnOf } from '../src/recovery/leaders.js'
-import { committee, DIGEST, genesis, keys, makeAttempt, makeVote, MEMBERS, nameOfKey, sign } from './harness/cast.js'
+import {
+  committee,
+  DIGEST,
+  genesis,
+  keys,
+  makeAttempt,
+  makeVote,
+  MEMBERS,
+  nameOfKey,
+  sign,
+} from '../../core/test/cast.js'
 import { createContext } from './harness/context.js'
 import { parseParties, showParties } from './harness/names.js'
 

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { Priority } from '../src/voting/priority.js'
-import { makeAttempt, nameOfKey, USERS } from './harness/cast.js'
+import { makeAttempt, nameOfKey, USERS } from '../../core/test/cast.js'
 import { createContext } from './harness/context.js'
 
 const [stalled, waiting] = [makeAttempt({ atMs: 0, caller: 'alice' }), makeAttempt({ atMs: 1, caller: 'olga' })]
@@ -21,9 +21,9 @@ function createPriority(blocker = stalled) {
     clock,
     isBarred: (user, key = 'x', id = 'another') => priority.isBarred(USERS[user], key, id),
     /** Has a governor's attempt wait on x for so long, and then end. */
-    keepWaiting(ms, record = waiting, caller = USERS.olga) {
+    keepWaiting(ms, record = waiting) {
       const task = { heldOn: 'x' }
-      priority.guard(record, task, caller)
+      priority.guard(record, task, 0)
       clock.advance(ms)
       task.ended = true
     },
@@ -34,7 +34,7 @@ test('a retry reserves the keys on which it was overtaken, but for those that it
   const { priority, keepWaiting } = createPriority()
   const reserved = () => priority.reservationFor(retry.id, retry.contents)?.writes.map(([key]) => key)
   expect(reserved()).toBeUndefined()
-  priority.overtaken(retry.contents.transactionId, [['x'], ['y']])
+  priority.overtaken(retry.contents.ids[0], [['x'], ['y']])
   expect(reserved()).toEqual(['x', 'y'])
   keepWaiting(500)
   expect(reserved()).toEqual(['y'])
@@ -43,7 +43,7 @@ test('a retry reserves the keys on which it was overtaken, but for those that it
 test('a bar is on one member and one key, and lets the waiting transaction through', () => {
   const { keepWaiting, isBarred } = createPriority()
   keepWaiting(500)
-  const own = isBarred('alice', 'x', waiting.contents.transactionId)
+  const own = isBarred('alice', 'x', waiting.contents.ids[0])
   expect([isBarred('alice'), isBarred('bob'), isBarred('alice', 'y'), own]).toEqual([true, false, false, false])
 })
 
@@ -66,9 +66,9 @@ test('a bar ends after 16 takeover timeouts', () => {
 test('a bar ends when the waiting transaction commits, and the barred member’s own officer cannot take it over', () => {
   const { priority, keepWaiting, isBarred } = createPriority()
   keepWaiting(500)
-  keepWaiting(500, retry, { ...USERS.alice, roles: ['officer'] })
-  priority.committed(retry.contents.transactionId)
+  keepWaiting(500, retry)
+  priority.committed(retry.contents.ids)
   expect(isBarred('alice')).toBe(true)
-  priority.committed(waiting.contents.transactionId)
+  priority.committed(waiting.contents.ids)
   expect(isBarred('alice')).toBe(false)
 })

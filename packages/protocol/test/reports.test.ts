@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals'
 import { attemptIdOf, LIMITS } from '@psephos/core'
 import { hashList, Reports } from '../src/sealing/reports.js'
-import { keys, usOf } from './harness/cast.js'
+import { keys, usOf } from '../../core/test/cast.js'
 import { createContext } from './harness/context.js'
 import { parseParties } from './harness/names.js'
 

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { Room } from '../src/admission/room.js'
-import { keys } from './harness/cast.js'
+import { keys } from '../../core/test/cast.js'
 import { createContext } from './harness/context.js'
 
 const createRoom = () => new Room({ ...createContext(), capacity: { unsealedAttempts: 160, unsealedLength: 1600 } })

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals'
 import { hashHeader, hashHex } from '@psephos/core'
 import { Sealer } from '../src/sealing/sealer.js'
-import { makeAttempt, makeExecuted, msOf, network, sign, usOf } from './harness/cast.js'
-import { createContext } from './harness/context.js'
+import { makeAttempt, msOf, network, sign, usOf } from '../../core/test/cast.js'
+import { createContext, makeExecuted } from './harness/context.js'
 
 /** A sealer whose reports name one candidate in each of the first `count` windows. */
 function createSealer(count, { maySign = true } = {}) {
@@ -33,9 +33,9 @@ function createSealer(count, { maySign = true } = {}) {
     adopted,
     commit(at) {
       const { id, contents } = candidates[at]
-      const { effects, digest } = makeExecuted(id)
-      const certificate = { attempt: id, digest }
-      records.set(id, { certificate, transaction: { attempt: contents.attempt, effects, certificate } })
+      const { effects, vote } = makeExecuted(contents)
+      const certificate = { attempt: id, digest: vote.digest }
+      records.set(id, { certificate, bundle: { attempt: contents.attempt, effects, certificate } })
     },
     /** Ends a step, and gives what has been signed since the last. */
     step() {

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { StateHashes } from '../src/sealing/state-hashes.js'
-import { keys } from './harness/cast.js'
+import { keys } from '../../core/test/cast.js'
 import { createContext } from './harness/context.js'
 import { parseParties } from './harness/names.js'
 

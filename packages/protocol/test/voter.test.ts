@@ -3,11 +3,11 @@ import { HIDDEN_KEY, LIMITS } from '@psephos/core'
 import { Suspension } from '../src/state/suspension.js'
 import { AttemptRecord } from '../src/voting/record.js'
 import { Voter } from '../src/voting/voter.js'
-import { DIGEST, makeAttempt, makeExecuted, usOf } from './harness/cast.js'
-import { createContext } from './harness/context.js'
+import { DIGEST, makeAttempt, usOf } from '../../core/test/cast.js'
+import { createContext, makeExecuted } from './harness/context.js'
 
 const { id, contents } = makeAttempt({ atMs: 10 })
-const executed = makeExecuted(id, [['x', 'put', '1']])
+const executed = makeExecuted(contents, [['x', 'put', '1']])
 
 /** A voter with one attempt queued, whose evaluation is `evaluation`. `did` lists what it asks of the other parts. */
 function queueOne(evaluation, { closedUs = 0, assumed } = {}) {
@@ -23,10 +23,9 @@ function queueOne(evaluation, { closedUs = 0, assumed } = {}) {
       enter: (record, life) => (record.life = life),
       charge() {},
       install: () => ({ contents, executed, writer: { id } }),
-      get: () => ({ executed: { digest: DIGEST } }),
+      get: () => ({ executed: { vote: { digest: DIGEST } } }),
     },
     replies: { tellWaiting: note('tell') },
-    priority: { overtaken: note('remember its keys') },
     conditionalVotes: { add: note('await'), voted() {} },
     evaluator: {
       evaluate(_, { made }) {
@@ -44,7 +43,7 @@ test('a commit vote marks its reads, and is in the journal with its effects befo
   const { run, did, journal } = queueOne({ type: 'commit' })
   run()
   expect(did).toEqual(['mark', 'journal', 'tell'])
-  expect(journal).toMatchObject([{ vote: { digest: executed.digest }, prepared: { effects: executed.effects } }])
+  expect(journal).toMatchObject([{ vote: { digest: executed.vote.digest }, prepared: { effects: executed.effects } }])
 })
 
 test.each([
@@ -72,17 +71,19 @@ test.each([
   // This path is in the caller's own arguments.
   ['invalid', 'secret', 'secret'],
 ])('a vote of %s on %s names %s', (reason, path, named) => {
-  const { run, record, did } = queueOne({ type: 'abort', objection: { reason, path } })
+  const { run, record } = queueOne({ type: 'abort', objections: [{ reason, path }] })
   run()
-  expect(record.vote).toMatchObject({ reason, path: named })
-  expect(did.includes('remember its keys')).toBe(reason === 'conflict')
+  expect(record.cast.vote).toMatchObject({ reason, path: named })
 })
 
 test('a reason and a path are cut to what a vote can hold', () => {
   const long = 'x'.repeat(100_000)
-  const { run, record } = queueOne({ type: 'abort', objection: { reason: 'invalid', detail: long, path: long } })
+  const { run, record } = queueOne({ type: 'abort', objections: [{ reason: 'invalid', detail: long, path: long }] })
   run()
-  expect([record.vote.detail.length, record.vote.path.length]).toEqual([LIMITS.reasonLength, LIMITS.keyLength])
+  expect([record.cast.vote.detail.length, record.cast.vote.path.length]).toEqual([
+    LIMITS.reasonLength,
+    LIMITS.keyLength,
+  ])
 })
 
 test('a commit that rests on an undecided writer is conditional, and is told only once confirmed', () => {
@@ -95,7 +96,7 @@ test('a commit that rests on an undecided writer is conditional, and is told onl
 })
 
 test('a rejection that rests on one waits for it instead', () => {
-  const { run, did } = queueOne({ type: 'abort', objection: { reason: 'policy' } }, { assumed: { id: 'writer' } })
+  const { run, did } = queueOne({ type: 'abort', objections: [{ reason: 'policy' }] }, { assumed: { id: 'writer' } })
   expect(run).toThrow(Suspension)
   expect(did).toEqual([])
 })

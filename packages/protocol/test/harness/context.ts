@@ -2,8 +2,12 @@
 import { DEFAULT_TIMING, Verifier } from '@psephos/core'
 import { DEFAULT_CAPACITY } from '../../src/context.js'
 import { NO_COUNTS } from '../../src/counters.js'
-import { committee, keys, nameOfKey, network, sign, usOf } from './cast.js'
+import { voteFor } from '../../src/voting/votes.js'
+import { committee, keys, makeEffects, nameOfKey, network, sign, usOf } from '../../../core/test/cast.js'
 import { ScriptedClock } from './clock.js'
+
+/** What an attempt of one intent comes to, if it only writes. */
+export const makeExecuted = ({ attempt }, writes = []) => voteFor({ attempt, effects: [makeEffects({ writes })] })
 
 export const linkTo = (name) => ({ remoteKey: keys[name] })
 

@@ -1,7 +1,7 @@
 import { createQuota } from '../../src/admission/quota.js'
 import { Replica } from '../../src/replica/replica.js'
 import { decodeFrame, encodeFrame } from '../../src/wire/messages.js'
-import { genesis, keyPairs, keys, MEMBERS, usOf } from './cast.js'
+import { genesis, keyPairs, keys, MEMBERS, usOf } from '../../../core/test/cast.js'
 import { ScriptedClock } from './clock.js'
 import { createExecutor } from './contract.js'
 

@@ -1,12 +1,13 @@
 /** The lines that a transcript may give its replica. transcripts/README.md lists them. */
+import { withNoteOn } from '@psephos/core'
 import { hashRead } from '../../src/wire/messages.js'
 import { hashList } from '../../src/sealing/reports.js'
-import { callOf, keys, makeAttempt, makeVote, network, sign, usOf } from './cast.js'
+import { callOf, keys, makeAttempt, makeVote, network, sign, usOf } from '../../../core/test/cast.js'
 import { Host } from './host.js'
 import { parseParties } from './names.js'
 
 export class Inputs {
-  #programs = new Map()
+  #intents = new Map()
   /** By attempt: the message with the effects that another member got. */
   #effects = new Map()
   #epoch = 0
@@ -19,8 +20,8 @@ export class Inputs {
   give(line) {
     const { host } = this
     follow(line, [
-      [/^let (\w+) = (\w+) at (\d+)(?: once (\w+))?: (.*)$/, this.#define],
-      [/^let (\w+) = (\w+) again at (\d+)$/, (name, first, atMs) => this.#add(name, this.#programs.get(first), atMs)],
+      [/^let (\w+) = (\w+) at (\d+)(.*)$/, this.#define],
+      [/^let (\w+) = (\w+) again at (\d+)(?: without (\d+))?$/, this.#retry],
       [/^(m\d) runs (\w+)$/, this.#runElsewhere],
       [/^until (\d+)$/, (ms) => host.clock.runUntil(usOf(ms))],
       [/^(\S+) goes down$/, (parties) => parseParties(parties).forEach((name) => host.disconnect(name))],
@@ -35,21 +36,29 @@ export class Inputs {
     host.clock.advance(0)
   }
 
-  #define = (name, caller, atMs, once, program) => this.#add(name, { caller, nonce: name, once, program }, atMs)
+  #define = (name, driver, atMs, rest) => {
+    const intents = `${driver}${rest}`.split(' | ').map((text, index) => parseIntent(text, `${name}${index || ''}`))
+    this.#add(name, intents, atMs)
+  }
 
-  #add(name, program, atMs) {
-    this.#programs.set(name, program)
-    this.names.addAttempt(name, makeAttempt({ ...program, atMs, epoch: this.#epoch }))
+  #retry = (name, earlier, atMs, without) => {
+    const intents = this.#intents.get(earlier).filter((_, index) => `${index}` !== without)
+    this.#add(name, intents, atMs)
+  }
+
+  #add(name, [first, ...more], atMs) {
+    this.#intents.set(name, [first, ...more])
+    this.names.addAttempt(name, makeAttempt({ ...first, more, atMs, epoch: this.#epoch }))
   }
 
   /** On a replica of its own, that has seen nothing else. */
   #runElsewhere = (member, name) => {
-    const { id, caller, contents } = this.names.attempt(name)
+    const { id, driver, contents } = this.names.attempt(name)
     const other = new Host(member)
     other.clock.runUntil(contents.attempt.timeUs)
-    const { digest, rule } = other.ask(caller, { type: 'attempt', attempt: contents.attempt }, 'vote').vote.statement
+    const { statement } = other.ask(driver, { type: 'attempt', attempt: contents.attempt }, 'vote').vote
     this.#effects.set(name, other.ask('m1', { type: 'fetch', attempt: id }, 'effects'))
-    this.host.happened.push({ aside: `${member} gets ${this.names.ofDigest(id, digest, rule)}` })
+    this.host.happened.push({ aside: `${member} gets ${this.names.ofDigest(id, statement.digest, statement)}` })
   }
 
   #restart = (isAlone, options = '{}') => {
@@ -77,7 +86,7 @@ export class Inputs {
         attempt,
         contents: isWhole ? contents.attempt : null,
       })),
-      about(/^vote (\w+) (.*)$/, (attempt, _, said) => ({ vote: this.#vote(sender, attempt, said), opening: null })),
+      about(/^vote (\w+) (.*)$/, (attempt, _, said) => ({ vote: this.#vote(sender, attempt, said), openings: [] })),
       about(/^promise (\w+) (\S+)$/, (attempt, _, digest) => ({ attempt, digest: names.digest(digest) })),
       about(/^decided (\w+) (\S+)$/, (attempt, _, digest) => ({
         certificate: { attempt, digest: names.digest(digest), votes: votes(attempt), logged: entries(attempt) },
@@ -135,11 +144,14 @@ export class Inputs {
     })
   }
 
+  /** `own` is the vote that the replica has sent. */
   #vote(member, attempt, said) {
-    const [name, reason, detail] = said.replace(' strict', '').replaceAll('"', '').split(' ')
+    if (said === 'own') return this.host.ask('m2', { type: 'finish', attempt, contents: null }, 'vote').vote
+    const [name, reason, detail] = said.replaceAll('"', '').split(' ')
     const digest = this.names.digest(name)
-    const rule = said.includes(' strict') ? this.names.ruleOf(digest) : null
-    return makeVote(member, attempt, digest, { rule, reason, detail, epoch: this.#epoch })
+    const rules = said.includes(' strict') && this.names.rulesOf(digest)
+    const vote = makeVote(member, attempt, digest, { ...rules, reason, detail, epoch: this.#epoch })
+    return said.endsWith('without notes') ? withNoteOn(vote) : vote
   }
 
   #decision(said) {
@@ -163,6 +175,14 @@ export class Inputs {
     this.names.add(name, id)
     return { type: 'ask', read, byCaller: sign(caller, { type: 'read', id }), epoch: this.#epoch, timeUs: usOf(atMs) }
   }
+}
+
+/** As in `bob once k: put x 1`, `bob by a grant for c until 100: get x` or `bob signed by eve: get x`. */
+function parseIntent(text, nonce) {
+  const [, caller, terms, program] = /^(\w+)(.*?): (.*)$/.exec(text)
+  const term = (word) => new RegExp(` ${word} (\\w+)`).exec(terms)?.[1]
+  const grant = terms.includes(' grant') && { untilUs: usOf(term('until')), contracts: term('for')?.split() ?? null }
+  return { caller, nonce, program, grant, once: term('once'), signer: term('signed by') }
 }
 
 function follow(text, rules) {

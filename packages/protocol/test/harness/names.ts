@@ -1,6 +1,6 @@
 import { hash, hashHex } from '@psephos/core'
 import { hashList } from '../../src/sealing/reports.js'
-import { EVERYONE, network } from './cast.js'
+import { EVERYONE, network } from '../../../core/test/cast.js'
 
 /** Short names for the hashes of one transcript. */
 export class Names {
@@ -15,7 +15,8 @@ export class Names {
 
   addAttempt(name, attempt) {
     this.attempts.set(this.add(name, attempt.id), attempt)
-    if (!this.#find(attempt.contents.transactionId)) this.add(`tx${name}`, attempt.contents.transactionId)
+    const { ids } = attempt.contents
+    ids.forEach((id, index) => this.#find(id) ?? this.add(`tx${name}${ids.length > 1 ? index : ''}`, id))
   }
 
   attempt(name) {
@@ -28,9 +29,9 @@ export class Names {
   }
 
   /** The first digest of A is dA, and the next dA'. */
-  ofDigest(attempt, digest, rule = null) {
+  ofDigest(attempt, digest, { rule, notes } = {}) {
     if (digest === null) return 'abort'
-    if (rule) this.#rules.set(digest, rule)
+    if (rule || notes?.length) this.#rules.set(digest, this.#rules.get(digest) ?? { rule, notes })
     return this.#find(digest) ?? this.#addFresh(`d${this.of(attempt)}`, digest)
   }
 
@@ -39,8 +40,9 @@ export class Names {
     return name === 'abort' ? null : this.#valueOf(name, hash)
   }
 
-  ruleOf(digest) {
-    return this.#rules.get(digest) ?? null
+  /** What made the first vote for it strict. */
+  rulesOf(digest) {
+    return this.#rules.get(digest)
   }
 
   ofHead(height, head) {

@@ -1,15 +1,16 @@
 /** Puts what a replica persisted and sent into the words of a transcript. */
-import { decodeEnvelope, hashHeader, idOf, membersNamedBy } from '@psephos/core'
+import { decodeEnvelope, hashHeader, idOf, isStrict, membersNamedBy } from '@psephos/core'
 import { chunkCodec, sealedCodec, storedBlockCodec } from '../../src/storage/block-rows.js'
 import { withoutChecksum } from '../../src/storage/checksums.js'
 import { segmentCodec } from '../../src/storage/journal.js'
 import { KEYS } from '../../src/storage/layout.js'
-import { withDigest } from '../../src/voting/execute.js'
-import { msOf, nameOfKey } from './cast.js'
+import { voteFor } from '../../src/voting/votes.js'
+import { msOf, nameOfKey } from '../../../core/test/cast.js'
 import { nameOfStateKey } from './contract.js'
 import { showParties } from './names.js'
 
 const words = (...parts) => parts.filter(Boolean).join(' ')
+const showRule = (rule) => words('require', ...membersNamedBy(rule))
 
 export class Outputs {
   constructor(names) {
@@ -72,15 +73,15 @@ export class Outputs {
     return key.startsWith(KEYS.equivocationPrefix) ? [`persist proof against ${nameOfKey(key.slice(2))}`] : []
   }
 
-  #journalled({ type, attempt, vote, prepared, conditions, entry, votes, certificate, committed }) {
+  #journalled({ type, attempt, vote, notes, prepared, conditions, entry, votes, certificate, committed }) {
     const { names } = this
     const effects = prepared && this.#effects(prepared.effects)
-    if (type === 'vote') return words(this.#vote(vote), effects)
+    if (type === 'vote') return words(this.#vote({ statement: vote, notes }), effects)
     if (type === 'logged') return words(this.#entry(entry), this.#votes(votes))
     if (type === 'overruled') return words('by', names.ofDigest(attempt, certificate.digest), effects)
     if (type === 'context') return `beside ${names.ofList(committed)}`
     if (type !== 'conditional') return ''
-    const digest = names.ofDigest(attempt, withDigest(attempt, prepared.effects).digest)
+    const digest = names.ofDigest(attempt, voteFor(prepared).vote.digest)
     return `${digest} ${effects} if ${conditions.map(([id, other]) => names.ofDigest(id, other)).join(' and ')}`
   }
 
@@ -89,18 +90,25 @@ export class Outputs {
     const { type, attempt, vote, certificate, logged, report } = message
     const about = (id, ...rest) => words(type, names.of(id), ...rest)
     const votes = this.#votes(message.votes ?? logged?.votes ?? certificate?.votes)
-    const entries = this.#grouped('logged', message.entries ?? certificate?.logged, (entry) => this.#entry(entry))
+    const entries = this.#grouped('logged', message.entries ?? certificate?.logged, ({ statement }) =>
+      this.#entry(statement),
+    )
     switch (type) {
       case 'vote':
-        return about(vote.statement.attempt, this.#vote(vote.statement), this.#outcome(message.opening?.outcome))
+        return about(vote.statement.attempt, this.#vote(vote), this.#outcomes(message.openings))
       case 'refused':
-        return about(message.about, `${message.why}: ${message.detail}`)
+        return about(message.about, message.named && `[${message.named}]`, `${message.why}: ${message.detail}`)
       case 'promise':
         return about(attempt, names.ofDigest(attempt, message.digest))
       case 'decided':
         return about(certificate.attempt, names.ofDigest(certificate.attempt, certificate.digest), votes, entries)
       case 'receipt':
-        return about(attempt, 'committed as', names.of(message.receipt.certificate.attempt))
+        return about(
+          attempt,
+          'committed as',
+          names.of(message.receipt.certificate.attempt),
+          this.#position(message.receipt),
+        )
       case 'absent':
         return about(attempt, `through ${msOf(message.absent.statement.throughUs)}`)
       case 'held':
@@ -115,7 +123,7 @@ export class Outputs {
       case 'propose':
         return about(attempt, `view ${message.view}`, entries, votes)
       case 'effects':
-        return about(idOf(attempt), this.#effects(message.effects))
+        return about(idOf(message.run.attempt), this.#effects(message.run.effects))
       case 'equivocated':
         return words(type, this.#votes([message.proof.first, message.proof.second]))
       case 'heartbeat':
@@ -138,10 +146,25 @@ export class Outputs {
     }
   }
 
-  #vote({ type, attempt, digest, rule, reason, detail, path }) {
-    if (type === 'commit') return words(this.names.ofDigest(attempt, digest, rule), rule && 'strict')
+  /** After a vote on a bundle come its notes, by index: `hidden` where there is only the hash of one. */
+  #vote({ statement, notes }) {
+    const { type, attempt, digest, rule, named = [] } = statement
+    const shown = named.map(([index]) => {
+      const note = notes?.find((one) => one.index === index)
+      return `[${index}: ${note ? (note.rule ? showRule(note.rule) : this.#objection(note)) : 'hidden'}]`
+    })
+    if (type === 'abort') return words(type, this.#objection(statement), ...shown)
+    return words(this.names.ofDigest(attempt, digest, { rule, notes }), isStrict(statement) && 'strict', ...shown)
+  }
+
+  #objection({ reason, detail, path }) {
     const said = this.names.of(detail).replace(/[\da-f]{64}/, nameOfKey)
-    return words('abort', reason, said && `"${said}"`, path && `on ${nameOfStateKey(path)}`)
+    return words(reason, said && `"${said}"`, path && `on ${nameOfStateKey(path)}`)
+  }
+
+  #position({ position, opening, certificate }) {
+    const notes = certificate.votes.some(({ statement }) => statement.named) && this.#votes(certificate.votes)
+    return position && words(`[${position.index} of ${position.size}]`, this.#outcomes([opening]), notes)
   }
 
   #decision({ attempt, digest, strict }) {
@@ -157,7 +180,7 @@ export class Outputs {
   }
 
   #grouped(label, signed = [], show) {
-    const shown = signed.map(({ statement }) => show(statement))
+    const shown = signed.map(show)
     const groups = [...new Set(shown)].map(
       (text) => `${this.#signers(signed.filter((_, at) => shown[at] === text))} ${text}`,
     )
@@ -169,18 +192,19 @@ export class Outputs {
   }
 
   /** The protocol's own keys, which every attempt reads, are left out. */
-  #effects({ reads, writes, rule }) {
+  #effects(all) {
     const isOwn = ([key]) => !key.startsWith('!')
-    const parts = [
+    const partsOf = ({ reads, writes, rule }) => [
       ...reads.filter(isOwn).map(([key]) => `get ${nameOfStateKey(key)}`),
       ...writes.filter(isOwn).map(([key, kind, value]) => words(kind, nameOfStateKey(key), value)),
-      ...(rule ? [words('require', ...membersNamedBy(rule))] : []),
+      ...(rule ? [showRule(rule)] : []),
     ]
-    return `{${parts.join(', ')}}`
+    return all.map((effects) => `{${partsOf(effects).join(', ')}}`).join(' ')
   }
 
-  #outcome(outcome) {
-    return outcome?.type === 'returned' ? outcome.results.join() && `returning "${outcome.results}"` : outcome?.type
+  #outcomes(openings) {
+    const shown = openings.map(({ outcome: { type, results } }) => (results ? `returning "${results}"` : type))
+    return shown.some((text) => text !== 'returning ""') && shown.join(' | ')
   }
 
   #report({ fromUs, throughUs, windows }) {

@@ -1,4 +1,4 @@
-/** The six members and the users that these tests sign for. */
+/** The six members and the users that the tests of core and protocol sign for. */
 import {
   attemptIdOf,
   Batch,
@@ -10,11 +10,12 @@ import {
   hashHex,
   hashIdempotencyKey,
   hashIntent,
+  hashTransactionIds,
   keyOf,
   keyPairFromSeed,
+  nameNote,
   toBytes,
 } from '@psephos/core'
-import { withDigest } from '../../src/voting/execute.js'
 
 export const MEMBERS = ['m1', 'm2', 'm3', 'm4', 'm5', 'm6']
 export const USERS = {
@@ -56,34 +57,50 @@ export function sign(name, statement, epoch = 0) {
 
 export const callOf = (program) => ({ contract: 'c', method: 'run', args: program })
 
-/** Its caller is its driver. Attempts with one caller, nonce and program are of one transaction. */
-export function makeAttempt({ caller = 'alice', nonce = '', program = '', once = undefined, atMs, epoch = 0 }) {
-  const intent = {
-    caller: keys[caller],
-    driver: keys[caller],
-    nonce,
-    idempotency: once ? hashIdempotencyKey(once) : null,
-    earliestUs: usOf(0),
-    deadlineUs: usOf(20_000),
-    calls: [callOf(program)],
-  }
-  const transactionId = hashIntent(network, intent)
+/**
+ * Its first caller is its driver, and `more` are the intents after the first. Those with one driver, caller, nonce and
+ * program are one transaction. Another caller signs its intent or, given the terms of one, a `grant`.
+ */
+export function makeAttempt({ atMs, epoch = 0, more = [], ...first }) {
+  const driver = first.caller ?? 'alice'
+  const intents = [first, ...more].map(
+    ({ caller = driver, signer = caller, nonce = '', program = '', once, grant }) => {
+      const intent = {
+        caller: keys[caller],
+        driver: keys[driver],
+        nonce,
+        idempotency: once ? hashIdempotencyKey(once) : null,
+        earliestUs: usOf(0),
+        deadlineUs: usOf(20_000),
+        calls: [callOf(program)],
+      }
+      const statement = grant
+        ? { type: 'grant', driver: keys[driver], fromUs: usOf(0), untilUs: usOf(20_000), contracts: null, ...grant }
+        : { type: 'intent', id: hashIntent(network, intent) }
+      return { intent, byCaller: caller === driver ? null : sign(signer, statement) }
+    },
+  )
+  const ids = intents.map(({ intent }) => hashIntent(network, intent))
   const timeUs = usOf(atMs)
-  const id = attemptIdOf(transactionId, epoch, timeUs)
-  const byDriver = sign(caller, { type: 'attempt', attempt: id })
-  return { id, caller, contents: { transactionId, attempt: { intent, epoch, timeUs, byCaller: null, byDriver } } }
+  const id = attemptIdOf(hashTransactionIds(ids), epoch, timeUs)
+  const byDriver = sign(driver, { type: 'attempt', attempt: id })
+  return { id, driver, contents: { ids, attempt: { intents, epoch, timeUs, byDriver } } }
 }
 
-/** What an attempt that only writes comes to. */
-export function makeExecuted(id, writes = [], rule = null) {
+export function makeEffects(fields = {}) {
   const outcome = { type: 'returned', results: [''] }
-  return withDigest(id, { caller: USERS.alice.id, reads: [], ranges: [], writes, events: [], outcome, rule })
+  return { caller: USERS.alice.id, reads: [], ranges: [], writes: [], events: [], outcome, rule: null, ...fields }
 }
 
 export const DIGEST = hash('some effects')
 
 /** With no digest, a vote to abort. */
-export function makeVote(member, attempt, digest, { rule = null, reason = 'conflict', detail = '', epoch = 0 } = {}) {
+export function makeVote(
+  member,
+  attempt,
+  digest,
+  { rule = null, notes, reason = 'conflict', detail = '', epoch } = {},
+) {
   const vote = digest ? { type: 'commit', digest, rule } : { type: 'abort', reason, detail, path: '' }
-  return sign(member, { ...vote, attempt }, epoch)
+  return { ...sign(member, { ...vote, attempt, named: notes?.map(nameNote) }, epoch), notes }
 }
