@@ -84,7 +84,7 @@ test('a vote cannot carry a rule of any size into a certificate', () => {
     const rule = { threshold: 1, parts: Array(width).fill([inner, 1]) }
     const statement = { type: 'commit', attempt: attemptIdOf('', 0, 1), digest: hash(''), rule }
     return encodeFrame([
-      { type: 'vote', vote: new Forger(cluster, cluster.nodes[0].key).sign(statement, 0), opening: null },
+      { type: 'vote', vote: new Forger(cluster, cluster.nodes[0].key).sign(statement, 0), openings: [] },
     ])
   }
   expect(decodeFrame(frameWith(3))).toHaveLength(1)

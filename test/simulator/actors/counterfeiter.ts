@@ -20,6 +20,7 @@ import {
   type Seal,
   type SealedHeader,
   type Signed,
+  type SignedIntent,
   type Statement,
   type Watermark,
 } from '@psephos/core'
@@ -59,7 +60,8 @@ export class Counterfeiter {
   }
 
   /** Receipts of an outcome that no replica computed. */
-  receipts({ intent, epoch, byDriver }: Attempt, committee: Committee): CommitReceipt[] {
+  receipts({ intents, epoch, byDriver }: Attempt, committee: Committee): CommitReceipt[] {
+    const { intent } = intents[0]!
     const part = hash('forged')
     const opening = { statePart: part, eventsPart: part, salt: part, outcome: outcomeOf('[]', false), rule: null }
     const certificates = this.commits(byDriver.statement.attempt, digestOf(opening), committee)
@@ -91,10 +93,10 @@ export class Counterfeiter {
   impersonations(intent: Intent, epoch: number): Attempt[] {
     const { nowUs: timeUs, callers } = this.cluster
     const caller = keyOf(callers.alice!)
-    const attemptOf = (one: Intent, byCaller: Attempt['byCaller'], flaw?: Flaw): Attempt => {
+    const attemptOf = (one: Intent, byCaller: SignedIntent['byCaller'], flaw?: Flaw): Attempt => {
       const attempt = attemptIdOf(hashIntent(this.cluster.id, one), epoch, timeUs)
       const byDriver = this.#sign({ type: 'attempt', attempt }, one.driver, 0, flaw)
-      return { intent: one, epoch, timeUs, byCaller, byDriver }
+      return { intents: [{ intent: one, byCaller }], epoch, timeUs, byDriver }
     }
     const driven = { ...intent, caller }
     const statement = { type: 'intent', id: hashIntent(this.cluster.id, driven) } as const

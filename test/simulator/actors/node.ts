@@ -74,9 +74,9 @@ export class Node {
         checkGenuine(host.name, 'decided by', (logged[0] ?? votes[0]!).signature.value)
       }
       if (event.type !== 'voted' || this.isByzantine) return
-      const { id: attempt, vote, executed } = event.record
-      if (vote!.type === 'commit' && executed)
-        cluster.history.commitVotes.push({ voter: host.name, attempt, reads: executed.effects.reads })
+      const { id: attempt, cast, executed } = event.record
+      if (cast!.vote.type === 'commit' && executed)
+        cluster.history.commitVotes.push({ voter: host.name, attempt, reads: executed.effects.flatMap(({ reads }) => reads) })
     })
     if (trace) {
       replica.watch((event) => {

@@ -1,6 +1,7 @@
 import {
   attemptIdOf,
   hashIntent,
+  isStrict,
   keyOf,
   Tally,
   type AttemptId,
@@ -92,7 +93,7 @@ export class Plotter implements LinkListener {
     const { epoch } = committee
     const id = attemptIdOf(hashIntent(this.cluster.id, intent), epoch, timeUs)
     const byDriver = this.self.sign({ type: 'attempt', attempt: id }, 0)
-    const request = { type: 'attempt', attempt: { intent, epoch, timeUs, byCaller: null, byDriver } } as const
+    const request = { type: 'attempt', attempt: { intents: [{ intent, byCaller: null }], epoch, timeUs, byDriver } } as const
     const plot = { id, committee, request, votes: new Map(), entries: [] }
     this.#plots.set(id, plot)
     this.send(links, request)
@@ -111,7 +112,7 @@ export class Plotter implements LinkListener {
     const [largest] = new Tally([...votes.values()], committee).groups.sort(
       (a, b) => b.members.length - a.members.length,
     )
-    return largest ? { digest: largest.digest, strict: largest.rule !== null } : ABORT
+    return largest ? { digest: largest.statement.digest, strict: isStrict(largest.statement) } : ABORT
   }
 
   /** The correct members' votes, with its accomplices' cast to suit. */

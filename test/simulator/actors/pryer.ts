@@ -1,4 +1,4 @@
-import { idOf, transactionIdOf, type Attempt } from '@psephos/core'
+import { idOf, transactionIdsOf, type Attempt } from '@psephos/core'
 import { decodeFrame, encodeFrame, FEED, HISTORY, SIMULATE, STATUS, type Message } from '@psephos/protocol'
 import type { Cluster } from '../cluster.js'
 import { callOf, NOTES } from '../workload/program.js'
@@ -46,7 +46,7 @@ export class Pryer {
 
   #askAbout(contents: Attempt): void {
     const attempt = idOf(contents)
-    this.#user.ask(STATUS, { type: 'id', id: transactionIdOf(this.cluster.id, contents) }, PATIENCE)
+    for (const id of transactionIdsOf(this.cluster.id, contents)) this.#user.ask(STATUS, { type: 'id', id }, PATIENCE)
     this.#send([
       { type: 'finish', attempt, contents: null },
       { type: 'log', attempt, digest: null, strict: false, votes: [], byDriver: null },

@@ -93,6 +93,6 @@ function falseReplies(counterfeiter: Counterfeiter, request: Message, committee:
     ...counterfeiter
       .receipts(request.attempt, committee)
       .map((receipt) => ({ type: 'receipt', attempt, receipt }) as const),
-    ...counterfeiter.eachMember(rejection, committee).map((vote) => ({ type: 'vote', vote, opening: null }) as const),
+    ...counterfeiter.eachMember(rejection, committee).map((vote) => ({ type: 'vote', vote, openings: [] }) as const),
   ]
 }

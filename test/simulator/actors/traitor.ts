@@ -9,7 +9,7 @@ import {
   statementCodec,
   type AttemptId,
   type Decision,
-  type Effects,
+  type Run,
   type Signed,
 } from '@psephos/core'
 import { decodeFrame, encodeFrame, headerOf, type Message, type MessageOf } from '@psephos/protocol'
@@ -99,7 +99,7 @@ export class Traitor {
         const { statement, signature } = message.vote
         const reason = this.#random.pick(['conflict', 'late', 'duplicate', 'policy', 'unauthorized', 'epoch'] as const)
         const abort = { type: 'abort', attempt: statement.attempt, reason, detail: '', path: '' } as const
-        return { type: 'vote', vote: forger.sign(abort, signature.epoch), opening: null }
+        return { type: 'vote', vote: forger.sign(abort, signature.epoch), openings: [] }
       }
       case 'logged':
       case 'elect':
@@ -127,11 +127,11 @@ export class Traitor {
     switch (message.type) {
       case 'vote': {
         const { statement, signature } = message.vote
-        const opening = message.opening && { ...message.opening, outcome }
+        const openings = message.openings.map((opening) => ({ ...opening, outcome }))
         // A true vote with a false outcome is the subtler lie.
-        if (opening && this.#random.chance(0.4)) return { ...message, opening }
+        if (openings.length > 0 && this.#random.chance(0.4)) return { ...message, openings }
         const commit = { type: 'commit', attempt: statement.attempt, digest: forger.madeUpHash(), rule: null } as const
-        return { type: 'vote', vote: forger.sign(commit, signature.epoch), opening }
+        return { type: 'vote', vote: forger.sign(commit, signature.epoch), openings }
       }
       case 'logged':
       case 'elect': {
@@ -143,7 +143,7 @@ export class Traitor {
       case 'promise':
         return this.#random.chance(0.5) ? message : { ...message, digest: forger.madeUpHash() }
       case 'effects':
-        return { ...message, effects: withForgedWrite(message.effects) }
+        return { ...message, run: withForgedWrite(message.run) }
       case 'answer': {
         const answer = { type: 'body', body: '["returned",["[]"]]', basis: '' } as const
         return { type: 'answer', answer, byMember: forger.alter(message.byMember, { hash: hashAnswer(answer) }) }
@@ -253,7 +253,7 @@ export class Traitor {
   #lyingSource(message: Message): Message {
     // It claims to be ahead, so that it is asked.
     if (message.type === 'heartbeat') return { ...message, sealedUs: message.sealedUs + 60e6 }
-    if (message.type === 'effects') return { ...message, effects: withForgedWrite(message.effects) }
+    if (message.type === 'effects') return { ...message, run: withForgedWrite(message.run) }
     if (message.type !== 'blocks') return message
     const [committee, latest] = [someCommittee(this.cluster), message.seal?.[0]?.statement]
     if (committee && latest && this.#random.chance(0.3)) {
@@ -274,16 +274,16 @@ export class Traitor {
     const honest = decodeEnvelope(chunkCodec, piece.chunks[0]!)
     const lie = this.#random.pick(['effects', 'effects', 'order', 'shorter', 'garbage'])
     if (lie === 'garbage') return { ...piece, chunks: [hash('garbage')] }
-    const transactions =
+    const bundles =
       lie === 'effects'
-        ? honest.map((one) => ({ ...one, effects: withForgedWrite(one.effects) }))
+        ? honest.map(withForgedWrite)
         : lie === 'order'
           ? honest.toReversed()
           : honest.slice(0, Math.max(1, honest.length - 1))
-    const chunks = [encodeEnvelope(chunkCodec, transactions)]
+    const chunks = [encodeEnvelope(chunkCodec, bundles)]
     if (lie !== 'shorter') return { ...piece, chunks }
     const previous = { height: header.height - 1, head: header.previous }
-    const forged = headerOf(this.cluster.id, previous, header.epoch, header.throughUs, transactions)
+    const forged = headerOf(this.cluster.id, previous, header.epoch, header.throughUs, bundles)
     const committee = someCommittee(this.cluster)
     if (!committee) return piece
     return { block: this.#random.pick(this.#counterfeiter.blocks(forged, committee)), firstChunk: 0, chunks }
@@ -292,6 +292,7 @@ export class Traitor {
 
 const ABORT = { digest: null, strict: false }
 
-function withForgedWrite(effects: Effects): Effects {
-  return { ...effects, writes: [[`${ROWS}forged`, 'put', '1'], ...effects.writes] }
+function withForgedWrite<R extends Run>(run: R): R {
+  const last = run.effects.at(-1)!
+  return { ...run, effects: run.effects.with(-1, { ...last, writes: [[`${ROWS}forged`, 'put', '1'], ...last.writes] }) }
 }

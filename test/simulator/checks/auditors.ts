@@ -1,9 +1,10 @@
-import { Epochs, Verifier, type SealedHeader, type Transaction } from '@psephos/core'
+import { Epochs, Verifier, type Bundle, type Certificate, type SealedHeader } from '@psephos/core'
 import { BlockCheck, Discrepancy, type CommitEvidence } from '@psephos/protocol'
 import { checkEvidence } from '../../../packages/sdk/src/receipts/proof.js'
 import { Counterfeiter } from '../actors/counterfeiter.js'
 import type { Cluster } from '../cluster.js'
 import { epochsOf } from '../inspect.js'
+import { entriesOf } from './chain.js'
 import { Violation } from './violation.js'
 
 /** Those who check with no network, as a proof's reader and an audit do, take a true proof and none of its forgeries. */
@@ -21,16 +22,17 @@ export function checkAuditors(cluster: Cluster, evidence: CommitEvidence): void 
   }
 
   const committee = epochs.committeeOf(receipt.epoch)!
-  const { block, index } = inclusion
-  const { transactions } = correctNodes
+  const { block } = inclusion
+  const { bundles } = correctNodes
     .map(({ drive }) => chain.readFrom(drive.rows)[block.header.height - 1]!)
-    .find((copy) => copy.transactions.length === block.header.size)!
-  const verdictsOn = (sealed: SealedHeader, certificate = receipt.certificate) => [
+    .find((copy) => entriesOf(copy.bundles).length === block.header.size)!
+  const index = bundles.findIndex(({ certificate }) => certificate.attempt === receipt.certificate.attempt)
+  const verdictsOn = (sealed: SealedHeader, forged?: Certificate) => [
     checkEvidence(
-      { ...evidence, receipt: { ...receipt, certificate }, inclusion: { ...inclusion, block: sealed } },
+      { ...evidence, receipt: { ...receipt, certificate: forged ?? receipt.certificate }, inclusion: { ...inclusion, block: sealed } },
       epochs,
     ) !== undefined,
-    passesAudit(sealed, transactions.with(index, { ...transactions[index]!, certificate }), epochs),
+    passesAudit(sealed, forged ? bundles.with(index, { ...bundles[index]!, certificate: forged }) : bundles, epochs),
   ]
   if (verdictsOn(block).includes(false)) throw new Violation('service', 'an auditor refused a true proof')
   const { attempt, digest } = receipt.certificate
@@ -42,10 +44,10 @@ export function checkAuditors(cluster: Cluster, evidence: CommitEvidence): void 
   cluster.reach('forgeries shown to auditors')
 }
 
-function passesAudit(block: SealedHeader, transactions: readonly Transaction[], epochs: Epochs): boolean {
+function passesAudit(block: SealedHeader, bundles: readonly Bundle[], epochs: Epochs): boolean {
   try {
     const check = new BlockCheck(block, undefined, epochs)
-    for (const transaction of transactions) check.add(transaction)
+    for (const bundle of bundles) check.add(bundle)
     check.finish()
     return true
   } catch (error) {

@@ -1,4 +1,4 @@
-import { decodeEnvelope, headerCodec, type Header, type Transaction } from '@psephos/core'
+import { decodeEnvelope, headerCodec, type Bundle, type Effects, type Header, type SignedIntent } from '@psephos/core'
 import { chunkCodec } from '@psephos/protocol'
 import { ifSound, KEYS } from '@psephos/protocol/rows'
 import { Violation } from './violation.js'
@@ -7,7 +7,21 @@ const BLOCK_KEY_LENGTH = KEYS.block(0).length
 
 export interface Block {
   header: Header
-  transactions: Transaction[]
+  bundles: Bundle[]
+}
+
+/** One intent of a committed attempt. */
+export interface Entry extends Pick<Bundle, 'attempt' | 'certificate'>, SignedIntent {
+  /** Its place in its bundle. */
+  index: number
+  effects: Effects
+}
+
+/** In serial order. */
+export function entriesOf(bundles: readonly Bundle[]): Entry[] {
+  return bundles.flatMap(({ attempt, effects, certificate }) =>
+    attempt.intents.map((signed, index) => ({ ...signed, index, effects: effects[index]!, attempt, certificate })),
+  )
 }
 
 /** The one chain, as it first reached a correct replica's disk. Every later copy must match it. */
@@ -29,11 +43,11 @@ export class Chain {
   /** The blocks, with their transactions as this disk has them. */
   readFrom(disk: ReadonlyMap<string, string>): Block[] {
     return this.headers.map((header) => {
-      const transactions: Transaction[] = []
+      const bundles: Bundle[] = []
       for (let at = 0, chunk; (chunk = disk.get(KEYS.chunk(header.height, at))); at++) {
-        transactions.push(...decodeEnvelope(chunkCodec, ifSound(KEYS.chunk(header.height, at), chunk)!))
+        bundles.push(...decodeEnvelope(chunkCodec, ifSound(KEYS.chunk(header.height, at), chunk)!))
       }
-      return { header, transactions }
+      return { header, bundles }
     })
   }
 }

@@ -1,7 +1,7 @@
-import { decode, hashHeader, hashIntent, outcomeCodec, type Hex, type Member, type Transaction } from '@psephos/core'
+import { decode, hashHeader, hashIntent, outcomeCodec, type Hex, type Member } from '@psephos/core'
 import type { Cluster } from '../cluster.js'
 import { MEMBERS_KEY, stepsOf } from '../workload/program.js'
-import type { Block } from './chain.js'
+import { entriesOf, type Block, type Entry } from './chain.js'
 import type { QueryRecord } from './history.js'
 import { Model, satisfies } from './model.js'
 import { Violation, type Check } from './violation.js'
@@ -9,7 +9,7 @@ import { Violation, type Check } from './violation.js'
 export interface Replayed {
   model: Model
   /** By transaction id. */
-  transactions: Map<Hex, Transaction>
+  transactions: Map<Hex, Entry>
   /** By epoch. */
   committees: (readonly Member[])[]
 }
@@ -29,15 +29,16 @@ export function replay(cluster: Cluster, blocks: readonly Block[]): Replayed {
   const usedKeys = new Set<string>()
   let previous = { head: cluster.id, throughUs: 0, attempt: '' }
 
-  for (const { header, transactions } of blocks) {
+  for (const { header, bundles } of blocks) {
+    const transactions = entriesOf(bundles)
     const name = `block ${header.height}`
     const epoch = replayed.committees.length - 1
     expectSame('one-chain', `the link of ${name}`, [header.previous, header.epoch], [previous.head, epoch])
     expectSame('one-chain', `the size of ${name}`, transactions.length, header.size)
     for (const transaction of transactions) {
-      const { attempt, certificate } = transaction
-      const { intent, timeUs } = attempt
-      const isInPlace = certificate.attempt > previous.attempt && timeUs > previous.throughUs
+      const { attempt, intent, index, certificate } = transaction
+      const { timeUs } = attempt
+      const isInPlace = (index > 0 || certificate.attempt > previous.attempt) && timeUs > previous.throughUs
       if (!isInPlace || timeUs > header.throughUs || attempt.epoch !== replayed.committees.length - 1) {
         throw new Violation('one-chain', `${certificate.attempt} of epoch ${attempt.epoch} is out of place in ${name}`)
       }
@@ -59,10 +60,10 @@ export function replay(cluster: Cluster, blocks: readonly Block[]): Replayed {
   return replayed
 }
 
-function apply(cluster: Cluster, { model, committees }: Replayed, { attempt, effects, certificate }: Transaction) {
+function apply(cluster: Cluster, { model, committees }: Replayed, { attempt, intent, effects, certificate }: Entry) {
   const name = certificate.attempt
-  expectSame('serial-replay', `the caller of ${name}`, effects.caller, model.userOf(attempt.intent.caller))
-  const steps = stepsOf(attempt.intent.calls)
+  expectSame('serial-replay', `the caller of ${name}`, effects.caller, model.userOf(intent.caller))
+  const steps = stepsOf(intent.calls)
   const { outcome, rule } = model.run(steps)
   expectSame('serial-replay', `the outcome of ${name}`, effects.outcome, outcome)
   if (outcome.type === 'failed') return cluster.reach('failure committed')

@@ -1,9 +1,9 @@
-import { hashIntent, type Infer, type Transaction } from '@psephos/core'
+import { hashIntent, type Infer } from '@psephos/core'
 import { FEED, HISTORY, SIMULATE, SNAPSHOT, STATUS, type FeedPage, type Topic } from '@psephos/protocol'
 import type { Cluster } from '../cluster.js'
 import { eventsOf } from '../workload/executor.js'
 import { ROWS, stepsOf } from '../workload/program.js'
-import type { Block } from './chain.js'
+import { entriesOf, type Block, type Entry } from './chain.js'
 import type { ServiceRecord } from './history.js'
 import { Model } from './model.js'
 import { expectSame } from './replay.js'
@@ -13,7 +13,7 @@ import { Violation } from './violation.js'
 interface Moment {
   height: number
   index: number
-  transaction: Transaction
+  transaction: Entry
   rows: ReadonlyMap<string, string>
 }
 
@@ -22,9 +22,9 @@ export function checkServices(cluster: Cluster, blocks: readonly Block[]): void 
   const answered = cluster.history.services.filter(({ answer }) => answer !== undefined)
   if (answered.length === 0) return
   const model = new Model(cluster.genesisState)
-  const moments = blocks.flatMap(({ header: { height }, transactions }) =>
-    transactions.map((transaction, index) => {
-      model.run(stepsOf(transaction.attempt.intent.calls))
+  const moments = blocks.flatMap(({ header: { height }, bundles }) =>
+    entriesOf(bundles).map((transaction, index) => {
+      model.run(stepsOf(transaction.intent.calls))
       return { height, index, transaction, rows: new Map(model.rows) }
     }),
   )
@@ -75,10 +75,10 @@ class Past {
 
   feed({ question: { kind, name, until }, user }: Answered<typeof FEED>): unknown[] {
     if (kind === 'changes') return this.#writes(until, (key) => name === 'rows' && key.startsWith(ROWS))
-    return this.#lines(until, ({ attempt, effects }) =>
+    return this.#lines(until, ({ intent, effects }) =>
       effects.outcome.type === 'failed'
         ? []
-        : eventsOf(stepsOf(attempt.intent.calls)).filter(({ to }) => to!.includes(user)),
+        : eventsOf(stepsOf(intent.calls)).filter(({ to }) => to!.includes(user)),
     )
   }
 
@@ -99,7 +99,7 @@ class Past {
     if (answer.type !== 'committed') return
     const { receipt, inclusion } = answer.evidence
     const found = this.moments.find(
-      ({ transaction }) => transaction.certificate.attempt === receipt.certificate.attempt,
+      ({ transaction }) => transaction.certificate.attempt === receipt.certificate.attempt && transaction.index === (receipt.position?.index ?? 0),
     )
     if (!found)
       throw new Violation('service', `${hashIntent(this.cluster.id, receipt.intent)} is proved, but not sealed`)
@@ -113,7 +113,7 @@ class Past {
     return this.#lines(until, ({ effects }) => effects.writes.filter(([key]) => isWanted(key)))
   }
 
-  #lines(until: number, partsOf: (transaction: Transaction) => unknown[]): unknown[] {
+  #lines(until: number, partsOf: (transaction: Entry) => unknown[]): unknown[] {
     return this.moments
       .filter(({ height }) => height <= until)
       .flatMap(({ height, index, transaction }) => partsOf(transaction).map((part) => [height, index, part]))

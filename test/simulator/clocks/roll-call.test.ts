@@ -98,7 +98,7 @@ describe('a relay that hides a change of membership, and holds retired keys', ()
       if (message.type !== 'attempt') return []
       const { attempt } = message.attempt.byDriver.statement
       const statement = { type: 'abort', attempt, reason: 'policy', detail: 'forged', path: '' }
-      return { type: 'vote', vote: sign(statement), opening: null }
+      return { type: 'vote', vote: sign(statement), openings: [] }
     }
     host.tamper = (frame, to) => {
       const node = cluster.nodes.slice(0, stolen).find((one) => one.host === to)

@@ -40,8 +40,8 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'rule-ignored': {
     file: 'core/src/quorum/tally.ts',
-    find: '(group.rule && !isRuleMet(group.rule, new Set(group.members)))',
-    replace: 'false',
+    find: 'rule && isRuleMet(rule, approving)',
+    replace: 'true',
     check: 'rule',
   },
   'no-fsync': {
@@ -52,8 +52,8 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'no-write-check': {
     file: 'protocol/src/voting/evaluator.ts',
-    find: 'if (overtaken || isOvertaken(markerKey(transactionId)))',
-    replace: 'if (false)',
+    find: 'const overtaken = this.#overtakenOn(contents, index, ran, task.id)',
+    replace: 'const overtaken = undefined',
     check: 'serial-replay',
   },
   'no-range-marks': {
@@ -82,7 +82,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'no-marker-check': {
     file: 'protocol/src/voting/execute.ts',
-    find: 'if (workspace.guard(markerKey(transactionId), intent.earliestUs <= sealedUs))',
+    find: 'if (workspace.guard(markerKey(id), intent.earliestUs <= sealedUs) !== undefined)',
     replace: 'if (false)',
     check: 'acknowledged',
   },
@@ -94,7 +94,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'signs-below-the-seal': {
     file: 'protocol/src/voting/admitter.ts',
-    find: 'if (attempts.isSealed(id)) return replies.sealed(link, role, id, transactionId)',
+    find: 'if (attempts.isSealed(id)) return replies.sealed(link, role, id, contents.ids)',
     replace: '',
     check: 'double-vote',
   },
@@ -130,7 +130,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'catch-up-unchecked': {
     file: 'protocol/src/sealing/catch-up.ts',
-    find: 'checkTransaction(transaction, this.needs.archive.epochs)',
+    find: 'isBundleValid(bundle, this.needs.archive.epochs)',
     replace: 'true',
     check: 'serial-replay',
   },
@@ -142,7 +142,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'outcome-unchecked': {
     file: 'protocol/src/client/sent-attempt.ts',
-    find: 'if (digestOf(opening) !== certificate.digest) continue',
+    find: ' || digestOfAll(openings) !== certificate.digest',
     replace: '',
     check: 'serial-replay',
   },
@@ -238,8 +238,8 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'caller-signature-unchecked': {
     file: 'core/src/ledger/attempt.ts',
-    find: 'return authentic ? id : undefined',
-    replace: 'return idOf(attempt) === attemptIdOf(id, epoch, timeUs) ? id : undefined',
+    find: 'isMeant && verifier.isSignedBy(byCaller, intent.caller)',
+    replace: 'isMeant',
     check: 'forgery',
   },
   'no-query-lease': {
@@ -286,7 +286,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'staller-not-barred': {
     file: 'protocol/src/voting/priority.ts',
-    find: 'if (!staller) return',
+    find: 'if (!staller || !caller) return',
     replace: 'return',
     check: 'progress',
   },
@@ -328,14 +328,14 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'vote-names-hidden-key': {
     file: 'protocol/src/voting/voter.ts',
-    find: 'isStateKey && !state.mayRead(own.contents!.attempt.intent.caller, path)',
+    find: '!state.mayRead(attempt!.intents[index]!.intent.caller, path!)',
     replace: 'false',
     check: 'secrecy',
   },
   'rule-shown-to-helpers': {
     file: 'protocol/src/voting/replies.ts',
-    find: '? !statement.rule :',
-    replace: '? true :',
+    find: 'votesLength(votes) === 0',
+    replace: "votesLength(votes.filter(({ statement }) => statement.type === 'abort')) === 0",
     check: 'secrecy',
   },
   'adoption-minds-any-delete': {

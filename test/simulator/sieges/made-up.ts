@@ -38,7 +38,7 @@ export function makeUpAttempts(cluster: Cluster, liar: Node): () => void {
     const attempt = attemptIdOf(hashIntent(cluster.id, intent), epoch, timeUs)
     unanswered.add(attempt)
     const byDriver = stranger.sign({ type: 'attempt', attempt }, 0)
-    return { type: 'finish', attempt, contents: { intent, epoch, timeUs, byCaller: null, byDriver } }
+    return { type: 'finish', attempt, contents: { intents: [{ intent, byCaller: null }], epoch, timeUs, byDriver } }
   }
   const count = cluster.options.capacity!.unsealedAttempts! / 2
   return () => {

@@ -41,7 +41,7 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
       const { seen, failed, rule } = runSteps(steps, state)
       if (failed) state.rollback()
       const opinion = (): Opinion => (failed ? { verdict: 'approve' } : opinionOn(id, steps))
-      return { outcome: outcomeOf(seen, failed), events: failed ? [] : eventsOf(steps), rule, opinion }
+      return { outcome: outcomeOf(seen, failed), events: failed ? [] : eventsOf(steps), rule, fuel: 0, opinion }
     },
     query({ calls }, _caller, state) {
       const { seen, failed } = runSteps(stepsOf(calls), state as StateWriter)
