@@ -31,12 +31,25 @@ export class Trace {
       const { type, ...fields } = statement
       return `${this.nameOf(signature.signer)}:${type}(${this.#show(fields)})`
     }
-    const shown = Object.entries(value).filter(([name, field]) => !UNSHOWN.has(name) && field !== null && field !== undefined && field !== '')
+    const shown = Object.entries(value).filter(
+      ([name, field]) => !UNSHOWN.has(name) && field !== null && field !== undefined && field !== '',
+    )
     return shown.map(([name, field]) => `${name}=${this.#show(field)}`).join(' ')
   }
 }
 
-const UNSHOWN = new Set(['opening', 'openings', 'position', 'genesis', 'chunks', 'nonce', 'byCaller', 'driver', 'contract', 'method'])
+const UNSHOWN = new Set([
+  'opening',
+  'openings',
+  'position',
+  'genesis',
+  'chunks',
+  'nonce',
+  'byCaller',
+  'driver',
+  'contract',
+  'method',
+])
 
 /** Times become milliseconds into the run, an attempt becomes `time#hash`, and hashes are cut short. */
 export function readable(text: string): string {

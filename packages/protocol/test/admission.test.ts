@@ -78,7 +78,7 @@ test('from a long queue the costly calls of one caller are shed, but only while 
     const ran = []
     const tasks = keys.map((key) => {
       const run = () => ran.push([key, (needs.nowUs += key === 'a@m' ? 50_000 : 100)])
-      return gate.metered(ask(key).account, 0, run, () => {})
+      return gate.metered([ask(key).account], 0, run, () => {})
     })
     for (const task of tasks) task()
     return ran
@@ -107,7 +107,7 @@ test("attempts that a member forwards count towards its node's share", () => {
   const ends = []
   const runs = [forward(), ask('alice@acme').account].map((account) =>
     gate.metered(
-      account,
+      [account],
       0,
       () => ends.push('run'),
       () => ends.push('shed'),

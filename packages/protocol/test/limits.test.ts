@@ -86,9 +86,8 @@ test('runs of a query at a past height: 256', async () => {
 
 test('rejections kept: the latest 10,000', () => {
   const evidence = new Evidence(new Map())
-  const attempt = {
-    intent: { caller: hashHex(''), deadlineUs: 0, calls: [{ contract: '', method: '', args: 'x'.repeat(MI) }] },
-  }
+  const intent = { caller: hashHex(''), deadlineUs: 0, calls: [{ contract: '', method: '', args: 'x'.repeat(MI) }] }
+  const attempt = { intents: [{ intent }] }
   const certificate = { attempt: attemptIdOf(hashHex(''), 0, 0), digest: null, votes: [], logged: [] }
   const keep = (at) => evidence.keepRejection(hashHex(`${at}`), attempt, certificate)
   const kept = () => ['0', '1'].map((at) => evidence.rejectionOf(hashHex(at)) !== undefined)

@@ -76,7 +76,11 @@ export class Node {
       if (event.type !== 'voted' || this.isByzantine) return
       const { id: attempt, cast, executed } = event.record
       if (cast!.vote.type === 'commit' && executed)
-        cluster.history.commitVotes.push({ voter: host.name, attempt, reads: executed.effects.flatMap(({ reads }) => reads) })
+        cluster.history.commitVotes.push({
+          voter: host.name,
+          attempt,
+          reads: executed.effects.flatMap(({ reads }) => reads),
+        })
     })
     if (trace) {
       replica.watch((event) => {

@@ -93,7 +93,10 @@ export class Plotter implements LinkListener {
     const { epoch } = committee
     const id = attemptIdOf(hashIntent(this.cluster.id, intent), epoch, timeUs)
     const byDriver = this.self.sign({ type: 'attempt', attempt: id }, 0)
-    const request = { type: 'attempt', attempt: { intents: [{ intent, byCaller: null }], epoch, timeUs, byDriver } } as const
+    const request = {
+      type: 'attempt',
+      attempt: { intents: [{ intent, byCaller: null }], epoch, timeUs, byDriver },
+    } as const
     const plot = { id, committee, request, votes: new Map(), entries: [] }
     this.#plots.set(id, plot)
     this.send(links, request)

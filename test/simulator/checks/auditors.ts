@@ -29,7 +29,11 @@ export function checkAuditors(cluster: Cluster, evidence: CommitEvidence): void 
   const index = bundles.findIndex(({ certificate }) => certificate.attempt === receipt.certificate.attempt)
   const verdictsOn = (sealed: SealedHeader, forged?: Certificate) => [
     checkEvidence(
-      { ...evidence, receipt: { ...receipt, certificate: forged ?? receipt.certificate }, inclusion: { ...inclusion, block: sealed } },
+      {
+        ...evidence,
+        receipt: { ...receipt, certificate: forged ?? receipt.certificate },
+        inclusion: { ...inclusion, block: sealed },
+      },
       epochs,
     ) !== undefined,
     passesAudit(sealed, forged ? bundles.with(index, { ...bundles[index]!, certificate: forged }) : bundles, epochs),

@@ -17,7 +17,9 @@ export function certifiable(testimony: Testimony, members: readonly Member[], fa
 
   const votes = correct.flatMap((key) => testimony.votes.get(key) ?? [])
   const commits = votes.filter((vote) => vote.type === 'commit')
-  for (const [digest, count] of countOf(commits.filter(({ rule, named }) => !rule && !named).map(({ digest }) => digest))) {
+  for (const [digest, count] of countOf(
+    commits.filter(({ rule, named }) => !rule && !named).map(({ digest }) => digest),
+  )) {
     if (count + free === n) decisions.add(digest)
   }
   const largestCamp = Math.max(0, ...countOf(commits.map(({ digest }) => digest)).values())

@@ -76,9 +76,7 @@ class Past {
   feed({ question: { kind, name, until }, user }: Answered<typeof FEED>): unknown[] {
     if (kind === 'changes') return this.#writes(until, (key) => name === 'rows' && key.startsWith(ROWS))
     return this.#lines(until, ({ intent, effects }) =>
-      effects.outcome.type === 'failed'
-        ? []
-        : eventsOf(stepsOf(intent.calls)).filter(({ to }) => to!.includes(user)),
+      effects.outcome.type === 'failed' ? [] : eventsOf(stepsOf(intent.calls)).filter(({ to }) => to!.includes(user)),
     )
   }
 
@@ -99,7 +97,9 @@ class Past {
     if (answer.type !== 'committed') return
     const { receipt, inclusion } = answer.evidence
     const found = this.moments.find(
-      ({ transaction }) => transaction.certificate.attempt === receipt.certificate.attempt && transaction.index === (receipt.position?.index ?? 0),
+      ({ transaction }) =>
+        transaction.certificate.attempt === receipt.certificate.attempt &&
+        transaction.index === (receipt.position?.index ?? 0),
     )
     if (!found)
       throw new Violation('service', `${hashIntent(this.cluster.id, receipt.intent)} is proved, but not sealed`)
