@@ -1,11 +1,13 @@
+import { existsSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { availableParallelism, cpus, totalmem } from 'node:os'
+import { resolve } from 'node:path'
 import { InvalidArgumentError, program } from 'commander'
 import type { Row } from './harness/bench.js'
 import { buildPeer } from './harness/peer.js'
 import { plotOf } from './report/plot.js'
 import { tableOf, type Result } from './report/results.js'
-import { GROUPS } from './rows/index.js'
+import { GROUPS, ROWS } from './rows/index.js'
 import { measure } from './run.js'
 
 interface Options {
@@ -14,11 +16,10 @@ interface Options {
   scale: number
   peer?: boolean
   peerCommand?: string
+  beside?: string
   profile?: string
   plot?: string
 }
-
-const ROWS = Object.values(GROUPS).flat()
 
 function rowsNamed(name: string): readonly Row[] {
   const rows =
@@ -29,6 +30,12 @@ function rowsNamed(name: string): readonly Row[] {
 const numberThat = (isGood: (value: number) => boolean, expected: string) => (text: string) => {
   if (!isGood(Number(text))) throw new InvalidArgumentError(`Expected ${expected}.`)
   return Number(text)
+}
+
+function builtCheckout(path: string): string {
+  const missing = ['dist/cli.js', 'bench', 'node_modules'].find((part) => !existsSync(resolve(path, part)))
+  if (missing) throw new InvalidArgumentError(`Expected a built checkout of Psephos, but it has no ${missing}.`)
+  return resolve(path)
 }
 
 const listing = Object.entries(GROUPS).flatMap(([group, rows]) => [
@@ -48,6 +55,7 @@ program
   )
   .option('--peer', 'take turns with CometBFT (needs Go)')
   .option('--peer-command <path>', 'take turns with this command, which is given the name of the row')
+  .option('--beside <checkout>', 'take turns with the nodes and SDK of another built checkout', builtCheckout)
   .option('--plot <file>', 'draw latency against throughput, as SVG')
   .option('--profile <folder>', 'write CPU profiles of one replica and of the client')
   .option(
@@ -61,7 +69,7 @@ program
 
 if (process.platform !== 'linux') program.error('error: the benchmark reads /proc, so it needs Linux')
 
-const { json, runs, scale, peer, peerCommand, profile, plot } = program.opts<Options>()
+const { json, runs, scale, peer, peerCommand, beside, profile, plot } = program.opts<Options>()
 const rows = (program.processedArgs[0] as string[]).flatMap(rowsNamed)
 const machine = {
   cpu: cpus()[0]?.model,
@@ -71,7 +79,13 @@ const machine = {
 }
 
 try {
-  const plan = { runs, scale, profileDir: profile, peerCommand: peerCommand ?? (peer ? await buildPeer() : undefined) }
+  const plan = {
+    runs,
+    scale,
+    beside,
+    profileDir: profile,
+    peerCommand: peerCommand ?? (peer ? await buildPeer() : undefined),
+  }
   if (!json) console.log(`${machine.cpu}, ${machine.cores} cores, ${machine.memoryGb} GB, Node.js ${machine.node}\n`)
   const results: Result[] = []
   for await (const result of measure(rows, plan)) {

@@ -1,4 +1,4 @@
-import { contract, method, query, t, table, type Table } from 'psephos/contract'
+import { contract, fail, method, query, t, table, type Table } from 'psephos/contract'
 
 export const OPENING_CENTS = 10_000
 const OVERDRAFT_FEE = 1
@@ -6,14 +6,20 @@ const OVERDRAFT_FEE = 1
 const account = t.int({ min: 0 })
 const amount = t.int({ min: 1 })
 
-/** An account that was never written holds its opening balance, so a million of them take no time to load. */
-const held = (balances: Pick<Table<number, number>, 'get'>, key: number): number => balances.get(key) ?? OPENING_CENTS
+const held = (balances: Pick<Table<number, number>, 'get'>, key: number): number =>
+  balances.get(key) ?? fail('NO_ACCOUNT')
 
-/** Smallbank's six transactions. Each method returns how much money it brought into the bank. */
+/** Smallbank's six transactions. Each of them returns how much money it brought into the bank. */
 export default contract({
   name: 'smallbank',
   state: { savings: table(t.int(), { key: account }), checking: table(t.int(), { key: account }) },
   methods: {
+    open: method({ from: account, count: amount }, ({ state: { savings, checking } }, { from, count }) => {
+      for (let key = from; key < from + count; key++) {
+        savings.put(key, OPENING_CENTS)
+        checking.put(key, OPENING_CENTS)
+      }
+    }),
     amalgamate: method({ account, to: account }, ({ state: { savings, checking } }, { account, to }) => {
       const total = held(savings, account) + held(checking, account)
       savings.put(account, 0)
@@ -49,10 +55,9 @@ export default contract({
       { account },
       ({ state }, { account }) => held(state.savings, account) + held(state.checking, account),
     ),
-    /** What one page of a table holds above its opening balances. */
-    surplus: query({ of: t.enum(['savings', 'checking']), after: t.optional(account) }, ({ state }, { of, after }) => {
-      const { rows, next } = state[of].scan({ after, limit: 1000 })
-      return { cents: rows.reduce((sum, { value }) => sum + value - OPENING_CENTS, 0), next }
-    }),
+    /** What these accounts hold above their opening balances. */
+    surplus: query({ accounts: t.array(account) }, ({ state: { savings, checking } }, { accounts }) =>
+      accounts.reduce((sum, key) => sum + held(savings, key) + held(checking, key) - 2 * OPENING_CENTS, 0),
+    ),
   },
 })

@@ -45,7 +45,8 @@ export interface Settings {
 /** Data in a contract, and what is known of how it must look. */
 export interface Workload {
   /** Throws if the ledger's state is not what the committed transactions give. */
-  check(): Promise<void>
+  check?(): Promise<void>
+  close?(): Promise<unknown>
 }
 
 export interface Timing {
@@ -100,8 +101,12 @@ export class Bench {
     return this.#workloads.get(load) as W
   }
 
-  async check(): Promise<void> {
-    for (const workload of this.#workloads.values()) await workload.check()
+  async finish(): Promise<void> {
+    for (const workload of this.#workloads.values()) {
+      await workload.check?.()
+      await workload.close?.()
+    }
+    await this.cluster.stop()
   }
 
   /** Does nothing unless a replica has started since the last time. */
@@ -142,13 +147,14 @@ export class Bench {
   }
 
   /** What `load` achieves, and what it costs, while `wait` runs. */
-  async meter(load: Load, wait: () => Promise<unknown>): Promise<Figures> {
+  async meter(load: { take(): Sample | Promise<Sample> }, wait: () => Promise<unknown>): Promise<Figures> {
     const endProfiles = await this.#startProfiles()
     const before = this.#usage()
-    load.take()
+    await load.take()
     await wait()
-    const sample = load.take()
+    const sample = await load.take()
     const after = this.#usage()
+    after.clientUs += sample.othersCpuUs ?? 0
     await endProfiles?.()
     const each = (meter: keyof typeof after): number => (after[meter] - before[meter]) / sample.latenciesMs.length
     const figures = latencyFigures(sample)

@@ -3,12 +3,13 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
-const children = new Set<ChildProcess>()
+/** Each with the signal that ends it. */
+const children = new Map<ChildProcess, NodeJS.Signals>()
 const root = mkdtempSync(join(tmpdir(), 'psephos-bench-'))
 
-// A frozen replica cannot notice that its parent has gone.
+// A frozen replica cannot notice that its parent has gone. A child that has replicas of its own must live to end them.
 process.on('exit', () => {
-  for (const child of children) child.kill('SIGKILL')
+  for (const [child, signal] of children) child.kill(signal)
   rmSync(root, { recursive: true, force: true, maxRetries: 5 })
 })
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1))
@@ -17,8 +18,8 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exi
 export const scratchFolder = (): string => mkdtempSync(join(root, 'run-'))
 
 /** Has a child end when the benchmark does. */
-export function adopt<Child extends ChildProcess>(child: Child): Child {
-  children.add(child)
+export function adopt<Child extends ChildProcess>(child: Child, signal: NodeJS.Signals = 'SIGKILL'): Child {
+  children.set(child, signal)
   child.once('exit', () => children.delete(child))
   return child
 }

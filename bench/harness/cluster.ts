@@ -34,6 +34,8 @@ function permutation<T>(items: readonly T[], number: number): T[] {
 
 /** A fresh consortium of real processes, with a connection for each user. */
 export class Cluster {
+  #isFrozen = false
+
   private constructor(
     readonly dir: string,
     readonly founded: Founded,
@@ -91,10 +93,14 @@ export class Cluster {
   }
 
   /** Runs `work` with the first users each on a driver of its own, or spread over fewer. */
-  async apart<T>(count: number, work: (ledgers: Ledger[]) => Promise<T>, drivers = count): Promise<T> {
+  async apart<T>(
+    count: number,
+    work: (ledgers: Ledger[]) => Promise<T>,
+    { drivers = count, signerOf = (key: Signer): Signer => key } = {},
+  ): Promise<T> {
     const ledgers: Ledger[] = []
-    for (const signer of this.founded.users.slice(0, count))
-      ledgers.push(await this.connectApart(ledgers.length % drivers, signer))
+    for (const key of this.founded.users.slice(0, count))
+      ledgers.push(await this.connectApart(ledgers.length % drivers, signerOf(key)))
     const result = await work(ledgers)
     await Promise.all(ledgers.map((ledger) => ledger.close()))
     return result
@@ -116,14 +122,17 @@ export class Cluster {
     return height
   }
 
-  /** Leaves the whole machine to `work`: no timer or compaction of ours runs meanwhile. */
-  async whileFrozen<T>(work: () => Promise<T>): Promise<T> {
+  async freeze(): Promise<void> {
     await this.settle()
     for (const replica of this.running) replica.freeze()
-    const result = await work()
+    this.#isFrozen = true
+  }
+
+  async thaw(): Promise<void> {
+    if (!this.#isFrozen) return
+    this.#isFrozen = false
     for (const replica of this.running) replica.thaw()
     await this.settle()
-    return result
   }
 
   async stop(): Promise<void> {

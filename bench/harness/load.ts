@@ -14,6 +14,23 @@ export interface Sample {
   readonly dropped: number
   /** The longest time in which nothing committed. */
   readonly gapMs: number
+  /** The CPU time of the load's processes, if they are not this one. */
+  readonly othersCpuUs?: number
+}
+
+/** Of loads that ran side by side. Its gap is that of the load whose longest was shortest, so it may be too long. */
+export function merged(samples: readonly Sample[]): Sample {
+  const sum = (name: Exclude<keyof Sample, 'latenciesMs'>): number =>
+    samples.reduce((total, sample) => total + (sample[name] ?? 0), 0)
+  return {
+    seconds: sum('seconds') / samples.length,
+    latenciesMs: samples.flatMap(({ latenciesMs }) => latenciesMs),
+    fast: sum('fast'),
+    slow: sum('slow'),
+    dropped: sum('dropped'),
+    gapMs: Math.min(...samples.map(({ gapMs }) => gapMs)),
+    othersCpuUs: sum('othersCpuUs'),
+  }
 }
 
 const newTally = () => ({

@@ -1,12 +1,17 @@
 import { execFile } from 'node:child_process'
-import { fileURLToPath } from 'node:url'
+import { join } from 'node:path'
+import { fileURLToPath, pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 
-const built = (file: string): URL => new URL(`../../dist/${file}`, import.meta.url)
+/** `--beside` sets the variable, for the processes that measure the other build. */
+const CHECKOUT = process.env.BENCH_CHECKOUT ?? fileURLToPath(new URL('../..', import.meta.url))
+
+const built = (file: string): URL => pathToFileURL(join(CHECKOUT, 'dist', file))
 
 /** Everything that is timed runs from dist/, as published: an import by name would give the sources. */
 export const sdk: typeof import('psephos') = await import(built('index.js').href)
 export const BROWSER_SDK = built('browser.js')
+export const TEST_KIT = built('testing.js')
 export const CLI = fileURLToPath(built('cli.js'))
 
 export const contractFile = (name: string): string => fileURLToPath(new URL(`../contracts/${name}.ts`, import.meta.url))

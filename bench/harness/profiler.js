@@ -17,8 +17,9 @@ export async function startProfile(/** @type {string} */ path) {
 }
 
 let finish
-process.on('message', async ({ profileTo }) => {
+process.on('message', async ({ profileTo, endProfile }) => {
   if (profileTo) finish = await startProfile(profileTo)
-  else await finish()
+  else if (endProfile) await finish()
+  else return
   process.send({})
 })

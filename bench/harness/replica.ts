@@ -90,6 +90,6 @@ export class ReplicaProcess {
   async startProfile(profileTo: string): Promise<() => Promise<unknown>> {
     const ask = (message: object): Promise<unknown> => (this.#child.send(message), nextMessage(this.#child, this.dir))
     await ask({ profileTo })
-    return () => ask({})
+    return () => ask({ endProfile: true })
   }
 }

@@ -1,7 +1,7 @@
-// Times testLedger in a fresh process, and prints the figures. Usage: test-kit.js CONTRACT POLICY CALLS
+// Times testLedger in a fresh process, and prints the figures. Usage: test-kit.js KIT_URL CONTRACT POLICY CALLS
 import assert from 'node:assert/strict'
 
-const [contract, policy, calls] = process.argv.slice(2)
+const [kit, contract, policy, calls] = process.argv.slice(2)
 
 async function timed(work) {
   const startMs = performance.now()
@@ -9,7 +9,7 @@ async function timed(work) {
   return [result, performance.now() - startMs]
 }
 
-const [{ testLedger }, importMs] = await timed(() => import(new URL('../../dist/testing.js', import.meta.url).href))
+const [{ testLedger }, importMs] = await timed(() => import(kit))
 const start = () => testLedger({ contracts: [contract], policies: [policy], users: ['user-0'] })
 const [first, firstStartMs] = await timed(start)
 await first.close()

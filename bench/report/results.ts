@@ -6,17 +6,37 @@ export interface Result {
   about: string
   psephos: Record<string, Spread>
   cometbft?: Record<string, Spread>
-  /** Of the medians. Above 1, Psephos is ahead. */
+  /** Over CometBFT, by the medians. Above 1, Psephos is ahead. */
   advantage?: Figures
+  /** The other build. */
+  beside?: Record<string, Spread>
+  /** Over the other build, in the same way. */
+  gain?: Figures
 }
 
-export function resultOf(row: { name: string; about: string }, ours: Figures[], theirs: Figures[]): Result {
-  const result = { row: row.name, about: row.about, psephos: summarise(ours) }
-  if (theirs.length === 0) return result
-  const cometbft = summarise(theirs)
-  const ratio = (name: string): number => result.psephos[name]!.median / cometbft[name]!.median
-  const costs = ['p50Ms', 'p99Ms', 'replicaCpuUs'].map((name) => [name, 1 / ratio(name)])
-  return { ...result, cometbft, advantage: { perSecond: ratio('perSecond'), ...Object.fromEntries(costs) } }
+const RATE = /perSecond($|\.)/i
+const COST = /(Ms|CpuUs)($|\.)/
+
+function ratiosOf(ours: Record<string, Spread>, theirs: Record<string, Spread>): Figures {
+  const names = Object.keys(ours).filter((name) => name in theirs && (RATE.test(name) || COST.test(name)))
+  const ratio = (name: string): number => ours[name]!.median / theirs[name]!.median
+  return Object.fromEntries(names.map((name) => [name, RATE.test(name) ? ratio(name) : 1 / ratio(name)]))
+}
+
+export function resultOf(
+  row: { name: string; about: string },
+  runs: Record<'psephos' | 'cometbft' | 'beside', Figures[]>,
+): Result {
+  const result: Result = { row: row.name, about: row.about, psephos: summarise(runs.psephos) }
+  if (runs.cometbft.length > 0) {
+    result.cometbft = summarise(runs.cometbft)
+    result.advantage = ratiosOf(result.psephos, result.cometbft)
+  }
+  if (runs.beside.length > 0) {
+    result.beside = summarise(runs.beside)
+    result.gain = ratiosOf(result.psephos, result.beside)
+  }
+  return result
 }
 
 const number = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 }).format
@@ -27,12 +47,20 @@ function cell(spread: Spread | undefined): string {
   return min === max ? number(median) : `${number(median)} (${number(min)} to ${number(max)})`
 }
 
-function linesOf({ psephos, cometbft, advantage }: Result): string[][] {
-  const lines = Object.keys(psephos).map((name) => {
-    const ratio = advantage?.[name]
-    return [name, cell(psephos[name]), cell(cometbft?.[name]), ratio === undefined ? '' : `${ratio.toFixed(2)}x`]
-  })
-  return cometbft ? [['', 'Psephos', 'CometBFT', 'advantage'], ...lines] : lines
+function linesOf({ psephos, cometbft, advantage, beside, gain }: Result): string[][] {
+  const others = [
+    ...(cometbft ? [{ heads: ['CometBFT', 'advantage'], figures: cometbft, ratios: advantage! }] : []),
+    ...(beside ? [{ heads: ['the other build', 'gain'], figures: beside, ratios: gain! }] : []),
+  ]
+  const lines = Object.keys(psephos).map((name) => [
+    name,
+    cell(psephos[name]),
+    ...others.flatMap(({ figures, ratios }) => [
+      cell(figures[name]),
+      name in ratios ? `${ratios[name]!.toFixed(2)}x` : '',
+    ]),
+  ])
+  return others.length > 0 ? [['', 'Psephos', ...others.flatMap(({ heads }) => heads)], ...lines] : lines
 }
 
 /** Of figures that are named `line.column`. */
@@ -44,7 +72,8 @@ function gridOf({ psephos }: Result): string[][] {
 }
 
 export function tableOf(result: Result): string {
-  const lines = Object.keys(result.psephos)[0]!.includes('.') ? gridOf(result) : linesOf(result)
+  const isGrid = !result.beside && Object.keys(result.psephos)[0]!.includes('.')
+  const lines = isGrid ? gridOf(result) : linesOf(result)
   const padded = lines.map((cells) => `  ${cells.map((text) => text.padEnd(28)).join('')}`.trimEnd())
   return [`${result.row}: ${result.about}`, ...padded, ''].join('\n')
 }

@@ -15,11 +15,11 @@ export interface Spread {
   max: number
 }
 
-/** Each figure over all runs. */
+/** Each figure over the runs that have it. */
 export function summarise(runs: readonly Record<string, number>[]): Record<string, Spread> {
   return Object.fromEntries(
-    Object.keys(runs[0]!).map((name) => {
-      const values = runs.map((run) => run[name]!)
+    [...new Set(runs.flatMap(Object.keys))].map((name) => {
+      const values = runs.flatMap((run) => run[name] ?? [])
       return [name, { median: median(values), min: Math.min(...values), max: Math.max(...values) }]
     }),
   )

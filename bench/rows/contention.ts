@@ -3,8 +3,6 @@ import { labelled, type Bench, type ClusterRow, type Figures } from '../harness/
 import { LOOPBACK, WAN } from '../harness/cluster.js'
 import { openCells } from '../workloads/cells.js'
 import { exponential } from '../workloads/random.js'
-import { openSmallbank } from '../workloads/smallbank.js'
-import { governedTransfers } from '../workloads/transfers.js'
 
 const DRIVERS = 8
 const CONTENDED = ['perSecond', 'p50Ms', 'p99Ms', 'fastPercent', 'dropped']
@@ -33,20 +31,6 @@ async function pnyxdb(bench: Bench): Promise<Figures> {
 }
 
 export const CONTENTION_ROWS: ClusterRow[] = [
-  {
-    name: 'smallbank',
-    about: 'Smallbank (a million accounts, 90% of traffic on 1,000) against transfers, 64 outstanding',
-    network: LOOPBACK,
-    async measure(bench) {
-      const uniform = await bench.closedLoop(64, (await bench.use(governedTransfers)).transfer)
-      const bank = await bench.closedLoop(64, (await bench.use(openSmallbank)).step)
-      return {
-        ...labelled('uniform', uniform, 'perSecond'),
-        ...labelled('smallbank', bank, ...CONTENDED),
-        times: bank.perSecond! / uniform.perSecond!,
-      }
-    },
-  },
   {
     name: 'hot-key',
     about: `increments of one cell: one at a time, then 64 outstanding on one driver and on ${DRIVERS}`,

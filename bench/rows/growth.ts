@@ -1,6 +1,5 @@
 import { USERS } from '../contracts/accounts.js'
 import { type Bench, type ClusterRow, type Figures } from '../harness/bench.js'
-import { LOOPBACK } from '../harness/cluster.js'
 import { governedTransfers, Transfers } from '../workloads/transfers.js'
 
 const SHOWN = ['perSecond', 'p50Ms', 'fastPercent', 'dropped', 'recoveries', 'replicaCpuUs', 'clientCpuUs']
@@ -23,16 +22,6 @@ async function manyMembers(bench: Bench): Promise<Figures> {
 }
 
 export const GROWTH_ROWS: ClusterRow[] = [
-  {
-    name: '64-drivers',
-    about: 'transfers, 64 outstanding, each user on a driver and links of its own',
-    network: LOOPBACK,
-    async measure(bench) {
-      const transfers = await bench.use(governedTransfers)
-      await bench.warm(transfers.transfer)
-      return bench.cluster.apart(USERS, (ledgers) => bench.closedLoop(USERS, transfers.transfersThrough(ledgers)))
-    },
-  },
   ...(['off', 'on'] as const).map((signatureThread) => ({
     name: `thread-${signatureThread}`,
     about: `transfers, 1,024 outstanding from four drivers, on a single replica with its signature thread ${signatureThread}`,
@@ -40,7 +29,9 @@ export const GROWTH_ROWS: ClusterRow[] = [
     async measure(bench: Bench) {
       const transfers = await bench.use(governedTransfers)
       // Some drivers' frames are checked while the others' are executed.
-      return bench.cluster.apart(USERS, (ledgers) => bench.closedLoop(1024, transfers.transfersThrough(ledgers)), 4)
+      return bench.cluster.apart(USERS, (ledgers) => bench.closedLoop(1024, transfers.transfersThrough(ledgers)), {
+        drivers: 4,
+      })
     },
   })),
   ...[11, 16].map((members) => ({

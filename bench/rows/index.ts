@@ -2,10 +2,12 @@ import type { Row } from '../harness/bench.js'
 import { BREADTH_ROWS } from './breadth.js'
 import { CONTENTION_ROWS } from './contention.js'
 import { FAULT_ROWS } from './faults.js'
+import { FURTHER_ROWS } from './further.js'
 import { GROWTH_ROWS } from './growth.js'
 import { LEDGER_ROWS } from './ledger.js'
 import { MEMORY_ROWS } from './memory.js'
 import { OPERATIONS_ROWS } from './operations.js'
+import { OVERLOAD_ROWS } from './overload.js'
 import { PAPER_ROWS } from './papers.js'
 import { POLICY_ROWS } from './policy.js'
 import { READ_ROWS } from './reads.js'
@@ -16,6 +18,8 @@ import { COMPARED_ROWS } from './transfers.js'
 /** A group's name stands for its rows. */
 export const GROUPS: Record<string, readonly Row[]> = {
   compared: COMPARED_ROWS,
+  further: FURTHER_ROWS,
+  overload: OVERLOAD_ROWS,
   tools: TOOL_ROWS,
   faults: FAULT_ROWS,
   policy: POLICY_ROWS,
@@ -28,3 +32,5 @@ export const GROUPS: Record<string, readonly Row[]> = {
   breadth: BREADTH_ROWS,
   operations: OPERATIONS_ROWS,
 }
+
+export const ROWS = Object.values(GROUPS).flat()

@@ -2,18 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { USERS } from '../contracts/accounts.js'
 import type { Bench, ClusterRow, Figures } from '../harness/bench.js'
 import { LOOPBACK } from '../harness/cluster.js'
-import type { ReplicaProcess } from '../harness/replica.js'
 import { FaultyClients } from '../workloads/faulty.js'
 import { governedTransfers } from '../workloads/transfers.js'
 
 export const PARTS = 5
 const SAMPLE_MS = 100
 
-/** The most that any of the replicas held while `work` ran. */
-export async function peakMb(replicas: readonly ReplicaProcess[], work: Promise<unknown>): Promise<number> {
+/** The most that any of the processes held while `work` ran. */
+export async function peakMb(processes: readonly { residentMb: number }[], work: Promise<unknown>): Promise<number> {
   const ended = work.then(() => true)
   let peak = 0
-  do peak = Math.max(peak, ...replicas.map((replica) => replica.residentMb))
+  do peak = Math.max(peak, ...processes.map(({ residentMb }) => residentMb))
   while (!(await Promise.race([ended, sleep(SAMPLE_MS, false)])))
   return peak
 }

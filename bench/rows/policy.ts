@@ -1,10 +1,9 @@
 import { labelled, type Bench, type ClusterRow, type Figures } from '../harness/bench.js'
 import { LOOPBACK, WAN } from '../harness/cluster.js'
 import { summarise } from '../report/statistics.js'
-import { governedTransfers, Transfers } from '../workloads/transfers.js'
+import { governedTransfers, ruledTransfers, Transfers } from '../workloads/transfers.js'
 
 const ungovernedTransfers = (bench: Bench): Promise<Transfers> => Transfers.open(bench, 'ungoverned', 100_000)
-const ruledTransfers = (bench: Bench): Promise<Transfers> => Transfers.open(bench, 'ruled', 10_000)
 
 /** Sealing trails commits by about a second, so a shorter warm-up would charge each turn for the one before. */
 const SHORT_TURN = { warmMs: 1500, measureMs: 2000 }

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import type { Figures, LoneRow, Settings } from '../harness/bench.js'
 import { adopt, end, scratchFolder } from '../harness/children.js'
-import { CLI, contractFile, psephos } from '../harness/product.js'
+import { CLI, contractFile, psephos, TEST_KIT } from '../harness/product.js'
 import { cpuUs, residentMb } from '../harness/usage.js'
 import { mean, median } from '../report/statistics.js'
 
@@ -46,7 +46,12 @@ async function dev({ scale }: Settings): Promise<Figures> {
 }
 
 async function testKit({ scale }: Settings): Promise<Figures> {
-  const args = [contractFile('transfers'), contractFile('transfers-policy'), String(Math.ceil(3000 * scale))]
+  const args = [
+    TEST_KIT.href,
+    contractFile('transfers'),
+    contractFile('transfers-policy'),
+    String(Math.ceil(3000 * scale)),
+  ]
   return JSON.parse((await run(process.execPath, [here('../harness/test-kit.js'), ...args])).stdout)
 }
 

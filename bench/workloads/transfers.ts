@@ -8,6 +8,12 @@ import { below } from './random.js'
 
 const AMOUNT = 5
 
+/** What a process's receipts give. */
+interface Tally {
+  readonly gains: Int32Array
+  readonly committed: number
+}
+
 /** Transfers between uniformly chosen accounts. */
 export class Transfers implements Workload {
   readonly #handles: ContractHandle<typeof transfers>[]
@@ -27,6 +33,22 @@ export class Transfers implements Workload {
     const workload = new Transfers(contract, bench.cluster.ledgers)
     await workload.growTo(Math.max(bench.scaled(accounts), 1000))
     return workload
+  }
+
+  /** For another process, on accounts that are open already. It must hand back its `tally`. */
+  static among(contract: string, accounts: number): Transfers {
+    const workload = new Transfers(contract, [])
+    workload.#gains = new Int32Array(accounts)
+    return workload
+  }
+
+  get tally(): Tally {
+    return { gains: this.#gains, committed: this.committed }
+  }
+
+  add({ gains, committed }: Tally): void {
+    gains.forEach((gain, account) => (this.#gains[account]! += gain))
+    this.committed += committed
   }
 
   get accounts(): number {
@@ -50,10 +72,15 @@ export class Transfers implements Workload {
 
   readonly transfer = (lane: number): Promise<Receipt> => this.#transferBy(this.#handles[lane % USERS]!, lane % USERS)
 
-  /** The same, with user n's calls going through the nth of these ledgers. */
-  transfersThrough(ledgers: readonly Ledger[]): Step {
+  /** The same, through these ledgers, which are those of the users from `firstUser` on. */
+  transfersThrough(ledgers: readonly Ledger[], firstUser = 0): Step {
     const handles = ledgers.map((ledger) => ledger.contract<typeof transfers>(this.contract))
-    return (lane) => this.#transferBy(handles[lane % handles.length]!, lane % handles.length)
+    return (lane) => this.#transferBy(handles[lane % handles.length]!, firstUser + (lane % handles.length))
+  }
+
+  /** A transfer that is meant to fail, and so counts for no balance. */
+  uncounted(lane: number, amount: bigint): Promise<Receipt> {
+    return this.#handles[lane % USERS]!.transfer({ ...this.choose(lane % USERS), amount })
   }
 
   async #transferBy(handle: ContractHandle<typeof transfers>, user: number): Promise<Receipt> {
@@ -86,3 +113,6 @@ export class Transfers implements Workload {
 
 /** 100,000 accounts under a `vote` hook. */
 export const governedTransfers = (bench: Bench): Promise<Transfers> => Transfers.open(bench, 'transfers', 100_000)
+
+/** 10,000 accounts under a rule that names two members. */
+export const ruledTransfers = (bench: Bench): Promise<Transfers> => Transfers.open(bench, 'ruled', 10_000)

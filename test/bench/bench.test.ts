@@ -26,6 +26,11 @@ skippedUnless(process.platform === 'linux', 'Linux').describe('the benchmark', (
     expect(advantage.p50Ms).toBeCloseTo(40 / psephos.p50Ms.median)
   }, 120_000)
 
+  test('refuses a folder that is not a built checkout', () => {
+    const refusal = { status: 1, stdout: '', stderr: expect.stringContaining('has no dist/cli.js') }
+    expect(bench('1', '--beside', temporaryFolder())).toMatchObject(refusal)
+  })
+
   test('refuses an unknown row before it starts anything', () => {
     expect(bench('1', 'peek')).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining('named peek') })
   })
