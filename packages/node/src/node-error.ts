@@ -17,3 +17,7 @@ export class NodeError extends Error {
     super(message)
   }
 }
+
+export function inUse(path: string): NodeError {
+  return new NodeError('FOLDER_IN_USE', `another process has ${path} open: stop it first`)
+}

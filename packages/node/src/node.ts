@@ -4,7 +4,7 @@ import type { LinkListener, Replica } from '@psephos/protocol'
 import { createExecutor } from '@psephos/sandbox'
 import type { Ledger } from '@psephos/sdk'
 import { writeJsonFile } from '@psephos/sdk/files'
-import type { KeyOptions } from '@psephos/sdk/keys'
+import { loadKey, type KeyOptions } from '@psephos/sdk/keys'
 import { profileOf } from '@psephos/sdk/profile'
 import { openTransport, type PeerState, type Transport } from '@psephos/transport'
 import { systemClock } from '@psephos/transport/clock'
@@ -21,7 +21,6 @@ import { serveExplorer } from './explorer/index.js'
 import { readAddressBook } from './folder/address-book.js'
 import { readFolder, type Folder } from './folder/folder.js'
 import { clearLostState, hasLostState } from './folder/lost-state.js'
-import { loadNodeKey } from './folder/node-key.js'
 import { pathsOf } from './folder/paths.js'
 import { readSettings } from './folder/settings.js'
 import { loadVoters, stopVoters } from './folder/voters.js'
@@ -47,7 +46,7 @@ const SIGNATURE_THREAD = new URL('./signature-thread.js', import.meta.url)
 /** One member's replica, or an observer, wired to LevelDB, libp2p and HTTP. It logs JSON to standard output. */
 export async function startNode(dir: string, keyOptions: KeyOptions = {}): Promise<Node> {
   const folder = await readFolder(dir)
-  const key = await loadNodeKey(dir, keyOptions)
+  const key = await loadKey(pathsOf(dir).key, keyOptions)
   const log = createLog(folder.config.logLevel)
   const fail = (error: Error): never => {
     log.fatal({ code: 'DISK_FAILED', err: error }, 'DISK_FAILED: the node ends, as it cannot know what the disk holds')

@@ -18,9 +18,8 @@ const memberSchema = v.object({
 })
 
 export const profileSchema = v.object({
-  ...stamp('psephos-profile'),
   // Version 1 has no epoch, and is otherwise the same.
-  version: v.picklist([1, 2], 'expected 1 or 2: a newer release of Psephos wrote this file, so upgrade'),
+  ...stamp('psephos-profile', [1, 2]),
   genesisHash: hex32,
   /** The latest that was seen, once the membership has changed. No earlier committee is believed. */
   epoch: v.optional(v.object({ number: v.pipe(v.number(), v.safeInteger(), v.minValue(1)), header: hex32 })),

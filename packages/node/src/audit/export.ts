@@ -4,7 +4,7 @@ import { chunkCodec } from '@psephos/protocol'
 import { stringify } from 'csv-stringify/sync'
 import { runJob } from '../control/jobs.js'
 import { readFolder, type Folder } from '../folder/folder.js'
-import { writeWhole } from '../folder/whole-file.js'
+import { writeNewFile } from '../folder/new-file.js'
 import { AUDIT_FORMAT, blockRecord, transactionRecord, type TransactionRecord } from './records.js'
 import type { HeightRange, StoredItem } from './stored-blocks.js'
 
@@ -30,7 +30,7 @@ export async function exportLedger(dir: string, path: string, options: ExportOpt
   const folder = await readFolder(dir)
   const summary = { from: 1, until: 0, height: 0, transactions: 0 }
   const pieces = piecesOf(folder, options, summary)
-  await writeWhole(path, options.format === 'csv' ? csvOf(pieces) : jsonLinesOf(folder, pieces))
+  await writeNewFile(path, options.format === 'csv' ? csvOf(pieces) : jsonLinesOf(folder, pieces))
   return summary
 }
 

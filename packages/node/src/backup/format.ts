@@ -13,9 +13,8 @@ import { OldRowCheck } from '../upgrade/old-rows.js'
 
 /** A backup is gzipped lines of JSON: a header, lists of database rows, and last the SHA-256 of all before it. */
 const headerSchema = v.object({
-  format: stamp('psephos-backup').format,
-  /** That of its rows. */
-  version: v.picklist([1, STORAGE_FORMAT], 'expected 1 or 2: a newer release of Psephos wrote this file, so upgrade'),
+  // Its version is that of its rows.
+  ...stamp('psephos-backup', [1, STORAGE_FORMAT]),
   network: hex32,
   nodeKey: hex32,
   takenAt: v.string(),

@@ -7,7 +7,7 @@ import { openDatabase, readFolder, rethrow } from '../folder/folder.js'
 import { clearLostState, markLostState } from '../folder/lost-state.js'
 import { pathsOf } from '../folder/paths.js'
 import { writeSettings } from '../folder/settings.js'
-import { NodeError } from '../node-error.js'
+import { inUse } from '../node-error.js'
 import { addTo, LevelDisk } from '../storage/level-disk.js'
 import { needsUpgrade, upgradeDatabase } from '../upgrade/database.js'
 import { checkBackup } from './format.js'
@@ -34,8 +34,7 @@ export async function restoreBackup(
   const paths = pathsOf(dir)
   const { network, nodeKey } = await readFolder(dir)
   const hadDatabase = existsSync(paths.db)
-  if (await findRunningNode(dir))
-    throw new NodeError('FOLDER_IN_USE', `another process has ${paths.db} open: stop it first`)
+  if (await findRunningNode(dir)) throw inUse(paths.db)
   // Its lock keeps the node from starting meanwhile. A damaged database cannot be opened, by the node either.
   const lock = await openDatabase(dir).catch((error) => {
     if (error.code === 'FOLDER_IN_USE') throw error

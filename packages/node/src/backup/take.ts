@@ -5,7 +5,7 @@ import { findRunningNode } from '../control/client.js'
 import { openDatabase, readFolder } from '../folder/folder.js'
 import { pathsOf } from '../folder/paths.js'
 import { readSettings } from '../folder/settings.js'
-import { writeWhole } from '../folder/whole-file.js'
+import { writeNewFile } from '../folder/new-file.js'
 import { NodeError } from '../node-error.js'
 import { ledgerIn } from '../storage/rows.js'
 import { backupLines, checkBackup } from './format.js'
@@ -46,7 +46,7 @@ export async function takeBackup(
     }
   }
   let rows = 0
-  await writeWhole(path, compressed(), async (draft) => {
+  await writeNewFile(path, compressed(), async (draft) => {
     const { fault } = await checkBackup(draft, { header() {}, rows: (page) => void (rows += page.length) })
     if (!fault) return
     const advice = 'back up another node, or this one once it has repaired itself'

@@ -23,10 +23,7 @@ const publicKey = v.pipe(
 )
 
 /** Version 1 has no consent. It is still read, as the genesis of a network that began with it holds its founders. */
-const head = {
-  ...stamp('psephos-member'),
-  version: v.picklist([1, 2], 'expected 1 or 2: a newer release of Psephos wrote this file, so upgrade'),
-}
+const head = stamp('psephos-member', [1, 2])
 const officer = knownFields({ name, key: publicKey, consent: v.optional(v.string()) })
 
 const fields = {

@@ -1,36 +1,21 @@
-import { join, resolve } from 'node:path'
-
-export type FolderPaths = Record<
-  | 'dir'
-  | 'config'
-  | 'genesis'
-  | 'key'
-  | 'settings'
-  | 'db'
-  | 'snapshot'
-  | 'rebuilt'
-  | 'control'
-  | 'lostState'
-  | 'profile'
-  | 'member',
-  string
->
+import { resolve } from 'node:path'
 
 /** What a node's folder holds; docs/operations.md describes each. */
-export function pathsOf(folder: string): FolderPaths {
-  const dir = resolve(folder)
-  return {
-    dir,
-    config: join(dir, 'config.json'),
-    genesis: join(dir, 'genesis.json'),
-    key: join(dir, 'node.key'),
-    settings: join(dir, 'settings.json'),
-    db: join(dir, 'db'),
-    snapshot: join(dir, 'db.snapshot'),
-    rebuilt: join(dir, 'db.rebuilt'),
-    control: join(dir, 'control.json'),
-    member: join(dir, 'member.json'),
-    profile: join(dir, 'profile.json'),
-    lostState: join(dir, 'lost-state.json'),
-  }
+const NAMES = {
+  dir: '.',
+  config: 'config.json',
+  genesis: 'genesis.json',
+  key: 'node.key',
+  settings: 'settings.json',
+  db: 'db',
+  snapshot: 'db.snapshot',
+  rebuilt: 'db.rebuilt',
+  control: 'control.json',
+  member: 'member.json',
+  profile: 'profile.json',
+  lostState: 'lost-state.json',
+}
+
+export function pathsOf(dir: string): typeof NAMES {
+  return Object.fromEntries(Object.entries(NAMES).map(([what, name]) => [what, resolve(dir, name)])) as typeof NAMES
 }

@@ -10,7 +10,7 @@ import { hasLostStateAs } from '../folder/lost-state.js'
 import { pathsOf } from '../folder/paths.js'
 import { serveHealth } from '../http/routes.js'
 import { createHttpServer, listenHttp } from '../http/server.js'
-import { NodeError } from '../node-error.js'
+import { inUse } from '../node-error.js'
 import type { LevelDisk } from '../storage/level-disk.js'
 import { hasUnfinishedSnapshot, takeSnapshot, type NodeHost } from './snapshot.js'
 
@@ -107,9 +107,7 @@ export async function superviseNode(
   }
 
   let life = hasUnfinishedSnapshot(folder.dir) ? undefined : await begin().catch(unlessDamaged)
-  if (!life && (await findRunningNode(folder.dir))) {
-    throw new NodeError('FOLDER_IN_USE', `another process has ${db} open: stop it first`)
-  }
+  if (!life && (await findRunningNode(folder.dir))) throw inUse(db)
 
   async function live(): Promise<void> {
     while (true) {

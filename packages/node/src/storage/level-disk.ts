@@ -8,7 +8,7 @@ import {
   type Row,
 } from '@psephos/protocol'
 import { ClassicLevel, type ChainedBatch, type Iterator, type Snapshot } from 'classic-level'
-import { NodeError } from '../node-error.js'
+import { inUse, NodeError } from '../node-error.js'
 import type { WriteCount } from './write-count.js'
 
 const MIB = 1024 * 1024
@@ -64,9 +64,7 @@ export class LevelDisk implements Disk {
     // A compaction maps a dozen files into memory, so they keep their small default size.
     const db = new ClassicLevel(path, { writeBufferSize: 12 * MIB })
     await db.open().catch(({ cause }: { cause: NodeJS.ErrnoException }) => {
-      if (cause.code === 'LEVEL_LOCKED') {
-        throw new NodeError('FOLDER_IN_USE', `another process has ${path} open: stop it first`)
-      }
+      if (cause.code === 'LEVEL_LOCKED') throw inUse(path)
       // A file that is not there can only be the manifest that CURRENT names.
       const { message } = cause
       if (isCorruption(cause) || /No such file|Is a directory/.test(message)) throw new Damaged(message)

@@ -1,6 +1,7 @@
-import type { Stats } from 'node:fs'
+import { createWriteStream, type Stats } from 'node:fs'
 import { link, mkdir, open, rename, rm } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
+import { pipeline } from 'node:stream/promises'
 import { fileURLToPath } from 'node:url'
 import type * as v from 'valibot'
 import { FileError, parseJsonFile } from './json.js'
@@ -56,19 +57,26 @@ export interface WriteOptions {
   secret?: boolean
   /** Without this, a file that exists is left as it is, and the write fails. */
   replace?: boolean
+  /** The file gets its name only if this succeeds. */
+  check?(draft: string): Promise<unknown>
+}
+
+export async function writeJsonFile(path: string, value: unknown, options: WriteOptions = {}): Promise<void> {
+  await mkdir(dirname(path), { recursive: true, mode: options.secret ? 0o700 : 0o777 })
+  await writeWhole(path, [`${JSON.stringify(value, undefined, 2)}\n`], options)
 }
 
 /** Writes durably, and so that a reader or a crash sees the whole file or none of it. */
-export async function writeJsonFile(path: string, value: unknown, options: WriteOptions = {}): Promise<void> {
-  await mkdir(dirname(path), { recursive: true, mode: options.secret ? 0o700 : 0o777 })
+export async function writeWhole(
+  path: string,
+  contents: Iterable<string> | AsyncIterable<string | Buffer>,
+  { secret, replace, check }: WriteOptions,
+): Promise<void> {
   const draft = `${path}.${crypto.randomUUID()}.tmp`
   try {
-    const file = await open(draft, 'wx', options.secret ? 0o600 : 0o666)
-    await file
-      .writeFile(`${JSON.stringify(value, undefined, 2)}\n`)
-      .then(() => file.sync())
-      .finally(() => file.close())
-    await (options.replace ? rename : link)(draft, path)
+    await pipeline(contents, createWriteStream(draft, { flags: 'wx', mode: secret ? 0o600 : 0o666, flush: true }))
+    await check?.(draft)
+    await (replace ? rename : link)(draft, path)
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error
     throw new FileError(`${path} already exists: choose another name, or move it away first`)

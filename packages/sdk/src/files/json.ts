@@ -15,12 +15,16 @@ export class FileError extends PsephosError {
 export const hex32 = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/, 'expected 64 lower-case hex digits'))
 
 /** The fields with which each of Psephos's JSON files begins. */
-export function stamp<const Format extends string>(
+export function stamp<const Format extends string, const Version extends number = 1>(
   format: Format,
-): { format: v.LiteralSchema<Format, string>; version: v.LiteralSchema<1, string> } {
+  versions = [1] as Version[],
+): { format: v.LiteralSchema<Format, string>; version: v.PicklistSchema<Version[], string> } {
   return {
     format: v.literal(format, `expected "${format}": this is another kind of file`),
-    version: v.literal(1, 'expected 1: a newer release of Psephos wrote this file, so upgrade'),
+    version: v.picklist(
+      versions,
+      `expected ${versions.join(' or ')}: a newer release of Psephos wrote this file, so upgrade`,
+    ),
   }
 }
 
