@@ -3,7 +3,7 @@ import { decodeFrame, encodeFrame, type Message } from '@psephos/protocol'
 import { Counterfeiter } from './actors/counterfeiter.js'
 import { Plotter } from './actors/plotter.js'
 import { Pryer } from './actors/pryer.js'
-import { Relay } from './actors/relay.js'
+import { LyingGateway } from './actors/lying-gateway.js'
 import type { User } from './actors/user.js'
 import type { ServiceRecord } from './checks/history.js'
 import { Violation } from './checks/violation.js'
@@ -29,7 +29,7 @@ type Plan = (action: () => void) => void
 export class Subplot {
   readonly #random: Random
   readonly #kind: keyof typeof SUBPLOTS
-  #relay: Relay | undefined
+  #relay: LyingGateway | undefined
   #pryer: Pryer | undefined
 
   constructor(private readonly cluster: Cluster) {
@@ -47,7 +47,7 @@ export class Subplot {
       case 'forgeries':
         return this.#forgeries(plan)
       case 'forging relay':
-        return (this.#relay = new Relay(cluster, user.host)).forge()
+        return (this.#relay = new LyingGateway(cluster, user.host)).forge()
       case 'services':
         for (const kind of random.sample(INQUIRIES, 3)) plan(() => inquire(cluster, user, kind, 200))
         return plan(() => user.transact([['confide', user.name, cluster.secrecy.newMark()]], { timeoutMs: 200 }))

@@ -11,10 +11,10 @@ import { systemClock } from '@psephos/transport/clock'
 import type { Logger } from 'pino'
 import { backupLines } from './backup/format.js'
 import { NodeHealth } from './health/node-health.js'
-import { jobLines } from './control/jobs.js'
-import { serveControls } from './control/server.js'
+import { jobLines } from './admin/jobs.js'
+import { serveAdmin } from './admin/server.js'
 import { markDamaged } from './damage/mark.js'
-import { Patrol } from './damage/patrol.js'
+import { Scrubber } from './damage/scrubber.js'
 import { Enactor } from './enactment/enactor.js'
 import { watchExecutionVersion } from './enactment/execution-version.js'
 import { serveExplorer } from './explorer/index.js'
@@ -102,8 +102,8 @@ async function assemble(
   })
   atClose(() => replica.stop())
   disk.onDamage = (detail) => replica.condemn(detail)
-  const patrol = new Patrol(replica, disk.db, log)
-  atClose(() => patrol.stop())
+  const scrubber = new Scrubber(replica, disk.db, log)
+  atClose(() => scrubber.stop())
   watchForSnapshot(replica, folder, interrupt)
   const review = new ControlReview(config, voters, executor, replica)
   const settings = new LiveSettings(dir, stored, executor, replica, review)
@@ -147,7 +147,7 @@ async function assemble(
   replica.watch((event) => event.type === 'epoch' && gateway.setMembers(book.locate(event.committee.members)))
   http = await listenHttp(app, config)
   atClose(
-    await serveControls(dir, {
+    await serveAdmin(dir, {
       status: async () => ({ ...status(), controls: await problems() }),
       setSettings: (change) => settings.set(change).then(() => log.info({ policy: change.policy }, 'settings changed')),
       backup: (withSettings) =>
@@ -164,7 +164,7 @@ async function assemble(
 
   async function becomeReady(): Promise<void> {
     await started
-    patrol.start()
+    scrubber.start()
     const enactor = new Enactor({ replica, clock: systemClock, log, connect: connectAsNode })
     atClose(() => enactor.stop())
     metrics.blockedBackfills = () => enactor.blockedBackfills

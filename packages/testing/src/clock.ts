@@ -2,7 +2,7 @@ import { clearTimeout, setImmediate, setTimeout } from 'node:timers'
 import type { Cancel, Clock } from '@psephos/protocol'
 
 /** How much faster than real time the clock runs while something waits on it. */
-const HASTE = 10
+const SPEED_UP = 10
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
 
 export type Moment = Date | string | number
@@ -130,6 +130,6 @@ export class VirtualClock implements Clock, TestClock {
     clearTimeout(this.#sleep?.timer)
     this.#sleep = undefined
     if (untilUs === Infinity) return
-    this.#sleep = { untilUs, timer: setTimeout(() => this.#jumpTo(untilUs), (untilUs - this.#nowUs) / 1000 / HASTE) }
+    this.#sleep = { untilUs, timer: setTimeout(() => this.#jumpTo(untilUs), (untilUs - this.#nowUs) / 1000 / SPEED_UP) }
   }
 }

@@ -36,7 +36,10 @@ export function qualify(members: readonly string[], user: string): string {
 }
 
 /** The members' names, and each user's roles by id. */
-export function castOf(options: TestLedgerOptions): { members: string[]; roles: Map<string, readonly string[]> } {
+export function membersAndUsersOf(options: TestLedgerOptions): {
+  members: string[]
+  roles: Map<string, readonly string[]>
+} {
   const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name))
   if (unknown) throw new TypeError(`testLedger has no option named ${unknown}; it has: ${OPTIONS.join(', ')}`)
   const { members: wanted = 3, users = [], settings = {}, voters = {} } = options

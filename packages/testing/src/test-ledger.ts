@@ -16,7 +16,7 @@ import { artifactOf, type Code } from './code.js'
 import { sharedCatalog } from './inline.js'
 import { Keyring, type TestKey } from './keyring.js'
 import { startNetwork, type LogLine, type Network } from './network.js'
-import { castOf, checkMember, qualify, type TestLedgerOptions } from './options.js'
+import { membersAndUsersOf, checkMember, qualify, type TestLedgerOptions } from './options.js'
 
 const SETTLE_MS = 100
 
@@ -69,11 +69,11 @@ export class TestLedger {
 
   static async start(options: TestLedgerOptions): Promise<TestLedger> {
     const { contracts = [], policies = [], settings = {}, voters, now = Date.now() } = options
-    const cast = castOf(options)
+    const wanted = membersAndUsersOf(options)
     const clock = new VirtualClock(millisecondsOf(now))
     const keyring = new Keyring()
-    const users = new Map([...cast.roles].map(([id, roles]) => [id, { signer: keyring.create(), roles }]))
-    const members = cast.members.map((member) => ({
+    const users = new Map([...wanted.roles].map(([id, roles]) => [id, { signer: keyring.create(), roles }]))
+    const members = wanted.members.map((member) => ({
       name: member,
       users: [...users]
         .filter(([id]) => memberOfUser(id) === member)

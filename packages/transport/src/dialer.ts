@@ -33,7 +33,7 @@ export class Dialer {
   #problem: string | undefined
   #wasOutdated = false
   #failures = 0
-  #turn = 0
+  #failedDials = 0
   #openedAtMs = 0
   #stopped = false
   #cancel = (): void => {}
@@ -76,8 +76,8 @@ export class Dialer {
   async #dial(): Promise<void> {
     const { libp2p, protocol, oldProtocol, limits } = this.host
     const { addresses, key } = this.member
-    const address = addresses[this.#turn % addresses.length]
-    const round = Math.floor(this.#turn / addresses.length)
+    const address = addresses[this.#failedDials % addresses.length]
+    const round = Math.floor(this.#failedDials / addresses.length)
     const aborter = new AbortController()
     const { signal } = aborter
     this.#cancel = () => aborter.abort()
@@ -101,7 +101,7 @@ export class Dialer {
       if (signal.aborted || stream.status !== 'open') throw new Error('closed by the other side')
     } catch (error) {
       connection?.abort(error as Error)
-      this.#turn++
+      this.#failedDials++
       return this.#retry(`${address ?? this.member.name}: ${signal.aborted ? 'no answer' : explain(error as Error)}`)
     } finally {
       clearTimeout(timer)

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto'
 import type { ConnectionEncrypter, MessageStream, SecuredConnection } from '@libp2p/interface'
 import { noise, pureJsCrypto, type ICryptoInterface, type NoiseComponents } from '@libp2p/noise'
 import sodium from 'sodium-native'
-import { reuseLengthError, writeWhole } from './patches.js'
+import { reuseLengthError, joinWrites } from './patches.js'
 
 /** @types/sodium-native lacks these two. The addon throws when a message is not authentic. */
 const aead = sodium as unknown as {
@@ -44,7 +44,7 @@ const sodiumCrypto: ICryptoInterface = {
 }
 
 function tunedSocket(socket: MessageStream): MessageStream {
-  writeWhole(socket)
+  joinWrites(socket)
   socket.maxWriteBufferLength = CONNECTION_UNSENT_BYTES
   return socket
 }

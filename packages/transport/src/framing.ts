@@ -1,7 +1,7 @@
 /** A frame is its length in four big-endian bytes, then UTF-8. An empty one is a heartbeat. */
 export const PREFIX_BYTES = 4
 
-export function encodeFrame(frame: string): Buffer {
+export function withLength(frame: string): Buffer {
   const sizeBytes = Buffer.byteLength(frame)
   const bytes = Buffer.allocUnsafe(PREFIX_BYTES + sizeBytes)
   bytes.writeUInt32BE(sizeBytes)

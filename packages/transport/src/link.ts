@@ -1,7 +1,7 @@
 import type { Connection, Stream } from '@libp2p/interface'
 import { toText, type Hex } from '@psephos/core'
 import type { Link } from '@psephos/protocol'
-import { encodeFrame, FrameReader, PREFIX_BYTES } from './framing.js'
+import { withLength, FrameReader, PREFIX_BYTES } from './framing.js'
 import type { TransportLimits } from './limits.js'
 import { tuneStream } from './muxer.js'
 
@@ -14,7 +14,7 @@ export interface LinkOwner {
   closed(link: StreamLink, reason: string): void
 }
 
-const HEARTBEAT = encodeFrame('')
+const HEARTBEAT = withLength('')
 
 /** A broadcast sends one string on every link in turn, and need encode it only once. */
 let last = { frame: '', bytes: HEARTBEAT }
@@ -52,7 +52,7 @@ export class StreamLink implements Link {
   }
 
   send(frame: string): void {
-    if (frame !== last.frame) last = { frame, bytes: encodeFrame(frame) }
+    if (frame !== last.frame) last = { frame, bytes: withLength(frame) }
     // The other side would close the link, and lose the frames behind this one too.
     if (last.bytes.length - PREFIX_BYTES <= this.owner.limits.frameBytes) this.#write(last.bytes)
   }

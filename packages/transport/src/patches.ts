@@ -41,7 +41,7 @@ export function batchWindowUpdates(stream: Stream, windowBytes: number): void {
 }
 
 /** Noise hands TCP a length and a body, which would leave as two system calls and two packets. */
-export function writeWhole(socket: MessageStream): void {
+export function joinWrites(socket: MessageStream): void {
   const send = socket.send.bind(socket)
   socket.send = (data) => send(data.subarray())
 }

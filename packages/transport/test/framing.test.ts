@@ -1,7 +1,7 @@
 import { expect, jest, test } from '@jest/globals'
 import fc from 'fast-check'
 import { systemClock } from '../src/clock.js'
-import { encodeFrame, FrameReader } from '../src/framing.js'
+import { withLength, FrameReader } from '../src/framing.js'
 
 test('frames come out as they went in, however the bytes are cut', () => {
   const frames = fc.array(fc.string({ unit: 'grapheme', maxLength: 40 }))
@@ -9,7 +9,7 @@ test('frames come out as they went in, however the bytes are cut', () => {
     fc.property(frames, fc.infiniteStream(fc.integer({ min: 1, max: 90 })), (sent, cuts) => {
       const received = []
       const reader = new FrameReader(1000, (frame) => received.push(frame))
-      const bytes = Buffer.concat(sent.map(encodeFrame))
+      const bytes = Buffer.concat(sent.map(withLength))
       for (let start = 0; start < bytes.length;) {
         expect(reader.read(bytes.subarray(start, (start += cuts.next().value)))).toBe(true)
       }
@@ -22,9 +22,9 @@ test('frames come out as they went in, however the bytes are cut', () => {
 
 test('a prefix reserves no memory, and one over the limit is refused before its body', () => {
   const reader = new FrameReader(1_000_000, () => {})
-  expect(reader.read(encodeFrame('x'.repeat(1_000_000)).subarray(0, 10))).toBe(true)
+  expect(reader.read(withLength('x'.repeat(1_000_000)).subarray(0, 10))).toBe(true)
   expect(reader.heldBytes).toBe(10)
-  expect(new FrameReader(99, () => {}).read(encodeFrame('x'.repeat(100)).subarray(0, 4))).toBe(false)
+  expect(new FrameReader(99, () => {}).read(withLength('x'.repeat(100)).subarray(0, 4))).toBe(false)
 })
 
 test('the clock follows Date.now() when it jumps either way', () => {

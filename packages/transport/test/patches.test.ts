@@ -6,7 +6,7 @@ import { tcp } from '@libp2p/tcp'
 import { yamux } from '@libp2p/yamux'
 import { createLibp2p } from 'libp2p'
 import { until } from '../../../test/cluster/wait.js'
-import { batchWindowUpdates, limitChunks, limitGathering, reuseLengthError, writeWhole } from '../src/patches.js'
+import { batchWindowUpdates, limitChunks, limitGathering, reuseLengthError, joinWrites } from '../src/patches.js'
 // For `Promise.withResolvers`.
 import '../src/stack.js'
 
@@ -93,13 +93,13 @@ test('batchWindowUpdates: yamux answers each message, and then only each half of
   expect(sent).toHaveBeenCalledTimes(2)
 })
 
-test('writeWhole: a Noise message reaches the socket in several pieces, and then in one', async () => {
+test('joinWrites: a Noise message reaches the socket in several pieces, and then in one', async () => {
   const written = jest.spyOn(sender.socket.socket, 'write')
   await deliver(1)
   expect(written.mock.calls.length).toBeGreaterThan(1)
 
   written.mockClear()
-  writeWhole(sender.socket)
+  joinWrites(sender.socket)
   await deliver(1)
   expect(written).toHaveBeenCalledTimes(1)
 })

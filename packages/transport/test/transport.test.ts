@@ -9,7 +9,7 @@ import { keyOf, keyPairFromSeed, LIMITS, randomBytes } from '@psephos/core'
 import { createLibp2p } from 'libp2p'
 import { portOf, startProxy } from '../../../test/cluster/proxy.js'
 import { until } from '../../../test/cluster/wait.js'
-import { encodeFrame } from '../src/framing.js'
+import { withLength } from '../src/framing.js'
 import { openTransport } from '../src/index.js'
 import { TRANSPORT_LIMITS } from '../src/limits.js'
 import { createStack } from '../src/stack.js'
@@ -163,7 +163,7 @@ test.each(['connections', 'connectionsPerHost'])('a client past the cap on %s wa
 test('a prefix over the limit, or bytes that are not libp2p, end that connection alone', async () => {
   const server = await serve()
   const stream = await stockStream(server)
-  stream.send(encodeFrame('stock libp2p is understood'))
+  stream.send(withLength('stock libp2p is understood'))
   await until('it arrives', () => server.frames.length === 1)
   stream.send(Buffer.from([0xff, 0xff, 0xff, 0xff]))
   await until('the link closes', () => server.links.size === 0)
@@ -179,7 +179,7 @@ test('a prefix over the limit, or bytes that are not libp2p, end that connection
 
 test('a yamux frame longer than any that Psephos sends is not gathered', async () => {
   const server = await serve()
-  ;(await stockStream(server)).send(encodeFrame('x'.repeat(1_000_000)))
+  ;(await stockStream(server)).send(withLength('x'.repeat(1_000_000)))
   await until('the link closes', () => server.links.size === 0)
   expect(server.frames).toEqual([])
 })
@@ -226,7 +226,7 @@ async function serveVersion1() {
 test('a client of version 1 is told to upgrade, whatever it asks, and the replica never hears of it', async () => {
   const server = await serve()
   const stream = await (await serveVersion1()).dial(server)
-  stream.send(encodeFrame('[1,[[1,[0],[["read","abc"]],[]]],[],[]]'))
+  stream.send(withLength('[1,[[1,[0],[["read","abc"]],[]]],[],[]]'))
   let heard = ''
   stream.addEventListener('message', ({ data }) => (heard += Buffer.from(data.subarray())))
   await until('it is answered', () => heard.includes('abc'))

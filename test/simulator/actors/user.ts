@@ -6,7 +6,7 @@ import { Violation } from '../checks/violation.js'
 import type { Cluster } from '../cluster.js'
 import { callOf, type Step } from '../workload/program.js'
 import { Host } from '../world/network.js'
-import { FORGED_ANSWER } from './relay.js'
+import { FORGED_ANSWER } from './lying-gateway.js'
 
 export interface CallOptions {
   timeoutMs: number

@@ -1,7 +1,7 @@
 import { encode, idOf, membersCodec, type Hex, type Signed, type Statement } from '@psephos/core'
 import type { MessageOf } from '@psephos/protocol'
 import { Counterfeiter } from '../actors/counterfeiter.js'
-import { FORGED_ANSWER, forgedAnswerTo, Relay } from '../actors/relay.js'
+import { FORGED_ANSWER, forgedAnswerTo, LyingGateway } from '../actors/lying-gateway.js'
 import type { Cluster } from '../cluster.js'
 import { someCommittee } from '../inspect.js'
 import { inquire } from '../workload/inquiries.js'
@@ -14,7 +14,7 @@ const LIES = ['none', 'replays', 'holds welcomes', 'holds hellos'] as const
 /** Bob, behind a relay. In each move he reads and writes, and every few he starts afresh. */
 function behindRelay(cluster: Cluster, onNewLife?: (life: number) => void) {
   const bob = cluster.addUser('bob')
-  const relay = new Relay(cluster, bob.host)
+  const relay = new LyingGateway(cluster, bob.host)
   let turn = 0
   bob.start()
   const move = () => {

@@ -4,7 +4,7 @@ import type { Built } from '@psephos/sandbox'
 import { writeJsonFile } from '@psephos/sdk/files'
 import { ContractFiles } from '../dev/contracts.js'
 import { DEFAULT_NODES, DevNetwork, type DevNode } from '../dev/network.js'
-import { ReplicaProcess } from '../dev/replicas.js'
+import { NodeProcess } from '../dev/node-process.js'
 import { defineCommand, wholeNumber } from '../frame/command.js'
 import { columns, type Output } from '../frame/output.js'
 import { stopRequested } from '../frame/stop-request.js'
@@ -53,18 +53,18 @@ export default defineCommand<Options, [files: string[]]>({
       built.map(({ artifact }) => artifact),
     )
     await rm(network.profilePath, { force: true })
-    const replicas = nodes.map(({ member, dir }) => new ReplicaProcess(member, dir))
+    const processes = nodes.map(({ member, dir }) => new NodeProcess(member, dir))
     let isStopping = false
 
     async function serve(): Promise<void> {
-      await Promise.all(replicas.map(({ ready }) => ready))
+      await Promise.all(processes.map(({ ready }) => ready))
       const deploy = async (all: Built[]): Promise<string[]> =>
         (await import('../dev/deploy.js')).deployAsOfficers(network, profile, all)
       if (!isNew && built.length > 0) await deploy(built)
       await writeJsonFile(network.profilePath, profile, { replace: true })
-      const running = nodes.map(({ member, dir, http }, index) => ({ member, pid: replicas[index]!.pid, dir, http }))
+      const running = nodes.map(({ member, dir, http }, index) => ({ member, pid: processes[index]!.pid, dir, http }))
       announce(output, network, running, built)
-      for (const { member, dir, ended } of replicas) {
+      for (const { member, dir, ended } of processes) {
         const again = `Start it again with: psephos node start --dir ${dir}`
         void ended.then((how) => isStopping || output.note(`${member} has ended (${how}). ${again}`))
       }
@@ -89,7 +89,7 @@ export default defineCommand<Options, [files: string[]]>({
     }
     isStopping = true
     contracts.close()
-    await Promise.all(replicas.map((replica) => replica.stop()))
+    await Promise.all(processes.map((node) => node.stop()))
     await lock.close()
     process.exit()
   },

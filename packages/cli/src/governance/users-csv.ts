@@ -25,17 +25,17 @@ const HEADINGS = {
 }
 type Column = keyof typeof HEADINGS
 
-interface Row {
+interface CsvRow {
   record: string[]
   info: Info
 }
 
-function rowsOf(bytes: Buffer, delimiter: string, to?: number): Row[] {
+function rowsOf(bytes: Buffer, delimiter: string, to?: number): CsvRow[] {
   const lenient = { relax_column_count: true, relax_quotes: true, record_delimiter: ['\r\n', '\n', '\r'] }
-  return parse(bytes, { ...lenient, delimiter, to, bom: true, info: true }) as unknown as Row[]
+  return parse(bytes, { ...lenient, delimiter, to, bom: true, info: true }) as unknown as CsvRow[]
 }
 
-function allRowsOf(file: string, bytes: Buffer, delimiter: string): Row[] {
+function allRowsOf(file: string, bytes: Buffer, delimiter: string): CsvRow[] {
   try {
     return rowsOf(bytes, delimiter)
   } catch (error) {
@@ -44,13 +44,13 @@ function allRowsOf(file: string, bytes: Buffer, delimiter: string): Row[] {
   }
 }
 
-function placesOf({ record }: Row, column: Column): number[] {
+function placesOf({ record }: CsvRow, column: Column): number[] {
   return record.flatMap((cell, index) =>
     HEADINGS[column].includes(cell.toLowerCase().replace(/[^a-z]/g, '')) ? index : [],
   )
 }
 
-function isHeader(row: Row): boolean {
+function isHeader(row: CsvRow): boolean {
   return placesOf(row, 'name').length > 0 && placesOf(row, 'key').length > 0
 }
 
@@ -77,7 +77,7 @@ export function parseUsersCsv(
   const rows = allRowsOf(file, bytes, delimiter).filter(({ record }) => record.some((cell) => cell.trim() !== ''))
   const start = rows.findIndex(isHeader)
   const header = rows[start]!
-  const problem = ({ info }: Row, text: string) => new UsageError(`${file}:${info.lines}: ${text}`)
+  const problem = ({ info }: CsvRow, text: string) => new UsageError(`${file}:${info.lines}: ${text}`)
   const places = (['name', 'key', 'roles'] as const).map((column) => {
     const [place, other] = placesOf(header, column)
     if (other === undefined) return place

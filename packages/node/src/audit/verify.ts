@@ -19,7 +19,7 @@ import { parseGenesis, type GenesisFile } from '../folder/genesis-file.js'
 import { NodeError } from '../node-error.js'
 import { addTo, LevelDisk } from '../storage/level-disk.js'
 import { ExportFile } from './export-file.js'
-import { History, type Findings } from './history.js'
+import { Reexecution, type Findings } from './reexecution.js'
 import { AUDIT_FORMAT, blockRecord, transactionRecord } from './records.js'
 
 const height = v.pipe(v.number(), v.safeInteger(), v.minValue(0))
@@ -79,7 +79,7 @@ function withoutHistory(disk: LevelDisk): Disk {
 
 class Audit {
   #epochs!: Epochs
-  #history: History | undefined
+  #reexecution: Reexecution | undefined
   #from = 0
   /** The furthest block that has been checked, in any file. */
   #last: Watermark | undefined
@@ -105,7 +105,7 @@ class Audit {
       time,
       transactions: this.#transactions,
       executed: this.options.execute,
-      ...(this.#history?.findings ?? { versions: [], notRepeatable: [] }),
+      ...(this.#reexecution?.findings ?? { versions: [], notRepeatable: [] }),
     }
   }
 
@@ -157,7 +157,7 @@ class Audit {
     const { windowMs } = genesis.timing
     const throughUs = Math.floor(genesis.timeMs / windowMs) * windowMs * 1000
     if (this.#from === 1) this.#last = { height: 0, head: network, throughUs }
-    if (this.options.execute) this.#history = await History.begin(this.disk, network, state)
+    if (this.options.execute) this.#reexecution = await Reexecution.begin(this.disk, network, state)
   }
 
   /** A block that an earlier file also held is checked again, but not executed again. */
@@ -177,7 +177,7 @@ class Audit {
         const id = check.add(transaction)
         this.#subject += ` (${id})`
         await expectRecord(file, transactionRecord(height, index, id, transaction, committee))
-        if (isNew) await this.#history?.add(height, index, id, transaction, committee)
+        if (isNew) await this.#reexecution?.add(height, index, id, transaction, committee)
       }
       this.options.progress(this.#transactions + check.count, height)
     }

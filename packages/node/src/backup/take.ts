@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { pipeline } from 'node:stream'
 import { createGzip } from 'node:zlib'
-import { findRunningNode } from '../control/client.js'
+import { findRunningNode } from '../admin/client.js'
 import { openDatabase, readFolder } from '../folder/folder.js'
 import { pathsOf } from '../folder/paths.js'
 import { readSettings } from '../folder/settings.js'

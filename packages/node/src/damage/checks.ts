@@ -5,23 +5,23 @@ import type { ClassicLevel } from 'classic-level'
 import { pagesOf } from '../storage/rows.js'
 import { isTableSound } from '../storage/table-file.js'
 
-export interface Table {
+export interface TableFile {
   name: string
   bytes: number
 }
 
 /** The table files that are in use, newest first. Any other may be half written. */
-export function tablesOf(db: ClassicLevel): Table[] {
+export function tableFilesOf(db: ClassicLevel): TableFile[] {
   return [...db.getProperty('leveldb.sstables').matchAll(/^ (\d+):(\d+)\[/gm)]
     .sort((a, b) => Number(b[1]) - Number(a[1]))
     .map(([, number, bytes]) => ({ name: `${number!.padStart(6, '0')}.ldb`, bytes: Number(bytes) }))
 }
 
 /** @throws Damaged */
-export async function checkTable(db: ClassicLevel, { name, bytes }: Table): Promise<void> {
+export async function checkTableFile(db: ClassicLevel, { name, bytes }: TableFile): Promise<void> {
   const file = await readFile(join(db.location, name)).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ENOENT') throw error
-    if (tablesOf(db).some((table) => table.name === name)) throw new Damaged(`the file ${name} is missing`)
+    if (tableFilesOf(db).some((table) => table.name === name)) throw new Damaged(`the file ${name} is missing`)
   })
   if (file && (file.length !== bytes || !isTableSound(file))) throw new Damaged(`the file ${name} fails its checksums`)
 }

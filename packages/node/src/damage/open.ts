@@ -4,7 +4,7 @@ import { isCorruption, LevelDisk } from '../storage/level-disk.js'
 import { ledgerIn } from '../storage/rows.js'
 import { currentManifest, readWritesFile, WriteCount } from '../storage/write-count.js'
 import { needsUpgrade, upgradeDatabase } from '../upgrade/database.js'
-import { checkTable, findFault, tablesOf } from './checks.js'
+import { checkTableFile, findFault, tableFilesOf } from './checks.js'
 import { FilesBeforeOpening, lacksCurrent } from './files.js'
 import { damageOf, DatabaseDamaged, markDamaged } from './mark.js'
 
@@ -42,9 +42,9 @@ export async function openChecked(path: string, fail: (error: Error) => never): 
 
 async function check(disk: LevelDisk, wasOpenedByOthers: boolean): Promise<void> {
   const { db } = disk
-  const tables = tablesOf(db)
+  const tables = tableFilesOf(db)
   const isThorough = wasOpenedByOthers || tables.reduce((sum, { bytes }) => sum + bytes, 0) <= QUICK_BYTES
-  if (isThorough || (await needsUpgrade(db))) for (const table of tables) await checkTable(db, table)
+  if (isThorough || (await needsUpgrade(db))) for (const table of tables) await checkTableFile(db, table)
   // It is for the caller to refuse, untouched.
   if ((ledgerIn(db).format ?? 0) > STORAGE_FORMAT) return
   disk.writeCount = await WriteCount.open(db)

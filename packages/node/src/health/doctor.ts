@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { loadPublicKey } from '@psephos/sdk/keys'
 import { redactUrls } from '@psephos/sdk/redact'
 import { openTransport, type PeerState } from '@psephos/transport'
-import { findRunningNode } from '../control/client.js'
+import { findRunningNode } from '../admin/client.js'
 import { lacksCurrent } from '../damage/files.js'
 import { damageOf, DatabaseDamaged } from '../damage/mark.js'
 import { readAddressBook } from '../folder/address-book.js'
@@ -30,7 +30,7 @@ const FSYNCS = 9
 const SLOW_FSYNC_MS = 50
 
 /** Each check gives what it found, or throws what is wrong. */
-async function attempt(check: string, run: () => Promise<string> | string): Promise<Finding> {
+async function runCheck(check: string, run: () => Promise<string> | string): Promise<Finding> {
   try {
     return { check, ok: true, detail: await run() }
   } catch (error) {
@@ -120,19 +120,19 @@ async function dialMembers(folder: Folder, isRunning: boolean): Promise<PeerStat
 
 export async function examine(dir: string): Promise<Finding[]> {
   await readConfig(dir, process.env)
-  const key = await attempt('key', () => loadPublicKey(pathsOf(dir).key).then(() => 'not open to other users'))
+  const key = await runCheck('key', () => loadPublicKey(pathsOf(dir).key).then(() => 'not open to other users'))
   if (!key.ok) return [key]
   const folder = await readFolder(dir)
   const status = await (await findRunningNode(dir))?.status()
   const findings = [
-    await attempt('node', () => checkNode(status)),
+    await runCheck('node', () => checkNode(status)),
     key,
-    await attempt('settings', async () => Object.keys(await readSettings(dir)).join(', ') || 'none are set'),
-    await attempt('voters', () => checkVoters(folder)),
-    await attempt('controls', () => checkControls(status)),
-    await attempt('disk', () => checkDisk(folder)),
-    await attempt('database', () => checkDatabase(folder)),
-    await attempt('clock', () => checkClock(folder, status)),
+    await runCheck('settings', async () => Object.keys(await readSettings(dir)).join(', ') || 'none are set'),
+    await runCheck('voters', () => checkVoters(folder)),
+    await runCheck('controls', () => checkControls(status)),
+    await runCheck('disk', () => checkDisk(folder)),
+    await runCheck('database', () => checkDatabase(folder)),
+    await runCheck('clock', () => checkClock(folder, status)),
   ]
   const reached = (await dialMembers(folder, status !== undefined)).map(({ name, connected, problem }) => {
     return { check: name, ok: connected, detail: connected ? 'reachable' : (problem ?? 'no answer') }

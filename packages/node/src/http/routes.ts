@@ -2,9 +2,9 @@ import type { FastifyInstance } from 'fastify'
 import type { NodeStatus } from '../status.js'
 import type { Metrics } from './metrics.js'
 
-type Readiness = Pick<NodeStatus, 'ready' | 'conditions'> & Partial<Pick<NodeStatus, 'height' | 'behindMs'>>
+type ReadyStatus = Pick<NodeStatus, 'ready' | 'conditions'> & Partial<Pick<NodeStatus, 'height' | 'behindMs'>>
 
-export function serveHealth(app: FastifyInstance, status: () => Readiness): void {
+export function serveHealth(app: FastifyInstance, status: () => ReadyStatus): void {
   app.get('/healthz', async () => ({ alive: true }))
   app.get('/readyz', async (_, reply) => {
     const { ready, conditions, height, behindMs } = status()

@@ -12,10 +12,10 @@ const HISTORY_PAGE_BYTES = 1024 * 1024
 /** The blocks to remove: those below a height, or those older than a time. */
 export type PruneRequest = { before: number } | { olderThanMs: number }
 
-type Stage = 'blocks' | 'history' | 'compacting' | 'done'
+type PruneStage = 'blocks' | 'history' | 'compacting' | 'done'
 
 export interface PruneProgress {
-  stage: Stage
+  stage: PruneStage
   prunedHeight: number
   blocks: number
   versions: number
@@ -31,7 +31,7 @@ export async function* prune(db: ClassicLevel, request: PruneRequest): AsyncGene
     const ledger = ledgerIn(db)
     const prunedHeight = Math.max(lastHeightOf(ledger, request), ledger.prunedHeight)
     const pruning = new Pruning(ledger, prunedHeight)
-    const progressAt = (stage: Stage): PruneProgress => ({ stage, prunedHeight, ...pruning.removed })
+    const progressAt = (stage: PruneStage): PruneProgress => ({ stage, prunedHeight, ...pruning.removed })
     if (prunedHeight > 0) for await (const stage of carryOut(db, pruning)) yield progressAt(stage)
     yield progressAt('done')
   } finally {
@@ -55,7 +55,7 @@ function lastHeightOf(ledger: StoredLedger, request: PruneRequest): number {
   return low
 }
 
-async function* carryOut(db: ClassicLevel, pruning: Pruning): AsyncGenerator<Stage> {
+async function* carryOut(db: ClassicLevel, pruning: Pruning): AsyncGenerator<PruneStage> {
   const write = (operations: DiskOperation[]): Promise<void> => addTo(db.batch(), operations).write({ sync: true })
   await write(pruning.begin())
   let sliceEndMs = performance.now() + SLICE_MS

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Replica } from '@psephos/protocol'
 import type { FastifyInstance } from 'fastify'
-import { findRunningNode } from '../control/client.js'
+import { findRunningNode } from '../admin/client.js'
 import { damageOf } from '../damage/mark.js'
 import { AFTER_DAMAGE, repair } from '../damage/repair.js'
 import { openDatabase, type Folder } from '../folder/folder.js'
@@ -84,7 +84,7 @@ export async function superviseNode(
   let repairs = 0
 
   /** What ends a job is of no account once the database is marked: the repair comes next. */
-  function unlessDamaged(error: Error): undefined {
+  function ignoreIfMarked(error: Error): undefined {
     if (!damageOf(db)) throw error
   }
 
@@ -92,11 +92,11 @@ export async function superviseNode(
     const interrupted = new Promise<void>((resolve) => (interrupt = resolve))
     const disk = await whileServingHealth(host, 'STARTING', () => openDatabase(folder.dir, host.fail), SLOW_OPEN_MS)
     const node = await start(disk, interrupt)
-    void node.ready.then(onReady, unlessDamaged).catch(onRefused)
+    void node.ready.then(onReady, ignoreIfMarked).catch(onRefused)
     return { node, interrupted }
   }
 
-  async function mend(detail: string): Promise<void> {
+  async function repairOrWait(detail: string): Promise<void> {
     const fields = { code: 'DATABASE_DAMAGED', detail }
     log.error(fields, `DATABASE_DAMAGED: ${detail}; the node signs nothing until it is repaired. Check the disk`)
     const pause = (delayMs: number): Promise<void> => sleep(delayMs, undefined, { signal }).catch(() => {})
@@ -106,22 +106,22 @@ export async function superviseNode(
     if (isStuck && !signal.aborted) await once(signal, 'abort')
   }
 
-  let life = hasUnfinishedSnapshot(folder.dir) ? undefined : await begin().catch(unlessDamaged)
-  if (!life && (await findRunningNode(folder.dir))) throw inUse(db)
+  let running = hasUnfinishedSnapshot(folder.dir) ? undefined : await begin().catch(ignoreIfMarked)
+  if (!running && (await findRunningNode(folder.dir))) throw inUse(db)
 
-  async function live(): Promise<void> {
+  async function keepRunning(): Promise<void> {
     while (true) {
-      await life?.interrupted
-      await life?.node.stop()
+      await running?.interrupted
+      await running?.node.stop()
       if (signal.aborted) return
       const damage = damageOf(db)
-      if (damage) await whileServingHealth(host, 'DATABASE_DAMAGED', () => mend(damage))
-      else await whileServingHealth(host, 'SNAPSHOT', () => takeSnapshot({ ...host, signal }).catch(unlessDamaged))
+      if (damage) await whileServingHealth(host, 'DATABASE_DAMAGED', () => repairOrWait(damage))
+      else await whileServingHealth(host, 'SNAPSHOT', () => takeSnapshot({ ...host, signal }).catch(ignoreIfMarked))
       if (signal.aborted) return
-      life = await begin().catch(unlessDamaged)
+      running = await begin().catch(ignoreIfMarked)
     }
   }
-  const ended = live().catch((err: Error) => {
+  const ended = keepRunning().catch((err: Error) => {
     host.log.fatal({ err }, `the node ends: ${err.message}`)
     process.exit(1)
   })

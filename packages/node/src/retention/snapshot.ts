@@ -48,7 +48,7 @@ export async function takeSnapshot(job: SnapshotJob): Promise<void> {
     if (signal.aborted) return
     heights = [ledgerIn(own.db).sealedHeight, ledgerIn(draft.db).sealedHeight]
     const votes = await voteRowsOf(own.db)
-    // The blocks that would say whether their conditions were met are skipped.
+    // The blocks that would say what became of the writers that they read from are skipped.
     if (hasConditionalVotes(votes)) await markLostState(folder.dir, 'a snapshot passed its conditional votes')
     await copyOwnRows(votes, ledgerIn(own.db), draft)
   } finally {

@@ -15,7 +15,7 @@ const MIB = 1024 * 1024
 /** Far above the longest state key with its prefixes. */
 const LONGEST_KEY = 64 * 1024
 
-interface Write {
+interface QueuedWrite {
   operations: readonly DiskOperation[]
   done(): void
 }
@@ -28,9 +28,9 @@ export function isCorruption(error: unknown): error is Error {
   )
 }
 
-type Batch = ChainedBatch<ClassicLevel, string, string>
+type LevelBatch = ChainedBatch<ClassicLevel, string, string>
 
-export function addTo(batch: Batch, operations: readonly DiskOperation[]): Batch {
+export function addTo(batch: LevelBatch, operations: readonly DiskOperation[]): LevelBatch {
   for (const [key, value] of operations) {
     if (value === undefined) batch.del(key)
     else batch.put(key, value)
@@ -45,7 +45,7 @@ export class LevelDisk implements Disk {
   /** Told of corruption, in place of `fail`. The read or write that met it never ends. */
   onDamage: ((detail: string) => void) | undefined
   writeCount: WriteCount | undefined
-  #queue: Write[] = []
+  #queue: QueuedWrite[] = []
   #writing: Promise<void> | undefined
   #closing = false
   #held = false

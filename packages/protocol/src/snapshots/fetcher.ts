@@ -50,7 +50,7 @@ export class SnapshotFetcher implements LinkListener {
   /** They are asked last. */
   readonly #failed = new Set<Hex>()
   #onReply: ((member: Hex, reply: Reply) => void) | undefined
-  #turn = 0
+  #rotation = 0
   #choices = 0
 
   constructor(private readonly options: FetcherOptions) {
@@ -157,7 +157,7 @@ export class SnapshotFetcher implements LinkListener {
       .map(({ key }) => key)
       .filter((key) => this.#welcomed.has(key) && this.#links.to(key))
     const sound = keys.filter((key) => !this.#failed.has(key))
-    const start = Math.floor(this.#turn++ / 2) % (sound.length || 1)
+    const start = Math.floor(this.#rotation++ / 2) % (sound.length || 1)
     return [...sound.slice(start), ...sound.slice(0, start), ...keys.filter((key) => this.#failed.has(key))]
   }
 

@@ -19,7 +19,7 @@ export class GatewayConnector implements Connector {
   readonly #routes: { gateway: GatewayAddress; open: OpenChannel }[]
   readonly #links = new Map<Hex, Link>()
   readonly #problems = new Map<GatewayAddress, string>()
-  #turn = 0
+  #routeIndex = 0
   #failures = 0
   #aborter = new AbortController()
   #timer: ReturnType<typeof setTimeout> | undefined
@@ -54,7 +54,7 @@ export class GatewayConnector implements Connector {
   }
 
   #open(): void {
-    const { gateway, open } = this.#routes[this.#turn]!
+    const { gateway, open } = this.#routes[this.#routeIndex]!
     const { signal } = (this.#aborter = new AbortController())
     const lost = (reason: string): void => void (signal.aborted || this.#replace(reason))
     const watch = (): void => {
@@ -99,11 +99,11 @@ export class GatewayConnector implements Connector {
   }
 
   #replace(problem: string): void {
-    const { gateway, open } = this.#routes[this.#turn]!
+    const { gateway, open } = this.#routes[this.#routeIndex]!
     // A WebSocket that cannot open does not say why, and a request does.
     if (open === openPolling || this.#links.size > 0 || !this.#problems.has(gateway))
       this.#problems.set(gateway, problem)
-    this.#turn = (this.#turn + 1) % this.#routes.length
+    this.#routeIndex = (this.#routeIndex + 1) % this.#routes.length
     this.close()
     this.#timer = setTimeout(() => this.#open(), Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS))
   }

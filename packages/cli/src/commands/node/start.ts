@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8'
 import { startNode } from '@psephos/node/start'
-import type { StartReport } from '../../dev/replicas.js'
+import type { StartReport } from '../../dev/node-process.js'
 import { defineCommand } from '../../frame/command.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
 import { passphraseOf, passphraseOption, type PassphraseOptions } from '../../frame/passphrase.js'

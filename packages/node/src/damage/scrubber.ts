@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Damaged, type Logger, type Replica } from '@psephos/protocol'
 import type { ClassicLevel } from 'classic-level'
-import { checkTable, tablesOf } from './checks.js'
+import { checkTableFile, tableFilesOf } from './checks.js'
 
 /** Each keeps its pass under a hundredth of a core. */
 const ROWS_PER_MS = 2
@@ -14,7 +14,7 @@ const REST = { times: 10, leastMs: 10_000, mostMs: 3_600_000 }
 const TURN_MS = 2000
 
 /** Reads a running node's whole database, slowly and over and over, for damage that nothing else would meet. */
-export class Patrol {
+export class Scrubber {
   readonly #stopping = new AbortController()
 
   constructor(
@@ -51,9 +51,9 @@ export class Patrol {
 
   async #readFiles(): Promise<void> {
     if (!existsSync(join(this.db.location, 'CURRENT'))) throw new Damaged('the file CURRENT is missing')
-    for (const table of tablesOf(this.db)) {
+    for (const table of tableFilesOf(this.db)) {
       await this.#pause(table.bytes / TABLE_BYTES_PER_MS)
-      await checkTable(this.db, table)
+      await checkTableFile(this.db, table)
     }
   }
 

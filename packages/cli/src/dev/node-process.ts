@@ -9,7 +9,7 @@ export type StartReport = { ready: true } | { error: { code?: string; message: s
 const STOP_MS = 3000
 
 /** A node that this process started. It ends itself when this process does, however that happens. */
-export class ReplicaProcess {
+export class NodeProcess {
   readonly logPath: string
   /** Says how it ended. */
   readonly ended: Promise<string>

@@ -8,7 +8,7 @@ import { createFastify } from '../http/fastify.js'
 import type { NodeStatus } from '../status.js'
 import type { JobName } from './jobs.js'
 
-export interface Controls {
+export interface Admin {
   status(): Promise<NodeStatus>
   setSettings(change: SettingsChange): Promise<void>
   backup(withSettings: boolean): AsyncIterable<string>
@@ -22,7 +22,7 @@ const BODY_BYTES = SETTINGS_BYTES + 1024
  * How `psephos` commands reach a running node: a port of its own on loopback, whatever the configuration says, and a
  * token that only the folder's owner can read.
  */
-export async function serveControls(dir: string, controls: Controls): Promise<() => Promise<void>> {
+export async function serveAdmin(dir: string, admin: Admin): Promise<() => Promise<void>> {
   const token = randomBytes(32).toString('hex')
   const expected = Buffer.from(`Bearer ${token}`)
   const app = createFastify({ bodyLimit: BODY_BYTES })
@@ -31,16 +31,16 @@ export async function serveControls(dir: string, controls: Controls): Promise<()
     if (given.length === expected.length && timingSafeEqual(given, expected)) next()
     else void reply.code(401).send({ message: 'the token is wrong' })
   })
-  app.get('/status', () => controls.status())
+  app.get('/status', () => admin.status())
   app.post<{ Body: { withSettings: boolean } }>('/backup', async ({ body }) =>
-    Readable.from(controls.backup(body.withSettings), { objectMode: false }),
+    Readable.from(admin.backup(body.withSettings), { objectMode: false }),
   )
   app.post<{ Body: SettingsChange }>('/settings', async ({ body }) => {
-    await controls.setSettings(body)
+    await admin.setSettings(body)
     return {}
   })
   app.post<{ Body: { name: JobName; request: unknown } }>('/job', async ({ body }) =>
-    Readable.from(controls.job(body.name, body.request), { objectMode: false }),
+    Readable.from(admin.job(body.name, body.request), { objectMode: false }),
   )
   const url = await app.listen({ host: '127.0.0.1', port: 0 })
   const path = pathsOf(dir).control

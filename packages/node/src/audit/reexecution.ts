@@ -12,7 +12,7 @@ export interface Findings {
 }
 
 /** Executes every transaction again. The version that ran each is the one that the state named just before it. */
-export class History {
+export class Reexecution {
   readonly findings: Findings = { versions: [], notRepeatable: [] }
   readonly #old = new OldExecution()
 
@@ -21,8 +21,8 @@ export class History {
     private readonly executor: Executor,
   ) {}
 
-  static async begin(disk: Disk, network: Hex, genesis: GenesisState): Promise<History> {
-    return new History(new Replay(disk, network, genesis), await createExecutor({ member: '' }))
+  static async begin(disk: Disk, network: Hex, genesis: GenesisState): Promise<Reexecution> {
+    return new Reexecution(new Replay(disk, network, genesis), await createExecutor({ member: '' }))
   }
 
   /** @throws Discrepancy */

@@ -13,7 +13,7 @@ export function forgedAnswerTo({ byCaller, timeUs }: MessageOf<'ask'>) {
 }
 
 /** A gateway that lies. It has no key, but sees all of its client's frames, and may hand it any from any member. */
-export class Relay {
+export class LyingGateway {
   constructor(
     private readonly cluster: Cluster,
     private readonly client: Host,
