@@ -2,7 +2,7 @@ import { chmod, mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, expect, test } from '@jest/globals'
-import { findRunningNode } from '../src/control/client.js'
+import { findRunningNode } from '../src/admin/client.js'
 import { readConfig } from '../src/folder/config.js'
 import { readSettings } from '../src/folder/settings.js'
 
