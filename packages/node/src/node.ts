@@ -4,24 +4,23 @@ import type { LinkListener, Replica } from '@psephos/protocol'
 import { createExecutor } from '@psephos/sandbox'
 import type { Ledger } from '@psephos/sdk'
 import { writeJsonFile } from '@psephos/sdk/files'
-import type { KeyOptions } from '@psephos/sdk/keys'
+import { loadKey, type KeyOptions } from '@psephos/sdk/keys'
 import { profileOf } from '@psephos/sdk/profile'
 import { openTransport, type PeerState, type Transport } from '@psephos/transport'
 import { systemClock } from '@psephos/transport/clock'
 import type { Logger } from 'pino'
 import { backupLines } from './backup/format.js'
 import { NodeHealth } from './health/node-health.js'
-import { jobLines } from './control/jobs.js'
-import { serveControls } from './control/server.js'
+import { jobLines } from './admin/jobs.js'
+import { serveAdmin } from './admin/server.js'
 import { markDamaged } from './damage/mark.js'
-import { Patrol } from './damage/patrol.js'
+import { Scrubber } from './damage/scrubber.js'
 import { Enactor } from './enactment/enactor.js'
 import { watchExecutionVersion } from './enactment/execution-version.js'
 import { serveExplorer } from './explorer/index.js'
 import { readAddressBook } from './folder/address-book.js'
 import { readFolder, type Folder } from './folder/folder.js'
 import { clearLostState, hasLostState } from './folder/lost-state.js'
-import { loadNodeKey } from './folder/node-key.js'
 import { pathsOf } from './folder/paths.js'
 import { readSettings } from './folder/settings.js'
 import { loadVoters, stopVoters } from './folder/voters.js'
@@ -47,7 +46,7 @@ const SIGNATURE_THREAD = new URL('./signature-thread.js', import.meta.url)
 /** One member's replica, or an observer, wired to LevelDB, libp2p and HTTP. It logs JSON to standard output. */
 export async function startNode(dir: string, keyOptions: KeyOptions = {}): Promise<Node> {
   const folder = await readFolder(dir)
-  const key = await loadNodeKey(dir, keyOptions)
+  const key = await loadKey(pathsOf(dir).key, keyOptions)
   const log = createLog(folder.config.logLevel)
   const fail = (error: Error): never => {
     log.fatal({ code: 'DISK_FAILED', err: error }, 'DISK_FAILED: the node ends, as it cannot know what the disk holds')
@@ -103,8 +102,8 @@ async function assemble(
   })
   atClose(() => replica.stop())
   disk.onDamage = (detail) => replica.condemn(detail)
-  const patrol = new Patrol(replica, disk.db, log)
-  atClose(() => patrol.stop())
+  const scrubber = new Scrubber(replica, disk.db, log)
+  atClose(() => scrubber.stop())
   watchForSnapshot(replica, folder, interrupt)
   const review = new ControlReview(config, voters, executor, replica)
   const settings = new LiveSettings(dir, stored, executor, replica, review)
@@ -148,7 +147,7 @@ async function assemble(
   replica.watch((event) => event.type === 'epoch' && gateway.setMembers(book.locate(event.committee.members)))
   http = await listenHttp(app, config)
   atClose(
-    await serveControls(dir, {
+    await serveAdmin(dir, {
       status: async () => ({ ...status(), controls: await problems() }),
       setSettings: (change) => settings.set(change).then(() => log.info({ policy: change.policy }, 'settings changed')),
       backup: (withSettings) =>
@@ -165,7 +164,7 @@ async function assemble(
 
   async function becomeReady(): Promise<void> {
     await started
-    patrol.start()
+    scrubber.start()
     const enactor = new Enactor({ replica, clock: systemClock, log, connect: connectAsNode })
     atClose(() => enactor.stop())
     metrics.blockedBackfills = () => enactor.blockedBackfills

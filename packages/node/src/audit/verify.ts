@@ -19,7 +19,7 @@ import { parseGenesis, type GenesisFile } from '../folder/genesis-file.js'
 import { NodeError } from '../node-error.js'
 import { addTo, LevelDisk } from '../storage/level-disk.js'
 import { ExportFile } from './export-file.js'
-import { History, type Findings } from './history.js'
+import { Reexecution, type Findings } from './reexecution.js'
 import { AUDIT_FORMAT, blockRecord, transactionRecord } from './records.js'
 
 const height = v.pipe(v.number(), v.safeInteger(), v.minValue(0))
@@ -84,7 +84,7 @@ function withoutHistory(disk: LevelDisk): Disk {
 
 class Audit {
   #epochs!: Epochs
-  #history: History | undefined
+  #reexecution: Reexecution | undefined
   #from = 0
   /** The furthest block that has been checked, in any file. */
   #last: Watermark | undefined
@@ -110,7 +110,7 @@ class Audit {
       time,
       transactions: this.#transactions,
       executed: this.options.execute,
-      ...(this.#history?.findings ?? { versions: [], notRepeatable: [] }),
+      ...(this.#reexecution?.findings ?? { versions: [], notRepeatable: [] }),
     }
   }
 
@@ -162,7 +162,7 @@ class Audit {
     const { windowMs } = genesis.timing
     const throughUs = Math.floor(genesis.timeMs / windowMs) * windowMs * 1000
     if (this.#from === 1) this.#last = { height: 0, head: network, throughUs }
-    if (this.options.execute) this.#history = await History.begin(this.disk, network, state)
+    if (this.options.execute) this.#reexecution = await Reexecution.begin(this.disk, network, state)
   }
 
   /** A block that an earlier file also held is checked again, but not executed again. */
@@ -185,7 +185,7 @@ class Audit {
           this.#subject = subjectAt(transaction.index)
           await expectRecord(file, transactionRecord(height, first + transaction.index, transaction, committee))
         }
-        const difference = isNew && (await this.#history?.add(height, first, transactions, committee))
+        const difference = isNew && (await this.#reexecution?.add(height, first, transactions, committee))
         if (!difference) continue
         this.#subject = subjectAt(difference.index)
         throw new Discrepancy(difference.problem)

@@ -8,14 +8,14 @@ import {
   type Row,
 } from '@psephos/protocol'
 import { ClassicLevel, type ChainedBatch, type Iterator, type Snapshot } from 'classic-level'
-import { NodeError } from '../node-error.js'
+import { inUse, NodeError } from '../node-error.js'
 import type { WriteCount } from './write-count.js'
 
 const MIB = 1024 * 1024
 /** Far above the longest state key with its prefixes. */
 const LONGEST_KEY = 64 * 1024
 
-interface Write {
+interface QueuedWrite {
   operations: readonly DiskOperation[]
   done(): void
 }
@@ -28,9 +28,9 @@ export function isCorruption(error: unknown): error is Error {
   )
 }
 
-type Batch = ChainedBatch<ClassicLevel, string, string>
+type LevelBatch = ChainedBatch<ClassicLevel, string, string>
 
-export function addTo(batch: Batch, operations: readonly DiskOperation[]): Batch {
+export function addTo(batch: LevelBatch, operations: readonly DiskOperation[]): LevelBatch {
   for (const [key, value] of operations) {
     if (value === undefined) batch.del(key)
     else batch.put(key, value)
@@ -45,7 +45,7 @@ export class LevelDisk implements Disk {
   /** Told of corruption, in place of `fail`. The read or write that met it never ends. */
   onDamage: ((detail: string) => void) | undefined
   writeCount: WriteCount | undefined
-  #queue: Write[] = []
+  #queue: QueuedWrite[] = []
   #writing: Promise<void> | undefined
   #closing = false
   #held = false
@@ -64,9 +64,7 @@ export class LevelDisk implements Disk {
     // A compaction maps a dozen files into memory, so they keep their small default size.
     const db = new ClassicLevel(path, { writeBufferSize: 12 * MIB })
     await db.open().catch(({ cause }: { cause: NodeJS.ErrnoException }) => {
-      if (cause.code === 'LEVEL_LOCKED') {
-        throw new NodeError('FOLDER_IN_USE', `another process has ${path} open: stop it first`)
-      }
+      if (cause.code === 'LEVEL_LOCKED') throw inUse(path)
       // A file that is not there can only be the manifest that CURRENT names.
       const { message } = cause
       if (isCorruption(cause) || /No such file|Is a directory/.test(message)) throw new Damaged(message)
