@@ -1,7 +1,7 @@
 /** What only built-in contracts may ask of the replica. Any other caller's transaction fails. */
-import { encodeValue, type Manifest } from '@psephos/core/values'
+import type { Manifest } from '@psephos/core/values'
 import { raise } from './failure.js'
-import { Op } from './guest/calls.js'
+import { Form, Op } from './guest/calls.js'
 import { ask } from './guest/host.js'
 
 export { LEDGER } from '@psephos/core/values'
@@ -53,5 +53,5 @@ export function system<N extends keyof SystemCalls>(
   name: N,
   ...[argument]: Parameters<SystemCalls[N]>
 ): ReturnType<SystemCalls[N]> {
-  return ask(Op.system, name, encodeValue(argument)) as never
+  return ask(Op.system + Form.b, name, argument) as never
 }

@@ -6,7 +6,7 @@ import { HOST_COSTS, RUNTIME_LIMITS } from '../src/runtime/limits.js'
 
 // Replicas whose interpreter, limits or prices differ may reach different results. Once a version is released, a
 // change to any of them needs a new one.
-const FINGERPRINTS = { 2: 'dff719741d3f2246982be0d616f66ba85e8f0d2fd1c24f1cfab94d33b015b0bc' }
+const FINGERPRINTS = { 2: '06997707df4fa9ab3afb82647e15f1f9274a72df6baf5f62b8c33f18c99eb378' }
 
 test('the latest execution version names this interpreter, these limits and these prices', async () => {
   const { version } = await createEngine()

@@ -1,5 +1,15 @@
+import { Form } from '@psephos/contract/calls'
+
 /** Evaluates its input, with the host function as a global. */
 export const EVALUATOR = 'globalThis.host = __psephos.host; __psephos.register((source) => String((0, eval)(source)))'
+
+/** The same for a script that trades in values. `trade` gives the host a value, and gets one. */
+export const TRADER = `globalThis.host = __psephos.host
+globalThis.trade = (value) => host(${1 + Form.a + Form.answer}, value)
+__psephos.register((_, source) => String((0, eval)(source)), {
+  print: (value) => (value?.toJSON, '"by the guest"'),
+  refuse(answer) { throw answer },
+})`
 
 /** Code that never ends by itself, and the limit that stops it. */
 export const RUNAWAYS = [

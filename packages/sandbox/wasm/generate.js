@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import binaryen from 'binaryen'
 import loadWabt from 'wabt'
+import { addBuilders } from './builders.js'
 import { meter, readLayout } from './meter.js'
 import { restoreNames } from './names.js'
 import { addNotices } from './notices.js'
@@ -32,8 +33,17 @@ binaryen.setFlexibleInlineMaxSize(INLINE_MAX_SIZE)
 
 const loader = readFileSync(new URL('emscripten-module.mjs', upstream), 'utf8')
 const named = restoreNames(toText(readFileSync(upstream)), loader)
-const inlined = toText(toBinary(addNotices(named), ['remove-unused-module-elements', 'inlining-optimizing']))
-const binary = toBinary(meter(inlined, readLayout(named)), ['optimize-instructions', 'vacuum'])
+const inlined = toText(
+  toBinary(addBuilders(addNotices(named)), ['remove-unused-module-elements', 'inlining-optimizing']),
+)
+// Binaryen reads each marked store with a local of its own. Unless they are merged, frames outgrow their estimates.
+const binary = toBinary(meter(inlined, readLayout(named)), [
+  'simplify-locals-nostructure',
+  'coalesce-locals',
+  'reorder-locals',
+  'optimize-instructions',
+  'vacuum',
+])
 
 if (!process.argv.includes('--check')) writeFileSync(target, binary)
 else if (!readFileSync(target).equals(binary)) {

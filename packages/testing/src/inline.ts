@@ -1,6 +1,6 @@
 /** A definition that is no file's default export cannot be bundled, so it runs as it is, outside the sandbox. */
 import type { AnyContract, Policy } from '@psephos/contract'
-import { start } from '@psephos/contract/guest'
+import { start, type GuestEngine } from '@psephos/contract/guest'
 import {
   createCatalog,
   createEngine,
@@ -10,6 +10,7 @@ import {
   type Catalog,
   type Host,
 } from '@psephos/sandbox'
+import { parse, trade } from './inline-values.js'
 import { watchPromises } from './promises.js'
 
 export type Definition = AnyContract | Policy
@@ -60,18 +61,18 @@ class InlineCall {
 
   /** Each call gets a context of its own, as it does from the sandbox's snapshot. */
   run(definition: Definition, input: string): CallResult {
-    let entry!: (input: string) => string
+    let registered!: Parameters<GuestEngine['register']>
     const { value, rejection, isWaiting } = watchPromises(() =>
       resultOf(() => {
         start(definition, {
-          host(op, a = '', b = '') {
+          host(op, a, b) {
             if (!current) throw new Error(WORK_LEFT_WAITING)
-            return current.ask(op, `${a}`, b)
+            return trade(current.ask.bind(current), registered[1], op, a, b)
           },
           end: (work) => current?.end(work),
-          register: (handler) => (entry = handler),
+          register: (...given) => (registered = given),
         })
-        return entry(input)
+        return registered[0](Number(input[0]), parse(input.slice(1)))
       }),
     )
     if (this.#ending) return this.#ending()

@@ -10,6 +10,19 @@ export const Entry = { describe: 0, run: 1, allow: 2, init: 3, migrate: 4, requi
 export const FAILED = '!'
 
 /**
+ * Added to an operation, these have the engine turn values into value text and back, which is slow in the sandbox. It
+ * hands a value that is not plain data to the guest's `print`, and an answer that has `FAILED` to its `refuse`.
+ */
+export const Form = {
+  a: 1 << 27,
+  b: 1 << 28,
+  answer: 1 << 29,
+  /** The answer is `a`, and the replica is not asked. */
+  echo: 1 << 30,
+} as const
+export const FORMS = Form.a | Form.b | Form.answer | Form.echo
+
+/**
  * What the guest may ask about its call. Each answer is a bare string: in the sandbox, asking for what is used costs
  * far less than parsing all of it from JSON.
  */

@@ -2,17 +2,17 @@
  * The `ctx` and `tx` objects. They are built once, as the code loads, and ask the replica for whatever a call uses. The
  * sandbox's memory is put back after every call, so nothing that they keep outlives it.
  */
-import { encodeValue, type TableManifest } from '@psephos/core/values'
+import type { TableManifest } from '@psephos/core/values'
 import type { EmitOptions } from '../context.js'
 import { nameOf, type Change, type Governed } from '../policy.js'
 import type { State } from '../state.js'
-import { Fact, Op } from './calls.js'
+import { Fact, Form, Op } from './calls.js'
 import { ask, host } from './host.js'
 import { tableOf, tablesOf } from './tables.js'
 
 function invoker(op: number) {
   return (contract: Governed, name: string, args: unknown = {}) =>
-    ask(op, encodeValue([nameOf(contract), name]), encodeValue(args))
+    ask(op + Form.a + Form.b, [nameOf(contract), name], args)
 }
 
 /** Asks the replica only if, and when, the property is first used. */
@@ -32,18 +32,18 @@ function withCaller<T extends object>(object: T): T {
 }
 
 export function createContext(state: State): object {
-  const { emit, emitTo } = Op
+  const [emit, emitTo] = [Op.emit + Form.b, Op.emitTo + Form.b]
   const context = {
     get now() {
-      return Number(host(Fact.now))
+      return ask(Fact.now)
     },
     state: tablesOf(state),
     user: (id: string) => ask(Op.user, `${id}`),
     call: invoker(Op.call),
     query: invoker(Op.query),
     emit(name: string, data: unknown, options?: EmitOptions) {
-      if (options === undefined) ask(emit, `${name}`, encodeValue(data))
-      else ask(emitTo, `${name}`, encodeValue({ ...options, data }))
+      if (options === undefined) ask(emit, `${name}`, data)
+      else ask(emitTo, `${name}`, { ...options, data })
     },
   }
   return withCaller(fact(context, 'id', Fact.id))

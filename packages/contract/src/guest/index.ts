@@ -1,11 +1,13 @@
-import { encodeValue } from '@psephos/core/values'
+import { UNDEFINED_TEXT } from '@psephos/core/values'
 import type { AnyContract } from '../contract.js'
 import { Failure } from '../failure.js'
 import { APPROVE, type Policy } from '../policy.js'
-import { Entry, Fact } from './calls.js'
+import { Entry, Fact, Form } from './calls.js'
 import { createContext, createPolicyContext, createTransaction } from './context.js'
 import { describe } from './describe.js'
-import { connect, host, parse, report, type GuestEngine } from './host.js'
+import { connect, host, report, type GuestEngine } from './host.js'
+
+export type { GuestEngine, Library } from './host.js'
 
 type Handler = (ctx: object, argument: unknown) => unknown
 
@@ -21,22 +23,22 @@ export function start(definition: AnyContract | Policy, engine?: GuestEngine): v
     definition.kind === 'contract' ? { ...definition.methods, ...definition.queries } : {}
   const { run, allow, init, migrate, require, vote } = Entry
   const NAME = Fact.name
+  const PRINT = Form.echo + Form.a
+  const print = (value: unknown) => (value === undefined ? UNDEFINED_TEXT : (host(PRINT, value) as string))
 
-  connect((text) => {
-    const entry = +text[0]!
-    const args = parse(text.slice(1))
-    const name = host(NAME)!
+  connect((entry, args) => {
+    const name = host(NAME) as string
     try {
-      if (entry === run) return encodeValue(functions[name]!(ctx, args))
+      if (entry === run) return print(functions[name]!(ctx, args))
       if (tx !== undefined && (entry === vote || entry === require)) {
         tx.method = name
         tx.args = args
         const verdict = entry === vote ? hooks.vote(ctx, tx) : hooks.require(ctx, tx)
-        return verdict === APPROVE ? '{"kind":"approve"}' : encodeValue(verdict)
+        return verdict === APPROVE ? '{"kind":"approve"}' : print(verdict)
       }
-      if (entry === allow) return encodeValue(functions[name]!.allow(ctx, args))
-      if (entry === init || entry === migrate) return encodeValue(hooks[entry === init ? 'init' : 'migrate'](ctx, args))
-      return encodeValue(describe(definition))
+      if (entry === allow) return print(functions[name]!.allow(ctx, args))
+      if (entry === init || entry === migrate) return print(hooks[entry === init ? 'init' : 'migrate'](ctx, args))
+      return print(describe(definition))
     } catch (error) {
       if (!(error instanceof Failure)) throw error
       return report(error)

@@ -1,43 +1,7 @@
+import type { Exports, Pointer } from './exports.js'
 import { SANDBOX_LIMITS } from './limits.js'
+import { Memory, SAVED_BYTES } from './memory.js'
 import type { CallResult } from './types.js'
-
-/** An address in the interpreter's memory. */
-export type Pointer = number
-
-/** The `QTS_` functions are quickjs-emscripten's C interface; the rest are added by the scripts in wasm/. */
-export interface Exports {
-  initialize(): void
-  malloc(sizeBytes: number): Pointer
-  free(block: Pointer): void
-  QTS_NewRuntime(): Pointer
-  QTS_RuntimeSetMaxStackSize(runtime: Pointer, sizeBytes: number): void
-  QTS_NewContext(runtime: Pointer, intrinsics: number): Pointer
-  QTS_NewFunction(context: Pointer, name: Pointer, length: number, isConstructor: number, id: number): Pointer
-  QTS_Eval(context: Pointer, code: Pointer, length: number, file: Pointer, detectModule: number, flags: number): Pointer
-  QTS_Call(context: Pointer, callee: Pointer, receiver: Pointer, count: number, values: Pointer): Pointer
-  QTS_ResolveException(context: Pointer, value: Pointer): Pointer
-  QTS_GetPropNumber(context: Pointer, value: Pointer, index: number): Pointer
-  QTS_NewArrayBuffer(context: Pointer, block: Pointer, sizeBytes: number): Pointer
-  QTS_GetArrayBuffer(context: Pointer, value: Pointer): Pointer
-  QTS_GetArrayBufferLength(context: Pointer, value: Pointer): number
-  QTS_GetUndefined(): Pointer
-  QTS_FreeValuePointer(context: Pointer, value: Pointer): void
-  trackRejections(runtime: Pointer): void
-  resetStack(): void
-  fuel(): number
-  setFuel(fuel: number): void
-  depth(): number
-  setDepth(bytes: number): void
-  staticEnd(): Pointer
-  heapStart(): Pointer
-  heapEnd(): Pointer
-}
-
-/** All of the interpreter's state between two calls. */
-export interface Image {
-  readonly statics: Uint8Array
-  readonly heap: Uint8Array
-}
 
 /** What wasm/notices.js has the interpreter tell, in the place of a host call's count of arguments. */
 export const Notice = { rejection: -1, undefinedName: -2, largeBigint: -3, manyArguments: -4, largeRegExp: -5 } as const
@@ -45,6 +9,10 @@ export const Notice = { rejection: -1, undefinedName: -2, largeBigint: -3, manyA
 /** Unwinds the interpreter from inside an import. */
 export class Halt {
   constructor(readonly result: CallResult) {}
+}
+
+export function threw(name: string, message: string, stack = ''): Halt {
+  return new Halt({ kind: 'threw', error: { name, message, stack }, fuelUsed: 0 })
 }
 
 const PAGE_BYTES = 65_536
@@ -57,16 +25,12 @@ export class Interpreter {
   readonly exports: Exports
   readonly bytes: Buffer
   readonly words: Int32Array
-  readonly staticEnd: Pointer
-  readonly heapStart: Pointer
-  /** Unlike `Buffer`'s methods, these check no arguments and pick no encoding. */
-  private readonly raw: Uint8Array
+  readonly memory: Memory
 
   constructor(module: WebAssembly.Module, callHost: (count: number, values: Pointer) => Pointer) {
-    const pages = SANDBOX_LIMITS.memoryBytes / PAGE_BYTES
+    const pages = (SANDBOX_LIMITS.memoryBytes + SAVED_BYTES) / PAGE_BYTES
     const memory = new WebAssembly.Memory({ initial: pages, maximum: pages })
     this.bytes = Buffer.from(memory.buffer)
-    this.raw = new Uint8Array(memory.buffer)
     this.words = new Int32Array(memory.buffer)
     const host = {
       memory,
@@ -75,7 +39,10 @@ export class Interpreter {
         throw new Halt({ kind: 'stopped', reason: 'memory', fuelUsed: 0 })
       },
       now: () => 0,
-      localTime: (_seconds: bigint, tm: Pointer) => void this.raw.fill(0, tm, tm + TM_BYTES),
+      localTime: (_seconds: bigint, tm: Pointer) => {
+        this.memory.mark(tm, TM_BYTES)
+        this.bytes.fill(0, tm, tm + TM_BYTES)
+      },
       setTimezone: () => {},
       releaseHostFunction: () => {},
       environmentSize: () => ENOSYS,
@@ -84,26 +51,7 @@ export class Interpreter {
       },
     }
     this.exports = new WebAssembly.Instance(module, { host }).exports as unknown as Exports
-    this.staticEnd = this.exports.staticEnd()
-    this.heapStart = this.exports.heapStart()
-  }
-
-  get heapBytes(): number {
-    return this.exports.heapEnd() - this.heapStart
-  }
-
-  capture(): Image {
-    return {
-      statics: this.raw.slice(0, this.staticEnd),
-      heap: this.raw.slice(this.heapStart, this.exports.heapEnd()),
-    }
-  }
-
-  /** Also zeroes what the last call used beyond the image, so not even a read of unset memory can see it. */
-  restore({ statics, heap }: Image): void {
-    this.raw.fill(0, this.heapStart + heap.length, this.exports.heapEnd())
-    this.raw.set(statics, 0)
-    this.raw.set(heap, this.heapStart)
-    this.exports.resetStack()
+    this.exports.setPages(SANDBOX_LIMITS.memoryBytes / PAGE_BYTES)
+    this.memory = new Memory(memory.buffer, this.exports)
   }
 }

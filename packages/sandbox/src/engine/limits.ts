@@ -21,6 +21,10 @@ export const SANDBOX_LIMITS = {
 export const COSTS = {
   hostCall: 100,
   charactersPerFuel: 8,
+  /** For each value that it builds or prints for the guest, each field that it sorts, and each digit of a bigint. */
+  value: 10,
+  field: 40,
+  digit: 4,
   restoredBytesPerFuel: 128,
   clearedBytesPerFuel: 32,
   /** The stack taken by the host's own frames between a call and one nested in it. */

@@ -1,13 +1,29 @@
+import { FAILED, Form, FORMS } from '@psephos/contract/calls'
+import { Builder } from './builder.js'
 import { collate } from './built-ins/collation.js'
 import { CORRECTIONS } from './built-ins/corrections.js'
 import { computeMath } from './built-ins/math.js'
 import { refusalOf } from './built-ins/refusal.js'
 import { EngineOp } from './engine-op.js'
-import { Halt, Interpreter, Notice, type Image, type Pointer } from './interpreter.js'
+import type { Pointer } from './exports.js'
+import { Halt, Interpreter, Notice, threw } from './interpreter.js'
 import { COSTS, SANDBOX_LIMITS } from './limits.js'
+import type { Image, Memory } from './memory.js'
 import { PRELUDE } from './prelude.js'
+import { Printer } from './printer.js'
 import { WORK_LEFT_WAITING, type CallFailure, type CallResult, type Fuel, type Host, type StopReason } from './types.js'
-import { dropJobs, newBuffer, readBuffer, newString, payloadOf, readString, Tag, tagOf, VALUE_BYTES } from './values.js'
+import {
+  allocateString,
+  box,
+  dropJobs,
+  newBuffer,
+  readBuffer,
+  payloadOf,
+  stringAt,
+  Tag,
+  tagOf,
+  VALUE_BYTES,
+} from './values.js'
 
 /** The name of a loaded script in stack traces. */
 export const SCRIPT_NAME = 'bundle.js'
@@ -17,18 +33,21 @@ export interface Realm {
   readonly runtime: Pointer
   readonly context: Pointer
   readonly undefinedValue: Pointer
-  /** Room for one argument of `QTS_Call`. */
+  /** Room for two arguments of `QTS_Call`. */
   readonly argument: Pointer
   readonly takeEntry: Pointer
   readonly describe: Pointer
   readonly flatten: Pointer
   readonly halt: Pointer
+  readonly newBytes: Pointer
 }
 
 export interface Snapshot {
   readonly realm: Realm
   readonly image: Image
   readonly entry: Pointer
+  /** The functions of a script that trades in values. */
+  readonly library?: { readonly print: Pointer; readonly refuse: Pointer }
 }
 
 /** What a run is allowed. */
@@ -38,10 +57,6 @@ export interface Allowance {
   readonly stackBytes: number
   /** Whether a refused built-in, a rejected promise or a callback left waiting ends the run. */
   readonly isStrict: boolean
-}
-
-function threw(name: string, message: string, stack = ''): Halt {
-  return new Halt({ kind: 'threw', error: { name, message, stack }, fuelUsed: 0 })
 }
 
 export function stopped(reason: StopReason): Halt {
@@ -61,7 +76,10 @@ export const NO_HOST: Host = () => {
 /** Runs one call at a time, of any program. Values are seldom freed: the next restore drops them all. */
 export class Machine {
   private readonly interpreter: Interpreter
+  private readonly printer: Printer
+  private readonly builder: Builder
   private realm!: Realm
+  private library: Snapshot['library']
   private allowance!: Allowance
   /** While the host runs, the budget is in its hands and any error is its own. */
   private inHost = false
@@ -69,10 +87,13 @@ export class Machine {
 
   constructor(module: WebAssembly.Module) {
     this.interpreter = new Interpreter(module, (count, values) => this.serve(count, values))
+    const spend = (fuel: number): void => this.spend(fuel)
+    this.printer = new Printer(this.interpreter, spend)
+    this.builder = new Builder(this.interpreter, spend, (base64) => this.check(this.help(this.realm.newBytes, base64)))
   }
 
-  get heapBytes(): number {
-    return this.interpreter.heapBytes
+  get memory(): Memory {
+    return this.interpreter.memory
   }
 
   get stackLeftBytes(): number {
@@ -88,13 +109,20 @@ export class Machine {
     exports.QTS_RuntimeSetMaxStackSize(runtime, 0)
     exports.trackRejections(runtime)
     const context = exports.QTS_NewContext(runtime, 0)
-    const base = { runtime, context, undefinedValue: exports.QTS_GetUndefined(), argument: exports.malloc(4) }
-    this.realm = { ...base, takeEntry: 0, describe: 0, flatten: 0, halt: 0 }
+    const base = { runtime, context, undefinedValue: exports.QTS_GetUndefined(), argument: exports.malloc(8) }
+    this.realm = { ...base, takeEntry: 0, describe: 0, flatten: 0, halt: 0, newBytes: 0 }
     const helpers = this.invoke(this.evaluate(PRELUDE, 'sandbox'), exports.QTS_NewFunction(context, 0, 3, 0, 1))
     const helper = (index: number): Pointer => exports.QTS_GetPropNumber(context, helpers, index)
-    const realm = { ...base, takeEntry: helper(0), describe: helper(1), flatten: helper(2), halt: helper(3) }
+    const realm = {
+      ...base,
+      takeEntry: helper(0),
+      describe: helper(1),
+      flatten: helper(2),
+      halt: helper(3),
+      newBytes: helper(4),
+    }
     if (isCorrected) this.check(this.invoke(this.evaluate(CORRECTIONS, 'sandbox'), realm.halt))
-    return { realm, image: this.interpreter.capture(), entry: realm.undefinedValue }
+    return { realm, image: this.memory.capture(), entry: realm.undefinedValue }
   }
 
   load(booted: Snapshot, code: string, allowance: Allowance): Snapshot | CallFailure {
@@ -103,10 +131,14 @@ export class Machine {
       this.begin(booted, allowance)
       this.isLoading = true
       this.check(this.evaluate(code, SCRIPT_NAME))
-      const entry = this.check(this.invoke(realm.takeEntry, realm.undefinedValue))
+      const registered = this.check(this.invoke(realm.takeEntry, realm.undefinedValue))
+      const part = (index: number): Pointer =>
+        this.interpreter.exports.QTS_GetPropNumber(realm.context, registered, index)
+      const [entry, print, refuse] = [part(0), part(1), part(2)]
+      const library = tagOf(this.interpreter, print) === Tag.object ? { print, refuse } : undefined
       this.checkNoJobs()
-      if (this.heapBytes > SANDBOX_LIMITS.imageBytes) throw stopped('memory')
-      return { realm, image: this.interpreter.capture(), entry }
+      if (this.memory.heapBytes > SANDBOX_LIMITS.imageBytes) throw stopped('memory')
+      return { realm, image: this.memory.capture(), entry, library }
     } catch (error) {
       const { result } = this.explain(error)
       return result.kind === 'returned' ? ENDED_ON_LOAD : result
@@ -121,7 +153,7 @@ export class Machine {
     let result: string | Halt
     try {
       this.begin(snapshot, allowance)
-      const output = this.read(this.check(this.invoke(snapshot.entry, this.write(input))))
+      const output = this.read(this.check(this.enter(snapshot.entry, input)))
       this.checkNoJobs()
       result = output ?? threw('TypeError', 'the entry function must return a string')
     } catch (error) {
@@ -134,21 +166,28 @@ export class Machine {
     return typeof result === 'string' ? { kind: 'returned', output: result, fuelUsed } : { ...result.result, fuelUsed }
   }
 
-  private begin({ realm, image }: Snapshot, allowance: Allowance): void {
+  private enter(entry: Pointer, input: string): Pointer {
+    if (!this.library) return this.invoke(entry, this.write(input))
+    return this.invoke(entry, box(this.interpreter, Number(input[0]), Tag.int), this.build(input.slice(1)))
+  }
+
+  private begin({ realm, image, library }: Snapshot, allowance: Allowance): void {
     const { exports } = this.interpreter
     this.realm = realm
+    this.library = library
     this.allowance = allowance
     this.inHost = false
     this.isLoading = false
     exports.setFuel(allowance.fuel.remaining)
     exports.setDepth(allowance.stackBytes)
-    this.interpreter.restore(image)
-    this.spend((image.statics.length + image.heap.length) / COSTS.restoredBytesPerFuel)
+    this.memory.restore(image)
+    // Priced as a copy of the whole, which it is for a machine that last ran another program.
+    this.spend(image.sizeBytes / COSTS.restoredBytesPerFuel)
   }
 
   private end({ image }: Snapshot): void {
     if (!this.inHost) this.settleFuel()
-    this.allowance.fuel.charge((this.heapBytes - image.heap.length) / COSTS.clearedBytesPerFuel)
+    this.allowance.fuel.charge((this.memory.heapBytes - image.heap.length) / COSTS.clearedBytesPerFuel)
   }
 
   private settleFuel(): void {
@@ -174,7 +213,7 @@ export class Machine {
 
   /** Answers `__psephos.host(op, a, b)`. */
   private serve(count: number, values: Pointer): Pointer {
-    const { interpreter, allowance } = this
+    const { interpreter } = this
     if (count < 0) return this.notice(count, values)
     if (count === 0 || tagOf(interpreter, values) !== Tag.int) throw threw('TypeError', 'a host call needs an integer')
     this.spend(COSTS.hostCall)
@@ -183,16 +222,65 @@ export class Machine {
     if (op <= EngineOp.finish && count > 1) return this.stop(op, first)
     if (op === EngineOp.collate && count > 2) return this.compare(first)
     if (op < 0 && count > 1) return this.convert(op, first)
-    const isInteger = count > 1 && tagOf(interpreter, first) === Tag.int
-    const a = isInteger ? `${payloadOf(interpreter, first)}` : count > 1 ? this.read(first) : undefined
-    const b = count > 2 ? this.read(values + 2 * VALUE_BYTES) : undefined
+    const form = this.library && op > 0 ? op & FORMS : 0
+    const a = count > 1 ? this.argument(first, form & Form.a, true) : ''
+    if (typeof a === 'number') return a
+    const b = count > 2 ? this.argument(first + VALUE_BYTES, form & Form.b, false) : ''
+    if (typeof b === 'number') return b
+    // Text from the guest may be built of nothing but brackets, which is the slowest to parse.
+    if (form & Form.echo && form & Form.answer) this.spend(a.length * COSTS.value)
+    const answer = form & Form.echo ? a : this.ask(op - form, a, b)
+    if (answer === undefined) return 0
+    if (!(form & Form.answer)) return this.write(answer)
+    return answer[0] === FAILED ? this.help(this.library!.refuse, answer) : this.build(answer)
+  }
+
+  /** Gives its text, or the exception that the guest threw in printing it. */
+  private argument(value: Pointer, isValue: number, mayBeInteger: boolean): string | Pointer {
+    const { interpreter, realm } = this
+    if (!isValue) {
+      if (mayBeInteger && tagOf(interpreter, value) === Tag.int) return `${payloadOf(interpreter, value)}`
+      return this.read(value) ?? ''
+    }
+    const plain = this.printer.print(realm.context, realm.runtime, value)
+    if (plain !== undefined) return plain
+    const printed = this.reenter(this.library!.print, value)
+    if (tagOf(interpreter, printed) === Tag.exception) return printed
+    const text = this.read(printed) ?? ''
+    interpreter.exports.QTS_FreeValuePointer(realm.context, printed)
+    return text
+  }
+
+  private ask(op: number, a: string, b: string): string | undefined {
+    const { host, fuel } = this.allowance
     this.settleFuel()
     this.inHost = true
-    const answer = allowance.host(op, a ?? '', b ?? '')
+    const answer = host(op, a, b)
     this.inHost = false
-    interpreter.exports.setFuel(allowance.fuel.remaining)
-    if (allowance.fuel.remaining < 0) throw stopped('fuel')
-    return answer === undefined ? 0 : this.write(answer)
+    this.interpreter.exports.setFuel(fuel.remaining)
+    if (fuel.remaining < 0) throw stopped('fuel')
+    return answer
+  }
+
+  /** Calls a function of the guest from within a host call, whose frames then count towards the depth. */
+  private reenter(callee: Pointer, value: Pointer): Pointer {
+    const { exports } = this.interpreter
+    const depth = exports.depth()
+    exports.setDepth(depth - COSTS.nestedCallStackBytes)
+    const result = this.invoke(callee, value)
+    exports.setDepth(depth)
+    return result
+  }
+
+  private help(callee: Pointer, text: string): Pointer {
+    const value = this.write(text)
+    const result = this.reenter(callee, value)
+    this.interpreter.exports.QTS_FreeValuePointer(this.realm.context, value)
+    return result
+  }
+
+  private build(text: string): Pointer {
+    return this.builder.build(this.realm.context, this.realm.runtime, text)
   }
 
   private stop(op: number, value: Pointer): Pointer {
@@ -250,32 +338,31 @@ export class Machine {
       return text
     }
     if (tag !== Tag.string) return undefined
-    const text = readString(this.interpreter, value)
+    const text = stringAt(this.interpreter, payloadOf(this.interpreter, value))
     this.spend(text.length / COSTS.charactersPerFuel)
     return text
   }
 
   private write(text: string): Pointer {
     this.spend(text.length / COSTS.charactersPerFuel)
-    return newString(this.interpreter, this.realm.runtime, text)
+    return box(this.interpreter, allocateString(this.interpreter, this.realm.runtime, text), Tag.string)
   }
 
-  private invoke(callee: Pointer, value: Pointer): Pointer {
+  private invoke(callee: Pointer, first: Pointer, second = 0): Pointer {
     const { context, undefinedValue, argument } = this.realm
-    this.interpreter.words[argument >> 2] = value
-    return this.interpreter.exports.QTS_Call(context, callee, undefinedValue, 1, argument)
+    const { words, memory, exports } = this.interpreter
+    memory.mark(argument, 8)
+    words[argument >> 2] = first
+    words[(argument >> 2) + 1] = second
+    return exports.QTS_Call(context, callee, undefinedValue, second === 0 ? 1 : 2, argument)
   }
 
-  /** The text lies below the stack's limit, where it leaves no hole in the heap for every call to copy. */
   private evaluate(code: string, name: string): Pointer {
-    const { bytes, exports, staticEnd } = this.interpreter
-    const start = staticEnd + bytes.write(name, staticEnd) + 1
-    const length = bytes.write(code, start)
-    try {
-      return exports.QTS_Eval(this.realm.context, start, length, staticEnd, 0, 0)
-    } finally {
-      bytes.fill(0, staticEnd, start + length)
-    }
+    const source = Buffer.from(`${name}\0${code}`)
+    const offset = name.length + 1
+    return this.memory.withSource(source, (start) =>
+      this.interpreter.exports.QTS_Eval(this.realm.context, start + offset, source.length - offset, start, 0, 0),
+    )
   }
 
   private check(value: Pointer): Pointer {

@@ -43,10 +43,19 @@ export const PRELUDE = `'use strict';
     }
   }
 
-  let entry
+  const fromBase64Url = (text) => {
+    const buffer = host(${EngineOp.fromBase64Url}, text)
+    if (buffer === undefined) throw new TypeError('expected base64url without padding')
+    return new Uint8Array(buffer)
+  }
+
+  let entry, library
   globalThis.__psephos = {
     host,
-    register(registered) { entry = registered },
+    register(registered, given) {
+      entry = registered
+      library = given
+    },
     end(work) {
       try {
         host(${EngineOp.finish}, work())
@@ -55,20 +64,16 @@ export const PRELUDE = `'use strict';
       }
     },
     toBase64Url,
-    fromBase64Url(text) {
-      const buffer = host(${EngineOp.fromBase64Url}, text)
-      if (buffer === undefined) throw new TypeError('expected base64url without padding')
-      return new Uint8Array(buffer)
-    },
+    fromBase64Url,
   }
   const takeEntry = () => {
     delete globalThis.__psephos
     if (typeof entry !== 'function') throw new TypeError('the code registered no entry function')
-    return entry
+    return [entry, library?.print, library?.refuse]
   }
   const describe = (thrown) => {
     const parts = thrown instanceof Error ? [thrown.name, thrown.message, thrown.stack ?? ''] : ['Error', thrown, '']
     return '[' + stringify(String(parts[0])) + ',' + stringify(String(parts[1])) + ',' + stringify(String(parts[2])) + ']'
   }
-  return [takeEntry, describe, String, halt]
+  return [takeEntry, describe, String, halt, fromBase64Url]
 }`

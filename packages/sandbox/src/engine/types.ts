@@ -48,6 +48,9 @@ export interface Engine {
    * Evaluates a script once, which must call `__psephos.register(entry)` with an `(input: string) => string`.
    * During calls, `__psephos.host(op, a, b)` reaches the `Host`. `toBase64Url` and `fromBase64Url` are there too,
    * and `end(work)`, which ends the call at once with what `work` returns or throws.
+   *
+   * A script that registers `(entry, { print, refuse })` trades in values, which the engine builds and prints for it.
+   * Its entry takes the input's first digit and the value that follows. `Form` has the rest.
    * Throws `LoadError` if the script fails.
    */
   load(code: string): Program

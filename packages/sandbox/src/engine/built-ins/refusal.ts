@@ -1,4 +1,5 @@
-import { Notice, type Interpreter, type Pointer } from '../interpreter.js'
+import type { Pointer } from '../exports.js'
+import { Notice, type Interpreter } from '../interpreter.js'
 import { ABSENT_GLOBALS, TRIED_ON_LOAD } from './absent.js'
 
 /** QuickJS throws for these, where Node goes on. */
