@@ -45,7 +45,7 @@ interface Needs extends Context {
   checkpointer: Pick<Checkpointer, 'adoptBlock' | 'adoptSeal'>
 }
 
-/** ReadQueue close reports into blocks, signs them, and adopts each once n-f have (docs/protocol.md, "Sealing"). */
+/** Turns close reports into blocks, signs them, and adopts each once n-f have (docs/protocol.md, "Sealing"). */
 export class Sealer {
   /** Everything up to here is decided, and would be sealed like this. */
   #frontier!: Watermark
