@@ -62,9 +62,9 @@ export const callOf = (program) => ({ contract: 'c', method: 'run', args: progra
  * program are one transaction. Another caller signs its intent or, given the terms of one, a `grant`.
  */
 export function makeAttempt({ atMs, epoch = 0, more = [], ...first }) {
-  const driver = first.caller ?? 'alice'
+  const driver = first.driver ?? first.caller ?? 'alice'
   const intents = [first, ...more].map(
-    ({ caller = driver, signer = caller, nonce = '', program = '', once, grant }) => {
+    ({ caller = driver, signer = caller, nonce = '', program = '', contract = 'c', once, grant }) => {
       const intent = {
         caller: keys[caller],
         driver: keys[driver],
@@ -72,7 +72,7 @@ export function makeAttempt({ atMs, epoch = 0, more = [], ...first }) {
         idempotency: once ? hashIdempotencyKey(once) : null,
         earliestUs: usOf(0),
         deadlineUs: usOf(20_000),
-        calls: [callOf(program)],
+        calls: [{ ...callOf(program), contract }],
       }
       const statement = grant
         ? { type: 'grant', driver: keys[driver], fromUs: usOf(0), untilUs: usOf(20_000), contracts: null, ...grant }

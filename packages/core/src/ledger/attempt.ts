@@ -43,8 +43,18 @@ export function idOf(attempt: Attempt): AttemptId {
   return attempt.byDriver.statement.attempt
 }
 
+/** The contracts that it is bound to, if it is a grant with a list. */
+export function listedBy(byCaller: SignedIntent['byCaller']): readonly string[] | null {
+  return byCaller?.statement.type === 'grant' ? byCaller.statement.contracts : null
+}
+
+/** The text of its calls, and of the contracts that its grant lists. */
+export function signedIntentLength({ intent, byCaller }: SignedIntent): number {
+  return callsLength(intent.calls) + (listedBy(byCaller)?.join('').length ?? 0)
+}
+
 export function attemptLength({ intents }: Attempt): number {
-  return intents.reduce((length, { intent }) => length + callsLength(intent.calls), 0)
+  return intents.reduce((length, one) => length + signedIntentLength(one), 0)
 }
 
 const knownIds = new WeakMap<object, readonly Hex[]>()

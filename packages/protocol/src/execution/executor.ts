@@ -48,6 +48,12 @@ export interface Request {
   committee: Committee
   /** The genesis hash, which a new key's consent names. A query, and the genesis itself, have none. */
   network?: Hex
+  /** The executor adds each budget of fuel that it opens, for the votes too, so that all is counted however it ends. */
+  budgets?: Budget[]
+}
+
+export interface Budget {
+  readonly used: number
 }
 
 /** Who a key speaks for. */
@@ -81,8 +87,6 @@ export interface Execution {
   events: LedgerEvent[]
   /** The quorum rule that `require` hooks demand, if any. */
   rule: Rule | null
-  /** How much it used. */
-  fuel: number
   /**
    * This member's own say: its `vote` hooks and voters. `committed` is the state before the attempt; it never holds,
    * and what is read from it stays out of the digest.

@@ -1,12 +1,12 @@
 import {
   argumentsLength,
   attemptLength,
-  callsLength,
   idOf,
   isByCaller,
   isByDriver,
   transactionIdsOf,
   LIMITS,
+  signedIntentLength,
   timeOf,
   type Attempt,
   type AttemptId,
@@ -53,13 +53,12 @@ export class Admitter {
     const refuse = (why: Refusal, detail: string, retryAfterMs?: number, named?: number[]): void =>
       peers.refuse(link, id, why, detail, retryAfterMs, named)
     let length = 0
-    const tooLarge = indicesWhere(
-      intents,
-      ({ intent: { calls, deadlineUs } }) =>
-        calls.length === 0 ||
-        (length += argumentsLength(calls)) > LIMITS.argumentsLength ||
-        deadlineUs - timeUs > LIMITS.deadlineMs * 1000,
-    )
+    const tooLarge = indicesWhere(intents, (signed) => {
+      const { calls, deadlineUs } = signed.intent
+      // No bundle holds more text than one transaction can, as a block never splits one across frames.
+      length += intents.length === 1 ? argumentsLength(calls) : signedIntentLength(signed)
+      return calls.length === 0 || length > LIMITS.argumentsLength || deadlineUs - timeUs > LIMITS.deadlineMs * 1000
+    })
     if (tooLarge)
       return refuse('too-large', 'no calls, too many characters of arguments, or too distant a deadline', 0, tooLarge)
     if (!isByDriver(attempt, verifier)) return refuse('signature', 'not signed by its driver, for this network')
@@ -105,15 +104,15 @@ export class Admitter {
     const { attempt, ids } = contents
     const id = idOf(attempt)
     const { fullness } = room
-    const admissions = attempt.intents.map(({ intent }, index) => {
-      const length = callsLength(intent.calls)
+    const admissions = attempt.intents.map((signed, index) => {
+      const length = signedIntentLength(signed)
       if (role === 'helper') return gate.forwarded(link, length)
       // Quotas go by the attempt's timestamp, so that members with the same quota turn away the same intents.
       const about = { id: ids[index]!, isBundled: ids.length > 1 }
       return gate.admit({
         link,
         kind: 'transactions',
-        key: intent.caller,
+        key: signed.intent.caller,
         timeUs: attempt.timeUs,
         length,
         fullness,
@@ -121,15 +120,11 @@ export class Admitter {
       })
     })
     const refusal = admissions.find((one) => one.type === 'refuse')
-    if (refusal)
-      return peers.refuse(
-        link,
-        id,
-        refusal.why,
-        refusal.detail,
-        refusal.retryAfterMs,
-        indicesWhere(admissions, ({ type }) => type === 'refuse'),
-      )
+    if (refusal) {
+      // The detail may name a caller and its quota, so it is for the intents that it is true of.
+      const named = indicesWhere(admissions, (one) => one.type === 'refuse' && one.detail === refusal.detail)
+      return peers.refuse(link, id, refusal.why, refusal.detail, refusal.retryAfterMs, named)
+    }
     const accounts = admissions.flatMap((one) => (one.type !== 'refuse' && one.account) || [])
     const usage = role === 'driver' ? room.forCaller(accounts[0]?.member) : room.forForwarded(link.remoteKey!)
     if (!usage) return peers.refuse(link, id, 'overloaded', 'sealing is behind', RETRY_AFTER_MS)

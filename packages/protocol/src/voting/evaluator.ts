@@ -61,9 +61,11 @@ export class Evaluator {
           if (overtaken !== undefined) own.push({ reason: 'conflict', path: overtaken, index })
           if (overtaken !== undefined) priority.overtaken(contents.ids[index]!, effects.writes)
         }
-        used.fuel += execution.fuel
-        used.effectsLength += effectsLength(effects)
-        if (effects.rule) used.rulesLength += ruleLength(effects.rule)
+      },
+      isFullAfter: (budgets, effects) => {
+        for (const budget of budgets) used.fuel += budget.used
+        if (effects) used.effectsLength += effectsLength(effects)
+        if (effects?.rule) used.rulesLength += ruleLength(effects.rule)
         return (
           used.fuel >= LIMITS.bundleFuel ||
           used.effectsLength >= LIMITS.bundleEffectsLength ||

@@ -1,10 +1,20 @@
 import { effectsLength, LIMITS, ruleLength, type Committee, type Effects, type Hex } from '@psephos/core'
-import { Inadmissible, type Execution, type Executor, type Principal, type Range } from '../execution/executor.js'
+import {
+  Inadmissible,
+  type Budget,
+  type Execution,
+  type Executor,
+  type Principal,
+  type Range,
+} from '../execution/executor.js'
 import { Suspension } from '../state/suspension.js'
 import type { Workspace } from '../state/workspace.js'
 import { EPOCH_KEY, idempotencyMarkerKey, markerKey } from '../storage/layout.js'
 import type { Contents } from './life.js'
 import type { Objection } from './votes.js'
+
+/** The ranges past which a run goes to the disk, and looks no further ahead. */
+const MAX_WANTED = 256
 
 export interface Setting {
   executor: Executor
@@ -22,9 +32,11 @@ export interface Ran {
 
 /** What a replica adds to the execution of each intent. */
 export interface Observer {
-  /** Sees the workspace as it was before the intent, through `committed`. Gives whether the bundle is full. */
-  ran(index: number, ran: Ran): boolean
+  /** Sees the workspace as it was before the intent, through `committed`. */
+  ran(index: number, ran: Ran): void
   held(index: number): void
+  /** Is told what each intent cost, however it ended. */
+  isFullAfter(budgets: readonly Budget[], effects: Effects | undefined): boolean
 }
 
 /**
@@ -49,17 +61,17 @@ export function execute(
       objections.push({ reason: 'split', index })
       break
     }
+    const budgets: Budget[] = []
+    let own: Effects | undefined
     try {
       const isRepeat = seen.size === seen.add(ids[index]!).size
       const ran = isRepeat
         ? ({ reason: 'duplicate', detail: ids[index] } as const)
-        : executeIntent(setting, contents, index, workspace)
+        : executeIntent(setting, contents, index, workspace, budgets)
       if ('reason' in ran) objections.push({ ...ran, index })
       else {
-        effects.push(ran.effects)
-        // Nothing commits after a change of membership.
-        isFull =
-          (wanted.length === 0 && observer?.ran(index, ran)) || ran.effects.writes.some(([key]) => key === EPOCH_KEY)
+        effects.push((own = ran.effects))
+        if (wanted.length === 0) observer?.ran(index, ran)
       }
     } catch (thrown) {
       workspace.rollback()
@@ -73,6 +85,9 @@ export function execute(
         throw thrown
       }
     }
+    // Nothing commits after a change of membership.
+    const endsEpoch = own?.writes.some(([key]) => key === EPOCH_KEY)
+    isFull = observer?.isFullAfter(budgets, own) || endsEpoch || wanted.length >= MAX_WANTED
   }
   if (wanted.length === 0) return { effects, objections }
   const [prefetch, ...ahead] = new Map(wanted.map((range) => [JSON.stringify(range), range])).values()
@@ -85,6 +100,7 @@ function executeIntent(
   { attempt, ids }: Contents,
   index: number,
   workspace: Workspace,
+  budgets: Budget[],
 ): Objection | Ran {
   const id = ids[index]!
   const { intent } = attempt.intents[index]!
@@ -98,7 +114,7 @@ function executeIntent(
 
   const timeMs = Math.floor(attempt.timeUs / 1000)
   const execution = executor.execute(
-    { id, caller: intent.caller, calls: intent.calls, timeMs, committee, network },
+    { id, caller: intent.caller, calls: intent.calls, timeMs, committee, network, budgets },
     caller,
     workspace,
   )

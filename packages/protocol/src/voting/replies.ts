@@ -1,4 +1,15 @@
-import { receiptOf, Receipts, votesLength, type AttemptId, type Certificate, type Hex, type Vote } from '@psephos/core'
+import {
+  listedBy,
+  mayGrant,
+  receiptOf,
+  Receipts,
+  votesLength,
+  type AttemptId,
+  type Certificate,
+  type Hex,
+  type SignedIntent,
+  type Vote,
+} from '@psephos/core'
 import type { Context } from '../context.js'
 import type { Archive } from '../storage/archive.js'
 import type { Attempts } from './attempts.js'
@@ -62,8 +73,9 @@ export class Replies {
       )
     }
     const vote = record.cast?.vote
-    if (role === 'driver' && vote?.type === 'abort' && vote.reason === 'duplicate')
-      this.#sendReceipt(link, id, vote.detail)
+    const asker = role === 'driver' ? record.contents?.attempt.intents[0] : undefined
+    if (asker && vote?.type === 'abort' && vote.reason === 'duplicate')
+      this.#sendReceipt(link, id, vote.detail, asker.byCaller)
     if (certificate) return this.tellDecided(certificate, link, role)
     const own = record.at('prepared', 'objected')
     own.signed ??= { ...peers.sign(own.vote), notes: own.notes }
@@ -72,12 +84,15 @@ export class Replies {
     emit({ type: 'voteSent', record, link, role })
   }
 
-  #sendReceipt(link: Link, attempt: AttemptId, id: Hex): boolean {
+  /** An idempotency key may be that of any call of its user's, and a grant's list binds what its driver reads. */
+  #sendReceipt(link: Link, attempt: AttemptId, id: Hex, byCaller: SignedIntent['byCaller'] = null): boolean {
     const { archive, attempts, peers } = this.needs
     const place = archive.placeOf(id)
     const unsealed = place ? undefined : attempts.committed(id)
     const receipt = place ? archive.receiptAt(place) : unsealed && receiptOf(unsealed)
-    if (receipt) peers.send(link, { type: 'receipt', attempt, receipt })
+    const listed = listedBy(byCaller)
+    if (receipt && (!listed || mayGrant(listed, receipt.intent.calls)))
+      peers.send(link, { type: 'receipt', attempt, receipt })
     return receipt !== undefined
   }
 }

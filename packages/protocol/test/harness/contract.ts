@@ -8,8 +8,8 @@ import { membersOf, nameOfKey, USERS } from '../../../core/test/cast.js'
 export const stateKey = (name) => stateKeyOf('c', name.startsWith('secret') ? 'secret' : 'open', name)
 export const nameOfStateKey = (key) => (key.startsWith('c/') && parseStateKey(key)?.key) || key
 
-function run(program, state) {
-  const result = { seen: [], rule: null, fuel: 0, opinion: 'approve', hasFailed: false }
+function run(program, state, budgets) {
+  const result = { seen: [], rule: null, opinion: 'approve', hasFailed: false }
   for (const [step, ...words] of program.split(', ').map((text) => text.split(' '))) {
     const [key, value] = words
     if (step === 'get') result.seen.push(state.get(stateKey(key)) ?? 'nothing')
@@ -21,7 +21,7 @@ function run(program, state) {
     else if (step === 'members') state.put(EPOCH_KEY, encode(membersCodec, membersOf(words)))
     else if (step === 'require') result.rule = { threshold: words.length, parts: words.map((name) => [name, 1]) }
     else if (step === 'displease' || step === 'puzzle') result.opinion = step
-    else if (step === 'burn') result.fuel = Number(key)
+    else if (step === 'burn') budgets.push({ used: Number(key) })
     else if (step === 'fail') result.hasFailed = true
     else throw new Inadmissible('invalid', `no step ${step}`, 'args')
   }
@@ -42,14 +42,13 @@ export function createExecutor(name) {
     },
     manifest: () => ({ tables: { open: { read: 'everyone' }, secret: { read: [] } } }),
     query: ({ calls }, _caller, state) => run(calls[0].args, state).outcome,
-    execute({ calls }, _caller, state) {
-      const { outcome, rule, fuel, opinion, hasFailed } = run(calls[0].args, state)
+    execute({ calls, budgets }, _caller, state) {
+      const { outcome, rule, opinion, hasFailed } = run(calls[0].args, state, budgets)
       if (hasFailed) state.rollback()
       return {
         outcome,
         events: [],
         rule,
-        fuel,
         opinion() {
           if (name !== 'm1') return { verdict: 'approve' }
           if (opinion === 'displease') return { verdict: 'reject', reason: 'displeased' }

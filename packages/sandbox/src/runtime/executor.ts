@@ -65,7 +65,6 @@ export class ContractExecutor implements Executor {
       outcome,
       events: closing ? [...events, ...closing.events] : events,
       rule: effective?.demands.rule ?? null,
-      fuel: scope.fuel.used,
       opinion: (committed) =>
         effective ? (objectionToVersion(effective.nextVersion) ?? this.#opinions.on(effective, committed)) : APPROVED,
     }

@@ -66,6 +66,7 @@ export class CallScope {
     readonly answer: Answer,
   ) {
     this.fuel = createFuel(budgetFor(request))
+    request.budgets?.push(this.fuel)
     this.demands = new Demands(request.committee, state)
   }
 
