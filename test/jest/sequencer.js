@@ -1,10 +1,30 @@
+import { relative, sep } from 'node:path'
 import Sequencer from '@jest/test-sequencer'
 
-const isUnit = ({ path, context }) => !/^[\\/]test[\\/]/.test(path.slice(context.config.rootDir.length))
+/** The longest files of `npm test`, longest first. A fresh clone has no timings, and Jest would guess by size. */
+const LONGEST = [
+  'test/network/operations',
+  'test/operations/retention',
+  'test/network/calls',
+  'test/sdk/sdk',
+  'test/explorer/faults',
+  'test/explorer/pages',
+  'contracts/test/consortium',
+  'test/simulator/scenarios',
+  'packages/sandbox/test/runtime/upgrade',
+].map((name) => `${name}.test.ts`)
 
-/** Starts the multi-process files first, so that short ones fill the end. Jest would guess by the size of each file. */
+/** The files that only CI runs come first, then the longest, then the others that start processes. */
+function rankOf({ path, context }) {
+  const name = relative(context.config.rootDir, path).replaceAll(sep, '/')
+  if (name.endsWith('.ci.test.ts')) return -1
+  if (LONGEST.includes(name)) return LONGEST.indexOf(name)
+  return LONGEST.length + (name.startsWith('test/') ? 0 : 1)
+}
+
+/** Starts long files first, so that short ones fill the end. */
 export default class extends Sequencer {
   sort(tests) {
-    return super.sort(tests).sort((a, b) => isUnit(a) - isUnit(b))
+    return super.sort(tests).sort((a, b) => rankOf(a) - rankOf(b))
   }
 }
