@@ -2,11 +2,11 @@ import { expect, test } from '@jest/globals'
 import { Form } from '@psephos/contract/calls'
 import { encodeValue } from '@psephos/core'
 import fc from 'fast-check'
-import { createEngine } from '../src/engine/index.js'
+import { createEngine, createFuel } from '../src/engine/index.js'
 import { TRADER } from './probes.js'
 
 const trader = (await createEngine()).load(TRADER)
-const run = (source, host = (_, a) => a) => trader.call(`0${JSON.stringify(source)}`, host)
+const run = (source, host = (_, a) => a, fuel = undefined) => trader.call(`0${JSON.stringify(source)}`, host, fuel)
 const printed = (source) => run(`host(${Form.echo + Form.a}, ${source})`).output
 
 const text = fc.string({
@@ -76,7 +76,7 @@ test('what is built can be changed, and is freed', () => {
   const source = 'const r = trade(); r.a.push(r.a[1][1]); r.b++; delete r.c; Object.values(r).join(";")'
   expect(run(source, row).output).toBe('1,1,2,2;100000000000')
   const large = () => `{"${'k'.repeat(100)}":["${'v'.repeat(20_000)}"]}`
-  expect(run('for (let i = 0; i < 4000; i++) trade(); 1', large).output).toBe('1')
+  expect(run('for (let i = 0; i < 4000; i++) trade(); 1', large, createFuel(1e9)).output).toBe('1')
 })
 
 test('a refusal is thrown where the guest asked', () => {

@@ -60,11 +60,14 @@ const bits = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8))
 /** The bits of the double, flipped so that they sort as unsigned, in hex without trailing zeros. */
 function encodeNumber(value: number): string {
   bits.setFloat64(0, value === 0 ? 0 : value)
+  const flip = value < 0 ? -1 : 0
+  let high = bits.getInt32(0) ^ (flip | (1 << 31))
+  let low = bits.getInt32(4) ^ flip
   let text = ''
-  for (let at = 7; at >= 0; at--) {
-    const byte = bits.getUint8(at) ^ flipOf(value < 0, at)
-    if (text !== '' || byte % 16 > 0) text = HEX[byte % 16] + text
-    if (text !== '' || byte >= 16) text = HEX[byte >> 4] + text
+  while (high !== 0 || low !== 0) {
+    text += HEX[high >>> 28]
+    high = (high << 4) | (low >>> 28)
+    low <<= 4
   }
   return text
 }

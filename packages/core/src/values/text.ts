@@ -133,16 +133,18 @@ export function parseBytes(text: string): Uint8Array {
   }
 }
 
-const SHORT_BIGINT = /^\{"\$n":"(0|-?[1-9][0-9]{0,99})"\}$/
+const SHORT_INTEGER = /^(?:0|-?[1-9][0-9]{0,14})$/
+const SHORT_BIGINT = /^\{"\$n":"(?:0|-?[1-9][0-9]{0,99})"\}$/
 
 /**
  * Reads text from anyone. Spaces and the order of keys are tolerated: encode the result to get the one true text.
  * @throws InvalidValue
  */
 export function decodeValue(text: string): unknown {
-  // Amounts are the commonest values, and this spares them the parser.
-  const digits = SHORT_BIGINT.exec(text)?.[1]
-  if (digits !== undefined) return BigInt(digits)
+  // Keys and amounts are the commonest values, and this spares them the parser.
+  if (SHORT_INTEGER.test(text)) return Number(text)
+  if (SHORT_BIGINT.test(text)) return BigInt(text.slice(7, -2))
+  if (text === UNDEFINED_TEXT) return undefined
   let json: unknown
   try {
     json = JSON.parse(text)

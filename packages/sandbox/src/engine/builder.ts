@@ -6,6 +6,7 @@ import { COSTS } from './limits.js'
 import { allocateBigint, allocateString, box, floatWords, INDEX_ATOM, Tag } from './values.js'
 
 const BIGINT_START = '{"$n":"'
+const SHORT_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/
 const DIGITS = new RegExp(`^-?\\d{1,${VALUE_LIMITS.bigintDigits}}$`)
 /** The replica wraps stored values, in a page of rows for one. */
 const MAX_DEPTH = VALUE_LIMITS.depth + 8
@@ -41,12 +42,15 @@ export class Builder {
   build(context: Pointer, runtime: Pointer, text: string): Pointer {
     this.context = context
     this.runtime = runtime
-    this.spend(text.length / COSTS.charactersPerFuel)
-    // Amounts are the commonest values, and this spares them the parser.
-    const payload = text.startsWith(BIGINT_START)
-      ? this.bigint(text.slice(BIGINT_START.length, -2))
-      : this.value(parse(text), 0)
+    this.spend(text.length * COSTS.parsedCharacter)
+    const payload = this.text(text)
     return box(this.interpreter, payload, this.tag)
+  }
+
+  /** Numbers and amounts are the commonest values, and this spares them the parser. */
+  private text(text: string): number {
+    if (text.startsWith(BIGINT_START)) return this.bigint(text.slice(BIGINT_START.length, -2))
+    return this.value(SHORT_INTEGER.test(text) ? Number(text) : parse(text), 0)
   }
 
   private made(tag: number, payload: number): number {

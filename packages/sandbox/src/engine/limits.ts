@@ -25,6 +25,8 @@ export const COSTS = {
   value: 10,
   field: 40,
   digit: 4,
+  /** For each character of value text that it builds from. */
+  parsedCharacter: 4,
   restoredBytesPerFuel: 128,
   clearedBytesPerFuel: 32,
   /** The stack taken by the host's own frames between a call and one nested in it. */

@@ -227,8 +227,6 @@ export class Machine {
     if (typeof a === 'number') return a
     const b = count > 2 ? this.argument(first + VALUE_BYTES, form & Form.b, false) : ''
     if (typeof b === 'number') return b
-    // Text from the guest may be built of nothing but brackets, which is the slowest to parse.
-    if (form & Form.echo && form & Form.answer) this.spend(a.length * COSTS.value)
     const answer = form & Form.echo ? a : this.ask(op - form, a, b)
     if (answer === undefined) return 0
     if (!(form & Form.answer)) return this.write(answer)

@@ -34,6 +34,8 @@ const WIDE = 1 << 31
 const BEYOND_LATIN1 = /[\u0100-\uffff]/
 /** Up to this length, a loop copies a text sooner than a call into Node does. */
 const SHORT_TEXT = 48
+/** The same for reading one. */
+const SHORT_NAME = 12
 
 /** `JSRuntime.malloc_state` counts blocks and their overhead, and QuickJS subtracts from both when it frees one. */
 const MALLOC_COUNT_WORD = 4
@@ -65,7 +67,10 @@ export function stringAt({ words, bytes }: Interpreter, string: Pointer): string
   const header = words[(string >> 2) + 1]!
   const start = string + STRING_HEADER_BYTES
   if (header & WIDE) return bytes.toString('utf16le', start, start + 2 * (header & ~WIDE))
-  return bytes.toString('latin1', start, start + header)
+  if (header > SHORT_NAME) return bytes.toString('latin1', start, start + header)
+  let text = ''
+  for (let at = start; at < start + header; at++) text += String.fromCharCode(bytes[at]!)
+  return text
 }
 
 /** A block that QuickJS may free as its own, with a reference count of one. */

@@ -55,7 +55,7 @@ export class CallScope {
   readonly demands: Demands
   /** The contracts whose methods are running, outermost first. */
   readonly running: string[] = []
-  readonly #callCounts = new Map<string, number>()
+  #callCounts: Map<string, number> | undefined
 
   constructor(
     readonly catalog: Catalog,
@@ -71,7 +71,7 @@ export class CallScope {
 
   /** A contract may key a row by `ctx.id`, so no two of its calls in one transaction may share one. */
   nextId(contract: string): string {
-    const count = this.#callCounts.get(contract) ?? 0
+    const count = (this.#callCounts ??= new Map<string, number>()).get(contract) ?? 0
     this.#callCounts.set(contract, count + 1)
     return count === 0 ? this.request.id : `${this.request.id}.${count}`
   }

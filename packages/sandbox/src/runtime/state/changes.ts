@@ -22,14 +22,14 @@ export interface NetChange {
 /** The writes of a transaction in order, from which each policy sees those of the call that it governs. */
 export class ChangeLog {
   readonly #changes: Change[] = []
-  readonly #latest = new Map<string, Change>()
+  #latest: Map<string, Change> | undefined
 
   get length(): number {
     return this.#changes.length
   }
 
   record(table: Table, stateKey: string, kind: Change['kind'], value?: string, amount = 0n): void {
-    const previous = this.#latest.get(stateKey)
+    const previous = (this.#latest ??= new Map<string, Change>()).get(stateKey)
     const change = { table, stateKey, kind, value, added: previous ? previous.added + amount : amount, previous }
     this.#changes.push(change)
     this.#latest.set(stateKey, change)

@@ -12,7 +12,7 @@ export class Scout {
   #scans = 0
   #isScouting = false
   #first: Range | undefined
-  readonly #ahead = new Map<string, Range>()
+  #ahead: Map<string, Range> | undefined
 
   constructor(private readonly reader: StateReader) {}
 
@@ -27,7 +27,7 @@ export class Scout {
     } finally {
       this.#isScouting = false
     }
-    throw new Suspension({ prefetch: this.#first, ahead: [...this.#ahead.values()] })
+    throw new Suspension({ prefetch: this.#first, ahead: [...(this.#ahead?.values() ?? [])] })
   }
 
   scan(range: Range): Row[] {
@@ -39,7 +39,7 @@ export class Scout {
       const { prefetch } = thrown.cause
       // A guess is not worth reading past.
       const guess = { ...range, limit: Math.min(prefetch.limit, 2 * range.limit + 64) }
-      if (this.#first) this.#ahead.set(JSON.stringify(guess), guess)
+      if (this.#first) (this.#ahead ??= new Map()).set(JSON.stringify(guess), guess)
       else this.#first = prefetch
       return []
     }
