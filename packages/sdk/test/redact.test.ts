@@ -42,7 +42,7 @@ test("a gateway's credentials reach its proxy, and no error shows them, even if 
   while (error.code === 'UNAVAILABLE' && !error.message.includes('HTTP 403'))
   const basic = Buffer.from('ann:SECRET@é').toString('base64')
   expect(requests).toContainEqual({
-    url: '/SECRET-path/gateway/v2/connections?token=SECRET%2Fquery',
+    url: '/SECRET-path/gateway/v2/sessions?token=SECRET%2Fquery',
     authorization: `Basic ${basic}`,
   })
   expect(error.message).toContain(`http://${host}/…: HTTP 403 refused`)
