@@ -53,7 +53,7 @@ test.each([
   expect([...stale.votes.values()].map(({ statement }) => statement.type)).toEqual(['commit'])
 
   goBackTo(cluster, survivor.drive.rows)
-  const sealed = cluster.chain.readFrom(survivor.drive.rows).flatMap(({ transactions }) => transactions)
+  const sealed = cluster.chain.readFrom(survivor.drive.rows).flatMap(({ bundles }) => bundles)
   const isSealed = ({ id }) => sealed.some(({ certificate }) => certificate.attempt === id)
   expect([certified, stale].map(isSealed)).toEqual([true, false])
 })

@@ -69,7 +69,14 @@ export class Cluster {
   readonly chain = new Chain()
   readonly freshness: Freshness
   readonly secrecy = new Secrecy()
-  readonly history: History = { transactions: [], queries: [], services: [], commitVotes: [] }
+  readonly history: History = {
+    transactions: [],
+    attempts: [],
+    unauthorized: new Set(),
+    queries: [],
+    services: [],
+    commitVotes: [],
+  }
   /** How often each path was taken. */
   readonly paths: Record<string, number> = {}
   /** Each hears every frame that is sent. */

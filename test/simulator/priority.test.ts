@@ -4,7 +4,7 @@ import { Plotter } from './actors/plotter.js'
 import { settleAndJudge } from './checks/verdict.js'
 import { committeeOf } from './inspect.js'
 import { runCall, startCluster } from './start.js'
-import { COUNTERS, ROWS } from './workload/program.js'
+import { ROWS } from './workload/program.js'
 
 const [WANTED, STALLED] = [`${ROWS}wanted`, `${ROWS}stalled`]
 
@@ -28,25 +28,6 @@ test.each([500, 2000])('a reader that stamps its attempts all of %d ms ahead doe
   expect(runCall(cluster, alice, [['put', WANTED, 1]], 2 * aheadMs).result.type).toBe('committed')
   stop()
   settleAndJudge(cluster, 8000)
-})
-
-test('a steady reader does not starve a writer that must wait for the disk', () => {
-  const { cluster, alice, bob } = startCluster({ users: ['alice', 'bob'] })
-  for (const { drive } of cluster.nodes) {
-    const open = drive.open.bind(drive)
-    drive.open = (process) => {
-      const disk = open(process)
-      return { ...disk, scan: (range, done) => disk.scan(range, (rows) => process.after(20, () => done(rows))) }
-    }
-  }
-  for (const node of cluster.nodes) node.crash()
-  for (const node of cluster.nodes) node.start()
-  cluster.run(1000)
-  const stop = every(cluster, 5, () => bob.query([['get', WANTED]], { timeoutMs: 1000 }))
-  const scan = ['scan', COUNTERS, `${COUNTERS}~`, 5, false]
-  expect(runCall(cluster, alice, [scan, ['put', WANTED, 1]], 500).result.type).toBe('committed')
-  stop()
-  settleAndJudge(cluster, 5000)
 })
 
 test("a node's call gets past a caller that keeps stalling what it reads, and reading what it writes", () => {

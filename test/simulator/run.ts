@@ -7,6 +7,7 @@ import { Cluster, type ClusterOptions } from './cluster.js'
 import { Siege } from './sieges/siege.js'
 import { STRATEGIES } from './sieges/strategies.js'
 import { Story } from './story.js'
+import { TRIALS } from './trials.js'
 import { readable } from './trace.js'
 import { PLOTS, Random } from './world/random.js'
 
@@ -28,6 +29,7 @@ interface Tale {
 const PERIOD = 2500
 const FIRST_SIEGE = 201
 const FIRST_EPISODE = 251
+const FIRST_TRIAL = 281
 /** The last two digits of the seeds in which more than f disks are lost. */
 const ADOPTION = 77
 
@@ -38,6 +40,8 @@ function taleOf(seed: number): Tale | undefined {
   }
   const [title, episode] = Object.entries(EPISODES)[(seed % PERIOD) - FIRST_EPISODE] ?? []
   if (episode) return { name: `clocks: ${title}`, tell: (cluster) => new ClockStage(cluster).tell(episode) }
+  const [subject, trial] = Object.entries(TRIALS)[(seed % PERIOD) - FIRST_TRIAL] ?? []
+  if (trial) return { name: `trial: ${subject}`, tell: trial }
   return seed % 100 === ADOPTION ? { name: 'adoption', tell: tellAdoption } : undefined
 }
 

@@ -1,7 +1,9 @@
 import { expect, test } from '@jest/globals'
+import { CONTRABAND } from './actors/smuggler.js'
 import { EPISODES } from './clocks/episodes.js'
 import { simulate } from './command.js'
 import { STRATEGIES } from './sieges/strategies.js'
+import { TRIALS } from './trials.js'
 
 const PATHS = [
   ...['fast commit', 'slow commit', 'fast abort', 'slow abort', 'strict commit', 'failure committed', 'hold'],
@@ -15,6 +17,10 @@ const PATHS = [
   ...['forged seal shown to a replica', 'proposal for a view that was left', 'adoption'],
   ...['changed', 'removed', 'added', 'forged'].map((harm) => `damage noticed, ${harm}`),
   ...['damage repaired', 'replica lies about its state'],
+  ...['bundle of several callers', 'bundle of mixed outcomes', 'bundle with a rule', 'dissent in a bundle'],
+  ...['commit under a grant', 'commit signed by its caller', 'lying objection', 'verdict after a bundle was broken up'],
+  ...Object.keys(CONTRABAND).map((contraband) => `bundle with ${contraband}`),
+  ...Object.keys(TRIALS).map((subject) => `trial: ${subject}`),
   ...Object.keys(STRATEGIES).map((name) => `siege: ${name}`),
   ...Object.keys(EPISODES).map((title) => `clocks: ${title}`),
 ]

@@ -2,6 +2,7 @@ import { encode, keyOf, membersCodec, type Member } from '@psephos/core'
 import { Decay, HARMS, lieAboutState } from './actors/decay.js'
 import { Node } from './actors/node.js'
 import { MISCHIEF, Rogue } from './actors/rogue.js'
+import { CONTRABAND, Smuggler } from './actors/smuggler.js'
 import { Traitor } from './actors/traitor.js'
 import type { User } from './actors/user.js'
 import { awaitRepairs, checkDisk } from './checks/damage.js'
@@ -10,6 +11,7 @@ import { Violation } from './checks/violation.js'
 import type { Cluster } from './cluster.js'
 import { Nemesis, type Mishap } from './nemesis.js'
 import { Subplot } from './subplots.js'
+import { Crowd } from './workload/crowd.js'
 import { USERS, type Step } from './workload/program.js'
 import { PLOTS, Random } from './world/random.js'
 
@@ -49,6 +51,7 @@ const DEEDS = ['conditionalVotes', 'withdrawn', 'assured'] as const
 export class Story {
   readonly #random: Random
   readonly #nemesis: Nemesis
+  readonly #crowd: Crowd
   readonly #troubleMs: number
   /** Load and faults gather around these moments, so that they meet. */
   readonly #moments: number[]
@@ -59,6 +62,7 @@ export class Story {
     // A long one leaves a replica so far behind that it stops voting.
     this.#troubleMs = random.chance(0.02) ? 2500 : random.pick([60, 150, 150, 300, 400])
     this.#nemesis = new Nemesis(cluster, this.#troubleMs)
+    this.#crowd = new Crowd(cluster)
     this.#moments = Array.from({ length: random.between(1, 3) }, (_, at) =>
       random.between(15, at === 0 ? 45 : this.#troubleMs - 15),
     )
@@ -87,6 +91,7 @@ export class Story {
     if (!cluster.options.observers && random.chance(0.55)) this.#planFewerMembers(hasWrongClock)
     const subplot = new Subplot(cluster)
     subplot.begin((action) => this.#plan(action))
+    this.#planSmuggling()
     await cluster.play(this.#troubleMs)
 
     // Byzantine replicas go on as they were: progress is owed in spite of them.
@@ -105,6 +110,7 @@ export class Story {
     const user = cluster.options.quotas ? cluster.addUser('shared') : this.#random.pick(cluster.users)
     cluster.options.quotas = undefined
     user.start()
+    this.#crowd.precede(user, PROGRESS_MS)
     const write = user.transact(cluster.generator.sweep(), { timeoutMs: PROGRESS_MS })
     cluster.demand(2 * PROGRESS_MS, () => (write.result ? undefined : 'a transaction has not ended'))
     if (write.result!.type !== 'committed') {
@@ -191,6 +197,16 @@ export class Story {
     }, 10)
   }
 
+  /** Its draws are its own too. */
+  #planSmuggling(): void {
+    const { cluster } = this
+    const random = new Random(3 * PLOTS + (cluster.options.seed % PLOTS))
+    if (!random.chance(0.2)) return
+    const smuggler = new Smuggler(cluster, random)
+    const atMs = random.pick(this.#moments) + random.between(-3, 12)
+    cluster.timeline.after(atMs, () => smuggler.act(random.weighted(CONTRABAND)))
+  }
+
   #planUndermining(): void {
     const rogue = new Rogue(this.cluster)
     this.cluster.timeline.after(this.#random.between(10, this.#troubleMs / 3), () => {
@@ -222,7 +238,8 @@ export class Story {
     for (let bursts = random.between(1, 2); bursts > 0; bursts--) {
       this.#plan(() => {
         const user = random.pick(users)
-        for (let count = random.between(2, 4); count > 0; count--) user.transact(generator.hot(), { timeoutMs: 100 })
+        const calls = Array.from({ length: random.between(2, 4) }, () => generator.hot())
+        this.#crowd.burst(user, calls, { timeoutMs: 100 })
         if (random.chance(0.6)) this.#strikeSoon()
       })
     }
@@ -246,19 +263,19 @@ export class Story {
         const signer = kinds.revoke > 0 && random.chance(0.5) ? callers.leaver : undefined
         switch (random.weighted(kinds)) {
           case 'write':
-            return user.transact(generator.transaction(), { timeoutMs, signer })
+            return this.#crowd.transact(user, generator.transaction(), { timeoutMs, signer })
           case 'query':
             return user.query(generator.query(), { timeoutMs, signer })
           case 'revoke':
-            return user.transact([['delete', USERS + keyOf(callers.leaver!)]], { timeoutMs })
+            return this.#crowd.transact(user, [['delete', USERS + keyOf(callers.leaver!)]], { timeoutMs })
           case 'stranger':
-            return user.transact(generator.plain(), { timeoutMs, signer: keys.create('stranger') })
+            return this.#crowd.transact(user, generator.plain(), { timeoutMs, signer: keys.create('stranger') })
           case 'keyed': {
             if (keyed.length === 0 || random.chance(0.3)) {
               keyed.push({ steps: generator.transaction(), idempotencyKey: `key-${random.between(0, 1)}` })
             }
             const { steps, idempotencyKey } = random.pick(keyed)
-            return user.transact(steps, { timeoutMs, idempotencyKey, signer: callers.shared })
+            return this.#crowd.transact(user, steps, { timeoutMs, idempotencyKey, signer: callers.shared })
           }
         }
       })
@@ -288,7 +305,9 @@ export class Story {
   }
 
   #changeMembers(members: readonly Member[]): void {
-    this.#random.pick(this.cluster.users).transact([['members', encode(membersCodec, members)]], { timeoutMs: 400 })
+    this.#crowd.transact(this.#random.pick(this.cluster.users), [['members', encode(membersCodec, members)]], {
+      timeoutMs: 400,
+    })
   }
 
   #strikeSoon(): void {

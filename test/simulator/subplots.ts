@@ -117,6 +117,8 @@ export class Subplot {
     const parts = [secret, ...generator.someMembers(2)].map((name) => [name, 1] as const)
     if (random.chance(0.3)) steps.push(['rule', { threshold: 1, parts }])
     if (random.chance(0.5)) steps.push(['oppose', generator.someMembers(random.pick([1, 2, 6]))])
+    // In a bundle, its rule and the reasons against it come beside the votes, and not in them.
+    if (random.chance(0.5)) user.transact([['put', generator.someRow(), 0]], { timeoutMs: 200 })
     user.transact(steps, { timeoutMs: 200 })
   }
 

@@ -27,8 +27,9 @@ import {
 import type { Cluster } from '../cluster.js'
 import { outcomeOf } from '../workload/executor.js'
 
-/** What can be wrong with one signature. */
-const BAD_SIGNATURES = ['other network', 'other epoch', 'outsider', 'unsigned'] as const
+/** What can be wrong with one signature. A caller's is under no epoch. */
+const BAD_CALLER_SIGNATURES = ['other network', 'outsider', 'unsigned'] as const
+const BAD_SIGNATURES = [...BAD_CALLER_SIGNATURES, 'other epoch'] as const
 /** What can be wrong with a quorum's signatures. */
 const FLAWS = [...BAD_SIGNATURES, 'one short', 'one twice', 'one differs'] as const
 
@@ -52,6 +53,11 @@ export class Counterfeiter {
   /** For what its receiver gathers one signature at a time: from every member, and each bad in every way. */
   eachMember<S extends Statement>(statement: S, { members, epoch }: Committee): Signed<S['type']>[] {
     return members.flatMap(({ key }) => BAD_SIGNATURES.map((flaw) => this.#sign(statement, key, epoch, flaw)))
+  }
+
+  /** In a caller's name, and bad in each way that a caller's signature can be. */
+  falsely<S extends Statement>(statement: S, caller: Hex): Signed<S['type']>[] {
+    return BAD_CALLER_SIGNATURES.map((flaw) => this.#sign(statement, caller, 0, flaw))
   }
 
   /** Fast and slow certificates that say that every member rejected the attempt. */
@@ -103,7 +109,7 @@ export class Counterfeiter {
     return [
       attemptOf(driven, null),
       attemptOf(driven, this.#sign({ ...statement, id: OUTSIDER }, caller, 0)),
-      ...(['other network', 'outsider', 'unsigned'] as const).flatMap((flaw) => [
+      ...BAD_CALLER_SIGNATURES.flatMap((flaw) => [
         attemptOf(driven, this.#sign(statement, caller, 0, flaw)),
         attemptOf({ ...driven, driver: caller }, null, flaw),
       ]),

@@ -1,15 +1,17 @@
 import {
   attemptIdOf,
-  hashIntent,
+  hashTransactionIds,
   isStrict,
   keyOf,
   Tally,
+  transactionIdsOf,
   type AttemptId,
   type Committee,
   type Decision,
   type Hex,
   type Intent,
   type Signed,
+  type SignedIntent,
   type Vote,
 } from '@psephos/core'
 import { decodeFrame, encodeFrame, type Link, type LinkListener, type Message } from '@psephos/protocol'
@@ -17,6 +19,7 @@ import { hashRead } from '../../../packages/protocol/src/wire/messages.js'
 import type { Cluster } from '../cluster.js'
 import { callOf, type Step } from '../workload/program.js'
 import { Host } from '../world/network.js'
+import type { Random } from '../world/random.js'
 import { Forger } from './forger.js'
 
 export const ABORT: Decision = { digest: null, strict: false }
@@ -38,15 +41,18 @@ export class Plotter implements LinkListener {
   readonly #links = new Set<Link>()
   readonly #plots = new Map<AttemptId, Plot>()
 
-  constructor(private readonly cluster: Cluster) {
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly random = cluster.random,
+  ) {
     this.self = new Forger(cluster, cluster.callers.rogue!)
     const keys = new Set(cluster.nodes.filter(({ isByzantine }) => isByzantine).map(({ key }) => key))
     this.accomplices = [...keys].map((key) => new Forger(cluster, key))
   }
 
   /** One on a host of its own, which dials every node. */
-  static join(cluster: Cluster): Plotter {
-    const [host, plotter] = [new Host('rogue'), new Plotter(cluster)]
+  static join(cluster: Cluster, random?: Random): Plotter {
+    const [host, plotter] = [new Host('rogue'), new Plotter(cluster, random)]
     cluster.attach(host)
     cluster.network.boot(host)
     cluster.network.listen(host, plotter)
@@ -85,17 +91,18 @@ export class Plotter implements LinkListener {
 
   intend(steps: readonly Step[], deadlineUs = this.cluster.nowUs + 1e6): Intent {
     const key = keyOf(this.self.key)
-    const nonce = String(this.cluster.random.between(0, 1e9))
+    const nonce = String(this.random.between(0, 1e9))
     return { caller: key, driver: key, nonce, idempotency: null, earliestUs: 0, deadlineUs, calls: [callOf(steps)] }
   }
 
-  attempt(intent: Intent, committee: Committee, timeUs: number, links: readonly Link[]): Plot {
+  attempt(bundle: Intent | SignedIntent[], committee: Committee, timeUs: number, links: readonly Link[]): Plot {
     const { epoch } = committee
-    const id = attemptIdOf(hashIntent(this.cluster.id, intent), epoch, timeUs)
+    const intents = Array.isArray(bundle) ? bundle : [{ intent: bundle, byCaller: null }]
+    const id = attemptIdOf(hashTransactionIds(transactionIdsOf(this.cluster.id, { intents })), epoch, timeUs)
     const byDriver = this.self.sign({ type: 'attempt', attempt: id }, 0)
     const request = {
       type: 'attempt',
-      attempt: { intents: [{ intent, byCaller: null }], epoch, timeUs, byDriver },
+      attempt: { intents, epoch, timeUs, byDriver },
     } as const
     const plot = { id, committee, request, votes: new Map(), entries: [] }
     this.#plots.set(id, plot)

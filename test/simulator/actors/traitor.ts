@@ -6,9 +6,11 @@ import {
   hashHex,
   hashIntent,
   Malformed,
+  nameNote,
   statementCodec,
   type AttemptId,
   type Decision,
+  type Note,
   type Run,
   type Signed,
 } from '@psephos/core'
@@ -28,7 +30,7 @@ import { Forger } from './forger.js'
 import type { Node } from './node.js'
 
 export type Treachery =
-  'silent' | 'always-abort' | 'wrong-digest' | 'false-reports' | 'bad-leader' | 'lying-source' | 'garbles'
+  'silent' | 'always-abort' | 'names-all' | 'wrong-digest' | 'false-reports' | 'bad-leader' | 'lying-source' | 'garbles'
 
 /** Makes a replica Byzantine from outside: what it sends is rewritten and signed again, differently for each peer. */
 export class Traitor {
@@ -53,6 +55,7 @@ export class Traitor {
     const rewrite: (message: Message) => Message | Message[] = {
       silent: () => [],
       'always-abort': (message: Message) => this.#alwaysAbort(message),
+      'names-all': (message: Message) => this.#falseObjections(message, 1) ?? message,
       'wrong-digest': (message: Message) => this.#wrongDigest(message),
       'false-reports': (message: Message) => this.#falseReports(message),
       'bad-leader': (message: Message) => this.#badLeader(message),
@@ -96,6 +99,8 @@ export class Traitor {
     const forger = this.#forger
     switch (message.type) {
       case 'vote': {
+        const named = this.#random.chance(0.8) && this.#falseObjections(message, this.#random.pick([0.5, 1]))
+        if (named) return named
         const { statement, signature } = message.vote
         const reason = this.#random.pick(['conflict', 'late', 'duplicate', 'policy', 'unauthorized', 'epoch'] as const)
         const abort = { type: 'abort', attempt: statement.attempt, reason, detail: '', path: '' } as const
@@ -119,6 +124,30 @@ export class Traitor {
       default:
         return message
     }
+  }
+
+  /** In place of its vote on a correct client's bundle, it names this share of the intents. It may keep its notes back. */
+  #falseObjections(message: Message, share: number): Message | undefined {
+    if (message.type !== 'vote') return undefined
+    const random = this.#random
+    const { attempt } = message.vote.statement
+    const { ids = [] } = this.cluster.history.attempts.findLast(({ id }) => id === attempt) ?? {}
+    if (ids.length < 2) return undefined
+    this.cluster.reach('lying objection')
+    const reason = random.pick(['policy', 'duplicate', 'unauthorized', 'invalid', 'rate', 'split', 'rule'] as const)
+    const salt = this.#forger.madeUpHash()
+    const notes = ids.flatMap((id, index): Note[] => {
+      if (!random.chance(share)) return []
+      if (reason === 'rule') return [{ type: 'rule', index, salt, rule: { threshold: 1, parts: [['nobody', 1]] } }]
+      return [{ type: 'objection', index, salt, reason, detail: reason === 'rate' ? '1000 1' : id, path: '' }]
+    })
+    const { statement, signature } = message.vote
+    const bare = { type: 'abort', attempt, reason: 'neighbour', detail: '', path: '' } as const
+    const vote = this.#forger.sign(
+      { ...(reason === 'rule' ? statement : bare), named: notes.map(nameNote) },
+      signature.epoch,
+    )
+    return { type: 'vote', vote: { ...vote, notes: random.chance(0.8) ? notes : undefined }, openings: [] }
   }
 
   #wrongDigest(message: Message): Message {

@@ -1,5 +1,16 @@
-import { callCodec, decodeEnvelope, encode, keyOf, Malformed, timeOf, type Epochs, type KeyPair } from '@psephos/core'
-import { Client, type Answer, type ReadRequest, type Topic } from '@psephos/protocol'
+import {
+  callCodec,
+  decodeEnvelope,
+  encode,
+  idOf,
+  keyOf,
+  Malformed,
+  timeOf,
+  transactionIdsOf,
+  type Epochs,
+  type KeyPair,
+} from '@psephos/core'
+import { Client, decodeFrame, type Answer, type ReadRequest, type Session, type Topic } from '@psephos/protocol'
 import { checkGenuine } from '../checks/forgery.js'
 import type { QueryRecord, ServiceRecord, TransactionRecord } from '../checks/history.js'
 import { Violation } from '../checks/violation.js'
@@ -12,6 +23,8 @@ export interface CallOptions {
   timeoutMs: number
   /** Another caller, whose driver this user then is. */
   signer?: KeyPair | undefined
+  /** With one, that caller makes grants. */
+  session?: Session | undefined
   idempotencyKey?: string | undefined
 }
 
@@ -34,6 +47,10 @@ export class User {
     readonly name: string,
   ) {
     this.host = new Host(name)
+    let last = ''
+    cluster.eavesdroppers.push(
+      (frame, from) => from === this.host && frame !== last && this.#noteAttempts((last = frame)),
+    )
   }
 
   start(): void {
@@ -64,10 +81,10 @@ export class User {
 
   transact(steps: readonly Step[], options: CallOptions, done?: () => void): TransactionRecord {
     const { cluster } = this
-    const { timeoutMs, idempotencyKey, signer = cluster.callers[this.name]! } = options
-    const record: TransactionRecord = { id: undefined, result: undefined }
+    const { timeoutMs, idempotencyKey, session, signer = cluster.callers[this.name]! } = options
+    const record: TransactionRecord = { id: undefined, steps, caller: keyOf(signer), result: undefined }
     this.#call((client) => {
-      record.id = client.transact({ signer, calls: [callOf(steps)], idempotencyKey, timeoutMs }, (result) => {
+      record.id = client.transact({ signer, session, calls: [callOf(steps)], idempotencyKey, timeoutMs }, (result) => {
         record.result = result
         const certificate =
           'receipt' in result ? result.receipt.certificate : 'certificate' in result && result.certificate
@@ -135,6 +152,16 @@ export class User {
       cluster.history.services.push(record)
     })
     return record
+  }
+
+  #noteAttempts(frame: string): void {
+    const { history, id: network } = this.cluster
+    for (const message of decodeFrame(frame)) {
+      if (message.type !== 'attempt') continue
+      const id = idOf(message.attempt)
+      if (!history.attempts.findLast((known) => known.id === id))
+        history.attempts.push({ id, ids: transactionIdsOf(network, message.attempt) })
+    }
   }
 
   #checkAnswer(answer: Answer): void {

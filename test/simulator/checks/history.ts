@@ -4,6 +4,8 @@ import type { Step } from '../workload/program.js'
 
 export interface TransactionRecord {
   id: Hex | undefined
+  steps: readonly Step[]
+  caller: Hex
   result: TransactResult | undefined
 }
 
@@ -29,6 +31,10 @@ export interface ServiceRecord<Question = unknown, Answer = unknown> {
 /** What correct clients asked, what they were told, and what correct replicas voted on. */
 export interface History {
   transactions: TransactionRecord[]
+  /** Those that correct clients sent, in order, each with the ids of its transactions. */
+  attempts: { id: string; ids: readonly Hex[] }[]
+  /** Attempts that hold a call which its caller did not authorize. */
+  unauthorized: Set<string>
   queries: QueryRecord[]
   services: ServiceRecord[]
   commitVotes: { voter: string; attempt: string; reads: Effects['reads'] }[]

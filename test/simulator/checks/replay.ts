@@ -1,6 +1,7 @@
 import { decode, hashHeader, hashIntent, outcomeCodec, type Hex, type Member } from '@psephos/core'
 import type { Cluster } from '../cluster.js'
-import { MEMBERS_KEY, stepsOf } from '../workload/program.js'
+import { isAddressedTo, MEMBERS_KEY, stepsOf } from '../workload/program.js'
+import { checkAuthority, checkCaps } from './bundles.js'
 import { entriesOf, type Block, type Entry } from './chain.js'
 import type { QueryRecord } from './history.js'
 import { Model, satisfies } from './model.js'
@@ -35,6 +36,7 @@ export function replay(cluster: Cluster, blocks: readonly Block[]): Replayed {
     const epoch = replayed.committees.length - 1
     expectSame('one-chain', `the link of ${name}`, [header.previous, header.epoch], [previous.head, epoch])
     expectSame('one-chain', `the size of ${name}`, transactions.length, header.size)
+    for (const bundle of bundles) checkCaps(cluster, bundle)
     for (const transaction of transactions) {
       const { attempt, intent, index, certificate } = transaction
       const { timeUs } = attempt
@@ -51,6 +53,7 @@ export function replay(cluster: Cluster, blocks: readonly Block[]): Replayed {
         usedKeys.add(once)
       }
       replayed.transactions.set(id, transaction)
+      checkAuthority(cluster, transaction)
       apply(cluster, replayed, transaction)
     }
     expectSame('one-chain', `the next committee in ${name}`, header.nextMembers, replayed.committees[epoch + 1] ?? null)
@@ -64,6 +67,8 @@ function apply(cluster: Cluster, { model, committees }: Replayed, { attempt, int
   const name = certificate.attempt
   expectSame('serial-replay', `the caller of ${name}`, effects.caller, model.userOf(intent.caller))
   const steps = stepsOf(intent.calls)
+  const isBarred = steps.some((step) => step[0] === 'invalid' || (step[0] === 'claim' && model.get(step[1])))
+  if (isBarred) throw new Violation('rule', `${name} committed a call that every member must object to`)
   const { outcome, rule } = model.run(steps)
   expectSame('serial-replay', `the outcome of ${name}`, effects.outcome, outcome)
   if (outcome.type === 'failed') return cluster.reach('failure committed')
@@ -73,6 +78,8 @@ function apply(cluster: Cluster, { model, committees }: Replayed, { attempt, int
   const cast = cluster.witness.attempts.get(`${attempt.epoch} ${name}`)?.votes
   const isFor = (vote: unknown) => (vote as { digest?: string } | undefined)?.digest === certificate.digest
   const approving = members.filter(({ key }) => cluster.faulty.has(key) || isFor(cast?.get(key)))
+  const opponent = approving.find((one) => !cluster.faulty.has(one.key) && isAddressedTo(one.name, steps, 'oppose'))
+  if (opponent) throw new Violation('rule', `${opponent.name} voted for ${name}, against its own policy`)
   const shown = approving.filter(({ key }) =>
     certificate.votes.some(({ signature, statement }) => signature.signer === key && isFor(statement)),
   )

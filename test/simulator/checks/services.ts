@@ -6,6 +6,7 @@ import { ROWS, stepsOf } from '../workload/program.js'
 import { entriesOf, type Block, type Entry } from './chain.js'
 import type { ServiceRecord } from './history.js'
 import { Model } from './model.js'
+import { checkReceipt } from './neighbours.js'
 import { expectSame } from './replay.js'
 import { Violation } from './violation.js'
 
@@ -104,6 +105,7 @@ class Past {
     if (!found)
       throw new Violation('service', `${hashIntent(this.cluster.id, receipt.intent)} is proved, but not sealed`)
     expectSame('service', `the outcome in ${name}`, receipt.opening.outcome, found.transaction.effects.outcome)
+    checkReceipt(this.cluster, found.transaction.attempt, receipt)
     if (!inclusion) return
     const place = [inclusion.block.header.height, inclusion.index]
     expectSame('service', `the place in ${name}`, place, [found.height, found.index])

@@ -3,7 +3,9 @@ import { type CommitEvidence } from '@psephos/protocol'
 import { KEYS } from '@psephos/protocol/rows'
 import type { Cluster } from '../cluster.js'
 import { checkAuditors } from './auditors.js'
+import { checkRefusals } from './bundles.js'
 import { ABORTED, certifiable } from './certificates.js'
+import { checkAlone, checkSalts } from './neighbours.js'
 import { checkReads } from './reads.js'
 import { expectSame, replay, type Replayed } from './replay.js'
 import { checkServices } from './services.js'
@@ -30,6 +32,7 @@ export function settleAndJudge(cluster: Cluster, withinMs: number): void {
     return undefined
   })
 
+  checkRefusals(cluster)
   const blocks = chain.readFrom(cluster.random.pick(cluster.correctNodes).drive.rows)
   const replayed = replay(cluster, blocks)
   checkCertificates(cluster, replayed)
@@ -54,6 +57,8 @@ export function settleAndJudge(cluster: Cluster, withinMs: number): void {
     expectSame('acknowledged', `the acknowledged attempt of ${id}`, certificate.attempt, sealed.certificate.attempt)
     expectSame('serial-replay', `what the caller of ${id} was told`, opening.outcome, sealed.effects.outcome)
   }
+  for (const record of history.transactions) checkAlone(cluster, replayed, record)
+  checkSalts(cluster, replayed)
 }
 
 function timeIn(attempt: string): number {

@@ -1,5 +1,6 @@
 import type { Check } from '../checks/violation.js'
 import { CLOCK_FAULTS } from '../clocks/faults.js'
+import { BUNDLE_FAULTS } from './bundles.js'
 
 /** A bug, planted in the source as the simulator is bundled, to show that the checkers can fail. */
 export interface SeededFault {
@@ -14,6 +15,7 @@ export interface SeededFault {
 
 export const SEEDED_FAULTS: Record<string, SeededFault> = {
   ...CLOCK_FAULTS,
+  ...BUNDLE_FAULTS,
   'commit-quorum-too-small': {
     file: 'core/src/quorum/quorums.ts',
     find: 'Math.floor((n + f) / 2) + 1',
@@ -288,6 +290,12 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     file: 'protocol/src/voting/priority.ts',
     find: 'if (!staller || !caller) return',
     replace: 'return',
+    check: 'progress',
+  },
+  'keys-not-reserved': {
+    file: 'protocol/src/voting/priority.ts',
+    find: 'return reserved && {',
+    replace: 'return undefined && {',
     check: 'progress',
   },
   'windows-resolved-in-turn': {

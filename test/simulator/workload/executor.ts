@@ -1,7 +1,14 @@
 import type { Hex, LedgerEvent, Manifest, Outcome } from '@psephos/core'
-import type { Clock, Executor, Opinion, StateWriter } from '@psephos/protocol'
+import {
+  Inadmissible,
+  type Clock,
+  type Executor,
+  type Opinion,
+  type StateReader,
+  type StateWriter,
+} from '@psephos/protocol'
 import type { Random } from '../world/random.js'
-import { runSteps, stepsOf, USERS, type Step } from './program.js'
+import { amountOf, isAddressedTo, runSteps, stepsOf, USERS, type Step } from './program.js'
 
 /** As much of a manifest as says who may read what. */
 const MANIFEST = {
@@ -13,8 +20,8 @@ const MANIFEST = {
 export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock: Clock, random: Random): Executor {
   const pondered = new Set<Hex>()
 
-  function opinionOn(id: Hex, steps: readonly Step[]): Opinion {
-    const isTo = (kind: Step[0]) => steps.some((step) => step[0] === kind && (step[1] as string[]).includes(member))
+  function opinionOn(id: Hex, steps: readonly Step[], before: StateReader): Opinion {
+    const isTo = (kind: Step[0]) => isAddressedTo(member, steps, kind)
     if (isTo('ponder') && !pondered.has(id)) {
       const onAnswer = (resume: () => void) =>
         clock.after(random.between(1, 60), () => {
@@ -23,7 +30,8 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
         })
       return { verdict: 'pending', onAnswer }
     }
-    const opposed = isTo('oppose') || (isTo('waver') && random.chance(0.5))
+    const isTaken = steps.some((step) => step[0] === 'claim' && before.get(step[1]) !== undefined)
+    const opposed = isTaken || isTo('oppose') || (isTo('waver') && random.chance(0.5))
     const reason = ['opposed', ...eventsOf(steps).map(({ data }) => data)].join(' ')
     return opposed ? { verdict: 'reject', reason } : { verdict: 'approve' }
   }
@@ -39,9 +47,16 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
     execute({ id, calls }, _caller, state) {
       const steps = stepsOf(calls)
       const { seen, failed, rule } = runSteps(steps, state)
+      if (steps.some(([kind]) => kind === 'invalid')) throw new Inadmissible('invalid', `wrong: ${id}`)
       if (failed) state.rollback()
-      const opinion = (): Opinion => (failed ? { verdict: 'approve' } : opinionOn(id, steps))
-      return { outcome: outcomeOf(seen, failed), events: failed ? [] : eventsOf(steps), rule, fuel: 0, opinion }
+      const opinion = (before: StateReader): Opinion => (failed ? { verdict: 'approve' } : opinionOn(id, steps, before))
+      return {
+        outcome: outcomeOf(seen, failed),
+        events: failed ? [] : eventsOf(steps),
+        rule,
+        fuel: amountOf('burn', steps),
+        opinion,
+      }
     },
     query({ calls }, _caller, state) {
       const { seen, failed } = runSteps(stepsOf(calls), state as StateWriter)
@@ -51,9 +66,10 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
 }
 
 export function eventsOf(steps: readonly Step[]): LedgerEvent[] {
-  return steps.flatMap((step) =>
-    step[0] === 'confide' ? { contract: 'sim', name: 'confided', data: step[2], to: [step[1]] } : [],
-  )
+  return steps.flatMap((step) => {
+    if (step[0] === 'announce') return { contract: 'sim', name: 'announced', data: '1'.repeat(step[1]), to: [] }
+    return step[0] === 'confide' ? { contract: 'sim', name: 'confided', data: step[2], to: [step[1]] } : []
+  })
 }
 
 export function outcomeOf(seen: string, failed: boolean): Outcome {

@@ -1,4 +1,4 @@
-import type { Call, Rule } from '@psephos/core'
+import { LEDGER, type Call, type Rule } from '@psephos/core'
 
 /** The simulator's one contract: a call's arguments are a list of steps, and its result is all that they read. */
 export type Step =
@@ -15,6 +15,13 @@ export type Step =
   | readonly ['confide', user: string, secret: string]
   /** Updates a row that no caller may read, or know the name of. */
   | readonly ['bid', amount: number]
+  /** Writes the key. Every member's policy rejects that if it is there already. */
+  | readonly ['claim', key: string]
+  | readonly ['burn', fuel: number]
+  /** Emits an event of this length, for nobody. */
+  | readonly ['announce', length: number]
+  /** Its arguments are found to be wrong, after the steps before it have run. */
+  | readonly ['invalid']
   | readonly ['fail']
   | readonly ['rule', rule: Rule]
   /** These members vote against it. */
@@ -41,15 +48,29 @@ export const NOTES = "sim/notes/'"
 export const VAULT_MARK = 'hush-vault'
 const VAULT = `sim/vault/'${VAULT_MARK}`
 export const COUNTERS = 'sim/counters/'
+export const CLAIMS = 'sim/claims/'
 export const USERS = 'sim/users/'
 export const MEMBERS_KEY = '!epoch'
 
+/** Changes of members and users go by the names of the built-in contracts, which no grant covers. */
 export function callOf(steps: readonly Step[]): Call {
-  return { contract: 'sim', method: 'run', args: JSON.stringify(steps) }
+  const [kind, key] = steps[0] ?? []
+  const contract =
+    kind === 'members' ? '_members' : kind === 'delete' && (key as string).startsWith(USERS) ? '_users' : 'sim'
+  return { contract, method: 'run', args: JSON.stringify(steps) }
 }
 
 export function stepsOf(calls: readonly Call[]): Step[] {
-  return calls.flatMap(({ args }) => JSON.parse(args) as Step[])
+  return calls.flatMap(({ contract, args }) => (contract === LEDGER ? [] : (JSON.parse(args) as Step[])))
+}
+
+export function amountOf(kind: 'burn' | 'announce', steps: readonly Step[]): number {
+  return steps.reduce((sum, step) => sum + (step[0] === kind ? (step[1] as number) : 0), 0)
+}
+
+/** Whether a step of one of these kinds names the member. */
+export function isAddressedTo(member: string, steps: readonly Step[], ...kinds: Step[0][]): boolean {
+  return steps.some((step) => kinds.includes(step[0]) && (step[1] as string[]).includes(member))
 }
 
 /** The caller undoes the writes of a run that failed. */
@@ -90,6 +111,10 @@ export function runSteps(steps: readonly Step[], store: Store): { seen: string; 
         break
       case 'bid':
         store.put(VAULT, String(Math.max(step[1], Number(store.get(VAULT) ?? 0))))
+        break
+      case 'claim':
+        seen.push(store.get(step[1]) ?? null)
+        store.put(step[1], '1')
         break
       case 'fail':
         return { seen: JSON.stringify(seen), failed: true, rule: null }

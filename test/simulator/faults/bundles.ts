@@ -1,0 +1,180 @@
+import type { SeededFault } from './catalogue.js'
+
+/** One for each rule of bundles and grants. */
+export const BUNDLE_FAULTS: Record<string, SeededFault> = {
+  'earlier-writes-unseen': {
+    file: 'protocol/src/state/workspace.ts',
+    find: 'return write ? valueAfter(write, () => this.#read(key)) : this.#read(key)',
+    replace: 'return this.#read(key)',
+    check: 'serial-replay',
+  },
+  'earlier-writes-not-scanned': {
+    file: 'protocol/src/state/workspace.ts',
+    find: 'of [this.#earlierWrites, this.#writes]',
+    replace: 'of [this.#writes]',
+    check: 'serial-replay',
+  },
+  'failure-undoes-neighbours': {
+    file: 'protocol/src/state/workspace.ts',
+    find: 'this.#writes.clear()',
+    replace: 'this.#writes.clear(), this.#earlierWrites.clear()',
+    check: 'serial-replay',
+  },
+  'policy-misses-earlier-writes': {
+    file: 'protocol/src/state/workspace.ts',
+    find: 'workspace.#earlierWrites = this.#earlierWrites',
+    replace: '',
+    check: 'rule',
+  },
+  'repeated-intent-runs-twice': {
+    file: 'protocol/src/voting/execute.ts',
+    find: 'seen.size === seen.add(ids[index]!).size',
+    replace: 'false',
+    check: 'acknowledged',
+  },
+  'only-first-marker-checked': {
+    file: 'protocol/src/voting/execute.ts',
+    find: 'if (workspace.guard(markerKey(id),',
+    replace: 'if (index === 0 && workspace.guard(markerKey(id),',
+    check: 'acknowledged',
+  },
+  'calls-follow-a-change-of-members': {
+    file: 'protocol/src/voting/execute.ts',
+    find: 'key === EPOCH_KEY',
+    replace: 'false',
+    check: 'one-chain',
+  },
+  'revoked-caller-keeps-its-grant': {
+    file: 'protocol/src/voting/execute.ts',
+    find: 'executor.identify(intent.caller, workspace, committee)',
+    replace:
+      "executor.identify(intent.caller, workspace, committee) ?? (index > 0 && { id: 'leaver', member: 'users', roles: [] })",
+    check: 'serial-replay',
+  },
+  'only-first-policy-asked': {
+    file: 'protocol/src/voting/evaluator.ts',
+    find: "effects.outcome.type === 'failed' ?",
+    replace: "index > 0 || effects.outcome.type === 'failed' ?",
+    check: 'rule',
+  },
+  'objection-names-the-first-intent': {
+    file: 'protocol/src/voting/evaluator.ts',
+    find: 'detail: opinion.reason, index }',
+    replace: 'detail: opinion.reason, index: own.length }',
+    check: 'alone',
+  },
+  'fuel-uncapped': {
+    file: 'protocol/src/voting/evaluator.ts',
+    find: 'used.fuel >= LIMITS.bundleFuel',
+    replace: 'false',
+    check: 'caps',
+  },
+  'effects-uncapped': {
+    file: 'protocol/src/voting/evaluator.ts',
+    find: 'used.effectsLength >= LIMITS.bundleEffectsLength',
+    replace: 'false',
+    check: 'caps',
+  },
+  'only-first-rule-met': {
+    file: 'core/src/quorum/tally.ts',
+    find: 'return rules.every(',
+    replace: 'return rules.slice(0, 1).every(',
+    check: 'rule',
+  },
+  'verdict-taken-from-a-bundle': {
+    file: 'protocol/src/client/regrouping.ts',
+    find: "cause.type === 'retry' || cause.type === 'rate-limited'",
+    replace: 'true',
+    check: 'alone',
+  },
+  'one-member-breaks-up-bundles': {
+    file: 'protocol/src/client/regrouping.ts',
+    find: 'isExplained ? oneCorrect : 1',
+    replace: '1',
+    check: 'progress',
+  },
+  'named-caller-not-kept-apart': {
+    file: 'protocol/src/client/sent-attempt.ts',
+    find: 'if (bundled) this.report.named(bundled.intent.caller)',
+    replace: '',
+    check: 'alone',
+  },
+  'receipt-opens-every-note': {
+    file: 'core/src/quorum/vote.ts',
+    find: 'notes?.filter((note) => note.index === index)',
+    replace: 'notes',
+    check: 'secrecy',
+  },
+  'reason-stands-in-the-vote': {
+    file: 'protocol/src/voting/votes.ts',
+    find: "shared?.reason ?? 'neighbour'",
+    replace: 'clipped[0]!.reason',
+    check: 'secrecy',
+  },
+  'notes-share-a-salt': {
+    file: 'core/src/quorum/vote.ts',
+    find: 'note-salt ${attempt}${nonce}',
+    replace: 'note-salt ${attempt}',
+    check: 'secrecy',
+  },
+  'only-first-caller-checked': {
+    file: 'protocol/src/voting/admitter.ts',
+    find: '!isByCaller(attempt, index, verifier)',
+    replace: 'index === 0 && !isByCaller(attempt, index, verifier)',
+    check: 'authority',
+  },
+  'intent-of-another-driver': {
+    file: 'core/src/ledger/attempt.ts',
+    find: 'intent.driver === byDriver.signature.signer && ',
+    replace: '',
+    check: 'authority',
+  },
+  'intent-outside-its-times': {
+    file: 'core/src/ledger/attempt.ts',
+    find: ' && timeUs <= intent.deadlineUs',
+    replace: '',
+    check: 'authority',
+  },
+  'grant-of-another-driver': {
+    file: 'core/src/ledger/grant.ts',
+    find: 'grant.driver === driver && ',
+    replace: '',
+    check: 'authority',
+  },
+  'grant-never-ends': {
+    file: 'core/src/ledger/grant.ts',
+    find: ' && timeUs <= untilUs',
+    replace: '',
+    check: 'authority',
+  },
+  'grant-good-before-it-begins': {
+    file: 'core/src/ledger/grant.ts',
+    find: 'fromUs <= timeUs && ',
+    replace: '',
+    check: 'authority',
+  },
+  'grant-of-any-span': {
+    file: 'core/src/ledger/grant.ts',
+    find: ' && untilUs - fromUs <= LIMITS.grantMs * 1000',
+    replace: '',
+    check: 'authority',
+  },
+  'grant-covers-any-contract': {
+    file: 'core/src/ledger/grant.ts',
+    find: 'contracts?.includes(contract) ?? true',
+    replace: 'true',
+    check: 'authority',
+  },
+  'grant-covers-any-table': {
+    file: 'core/src/ledger/grant.ts',
+    find: 'contracts.includes(name as string)',
+    replace: 'true',
+    check: 'authority',
+  },
+  'grant-covers-governance': {
+    file: 'core/src/ledger/grant.ts',
+    find: "method !== 'commit') return false",
+    replace: "method !== 'commit') return true",
+    check: 'authority',
+  },
+}
