@@ -34,6 +34,7 @@ export const CONTRABAND = {
   'a revoked grant': 1,
   'calls that nobody authorized': 3,
   'swapped grants': 1,
+  "another's key under a narrow grant": 1,
 }
 export type Contraband = keyof typeof CONTRABAND
 
@@ -63,6 +64,7 @@ export class Smuggler {
     cluster.trace?.note('rogue', `bundles ${contraband}`)
     const drive = (...intents: SignedIntent[]) => this.#drive(intents, committee)
     const own = this.#own()
+    const burn: Step = ['burn', LIMITS.bundleFuel / 2]
     switch (contraband) {
       case 'an intent twice':
         return drive(own, this.#granted('carol'), own)
@@ -85,7 +87,7 @@ export class Smuggler {
       case 'a call after a change of membership':
         return drive(this.#own([['members', encode(membersCodec, committee.members)]]), own)
       case 'a call past the cap on fuel':
-        return drive(...[1, 2].map(() => this.#own([['burn', LIMITS.bundleFuel / 2]])), own)
+        return drive(this.#own([burn]), this.#own([burn, ['fail']]), own)
       case 'a revoked grant': {
         const revocation = this.#own([['delete', USERS + keyOf(cluster.callers.leaver!)]])
         if (random.chance(0.5)) return drive(this.#granted('leaver'), revocation, this.#granted('leaver'))
@@ -96,6 +98,8 @@ export class Smuggler {
         return this.#offerUnauthorized(committee)
       case 'swapped grants':
         return this.#swapGrants()
+      case "another's key under a narrow grant":
+        return this.#reuseKey(committee)
     }
   }
 
@@ -153,6 +157,18 @@ export class Smuggler {
       const byCaller = random.pick(this.#counterfeiter.falsely(this.#grant({ driver: intent.driver }), intent.caller))
       const intents = attempt.intents.with(-1, { intent, byCaller })
       this.#plotter.send(this.#plotter.links, { type: 'attempt', attempt: { ...attempt, intents } })
+    })
+  }
+
+  /** A duplicate is answered with the first call's receipt, which here is of a contract that the grant does not list. */
+  #reuseKey(committee: Committee): void {
+    const { users, secrecy, callers } = this.cluster
+    const user = this.random.pick(users)
+    const options = { timeoutMs: 200, signer: callers.carol, idempotencyKey: 'secret' }
+    user.transact([['confide', user.name, secrecy.newMark()]], options, () => {
+      const { intent, byCaller } = this.#granted('carol', { contracts: ['other'] })
+      const change = { idempotency: hashIdempotencyKey('secret'), calls: [{ ...callOf([]), contract: 'other' }] }
+      this.#drive([{ intent: { ...intent, ...change }, byCaller }], committee)
     })
   }
 

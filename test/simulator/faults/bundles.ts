@@ -171,6 +171,12 @@ export const BUNDLE_FAULTS: Record<string, SeededFault> = {
     replace: 'true',
     check: 'authority',
   },
+  'receipt-outside-a-grant': {
+    file: 'protocol/src/voting/replies.ts',
+    find: '!listed || mayGrant(listed, receipt.intent.calls)',
+    replace: 'true',
+    check: 'secrecy',
+  },
   'grant-covers-governance': {
     file: 'core/src/ledger/grant.ts',
     find: "method !== 'commit') return false",

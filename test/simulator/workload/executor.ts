@@ -44,8 +44,9 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
       return id === undefined ? undefined : { id, member: 'users', roles: [] }
     },
     manifest: () => MANIFEST,
-    execute({ id, calls }, _caller, state) {
+    execute({ id, calls, budgets }, _caller, state) {
       const steps = stepsOf(calls)
+      budgets?.push({ used: amountOf('burn', steps) })
       const { seen, failed, rule } = runSteps(steps, state)
       if (steps.some(([kind]) => kind === 'invalid')) throw new Inadmissible('invalid', `wrong: ${id}`)
       if (failed) state.rollback()
@@ -54,7 +55,6 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
         outcome: outcomeOf(seen, failed),
         events: failed ? [] : eventsOf(steps),
         rule,
-        fuel: amountOf('burn', steps),
         opinion,
       }
     },
