@@ -6,6 +6,7 @@ import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { SeededFault } from './faults/catalogue.js'
 import type { measureGrowth } from './growth.js'
+import type * as scenes from './overload/scenes.js'
 import type { runSeed } from './run.js'
 
 const require = createRequire(import.meta.url)
@@ -22,6 +23,10 @@ export async function loadSimulator(fault?: SeededFault): Promise<typeof runSeed
 /** Its replicas share no decoded frames, as they would then share their checks of signatures. */
 export async function loadGrowth(): Promise<typeof measureGrowth> {
   return (await load<{ measureGrowth: typeof measureGrowth }>('growth.ts', [])).measureGrowth
+}
+
+export async function loadOverloads(fault?: SeededFault): Promise<typeof scenes> {
+  return load('overload/scenes.ts', [sharedDecoding, ...(fault ? [await plant(fault)] : [])])
 }
 
 /** A module as one file, which runs several times faster than modules compiled one by one. */

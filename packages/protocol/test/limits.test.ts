@@ -29,19 +29,14 @@ test('reads that wait for one key: 512; reads at work: 4', async () => {
 })
 
 test.each([
-  ['slow', -1, 128],
-  ['quick', 1, 1024],
-])('%s flights: %i', (_, targetUs, most) => {
-  const flights = new SendWindow({ monotonicUs: () => 0 }, () => targetUs)
-  let inFlight = 0
-  times(20_000, () => flights.add(() => inFlight++))
-  for (let landed = 0; landed < 10_000; landed++) {
-    flights.launch()
-    inFlight--
-    flights.land(0)
-  }
-  flights.launch()
-  expect(inFlight).toBe(most)
+  ['late', 1],
+  ['slow', 16],
+  ['none', 1024],
+])('transactions in flight, where the delay is %s: %i', (delay, most) => {
+  const flights = new SendWindow()
+  times(10_000, () => flights.adjust(delay, true))
+  while (flights.hasRoom) flights.inFlight++
+  expect(flights.inFlight).toBe(most)
 })
 
 test('replies in one step: 32 Mi characters for a link, and 128 Mi to callers', () => {

@@ -53,7 +53,7 @@ export function signedIntentLength({ intent, byCaller }: SignedIntent): number {
   return callsLength(intent.calls) + (listedBy(byCaller)?.join('').length ?? 0)
 }
 
-export function attemptLength({ intents }: Attempt): number {
+export function attemptLength({ intents }: Pick<Attempt, 'intents'>): number {
   return intents.reduce((length, one) => length + signedIntentLength(one), 0)
 }
 
@@ -90,7 +90,7 @@ export function isByDriver(attempt: Attempt, verifier: Verifier): boolean {
 }
 
 /** Whether the caller of the intent at this index asked for it. */
-export function isByCaller(attempt: Attempt, index: number, verifier: Verifier): boolean {
+export function isByCaller(attempt: Pick<Attempt, 'intents' | 'timeUs'>, index: number, verifier: Verifier): boolean {
   const { intent, byCaller } = attempt.intents[index]!
   if (!byCaller) return intent.caller === intent.driver
   const { statement } = byCaller

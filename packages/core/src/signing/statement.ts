@@ -61,6 +61,8 @@ export const statementCodec = union({
   },
   /** A caller asks for this read. */
   read: { id: hash32 },
+  /** A driver sends these intents ahead of their attempt. */
+  body: { body: hash32 },
   /** A driver makes this attempt. */
   attempt: { attempt: attemptIdCodec },
   /** A driver asks that this decision on its own attempt be logged. No digest means abort. */

@@ -95,6 +95,15 @@ export class Gate {
     return { type: 'admit', account }
   }
 
+  /** Charges a caller for a body that it has signed, and gives who it is, if it is enrolled. */
+  payerOf(link: Link, key: Hex, length: number): Principal | undefined {
+    const caller = this.#callerOf(key, this.needs.clock.monotonicUs())
+    if (!caller) return undefined
+    this.needs.strangers.recognise(link)
+    this.#shares.charge(caller.account, COST_US.message + length * COST_US.character)
+    return caller.principal
+  }
+
   /**
    * Wraps a task's `run`, to charge its callers for the time that it takes. Once the queue has grown long, the tasks of
    * callers that use more than their share are shed instead, so that the others' are reached in time.

@@ -25,7 +25,7 @@ export interface Bundled extends SignedIntent {
   /** The characters of its calls. */
   readonly length: number
   /** The latest timestamp that its deadline and its grant allow. */
-  readonly latestUs: number
+  latestUs: number
   /** How far ahead of now it wants to be stamped. */
   readonly leadUs: number
   /** How many times as long as usual to wait for a missing vote. */
@@ -38,5 +38,7 @@ export interface Bundled extends SignedIntent {
   onAborted(cause: AbortCause, certificate: Certificate, company: Company): void
   /** Its time has passed, or is sealed, or its epoch has ended, without it. */
   onLapsed(): void
+  /** The uplink could not carry it before its deadline. */
+  onUnsendable(): void
   onRefused(refusal: MessageOf<'refused'>, isNamed: boolean): void
 }

@@ -10,6 +10,8 @@ const MAX_LENGTH = 128 * 1024
 /** With this many in flight, a bundle that is not full waits for one of them to end, but only for a moment. */
 const FEW_IN_FLIGHT = 4
 const MOMENT_MS = 10
+/** The moment grows to this while none ends, since more attempts would only lengthen the queue that they are in. */
+const LONGEST_MOMENT_MS = 1000
 /** How long the intents of a caller that a vote has named are kept from the others'. */
 const APART_US = 2_000_000
 
@@ -37,6 +39,8 @@ export class Bundler {
   readonly #apartUntilUs = new Map<Hex, number>()
   #retries = new Map<string | Bundled, Bundled[]>()
   #inFlight = 0
+  /** When an attempt last ended, or the first of those in flight began. */
+  #movedUs = 0
   #cancelMoment: Cancel | undefined
   #hasWaited = false
 
@@ -44,6 +48,8 @@ export class Bundler {
     private readonly clock: Clock,
     private readonly send: (bundle: Bundled[], report: BundleReport) => void,
     private readonly wake: () => void,
+    /** How long attempts are being kept waiting, if that is long. Fewer and larger ones then cost less. */
+    private readonly congestionMs: () => number = () => 0,
   ) {}
 
   add(bundled: Bundled): void {
@@ -59,13 +65,16 @@ export class Bundler {
     const retries = this.#retries
     if (retries.size > 0) this.#retries = new Map()
     for (const group of retries.values()) this.#drain(this.#laneOf(group[0]!), group, true)
+    const congestionMs = this.congestionMs()
+    const few = congestionMs > 0 ? 1 : FEW_IN_FLIGHT
     for (const lane of [this.#usual, this.#apart]) {
-      if (lane.queue.length > 0)
-        lane.queue = this.#drain(lane, lane.queue, this.#hasWaited || this.#inFlight < FEW_IN_FLIGHT)
+      if (lane.queue.length > 0) lane.queue = this.#drain(lane, lane.queue, this.#hasWaited || this.#inFlight < few)
     }
     this.#hasWaited = false
     if (this.#usual.queue.length + this.#apart.queue.length === 0) return this.stop()
-    this.#cancelMoment ??= this.clock.after(MOMENT_MS, () => {
+    const stillMs = (this.clock.monotonicUs() - this.#movedUs) / 1000
+    const momentMs = Math.min(Math.max(MOMENT_MS, stillMs, 2 * congestionMs), LONGEST_MOMENT_MS)
+    this.#cancelMoment ??= this.clock.after(momentMs, () => {
       this.#cancelMoment = undefined
       this.#hasWaited = true
       this.wake()
@@ -82,7 +91,7 @@ export class Bundler {
     let bundle: Bundled[] = []
     let length = 0
     const send = (): void => {
-      this.#inFlight++
+      if (this.#inFlight++ === 0) this.#movedUs = this.clock.monotonicUs()
       this.send(bundle, this.#reportFor(lane, bundle.length))
       ;[bundle, length] = [[], 0]
     }
@@ -115,6 +124,7 @@ export class Bundler {
       },
       ended: () => {
         this.#inFlight--
+        this.#movedUs = this.clock.monotonicUs()
         if (this.#cancelMoment) this.wake()
       },
     }

@@ -20,20 +20,22 @@ import { Allowances } from './allowances.js'
 import { Bundler } from './bundler.js'
 import { CallerSigning } from './caller-signing.js'
 import { Deadlines } from './deadlines.js'
+import { Dispatcher } from './dispatcher.js'
+import { Flights } from './flights.js'
 import { Grants } from './grants.js'
-import { SendWindow } from './send-window.js'
 import { NetworkTime } from './network-time.js'
 import { Pacing } from './pacing.js'
 import { SignedRead, type ReadRequest, type ReadResult } from './signed-read.js'
 import { ROLL_CALL_LASTS_US, RollCall } from '../wire/roll-call.js'
 import type { Listener, Operation, ClientContext } from './context.js'
-import { SentAttempt } from './sent-attempt.js'
 import { Submission } from './submission.js'
 import type { TransactRequest, TransactResult } from './transact.js'
+import { Uplink } from './uplink.js'
 
 const HELLO_MS = 2000
 /** While something waits for members' answers. */
 const EAGER_HELLO_MS = 250
+const QUERIES_IN_FLIGHT = 256
 
 export interface ClientOptions {
   /** The genesis hash. The genesis itself comes from any replica. */
@@ -57,6 +59,8 @@ export interface ClientOptions {
 export class Client implements LinkListener {
   /** The last that was about no request, as when a node belongs to another network. */
   refusal: MessageOf<'refused'> | undefined
+  /** When an upload or the backlog last moved, by the monotonic clock. Until then, a call that waits has not stalled. */
+  progressUs = -Infinity
   readonly #options: ClientOptions
   readonly #verifier: Verifier
   readonly #outbox: Outbox
@@ -69,7 +73,10 @@ export class Client implements LinkListener {
   readonly #listeners = new Map<string, Listener>()
   readonly #operations = new Set<Operation>()
   #context: ClientContext | undefined
-  readonly #window: SendWindow
+  readonly #dispatcher: Dispatcher
+  /** Queries that wait for room in flight, oldest first. */
+  readonly #queries = new Set<() => void>()
+  #queriesInFlight = 0
   #flushing = false
   /** Whether anything has queued since the window was last looked at. */
   #isQueuedAgain = false
@@ -87,7 +94,11 @@ export class Client implements LinkListener {
     this.#signing = new CallerSigning(options.network, () => this.#wake())
     this.#time = new NetworkTime(options.clock)
     this.#rollCall = new RollCall(options.clock, options.random, () => this.#hello(this.#open))
-    this.#window = new SendWindow(options.clock, () => 2 * this.#time.delayUs + this.genesis.timing.takeoverMs * 1000)
+    this.#dispatcher = new Dispatcher(
+      () => this.#known,
+      () => this.#wakeAgain(),
+      () => this.#progress(),
+    )
   }
 
   get isReady(): boolean {
@@ -161,6 +172,7 @@ export class Client implements LinkListener {
     this.#cancelRecall?.()
     this.#context?.bundler.stop()
     for (const operation of this.#operations) operation.abandon()
+    for (const listener of this.#listeners.values()) listener.stop?.()
   }
 
   opened(link: Link): void {
@@ -168,6 +180,7 @@ export class Client implements LinkListener {
     this.#open.add(link)
     this.#links.add(link)
     this.#slow.delete(link.remoteKey!)
+    this.#context?.uplink.cleared(link.remoteKey!, Math.floor(this.#options.clock.monotonicUs()) + 1)
     this.#hello([link])
     if (!this.#cancelHello) this.#keepInTouch()
     if (this.#context?.epochs.current.memberOf(link.remoteKey)) {
@@ -217,6 +230,9 @@ export class Client implements LinkListener {
       case 'receipt':
       case 'held':
         return listeners.get(message.attempt)?.receive(message, from)
+      case 'uploaded':
+      case 'holding':
+        return listeners.get(message.body)?.receive(message, from)
       case 'answer':
         return listeners.get(message.byMember.statement.read)?.receive(message, from)
       case 'refused':
@@ -249,9 +265,10 @@ export class Client implements LinkListener {
     this.#wake()
   }
 
-  #hearTime(time: Signed<'time'>, { epochs, genesis }: ClientContext): void {
+  #hearTime(time: Signed<'time'>, { epochs, genesis, uplink }: ClientContext): void {
     const sentUs = this.#rollCall.hear(time, epochs)
     if (sentUs === undefined) return
+    uplink.cleared(time.signature.signer, sentUs)
     this.#time.sample(time.signature.signer, sentUs, time.statement.timeUs)
     if (this.#rollCall.covers(sentUs)) {
       const wasReady = this.isReady
@@ -300,15 +317,32 @@ export class Client implements LinkListener {
       this.#admit()
       this.#flushing = false
       this.#outbox.take()?.()
+      if (this.#dispatcher.isBehind) this.#dispatcher.advance()
       if (this.#signing.isWaiting || this.#isQueuedAgain) this.#wake()
     })
+  }
+
+  /** For what may queue while the last are being sent. */
+  #wakeAgain(): void {
+    this.#isQueuedAgain = true
+    this.#wake()
+  }
+
+  #progress(): void {
+    this.progressUs = this.#options.clock.monotonicUs()
   }
 
   #admit(): void {
     const committee = this.#context?.epochs.current
     // With fewer links nothing could commit, and what is never sent can be reported as such.
     if (!committee || committee.members.filter(({ key }) => this.#links.to(key)).length < committee.quorums.live) return
-    this.#window.launch()
+    for (const start of this.#queries) {
+      if (this.#queriesInFlight >= QUERIES_IN_FLIGHT) break
+      this.#queries.delete(start)
+      this.#queriesInFlight++
+      start()
+    }
+    this.#context!.flights.launch()
     this.#context!.bundler.flush()
   }
 
@@ -328,9 +362,19 @@ export class Client implements LinkListener {
       grants: new Grants(this.#outbox.key, this.#signing),
       bundler: new Bundler(
         this.#options.clock,
-        (bundle, report) => SentAttempt.send(context, bundle, report),
-        () => this.#wake(),
+        (bundle, report) => this.#dispatcher.send(bundle, report),
+        () => this.#wakeAgain(),
+        () => context.flights.congestionMs,
       ),
+      flights: new Flights({
+        clock: this.#options.clock,
+        timing: genesis.timing,
+        delayUs: () => this.#time.delayUs,
+        isUplinkFull: () => this.#dispatcher.isBehind,
+        wake: () => this.#wakeAgain(),
+        progress: () => this.#progress(),
+      }),
+      uplink: new Uplink(this.#options.clock, genesis.timing),
       deadlines: new Deadlines(this.#options.clock),
       listeners: this.#listeners,
       operations: this.#operations,
@@ -342,14 +386,17 @@ export class Client implements LinkListener {
       onLate: (member) => this.#slow.add(member),
       onPrompt: (member) => this.#slow.delete(member),
       onEquivocation: (proof) => context.broadcast({ type: 'equivocated', proof }),
-      acquire: (action) => {
-        this.#window.add(action)
-        this.#isQueuedAgain = true
-        this.#wake()
+      queue: (queued, isFirst) => {
+        context.flights.add(queued, isFirst)
+        this.#wakeAgain()
       },
-      release: (startedUs) => {
-        this.#window.land(startedUs)
-        if (this.#window.isWaiting) this.#wake()
+      acquire: (action) => {
+        this.#queries.add(action)
+        this.#wakeAgain()
+      },
+      release: () => {
+        this.#queriesInFlight--
+        if (this.#queries.size > 0) this.#wake()
       },
     }
     return context

@@ -2,22 +2,29 @@ import type { AttemptId, Epochs, Genesis, Hash, Hex, Signed, Statement } from '@
 import type { Finisher, FinisherHost } from '../recovery/finisher.js'
 import type { Message, MessageOf } from '../wire/messages.js'
 import type { Allowances } from './allowances.js'
+import type { Queued } from './backlog.js'
 import type { Bundler } from './bundler.js'
 import type { CallerSigning } from './caller-signing.js'
 import type { Deadlines } from './deadlines.js'
+import type { Flights } from './flights.js'
 import type { Grants } from './grants.js'
 import type { NetworkTime } from './network-time.js'
 import type { Pacing } from './pacing.js'
 import type { RollCall } from '../wire/roll-call.js'
+import type { Uplink } from './uplink.js'
 
-export type Reply = MessageOf<'vote' | 'logged' | 'decided' | 'receipt' | 'absent' | 'held' | 'refused' | 'answer'>
+export type Reply = MessageOf<
+  'vote' | 'logged' | 'decided' | 'receipt' | 'absent' | 'held' | 'refused' | 'answer' | 'uploaded' | 'holding'
+>
 
-/** Whatever waits on an attempt id, or on a read's hash. */
+/** Whatever waits on an attempt id, or on the hash of a read or a body. */
 export interface Listener {
   readonly finisher?: Finisher | undefined
   receive(message: Reply, from: Hex): void
   /** The committee has changed. */
   onEpoch(): void
+  /** The client is closing, and this is no part of any operation. */
+  stop?(): void
 }
 
 /** Something that a caller has asked for, and that has not ended. */
@@ -38,6 +45,8 @@ export interface ClientContext extends FinisherHost {
   readonly signing: CallerSigning
   readonly grants: Grants
   readonly bundler: Bundler
+  readonly flights: Flights
+  readonly uplink: Uplink
   readonly deadlines: Deadlines
   readonly listeners: Map<AttemptId | Hash, Listener>
   readonly operations: Set<Operation>
@@ -46,7 +55,9 @@ export interface ClientContext extends FinisherHost {
   sign<S extends Statement>(statement: S): Signed<S['type']>
   broadcast(message: Message): void
   onPrompt(member: Hex): void
-  /** Starts `action` once enough members are connected and there is room in flight. It must then call `release`. */
+  /** Queues a transaction until enough members are connected and there is room in flight. */
+  queue(queued: Queued, isFirst: boolean): void
+  /** For a query. Starts `action` once enough members are connected and there is room in flight. It must then call `release`. */
   acquire(action: () => void): void
-  release(startedUs?: number): void
+  release(): void
 }

@@ -1,48 +1,29 @@
-import type { Clock } from '../host.js'
+const FIRST_LIMIT = 64
+const MAX_LIMIT = 1024
+/** Slow flights shrink the window no further than this, since smaller bundles only cost more. Late ones do. */
+const EFFICIENT_LIMIT = 16
 
-const MIN_IN_FLIGHT = 128
-const MAX_IN_FLIGHT = 1024
+/** How long a flight was kept waiting, beyond the time that it takes to reach the members and come back. */
+export type Delay = 'none' | 'some' | 'slow' | 'late'
 
 /**
- * Bounds the attempts and queries in flight. The rest wait here, with no timestamp yet: in a replica's queue they
- * would grow too old to commit. The bound shrinks while flights take long, and grows while they do not.
+ * Bounds the transactions that a driver has in flight. The bound falls by a fraction, and near the members' capacity
+ * rises by less than one, so that drivers which share them come to equal shares.
  */
 export class SendWindow {
-  #queue: (() => void)[] = []
-  #started = 0
-  #inFlight = 0
-  #limit = 2 * MIN_IN_FLIGHT
+  inFlight = 0
+  #limit = FIRST_LIMIT
 
-  constructor(
-    private readonly clock: Clock,
-    /** The longest that a flight should take. */
-    private readonly targetUs: () => number,
-  ) {}
-
-  get isWaiting(): boolean {
-    return this.#queue.length > this.#started
+  get hasRoom(): boolean {
+    return this.inFlight + 1 <= this.#limit
   }
 
-  add(start: () => void): void {
-    this.#queue.push(start)
-  }
-
-  /** Starts as many as there is room for. */
-  launch(): void {
-    while (this.isWaiting && this.#inFlight < this.#limit) {
-      this.#inFlight++
-      this.#queue[this.#started++]!()
-    }
-    if (this.#started * 2 < this.#queue.length) return
-    this.#queue = this.#queue.slice(this.#started)
-    this.#started = 0
-  }
-
-  /** With no `startedUs`, it says nothing about the replicas' load. */
-  land(startedUs: number | undefined): void {
-    this.#inFlight--
-    if (startedUs === undefined) return
-    const change = this.clock.monotonicUs() - startedUs > this.targetUs() ? -0.25 : this.isWaiting ? 0.125 : 0
-    this.#limit = Math.min(Math.max(this.#limit + change, MIN_IN_FLIGHT), MAX_IN_FLIGHT)
+  /** @param isWanted Whether a larger window would be used. */
+  adjust(delay: Delay, isWanted: boolean): void {
+    const limit = this.#limit
+    if (delay === 'late') this.#limit = Math.max(limit - 0.75, 1)
+    else if (delay === 'slow') this.#limit = Math.max(limit - 0.25, Math.min(limit, EFFICIENT_LIMIT))
+    else if (isWanted || limit < FIRST_LIMIT)
+      this.#limit = Math.min(limit + (delay === 'none' ? 1 : 1 / Math.sqrt(limit)), MAX_LIMIT)
   }
 }

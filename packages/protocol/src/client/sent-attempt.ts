@@ -14,15 +14,19 @@ import {
   type Hex,
   type Opening,
   type Signed,
+  type Vote,
 } from '@psephos/core'
 import type { Cancel } from '../host.js'
 import { Finisher } from '../recovery/finisher.js'
+import type { Part } from '../wire/body.js'
+import { AttemptSender } from './attempt-sender.js'
 import type { Bundled, Carrier } from './bundled.js'
 import type { BundleReport } from './bundler.js'
 import { Helping } from './helping.js'
 import type { Listener, Reply, ClientContext } from './context.js'
 import { explainAbort, isConflict } from './abort-cause.js'
 import { regroup } from './regrouping.js'
+import { lengthOf } from './uplink.js'
 
 /** One attempt, from when it is sent until there is proof of how it ended. */
 export class SentAttempt implements Listener, Carrier {
@@ -31,6 +35,7 @@ export class SentAttempt implements Listener, Carrier {
   readonly finisher: Finisher
   readonly #id: AttemptId
   readonly #attempt: Attempt
+  readonly #sender: AttemptSender
   /** Those that still want news. */
   readonly #aboard: Set<Bundled>
   /** Unchecked, by sender. */
@@ -46,15 +51,20 @@ export class SentAttempt implements Listener, Carrier {
   #cancelTimer: Cancel | undefined
   #cancelBelief: Cancel | undefined
 
-  /** Sends those that can still be stamped, and tells the others that they have lapsed. */
-  static send(context: ClientContext, all: readonly Bundled[], report: BundleReport): void {
+  /** Sends those that can still be stamped, and tells the others that they have lapsed. With `partsOf`, members hold them. */
+  static send(
+    context: ClientContext,
+    all: readonly Bundled[],
+    report: BundleReport,
+    partsOf?: (bundle: readonly Bundled[]) => Part[],
+  ): void {
     const nowUs = all.reduce((time, { intent }) => Math.max(time, intent.earliestUs), context.time.nextUs())
     const bundle = all.filter(({ latestUs }) => latestUs >= nowUs)
     if (bundle.length < all.length) for (const bundled of all) if (bundled.latestUs < nowUs) bundled.onLapsed()
     if (bundle.length === 0) return report.ended()
     const leadUs = bundle.reduce((lead, { leadUs }) => Math.max(lead, leadUs), context.pacing.leadUs())
     const timeUs = bundle.reduce((time, { latestUs }) => Math.min(time, latestUs), nowUs + leadUs)
-    const sent = new SentAttempt(context, bundle, timeUs, report)
+    const sent = new SentAttempt(context, bundle, timeUs, report, partsOf?.(bundle))
     for (const bundled of bundle) bundled.onSent(sent)
   }
 
@@ -63,6 +73,7 @@ export class SentAttempt implements Listener, Carrier {
     private readonly bundle: readonly Bundled[],
     timeUs: number,
     private readonly report: BundleReport,
+    parts: readonly Part[] | undefined,
   ) {
     const { takeoverMs } = context.genesis.timing
     const committee = (this.committee = context.epochs.current)
@@ -77,19 +88,25 @@ export class SentAttempt implements Listener, Carrier {
     this.#aboard = new Set(bundle)
     this.startedUs = context.clock.monotonicUs()
     context.listeners.set(id, this)
-    this.finisher = new Finisher(context, {
-      attempt: id,
-      committee,
-      request: { type: 'attempt', attempt: this.#attempt },
-      resendMs: 2 * takeoverMs,
-      patienceMs: (takeoverMs / 4) * bundle.reduce((most, { patience }) => Math.max(most, patience), 1),
-      authorize: ({ digest }) => context.sign({ type: 'decide', attempt: id, digest }),
-      done: (certificate) => {
-        context.broadcast({ type: 'decided', certificate })
-        if (certificate.votes.some(isConflict)) context.pacing.conflicted(this.startedUs)
-        this.#decided(certificate)
+    const sender = (this.#sender = new AttemptSender(context, this.#attempt, lengthOf(bundle), parts))
+    const send: ClientContext['send'] = (member, message) =>
+      message === sender.whole ? sender.ask(member) : context.send(member, message)
+    this.finisher = new Finisher(
+      { ...context, send },
+      {
+        attempt: id,
+        committee,
+        request: sender.whole,
+        resendMs: 2 * takeoverMs,
+        patienceMs: (takeoverMs / 4) * bundle.reduce((most, { patience }) => Math.max(most, patience), 1),
+        authorize: ({ digest }) => context.sign({ type: 'decide', attempt: id, digest }),
+        done: (certificate) => {
+          context.broadcast({ type: 'decided', certificate })
+          if (certificate.votes.some(isConflict)) context.pacing.conflicted(this.startedUs)
+          this.#decided(certificate)
+        },
       },
-    })
+    )
   }
 
   get isHeld(): boolean {
@@ -121,6 +138,7 @@ export class SentAttempt implements Listener, Carrier {
         if (!this.#held?.has(from)) this.#helpLater(message.by)
         return void (this.#held ??= new Set()).add(from)
       case 'refused':
+        this.#sender.refused(from, message.why)
         return this.#tell((bundled, index) => bundled.onRefused(message, message.named?.includes(index) ?? false))
     }
   }
@@ -142,6 +160,7 @@ export class SentAttempt implements Listener, Carrier {
     this.#cancelBelief?.()
     this.#cancelTimer?.()
     this.finisher.stop()
+    this.#sender.end(this.startedUs)
     this.context.listeners.delete(this.#id)
     this.report.ended()
   }
@@ -166,6 +185,10 @@ export class SentAttempt implements Listener, Carrier {
   }
 
   #decided(certificate: Certificate): void {
+    this.#sender.end(
+      this.startedUs,
+      certificate.digest === null && certificate.votes.some(cameLate) ? 'late' : 'in time',
+    )
     if (certificate.digest === null) {
       // A committee that has left office is no longer believed: its successor says what the ledger holds.
       if (this.committee === this.context.epochs.current) this.#aborted(certificate)
@@ -191,8 +214,14 @@ export class SentAttempt implements Listener, Carrier {
     ]
     this.#believe(Math.max(votes.length, certificate.logged.length), () => {
       const { bundle, committee } = this
-      if (bundle.length === 1)
-        return this.#tell((one) => one.onAborted(explainAbort(votes, committee), certificate, one.company))
+      // One that only came late has nothing to regroup, and is better off merging with what has queued since.
+      const isLate =
+        votes.some(cameLate) &&
+        votes.every((vote) => !vote.statement.named && (cameLate(vote) || vote.statement.type === 'commit'))
+      if (bundle.length === 1 || isLate)
+        return this.#tell((one) =>
+          one.onAborted(explainAbort(votes, committee, bundle.length === 1 ? 0 : -1), certificate, one.company),
+        )
       const { next, splitAt } = regroup(this.#id, bundle.length, votes, committee)
       this.report.troubled(splitAt)
       this.#tell((bundled, index) => {
@@ -209,6 +238,7 @@ export class SentAttempt implements Listener, Carrier {
   }
 
   #lapse(): void {
+    this.#sender.end(this.startedUs, 'late')
     this.report.troubled()
     this.#tell((bundled) => bundled.onLapsed())
   }
@@ -235,7 +265,12 @@ export class SentAttempt implements Listener, Carrier {
     this.finisher.stop()
     this.#cancelTimer?.()
     this.#absent = undefined
-    this.context.broadcast({ type: 'attempt', attempt: this.#attempt })
+    for (const { key } of this.context.epochs.current.members) this.#sender.ask(key)
     this.#cancelTimer = this.context.clock.after(this.context.genesis.timing.takeoverMs, () => this.#askAgain())
   }
+}
+
+/** A vote that waited for a key or a voter says which. */
+function cameLate({ statement }: Vote): boolean {
+  return statement.type === 'abort' && statement.reason === 'late' && statement.path === ''
 }

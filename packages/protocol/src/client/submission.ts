@@ -14,6 +14,7 @@ import {
   type Signed,
 } from '@psephos/core'
 import type { MessageOf } from '../wire/messages.js'
+import type { Queued } from './backlog.js'
 import type { Bundled, Carrier, Company } from './bundled.js'
 import type { SigningResult } from './caller-signing.js'
 import type { ClientContext } from './context.js'
@@ -25,18 +26,23 @@ import type { AbortCause } from './abort-cause.js'
 const RECEIPT_TRIES = 8
 /** A bundle that aborts is as a rule mended by regrouping it, so this many retries do not back off. */
 const REGROUPINGS = 3
+/** This many retries go before the calls that have not been sent. More could keep those waiting for ever. */
+const FIRST_RETRIES = 4
 
 /** One intent, from its signature to its end: one attempt at a time, each decided before the next is made. */
-export class Submission extends TimedOperation<TransactResult> implements Bundled {
+export class Submission extends TimedOperation<TransactResult> implements Bundled, Queued {
   readonly id: Hex
   readonly intent: Intent
   readonly length: number
+  readonly madeUs: number
   byCaller: Signed<'intent' | 'grant'> | null = null
   latestUs: number
   leadUs = 0
   company: Company = 'anyone'
   /** If a grant is to speak for it. */
   readonly #session: Session | undefined
+  /** When its timeout ends, by the monotonic clock. */
+  readonly #endUs: number
   /** Whether it takes a place in the send window. */
   #hasPlace = false
   #sent: Carrier | undefined
@@ -71,6 +77,8 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     }
     this.id = hashIntent(context.verifier.network, this.intent)
     this.setDeadline(timeoutMs, () => this.#expire())
+    this.madeUs = context.clock.monotonicUs()
+    this.#endUs = this.madeUs + timeoutMs * 1000
     this.length = callsLength(calls)
     this.latestUs = this.intent.deadlineUs
     const { session } = request
@@ -90,6 +98,21 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
 
   get deadlineUs(): number {
     return this.intent.deadlineUs
+  }
+
+  get refusableAtUs(): number {
+    return this.#attempts === 0 ? this.#endUs : Infinity
+  }
+
+  start(): void {
+    if (!this.#isReady()) return
+    this.#hasPlace = true
+    this.context.flights.takeOff()
+    this.context.bundler.add(this)
+  }
+
+  refuse(waitMs: number): void {
+    this.end({ type: 'backlogged', waitMs })
   }
 
   abandon(): void {
@@ -132,6 +155,11 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     this.#retry(0)
   }
 
+  onUnsendable(): void {
+    if (this.#attempts === 0) this.end({ type: 'unsendable' })
+    else this.abandon()
+  }
+
   onRefused(refusal: MessageOf<'refused'>, isNamed: boolean): void {
     // Its neighbours are not to be told of another caller's quota or signature.
     if (isNamed || !refusal.named) this.#refusal = refusal
@@ -145,11 +173,7 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
   }
 
   #queue(): void {
-    this.context.acquire(() => {
-      this.#hasPlace = true
-      if (this.#isReady()) this.context.bundler.add(this)
-      else this.land()
-    })
+    this.context.queue(this, this.#attempts > 0 && this.#attempts <= FIRST_RETRIES)
   }
 
   /** Whether it may be sent now. If not, it has ended, or will queue again. */
@@ -229,8 +253,8 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
       this.end(result)
     }
     if (earlyMs < 0.5) return report()
-    this.land()
     this.#result = result
+    this.land()
     this.cancelTimer = clock.after(earlyMs, report)
   }
 
@@ -240,14 +264,16 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     const { graceMs, windowMs, takeoverMs } = this.context.genesis.timing
     const lingers = !this.#expired && this.#sent && (this.#sent.isHeld || this.#attempts > 1)
     this.#expired = true
-    if (lingers) this.setDeadline(graceMs + 2 * (windowMs + takeoverMs), () => this.#expire())
+    const { waitMs } = this.context.flights.backlog
+    if (this.#attempts === 0 && waitMs !== undefined) this.refuse(waitMs)
+    else if (lingers) this.setDeadline(graceMs + 2 * (windowMs + takeoverMs), () => this.#expire())
     else this.abandon()
   }
 
   protected land(): void {
     this.cancelTimer?.()
     this.#sent?.leave(this)
-    if (this.#hasPlace) this.context.release(this.#sent?.startedUs)
+    if (this.#hasPlace) this.context.flights.land(this.#sent, this.ended || this.#result !== undefined)
     this.#hasPlace = false
     this.#sent = undefined
   }

@@ -33,4 +33,8 @@ export type TransactResult =
   | { type: 'forgotten'; id: Hex }
   /** Nothing was sent. */
   | { type: 'unavailable' }
+  /** Nothing was sent, as the calls before it would have taken too long. */
+  | { type: 'backlogged'; waitMs: number }
+  /** No attempt was sent, as the uplink could not carry its calls in time. */
+  | { type: 'unsendable' }
   | { type: 'signer-failed'; error: unknown }

@@ -10,6 +10,14 @@ export function route(parts: Parts, genesis: Genesis, link: Link, message: Messa
       return welcome(parts, genesis, link, message)
     case 'attempt':
       return parts.admitter.admit(link, message.attempt, 'driver')
+    case 'piece':
+      return parts.heldBodies.addPiece(link, message)
+    case 'seekBody':
+      return parts.heldBodies.seek(link, message)
+    case 'stamp': {
+      const attempt = parts.heldBodies.attemptOf(link, message)
+      return attempt && parts.admitter.admit(link, attempt, 'driver')
+    }
     case 'decided':
       return parts.decisions.learn(link.remoteKey, message.certificate)
     case 'finish':
@@ -51,6 +59,10 @@ export function route(parts: Parts, genesis: Genesis, link: Link, message: Messa
       return parts.decisions.serveEffects(link, message.attempt)
     case 'effects':
       return parts.decisions.receiveEffects(message)
+    case 'fetchBody':
+      return parts.heldBodies.serve(link, message.body)
+    case 'body':
+      return parts.heldBodies.receive(message.body)
     case 'fetchList':
       return parts.closer.serveList(link, message.windowUs)
     case 'list':

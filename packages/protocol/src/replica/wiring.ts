@@ -2,6 +2,7 @@ import type { Committee } from '@psephos/core'
 import { Downloads } from '../admission/downloads.js'
 import { FloodBudgets } from '../admission/floods.js'
 import { Gate } from '../admission/gate.js'
+import { HeldBodies } from '../admission/held-bodies.js'
 import type { Quota } from '../admission/quota.js'
 import { Room } from '../admission/room.js'
 import { StrangerBudgets } from '../admission/strangers.js'
@@ -87,6 +88,7 @@ export function wire(
   const strangers = new StrangerBudgets(context)
   const floods = new FloodBudgets(context)
   const gate = new Gate({ ...context, state, quota, strangers, floods })
+  const heldBodies = new HeldBodies({ ...context, time, gate, floods })
   const downloads = new Downloads({ ...context, archive, state, floods })
 
   const readiness = new Readiness({ ...context, storage, archive, promises, time }, lostState)
@@ -226,6 +228,7 @@ export function wire(
     marks.free(promises.closedUs)
     decisions.tick()
     catchUp.tick()
+    heldBodies.tick()
     cancelTick = clock.after(closer.nextTickMs, tick)
   }
 
@@ -284,6 +287,6 @@ export function wire(
   return {
     ...context, storage, archive, journal, scheduler, time, strangers, floods, downloads, readiness, attempts,
     equivocations, conditionalVotes, decisions, admitter, decisionLog, recovery, reports, stateHashes, sealer, closer,
-    catchUp, snapshots, participation, health, ledger, reader, restore, tick, stop,
+    catchUp, snapshots, participation, health, ledger, reader, heldBodies, restore, tick, stop,
   }
 }

@@ -19,6 +19,10 @@ function contentsLength(message: Message): number {
       return lengthOfAttempt(message.attempt)
     case 'finish':
       return message.contents ? lengthOfAttempt(message.contents) : 0
+    case 'piece':
+      return message.text.length
+    case 'body':
+      return lengthOfAttempt(message.body)
     case 'ask':
       return message.read.body.length
     case 'answer':
@@ -49,7 +53,7 @@ function contentsLength(message: Message): number {
   }
 }
 
-function lengthOfAttempt(attempt: Attempt): number {
+function lengthOfAttempt(attempt: Pick<Attempt, 'intents'>): number {
   return attemptLength(attempt) + INTENT_LENGTH * attempt.intents.length
 }
 

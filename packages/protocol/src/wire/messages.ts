@@ -22,6 +22,7 @@ import {
   type Hex,
   type Infer,
 } from '@psephos/core'
+import { bodyCodec } from './body.js'
 
 const { boolean, hash32, hex32, integer, list, literal, nullable, optional, record, text, tuple, union } = codec
 
@@ -65,7 +66,17 @@ const statePageCodec = record({
   ),
 })
 
-const refusalCodec = literal('malformed', 'signature', 'too-large', 'ahead', 'overloaded', 'rate', 'not-ready', 'stale')
+const refusalCodec = literal(
+  'malformed',
+  'signature',
+  'too-large',
+  'ahead',
+  'overloaded',
+  'rate',
+  'not-ready',
+  'stale',
+  'no-body',
+)
 export type Refusal = Infer<typeof refusalCodec>
 /** For a refusal whose cause soon passes. */
 export const RETRY_AFTER_MS = 100
@@ -108,6 +119,22 @@ const messageCodec = union({
   /** For the driver of `attempt`: the receipt of one of its transactions, or of the one whose marker it met. */
   receipt: { attempt: attemptIdCodec, receipt: commitReceiptCodec },
   absent: { attempt: attemptIdCodec, absent: signed('absent') },
+
+  // Bodies ahead
+  /** Some of the text of a body that has `length` characters in all. */
+  piece: { body: hash32, length: integer, from: integer, text: text() },
+  uploaded: { body: hash32, length: integer },
+  /** Asks a member to fetch a body from `holder` if it lacks it, and to say when it has it. */
+  seekBody: { body: hash32, holder: hex32 },
+  fetchBody: { body: hash32 },
+  body: { body: bodyCodec },
+  holding: { body: hash32 },
+  /** An attempt of intents that are held. Each part is a body, an index in it, and a count. */
+  stamp: {
+    parts: list(tuple(hash32, integer, integer), LIMITS.bundleSize),
+    epoch: integer,
+    byDriver: signed('attempt'),
+  },
 
   // Recovery
   held: { attempt: attemptIdCodec, by: attemptIdCodec },

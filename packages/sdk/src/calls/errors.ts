@@ -45,6 +45,20 @@ export function rateLimited(
   return new PsephosError('RATE_LIMITED', `${detail}: try again in ${retryAfterMs} ms`, { id, retryAfterMs })
 }
 
+export function backlogged(id: string, waitMs: number): PsephosError {
+  const message =
+    'the call was not sent: this process has more calls waiting than the network can serve within its timeout. ' +
+    'Start fewer at once, or give a longer timeoutMs'
+  return new PsephosError('UNAVAILABLE', message, { id, retryAfterMs: waitMs || undefined })
+}
+
+export function unsendable(id: string): PsephosError {
+  const message =
+    'the call was not sent: the link to the network is too slow to carry its arguments within its timeout. ' +
+    'Send less at once, or give a longer timeoutMs'
+  return new PsephosError('UNAVAILABLE', message, { id })
+}
+
 export function signerFailed(cause: unknown, id?: string): PsephosError {
   const why = (cause as Error | undefined)?.message ?? String(cause)
   return new PsephosError('SIGNER_FAILED', `the signer failed: ${why}`, { id, cause })

@@ -5,7 +5,16 @@ import { invalidArgument, PsephosError } from '../error.js'
 import { viewCertificate } from '../receipts/certificate.js'
 import { conclude, followProposal } from '../receipts/conclusion.js'
 import type { Receipt } from '../receipts/receipt.js'
-import { dropped, errorOfAnswer, errorOfRefusal, rateLimited, rejected, signerFailed } from './errors.js'
+import {
+  backlogged,
+  dropped,
+  errorOfAnswer,
+  errorOfRefusal,
+  rateLimited,
+  rejected,
+  signerFailed,
+  unsendable,
+} from './errors.js'
 import type { CallOptions, Submitted } from './types.js'
 import { checkLength } from './values.js'
 
@@ -117,6 +126,10 @@ function errorOf(
     }
     case 'unavailable':
       return caller.unavailable(wait, undefined, id)
+    case 'backlogged':
+      return backlogged(id, result.waitMs)
+    case 'unsendable':
+      return unsendable(id)
     case 'signer-failed':
       return signerFailed(result.error, id)
   }

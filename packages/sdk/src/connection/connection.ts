@@ -105,7 +105,7 @@ export class Connection {
     this.#cancelWatch = this.clock.after(STALL_MS / 6, () => {
       const nowUs = this.clock.monotonicUs()
       const [oldestUs = this.client.isReady ? nowUs : 0] = this.operations.values()
-      const isStalled = nowUs - Math.max(oldestUs, sinceUs) > STALL_MS * 1000
+      const isStalled = nowUs - Math.max(oldestUs, sinceUs, this.client.progressUs) > STALL_MS * 1000
       if (isStalled) this.#connector!.stalled!()
       this.#watch(isStalled ? nowUs : sinceUs)
     })

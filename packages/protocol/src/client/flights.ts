@@ -1,0 +1,66 @@
+import type { Timing } from '@psephos/core'
+import type { Clock } from '../host.js'
+import { Backlog, type Queued } from './backlog.js'
+import type { Carrier } from './bundled.js'
+import { SendWindow, type Delay } from './send-window.js'
+
+interface Host {
+  readonly clock: Clock
+  readonly timing: Timing
+  /** One way, to the furthest member. */
+  delayUs(): number
+  /** Whether it is the uplink that transactions are waiting for. */
+  isUplinkFull(): boolean
+  wake(): void
+  /** The members have served a transaction while others waited their turn. */
+  progress(): void
+}
+
+/** Lets a driver's transactions fly as fast as the members serve them (docs/protocol.md, "Overload"). */
+export class Flights {
+  readonly backlog: Backlog
+  readonly #window = new SendWindow()
+  /** How long flights have lately been kept waiting, if that is long. Otherwise 0. */
+  congestionMs = 0
+
+  constructor(private readonly host: Host) {
+    this.backlog = new Backlog(host.clock)
+  }
+
+  /** Once it is started it must `takeOff`, if it is to be sent. */
+  add(queued: Queued, isFirst: boolean): void {
+    this.backlog.add(queued, isFirst)
+  }
+
+  launch(): void {
+    this.backlog.launch(() => this.#window.hasRoom)
+  }
+
+  takeOff(): void {
+    this.#window.inFlight++
+  }
+
+  /** With no carrier, it says nothing about the members' load. */
+  land(carrier: Carrier | undefined, hasEnded: boolean): void {
+    const { backlog, host } = this
+    const isWaiting = backlog.length > 0
+    this.#window.inFlight--
+    if (isWaiting) host.wake()
+    if (!carrier) return
+    const flightUs = host.clock.monotonicUs() - carrier.startedUs
+    const waitedMs = (flightUs - 2 * host.delayUs()) / 1000
+    this.#window.adjust(this.#delayOf(waitedMs, carrier), isWaiting && !host.isUplinkFull())
+    if (!carrier.isHeld)
+      this.congestionMs = waitedMs > host.timing.takeoverMs / 2 ? Math.min(waitedMs, host.timing.graceMs) : 0
+    if (!hasEnded) return
+    backlog.served(flightUs)
+    if (isWaiting) host.progress()
+  }
+
+  #delayOf(waitedMs: number, { isHeld }: Carrier): Delay {
+    const { takeoverMs, graceMs } = this.host.timing
+    // One that waits for another's key is not waiting for room, and must not shut out the calls that want other keys.
+    if (waitedMs > graceMs && !isHeld) return 'late'
+    return waitedMs > takeoverMs ? 'slow' : waitedMs > takeoverMs / 2 ? 'some' : 'none'
+  }
+}
