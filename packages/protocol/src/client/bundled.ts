@@ -40,5 +40,8 @@ export interface Bundled extends SignedIntent {
   onLapsed(): void
   /** The uplink could not carry it before its deadline. */
   onUnsendable(): void
-  onRefused(refusal: MessageOf<'refused'>, isNamed: boolean): void
+  /** A member has refused it, or the whole attempt. */
+  onRefused(refusal: MessageOf<'refused'>): void
+  /** Some correct member will take no attempt that has it. */
+  onBlamed(): void
 }

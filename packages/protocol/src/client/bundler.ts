@@ -1,4 +1,4 @@
-import { LIMITS, type Hex } from '@psephos/core'
+import { LIMITS, Recent, type Hex } from '@psephos/core'
 import type { Cancel, Clock } from '../host.js'
 import type { Bundled } from './bundled.js'
 
@@ -14,6 +14,7 @@ const MOMENT_MS = 10
 const LONGEST_MOMENT_MS = 1000
 /** How long the intents of a caller that a vote has named are kept from the others'. */
 const APART_US = 2_000_000
+const REMEMBERED_CALLERS = 4096
 
 /** Intents that may share attempts, in the order that they came. */
 interface Lane {
@@ -36,7 +37,7 @@ export class Bundler {
   readonly #usual: Lane = { queue: [], size: MAX_SIZE }
   /** For callers that were named lately. They still share attempts, so a member that names everyone breaks up nothing. */
   readonly #apart: Lane = { queue: [], size: MAX_SIZE }
-  readonly #apartUntilUs = new Map<Hex, number>()
+  readonly #apartUntilUs = new Recent<Hex, number>(REMEMBERED_CALLERS)
   #retries = new Map<string | Bundled, Bundled[]>()
   #inFlight = 0
   /** When an attempt last ended, or the first of those in flight began. */
@@ -106,11 +107,8 @@ export class Bundler {
   }
 
   #laneOf({ intent }: Bundled): Lane {
-    const untilUs = this.#apartUntilUs.size > 0 ? this.#apartUntilUs.get(intent.caller) : undefined
-    if (untilUs === undefined) return this.#usual
-    if (untilUs > this.clock.monotonicUs()) return this.#apart
-    this.#apartUntilUs.delete(intent.caller)
-    return this.#usual
+    const untilUs = this.#apartUntilUs.get(intent.caller)
+    return untilUs !== undefined && untilUs > this.clock.monotonicUs() ? this.#apart : this.#usual
   }
 
   #reportFor(lane: Lane, count: number): BundleReport {

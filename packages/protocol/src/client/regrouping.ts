@@ -14,6 +14,7 @@ export function regroup(attempt: AttemptId, size: number, votes: readonly Vote[]
   const { f, oneCorrect } = committee.quorums
   /** How many members have objected to each intent, or have put a rule on it. */
   const counts = new Map<number, number>()
+  const conflicts = new Map<number, number>()
   const named = new Set<number>()
   const splits: number[] = []
   for (const vote of votes) {
@@ -22,7 +23,10 @@ export function regroup(attempt: AttemptId, size: number, votes: readonly Vote[]
       const reason = statement.type === 'abort' ? statement.reason : undefined
       named.add(index)
       if (reason === 'split') splits.push(index)
-      else if (reason !== 'conflict') counts.set(index, (counts.get(index) ?? 0) + 1)
+      else {
+        const tally = reason === 'conflict' ? conflicts : counts
+        tally.set(index, (tally.get(index) ?? 0) + 1)
+      }
     }
   }
   const splitAt = splits.filter((index) => index > 0 && index < size).sort((a, b) => a - b)[f]
@@ -32,16 +36,20 @@ export function regroup(attempt: AttemptId, size: number, votes: readonly Vote[]
     splitAt !== undefined || shared.length >= oneCorrect || [...counts.values()].some((count) => count >= oneCorrect)
   const needed = isExplained ? oneCorrect : 1
   const cutAt = splitAt ?? (isExplained || splits.length === 0 ? size : size >> 1)
-  const companies = [{ tag: attempt }, { tag: `${attempt} rest` }] as const
+  const [head, rest, contending] = [{ tag: attempt }, { tag: `${attempt} rest` }, { tag: `${attempt} contending` }]
+  const companyOf = (index: number): Company => {
+    if ((counts.get(index) ?? 0) >= needed) return 'no one'
+    // Those that contend stay together, so that a chain of writes to one key still resolves inside a bundle.
+    return index >= cutAt ? rest : (conflicts.get(index) ?? 0) >= oneCorrect ? contending : head
+  }
 
   const unnamed = explainAbort(votes, committee, -1)
   const next = Array.from({ length: size }, (_, index): Regrouping['next'][number] => {
     const cause = named.has(index) ? explainAbort(votes, committee, index) : unnamed
-    const company = (counts.get(index) ?? 0) >= needed ? 'no one' : companies[index < cutAt ? 0 : 1]
     // Any other verdict may rest on an earlier intent that never committed. It is final only once the intent is alone.
     const isFinal = cause.type === 'retry' || cause.type === 'rate-limited'
     return isFinal
-      ? { cause, company }
+      ? { cause, company: companyOf(index) }
       : { cause: { type: 'retry', overtaken: false, contendedKey: undefined, silent: [] }, company: 'no one' }
   })
   return { next, splitAt }

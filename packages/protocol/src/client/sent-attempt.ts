@@ -19,6 +19,7 @@ import {
 import type { Cancel } from '../host.js'
 import { Finisher } from '../recovery/finisher.js'
 import type { Part } from '../wire/body.js'
+import type { MessageOf } from '../wire/messages.js'
 import { AttemptSender } from './attempt-sender.js'
 import type { Bundled, Carrier } from './bundled.js'
 import type { BundleReport } from './bundler.js'
@@ -47,6 +48,8 @@ export class SentAttempt implements Listener, Carrier {
   #committed = false
   /** The members that said it is held, each of whom may name one attempt to help with. */
   #held: Set<Hex> | undefined
+  /** By index, the members that refused it for a fault of that intent's. */
+  #refusers: Map<number, Set<Hex>> | undefined
   #jitter: number | undefined
   #cancelTimer: Cancel | undefined
   #cancelBelief: Cancel | undefined
@@ -138,8 +141,7 @@ export class SentAttempt implements Listener, Carrier {
         if (!this.#held?.has(from)) this.#helpLater(message.by)
         return void (this.#held ??= new Set()).add(from)
       case 'refused':
-        this.#sender.refused(from, message.why)
-        return this.#tell((bundled, index) => bundled.onRefused(message, message.named?.includes(index) ?? false))
+        return this.#refused(message, from)
     }
   }
 
@@ -167,6 +169,23 @@ export class SentAttempt implements Listener, Carrier {
 
   #tell(action: (bundled: Bundled, index: number) => void): void {
     this.bundle.forEach((bundled, index) => this.#aboard.has(bundled) && action(bundled, index))
+  }
+
+  #refused(refusal: MessageOf<'refused'>, from: Hex): void {
+    const named = refusal.named && new Set(refusal.named)
+    this.#sender.refused(from, refusal.why)
+    this.#tell((bundled, index) => {
+      // Its neighbours are not to be told of another caller's quota or signature.
+      if (named?.has(index) === false) return
+      bundled.onRefused(refusal)
+      // Lone attempts would only add to an overload.
+      if (!named || refusal.why === 'overloaded') return
+      const refusers = (this.#refusers ??= new Map<number, Set<Hex>>()).get(index) ?? new Set()
+      this.#refusers.set(index, refusers.add(from))
+      if (refusers.size < this.committee.quorums.oneCorrect) return
+      bundled.onBlamed()
+      this.#keepApart(index)
+    })
   }
 
   #addReceipt(receipt: CommitReceipt, from: Hex): void {

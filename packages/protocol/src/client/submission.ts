@@ -160,10 +160,12 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     else this.abandon()
   }
 
-  onRefused(refusal: MessageOf<'refused'>, isNamed: boolean): void {
-    // Its neighbours are not to be told of another caller's quota or signature.
-    if (isNamed || !refusal.named) this.#refusal = refusal
-    if (isNamed) this.company = 'no one'
+  onRefused(refusal: MessageOf<'refused'>): void {
+    this.#refusal = refusal
+  }
+
+  onBlamed(): void {
+    this.company = 'no one'
   }
 
   #signed(result: SigningResult<'intent' | 'grant'>): void {
