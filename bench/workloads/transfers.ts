@@ -9,7 +9,7 @@ import { below } from './random.js'
 const AMOUNT = 5
 
 /** What a process's receipts give. */
-interface Tally {
+export interface Tally {
   readonly gains: Int32Array
   readonly committed: number
 }
