@@ -16,6 +16,7 @@ import type {
 import { checkOptions, encodeBatch, encodeCall } from './calls/values.js'
 import { Caller } from './connection/caller.js'
 import type { Connection } from './connection/connection.js'
+import { sessionOf, type SessionOptions } from './connection/session.js'
 import { Contracts } from './governance/contracts.js'
 import { Members } from './governance/members.js'
 import { Proposals } from './governance/proposals.js'
@@ -51,13 +52,17 @@ export class Ledger {
   }
 
   /** As `open`, on a connection that another ledger has opened. */
-  static over(connection: Connection, signer: Signer): Ledger {
-    return new Ledger(new Caller(connection, signer))
+  static over(connection: Connection, signer: Signer, session?: SessionOptions): Ledger {
+    return new Ledger(new Caller(connection, signer, sessionOf(signer, session)))
   }
 
   /** For hosts that supply their own links. Applications call `connect`. */
-  static async open(connection: Connection, signer: Signer, { timeoutMs, signal }: WaitOptions = {}): Promise<Ledger> {
-    const caller = new Caller(connection, signer, timeoutMs)
+  static async open(
+    connection: Connection,
+    signer: Signer,
+    { timeoutMs, signal, session }: WaitOptions & { session?: SessionOptions } = {},
+  ): Promise<Ledger> {
+    const caller = new Caller(connection, signer, sessionOf(signer, session), timeoutMs)
     try {
       const wait = caller.wait({ timeoutMs: timeoutMs ?? CONNECT_MS, signal })
       await caller.ready(wait)

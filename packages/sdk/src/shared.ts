@@ -13,6 +13,7 @@ export type {
   WaitOptions,
 } from './calls/types.js'
 export type { ConnectOptions } from './connection/connect.js'
+export type { SessionOptions } from './connection/session.js'
 export { PsephosError, type ErrorCode } from './error.js'
 export { requestEnrolment } from './governance/enrolment.js'
 export type * from './governance/types.js'

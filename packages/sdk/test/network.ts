@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { DEFAULT_TIMING, hashGenesis, hashGenesisState, keyOf } from '@psephos/core'
-import { readServices, Replica } from '@psephos/protocol'
+import { createQuota, readServices, Replica } from '@psephos/protocol'
 import { buildContract, createExecutor, genesisState } from '@psephos/sandbox'
 import { connect, generateKey } from '@psephos/sdk'
 import { profileOf } from '@psephos/sdk/profile'
@@ -32,7 +32,11 @@ const BLOCKED = {
  * Six replicas in this process, on libp2p and LevelDB, each with a gateway. A test can rewrite what a member's read
  * services say, which that member then signs, by setting `node.lie`.
  */
-export async function startNetwork({ timing = { windowMs: 100, graceMs: 500, idleMs: 200 }, gatewayLimits } = {}) {
+export async function startNetwork({
+  timing = { windowMs: 100, graceMs: 500, idleMs: 200 },
+  gatewayLimits,
+  quotas = {},
+} = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'psephos-'))
   const keys = {}
   const nodes = []
@@ -79,6 +83,7 @@ export async function startNetwork({ timing = { windowMs: 100, graceMs: 500, idl
       clock: systemClock,
       log: { info() {}, warn: (fields) => fields.err && console.error(fields.err) },
       executor,
+      quota: createQuota(quotas),
       services: Object.fromEntries(services),
     })
     node.transport = await openTransport({ network, key, listen: ['/ip4/127.0.0.1/tcp/0'], listener: node.replica })

@@ -1,9 +1,9 @@
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers'
+import { spanMs } from '@psephos/core'
 import type { Cancel, Clock } from '@psephos/protocol'
 
 /** How much faster than real time the clock runs while something waits on it. */
 const SPEED_UP = 10
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
 
 export type Moment = Date | string | number
 
@@ -51,8 +51,7 @@ export class VirtualClock implements Clock, TestClock {
   }
 
   advance(span: number | string): void {
-    const [, count, unit] = /^(\d+)(ms|s|m|h|d)$/.exec(`${span}`) ?? []
-    const ms = typeof span === 'number' ? span : Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS]
+    const ms = spanMs(span)
     if (!(Number.isFinite(ms) && ms >= 0))
       throw new RangeError(`expected a span such as 500, '90s' or '2d', got ${span}`)
     this.#jumpTo(this.#nowUs + Math.round(ms * 1000))

@@ -8,7 +8,8 @@ import {
   toPlainJson,
   type Signer,
 } from '@psephos/core'
-import type { Deployment, Proposal } from '@psephos/sdk'
+import type { Deployment, Proposal, SessionOptions } from '@psephos/sdk'
+import { checkOptions } from '@psephos/sdk/calls/values'
 import { approveWith, deployWith } from '@psephos/sdk/governance'
 import { Ledger } from '@psephos/sdk/ledger'
 import { millisecondsOf, VirtualClock, type TestClock } from './clock.js'
@@ -45,7 +46,7 @@ export class TestLedger {
   readonly #network: Network
   readonly #keyring: Keyring
   readonly #users: Map<string, User>
-  readonly #ledgers = new Map<Signer, Ledger>()
+  readonly #ledgers = new Map<Signer | object, Ledger>()
   /** Those with events, by attempt id, which sorts by time. */
   readonly #bundles = new Map<string, Bundle>()
 
@@ -94,12 +95,15 @@ export class TestLedger {
 
   /**
    * The SDK's `Ledger`, as `alice`, `officer-2` or `dave@member-4`. Someone new is enrolled, with no roles. Give a key
-   * to act as whoever holds it, enrolled or not.
+   * to act as whoever holds it, enrolled or not. With a `session`, each call of this is a new `connect`.
    */
-  as(user: string | Signer): Ledger {
+  as(user: string | Signer, options: { session?: SessionOptions } = {}): Ledger {
+    checkOptions(options, ['session'])
+    const { session } = options
     const signer = typeof user === 'string' ? this.#userNamed(user).signer : user
-    if (!this.#ledgers.has(signer)) this.#ledgers.set(signer, Ledger.over(this.#network.connection, signer))
-    return this.#ledgers.get(signer)!
+    const key = session === undefined ? signer : {}
+    if (!this.#ledgers.has(key)) this.#ledgers.set(key, Ledger.over(this.#network.connection, signer, session))
+    return this.#ledgers.get(key)!
   }
 
   /**

@@ -6,13 +6,15 @@ interface Reader {
   readonly id: string
   readonly member: string
   readonly roles: readonly string[]
+  /** It reads under a grant with this list of contracts, and so oversees nothing. */
+  readonly contracts?: readonly string[]
 }
 
 const OVERSEER_ROLES = ['node', 'observer', 'officer', 'auditor']
 
 /** Nodes, observers, officers and auditors may read every table, block and event. */
-export function isOverseer({ roles }: Reader): boolean {
-  return roles.some((role) => OVERSEER_ROLES.includes(role))
+export function isOverseer({ roles, contracts }: Reader): boolean {
+  return !contracts && roles.some((role) => OVERSEER_ROLES.includes(role))
 }
 
 export function isInAudience({ id, member, roles }: Reader, audience: Audience): boolean {

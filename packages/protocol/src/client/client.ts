@@ -359,7 +359,7 @@ export class Client implements LinkListener {
       pacing: new Pacing(this.#options.clock, genesis.timing, () => this.#time.delayUs),
       allowances: new Allowances(this.#options.clock),
       signing: this.#signing,
-      grants: new Grants(this.#outbox.key, this.#signing),
+      grants: new Grants(this.#outbox.key, this.#signing, this.#time),
       bundler: new Bundler(
         this.#options.clock,
         (bundle, report) => this.#dispatcher.send(bundle, report),

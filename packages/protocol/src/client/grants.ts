@@ -1,5 +1,6 @@
 import { LIMITS, type Hex, type Signed, type Signer } from '@psephos/core'
 import type { CallerSigning, SigningResult } from './caller-signing.js'
+import type { NetworkTime } from './network-time.js'
 
 /** A grant begins this long before it is made, so that it outlasts a correction of the members' time. */
 const BACKDATE_US = 60_000_000
@@ -11,16 +12,25 @@ export interface Session {
   readonly lastsMs: number
   /** With none, every contract. */
   readonly contracts: readonly string[] | null
+  /** Whether signing may trouble someone. A grant that comes too late is then a failure, and no cause to ask again. */
+  readonly prompts?: boolean
+}
+
+/** A grant that a signer has been asked for. */
+interface Request {
+  untilUs: number
+  waiting: ((result: SigningResult<'grant'>) => void)[]
 }
 
 /** The grants that callers have made to this driver, each renewed when it is next needed (docs/protocol.md, "Grants"). */
 export class Grants {
   readonly #made = new WeakMap<Session, Signed<'grant'>>()
-  readonly #awaited = new Map<Session, ((result: SigningResult<'grant'>) => void)[]>()
+  readonly #awaited = new WeakMap<Session, Request>()
 
   constructor(
     private readonly driver: Hex,
     private readonly signing: CallerSigning,
+    private readonly time: Pick<NetworkTime, 'nowUs'>,
   ) {}
 
   /** Undefined if one has to be made first. A session is of one signer. */
@@ -30,22 +40,25 @@ export class Grants {
     return grant && grant.statement.fromUs <= nowUs && neededUs <= grant.statement.untilUs ? grant : undefined
   }
 
-  /** The signer is asked once, however many wait. */
+  /** The signer is asked once, however many wait. One that never answers is asked again only when that span is over. */
   renew(signer: Signer, session: Session, nowUs: number, done: (result: SigningResult<'grant'>) => void): void {
-    const waiting = this.#awaited.get(session)
-    if (waiting) return void waiting.push(done)
-    this.#awaited.set(session, [done])
+    const awaited = this.#awaited.get(session)
+    if (awaited && nowUs <= awaited.untilUs) return void awaited.waiting.push(done)
     const fromUs = Math.max(0, nowUs - BACKDATE_US)
     const untilUs = Math.min(nowUs + Math.ceil(session.lastsMs * 1000), fromUs + LIMITS.grantMs * 1000)
-    this.signing.request(
-      signer,
-      { type: 'grant', driver: this.driver, fromUs, untilUs, contracts: session.contracts },
-      (result) => {
-        if ('signed' in result) this.#made.set(session, result.signed)
-        const all = this.#awaited.get(session)!
+    const request = { untilUs, waiting: [done] }
+    this.#awaited.set(session, request)
+    const grant = { type: 'grant', driver: this.driver, fromUs, untilUs, contracts: session.contracts } as const
+    this.signing.request(signer, grant, (given) => {
+      if (this.#awaited.get(session) === request) {
         this.#awaited.delete(session)
-        for (const one of all) one(result)
-      },
-    )
+        if ('signed' in given) this.#made.set(session, given.signed)
+      }
+      const isLate = session.prompts && 'signed' in given && !this.current(session, this.time.nowUs())
+      const result = isLate
+        ? { error: new Error('it signed only when the session that it was asked for was over') }
+        : given
+      for (const one of request.waiting) one(result)
+    })
   }
 }

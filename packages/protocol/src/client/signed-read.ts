@@ -1,11 +1,24 @@
-import { isSignedByMember, toText, type Hash, type Hex, type Member, type Signed, type Signer } from '@psephos/core'
+import {
+  hashStatement,
+  isSignedByMember,
+  toText,
+  type Hash,
+  type Hex,
+  type Member,
+  type Signed,
+  type Signer,
+} from '@psephos/core'
 import type { Cancel } from '../host.js'
+import { mayGrantRead, UNGRANTED } from '../wire/granted-reads.js'
 import { hashAnswer, hashRead, type Answer, type MessageOf, type Read } from '../wire/messages.js'
 import type { Listener, Reply, ClientContext } from './context.js'
+import type { Session } from './grants.js'
 import { TimedOperation } from './timed-operation.js'
 
 export interface ReadRequest {
   signer: Signer
+  /** With one, the driver signs under its grant whatever that covers. */
+  session?: Session | undefined
   /** `query`, or the name of a read service. */
   topic: string
   body: string
@@ -43,6 +56,9 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
   #read!: Read
   #id!: Hash
   #byCaller: Signed<'read'> | undefined
+  /** While a grant is to speak for it. */
+  #session: Session | undefined
+  #grant: Signed<'grant'> | undefined
   #round: Round | undefined
   #rounds = 0
   /** How long each member that refused this round, for the caller's quota, said to wait. */
@@ -55,14 +71,25 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
     done: (result: ReadResult) => void,
   ) {
     super(context, done)
+    const { session } = request
+    if (session && mayGrantRead(session.contracts, request)) this.#session = session
     this.setDeadline(request.timeoutMs, () => this.abandon())
     if (context.time.isKnown) this.#sign()
     else this.cancelTimer = context.rollCall.await(context.clock.monotonicUs(), () => this.#sign())
   }
 
   #sign(): void {
+    // Or a signer that is slower than the timeout would be asked again for ever.
+    if (this.ended) return
     const { context } = this
     const { signer, topic, body, timeoutMs } = this.request
+    const nowUs = context.time.nowUs()
+    this.#grant = this.#session && context.grants.current(this.#session, nowUs)
+    if (this.#session && !this.#grant) {
+      return context.grants.renew(signer, this.#session, nowUs, (result) =>
+        'error' in result ? this.end({ type: 'signer-failed', error: result.error }) : this.#sign(),
+      )
+    }
     // The margin keeps a replica whose clock is ahead from taking a short read for a replay.
     const deadlineUs = context.time.freshUs() + Math.ceil(timeoutMs + context.genesis.timing.graceMs) * 1000
     this.#read = {
@@ -71,8 +98,12 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
       deadlineUs,
       topic,
       body,
+      grant: this.#grant && hashStatement(this.#grant.statement),
     }
     this.#id = hashRead(context.verifier.network, this.#read)
+    this.#byCaller = undefined
+    // A read must not end inside the call that began it. A query's turn comes later in any case.
+    if (this.#grant) return this.#isQuery ? this.#queue() : context.clock.defer(() => this.#queue())
     context.signing.request(signer, { type: 'read', id: this.#id }, (result) => {
       if ('error' in result) return this.end({ type: 'signer-failed', error: result.error })
       this.#byCaller = result.signed
@@ -113,8 +144,12 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
   }
 
   #queue(): void {
-    // The members' time has stepped past its deadline, or this machine was suspended.
-    if (this.context.time.nowUs() > this.#read.deadlineUs) this.#sign()
+    if (this.ended) return
+    const { time, grants } = this.context
+    const nowUs = time.nowUs()
+    const isGrantOver = this.#grant !== (this.#session && grants.current(this.#session, nowUs))
+    // A deadline passes first only if the members' time has stepped, or this machine was suspended.
+    if (isGrantOver || nowUs > this.#read.deadlineUs) this.#sign()
     else if (this.#isQuery) this.context.acquire(() => (this.#mayBegin() ? this.#begin() : this.context.release()))
     else if (this.#mayBegin()) this.#begin()
   }
@@ -140,7 +175,9 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
     const ask = {
       type: 'ask',
       read: this.#read,
-      byCaller: this.#byCaller!,
+      // Signed only now, so that it shares the signature of the frame that it leaves in.
+      byCaller: (this.#byCaller ??= context.sign({ type: 'read', id: this.#id })),
+      grant: this.#grant,
       epoch,
       timeUs: Math.max(context.time.nextUs(), this.#isQuery ? context.time.freshUs() : 0),
     } as const
@@ -178,7 +215,7 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
     })
   }
 
-  /** False for what is not an answer to this round. */
+  /** False for what is not an answer to this round, or has ended it for another. */
   #count({ answer, byMember }: MessageOf<'answer'>): boolean {
     const { epochs, verifier } = this.context
     const { answers, ask } = this.#round!
@@ -201,6 +238,11 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
     const needed = { commit, oneCorrect, one: answer.type === 'error' ? oneCorrect : 1 }[agreement]
     const matching = [...answers.values()].filter((other) => other === statement.hash).length
     if (!(accepted ?? matching >= needed)) return true
+    if (this.#session && answer.type === 'error' && answer.code === UNGRANTED) {
+      this.#session = undefined
+      this.#again(0)
+      return false
+    }
     this.context.time.passed(ask.timeUs)
     this.end({ type: 'answered', answer, timeUs: ask.timeUs })
     return true

@@ -62,6 +62,8 @@ export interface Principal {
   id: string
   member: string
   roles: readonly string[]
+  /** For a read under a grant that lists contracts: that list. */
+  contracts?: readonly string[]
 }
 
 /** Why a request is not executed at all. An attempt gets an abort vote and leaves nothing on the ledger. */

@@ -5,6 +5,8 @@ import {
   hash,
   hashHex,
   idAfter,
+  isGrantInForce,
+  isOverseer,
   LIMITS,
   Malformed,
   outcomeCodec,
@@ -27,6 +29,7 @@ import type { Task, Scheduler } from '../state/scheduler.js'
 import { Workspace } from '../state/workspace.js'
 import { notEnrolled } from '../voting/execute.js'
 import { hashAnswer, hashRead, RETRY_AFTER_MS, type Answer, type MessageOf } from '../wire/messages.js'
+import { isAskedByCaller, UNGRANTED } from '../wire/granted-reads.js'
 import type { LedgerReader } from './ledger-reader.js'
 
 export interface ServiceRequest {
@@ -44,7 +47,7 @@ export interface ServiceRequest {
  */
 export type ReadService = (request: ServiceRequest, reply: (answer: Answer) => void) => void
 
-type Ask = MessageOf<'ask'> & { id: Hash; link: Link }
+type Ask = MessageOf<'ask'> & { id: Hash; link: Link; isOverseerLimited?: boolean }
 
 interface Needs extends Context {
   archive: Pick<Archive, 'sealed'>
@@ -71,14 +74,18 @@ export class Reader {
 
   ask(link: Link, message: MessageOf<'ask'>): void {
     const { verifier, readiness, time, clock, timing, capacity, peers } = this.needs
-    const { read, byCaller, epoch, timeUs } = message
+    const { read, grant, epoch, timeUs } = message
     const id = hashRead(verifier.network, read)
-    if (byCaller.statement.id !== id || !verifier.isSignedBy(byCaller, read.caller)) {
-      return peers.refuse(link, id, 'signature', 'not signed by its caller, for this network')
+    if (!isAskedByCaller(message, id, verifier)) {
+      return peers.refuse(link, id, 'signature', 'not signed or granted by its caller, for this network')
     }
     const nowUs = time.nowUs() ?? clock.nowUs()
     if (read.deadlineUs < nowUs || read.deadlineUs > nowUs + 2 * LIMITS.deadlineMs * 1000) {
       return peers.refuse(link, id, 'stale', 'its deadline has passed, or is too distant')
+    }
+    // The timestamp is the driver's choice, and a service answers from the present whatever it says.
+    if (grant && !(isGrantInForce(grant.statement, timeUs) && isGrantInForce(grant.statement, nowUs))) {
+      return peers.refuse(link, id, 'stale', 'its grant is not in force')
     }
     if (epoch !== peers.committee.epoch)
       return peers.refuse(link, id, 'stale', `this is epoch ${peers.committee.epoch}`)
@@ -143,7 +150,7 @@ export class Reader {
         timeMs: Math.floor(timeUs / 1000),
         committee: peers.committee,
       }
-      const outcome = executor.query(request, this.#identify(read.caller, workspace), workspace)
+      const outcome = executor.query(request, this.#identify(ask, workspace), workspace)
       workspace.leaveMarks(marks)
       // The lease runs ahead, so that few queries wait for an fsync. After a restart, commit votes wait for it to pass.
       if (timeUs > promises.current.leaseUs) promises.make({ leaseUs: timeUs + timing.windowMs * 1000 })
@@ -157,7 +164,7 @@ export class Reader {
     const { ledger, clock } = this.needs
     const { topic, body, caller: key } = ask.read
     this.#guarded(ask, () => {
-      const caller = this.#identify(key)
+      const caller = this.#identify(ask)
       const service = Object.hasOwn(this.services, topic) ? this.services[topic]! : undefined
       if (!service) throw new Inadmissible('invalid', `this node serves no read named "${topic}"`)
       service({ body, caller, key, timeUs: ask.timeUs, ledger }, (answer) =>
@@ -166,10 +173,14 @@ export class Reader {
     })
   }
 
-  #identify(key: Hex, workspace?: Workspace): Principal {
+  #identify(ask: Ask, workspace?: Workspace): Principal {
+    const key = ask.read.caller
     const caller = this.needs.state.identify(key, workspace)
     if (!caller) throw new Inadmissible('unauthorized', notEnrolled(key))
-    return caller
+    const contracts = ask.grant?.statement.contracts
+    if (!contracts) return caller
+    ask.isOverseerLimited = isOverseer(caller)
+    return { ...caller, contracts }
   }
 
   #guarded(ask: Ask, action: () => void): void {
@@ -182,7 +193,9 @@ export class Reader {
     }
   }
 
-  #reply({ link, id, timeUs }: Ask, answer: Answer): void {
+  #reply({ link, id, timeUs, isOverseerLimited }: Ask, given: Answer): void {
+    const mayBeLet = isOverseerLimited && given.type === 'error' && given.code === 'unauthorized'
+    const answer = mayBeLet ? { ...given, code: UNGRANTED } : given
     this.#pending--
     const byMember = this.needs.peers.sign({ type: 'answer', read: id, timeUs, hash: hashAnswer(answer) })
     this.needs.peers.send(link, { type: 'answer', answer, byMember })

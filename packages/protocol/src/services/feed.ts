@@ -2,7 +2,7 @@ import { argumentsLength, isOverseer, mayReadEvent, mayReadRow, parseStateKey, t
 import { Inadmissible } from '../execution/executor.js'
 import { bodiesIn, type TransactionBody } from './bodies.js'
 import type { Reading, Service } from './reading.js'
-import type { FEED, FeedEntry, FeedPage, HEADER, Position } from './topics.js'
+import type { FEED, FeedEntry, FeedPage, HEADER, Position } from '../wire/topics.js'
 
 /** A page ends once it has looked at this many transactions, or holds this much text. */
 const PAGE_TRANSACTIONS = 2048

@@ -2,7 +2,7 @@ import { encodeKey, isOverseer, mayReadRow, parseStateKey } from '@psephos/core'
 import { Inadmissible } from '../execution/executor.js'
 import { PageWriter, readableTable } from './feed.js'
 import type { Reading, Service } from './reading.js'
-import type { HISTORY } from './topics.js'
+import type { HISTORY } from '../wire/topics.js'
 
 /** Each version may lie in a block of its own, and so costs far more than a transaction in a feed. */
 const PAGE_BLOCKS = 100

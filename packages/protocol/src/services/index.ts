@@ -8,7 +8,7 @@ import { Reading, type ServiceOptions } from './reading.js'
 import { simulate } from './simulate.js'
 import { snapshot } from './snapshot.js'
 import { seal, status } from './status.js'
-import { FEED, HEADER, HISTORY, SEAL, SIMULATE, SNAPSHOT, STATUS, type Topic } from './topics.js'
+import { FEED, HEADER, HISTORY, SEAL, SIMULATE, SNAPSHOT, STATUS, type Topic } from '../wire/topics.js'
 import { ReadQueue, Unanswered } from './queue.js'
 
 /** A read changes nothing, so one that goes wrong is logged and need not stop the node. */

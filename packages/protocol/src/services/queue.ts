@@ -1,5 +1,6 @@
 import type { Hex } from '@psephos/core'
 import type { Clock } from '../host.js'
+import type { UNGRANTED } from '../wire/granted-reads.js'
 
 /** Reads that go through the archive or run contracts, at once. Each may hold a page in memory. */
 const RUNNING = 4
@@ -12,7 +13,7 @@ const WAIT_MS = 3000
 /** A read that is not answered, for a reason that is no fault of the request. */
 export class Unanswered extends Error {
   constructor(
-    readonly code: 'busy' | 'pruned' | 'behind' | 'damaged',
+    readonly code: 'busy' | 'pruned' | 'behind' | 'damaged' | typeof UNGRANTED,
     message: string,
   ) {
     super(message)

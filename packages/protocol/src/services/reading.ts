@@ -13,7 +13,7 @@ import { Inadmissible, type Principal } from '../execution/executor.js'
 import type { ServiceRequest } from '../reads/reader.js'
 import type { LedgerReader } from '../reads/ledger-reader.js'
 import type { StoredBlock } from '../storage/block-rows.js'
-import type { Topic } from './topics.js'
+import type { Topic } from '../wire/topics.js'
 import { Unanswered, type ReadQueue } from './queue.js'
 
 /** The longest that a read keeps the replica from its other work. */

@@ -1,7 +1,7 @@
 import { hashHex, mayReadEvent } from '@psephos/core'
 import { Inadmissible } from '../execution/executor.js'
 import type { Service } from './reading.js'
-import type { SIMULATE } from './topics.js'
+import type { SIMULATE } from '../wire/topics.js'
 
 /** An attempt's execution and nothing more: no marks, no writes, and no member's opinion. */
 export const simulate: Service<typeof SIMULATE> = async (reading, calls) => {

@@ -12,7 +12,7 @@ import {
 import { Inadmissible } from '../execution/executor.js'
 import { PastState } from './past-state.js'
 import type { Reading, Service } from './reading.js'
-import type { SNAPSHOT } from './topics.js'
+import type { SNAPSHOT } from '../wire/topics.js'
 
 async function queryAt(reading: Reading, call: Call, height: number): Promise<Outcome> {
   const { ledger, genesis, key, caller } = reading

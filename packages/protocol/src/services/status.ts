@@ -4,19 +4,22 @@ import {
   isStrict,
   hashEvent,
   isOverseer,
+  mayGrant,
   mayReadEvent,
   MerkleTree,
   receiptOf,
   Recent,
+  type Call,
   type Hex,
   type Transaction,
 } from '@psephos/core'
 import { Inadmissible } from '../execution/executor.js'
+import { UNGRANTED } from '../wire/granted-reads.js'
 import { treeOf } from '../sealing/block.js'
 import type { Place } from '../storage/archive.js'
 import { idempotencyMarkerKey, markerKey } from '../storage/layout.js'
 import type { Reading, Service } from './reading.js'
-import type { CommitEvidence, SEAL, STATUS } from './topics.js'
+import type { CommitEvidence, SEAL, STATUS } from '../wire/topics.js'
 import { Unanswered } from './queue.js'
 
 /** A block's tree takes a pass over all its transactions, and callers ask about recent blocks again and again. */
@@ -31,6 +34,12 @@ export const seal: Service<typeof SEAL> = async (reading, { throughUs }) => {
 function requireOwner({ caller }: Reading, id: Hex, isOwn: boolean): void {
   if (isOwn || isOverseer(caller)) return
   throw new Inadmissible('unauthorized', `${id} is another user's: only its caller, officers and auditors may see it`)
+}
+
+/** A large rejection is kept without its calls, so no list is known to cover it. */
+function requireGranted({ caller: { contracts } }: Reading, id: Hex, calls: readonly Call[] | undefined): void {
+  if (!contracts || (calls && mayGrant(contracts, calls))) return
+  throw new Unanswered(UNGRANTED, `the grant's list of contracts does not cover ${id}`)
 }
 
 async function buildTree(reading: Reading, height: number, chunks: number): Promise<MerkleTree> {
@@ -75,6 +84,7 @@ export const status: Service<typeof STATUS> = async (reading, subject) => {
   if (found) {
     const { transaction, place } = found
     requireOwner(reading, id, transaction.effects.caller === reading.caller.id)
+    requireGranted(reading, id, transaction.intent.calls)
     const inclusion = place ? await inclusionOf(reading, place) : null
     const events = eventsOf(reading, transaction)
     return { type: 'committed', evidence: { receipt: receiptOf(transaction), events, inclusion } }
@@ -90,6 +100,7 @@ export const status: Service<typeof STATUS> = async (reading, subject) => {
   if (!intent) return { type: 'uncommitted', ...nothing }
   const owner = record?.executed?.effects[index]!.caller ?? state.identify(intent.caller)?.id
   requireOwner(reading, id, owner === reading.caller.id)
+  requireGranted(reading, id, ('calls' in intent ? intent : intent.attempt?.intents[0]!.intent)?.calls)
   const executed = record?.executed
   return {
     type: 'uncommitted',

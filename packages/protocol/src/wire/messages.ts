@@ -33,6 +33,8 @@ const readCodec = record({
   /** `query`, or one of the node's read services. */
   topic: text(64),
   body: text(LIMITS.questionLength),
+  /** The hash of the grant that it is asked under. A list of contracts narrows the answer, so no relay may swap it. */
+  grant: optional(hash32),
 })
 /** A signed question. It leaves nothing on the ledger. */
 export type Read = Infer<typeof readCodec>
@@ -176,7 +178,8 @@ const messageCodec = union({
   state: { throughUs: integer, from: text(), sealedUs: integer, page: nullable(statePageCodec) },
 
   // Reads
-  ask: { read: readCodec, byCaller: signed('read'), epoch: integer, timeUs: integer },
+  /** With a grant, its driver signs in the caller's place. */
+  ask: { read: readCodec, byCaller: signed('read'), epoch: integer, timeUs: integer, grant: optional(signed('grant')) },
   answer: { answer: answerCodec, byMember: signed('answer') },
 })
 

@@ -3,6 +3,7 @@ import type { Operation, ReadRequest, ReadResult, Session, Topic } from '@psepho
 import { errorOfAnswer, errorOfRefusal, rateLimited, signerFailed, tooLarge } from '../calls/errors.js'
 import type { WaitOptions } from '../calls/types.js'
 import { invalidArgument, PsephosError } from '../error.js'
+import { proven } from '../keys/outside-signer.js'
 import { isLocalKey } from '../keys/secret-key.js'
 import { Lane } from './lane.js'
 import type { Connection } from './connection.js'
@@ -13,7 +14,6 @@ export type { Wait }
 const DEFAULT_TIMEOUT_MS = 30_000
 /** How long a member may take over a read that goes to its disk, before another is asked too. */
 const PATIENCE_MS = 1000
-const OWN_SESSION_MS = 5 * 60_000
 const DRAIN_MS = 2000
 const ASKED_AT_ONCE = 32
 const SEAL_POLLS_AT_ONCE = 2
@@ -38,18 +38,18 @@ function operationsOn(signal: AbortSignal): Set<Operation> {
 export class Caller {
   /** Whoever waits here mostly finds that the poll before has brought what it wants. */
   readonly sealPolls = new Lane(this, SEAL_POLLS_AT_ONCE)
-  /** A key whose secret is in this process grants its calls to the driver, unseen. */
-  readonly session: Session | undefined
+  readonly signer: Signer
   readonly #asking = new Lane(this, ASKED_AT_ONCE)
   readonly #operations = new Set<Operation>()
   #closing: Promise<void> | undefined
 
   constructor(
     readonly connection: Connection,
-    readonly signer: Signer,
+    signer: Signer,
+    readonly session: Session | undefined,
     private readonly defaultTimeoutMs = DEFAULT_TIMEOUT_MS,
   ) {
-    this.session = isLocalKey(signer) ? { lastsMs: OWN_SESSION_MS, contracts: null } : undefined
+    this.signer = isLocalKey(signer) ? signer : proven(signer)
     connection.join()
   }
 
@@ -104,7 +104,14 @@ export class Caller {
     how: Pick<ReadRequest, 'agreement' | 'patienceMs' | 'accept'>,
   ): Promise<string> {
     if (body.length > LIMITS.questionLength) throw tooLarge(body.length)
-    const request = { signer: this.signer, topic, body, timeoutMs: this.remainingMs(wait), ...how }
+    const request = {
+      signer: this.signer,
+      session: this.session,
+      topic,
+      body,
+      timeoutMs: this.remainingMs(wait),
+      ...how,
+    }
     const result = await this.run<ReadResult>(wait, (done) => this.connection.client.read(request, done))
     if (result.type === 'signer-failed') throw signerFailed(result.error)
     if (result.type === 'rate-limited') throw rateLimited(result.retryAfterMs)

@@ -5,16 +5,18 @@ import { checkOptions } from '../calls/values.js'
 import { invalidArgument } from '../error.js'
 import { checkShape, FileError } from '../files/json.js'
 import { GatewayConnector } from '../gateway/connector.js'
-import { proven } from '../keys/outside-signer.js'
-import { generateKey, isLocalKey } from '../keys/secret-key.js'
+import { generateKey } from '../keys/secret-key.js'
 import { Ledger } from '../ledger.js'
 import { profileSchema, type Profile } from '../profile.js'
 import type { Connect } from './connector.js'
 import { rememberIn } from './memory.js'
 import { Connection } from './connection.js'
+import { sessionOf, type SessionOptions } from './session.js'
 
 export interface ConnectOptions extends WaitOptions {
   signer: Signer
+  /** Lets an outside signer sign once, and not each call and read. */
+  session?: SessionOptions
   /** The network's profile. On Node.js, also the path of its file. */
   profile?: Profile | string | URL
   /** The URL of a node's HTTP server, to go through its gateway. Of several, the next replaces one that fails. */
@@ -64,9 +66,11 @@ function checkNetwork(given: string | undefined, profile: Profile | undefined): 
 
 /** @param direct How to reach a profile's members with no gateway, where the runtime can. */
 export async function connectBy(options: ConnectOptions, direct?: (profile: Profile) => Connect): Promise<Ledger> {
-  checkOptions(options, ['signer', 'profile', 'gateway', 'genesisHash', 'timeoutMs', 'signal'])
-  const { signer, gateway, timeoutMs, signal } = options
+  checkOptions(options, ['signer', 'session', 'profile', 'gateway', 'genesisHash', 'timeoutMs', 'signal'])
+  const { signer, session, gateway, timeoutMs, signal } = options
   checkSigner(signer)
+  // Before any link is opened.
+  sessionOf(signer, session)
   const profile = options.profile === undefined ? undefined : checkProfile(options.profile)
   const network = checkNetwork(options.genesisHash, profile)
   const gateways =
@@ -88,7 +92,7 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
     })
     connections.set(route, connection)
   }
-  const ledger = await Ledger.open(connection, isLocalKey(signer) ? signer : proven(signer), { timeoutMs, signal })
+  const ledger = await Ledger.open(connection, signer, { timeoutMs, signal, session })
   await remember?.(connection.client.epochs.mark)
   return ledger
 }

@@ -63,7 +63,7 @@ const METHODS: Record<string, Handler> = {
 }
 
 const QUERIES: Record<string, Handler> = {
-  whoami: handler({}, ({ caller }) => encodeValue(caller)),
+  whoami: handler({}, ({ caller: { id, member, roles } }) => encodeValue({ id, member, roles })),
   contracts: handler({ after: t.optional(name) }, listContracts),
   manifest: handler({ name }, ({ catalog, state }, args: { name: string }) => {
     if (args.name === LEDGER) return encodeValue(MANIFEST)

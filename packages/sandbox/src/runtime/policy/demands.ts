@@ -6,6 +6,7 @@ import {
   isPlainObject,
   isRuleMet,
   LIMITS,
+  spanMs,
   type Committee,
   type Descriptor,
   type Rule,
@@ -46,12 +47,10 @@ const APPROVALS: Descriptor = {
   },
 }
 
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
-const MAX_EXPIRY_MS = 366 * UNIT_MS.d
+const MAX_EXPIRY_MS = spanMs('366d')
 
 function durationMs(given: unknown): number {
-  const match = typeof given === 'string' ? /^(\d{1,12})(ms|s|m|h|d)$/.exec(given) : null
-  const ms = match ? Number(match[1]) * UNIT_MS[match[2] as keyof typeof UNIT_MS] : (given as number)
+  const ms = spanMs(given)
   if (Number.isSafeInteger(ms) && ms > 0 && ms <= MAX_EXPIRY_MS) return ms
   throw new InvalidValue("expected a time such as '90s', '30m', '12h' or '2d', of at most 366 days", 'expiresIn')
 }
