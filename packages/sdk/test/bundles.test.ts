@@ -207,14 +207,18 @@ test('a user that an earlier neighbour revokes is turned away, and no one else',
 })
 
 test('a change of membership ends its bundle, and the calls after it commit in the next epoch', async () => {
+  const change = as('officer-2')
+    .contract('_members')
+    .setAddress({ name: 'member-2', addresses: ['/dns/moved/tcp/1'] })
+  const { proposalId: id } = await failure(change)
+  for (const officer of ['officer-1', 'officer-3']) await as(officer).proposals.approve(id)
   const ends = await together(
     signing(0).open({ name: 'old-epoch' }),
-    as('officer-2')
-      .contract('_members')
-      .setAddress({ name: 'member-2', addresses: ['/ip4/127.0.0.1/tcp/1'] }),
+    as('officer-4').contract('_proposals').approve({ id }),
+    as('officer-4').contract('_ledger').enact({ id }),
     signing(1).open({ name: 'new-epoch' }),
   )
-  expect(ends.map(({ certificate }) => certificate.epoch)).toEqual([0, 0, 1])
-  for (const [user, { id, result }] of [ends[0], ends[2]].entries())
+  expect(ends).toMatchObject([0, 0, 0, 1].map((epoch) => ({ dissent: [], certificate: { epoch } })))
+  for (const [user, { id, result }] of [ends[0], ends[3]].entries())
     expect(verifyReceipt(await as(user).proof(id, { sealed: true }), kit.genesisHash).result).toBe(result)
 })
