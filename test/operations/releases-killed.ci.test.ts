@@ -1,10 +1,13 @@
-import { readFileSync, rmSync } from 'node:fs'
+import { execFile } from 'node:child_process'
+import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
+import { promisify } from 'node:util'
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals'
 import { generateKey, verifyReceipt } from 'psephos'
 import { shiftedClock } from '../cluster/clock.js'
 import { startCluster, until } from '../cluster/index.js'
 import { KILLED_NETWORKS, unpack } from '../fixtures/releases.js'
+import { install, STEPS } from '../network/guide.js'
 import { collect, failure } from './support.js'
 
 describe.each(KILLED_NETWORKS)('the network in %s', (archive) => {
@@ -104,6 +107,17 @@ describe.each(KILLED_NETWORKS)('the network in %s', (archive) => {
     expect((await cluster.json('node', 'restore', 'member-6.backup', '--dir', node.dir)).rows).toBeGreaterThan(0)
     await node.start()
     await allHoldOneChain()
+  })
+
+  test("passes the guide's checks after an upgrade", async () => {
+    await allHoldOneChain()
+    install(cwd)
+    symlinkSync(cluster.nodes[1].dir, join(cwd, 'node'))
+    const PATH = `${join(cwd, 'node_modules/.bin')}:${process.env.PATH}`
+    const env = { ...process.env, PATH, GENESIS_HASH: cluster.profile.genesisHash }
+    const { stdout } = await promisify(execFile)('bash', ['-ec', STEPS.upgraded], { cwd, env })
+    expect(stdout).toMatch(/state +ready.*Not repeatable/s)
+    expect(existsSync(join(cwd, 'upgraded.backup'))).toBe(true)
   })
 
   test('passes an audit of its old exports, and of its whole history', async () => {
