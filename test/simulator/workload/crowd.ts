@@ -18,6 +18,7 @@ export class Crowd {
   /** The chance that a call has company. */
   readonly #density: number
   readonly #kinds: Record<'plain' | 'any' | 'claim' | 'keyed' | 'burn' | 'invalid' | 'revoke', number>
+  readonly #waiting: Call[] = []
   readonly #sessions = new Map<string, Session | undefined>()
 
   constructor(private readonly cluster: Cluster) {
@@ -26,40 +27,49 @@ export class Crowd {
       random,
       cluster.genesis.members.map(({ name }) => name),
     )
-    this.#density = random.pick([0, 0.3, 0.3, 0.5, 0.5, 0.8])
+    this.#density = random.pick([0, 0.3, 0.6, 0.8, 1, 1])
     const rare = () => random.pick([0, 0, 0, 0, 0, 12])
     this.#kinds = { plain: 6, any: 4, claim: rare(), keyed: rare(), burn: rare(), invalid: 0.4, revoke: rare() / 3 }
   }
 
-  /** Makes the call, perhaps among others'. */
+  /** Makes the call alone, or has it wait for others to share a bundle with. */
   transact(user: User, steps: readonly Step[], options: CallOptions): void {
     const random = this.#random
     if (!random.chance(this.#density)) return void user.transact(steps, options)
-    const known = this.#sessions.size
-    const others = Array.from({ length: random.pick([1, 2, 2, 3]) }, () => this.#callBy(user, options.timeoutMs))
-    const own: Call = [steps, options.signer ? options : { ...options, ...this.#callerOf(user, 'carol') }]
-    const calls = random.sample([own, ...others])
-    const areGrantsDue = this.#sessions.size > known
-    for (const call of calls) {
-      if (call[1].session || !areGrantsDue) user.transact(...call)
-      else this.cluster.timeline.after(TURN_MS, () => user.transact(...call))
-    }
+    if (this.#waiting.push([steps, options]) === 1)
+      this.cluster.timeline.after(random.pick([2, 12, 12]), () => this.#sendWaiting(user))
   }
 
-  /** Makes plain calls, to share a bundle with the one that is made next. */
+  /** Makes a plain call, to share a bundle with the one that is made next. */
   precede(user: User, timeoutMs: number): void {
     if (this.#density === 0) return
-    const { callers } = this.cluster
-    const session = { lastsMs: 60_000, contracts: null }
-    user.transact(this.#generator.blind(), { timeoutMs, signer: callers.bob, session })
-    this.cluster.run(TURN_MS)
-    user.transact(this.#generator.plain(), { timeoutMs, signer: callers.carol })
+    const session = this.#random.pick([undefined, { lastsMs: 60_000, contracts: null }])
+    user.transact(this.#generator.blind(), { timeoutMs, signer: this.cluster.callers.carol, session })
+    if (session) this.cluster.run(TURN_MS)
   }
 
   /** Makes the calls as one bundle, or so close together that each runs on top of the last before that is decided. */
   burst(user: User, calls: readonly Step[][], options: CallOptions): void {
-    const gapMs = this.#random.chance(this.#density / 2) ? 0 : TURN_MS
+    const gapMs = this.#random.chance(this.#density * 0.6) ? 0 : TURN_MS
     calls.forEach((steps, at) => this.cluster.timeline.after(at * gapMs, () => user.transact(steps, options)))
+  }
+
+  #sendWaiting(user: User): void {
+    const random = this.#random
+    const known = this.#sessions.size
+    const calls = this.#waiting
+      .splice(0)
+      .map(([steps, options]): Call => [
+        steps,
+        options.signer ? options : { ...options, ...this.#callerOf(user, random.pick(['bob', 'carol'])) },
+      ])
+    const count = random.between(calls.length > 1 ? 0 : 1, 2)
+    for (let added = 0; added < count; added++) calls.push(this.#callBy(user, calls[0]![1].timeoutMs))
+    const areGrantsDue = this.#sessions.size > known
+    for (const call of random.sample(calls)) {
+      if (call[1].session || !areGrantsDue) user.transact(...call)
+      else this.cluster.timeline.after(TURN_MS, () => user.transact(...call))
+    }
   }
 
   #callBy(user: User, timeoutMs: number): Call {

@@ -4,7 +4,7 @@ import { decodeFrame as decode, type Message } from '../../../packages/protocol/
 /** The protocol's messages for the bundle. A broadcast is decoded once for all its receivers, none of which changes it. */
 export * from '../../../packages/protocol/src/wire/messages.js'
 
-const decoded = new Recent<string, readonly Message[]>(16)
+const decoded = new Recent<string, readonly Message[]>(48)
 
 export function decodeFrame(frame: string): readonly Message[] {
   let messages = decoded.get(frame)
