@@ -3,7 +3,7 @@ import { decodeEnvelope, encodeEnvelope, hashHex } from '@psephos/core'
 import { Replica } from '../src/replica/replica.js'
 import { rebuildLedger } from '../src/sealing/rebuild.js'
 import { chunkCodec } from '../src/storage/block-rows.js'
-import { ifSound } from '../src/storage/checksums.js'
+import { ifSound, withChecksum } from '../src/storage/checksums.js'
 import { KEYS } from '../src/storage/layout.js'
 import { genesis, usOf } from '../../core/test/cast.js'
 import { Scene } from './harness/play.js'
@@ -115,4 +115,63 @@ test('the state is rebuilt from the blocks, unless one is damaged', async () => 
   const made = await rebuild()
   expect([ledgerOf(made), made.get(KEYS.sealed)]).toEqual([ledgerOf(rows), rows.get(KEYS.sealed)])
   await expect(rebuild(KEYS.chunk(2, 0))).rejects.toThrow('block 2 is damaged')
+})
+
+test('a block of several chunks is taken in parts, and blocks that it has already are passed over', () => {
+  const { pieces, ...rest } = sync(sealTwoBlocks())
+  const part = (at) => ({ ...withChunk((all) => [all[at]])(pieces[0]), firstChunk: at })
+  const host = fallBehind()
+  expect(receive(host, { ...rest, seal: null, pieces: [part(0), part(1)] }).height).toBe(1)
+  host.clock.advance(250)
+  expect(receive(host, { ...rest, pieces }).height).toBe(2)
+})
+
+/** The first half of block 1, made to look like a full reply. */
+function paddedStart() {
+  const { pieces } = sync(sealTwoBlocks())
+  const [first] = withChunk(([one]) => [one])(pieces[0]).chunks
+  return { type: 'blocks', pieces: [{ ...pieces[0], chunks: [first.padEnd(2 ** 20)] }], seal: null, more: true }
+}
+
+test('a long block goes on from the chunk where the last reply ended', () => {
+  const reply = paddedStart()
+  expect(fallBehind().ask('m2', reply, 'sync')).toEqual({ type: 'sync', height: 1, chunk: 1 })
+})
+
+test('a source that pads its replies gives way after 16 ticks', () => {
+  const [reply, host] = [paddedStart(), fallBehind()]
+  host.deliver('m3', host.heartbeat({ sealedUs: usOf(750) }))
+  const asked = Array.from({ length: 8 }, () => {
+    host.ask('m2', reply)
+    host.clock.advance(500)
+    return host.happened.find(({ message }) => message?.type === 'sync')?.to
+  })
+  expect(asked).toEqual([...Array(7), 'm3'])
+})
+
+test('a block that is pruned is said to be, and one that is damaged ends the reply', () => {
+  const source = sealTwoBlocks()
+  source.rows.set(KEYS.chunk(2, 0), 'damaged')
+  expect(sync(source)).toMatchObject({ pieces: [{ block: { header: { height: 1 } } }], seal: null, more: false })
+  source.rows.set(KEYS.pruned, withChecksum(KEYS.pruned, '1'))
+  expect(source.ask('m2', { type: 'sync', height: 1, chunk: 0 }, 'pruned')).toEqual({ type: 'pruned', height: 1 })
+})
+
+test.each([
+  ['m2-m4', 1],
+  ['m2-m6', 2],
+])('it is not stranded by %s saying that block %i is pruned', (members, height) => {
+  const scene = new Scene()
+  scene.give('m2-m6: heartbeat, sealed through 750')
+  for (let turn = 0; turn < 40; turn++) scene.give(`until ${501 + 250 * turn}`, `${members}: pruned ${height}`)
+  expect(scene.host.events).toEqual([])
+})
+
+test('a seal that leaves out a committed attempt stops the replica, and one that drops an undecided one tells watchers', () => {
+  const [committed, undecided] = [new Scene(), new Scene()]
+  for (const scene of [committed, undecided]) scene.give('let A = alice at 10: put x 1', 'alice: attempt A')
+  committed.give('alice: decided A dA votes(m1-m6 dA)')
+  expect(() => committed.give('m2-m6: seal genesis through 250')).toThrow('the ledger was sealed without it')
+  undecided.give('m2-m6: seal genesis through 250')
+  expect(undecided.host.events.map(({ type }) => type)).toEqual(['voted', 'discarded', 'sealed'])
 })

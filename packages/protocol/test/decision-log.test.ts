@@ -73,3 +73,30 @@ test('what it logged comes back from the journal, and goes with the seal', () =>
   log.forget(usOf(10))
   expect(log.loggedOf(attempt)).toBeUndefined()
 })
+
+test('the views that it is shown count in whatever order they come', () => {
+  const { log, journal } = createLog()
+  log.log(linkTo('m2'), COMMIT)
+  log.invoke(linkTo('m2'), { attempt, entries: [3, 1, 9, 2].map((view, at) => entryOf(MEMBERS[at], null, view)) })
+  expect(journal.at(-1).entry.current).toBe(3)
+})
+
+test.each([
+  ['from their signers', {}, (member) => member, 1],
+  ['passed on by others', {}, (member) => MEMBERS[(MEMBERS.indexOf(member) + 1) % 6], 0],
+  ['with no room left', { hasRoom: false }, (member) => member, 0],
+])('a leader that is sent five entries %s', (_, state, senderOf, proposals) => {
+  const { log, sent } = createLog(state)
+  for (const member of MEMBERS.slice(1))
+    log.elect(linkTo(senderOf(member)), { entry: entryOf(member, null, 6), votes: [] })
+  expect(sent).toHaveLength(proposals)
+})
+
+test('at most 300 who invoked the fallback are told its result', () => {
+  const { log, sent } = createLog()
+  log.log(linkTo('m2'), COMMIT)
+  for (let count = 0; count < 301; count++) log.invoke(linkTo('bob'), { attempt, entries: [] })
+  sent.length = 0
+  log.propose(linkTo('m2'), { attempt, view: 1, entries: MEMBERS.map((member) => entryOf(member, null, 1)), votes: [] })
+  expect(sent).toHaveLength(300)
+})

@@ -59,6 +59,7 @@ test.each([
 ])('the votes of %s are a certificate at once, after which it is silent', (members, digest) => {
   const { finisher, vote, log, clock, sent, certificates } = createFinisher()
   vote(members, digest)
+  expect(certificates).toHaveLength(1)
   vote('m5-m6', digest)
   log('m1-m5', digest)
   finisher.remind(keys.m6)

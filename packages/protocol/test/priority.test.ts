@@ -72,3 +72,11 @@ test('a bar ends when the waiting transaction commits, and the barred member’s
   priority.committed(waiting.contents.ids)
   expect(isBarred('alice')).toBe(false)
 })
+
+test('of a bundle that stalls, it is the member whose caller writes the key that is barred', () => {
+  const bundle = makeAttempt({ atMs: 0, more: [{ caller: 'bob' }] })
+  const effects = [{ writes: [['y']] }, { writes: [['z'], ['x']] }]
+  const { keepWaiting, isBarred } = createPriority({ ...bundle, executed: { effects } })
+  keepWaiting(500)
+  expect([isBarred('alice'), isBarred('bob')]).toEqual([false, true])
+})

@@ -1,14 +1,14 @@
 import { expect, test } from '@jest/globals'
 import { hashHeader, hashHex } from '@psephos/core'
 import { Sealer } from '../src/sealing/sealer.js'
-import { makeAttempt, msOf, network, sign, usOf } from '../../core/test/cast.js'
+import { makeAttempt, MEMBERS, msOf, network, sign, usOf } from '../../core/test/cast.js'
 import { createContext, makeExecuted } from './harness/context.js'
 
 /** A sealer whose reports name one candidate in each of the first `count` windows. */
 function createSealer(count, { maySign = true } = {}) {
   const context = createContext()
   const candidates = Array.from({ length: count }, (_, at) => makeAttempt({ atMs: 250 * at + 10 }))
-  const [records, finishing, adopted] = [new Map(), [], []]
+  const [records, finishing, adopted, seals] = [new Map(), [], [], []]
   const archive = { sealed: { height: 0, head: network, throughUs: usOf(0) } }
   const resolve = (afterUs) => {
     const candidate = candidates[msOf(afterUs) / 250]
@@ -25,12 +25,14 @@ function createSealer(count, { maySign = true } = {}) {
     attempts: records,
     recovery: { finish: (id) => finishing.push(id) },
     reports: { beginEpoch() {}, forget() {}, changed: true, resolve },
-    checkpointer: { adoptBlock, adoptSeal() {} },
+    checkpointer: { adoptBlock, adoptSeal: (watermark) => seals.push(watermark) },
   })
   return {
     sealer,
     finishing,
     adopted,
+    archive,
+    seals,
     commit(at) {
       const { id, contents } = candidates[at]
       const { effects, vote } = makeExecuted(contents)
@@ -101,4 +103,41 @@ test('a seal on other contents than were resolved here stops the replica', () =>
   commit(0)
   const [signed] = step()
   expect(() => sealer.sealed({ ...signed, head: hashHex('another block') })).toThrow('block 1 was sealed with contents')
+})
+
+test('signatures that come before a block is resolved seal it then, and an older one does not replace a newer', () => {
+  const other = createSealer(1)
+  other.commit(0)
+  const [signed] = other.step()
+  const { step, commit, sealer, seals } = createSealer(1)
+  for (const throughUs of [usOf(500), signed.throughUs])
+    for (const member of MEMBERS.slice(1)) sealer.addSignature(sign(member, { ...signed, throughUs }))
+  step()
+  commit(0)
+  step()
+  step()
+  expect(seals).toMatchObject([{ height: 1, throughUs: usOf(500) }])
+})
+
+test.each([
+  [64, 1],
+  [65, 0],
+])('signatures that are %i blocks ahead are kept %i times', (height, kept) => {
+  const { step, sealer, archive, seals } = createSealer(0)
+  const watermark = { height: height + 10, head: hashHex('far'), throughUs: usOf(250) }
+  archive.sealed = { ...archive.sealed, height: 10 }
+  for (const member of MEMBERS) sealer.addSignature(sign(member, { ...watermark, type: 'seal', throughUs: usOf(500) }))
+  archive.sealed = watermark
+  step()
+  expect(seals).toHaveLength(kept)
+})
+
+test('after catching up it goes on from the new seal, with the windows that were open above it', () => {
+  const { step, commit, sealer, archive, finishing } = createSealer(2)
+  step()
+  sealer.sealed((archive.sealed = { height: 1, head: hashHex('fetched'), throughUs: usOf(250) }))
+  step()
+  commit(1)
+  expect(step()).toMatchObject([{ height: 2, throughUs: usOf(500) }])
+  expect(finishing).toHaveLength(2)
 })
