@@ -87,3 +87,26 @@ test('at most 128 votes are conditional at once', () => {
   host.clock.advance(0)
   expect(host.replica.status().counters.conditionalVotes).toBe(128)
 })
+
+test('a heartbeat says whether its sender is voting', () => {
+  const host = new Host('m1')
+  const isVoting = () => host.ask('m2', { type: 'greetMe' }, 'heartbeat').voting
+  expect(isVoting()).toBe(true)
+  host.replica.suspendVoting('SUSPENDED')
+  expect(isVoting()).toBe(false)
+})
+
+test('an executor’s own error stops the replica, and a key that could not be read back gets an abort vote', () => {
+  const answerWith = (change) => {
+    const host = new Host('m1')
+    const { execute } = host.executor
+    host.executor.execute = (request, caller, state) => change(state) ?? execute(request, caller, state)
+    return host.ask('alice', { type: 'attempt', attempt: plain }, 'vote').vote.statement.reason
+  }
+  const writing = (length) => (state) => state.put('c/open/'.padEnd(length, 'k'), '1')
+  expect([LIMITS.keyLength, LIMITS.keyLength + 1].map((length) => answerWith(writing(length)))).toEqual([
+    undefined,
+    'limit',
+  ])
+  expect(() => answerWith(() => JSON.parse('['))).toThrow('JSON')
+})

@@ -5,7 +5,7 @@ import { rebuildLedger } from '../src/sealing/rebuild.js'
 import { chunkCodec } from '../src/storage/block-rows.js'
 import { ifSound, withChecksum } from '../src/storage/checksums.js'
 import { KEYS } from '../src/storage/layout.js'
-import { genesis, usOf } from '../../core/test/cast.js'
+import { genesis, makeAttempt, usOf } from '../../core/test/cast.js'
 import { Scene } from './harness/play.js'
 
 /** A replica that has sealed two blocks, and then an empty window. */
@@ -174,4 +174,12 @@ test('a seal that leaves out a committed attempt stops the replica, and one that
   expect(() => committed.give('m2-m6: seal genesis through 250')).toThrow('the ledger was sealed without it')
   undecided.give('m2-m6: seal genesis through 250')
   expect(undecided.host.events.map(({ type }) => type)).toEqual(['voted', 'discarded', 'sealed'])
+})
+
+test('a transaction whose block is damaged is not said to be absent', () => {
+  const source = sealTwoBlocks()
+  const { attempt } = makeAttempt({ atMs: 260, nonce: 'C', program: 'put z 3' }).contents
+  source.rows.set(KEYS.chunk(2, 0), 'damaged')
+  expect(source.ask('alice', { type: 'attempt', attempt }, 'absent')).toBeUndefined()
+  expect(source.replica.status().counters.refusals).toBe(0)
 })
