@@ -64,7 +64,16 @@ export const callOf = (program) => ({ contract: 'c', method: 'run', args: progra
 export function makeAttempt({ atMs, epoch = 0, more = [], ...first }) {
   const driver = first.driver ?? first.caller ?? 'alice'
   const intents = [first, ...more].map(
-    ({ caller = driver, signer = caller, nonce = '', program = '', contract = 'c', once, grant, entrusted = driver }) => {
+    ({
+      caller = driver,
+      signer = caller,
+      nonce = '',
+      program = '',
+      contract = 'c',
+      once,
+      grant,
+      entrusted = driver,
+    }) => {
       const intent = {
         caller: keys[caller],
         driver: keys[entrusted],

@@ -31,10 +31,12 @@ test.each([
   expect(answerTo(attempt)).toMatchObject({ type: 'refused', why })
 })
 
-test('the arguments of a bundle are limited together', () => {
-  const padded = 'fail '.padEnd(LIMITS.argumentsLength - 'fail'.length, 'x')
-  expect(answerTo(attemptOf(padded, 'fail')).type).toBe('vote')
-  expect(answerTo(attemptOf(padded, 'fail', 'fail'))).toMatchObject({ why: 'too-large', named: [2] })
+test('a bundle holds no more text than the arguments of one transaction may', () => {
+  const padded = (length) => 'fail '.padEnd(length, 'x')
+  const roomLeft = LIMITS.argumentsLength - 2 * 'crun'.length - 'fail'.length
+  expect(answerTo(attemptOf(padded(LIMITS.argumentsLength))).type).toBe('vote')
+  expect(answerTo(attemptOf(padded(roomLeft), 'fail')).type).toBe('vote')
+  expect(answerTo(attemptOf(padded(roomLeft + 1), 'fail'))).toMatchObject({ why: 'too-large', named: [1] })
 })
 
 test('a bundle is split once it has enough effects', () => {
