@@ -57,6 +57,14 @@ export const TRIALS: Record<string, (cluster: Cluster) => void> = {
     // The whole, and then its two parts.
     trial.expectAttempts(trial.bundle([[long], [long], [UPDATE], [UPDATE]]), 3)
     trial.expectAttempts(trial.bundle([[costly], [costly], [UPDATE]]), 3)
+    // Fuel counts however the call that used it ends.
+    let hasSplit = false
+    cluster.nodes[0]!.replica!.watch((event) => {
+      if (event.type === 'voted')
+        hasSplit ||= event.record.cast!.notes?.some((note) => 'reason' in note && note.reason === 'split') ?? false
+    })
+    trial.bundle([[costly, ['invalid']], [costly, ['invalid']], [UPDATE]])
+    demand('caps', hasSplit, 'a bundle ran on after invalid calls had used up its fuel')
     trial.end()
   },
 

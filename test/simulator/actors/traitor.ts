@@ -126,8 +126,11 @@ export class Traitor {
     }
   }
 
-  /** In place of its vote on a correct client's bundle, it names this share of the intents. It may keep its notes back. */
-  #falseObjections(message: Message, share: number): Message | undefined {
+  /**
+   * In place of its vote on a correct client's bundle, it names this share of the intents. It may keep its notes back, and it
+   * refuses those intents too.
+   */
+  #falseObjections(message: Message, share: number): Message[] | undefined {
     if (message.type !== 'vote') return undefined
     const random = this.#random
     const { attempt } = message.vote.statement
@@ -147,7 +150,11 @@ export class Traitor {
       { ...(reason === 'rule' ? statement : bare), named: notes.map(nameNote) },
       signature.epoch,
     )
-    return { type: 'vote', vote: { ...vote, notes: random.chance(0.8) ? notes : undefined }, openings: [] }
+    const named = notes.map(({ index }) => index)
+    return [
+      { type: 'refused', about: attempt, why: 'signature', detail: '', retryAfterMs: 0, named },
+      { type: 'vote', vote: { ...vote, notes: random.chance(0.8) ? notes : undefined }, openings: [] },
+    ]
   }
 
   #wrongDigest(message: Message): Message {

@@ -1,16 +1,6 @@
-import {
-  callCodec,
-  decodeEnvelope,
-  encode,
-  idOf,
-  keyOf,
-  Malformed,
-  timeOf,
-  transactionIdsOf,
-  type Epochs,
-  type KeyPair,
-} from '@psephos/core'
-import { Client, decodeFrame, type Answer, type ReadRequest, type Session, type Topic } from '@psephos/protocol'
+import { callCodec, decodeEnvelope, encode, keyOf, Malformed, timeOf, type Epochs, type KeyPair } from '@psephos/core'
+import { Client, type Answer, type ReadRequest, type Session, type Topic } from '@psephos/protocol'
+import { AttemptLog } from '../checks/attempt-log.js'
 import { checkGenuine } from '../checks/forgery.js'
 import type { QueryRecord, ServiceRecord, TransactionRecord } from '../checks/history.js'
 import { Violation } from '../checks/violation.js'
@@ -47,10 +37,8 @@ export class User {
     readonly name: string,
   ) {
     this.host = new Host(name)
-    let last = ''
-    cluster.eavesdroppers.push(
-      (frame, from) => from === this.host && frame !== last && this.#noteAttempts((last = frame)),
-    )
+    const log = new AttemptLog(cluster)
+    cluster.eavesdroppers.push((frame, from) => from === this.host && log.hear(frame))
   }
 
   start(): void {
@@ -152,16 +140,6 @@ export class User {
       cluster.history.services.push(record)
     })
     return record
-  }
-
-  #noteAttempts(frame: string): void {
-    const { history, id: network } = this.cluster
-    for (const message of decodeFrame(frame)) {
-      if (message.type !== 'attempt') continue
-      const id = idOf(message.attempt)
-      if (!history.attempts.findLast((known) => known.id === id))
-        history.attempts.push({ id, ids: transactionIdsOf(network, message.attempt) })
-    }
   }
 
   #checkAnswer(answer: Answer): void {

@@ -69,6 +69,12 @@ export const BUNDLE_FAULTS: Record<string, SeededFault> = {
     replace: 'false',
     check: 'caps',
   },
+  'fuel-of-invalid-calls-uncapped': {
+    file: 'protocol/src/voting/execute.ts',
+    find: 'isFullAfter(budgets, own)',
+    replace: 'isFullAfter(own ? budgets : [], own)',
+    check: 'caps',
+  },
   'effects-uncapped': {
     file: 'protocol/src/voting/evaluator.ts',
     find: 'used.effectsLength >= LIMITS.bundleEffectsLength',
@@ -91,6 +97,12 @@ export const BUNDLE_FAULTS: Record<string, SeededFault> = {
     file: 'protocol/src/client/regrouping.ts',
     find: 'isExplained ? oneCorrect : 1',
     replace: '1',
+    check: 'progress',
+  },
+  'one-member-breaks-up-by-refusing': {
+    file: 'protocol/src/client/sent-attempt.ts',
+    find: 'refusers.size < this.committee.quorums.oneCorrect',
+    replace: 'false',
     check: 'progress',
   },
   'named-caller-not-kept-apart': {
@@ -161,13 +173,13 @@ export const BUNDLE_FAULTS: Record<string, SeededFault> = {
   },
   'grant-covers-any-contract': {
     file: 'core/src/ledger/grant.ts',
-    find: 'contracts?.includes(contract) ?? true',
+    find: 'contracts?.includes(call.contract) ?? true',
     replace: 'true',
     check: 'authority',
   },
   'grant-covers-any-table': {
     file: 'core/src/ledger/grant.ts',
-    find: 'contracts.includes(name as string)',
+    find: '!contracts || areTablesListed(contracts, call)',
     replace: 'true',
     check: 'authority',
   },
@@ -179,8 +191,8 @@ export const BUNDLE_FAULTS: Record<string, SeededFault> = {
   },
   'grant-covers-governance': {
     file: 'core/src/ledger/grant.ts',
-    find: "method !== 'commit') return false",
-    replace: "method !== 'commit') return true",
+    find: "call.contract === LEDGER && call.method === 'commit' &&",
+    replace: 'call.contract !== LEDGER ||',
     check: 'authority',
   },
 }
