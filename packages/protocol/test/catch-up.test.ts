@@ -183,3 +183,10 @@ test('a transaction whose block is damaged is not said to be absent', () => {
   expect(source.ask('alice', { type: 'attempt', attempt }, 'absent')).toBeUndefined()
   expect(source.replica.status().counters.refusals).toBe(0)
 })
+
+test('whoever may have the blocks only up to a height is served no later one', () => {
+  const source = sealTwoBlocks()
+  Replica.inspect(source.replica).downloads.lastHeightFor = () => 1
+  const heights = [1, 2, 3].map((height) => sync(source, height)?.pieces.map(({ block }) => block.header.height))
+  expect(heights).toEqual([[1], [], undefined])
+})

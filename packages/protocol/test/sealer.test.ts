@@ -5,7 +5,7 @@ import { makeAttempt, MEMBERS, msOf, network, sign, usOf } from '../../core/test
 import { createContext, makeExecuted } from './harness/context.js'
 
 /** A sealer whose reports name one candidate in each of the first `count` windows. */
-function createSealer(count, { maySign = true } = {}) {
+function createSealer(count, readiness = { maySign: true }) {
   const context = createContext()
   const candidates = Array.from({ length: count }, (_, at) => makeAttempt({ atMs: 250 * at + 10 }))
   const [records, finishing, adopted, seals] = [new Map(), [], [], []]
@@ -21,7 +21,7 @@ function createSealer(count, { maySign = true } = {}) {
   const sealer = new Sealer({
     ...context,
     archive,
-    readiness: { maySign },
+    readiness,
     attempts: records,
     recovery: { finish: (id) => finishing.push(id) },
     reports: { beginEpoch() {}, forget() {}, changed: true, resolve },
@@ -140,4 +140,14 @@ test('after catching up it goes on from the new seal, with the windows that were
   commit(1)
   expect(step()).toMatchObject([{ height: 2, throughUs: usOf(500) }])
   expect(finishing).toHaveLength(2)
+})
+
+test('a replica that may no longer sign does not repeat what it had signed', () => {
+  const readiness = { maySign: true }
+  const { step, commit, sealer } = createSealer(1, readiness)
+  commit(0)
+  expect(step()).toHaveLength(1)
+  readiness.maySign = false
+  sealer.repeat()
+  expect(step()).toEqual([])
 })
