@@ -56,7 +56,9 @@ export const TRIALS: Record<string, (cluster: Cluster) => void> = {
     const costly: Step = ['burn', LIMITS.bundleFuel / 2]
     // The whole, and then its two parts.
     trial.expectAttempts(trial.bundle([[long], [long], [UPDATE], [UPDATE]]), 3)
+    trial.restartDriver()
     trial.expectAttempts(trial.bundle([[costly], [costly], [UPDATE]]), 3)
+    trial.restartDriver()
     // Fuel counts however the call that used it ends.
     let hasSplit = false
     cluster.nodes[0]!.replica!.watch((event) => {
@@ -114,6 +116,13 @@ class Trial {
     demand('alone', calls.every(isCommitted), 'a call has not committed')
     const { length } = this.cluster.history.attempts.filter(({ ids }) => calls.some(({ id }) => ids.includes(id!)))
     demand('progress', length <= most, `${calls.length} calls took ${length} attempts, and not ${most}`)
+  }
+
+  /** It forgets how small its bundles had to be. */
+  restartDriver(): void {
+    this.#driver.crash()
+    this.#driver.start()
+    this.cluster.run(100)
   }
 
   end(): void {
