@@ -78,8 +78,12 @@ export function sendOverSlowUplink({ bitsPerSecond, length, count = 1, gapMs = 0
   return result
 }
 
-function startDrivers(count: number, costUs: number, seed = 1): { cluster: Cluster; drivers: User[] } {
+function startDrivers(count: number, costUs: number, seed = 1, distanceMs = 0): { cluster: Cluster; drivers: User[] } {
   const { cluster } = startCluster({ seed, users: Array<string>(count).fill('alice') })
+  for (const { host } of cluster.users) host.lagUs = distanceMs * 1000
+  // New links, so that the drivers measure the distance.
+  if (distanceMs > 0) cluster.network.reset((a, b) => !a.key || !b.key)
+  cluster.run(1000)
   for (const node of cluster.nodes) chargeForIntents(cluster, node, costUs)
   return { cluster, drivers: cluster.users }
 }
@@ -91,13 +95,15 @@ export interface Burst {
   /** Every call reads and writes one of so many keys. Without it, each has a key of its own. */
   hotKeys?: number
   seed?: number
+  distanceMs?: number
+  /** How much further from the members each driver is than the one before. */
   lagMs?: number
 }
 
 /** Gives, among other things, how many calls each driver had left when the first was done. */
-export function startAtOnce({ drivers: count, each, costUs, hotKeys, seed, lagMs = 0 }: Burst) {
-  const { cluster, drivers } = startDrivers(count, costUs, seed)
-  drivers.forEach(({ host }, at) => (host.lagUs = at * lagMs * 1000))
+export function startAtOnce({ drivers: count, each, costUs, hotKeys, seed, lagMs = 0, distanceMs }: Burst) {
+  const { cluster, drivers } = startDrivers(count, costUs, seed, distanceMs)
+  drivers.forEach(({ host }, at) => (host.lagUs += at * lagMs * 1000))
   const startUs = cluster.nowUs
   const endsMs: number[][] = drivers.map(() => [])
   const calls = drivers.flatMap((driver, at) =>

@@ -180,7 +180,7 @@ export class Client implements LinkListener {
     this.#open.add(link)
     this.#links.add(link)
     this.#slow.delete(link.remoteKey!)
-    this.#context?.uplink.cleared(link.remoteKey!, Math.floor(this.#options.clock.monotonicUs()) + 1)
+    this.#context?.uplink.opened(link.remoteKey!)
     this.#hello([link])
     if (!this.#cancelHello) this.#keepInTouch()
     if (this.#context?.epochs.current.memberOf(link.remoteKey)) {
@@ -268,7 +268,7 @@ export class Client implements LinkListener {
   #hearTime(time: Signed<'time'>, { epochs, genesis, uplink }: ClientContext): void {
     const sentUs = this.#rollCall.hear(time, epochs)
     if (sentUs === undefined) return
-    uplink.cleared(time.signature.signer, sentUs)
+    uplink.answered(time.signature.signer, sentUs)
     this.#time.sample(time.signature.signer, sentUs, time.statement.timeUs)
     if (this.#rollCall.covers(sentUs)) {
       const wasReady = this.isReady

@@ -73,7 +73,8 @@ export class SentBody implements Listener {
     this.#sources.add(from)
     this.#holders.add(from)
     if (upload) {
-      uplink.delivered(this.#length, upload.startedUs, 1 / quorums.n)
+      upload.acknowledge(this.#length)
+      uplink.delivered(this.#length, upload.startedUs, { member: from, among: quorums.n })
       this.turns.progress()
       this.#endUpload()
       this.#seek(0)

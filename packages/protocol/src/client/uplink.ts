@@ -20,7 +20,11 @@ export function lengthOf(bundle: readonly Bundled[]): number {
 export class Uplink {
   /** The characters of whole attempts that are on their way. */
   inFlight = 0
+  /** The characters of pieces that the last upload could keep on their way. */
+  uploadWindow = FIRST_LENGTH
   #capacity = FIRST_LENGTH
+  /** By member, the quickest since its link opened. */
+  readonly #roundTripUs = new Map<Hex, number>()
   /** By member, a time before which all that was sent to it has arrived, or never will. */
   readonly #clearUs = new Map<Hex, number>()
 
@@ -36,9 +40,12 @@ export class Uplink {
     return this.inFlight + length <= this.#capacity && bundle.every((one) => one.length <= LARGE_LENGTH)
   }
 
-  /** This many characters have reached the members since then, in as many copies as `share` of the committee. */
-  delivered(length: number, sinceUs: number, share = 1): void {
-    const factor = (share * this.timing.graceMs * 1000) / 2 / (this.clock.monotonicUs() - sinceUs + 1)
+  /** This many characters have reached the members since then, or one of them if `to` names it. */
+  delivered(length: number, sinceUs: number, to?: { member: Hex; among: number }): void {
+    // Distance is not narrowness: a far network can take as much as a near one.
+    const travelUs = to ? (this.#roundTripUs.get(to.member) ?? 0) : Math.max(0, ...this.#roundTripUs.values())
+    const sendingUs = Math.max(this.clock.monotonicUs() - sinceUs - travelUs, 1) * (to?.among ?? 1)
+    const factor = (this.timing.graceMs * 1000) / 2 / sendingUs
     this.#capacity = Math.max(this.#capacity, length * Math.min(factor, GROWTH))
   }
 
@@ -47,7 +54,14 @@ export class Uplink {
     this.#capacity = Math.min(this.#capacity, length / GROWTH)
   }
 
-  cleared(member: Hex, sentUs: number): void {
+  opened(member: Hex): void {
+    this.#roundTripUs.delete(member)
+    this.#clearUs.set(member, this.clock.monotonicUs() + 1)
+  }
+
+  /** The member has answered a roll call that was made then. */
+  answered(member: Hex, sentUs: number): void {
+    this.#roundTripUs.set(member, Math.min(this.clock.monotonicUs() - sentUs, this.#roundTripUs.get(member) ?? Infinity))
     this.#clearUs.set(member, Math.max(sentUs, this.#clearUs.get(member) ?? 0))
   }
 

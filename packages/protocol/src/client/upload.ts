@@ -2,7 +2,8 @@ import type { Hash, Hex } from '@psephos/core'
 import type { Cancel } from '../host.js'
 import type { ClientContext } from './context.js'
 
-const FIRST_WINDOW = 8 * 1024
+/** An upload starts with the last one's window, up to this, in case the link has slowed since. */
+const INHERITED_WINDOW = 128 * 1024
 const MIN_WINDOW = 2 * 1024
 const MAX_WINDOW = 1024 * 1024
 const PIECES_IN_WINDOW = 4
@@ -21,7 +22,6 @@ export type UploadFailure = 'silent' | 'slow'
  */
 export class Upload {
   readonly startedUs: number
-  #window = FIRST_WINDOW
   #sent = 0
   #acknowledged = 0
   /** Where each piece that is on its way ends, and when it left. */
@@ -39,14 +39,15 @@ export class Upload {
     private readonly fail: (failure: UploadFailure) => void,
   ) {
     this.startedUs = context.clock.monotonicUs()
+    context.uplink.uploadWindow = Math.min(context.uplink.uploadWindow, INHERITED_WINDOW)
     this.#send()
   }
 
   /** Whether it is news. */
   acknowledge(length: number): boolean {
     if (length === 0 && this.#acknowledged > 0) this.fail('silent')
-    if (length <= this.#acknowledged || length >= this.body.text.length) return false
-    const { clock, time } = this.context
+    if (length <= this.#acknowledged) return false
+    const { clock, time, uplink } = this.context
     const nowUs = clock.monotonicUs()
     const piece = this.#pieces.findLast(({ end }) => end <= length)
     this.#pieces = this.#pieces.filter(({ end }) => end > length)
@@ -54,8 +55,9 @@ export class Upload {
       const tookUs = nowUs - piece.sentUs
       this.#quickestUs = Math.min(this.#quickestUs, tookUs)
       const change = (length - this.#acknowledged) * (tookUs > this.#quickestUs + QUEUE_US ? -0.5 : 1)
-      this.#window = Math.min(Math.max(this.#window + change, MIN_WINDOW), MAX_WINDOW)
+      uplink.uploadWindow = Math.min(Math.max(uplink.uploadWindow + change, MIN_WINDOW), MAX_WINDOW)
     }
+    if (length >= this.body.text.length) return false
     this.#acknowledged = length
     this.#sent = Math.max(this.#sent, length)
     this.#silences = 0
@@ -74,9 +76,10 @@ export class Upload {
   #send(): void {
     const { context, member } = this
     const { name, text } = this.body
-    while (this.#sent < text.length && this.#sent - this.#acknowledged < this.#window) {
+    const { uploadWindow } = context.uplink
+    while (this.#sent < text.length && this.#sent - this.#acknowledged < uploadWindow) {
       const from = this.#sent
-      const end = (this.#sent = Math.min(from + Math.ceil(this.#window / PIECES_IN_WINDOW), text.length))
+      const end = (this.#sent = Math.min(from + Math.ceil(uploadWindow / PIECES_IN_WINDOW), text.length))
       context.send(member, { type: 'piece', body: name, length: text.length, from, text: text.slice(from, end) })
       this.#pieces.push({ end, sentUs: context.clock.monotonicUs() })
     }
@@ -85,7 +88,7 @@ export class Upload {
       if (this.#silences++ > 0 || context.responsivenessOf(member) === 'down') return this.fail('silent')
       this.#sent = this.#acknowledged
       this.#pieces = []
-      this.#window = MIN_WINDOW
+      context.uplink.uploadWindow = MIN_WINDOW
       this.#send()
     })
   }
