@@ -30,23 +30,33 @@ async function callFromProcess(user, job) {
   return JSON.parse((await run).stdout)
 }
 
-test.each(['its own links', 'a gateway'])('1 MiB commits over 2 Mbit/s, by %s, and is not sent to each', async (way) => {
-  const { profile, nodes } = cluster
-  const isDirect = way === 'its own links'
-  const ports = isDirect ? profile.members.map(({ addresses }) => portOf(addresses[0])) : [Number(new URL(nodes[0].http).port)]
-  const uplink = await startUplink(ports, 2e6)
-  const members = profile.members.map((member, at) => ({ ...member, addresses: [`/ip4/127.0.0.1/tcp/${uplink.ports[at]}`] }))
-  const route = isDirect
-    ? { profile: { ...profile, members } }
-    : { gateway: `http://127.0.0.1:${uplink.ports[0]}`, genesisHash: profile.genesisHash }
-  try {
-    expect(await callFromProcess('alice', { route, count: 1, first: -1, length: 2 ** 20 - 100 })).toEqual({ committed: 1 })
-    expect(Math.floor(uplink.sent.bytes / 2 ** 20)).toBeGreaterThanOrEqual(1)
-    expect(uplink.sent.bytes / 2 ** 20).toBeLessThan(3)
-  } finally {
-    uplink.close()
-  }
-})
+test.each(['its own links', 'a gateway'])(
+  '1 MiB commits over 2 Mbit/s, by %s, and is not sent to each',
+  async (way) => {
+    const { profile, nodes } = cluster
+    const isDirect = way === 'its own links'
+    const ports = isDirect
+      ? profile.members.map(({ addresses }) => portOf(addresses[0]))
+      : [Number(new URL(nodes[0].http).port)]
+    const uplink = await startUplink(ports, 2e6)
+    const members = profile.members.map((member, at) => ({
+      ...member,
+      addresses: [`/ip4/127.0.0.1/tcp/${uplink.ports[at]}`],
+    }))
+    const route = isDirect
+      ? { profile: { ...profile, members } }
+      : { gateway: `http://127.0.0.1:${uplink.ports[0]}`, genesisHash: profile.genesisHash }
+    try {
+      expect(await callFromProcess('alice', { route, count: 1, first: -1, length: 2 ** 20 - 100 })).toEqual({
+        committed: 1,
+      })
+      expect(Math.floor(uplink.sent.bytes / 2 ** 20)).toBeGreaterThanOrEqual(1)
+      expect(uplink.sent.bytes / 2 ** 20).toBeLessThan(3)
+    } finally {
+      uplink.close()
+    }
+  },
+)
 
 test('4,500 calls started at once all commit', async () => {
   expect(await callFromProcess('alice', { count: 4500, first: 100 })).toEqual({ committed: 4500 })

@@ -60,7 +60,7 @@ export class Flights {
   #delayOf(waitedMs: number, { isHeld }: Carrier): Delay {
     const { takeoverMs, graceMs } = this.host.timing
     // One that waits for another's key is not waiting for room, and must not shut out the calls that want other keys.
-    if (waitedMs > graceMs + takeoverMs && !isHeld) return 'late'
+    if (waitedMs > graceMs && !isHeld) return 'late'
     return waitedMs > graceMs - takeoverMs ? 'slow' : waitedMs > takeoverMs ? 'some' : 'none'
   }
 }

@@ -21,10 +21,12 @@ export class SendWindow {
   /** @param isWanted Whether a larger window would be used. */
   adjust(delay: Delay, isWanted: boolean): void {
     const limit = this.#limit
-    if (delay === 'late') this.#limit = Math.max(limit - 0.5, 1)
-    else if (delay === 'slow' && limit >= EFFICIENT_LIMIT) this.#limit = Math.max(limit - 0.25, EFFICIENT_LIMIT)
-    else if (delay === 'slow') this.#limit += 0.25 / limit
+    if (delay === 'late') this.#limit = Math.max(limit - 0.75, 1)
+    else if (delay === 'slow') this.#limit = Math.max(limit - 0.25, Math.min(limit, EFFICIENT_LIMIT))
     else if (isWanted || limit < FIRST_LIMIT)
-      this.#limit = Math.min(limit + (delay === 'none' ? 1 : 1 / Math.sqrt(limit)), MAX_LIMIT)
+      this.#limit = Math.min(
+        limit + (delay === 'none' ? 1 : 1 / Math.sqrt(Math.max(limit, EFFICIENT_LIMIT))),
+        MAX_LIMIT,
+      )
   }
 }

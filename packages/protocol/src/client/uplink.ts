@@ -61,7 +61,10 @@ export class Uplink {
 
   /** The member has answered a roll call that was made then. */
   answered(member: Hex, sentUs: number): void {
-    this.#roundTripUs.set(member, Math.min(this.clock.monotonicUs() - sentUs, this.#roundTripUs.get(member) ?? Infinity))
+    this.#roundTripUs.set(
+      member,
+      Math.min(this.clock.monotonicUs() - sentUs, this.#roundTripUs.get(member) ?? Infinity),
+    )
     this.#clearUs.set(member, Math.max(sentUs, this.#clearUs.get(member) ?? 0))
   }
 
