@@ -116,6 +116,26 @@ describe('in a browser', () => {
       expect(verifyReceipt(seen.proof, join(cluster.nodes[0].dir, 'genesis.json')).result).toBe(HUGE)
       expect(await alice.decrypt(await vault.price({ item: 'zinc' }))).toBe(43n)
       expect([sockets.length, errors]).toEqual([1, []])
+
+      const prompts = await page.evaluate(
+        async (options) => {
+          const key = await window.sdk.browserSigner()
+          let prompts = 0
+          const signer = { ...key, sign: (bytes) => (prompts++, key.sign(bytes)) }
+          const ledger = await window.sdk.connect({ ...options, signer })
+          const { id } = await ledger.contract('vault').pay({ to: 'bob@member-2', amount: 1n })
+          await ledger.contract('vault').price({ item: 'tin' })
+          await ledger.proof(id)
+          await ledger.close()
+          return prompts
+        },
+        {
+          gateway: cluster.nodes[1].http,
+          genesisHash: alice.genesisHash,
+          session: { expiresIn: '1h', contracts: ['vault'] },
+        },
+      )
+      expect(prompts).toBe(1)
     } finally {
       await close()
     }
