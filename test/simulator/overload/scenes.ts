@@ -96,13 +96,16 @@ export interface Burst {
   hotKeys?: number
   seed?: number
   distanceMs?: number
+  /** Some frames are held up for as long as this. */
+  stallMs?: number
   /** How much further from the members each driver is than the one before. */
   lagMs?: number
 }
 
 /** Gives, among other things, how many calls each driver had left when the first was done. */
-export function startAtOnce({ drivers: count, each, costUs, hotKeys, seed, lagMs = 0, distanceMs }: Burst) {
+export function startAtOnce({ drivers: count, each, costUs, hotKeys, seed, lagMs = 0, distanceMs, stallMs }: Burst) {
   const { cluster, drivers } = startDrivers(count, costUs, seed, distanceMs)
+  if (stallMs) cluster.network.weather = { ...cluster.network.weather, stall: 0.5, stallUs: stallMs * 1000 }
   drivers.forEach(({ host }, at) => (host.lagUs += at * lagMs * 1000))
   const startUs = cluster.nowUs
   const endsMs: number[][] = drivers.map(() => [])
