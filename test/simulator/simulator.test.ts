@@ -43,8 +43,12 @@ test('a failure names its seed, which replays to the same end with the same trac
   expect(second).toBe(first)
 })
 
-test('a commit takes three messages with each replica, however many there are', () => {
+test('a lone call takes three messages with each replica, however many there are, and 64 calls at most twelve', () => {
   const measured = JSON.parse(simulate('--growth', '6,16', '--json').stdout)
-  const costs = (checks) => ({ replica: { messages: 3, checks } })
-  expect(measured).toMatchObject([6, 16].map((n) => ({ members: n, lone: costs(n), batched: costs(n / 64) })))
+  expect(measured).toMatchObject([6, 16].map((n) => ({ members: n, lone: { replica: { messages: 3, checks: n } } })))
+  for (const { members, batched } of measured) {
+    expect(64 * batched.replica.messages).toBeLessThanOrEqual(12)
+    // The votes, and the driver's signature on the body that it sends ahead.
+    expect(64 * batched.replica.checks).toBeLessThanOrEqual(members + 2)
+  }
 })

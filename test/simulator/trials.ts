@@ -89,6 +89,12 @@ export const TRIALS: Record<string, (cluster: Cluster) => void> = {
     demand('progress', calls.every(isCommitted), 'the writer is starved')
     trial.end()
   },
+
+  'a call fails between two updates'(cluster) {
+    const trial = new Trial(cluster)
+    trial.expectAttempts(trial.bundle([[UPDATE], [UPDATE, ['fail']], [UPDATE]]), 1)
+    trial.end()
+  },
 }
 
 class Trial {
