@@ -26,7 +26,7 @@ const PATHS = [
 ]
 
 test('the first seeds break no promise, and reach every path at every size', () => {
-  const { failures, members, paths } = JSON.parse(simulate('--seeds', '1..300', '--json').stdout)
+  const { failures, members, paths } = JSON.parse(simulate('--seeds', '1..320', '--json').stdout)
   expect(failures).toEqual([])
   expect(Object.keys(members)).toEqual(['6', '7', '11'])
   expect(PATHS.filter((path) => !paths[path])).toEqual([])
