@@ -117,8 +117,9 @@ export class Health {
   /** Logs each condition as it is raised or cleared. */
   announce(): void {
     const { log } = this.needs
-    const conditions = this.#conditions()
-    if (conditions.includes('STARTING')) return
+    let conditions = this.#conditions()
+    // Other conditions come and go as a replica starts. Lost state may be over by the first tick after that.
+    if (conditions.includes('STARTING')) conditions = [...new Set([...this.#announced, ...conditions.filter((code) => code === 'LOST_STATE')])]
     for (const code of conditions) if (!this.#announced.includes(code)) log.warn({ code }, ADVICE[code] ?? code)
     for (const code of this.#announced) if (!conditions.includes(code)) log.info({ cleared: code }, 'condition cleared')
     this.#announced = conditions
