@@ -12,7 +12,7 @@ const { route, key, count, first, keys = count, length = 0 } = JSON.parse(proces
 const ledger = await connect({ ...route, signer: await loadKey(key), timeoutMs: 30_000 })
 const ends = {}
 await Promise.all(Array.from({ length: count }, async (_, at) => {
-  const call = ledger.contract('tally').bump({ key: first + (at % keys), padding: 'x'.repeat(length) })
+  const call = ledger.contract('bumps').bump({ key: first + (at % keys), padding: 'x'.repeat(length) })
   const end = await call.then(() => 'committed', (error) => error.code + ' ' + error.message.replace(/[0-9a-f]{64}/, ''))
   ends[end] = (ends[end] ?? 0) + 1
 }))
@@ -21,7 +21,7 @@ await ledger.close()
 `
 
 let cluster
-beforeAll(async () => (cluster = await startCluster({ files: [join(root, 'test/network/contracts/tally.ts')] })))
+beforeAll(async () => (cluster = await startCluster({ files: [join(root, 'test/network/contracts/bumps.ts')] })))
 afterAll(() => cluster.close())
 
 async function callFromProcess(user, job) {
@@ -66,6 +66,6 @@ test('three processes each commit 1,000 calls on the same four keys', async () =
   const users = ['alice', 'bob', 'carol']
   const ends = await Promise.all(users.map((user) => callFromProcess(user, { count: 1000, first: 0, keys: 4 })))
   expect(ends).toEqual(users.map(() => ({ committed: 1000 })))
-  const tally = (await cluster.connect('alice')).contract('tally')
-  expect(await Promise.all([0, 1, 2, 3].map((key) => tally.count({ key })))).toEqual([750, 750, 750, 750])
+  const bumps = (await cluster.connect('alice')).contract('bumps')
+  expect(await Promise.all([0, 1, 2, 3].map((key) => bumps.count({ key })))).toEqual([750, 750, 750, 750])
 })

@@ -119,7 +119,8 @@ export class Health {
     const { log } = this.needs
     let conditions = this.#conditions()
     // Other conditions come and go as a replica starts. Lost state may be over by the first tick after that.
-    if (conditions.includes('STARTING')) conditions = [...new Set([...this.#announced, ...conditions.filter((code) => code === 'LOST_STATE')])]
+    if (conditions.includes('STARTING'))
+      conditions = [...new Set([...this.#announced, ...conditions.filter((code) => code === 'LOST_STATE')])]
     for (const code of conditions) if (!this.#announced.includes(code)) log.warn({ code }, ADVICE[code] ?? code)
     for (const code of this.#announced) if (!conditions.includes(code)) log.info({ cleared: code }, 'condition cleared')
     this.#announced = conditions
