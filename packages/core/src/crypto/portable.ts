@@ -1,4 +1,4 @@
-import * as ed25519 from '@noble/ed25519'
+import { getPublicKey, hashes, Point, sign } from '@noble/ed25519'
 import { sha256 as digest, sha512 } from '@noble/hashes/sha2.js'
 import { concatBytes, utf8ToBytes } from '@noble/hashes/utils.js'
 import { base64urlnopad, hex } from '@scure/base'
@@ -6,7 +6,6 @@ import type { KeyPair } from './signer.js'
 
 /** The primitives in browsers. `native.ts` has the same exports. */
 
-const { Point } = ed25519
 const ORDER = Point.CURVE().n
 const CODERS = { hex, base64url: base64urlnopad }
 
@@ -35,8 +34,8 @@ export function isStrongKey(publicKey: Uint8Array): boolean {
 }
 
 export function keyPair(seed: Uint8Array): KeyPair {
-  ed25519.hashes.sha512 = sha512
-  return { publicKey: ed25519.getPublicKey(seed), sign: (message) => ed25519.sign(message, seed) }
+  hashes.sha512 = sha512
+  return { publicKey: getPublicKey(seed), sign: (message) => sign(message, seed) }
 }
 
 export function toBytes(text: string, encoding: 'utf8' | 'hex' | 'base64url'): Uint8Array {
@@ -47,7 +46,7 @@ export function toText(bytes: Uint8Array, encoding: 'hex' | 'base64url'): string
   return CODERS[encoding].encode(bytes)
 }
 
-function decodePoint(bytes: Uint8Array): ed25519.Point | undefined {
+function decodePoint(bytes: Uint8Array): Point | undefined {
   try {
     return Point.fromBytes(bytes, false)
   } catch {
