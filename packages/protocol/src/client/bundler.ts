@@ -1,6 +1,7 @@
 import { LIMITS, Recent, type Hex } from '@psephos/core'
 import type { Cancel, Clock } from '../host.js'
 import type { Bundled } from './bundled.js'
+import type { Flights } from './flights.js'
 
 const MAX_SIZE = LIMITS.bundleSize / 2
 /** Conflicts and objections shrink bundles no further than this. */
@@ -49,13 +50,13 @@ export class Bundler {
     private readonly clock: Clock,
     private readonly send: (bundle: Bundled[], report: BundleReport) => void,
     private readonly wake: () => void,
-    /** How long attempts are being kept waiting, if that is long. Fewer and larger ones then cost less. */
-    private readonly congestionMs: () => number = () => 0,
+    private readonly flights: Pick<Flights, 'congestionMs' | 'isContending'>,
   ) {}
 
   add(bundled: Bundled): void {
     const { company } = bundled
-    if (company === 'anyone') return void this.#laneOf(bundled).queue.push(bundled)
+    if (company === 'anyone' || (company !== 'no one' && this.flights.isContending))
+      return void this.#laneOf(bundled).queue.push(bundled)
     const key = company === 'no one' ? bundled : company.tag
     const group = this.#retries.get(key)
     if (group) group.push(bundled)
@@ -66,15 +67,19 @@ export class Bundler {
     const retries = this.#retries
     if (retries.size > 0) this.#retries = new Map()
     for (const group of retries.values()) this.#drain(this.#laneOf(group[0]!), group, true)
-    const congestionMs = this.congestionMs()
-    const few = congestionMs > 0 ? 1 : FEW_IN_FLIGHT
+    const { congestionMs, isContending } = this.flights
+    // Under congestion, fewer and larger attempts cost less. On hot keys they can only commit one after another.
+    const isDue = this.#hasWaited || this.#inFlight < (congestionMs > 0 || isContending ? 1 : FEW_IN_FLIGHT)
     for (const lane of [this.#usual, this.#apart]) {
-      if (lane.queue.length > 0) lane.queue = this.#drain(lane, lane.queue, this.#hasWaited || this.#inFlight < few)
+      if (lane.queue.length > 0 && (isDue || !isContending)) lane.queue = this.#drain(lane, lane.queue, isDue)
     }
     this.#hasWaited = false
     if (this.#usual.queue.length + this.#apart.queue.length === 0) return this.stop()
     const stillMs = (this.clock.monotonicUs() - this.#movedUs) / 1000
-    const momentMs = Math.min(Math.max(MOMENT_MS, stillMs, 2 * congestionMs), LONGEST_MOMENT_MS)
+    const momentMs = Math.min(
+      isContending ? Infinity : Math.max(MOMENT_MS, stillMs, 2 * congestionMs),
+      LONGEST_MOMENT_MS,
+    )
     this.#cancelMoment ??= this.clock.after(momentMs, () => {
       this.#cancelMoment = undefined
       this.#hasWaited = true
@@ -114,11 +119,11 @@ export class Bundler {
   #reportFor(lane: Lane, count: number): BundleReport {
     return {
       named: (caller) => this.#apartUntilUs.set(caller, this.clock.monotonicUs() + APART_US),
-      troubled(size = Math.max(MIN_SIZE, count / 2)) {
+      troubled: (size = this.flights.isContending ? MAX_SIZE : Math.max(MIN_SIZE, count / 2)) => {
         if (count > 1) lane.size = Math.min(lane.size, size)
       },
-      committed() {
-        if (2 * count >= lane.size) lane.size = Math.min(MAX_SIZE, lane.size * 1.125)
+      committed: () => {
+        if (2 * count >= lane.size) lane.size = Math.min(MAX_SIZE, lane.size * (this.flights.isContending ? 2 : 1.125))
       },
       ended: () => {
         this.#inFlight--

@@ -348,6 +348,14 @@ export class Client implements LinkListener {
 
   #newContext(genesis: Genesis): ClientContext {
     const epochs = new Epochs(genesis, this.#verifier, this.#options.since)
+    const flights = new Flights({
+      clock: this.#options.clock,
+      timing: genesis.timing,
+      delayUs: () => this.#time.delayUs,
+      isUplinkFull: () => this.#dispatcher.isBehind,
+      wake: () => this.#wakeAgain(),
+      progress: () => this.#progress(),
+    })
     const context: ClientContext = {
       key: this.#outbox.key,
       genesis,
@@ -364,16 +372,9 @@ export class Client implements LinkListener {
         this.#options.clock,
         (bundle, report) => this.#dispatcher.send(bundle, report),
         () => this.#wakeAgain(),
-        () => context.flights.congestionMs,
+        flights,
       ),
-      flights: new Flights({
-        clock: this.#options.clock,
-        timing: genesis.timing,
-        delayUs: () => this.#time.delayUs,
-        isUplinkFull: () => this.#dispatcher.isBehind,
-        wake: () => this.#wakeAgain(),
-        progress: () => this.#progress(),
-      }),
+      flights,
       uplink: new Uplink(this.#options.clock, genesis.timing),
       deadlines: new Deadlines(this.#options.clock),
       listeners: this.#listeners,

@@ -4,6 +4,8 @@ import { Backlog, type Queued } from './backlog.js'
 import type { Carrier } from './bundled.js'
 import { SendWindow, type Delay } from './send-window.js'
 
+const CONTENDING_US = 3_000_000
+
 interface Host {
   readonly clock: Clock
   readonly timing: Timing
@@ -22,9 +24,15 @@ export class Flights {
   readonly #window = new SendWindow()
   /** How long flights have lately been kept waiting, if that is long. Otherwise 0. */
   congestionMs = 0
+  #contendingUntilUs = -Infinity
 
   constructor(private readonly host: Host) {
     this.backlog = new Backlog(host.clock)
+  }
+
+  /** Whether flights have lately waited long for keys, with calls queued behind them. */
+  get isContending(): boolean {
+    return this.host.clock.monotonicUs() < this.#contendingUntilUs
   }
 
   /** Once it is started it must `takeOff`, if it is to be sent. */
@@ -49,6 +57,8 @@ export class Flights {
     if (!carrier) return
     const flightUs = host.clock.monotonicUs() - carrier.startedUs
     const waitedMs = (flightUs - 2 * host.delayUs()) / 1000
+    if (carrier.isHeld && isWaiting && waitedMs > host.timing.takeoverMs)
+      this.#contendingUntilUs = host.clock.monotonicUs() + CONTENDING_US
     this.#window.adjust(this.#delayOf(waitedMs, carrier), isWaiting && !host.isUplinkFull())
     if (!carrier.isHeld)
       this.congestionMs = waitedMs > host.timing.takeoverMs / 2 ? Math.min(waitedMs, host.timing.graceMs) : 0
@@ -60,7 +70,8 @@ export class Flights {
   #delayOf(waitedMs: number, { isHeld }: Carrier): Delay {
     const { takeoverMs, graceMs } = this.host.timing
     // One that waits for another's key is not waiting for room, and must not shut out the calls that want other keys.
-    if (waitedMs > graceMs && !isHeld) return 'late'
-    return waitedMs > graceMs - takeoverMs ? 'slow' : waitedMs > takeoverMs ? 'some' : 'none'
+    const isExcused = isHeld || this.isContending
+    if (!isExcused && waitedMs > graceMs - takeoverMs) return waitedMs > graceMs ? 'late' : 'slow'
+    return waitedMs > takeoverMs ? 'some' : 'none'
   }
 }
