@@ -28,7 +28,7 @@ const REQUIRE =
 /** Fastify asks for these only for route schemas and `inject` (packages/node/src/http/fastify.ts). */
 const NEVER_LOADED = ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request']
 
-/** Every page downloads this file. SWC inlines across modules and reuses names, which gzips 4% smaller than esbuild's. */
+/** Pages download these files. SWC inlines across modules and reuses names, which gzips 4% smaller than esbuild's. */
 async function shrink(file) {
   const options = { module: true, ecma: 2022, compress: { passes: 2 }, mangle: true, format: { comments: 'some' } }
   await writeFile(file, (await minify(await readFile(file, 'utf8'), options)).code)
@@ -53,9 +53,9 @@ async function buildPackage({ folder, node, commands, browser }) {
       banner: { js: REQUIRE },
       plugins: [prebuilt],
     }),
-    build({ ...shared, entryPoints: browser, platform: 'browser', target: 'es2022', minify: true }),
+    build({ ...shared, entryPoints: browser, splitting: true, chunkNames: 'browser-[hash]', platform: 'browser', target: 'es2022', minify: true }),
   ])
-  for (const name of Object.keys(browser)) await shrink(`${outdir}/${name}.js`)
+  for (const file of Object.keys(builds[1].metafile.outputs)) await shrink(root + file)
   if (folder !== root) await copyFile(`${root}LICENSE`, `${outdir}/LICENSE`)
   const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))
   await writeFile(`${outdir}/THIRD-PARTY-LICENSES.txt`, collectLicences(inputs))

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals'
@@ -73,8 +73,15 @@ test('a script is typed by its contract, and exits by itself once its ledgers ar
 })
 
 describe('in a browser', () => {
-  test('the SDK is under 60 KB gzipped', () => {
-    expect(gzipSync(readFileSync(join(root, 'packages/sdk/dist/browser.js'))).length).toBeLessThan(60_000)
+  test('a page loads under 60 KB gzipped, and under 10 KB more if it uses secrets and passphrases', () => {
+    const folder = join(root, 'packages/sdk/dist')
+    const read = (file) => readFileSync(join(folder, file), 'utf8')
+    const sizeOf = (files) => [...files].reduce((size, file) => size + gzipSync(read(file)).length, 0)
+    const first = new Set(['browser.js'])
+    for (const file of first) for (const [, other] of read(file).matchAll(/(?:from|import) ?"\.\/(.+?)"/g)) first.add(other)
+    const later = readdirSync(folder).filter((file) => file.startsWith('browser') && !first.has(file))
+    expect(sizeOf(first)).toBeLessThan(60_000)
+    expect(sizeOf(later)).toBeLessThan(10_000)
   })
 
   test('a Vite app with no polyfills keeps a key that cannot be read, transacts, decrypts and verifies', async () => {

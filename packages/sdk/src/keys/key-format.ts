@@ -1,4 +1,3 @@
-import { scryptAsync } from '@noble/hashes/scrypt.js'
 import { keyOf, randomBytes, toBytes, toText, type KeyPair } from '@psephos/core'
 import * as v from 'valibot'
 import { FileError, hex32, parseJsonFile, stamp } from '../files/json.js'
@@ -25,6 +24,8 @@ const SCRYPT = { N: 2 ** 17, r: 8, p: 1, dkLen: 44 }
 
 /** Each salt gives a key and a nonce that encrypt one seed. */
 async function cipher(way: 'encrypt' | 'decrypt', passphrase: string, salt: string, hex: string): Promise<string> {
+  // Most pages never open an encrypted key, and so never download this.
+  const { scryptAsync } = await import('@noble/hashes/scrypt.js')
   const derived = await scryptAsync(passphrase.normalize('NFKC'), toBytes(salt, 'hex'), SCRYPT)
   const key = await crypto.subtle.importKey('raw', derived.slice(0, 32), 'AES-GCM', false, [way])
   const input = Uint8Array.from(toBytes(hex, 'hex'))
