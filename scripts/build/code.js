@@ -53,7 +53,15 @@ async function buildPackage({ folder, node, commands, browser }) {
       banner: { js: REQUIRE },
       plugins: [prebuilt],
     }),
-    build({ ...shared, entryPoints: browser, splitting: true, chunkNames: 'browser-[hash]', platform: 'browser', target: 'es2022', minify: true }),
+    build({
+      ...shared,
+      entryPoints: browser,
+      splitting: true,
+      chunkNames: 'browser-[hash]',
+      platform: 'browser',
+      target: 'es2022',
+      minify: true,
+    }),
   ])
   for (const file of Object.keys(builds[1].metafile.outputs)) await shrink(root + file)
   if (folder !== root) await copyFile(`${root}LICENSE`, `${outdir}/LICENSE`)

@@ -1,5 +1,5 @@
 import type { Effects } from '@psephos/core'
-import type { Stored } from '@psephos/node/explorer-api'
+import type { Stored, TransactionDetail } from '@psephos/node/explorer-api'
 import type { ReactNode } from 'react'
 import { rowAt } from '../../node/links.js'
 import { Card } from '../../widgets/page.js'
@@ -54,7 +54,10 @@ export function Writes({ effects: { writes }, before }: { effects: Effects; befo
   )
 }
 
-export function Reads({ effects: { reads, ranges }, writers }: { effects: Effects; writers: (string | null)[] }) {
+type Commit = NonNullable<TransactionDetail['commit']>
+
+export function Reads({ effects: { reads, ranges }, writers, shared, previousSeed }: Commit) {
+  const followsOthers = previousSeed !== ''
   const rows = [
     ...reads.map(([key, version], at) => ({ what: <StateKey stateKey={key} />, version, writer: writers[at] })),
     ...ranges.map(([from, , version]) => ({
@@ -72,7 +75,7 @@ export function Reads({ effects: { reads, ranges }, writers }: { effects: Effect
       <Table
         stacked
         rows={rows}
-        empty="It read nothing."
+        empty={followsOthers ? 'It read no further key.' : 'It read nothing.'}
         columns={[
           { name: 'Key', cell: ({ what }) => what },
           { name: 'Written by', cell: ({ writer }) => writer && <TransactionLink id={writer} />, look: 'tight' },
@@ -83,6 +86,22 @@ export function Reads({ effects: { reads, ranges }, writers }: { effects: Effect
           },
         ]}
       />
+      {followsOthers && (
+        <p className="note">
+          It ran in a bundle. Keys that earlier transactions of the bundle read or wrote are not listed again.
+        </p>
+      )}
+      {shared.length > 0 && (
+        <Table
+          stacked
+          rows={shared}
+          empty=""
+          columns={[
+            { name: 'Key that it wrote', cell: ([key]) => <StateKey stateKey={key} /> },
+            { name: 'Written earlier in the bundle by', cell: ([, id]) => <TransactionLink id={id} />, look: 'tight' },
+          ]}
+        />
+      )}
     </Card>
   )
 }

@@ -103,7 +103,7 @@ function Transaction({ id, reported }: { id: string; reported: TransactionDetail
             <>
               <Writes effects={commit.effects} before={commit.before} />
               <Events events={commit.effects.events} />
-              <Reads effects={commit.effects} writers={commit.writers} />
+              <Reads {...commit} />
             </>
           )}
         </div>

@@ -4,6 +4,7 @@ import {
   encode,
   encodeEnvelope,
   previousSeedOf,
+  transactionIdsOf,
   type Effects,
   type Hex,
   type Write,
@@ -39,19 +40,26 @@ function lastWriteIn(all: readonly Effects[], key: string): { index: number; wri
 }
 
 async function commitOf(source: Source, id: Hex, transaction: Transaction, place?: Place) {
-  const { effects, certificate } = transaction
+  const { effects, certificate, bundle } = transaction
+  const earlier = bundle.effects.slice(0, transaction.index)
+  const compared = effects.writes.slice(0, EXPLORER_LIMITS.writesCompared)
+  const bundled = transactionIdsOf(transaction.network, bundle.attempt)
+  const shared = compared.flatMap(([key]): [string, Hex][] => {
+    const neighbour = lastWriteIn(earlier, key)
+    return neighbour ? [[key, bundled[neighbour.index]!]] : []
+  })
   // Each lookup begins before the first wait, and so before a block can be sealed over an unsealed transaction.
-  const before = effects.writes.slice(0, EXPLORER_LIMITS.writesCompared).map(async ([key, operation]) => {
+  const before = compared.map(async ([key, operation]) => {
     if (operation === 'add') return null
     if (place) return listed((await writeBefore(source, key, place)).value)
-    const neighbour = lastWriteIn(transaction.bundle.effects.slice(0, transaction.index), key)
+    const neighbour = lastWriteIn(earlier, key)
     return listed(neighbour ? neighbour.write[2] || undefined : source.ledger.state.at(certificate.attempt).get(key))
   })
   const writers = effects.reads
     .slice(0, EXPLORER_LIMITS.readsTraced)
     .map(async ([key, version]) => (version && (await writerBefore(source, key, transaction, place))) || null)
   const [proof, values, ids] = await Promise.all([proofFor(source, id), Promise.all(before), Promise.all(writers)])
-  return { proof, effects, previousSeed: previousSeedOf(transaction), before: values, writers: ids }
+  return { proof, effects, previousSeed: previousSeedOf(transaction), before: values, writers: ids, shared }
 }
 
 async function writerBefore(source: Source, key: string, { certificate }: Transaction, place?: Place) {

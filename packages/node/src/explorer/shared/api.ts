@@ -101,6 +101,8 @@ export interface TransactionDetail extends TransactionRow {
     before: Stored[]
     /** For the first reads, the last transaction to write each key before it, if this node has that one. */
     writers: (Hex | null)[]
+    /** Among the first writes, the keys that an earlier transaction of its bundle wrote too, with the last to do so. */
+    shared: [key: string, writer: Hex][]
   }
 }
 
