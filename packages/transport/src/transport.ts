@@ -101,7 +101,9 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
     clearInterval(this.#heartbeat)
     this.#heartbeat = undefined
     for (const dialer of this.#dialers.values()) dialer.stop()
-    await this.libp2p.stop()
+    // libp2p may wait on a timer that keeps no process alive. A script would then end in the middle of `await close()`.
+    const keepAlive = setInterval(() => {}, this.limits.heartbeatMs)
+    await this.libp2p.stop().finally(() => clearInterval(keepAlive))
     for (const link of this.#links.keys()) link.close('closed')
   }
 
