@@ -6,7 +6,8 @@ test('each seeded fault is caught by its checker, and each checker catches one',
   const hunts = JSON.parse(simulate('--faults', '--json').stdout)
   expect(hunts).toMatchObject(Object.keys(SEEDED_FAULTS).map((name) => ({ name, caughtBy: expect.any(Number) })))
   expect([...new Set(hunts.map(({ check }) => check))].sort()).toEqual([
-    ...['acknowledged', 'both-certificates', 'crash', 'damage', 'dirty-read', 'double-vote', 'forgery', 'freshness'],
-    ...['one-chain', 'progress', 'refused', 'rule', 'secrecy', 'serial-replay', 'service', 'time'],
+    ...['acknowledged', 'alone', 'authority', 'both-certificates', 'caps', 'crash', 'damage', 'dirty-read'],
+    ...['double-vote', 'forgery', 'freshness', 'one-chain', 'progress', 'refused', 'rule', 'secrecy'],
+    ...['serial-replay', 'service', 'time'],
   ])
 }, 300_000)
