@@ -38,7 +38,7 @@ export class User {
   ) {
     this.host = new Host(name)
     const log = new AttemptLog(cluster)
-    cluster.eavesdroppers.push((frame, from) => from === this.host && log.hear(frame))
+    this.host.overhear = (frame) => log.hear(frame)
   }
 
   start(): void {

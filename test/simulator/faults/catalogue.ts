@@ -270,8 +270,8 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'snapshot-reads-the-present': {
     file: 'protocol/src/services/past-state.ts',
-    find: 'right &&= value === guess',
-    replace: '',
+    find: 'this.#values.set(key, value)',
+    replace: 'this.#values.set(key, guess)',
     check: 'service',
   },
   'simulation-runs-early': {

@@ -11,6 +11,8 @@ export class Host {
   listener: LinkListener | undefined
   /** Stands between the program and its links. */
   tamper: ((frame: string, to: Host) => readonly string[]) | undefined
+  /** Hears each frame as it was written, before any tampering. */
+  overhear: ((frame: string) => void) | undefined
   /** The same, for what comes to it. */
   intercept: ((frame: string, from: Host) => string) | undefined
 
@@ -149,6 +151,7 @@ export class Network {
       remoteKey: peer.key,
       send: (original) => {
         this.wiretap.spoken(host, original)
+        host.overhear?.(original)
         for (const frame of host.tamper?.(original, peer) ?? [original]) {
           this.wiretap.sent(host, peer, frame)
           if (route.ends !== ends() || this.#isCut?.(host, peer) || this.random.chance(this.weather.drop)) continue
