@@ -7,7 +7,9 @@ const [OWN, OTHER, USER] = ['own', 'other', 'user'].map((name) => hashHex(name))
 const settled = () => new Promise(setImmediate)
 const enactment = (caller, id) => ({
   contents: {
-    attempt: { intent: { caller, calls: [{ contract: '_ledger', method: 'enact', args: encodeValue({ id }) }] } },
+    attempt: {
+      intents: [{ intent: { caller, calls: [{ contract: '_ledger', method: 'enact', args: encodeValue({ id }) }] } }],
+    },
   },
 })
 

@@ -59,8 +59,8 @@ test('arguments kept of a dropped transaction: 4,096 characters', () => {
   const replica = { watch: (watcher) => ((tell = watcher), () => {}) }
   const activity = new Activity({ options: { replica }, committeeOf() {}, ledger: { isLoggedAsCommitted() {} } })
   const isKept = (length) => {
-    const attempt = { intent: { calls: [{ contract: '', method: '', args: '語'.repeat(length) }] } }
-    tell({ type: 'discarded', record: { contents: { transactionId: `${length}`, attempt }, own: {} } })
+    const attempt = { intents: [{ intent: { calls: [{ contract: '', method: '', args: '語'.repeat(length) }] } }] }
+    tell({ type: 'discarded', record: { contents: { ids: [`${length}`], attempt }, own: {} } })
     return activity.discarded(`${length}`).intent !== undefined
   }
   expect([4096, 4097].map(isKept)).toEqual([true, false])
