@@ -9,6 +9,7 @@ import type { ReplicaProcess } from './replica.js'
 
 /** A fresh replica's JIT is busy for about this many requests, and it runs at under half its speed at first. */
 const WARM_UP = { requests: 20_000, outstanding: 128, longestMs: 18_000 }
+const LONE_WARM_UP = { requests: 3000, outstanding: 1, longestMs: 15_000 }
 
 /** Over fewer transactions, a folder's size says more about LevelDB's compactions than about them. */
 const FEWEST_FOR_DISK = 10_000
@@ -117,6 +118,13 @@ export class Bench {
     const endMs = performance.now() + this.scaled(share * WARM_UP.longestMs)
     await load.reach(this.scaled(share * WARM_UP.requests), endMs)
     await load.stop()
+    // Those requests made few attempts, so the code that runs once for each is still cold.
+    const lone = new Load(LONE_WARM_UP.outstanding, step)
+    await lone.reach(
+      this.scaled(share * LONE_WARM_UP.requests),
+      performance.now() + this.scaled(share * LONE_WARM_UP.longestMs),
+    )
+    await lone.stop()
   }
 
   /** Starts a replica that a row has killed. The next load on the cluster warms it first. */
