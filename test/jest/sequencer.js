@@ -4,7 +4,6 @@ import Sequencer from '@jest/test-sequencer'
 /** The longest files of `npm test`, longest first. A fresh clone has no timings, and Jest would guess by size. */
 const LONGEST = [
   'test/network/operations',
-  'test/operations/retention',
   'test/network/calls',
   'test/sdk/sdk',
   'test/explorer/faults',
