@@ -103,7 +103,11 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
     for (const dialer of this.#dialers.values()) dialer.stop()
     // libp2p may wait on a timer that keeps no process alive. A script would then end in the middle of `await close()`.
     const keepAlive = setInterval(() => {}, this.limits.heartbeatMs)
-    await this.libp2p.stop().finally(() => clearInterval(keepAlive))
+    try {
+      await this.libp2p.stop()
+    } finally {
+      clearInterval(keepAlive)
+    }
     for (const link of this.#links.keys()) link.close('closed')
   }
 
