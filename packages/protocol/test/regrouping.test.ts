@@ -36,3 +36,9 @@ test('one member parts no intent from the rest while others explain the abort', 
   const objections = { m1: { 1: 'policy' }, m2: { 1: 'policy' }, m3: { 0: 'policy', 2: 'conflict' } }
   expect(groupsAfter(objections)).toEqual([[0, 2, 3], [1]])
 })
+
+test('a bundle is split where f+1 members find it full, however many places one of them names', () => {
+  const liar = { 0: 'split', 1: 'split', 2: 'split', 3: 'split' }
+  expect(groupsAfter({ m1: { 1: 'policy' }, m2: { 1: 'policy' }, m3: liar })).toEqual([[0, 2, 3], [1]])
+  expect(groupsAfter({ m1: { 3: 'split' }, m3: liar })).toEqual([[0, 1, 2], [3]])
+})

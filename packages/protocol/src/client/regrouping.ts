@@ -18,18 +18,21 @@ export function regroup(attempt: AttemptId, size: number, votes: readonly Vote[]
   const named = new Set<number>()
   const splits: number[] = []
   for (const vote of votes) {
+    // A correct member names one place to split. A liar that names many still has one voice.
+    let split = size
     for (const index of new Set(vote.statement.named?.map(([index]) => index))) {
       const statement = statementOn(vote, index)
       const reason = statement.type === 'abort' ? statement.reason : undefined
       named.add(index)
-      if (reason === 'split') splits.push(index)
+      if (reason === 'split') split = Math.min(split, index || size)
       else {
         const tally = reason === 'conflict' ? conflicts : counts
         tally.set(index, (tally.get(index) ?? 0) + 1)
       }
     }
+    if (split < size) splits.push(split)
   }
-  const splitAt = splits.filter((index) => index > 0 && index < size).sort((a, b) => a - b)[f]
+  const splitAt = splits.sort((a, b) => a - b)[f]
   const shared = votes.filter(({ statement }) => statement.type === 'abort' && statement.reason !== 'neighbour')
   // One member's word is taken only where nothing else explains the abort, or a liar could break up every retry.
   const isExplained =
