@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { keyOf, toBytes, hashHex, verifyEd25519 } from '@psephos/core'
-import { decodeFrame } from '@psephos/protocol'
+import { decodeFrame, encodeFrame } from '@psephos/protocol'
 import { approveWith, deployWith } from '@psephos/sdk/governance'
 import { keyFromSeed } from '@psephos/sdk/keys/secret-key'
 import { Ledger } from '@psephos/sdk/ledger'
@@ -42,7 +42,9 @@ test('no privileged call can be replayed on another network that has the same ke
   const { replica } = network.nodes[0]
   const receive = replica.received.bind(replica)
   replica.received = (link, frame) => {
-    if (!link.remoteKey && decodeFrame(frame).some(({ type }) => type === 'attempt')) frames.push(frame)
+    // A greeting may share a frame with an attempt, and another network refuses that for a reason of its own.
+    const attempts = decodeFrame(frame).filter(({ type }) => type === 'attempt')
+    if (!link.remoteKey && attempts.length > 0) frames.push(encodeFrame(attempts))
     receive(link, frame)
   }
   const officers = MEMBERS.map((name) => Ledger.over(network.connection, keyFor(name)))
