@@ -8,10 +8,7 @@ const MAX_SIZE = LIMITS.bundleSize / 2
 const MIN_SIZE = 8
 /** The characters of calls past which a bundle takes no more. */
 const MAX_LENGTH = 128 * 1024
-/** With this many in flight, a bundle that is not full waits for one of them to end, but only for a moment. */
-const FEW_IN_FLIGHT = 4
-const MOMENT_MS = 10
-/** The moment grows to this while none ends, since more attempts would only lengthen the queue that they are in. */
+/** A pace's moment grows to this while none ends, since more attempts would only lengthen the queue that they are in. */
 const LONGEST_MOMENT_MS = 1000
 /** How long the intents of a caller that a vote has named are kept from the others'. */
 const APART_US = 2_000_000
@@ -50,12 +47,12 @@ export class Bundler {
     private readonly clock: Clock,
     private readonly send: (bundle: Bundled[], report: BundleReport) => void,
     private readonly wake: () => void,
-    private readonly flights: Pick<Flights, 'congestionMs' | 'isContending'>,
+    private readonly flights: Pick<Flights, 'pace'>,
   ) {}
 
   add(bundled: Bundled): void {
     const { company } = bundled
-    if (company === 'anyone' || (company !== 'no one' && this.flights.isContending))
+    if (company === 'anyone' || (company !== 'no one' && this.flights.pace.gathersAll))
       return void this.#laneOf(bundled).queue.push(bundled)
     const key = company === 'no one' ? bundled : company.tag
     const group = this.#retries.get(key)
@@ -67,19 +64,15 @@ export class Bundler {
     const retries = this.#retries
     if (retries.size > 0) this.#retries = new Map()
     for (const group of retries.values()) this.#drain(this.#laneOf(group[0]!), group, true)
-    const { congestionMs, isContending } = this.flights
-    // Under congestion, fewer and larger attempts cost less. On hot keys they can only commit one after another.
-    const isDue = this.#hasWaited || this.#inFlight < (congestionMs > 0 || isContending ? 1 : FEW_IN_FLIGHT)
+    const { pace } = this.flights
+    const isDue = this.#hasWaited || this.#inFlight < pace.few
     for (const lane of [this.#usual, this.#apart]) {
-      if (lane.queue.length > 0 && (isDue || !isContending)) lane.queue = this.#drain(lane, lane.queue, isDue)
+      if (lane.queue.length > 0 && (isDue || !pace.gathersAll)) lane.queue = this.#drain(lane, lane.queue, isDue)
     }
     this.#hasWaited = false
     if (this.#usual.queue.length + this.#apart.queue.length === 0) return this.stop()
     const stillMs = (this.clock.monotonicUs() - this.#movedUs) / 1000
-    const momentMs = Math.min(
-      isContending ? Infinity : Math.max(MOMENT_MS, stillMs, 2 * congestionMs),
-      LONGEST_MOMENT_MS,
-    )
+    const momentMs = Math.min(Math.max(pace.momentMs, stillMs), LONGEST_MOMENT_MS)
     this.#cancelMoment ??= this.clock.after(momentMs, () => {
       this.#cancelMoment = undefined
       this.#hasWaited = true
@@ -119,11 +112,11 @@ export class Bundler {
   #reportFor(lane: Lane, count: number): BundleReport {
     return {
       named: (caller) => this.#apartUntilUs.set(caller, this.clock.monotonicUs() + APART_US),
-      troubled: (size = this.flights.isContending ? MAX_SIZE : Math.max(MIN_SIZE, count / 2)) => {
+      troubled: (size = this.flights.pace.gathersAll ? MAX_SIZE : Math.max(MIN_SIZE, count / 2)) => {
         if (count > 1) lane.size = Math.min(lane.size, size)
       },
       committed: () => {
-        if (2 * count >= lane.size) lane.size = Math.min(MAX_SIZE, lane.size * (this.flights.isContending ? 2 : 1.125))
+        if (2 * count >= lane.size) lane.size = Math.min(MAX_SIZE, lane.size * this.flights.pace.growth)
       },
       ended: () => {
         this.#inFlight--

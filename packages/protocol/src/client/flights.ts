@@ -6,6 +6,21 @@ import { SendWindow, type Delay } from './send-window.js'
 
 const CONTENDING_US = 3_000_000
 
+/** How eagerly bundles leave, and how their size follows what becomes of them. */
+export interface Pace {
+  /** With this many attempts in flight, a bundle waits for one of them to end, but only for a moment. */
+  few: number
+  momentMs: number
+  /** Whether each bundle takes all that it can, retries too. Otherwise retries and full bundles leave at once. */
+  gathersAll: boolean
+  /** What the size is multiplied by when a bundle commits. */
+  growth: number
+}
+
+const CALM: Pace = { few: 4, momentMs: 10, gathersAll: false, growth: 1.125 }
+/** On hot keys attempts can only commit one after another, so the fewer and larger the better. */
+const CONTENDING: Pace = { few: 1, momentMs: Infinity, gathersAll: true, growth: 2 }
+
 interface Host {
   readonly clock: Clock
   readonly timing: Timing
@@ -23,16 +38,17 @@ export class Flights {
   readonly backlog: Backlog
   readonly #window = new SendWindow()
   /** How long flights have lately been kept waiting, if that is long. Otherwise 0. */
-  congestionMs = 0
+  #congestionMs = 0
   #contendingUntilUs = -Infinity
 
   constructor(private readonly host: Host) {
     this.backlog = new Backlog(host.clock)
   }
 
-  /** Whether flights have lately waited long for keys, with calls queued behind them. */
-  get isContending(): boolean {
-    return this.host.clock.monotonicUs() < this.#contendingUntilUs
+  get pace(): Pace {
+    if (this.#isContending) return CONTENDING
+    // Under congestion, fewer and larger attempts cost less.
+    return this.#congestionMs > 0 ? { ...CALM, few: 1, momentMs: 2 * this.#congestionMs } : CALM
   }
 
   /** Once it is started it must `takeOff`, if it is to be sent. */
@@ -61,16 +77,21 @@ export class Flights {
       this.#contendingUntilUs = host.clock.monotonicUs() + CONTENDING_US
     this.#window.adjust(this.#delayOf(waitedMs, carrier), isWaiting && !host.isUplinkFull())
     if (!carrier.isHeld)
-      this.congestionMs = waitedMs > host.timing.takeoverMs / 2 ? Math.min(waitedMs, host.timing.graceMs) : 0
+      this.#congestionMs = waitedMs > host.timing.takeoverMs / 2 ? Math.min(waitedMs, host.timing.graceMs) : 0
     if (!hasEnded) return
     backlog.served(flightUs)
     if (isWaiting) host.progress()
   }
 
+  /** Whether flights have lately waited long for keys, with calls queued behind them. */
+  get #isContending(): boolean {
+    return this.host.clock.monotonicUs() < this.#contendingUntilUs
+  }
+
   #delayOf(waitedMs: number, { isHeld }: Carrier): Delay {
     const { takeoverMs, graceMs } = this.host.timing
     // One that waits for another's key is not waiting for room, and must not shut out the calls that want other keys.
-    const isExcused = isHeld || this.isContending
+    const isExcused = isHeld || this.#isContending
     if (!isExcused && waitedMs > graceMs - takeoverMs) return waitedMs > graceMs ? 'late' : 'slow'
     return waitedMs > takeoverMs ? 'some' : 'none'
   }
