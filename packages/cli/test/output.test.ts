@@ -18,7 +18,7 @@ test('escaping leaves JSON meaning the same', () => {
 
 test('bigints and bytes are written exactly', () => {
   expect(toJson({ amount: 2n ** 70n, data: Buffer.from([1, 255]) })).toBe(
-    '{"amount":"1180591620717411303424","data":"01ff"}',
+    '{"amount":"1180591620717411303424","data":"Af8"}',
   )
 })
 

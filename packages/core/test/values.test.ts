@@ -185,6 +185,32 @@ describe('plain JSON', () => {
     expect(problem).toMatchObject({ path: 'lines[0].amount', message: expect.stringMatching(message) })
   })
 
+  test('bytes read back as commands print them and as the explorer shows them', () => {
+    const likeHex = fc.stringMatching(/^(0x)?[0-9a-fA-Fx-]{0,40}$/).map((text) => Buffer.from(text, 'base64url'))
+    const property = fc.property(fc.oneof(fc.uint8Array(), likeHex), (given) => {
+      const [bytes, hex] = [new Uint8Array(given), Buffer.from(given).toString('hex')]
+      const printed = toPlainJson(bytes)
+      for (const text of [printed, `0x${hex}`, `0X${hex.toUpperCase()}`])
+        expect(fromPlainJson({ type: 'bytes' }, text)).toEqual(bytes)
+      expect(Buffer.from(printed, 'base64url').toString('hex')).toBe(hex)
+    })
+    fc.assert(property, RUNS)
+    expect(toPlainJson([Uint8Array.of(0), new Uint8Array(32)])).toEqual(['AA==', 'A'.repeat(43)])
+  })
+
+  test.each([
+    ['ab'.repeat(32), /could be hex or base64url/],
+    ['DEADBEEF', /could be hex or base64url/],
+    ['a0'.repeat(32).slice(1), /could be hex or base64url/],
+    ['123e4567-e89b-12d3-a456-426614174000', /could be hex or base64url/],
+    ['0xabc', /two hex digits for each byte/],
+    ['0xabcdeo', /two hex digits for each byte/],
+    ['0x12ab…', /expected bytes, as 0x and hex digits or as base64url/],
+  ])('refuses the bytes %p', (scan, message) => {
+    const problem = problemOf(() => fromPlainJson(line, { amount: 1, scan }))
+    expect(problem).toMatchObject({ path: 'scan', message: expect.stringMatching(message) })
+  })
+
   test('bounds on a bigint are exact', () => {
     const schema = { type: 'bigint', max: `${2n ** 256n}` }
     expect(problemOf(() => checkValue(schema, 2n ** 256n))).toBeUndefined()

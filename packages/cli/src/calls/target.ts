@@ -17,7 +17,7 @@ export interface Target {
 export function targetArguments(command: Command, kind: 'method' | 'query'): Command {
   return connectionOptions(command)
     .argument(`<contract.${kind}>`)
-    .argument('[arguments]', `a JSON object, with bigints and base64url bytes in quotes; ${JSON_SOURCES}`)
+    .argument('[arguments]', `a JSON object, with bigints and bytes (0x… or base64url) in quotes; ${JSON_SOURCES}`)
 }
 
 export async function readTarget(target: string, given = '{}'): Promise<Target> {

@@ -36,8 +36,9 @@ export class UsageError extends Error {
 /** An option's parser. */
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
-    const value = Number(text)
-    if (/^\d+$/.test(text) && value >= min && value <= max) return value
+    // The explorer shows a height as 1,234.
+    const value = Number(text.replaceAll(',', ''))
+    if (/^(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)$/.test(text) && value >= min && value <= max) return value
     throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`)
   }
 }

@@ -1,3 +1,4 @@
+import { bytesToText } from '@psephos/core/values'
 import { redactUrls } from '@psephos/sdk/redact'
 
 /** Characters with which text could move the cursor, start a line of its own, or reorder what is around it. */
@@ -8,11 +9,11 @@ export function printable(text: string): string {
   return text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
 }
 
-/** One line of JSON, with bigints as decimal strings and bytes as hex. */
+/** One line of JSON, with bigints as decimal strings and bytes as base64url. */
 export function toJson(value: unknown, indent?: number): string {
   function replace(this: Record<string, unknown>, key: string, converted: unknown): unknown {
     const item = this[key]
-    if (item instanceof Uint8Array) return Buffer.from(item).toString('hex')
+    if (item instanceof Uint8Array) return bytesToText(item)
     return typeof item === 'bigint' ? item.toString() : converted
   }
   return JSON.stringify(value ?? null, replace, indent)

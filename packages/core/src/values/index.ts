@@ -1,5 +1,6 @@
 export * from './access.js'
 export * from './bounds.js'
+export * from './bytes.js'
 export * from './exact.js'
 export * from './keys.js'
 export * from './manifest.js'

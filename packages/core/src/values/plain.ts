@@ -1,7 +1,7 @@
 /** Plain JSON, as people type it on a command line or send it over HTTP: bigints and bytes are strings. */
-import { base64urlnopad } from '@scure/base'
+import { bytesFromText, bytesToText } from './bytes.js'
 import { checkValue, MEMBER_PATTERN, own, SECRET_ENVELOPE, USER_PATTERN, type Descriptor } from './schema.js'
-import { encodeValue, InvalidValue, isBytes, isPlainObject, parseBigint, parseBytes, within } from './text.js'
+import { encodeValue, InvalidValue, isBytes, isPlainObject, parseBigint, within } from './text.js'
 
 /**
  * Restores the types that `schema` names, and checks the result. What already has its type is left as it is.
@@ -24,7 +24,7 @@ function restore(schema: Descriptor, json: unknown): unknown {
       if (Number.isSafeInteger(json)) return BigInt(json as number)
       throw new InvalidValue('a JSON number this large has lost digits; put it in quotes')
     case 'bytes':
-      return typeof json === 'string' ? parseBytes(json) : json
+      return typeof json === 'string' ? bytesFromText(json) : json
     case 'optional':
       return json === null || json === undefined ? undefined : restore(schema.of, json)
     case 'secret':
@@ -59,12 +59,16 @@ function restorePart(step: string | number, schema: Descriptor | undefined, json
 
 /** The other way: bigints become decimal strings, bytes base64url, and undefined null. */
 export function toPlainJson(value: unknown): unknown {
+  return toPlainJsonWith(bytesToText, value)
+}
+
+export function toPlainJsonWith(writeBytes: (bytes: Uint8Array) => string, value: unknown): unknown {
   if (typeof value === 'bigint') return `${value}`
-  if (Array.isArray(value)) return value.map(toPlainJson)
-  if (isBytes(value)) return base64urlnopad.encode(value)
+  if (Array.isArray(value)) return value.map((item) => toPlainJsonWith(writeBytes, item))
+  if (isBytes(value)) return writeBytes(value)
   if (!isPlainObject(value)) return value ?? null
   const present = Object.entries(value).filter(([, item]) => item !== undefined)
-  return Object.fromEntries(present.map(([key, item]) => [key, toPlainJson(item)]))
+  return Object.fromEntries(present.map(([key, item]) => [key, toPlainJsonWith(writeBytes, item)]))
 }
 
 export type JsonSchema = Record<string, unknown>

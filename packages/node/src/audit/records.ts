@@ -1,8 +1,9 @@
 import {
+  bytesToText,
   decodeValue,
   hashHeader,
   pathOf,
-  toPlainJson,
+  toPlainJsonWith,
   type Committee,
   type Header,
   type Hex,
@@ -15,7 +16,6 @@ import { dissentOf, type Dissent } from '@psephos/protocol'
 
 export const AUDIT_FORMAT = { format: 'psephos-audit', version: 2 } as const
 
-const plain = (text: string): unknown => toPlainJson(decodeValue(text))
 const isoTime = (timeUs: number): string => new Date(Math.floor(timeUs / 1000)).toISOString()
 
 export function blockRecord(header: Header): Record<string, unknown> {
@@ -32,7 +32,10 @@ export function blockRecord(header: Header): Record<string, unknown> {
   }
 }
 
-function outcomeRecord(outcome: Outcome): { type: Outcome['type']; results?: unknown[] } & Record<string, unknown> {
+function outcomeRecord(
+  outcome: Outcome,
+  plain: (text: string) => unknown,
+): { type: Outcome['type']; results?: unknown[] } & Record<string, unknown> {
   if (outcome.type === 'returned') return { type: outcome.type, results: outcome.results.map(plain) }
   return outcome.type === 'failed' ? { ...outcome, data: plain(outcome.data) } : outcome
 }
@@ -57,7 +60,9 @@ export function transactionRecord(
   index: number,
   transaction: Transaction,
   committee: Committee,
+  writeBytes = bytesToText,
 ): TransactionRecord {
+  const plain = (text: string): unknown => toPlainJsonWith(writeBytes, decodeValue(text))
   const { id, intent, timeUs, effects, certificate } = transaction
   const voters = certificate.votes.filter(
     ({ statement }) => statement.type === 'commit' && statement.digest === certificate.digest,
@@ -70,7 +75,7 @@ export function transactionRecord(
     time: isoTime(timeUs),
     caller: effects.caller,
     calls: intent.calls.map(({ contract, method, args }) => ({ contract, method, args: plain(args) })),
-    outcome: outcomeRecord(effects.outcome),
+    outcome: outcomeRecord(effects.outcome, plain),
     events: effects.events.map(({ contract, name, data }) => ({ contract, name, data: plain(data) })),
     path: pathOf(certificate),
     votedFor: voters.map(({ signature }) => committee.memberOf(signature.signer)!.name).sort(),

@@ -18,6 +18,7 @@ import { rethrow } from '../folder/folder.js'
 import { parseGenesis, type GenesisFile } from '../folder/genesis-file.js'
 import { NodeError } from '../node-error.js'
 import { addTo, LevelDisk } from '../storage/level-disk.js'
+import { oldBytesToText } from '../upgrade/old-exports.js'
 import { ExportFile } from './export-file.js'
 import { Reexecution, type Findings } from './reexecution.js'
 import { AUDIT_FORMAT, blockRecord, transactionRecord } from './records.js'
@@ -116,9 +117,10 @@ class Audit {
 
   async check(file: ExportFile): Promise<void> {
     try {
-      const { from, until } = await this.#open(file)
+      const { from, until, version } = await this.#open(file)
       let previous: Watermark | undefined
-      for (let height = from; height <= until; height++) previous = await this.#checkBlock(file, height, previous)
+      for (let height = from; height <= until; height++)
+        previous = await this.#checkBlock(file, version, height, previous)
       this.#subject = 'its end'
       const { type, sha256, ...more } = await file.nextObject()
       if (type !== 'end' || sha256 !== file.sha256 || Object.keys(more).length > 0)
@@ -133,7 +135,7 @@ class Audit {
     }
   }
 
-  async #open(file: ExportFile): Promise<{ from: number; until: number }> {
+  async #open(file: ExportFile): Promise<{ from: number; until: number; version: number }> {
     this.#subject = 'its beginning'
     const opening = checkShape(openingSchema, await file.nextObject(), file.path)
     const founded = parseGenesis(opening, file.path)
@@ -166,11 +168,17 @@ class Audit {
   }
 
   /** A block that an earlier file also held is checked again, but not executed again. */
-  async #checkBlock(file: ExportFile, height: number, previous: Watermark | undefined): Promise<Watermark> {
+  async #checkBlock(
+    file: ExportFile,
+    version: number,
+    height: number,
+    previous: Watermark | undefined,
+  ): Promise<Watermark> {
     const isNew = height > (this.#last?.height ?? 0)
     this.#subject = `block ${height}`
     const block = decodeEnvelope(sealedHeaderCodec, await envelopeIn(file, 'seal'))
     if (block.header.height !== height) throw new Discrepancy(`block ${block.header.height} stands in its place`)
+    const writeBytes = version === 1 ? oldBytesToText : undefined
     const check = new BlockCheck(block, isNew ? this.#last : previous, this.#epochs)
     await expectRecord(file, blockRecord(block.header))
     const committee = this.#epochs.committeeOf(block.header.epoch)!
@@ -183,7 +191,10 @@ class Audit {
         const subjectAt = (at: number): string => `block ${height}, transaction ${first + at} (${transactions[at]!.id})`
         for (const transaction of transactions) {
           this.#subject = subjectAt(transaction.index)
-          await expectRecord(file, transactionRecord(height, first + transaction.index, transaction, committee))
+          await expectRecord(
+            file,
+            transactionRecord(height, first + transaction.index, transaction, committee, writeBytes),
+          )
         }
         const difference = isNew && (await this.#reexecution?.add(height, first, transactions, committee))
         if (!difference) continue
