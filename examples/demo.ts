@@ -1,5 +1,5 @@
-// What `npm start` shows: three transfers on six replicas, each decided in another way.
-import { execFile } from 'node:child_process'
+// What `npm start` shows on a new network: three transfers on six replicas, each decided in another way.
+import { execFile, spawnSync } from 'node:child_process'
 import { promisify } from 'node:util'
 import { connect, loadKey, PsephosError, type CertificateView } from 'psephos'
 import type { DevNetwork } from './network.js'
@@ -18,17 +18,24 @@ function show(verdict: string, id: string, { path, digest, signers, votes }: Cer
 
 export async function runDemo({ profile, keys, nodes }: DevNetwork, cli: string): Promise<void> {
   /** Each member sets its own block list, on its own node. */
+  const command = (dir: string, blocked: string[]): string[] => [
+    cli,
+    'settings',
+    'set',
+    'token-rules',
+    JSON.stringify({ blocked }),
+    '--dir',
+    dir,
+  ]
   const block = (members: DevNetwork['nodes'], blocked: string[]): Promise<unknown> =>
-    Promise.all(
-      members.map(({ dir }) => {
-        const args = ['settings', 'set', 'token-rules', JSON.stringify({ blocked }), '--dir', dir]
-        return promisify(execFile)(process.execPath, [cli, ...args])
-      }),
-    )
+    Promise.all(members.map(({ dir }) => promisify(execFile)(process.execPath, command(dir, blocked))))
   const officer = await connect({ profile, signer: await loadKey(`${keys}/officer-1.key`) })
   const alice = await connect({ profile, signer: await loadKey(`${keys}/alice.key`) })
   const coin = alice.contract<typeof token>('token')
   const objectors = nodes.slice(1, 5)
+  // No later start runs the demo, so one that Ctrl-C cuts short must not leave Carol blocked.
+  const unblockOnExit = (): void => objectors.forEach(({ dir }) => spawnSync(process.execPath, command(dir, [])))
+  process.once('exit', unblockOnExit)
 
   try {
     await officer.contract<typeof token>('token').mint({ to: 'alice@member-1', amount: 100n })
@@ -53,5 +60,6 @@ export async function runDemo({ profile, keys, nodes }: DevNetwork, cli: string)
     )
   } finally {
     await Promise.all([officer.close(), alice.close(), block(objectors, [])])
+    process.off('exit', unblockOnExit)
   }
 }

@@ -17,9 +17,9 @@ interface Options {
 }
 
 function announce(output: Output, network: DevNetwork, nodes: (DevNode & { pid: number })[], built: Built[]): void {
-  const { profilePath: profile, keysDir: keys } = network
+  const { profilePath: profile, keysDir: keys, isNew } = network
   const explorer = nodes[0]!.http
-  output.result({ ready: true, profile, keys, explorer, nodes }, [
+  output.result({ ready: true, isNew, profile, keys, explorer, nodes }, [
     ...columns([
       ...nodes.map(({ member, pid, http }) => [member, `${http}  process ${pid}`]),
       ['contracts', built.map(({ manifest }) => manifest.name).join(', ') || 'none given'],
@@ -47,7 +47,6 @@ export default defineCommand<Options, [files: string[]]>({
     // The folder holds private keys, and often lies in a repository.
     if (await mkdir(network.dir, { recursive: true })) await writeFile(join(network.dir, '.gitignore'), '*\n')
     const lock = await network.lock()
-    const isNew = !network.isFounded
     const { nodes, profile } = await network.prepare(
       options,
       built.map(({ artifact }) => artifact),
@@ -60,7 +59,7 @@ export default defineCommand<Options, [files: string[]]>({
       await Promise.all(processes.map(({ ready }) => ready))
       const deploy = async (all: Built[]): Promise<string[]> =>
         (await import('../dev/deploy.js')).deployAsOfficers(network, profile, all)
-      if (!isNew && built.length > 0) await deploy(built)
+      if (!network.isNew && built.length > 0) await deploy(built)
       await writeJsonFile(network.profilePath, profile, { replace: true })
       const running = nodes.map(({ member, dir, http }, index) => ({ member, pid: processes[index]!.pid, dir, http }))
       announce(output, network, running, built)

@@ -36,6 +36,8 @@ export class DevNetwork {
   readonly dir: string
   readonly keysDir: string
   readonly profilePath: string
+  /** Whether `prepare` has just founded it. */
+  isNew = false
   readonly #genesisPath: string
 
   constructor(dir: string) {
@@ -43,10 +45,6 @@ export class DevNetwork {
     this.keysDir = join(this.dir, 'keys')
     this.profilePath = join(this.dir, 'profile.json')
     this.#genesisPath = join(this.dir, 'genesis.json')
-  }
-
-  get isFounded(): boolean {
-    return existsSync(this.#genesisPath)
   }
 
   keyPath(user: string): string {
@@ -66,7 +64,8 @@ export class DevNetwork {
     { nodes: wanted, port }: { nodes?: number; port?: number },
     artifacts: readonly Artifact[],
   ): Promise<{ nodes: DevNode[]; profile: Profile }> {
-    const earlier = this.isFounded ? await readGenesisFile(this.#genesisPath) : undefined
+    this.isNew = !existsSync(this.#genesisPath)
+    const earlier = this.isNew ? undefined : await readGenesisFile(this.#genesisPath)
     const count = earlier?.genesis.members.length ?? wanted ?? DEFAULT_NODES
     if (count !== (wanted ?? count)) {
       throw new UsageError(`${this.dir} holds a network of ${count} nodes: leave --nodes out, or give another --dir`)
