@@ -1,5 +1,6 @@
 import { toPlainJson } from '@psephos/core'
 import type { CommitteeChange, Progress, Proposal } from '@psephos/sdk'
+import { deploymentsIn, inPlainWords, standingOfPreview } from '@psephos/sdk/governance/plain-words'
 import { columns } from '../frame/output.js'
 
 const plain = (value: unknown): string => (value === undefined ? 'nothing' : JSON.stringify(toPlainJson(value)))
@@ -21,19 +22,6 @@ export function describeChange({ epoch, n, f }: CommitteeChange): string {
   return `Epoch ${epoch} begins within seconds, with ${n} members and f = ${f}.`
 }
 
-function warningsOf({ id, preview }: Proposal): string[] {
-  const warnings = preview.events.flatMap(({ contract, name, data }) => {
-    if (contract === '_registry' && name === 'Deployed') {
-      return `Check this code against sources that you trust: psephos contract verify --proposal ${id} <files>`
-    }
-    const { f, previousF } = Object(data) as CommitteeChange
-    return contract === '_members' && f < previousF
-      ? `This lowers f, the faulty members tolerated, from ${previousF} to ${f}.`
-      : []
-  })
-  return [...new Set(warnings)]
-}
-
 export function describeProposal(proposal: Proposal): string[] {
   const { id, state, reason, caller, proposedAt, expiresAt, calls, preview, progress, votes, result } = proposal
   const writes = preview.writes.map(({ contract, table, key, before, after, added }) => {
@@ -45,8 +33,11 @@ export function describeProposal(proposal: Proposal): string[] {
     ...preview.events.map(({ contract, name, data }) => `emit ${contract}.${name} ${plain(data)}`),
     ...(preview.truncated ? ['and more than is shown here'] : []),
   ]
+  const { changes, warnings } = inPlainWords(proposal)
+  const check = `Check this code against sources that you trust: psephos contract verify --proposal ${id} <files>`
   return [
-    ...warningsOf(proposal),
+    ...warnings,
+    ...(deploymentsIn(preview).length > 0 ? [check] : []),
     ...columns([
       ['proposal', id],
       ['state', reason ? `${state}: ${reason}` : state],
@@ -55,11 +46,12 @@ export function describeProposal(proposal: Proposal): string[] {
       ['expires', timeOf(expiresAt)],
       ...(result === undefined ? [] : [['result', plain(result)]]),
     ]),
+    ...section('asks to', changes),
     ...section(
       'calls',
       calls.map(({ contract, method, args }) => `${contract}.${method} ${plain(args)}`),
     ),
-    ...section('effects, as of when it was proposed', effects),
+    ...section(`effects. ${standingOfPreview(proposal)}`, effects),
     ...section('needs', progress.map(describeProgress)),
     ...section(
       'votes',

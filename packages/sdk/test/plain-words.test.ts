@@ -1,0 +1,34 @@
+import { expect, test } from '@jest/globals'
+import { createCatalog } from '@psephos/sandbox'
+import { inPlainWords } from '../src/governance/plain-words.js'
+
+const person = { name: 'ann', key: 'k', roles: ['clerk'] }
+const args = {
+  ...Object.fromEntries(['id', 'name', 'member', 'key', 'policy'].map((name) => [name, name])),
+  ...{ users: [person], officers: [person], roles: [], addresses: ['here'], codes: ['c'], version: 3, threshold: 2 },
+}
+const words = (contract, method, given, events = []) =>
+  inPlainWords({ caller: 'bo@acme', calls: [{ contract, method, args: given }], preview: { events } })
+
+test('every built-in method that a person can call is put in words', async () => {
+  const forTheLedger = ['admit', 'reserveKey', 'found', 'park', 'due', 'conclude', 'reportRefusal']
+  const { builtIns, programs } = await createCatalog()
+  const methods = builtIns
+    .map((artifact, at) => programs.load(`${at}`, artifact).manifest)
+    .flatMap(({ name, methods }) => Object.keys(methods).map((method) => [name, method]))
+    .filter(([, method]) => !forTheLedger.includes(method))
+  expect(methods.length).toBeGreaterThan(15)
+  for (const [contract, method] of methods) {
+    const { changes } = words(contract, method, args)
+    expect([contract, method, changes.join(' ')]).toEqual([contract, method, expect.stringMatching(/^[A-Z].*\.$/)])
+    expect(changes.join()).not.toContain('undefined')
+  }
+})
+
+test('a lower f is warned of, even where the preview does not show it', () => {
+  const removal = { name: 'initech', acceptLowerF: true }
+  const event = { contract: '_members', name: 'MemberRemoved', data: { f: 1, previousF: 2 } }
+  expect(words('_members', 'remove', removal, [event]).warnings).toEqual([expect.stringContaining('from 2 to 1')])
+  expect(words('_members', 'remove', removal).warnings).toEqual([expect.stringContaining('allowed to lower f')])
+  expect(words('token', 'remove', removal, [{ ...event, contract: 'token' }])).toEqual({ changes: [], warnings: [] })
+})
