@@ -36,3 +36,14 @@ test('the nodes fill a new index by themselves', async () => {
   const scan = { contract: 'people', table: 'people', index: 'email', options: { prefix: '5199@example.org' } }
   expect((await officer.contract('_ledger').scan(scan)).rows).toMatchObject([{ key: 5199 }])
 })
+
+test('a ledger that was open before an upgrade calls a query that has become a method', async () => {
+  const [before, after] = ['shapes', 'shapes-upgraded'].map((name) =>
+    fileURLToPath(new URL(`../../cli/test/contracts/${name}.ts`, import.meta.url)),
+  )
+  const ledger = await testLedger({ contracts: [before], members: 1 })
+  const shapes = ledger.as('alice').contract('shapes')
+  expect(await shapes.wasQuery()).toBe('query')
+  await ledger.upgrade(after)
+  expect((await shapes.wasQuery()).result).toBe('method')
+})

@@ -20,6 +20,7 @@ export const COMMANDS: Record<string, CommandEntry> = {
   call: { summary: "commit a call to a contract's method", load: () => import('./call.js') },
   query: { summary: "ask a contract's query", load: () => import('./query.js') },
   status: { summary: 'show what became of a transaction', load: () => import('./status.js') },
+  serve: { summary: 'offer the SDK over HTTP, to programs in any language', load: () => import('./serve.js') },
   dev: {
     summary: 'run a local consortium, and deploy contracts to it as they are saved',
     load: () => import('./dev.js'),

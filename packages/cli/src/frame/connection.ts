@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { toPlainJson } from '@psephos/core'
-import { connect, loadKey, loadProfile, PsephosError, type Ledger } from '@psephos/sdk'
+import { connect, loadKey, loadProfile, PsephosError, type Ledger, type SessionOptions } from '@psephos/sdk'
 import { Option, type Command } from 'commander'
 import { UsageError, wholeNumber } from './command.js'
 import { passphraseOf, passphraseOption, type PassphraseOptions } from './passphrase.js'
@@ -41,19 +41,24 @@ async function keyFileOf({ profile, as, key }: ConnectionOptions, fallback: stri
   throw new UsageError(`${problem}: give ${choices}--key <file>`)
 }
 
-/**
- * Connects as the options say, for as long as `use` runs.
- * @param fallback The name for `--as` if no key is given.
- */
+/** @param fallback The name for `--as` if no key is given. */
+export async function openLedger(
+  options: ConnectionOptions & { session?: SessionOptions },
+  fallback?: string,
+): Promise<Ledger> {
+  const { gateway, timeoutMs, session } = options
+  const profile = await loadProfile(options.profile)
+  const signer = await loadKey(await keyFileOf(options, fallback), { passphrase: await passphraseOf(options) })
+  return connect({ profile, signer, session, gateway, timeoutMs })
+}
+
+/** Connects as the options say, for as long as `use` runs. */
 export async function withLedger<T>(
   options: ConnectionOptions,
   use: (ledger: Ledger) => Promise<T>,
   fallback?: string,
 ): Promise<T> {
-  const { gateway, timeoutMs } = options
-  const profile = await loadProfile(options.profile)
-  const signer = await loadKey(await keyFileOf(options, fallback), { passphrase: await passphraseOf(options) })
-  const ledger = await connect({ profile, signer, gateway, timeoutMs })
+  const ledger = await openLedger(options, fallback)
   try {
     return await use(ledger)
   } catch (error) {

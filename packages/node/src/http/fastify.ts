@@ -1,3 +1,4 @@
+import { isIPv6, type AddressInfo } from 'node:net'
 import Fastify, { type FastifyInstance, type FastifyServerOptions } from 'fastify'
 
 const withoutSchemas = () => (): never => {
@@ -8,4 +9,10 @@ const withoutSchemas = () => (): never => {
 export function createFastify(options: FastifyServerOptions & { https?: object }): FastifyInstance {
   const compilersFactory = { buildValidator: withoutSchemas, buildSerializer: withoutSchemas }
   return Fastify({ forceCloseConnections: true, schemaController: { compilersFactory }, ...options })
+}
+
+/** The URL at which this machine reaches a server that listens on `host`. */
+export function localUrl({ server }: FastifyInstance, host: string, scheme = 'http'): string {
+  const local = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host
+  return `${scheme}://${isIPv6(local) ? `[${local}]` : local}:${(server.address() as AddressInfo).port}`
 }

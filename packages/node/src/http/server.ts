@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises'
-import { isIP, isIPv6, type AddressInfo } from 'node:net'
+import { isIP } from 'node:net'
 import { resolve } from 'node:path'
 import { createSecureContext } from 'node:tls'
 import { readBytes } from '@psephos/sdk/files'
 import type { FastifyInstance } from 'fastify'
 import type { NodeConfig } from '../folder/config.js'
 import { NodeError } from '../node-error.js'
-import { createFastify } from './fastify.js'
+import { createFastify, localUrl } from './fastify.js'
 
 const HTTP_CONNECTIONS = 2048
 
@@ -45,7 +45,5 @@ export async function listenHttp(app: FastifyInstance, config: NodeConfig): Prom
     if (!error.syscall) throw error
     throw new NodeError('PORT_IN_USE', `port ${httpPort} ${cause}: free it, or change httpPort in config.json`)
   })
-  const host = { '0.0.0.0': '127.0.0.1', '::': '::1' }[httpHost] ?? httpHost
-  const { port } = app.server.address() as AddressInfo
-  return `${config.tlsKey ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}`
+  return localUrl(app, httpHost, config.tlsKey ? 'https' : 'http')
 }

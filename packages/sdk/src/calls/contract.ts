@@ -31,12 +31,16 @@ function functionOf(caller: Caller, contract: string, method: string): object {
     return run(kind, wait).catch(async (error: unknown) => {
       // An upgrade may have made it a method.
       if (!hasCode(error, 'INVALID_ARGUMENT') || !error.message.includes('is a method')) throw error
-      return run(await directory.find(caller, contract, method, wait), wait)
+      await directory.load(caller, wait)
+      return run('method', wait)
     })
   }
 
   return Object.assign(invoke, {
     prepare,
+    /** For `psephos serve`, which knows the kind, and must never commit what it took for a query. */
+    query: (args: unknown, options: QueryOptions) =>
+      query(caller, encodeCall(prepare(args)), caller.wait(options), options.at),
     async submit(args?: unknown, options: CallOptions = NO_OPTIONS) {
       checkOptions(options, CALL_OPTIONS)
       return submit(caller, [encodeCall(prepare(args))], caller.wait(options), options)
