@@ -4,15 +4,9 @@ import { build } from 'esbuild'
 import { publint } from 'publint'
 import { formatMessage } from 'publint/utils'
 import { buildContract } from '@psephos/sandbox'
+import { packedProject } from './packed.js'
 import { root } from './project.js'
-import { client, createProject, INSTALL, SLOW_MS } from './token-app.js'
-
-/** Packs a folder of this repository, and installs the tarball in a new project. */
-async function installPacked(folder) {
-  const project = createProject()
-  await project.run(`(cd '${root}${folder}' && npm pack --pack-destination "$OLDPWD") && ${INSTALL} ./*.tgz`)
-  return project
-}
+import { client, SLOW_MS } from './token-app.js'
 
 async function lint(project) {
   const file = readdirSync(project.folder).find((name) => name.endsWith('.tgz'))
@@ -23,7 +17,7 @@ async function lint(project) {
 
 let app
 beforeAll(async () => {
-  app = await installPacked('.')
+  app = await packedProject()
   await app.startDev('psephos dev contracts/token.ts')
 }, SLOW_MS)
 
@@ -64,7 +58,7 @@ describe('psephos, from its tarball', () => {
 
 describe('@psephos/sdk, from its tarball', () => {
   let light
-  beforeAll(async () => (light = await installPacked('packages/sdk')), SLOW_MS)
+  beforeAll(async () => (light = await packedProject('@psephos/sdk')), SLOW_MS)
 
   test('passes publint, and brings no compiler or database', async () => {
     expect(await lint(light)).toEqual([])
