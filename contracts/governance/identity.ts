@@ -4,8 +4,8 @@ import { LEDGER, refuse, system } from '@psephos/contract/system'
 import { needMembers, needOwnBoard, OFFICERS, THE_LEDGER, type Asker } from './authority.js'
 import { checkRoles, isRegistrarOf, roles } from './roles.js'
 import {
+  agreedKey,
   checkNewKey,
-  consent,
   enrol,
   majorityOf,
   newUser,
@@ -95,12 +95,12 @@ export default contract({
 
     /** Officers alone can give a key to someone who is revoked, which restores them. */
     rotate: method(
-      { id: t.user(), key, consent },
-      (ctx, { id, key, consent }) => {
+      { id: t.user(), ...agreedKey },
+      (ctx, { id, key, consent, encryptionKey }) => {
         const user = userNamed(ctx, id)
         if (id !== ctx.caller.id) authorize(ctx, user.revoked ? ['officer'] : user.roles)
-        checkNewKey(ctx, id, key, () => system('hasAgreed', { id, key, consent }))
-        save(ctx, 'KeyRotated', { ...user, key, revoked: undefined }, user)
+        checkNewKey(ctx, id, { key, encryptionKey }, () => system('hasAgreed', { id, key, consent, encryptionKey }))
+        save(ctx, 'KeyRotated', { ...user, key, encryptionKey, revoked: undefined }, user)
       },
       SELF_OR_MANAGERS,
     ),
@@ -161,7 +161,8 @@ export default contract({
       { member: t.member(), key, hasAgreed: t.optional(t.boolean()) },
       (ctx, { member, key, hasAgreed = false }) => {
         const id = `node@${member}`
-        checkNewKey(ctx, id, key, () => hasAgreed)
+        if (key.length !== 64) refuse('INVALID_KEY', `${id}: a node needs an Ed25519 key, from psephos key new`, { id })
+        checkNewKey(ctx, id, { key }, () => hasAgreed)
         ctx.state.keys.put(key, { id, roles: [], revoked: true })
       },
       BY_MEMBERS,

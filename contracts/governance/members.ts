@@ -2,7 +2,7 @@
 import { contract, method, query, t, type Context } from 'psephos/contract'
 import { refuse, system, type CommitteeMember } from '@psephos/contract/system'
 import { boardsOf, needMembers, OFFICERS, type Asker } from './authority.js'
-import { consent, majorityOf } from './users.js'
+import { agreedKey, consent, majorityOf } from './users.js'
 
 const name = t.member()
 const key = t.string({ max: 200 })
@@ -48,7 +48,7 @@ export default contract({
         name,
         key,
         addresses,
-        officers: t.array(t.object({ name: t.string(), key, consent }), { min: 1 }),
+        officers: t.array(t.object({ name: t.string(), ...agreedKey }), { min: 1 }),
         threshold: t.optional(t.int({ min: 1 })),
         /** The node key's, on all of the above. */
         signature: consent,

@@ -8,7 +8,9 @@ const MAX_OFFICERS = 32
 const NAME = /^[a-z0-9][a-z0-9._+-]{0,63}$/
 
 const standing = { id: t.user(), roles, revoked: t.optional(t.boolean()) }
-const userRow = t.object({ ...standing, member: t.member(), key: t.string() })
+/** What the user's secrets are sealed to, if not its own key. */
+const encryptionKey = t.optional(t.string({ max: 66 }))
+const userRow = t.object({ ...standing, member: t.member(), key: t.string(), encryptionKey })
 export type UserRow = Infer<typeof userRow>
 
 /** The replica itself reads `id`, `roles` and `revoked`, from both `keys` and `users`. */
@@ -23,28 +25,38 @@ export const state = {
 }
 
 /** The new key's signature on the id that it is to have, and on where. */
-export const consent = t.optional(t.string({ max: 100 }))
-export const newUser = t.object({
-  name: t.string({ max: 200 }),
-  key: t.string({ max: 200 }),
-  consent,
-  roles: t.optional(roles),
-})
+export const consent = t.optional(t.string({ max: 1400 }))
+export const agreedKey = { key: t.string({ max: 200 }), consent, encryptionKey }
+export const newUser = t.object({ name: t.string({ max: 200 }), ...agreedKey, roles: t.optional(roles) })
 export type NewUser = Infer<typeof newUser>
 
 type Ctx = Context<typeof state>
 
+/**
+ * The row of `keys` that every form of a key has in common. A P-256 point is one key whatever its sign, and whether
+ * or not it is a passkey's. No caller's key is spelt so.
+ */
+function commonFormOf(key: string): string {
+  return key.length === 64 ? key : `p256:${key.slice(2, 66)}`
+}
+
 /** Every key passes here before it stands for anyone. At genesis the founders have checked consent, as they signed. */
-export function checkNewKey(ctx: Ctx, id: string, key: string, hasAgreed: () => boolean): void {
-  if (!system('isStrongKey', key)) {
+export function checkNewKey(
+  ctx: Ctx,
+  id: string,
+  given: Pick<UserRow, 'key' | 'encryptionKey'>,
+  hasAgreed: () => boolean,
+): void {
+  const { key, encryptionKey } = given
+  if (!system('isStrongKey', key) || (encryptionKey !== undefined && !system('isStrongKey', encryptionKey))) {
     refuse('INVALID_KEY', `${id}: expected a key that psephos key new made`, { id })
   }
-  if (ctx.state.keys.has(key)) {
+  if (ctx.state.keys.has(commonFormOf(key))) {
     refuse('KEY_IN_USE', `${id}: that key is or was enrolled; make another with psephos key new`, { id })
   }
   if (ctx.via === LEDGER || hasAgreed()) return
   const claim = ctx.state.claims.get(key)
-  if (claim?.member === memberOf(id) && ctx.now < claim.until) return
+  if (claim?.member === memberOf(id) && ctx.now < claim.until && encryptionKey === undefined) return
   const advice = `have them run psephos key request <key file> ${id}, and give what it prints in place of the key`
   refuse('NO_CONSENT', `${id}: nothing shows that the key's holder agreed; ${advice}`, { id })
 }
@@ -59,6 +71,7 @@ export function save(ctx: Ctx, event: string, user: UserRow, before?: UserRow): 
   const { id, member, key, roles, revoked } = user
   if (before && before.key !== key) keys.put(before.key, { id, roles: [], revoked: true })
   keys.put(key, { id, roles, revoked })
+  if (commonFormOf(key) !== key) keys.put(commonFormOf(key), { id, roles: [], revoked: true })
   users.put(id, user)
   ctx.emit(event, { id, key, roles }, { to: [id] })
 
@@ -72,7 +85,7 @@ export function save(ctx: Ctx, event: string, user: UserRow, before?: UserRow): 
 
 /** Enrolling someone again just as they are changes nothing, so an import that was cut short can be run again. */
 export function enrol(ctx: Ctx, member: string, user: NewUser, nodeKey?: string): string {
-  const { name, key, consent, roles: given = [] } = user
+  const { name, key, consent, encryptionKey, roles: given = [] } = user
   const id = `${name}@${member}`
   if (!NAME.test(name)) {
     refuse('INVALID_NAME', `${id}: a name has up to 64 lower-case letters, digits and . _ + -`, { id })
@@ -81,11 +94,12 @@ export function enrol(ctx: Ctx, member: string, user: NewUser, nodeKey?: string)
   const roles = checkRoles(id, given)
   const known = ctx.state.users.get(id)
   if (known) {
-    if (known.key === key && !known.revoked && known.roles.join() === roles.join()) return id
+    const isSame = known.key === key && (consent === undefined || known.encryptionKey === encryptionKey)
+    if (isSame && !known.revoked && known.roles.join() === roles.join()) return id
     refuse('USER_EXISTS', `${id} is already enrolled; rotate its key or set its roles instead`, { id })
   }
-  checkNewKey(ctx, id, key, () => system('hasAgreed', { id, key, consent, nodeKey }))
-  save(ctx, 'UserAdded', { id, member, key, roles })
+  checkNewKey(ctx, id, user, () => system('hasAgreed', { id, key, consent, encryptionKey, nodeKey }))
+  save(ctx, 'UserAdded', { id, member, key, encryptionKey, roles })
   return id
 }
 

@@ -1,8 +1,9 @@
 // Bundles each published package into its dist/. libp2p and Fastify go inside: they start three times faster that way.
-import { chmod, copyFile, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { chmod, copyFile, mkdir, rm, writeFile } from 'node:fs/promises'
 import { pathToFileURL } from 'node:url'
 import { minify } from '@swc/core'
 import { build } from 'esbuild'
+import { rollup } from 'rollup'
 import { tsImport } from 'tsx/esm/api'
 import { build as buildExplorer } from 'vite'
 import { readManifest, root } from '../root.js'
@@ -28,10 +29,17 @@ const REQUIRE =
 /** Fastify asks for these only for route schemas and `inject` (packages/node/src/http/fastify.ts). */
 const NEVER_LOADED = ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request']
 
-/** Pages download these files. SWC inlines across modules and reuses names, which gzips 4% smaller than esbuild's. */
-async function shrink(file) {
+/**
+ * Pages download these files. esbuild cuts what a page loads first into a piece for each part that it loads later, and
+ * Rollup joins them again. SWC inlines across modules and reuses names. Together they gzip a tenth smaller.
+ */
+async function shrink({ metafile }, outdir) {
+  const { output } = await (
+    await rollup({ input: `${outdir}/browser.js` })
+  ).generate({ chunkFileNames: 'browser-[hash].js' })
+  for (const file of Object.keys(metafile.outputs)) await rm(root + file)
   const options = { module: true, ecma: 2022, compress: { passes: 2 }, mangle: true, format: { comments: 'some' } }
-  await writeFile(file, (await minify(await readFile(file, 'utf8'), options)).code)
+  for (const { fileName, code } of output) await writeFile(`${outdir}/${fileName}`, (await minify(code, options)).code)
 }
 
 async function buildPackage({ folder, node, commands, browser }) {
@@ -63,7 +71,7 @@ async function buildPackage({ folder, node, commands, browser }) {
       minify: true,
     }),
   ])
-  for (const file of Object.keys(builds[1].metafile.outputs)) await shrink(root + file)
+  await shrink(builds[1], outdir)
   if (folder !== root) await copyFile(`${root}LICENSE`, `${outdir}/LICENSE`)
   const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))
   await writeFile(`${outdir}/THIRD-PARTY-LICENSES.txt`, collectLicences(inputs))

@@ -82,8 +82,12 @@ describe('@psephos/sdk, from its tarball', () => {
   test('bundles for a browser, small and without Node.js', async () => {
     light.write('page.ts', "export { browserSigner, connect } from '@psephos/sdk'")
     const options = { bundle: true, minify: true, write: false, format: 'esm', platform: 'browser' }
-    const { outputFiles } = await build({ ...options, entryPoints: [`${light.folder}/page.ts`] })
-    expect(outputFiles[0].contents.length).toBeLessThan(200_000)
+    const entryPoints = [`${light.folder}/page.ts`]
+    const { outputFiles } = await build({ ...options, entryPoints, splitting: true, outdir: light.folder })
+    // The curve is a piece of its own, which only pages with P-256 keys download.
+    const usual = outputFiles.filter(({ text }) => !text.includes('noble-curves'))
+    expect(outputFiles.length - usual.length).toBe(1)
+    expect(usual.reduce((size, { contents }) => size + contents.length, 0)).toBeLessThan(200_000)
     const browser = { module: 'preserve', customConditions: ['browser'], types: [] }
     expect(await light.typeCheck(['page.ts'], browser)).toBe('')
   })

@@ -73,7 +73,7 @@ test('a script is typed by its contract, and exits by itself once its ledgers ar
 })
 
 describe('in a browser', () => {
-  test('a page loads under 60 KB gzipped, and under 10 KB more if it uses secrets and passphrases', () => {
+  test('a page loads under 60 KB gzipped, under 10 KB more for secrets and passphrases, and 18 KB for P-256', () => {
     const folder = join(root, 'packages/sdk/dist')
     const read = (file) => readFileSync(join(folder, file), 'utf8')
     const sizeOf = (files) => [...files].reduce((size, file) => size + gzipSync(read(file)).length, 0)
@@ -82,7 +82,10 @@ describe('in a browser', () => {
       for (const [, other] of read(file).matchAll(/(?:from|import) ?"\.\/(.+?)"/g)) first.add(other)
     const later = readdirSync(folder).filter((file) => file.startsWith('browser') && !first.has(file))
     expect(sizeOf(first)).toBeLessThan(60_000)
-    expect(sizeOf(later)).toBeLessThan(10_000)
+    const curve = later.find((file) => read(file).includes('noble-curves'))
+    const ofP256 = later.filter((file) => file === curve || read(file).includes(`"./${curve}"`))
+    expect(sizeOf(later) - sizeOf(ofP256)).toBeLessThan(10_000)
+    expect(sizeOf(ofP256)).toBeLessThan(18_000)
   })
 
   test('a Vite app with no polyfills keeps a key that cannot be read, transacts, decrypts and verifies', async () => {

@@ -39,10 +39,10 @@ export interface SystemCalls {
   committee(): { epoch: number; members: CommitteeMember[]; f: number; quorum: number }
   /** Starts a new epoch once the transaction is sealed. */
   setCommittee(members: readonly CommitteeMember[]): void
-  /** Whether this is 64 lower-case hex digits of an Ed25519 key that is safe to enrol. */
+  /** Whether this is a key that is safe to enrol, in its one spelling. */
   isStrongKey(key: string): boolean
   /** Whether `consent` is the key's signature on being `id` on this network or, with `nodeKey`, at that member. */
-  hasAgreed(request: { id: string; key: string; consent?: string; nodeKey?: string }): boolean
+  hasAgreed(request: { id: string; key: string; consent?: string; encryptionKey?: string; nodeKey?: string }): boolean
   /** Whether a newcomer's node key has signed this description of it. */
   hasSignedMember(
     member: CommitteeMember & { officers: { name: string; key: string }[]; threshold: number; signature?: string },

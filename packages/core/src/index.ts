@@ -1,6 +1,7 @@
 export { isStrongKey, toBytes, toText, verify } from '#primitives'
 export * from './crypto/hash.js'
 export * from './crypto/signer.js'
+export * from './crypto/user-key.js'
 export * as codec from './encoding/codec.js'
 export { decode, encode, Malformed, type Codec, type Infer } from './encoding/codec.js'
 export * from './ledger/bundle.js'

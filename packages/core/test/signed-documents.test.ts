@@ -5,7 +5,6 @@ import {
   decodeEnvelope,
   decodeEnvelopeBody,
   encodeEnvelope,
-  isSignedBy,
   LIMITS,
   memberStatement,
   signaturesOf,
@@ -13,6 +12,7 @@ import {
   toText,
   Verifier,
 } from '@psephos/core'
+import { isSignedBy } from '@psephos/core/keys'
 import { keyPairs, keys, network, sign } from './cast.js'
 
 const timesCodec = codec.list(signed('time'))

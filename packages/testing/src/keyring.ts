@@ -1,4 +1,5 @@
-import { keyOf, Recent, toText, verifyEd25519, type Verify } from '@psephos/core'
+import { keyOf, Recent, toText, type Verify } from '@psephos/core'
+import { verifySignature } from '@psephos/core/keys'
 import { generateKey } from '@psephos/sdk/keys'
 
 export type TestKey = ReturnType<typeof generateKey>
@@ -10,7 +11,7 @@ export class Keyring {
   readonly #made = new Recent<string, string>(REMEMBERED)
 
   readonly verify: Verify = (signature, message, key) =>
-    this.#made.get(signature) === key + message || verifyEd25519(signature, message, key)
+    this.#made.get(signature) === key + message || verifySignature(signature, message, key)
 
   create(): TestKey {
     const key = generateKey()

@@ -1,5 +1,5 @@
 import { readFile, stat } from 'node:fs/promises'
-import { USER_PATTERN } from '@psephos/core'
+import { USER_KEY, USER_PATTERN } from '@psephos/core'
 import { isRequest, openRequest } from '@psephos/sdk/governance'
 import { CsvError, parse, type Info } from 'csv-parse/sync'
 import { UsageError } from '../frame/command.js'
@@ -112,7 +112,7 @@ export function parseUsersCsv(
       throw problem(row, (error as Error).message)
     }
     // The cell is not shown: it may be a private key, pasted by mistake.
-    if (!/^[0-9a-f]{64}$/.test(publicKey)) throw problem(row, `${name}'s key is not what psephos key request prints`)
+    if (!USER_KEY.test(publicKey)) throw problem(row, `${name}'s key is not what psephos key request prints`)
     for (const [what, value] of Object.entries({ name, key: publicKey })) {
       const earlier = lineOf.get(`${what} ${value}`)
       if (earlier !== undefined) throw problem(row, `line ${earlier} has the same ${what}`)

@@ -4,7 +4,7 @@ import type { KeyPair } from './signer.js'
 
 /** The primitives on Node. `portable.ts` has the same exports, and must accept exactly the same signatures. */
 
-export function sha256(input: string, encoding: 'hex' | 'base64url'): string {
+export function sha256(input: string | Uint8Array, encoding: 'hex' | 'base64url'): string {
   return hash('sha256', input, encoding)
 }
 

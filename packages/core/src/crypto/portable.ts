@@ -9,8 +9,8 @@ import type { KeyPair } from './signer.js'
 const ORDER = Point.CURVE().n
 const CODERS = { hex, base64url: base64urlnopad }
 
-export function sha256(input: string, encoding: 'hex' | 'base64url'): string {
-  return toText(digest(utf8ToBytes(input)), encoding)
+export function sha256(input: string | Uint8Array, encoding: 'hex' | 'base64url'): string {
+  return toText(digest(typeof input === 'string' ? utf8ToBytes(input) : input), encoding)
 }
 
 /**

@@ -1,4 +1,5 @@
 import { hash, hashHex, type Hash, type Hex } from '../crypto/hash.js'
+import { userKeyCodec } from '../crypto/user-key.js'
 import { encode, hash32, hex32, integer, list, nullable, record, text, type Infer } from '../encoding/codec.js'
 import { remembered } from '../encoding/remembered.js'
 import { LIMITS } from '../limits.js'
@@ -13,7 +14,7 @@ export type Call = Infer<typeof callCodec>
 
 export const intentCodec = remembered(
   record({
-    caller: hex32,
+    caller: userKeyCodec,
     /** The key that may make attempts of this intent. */
     driver: hex32,
     /** Random, so that no one can guess an intent from its id. */

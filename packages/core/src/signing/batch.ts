@@ -2,6 +2,7 @@ import { toBytes, toText } from '#primitives'
 import { hash, type Hash, type Hex } from '../crypto/hash.js'
 import { MerkleTree } from '../crypto/merkle.js'
 import { verifyEd25519, type Verify } from '../crypto/signer.js'
+import { isEd25519 } from '../crypto/user-key.js'
 import { encode } from '../encoding/codec.js'
 import { Recent } from '../recent.js'
 import { statementCodec, type Statement } from './statement.js'
@@ -10,6 +11,8 @@ import { statementCodec, type Statement } from './statement.js'
 export const FORMAT = 1
 const SHARD = 0
 const REMEMBERED_SIGNATURES = 4096
+/** With the opening of a key that is new, which a forger's always is. */
+const CHECKS_PER_P256 = 5
 
 /** One signature on the Merkle root of many statements. Callers and drivers sign under epoch 0. */
 export interface Signature {
@@ -74,11 +77,12 @@ export class Batch {
 
 /** Checks signatures for one network, each root once. */
 export class Verifier {
-  /** How many signatures were actually checked. */
+  /** How many signatures were actually checked. Budgets go by it, so a P-256 one counts for what it may cost. */
   checks = 0
   // By the signature's own bytes: a good root under bad bytes must not pass, as it may be stored for others to check.
   readonly #good = new Recent<string, Pick<Signature, 'signer' | 'epoch'> & { root: Hash }>(REMEMBERED_SIGNATURES)
 
+  /** @param verify The default does for members and drivers. Whoever checks callers gives `verifySignature`. */
   constructor(
     readonly network: Hex,
     private readonly verify: Verify = verifyEd25519,
@@ -100,7 +104,7 @@ export class Verifier {
     const { value, signer, epoch, tree } = signature
     const known = this.#good.get(value)
     if (known?.root === tree.root && known.signer === signer && known.epoch === epoch) return true
-    this.checks++
+    this.checks += isEd25519(signer) ? 1 : CHECKS_PER_P256
     const valid = this.verify(value, signedText(this.network, signature), signer)
     if (valid) this.remember(signature)
     return valid

@@ -1,6 +1,5 @@
 /** What the holder of a key signs before the key may stand for anyone (docs/governance.md, "Users"). */
 import type { Hex } from '../crypto/hash.js'
-import { verifyEd25519 } from '../crypto/signer.js'
 
 /**
  * Where a key is to be enrolled: on a network or, for a member's first officers, at the member with this node key.
@@ -8,9 +7,12 @@ import { verifyEd25519 } from '../crypto/signer.js'
  */
 export type Place = { genesisHash: Hex } | { nodeKey: Hex }
 
-export function consentStatement(place: Place, user: string): string {
+export const hashOfPlace = (place: Place): Hex => ('nodeKey' in place ? place.nodeKey : place.genesisHash)
+
+/** It covers the key that the user's secrets are sealed to, so that whoever enrols it cannot put in their own. */
+export function consentStatement(place: Place, user: string, encryptionKey?: Hex): string {
   const where = 'nodeKey' in place ? `node ${place.nodeKey}` : `network ${place.genesisHash}`
-  return `psephos enrolment 1 ${where} ${user}`
+  return `psephos enrolment 1 ${where} ${user}${encryptionKey === undefined ? '' : ` secrets ${encryptionKey}`}`
 }
 
 export interface DescribedMember {
@@ -25,9 +27,4 @@ export interface DescribedMember {
 export function memberStatement({ name, key, addresses, officers, threshold }: DescribedMember): string {
   const people = officers.map((officer) => [officer.name, officer.key])
   return `psephos member 1 ${JSON.stringify([name, key, addresses, people, threshold])}`
-}
-
-/** False too for a key or signature that is malformed or missing. */
-export function isSignedBy(key: string, statement: string, signature = ''): boolean {
-  return /^[0-9a-f]{64}$/.test(key) && /^[\w-]{86}$/.test(signature) && verifyEd25519(signature, statement, key)
 }

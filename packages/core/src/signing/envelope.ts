@@ -1,9 +1,9 @@
 import type { Hash } from '../crypto/hash.js'
 import { MerkleTree } from '../crypto/merkle.js'
+import { isPasskey, SIGNATURE, userKeyCodec } from '../crypto/user-key.js'
 import {
   encode,
   hash32,
-  hex32,
   integer,
   list,
   Malformed,
@@ -33,10 +33,9 @@ const treeCodec = record({
 })
 const signatureCodec = record({
   tree: integer,
-  signer: hex32,
+  signer: userKeyCodec,
   epoch: integer,
-  // The last character carries two bits, and its spare bits are zero: one signature has one spelling.
-  value: matching('a signature', /^[\w-]{85}[AQgw]$/),
+  value: matching('a signature', SIGNATURE),
 })
 const treesCodec = list(treeCodec)
 const signaturesCodec = list(signatureCodec)
@@ -162,6 +161,7 @@ function open(encoded: string): [body: unknown, tables: TableReader] {
     return MerkleTree.open(size, indices, statements.map(hashStatement), proof)
   })
   const tables = signatures.map(({ tree: number, signer, epoch, value }) => {
+    if (value.length !== 86 && !isPasskey(signer)) throw new Malformed('expected a signature')
     const tree = trees[number]
     if (!tree) throw new Malformed('expected a signature on one of the trees')
     return { signature: { signer, epoch, tree, value, valid: undefined }, leaves: shown[number]! }

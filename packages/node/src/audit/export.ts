@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import { decodeEnvelope, Epochs, sealedHeaderCodec, transactionsOf, Verifier, type Header } from '@psephos/core'
+import { verifySignature } from '@psephos/core/keys'
 import { chunkCodec } from '@psephos/protocol'
 import { stringify } from 'csv-stringify/sync'
 import { runJob } from '../admin/jobs.js'
@@ -39,7 +40,7 @@ async function* piecesOf(
   options: ExportOptions,
   summary: ExportSummary,
 ): AsyncGenerator<Piece> {
-  const epochs = new Epochs(genesis, new Verifier(network))
+  const epochs = new Epochs(genesis, new Verifier(network, verifySignature))
   let committee = epochs.current
   let index = 0
   for await (const item of runJob(dir, 'storedBlocks', { from: options.from, until: options.until })) {

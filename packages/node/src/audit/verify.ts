@@ -11,6 +11,7 @@ import {
   type Hex,
   type Watermark,
 } from '@psephos/core'
+import { verifySignature } from '@psephos/core/keys'
 import { BlockCheck, chunkCodec, Discrepancy, HISTORY_RANGE, type Disk } from '@psephos/protocol'
 import { checkShape, stamp } from '@psephos/sdk/files'
 import * as v from 'valibot'
@@ -159,7 +160,7 @@ class Audit {
   }
 
   async #begin({ genesis, state }: GenesisFile, network: Hex, from: number): Promise<void> {
-    this.#epochs = new Epochs(genesis, new Verifier(network))
+    this.#epochs = new Epochs(genesis, new Verifier(network, verifySignature))
     this.#from = this.options.execute ? 1 : from
     const { windowMs } = genesis.timing
     const throughUs = Math.floor(genesis.timeMs / windowMs) * windowMs * 1000

@@ -69,7 +69,7 @@ export async function found(plan: Omit<NetworkPlan, 'members'>, memberFiles: Mem
     key,
     addresses,
     threshold,
-    users: officers.map((officer) => ({ name: officer.name, key: officer.key, roles: ['officer'] })),
+    users: officers.map(({ name, key, encryptionKey }) => ({ name, key, encryptionKey, roles: ['officer'] })),
   }))
   return { ...(await buildGenesis({ ...plan, members })), founders, artifacts: plan.artifacts }
 }

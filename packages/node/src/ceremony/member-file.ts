@@ -1,13 +1,5 @@
-import {
-  consentStatement,
-  isSignedBy,
-  isStrongKey,
-  keyOf,
-  memberStatement,
-  toBytes,
-  toText,
-  type KeyPair,
-} from '@psephos/core'
+import { consentStatement, keyOf, memberStatement, toBytes, toText, type KeyPair } from '@psephos/core'
+import { isEnrollable, isSignedBy } from '@psephos/core/keys'
 import { checkShape, FileError, hex32, readJsonFile, stamp } from '@psephos/sdk/files'
 import { addressSchema } from '@psephos/sdk/profile'
 import * as v from 'valibot'
@@ -17,19 +9,17 @@ const name = v.pipe(
   v.string(),
   v.regex(/^[a-z][a-z0-9-]{0,39}$/, 'expected up to 40 lower-case letters, digits and hyphens, starting with a letter'),
 )
-const publicKey = v.pipe(
-  hex32,
-  v.check((key) => isStrongKey(toBytes(key, 'hex')), 'expected a public key from `psephos key new`'),
-)
+const enrollable = v.check(isEnrollable, 'expected a public key from `psephos key new`')
+const userKey = v.pipe(v.string(), enrollable)
 
 /** Version 1 has no consent. It is still read, as the genesis of a network that began with it holds its founders. */
 const head = stamp('psephos-member', [1, 2])
-const officer = knownFields({ name, key: publicKey, consent: v.optional(v.string()) })
+const officer = knownFields({ name, key: userKey, consent: v.optional(v.string()), encryptionKey: v.optional(userKey) })
 
 const fields = {
   ...head,
   name,
-  key: publicKey,
+  key: v.pipe(hex32, enrollable),
   addresses: v.pipe(v.array(addressSchema), v.minLength(1, 'expected one address or more'), v.maxLength(8)),
   officers: v.pipe(v.array(officer), v.minLength(1, 'expected one officer or more')),
   /** How many of the officers act for the member. */
@@ -53,9 +43,9 @@ const signedSchema = v.looseObject({ ...head, signature: v.pipe(v.string(), v.le
 
 /** @throws FileError unless each officer's key has agreed to be that officer, at the member with this node key. */
 export function requireConsent({ name: member, key: nodeKey, officers }: Unsigned): void {
-  for (const { name, key, consent } of officers) {
+  for (const { name, key, consent, encryptionKey } of officers) {
     const id = `${name}@${member}`
-    if (isSignedBy(key, consentStatement({ nodeKey }, id), consent)) continue
+    if (isSignedBy(key, consentStatement({ nodeKey }, id, encryptionKey), consent)) continue
     const request = `\`psephos key request <key file> ${id} --node-key ${nodeKey}\``
     throw new FileError(
       `nothing shows that the holder of ${id}'s key agreed: have them run ${request}, and give what it prints to \`psephos member init\``,

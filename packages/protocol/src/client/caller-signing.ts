@@ -45,7 +45,7 @@ export class CallerSigning {
     for (const { signer, batch, waiting } of batches) {
       const fail = (error: unknown): void => waiting.forEach((done) => done({ error }))
       const finish = (signature: Uint8Array): void => {
-        if (signature?.length !== 64) return fail(new TypeError('a signer must return a 64-byte Ed25519 signature'))
+        if (!(signature?.length >= 64)) return fail(new TypeError('a signer must return a signature of 64 bytes'))
         batch.finish(signature)
         for (const done of waiting) done()
       }

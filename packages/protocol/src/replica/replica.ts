@@ -10,6 +10,7 @@ import {
   type KeyPair,
   type Verify,
 } from '@psephos/core'
+import { verifySignature } from '@psephos/core/keys'
 import type { Quota } from '../admission/quota.js'
 import { DEFAULT_CAPACITY, type Capacity, type Context } from '../context.js'
 import { NO_COUNTS } from '../counters.js'
@@ -82,7 +83,7 @@ export class Replica implements LinkListener {
     const { genesis, log, executor, quota, services = {}, lostState = false } = (this.#options = options)
     const steps = (this.#steps = new Steps(options.clock, (done) => this.#finishStep(done)))
     const wake = (): void => steps.wake()
-    const verifier = new Verifier(hashGenesis(genesis), options.verify)
+    const verifier = new Verifier(hashGenesis(genesis), options.verify ?? verifySignature)
     this.#outbox = new Outbox(options.key, verifier, wake)
     const storage = new Storage(options.disk, wake, (detail) => {
       steps.stop()

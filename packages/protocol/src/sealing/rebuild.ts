@@ -1,4 +1,5 @@
 import { decodeEnvelope, hashGenesis, Verifier, type Genesis, type GenesisState } from '@psephos/core'
+import { verifySignature } from '@psephos/core/keys'
 import type { Disk, Logger } from '../host.js'
 import { SealedState } from '../state/sealed-state.js'
 import { Archive } from '../storage/archive.js'
@@ -25,7 +26,7 @@ export async function rebuildLedger(
 ): Promise<Storage> {
   const storage = new Storage(disk, () => {})
   const sealed = new SealedState(storage)
-  const verifier = new Verifier(hashGenesis(genesis))
+  const verifier = new Verifier(hashGenesis(genesis), verifySignature)
   openStorage(storage, sealed, verifier.network, { genesis, genesisState: state })
   const archive = new Archive(storage, genesis, verifier, log)
   const latest = soundRow(KEYS.sealed)

@@ -6,6 +6,7 @@ import {
   decodeEnvelope,
   encodeEnvelope,
   equivocationCodec,
+  userKeyCodec,
   type Equivocation,
   type Hex,
   type Infer,
@@ -20,7 +21,7 @@ const KEPT_ARGUMENTS_LENGTH = 16 * 1024
 const rejectionCodec = codec.record({
   sequence: codec.integer,
   id: codec.hex32,
-  caller: codec.hex32,
+  caller: userKeyCodec,
   deadlineUs: codec.integer,
   attempt: codec.nullable(attemptCodec),
   certificate: certificateCodec,

@@ -17,6 +17,7 @@ import {
   sealedHeaderCodec,
   signed,
   voteCodec,
+  userKeyCodec,
   votesCodec,
   type Hash,
   type Hex,
@@ -27,7 +28,7 @@ import { bodyCodec } from './body.js'
 const { boolean, hash32, hex32, integer, list, literal, nullable, optional, record, text, tuple, union } = codec
 
 const readCodec = record({
-  caller: hex32,
+  caller: userKeyCodec,
   nonce: text(43),
   deadlineUs: integer,
   /** `query`, or one of the node's read services. */

@@ -18,6 +18,7 @@ export interface GenesisUser {
   /** The part of its id before the `@`. */
   name: string
   key: Hex
+  encryptionKey?: Hex
   /** `officer` and `auditor` are roles like any other. */
   roles?: readonly string[]
 }

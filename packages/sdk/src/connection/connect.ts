@@ -1,20 +1,22 @@
-import { keyOf, type Hex, type Signer } from '@psephos/core'
+import type { Hex } from '@psephos/core'
 import { systemClock } from '@psephos/transport/clock'
 import type { WaitOptions } from '../calls/types.js'
 import { checkOptions } from '../calls/values.js'
 import { invalidArgument } from '../error.js'
 import { checkShape, FileError } from '../files/json.js'
 import { GatewayConnector } from '../gateway/connector.js'
+import { checkSigner } from '../keys/outside-signer.js'
 import { generateKey } from '../keys/secret-key.js'
 import { Ledger } from '../ledger.js'
 import { profileSchema, type Profile } from '../profile.js'
+import type { AnySigner } from '../secrets/x25519.js'
 import type { Connect } from './connector.js'
 import { rememberIn } from './memory.js'
 import { Connection } from './connection.js'
 import { sessionOf, type SessionOptions } from './session.js'
 
 export interface ConnectOptions extends WaitOptions {
-  signer: Signer
+  signer: AnySigner
   /** Lets an outside signer sign once, and not each call and read. */
   session?: SessionOptions
   /** The network's profile. On Node.js, also the path of its file. */
@@ -29,13 +31,6 @@ export interface ConnectOptions extends WaitOptions {
 
 /** By route. Users of one process share a driver, so that their calls leave in one frame under one signature. */
 const connections = new Map<string, Connection>()
-
-function checkSigner(signer: Signer): void {
-  if (signer instanceof Promise) throw invalidArgument('signer', 'expected a key, and got a promise: await it')
-  if (typeof signer?.sign !== 'function' || !ArrayBuffer.isView(signer.publicKey) || keyOf(signer).length !== 64) {
-    throw invalidArgument('signer', 'expected { publicKey, sign(bytes) } with a 32-byte Ed25519 key, as loadKey gives')
-  }
-}
 
 function checkProfile(profile: unknown): Profile {
   try {

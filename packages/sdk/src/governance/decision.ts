@@ -1,4 +1,4 @@
-import { keyOf, toText, type Signer } from '@psephos/core'
+import { compressed, keyOf, type Signer } from '@psephos/core'
 import { hasCode } from '../error.js'
 import type { Receipt } from '../receipts/receipt.js'
 
@@ -22,6 +22,6 @@ export async function decide<Result>(call: Promise<Receipt<Result>>): Promise<De
 export type PublicKey = string | Uint8Array | Pick<Signer, 'publicKey'>
 
 export function hexOf(key: PublicKey): string {
-  if (typeof key === 'string') return key.trim().toLowerCase()
-  return ArrayBuffer.isView(key) ? toText(key, 'hex') : keyOf(key as Signer)
+  if (typeof key === 'string') return compressed(key.trim().toLowerCase())
+  return keyOf(ArrayBuffer.isView(key) ? { publicKey: key } : key)
 }

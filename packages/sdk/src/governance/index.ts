@@ -1,3 +1,4 @@
-export { isRequest, openRequest, withAgreedKeys } from './enrolment.js'
+export { isRequest, withAgreedKeys } from './enrolment.js'
+export { openRequest } from './request.js'
 export { approveWith, deployWith } from './unattended.js'
 export { USERS_PER_CALL } from './users.js'

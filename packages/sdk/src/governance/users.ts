@@ -17,6 +17,8 @@ export interface EnrolledUser {
   readonly id: string
   readonly member: string
   readonly key: string
+  /** What its secrets are sealed to, if not `key`. */
+  readonly encryptionKey?: string
   readonly roles: readonly string[]
   readonly revoked?: boolean
 }

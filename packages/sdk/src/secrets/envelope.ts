@@ -1,11 +1,14 @@
 import { concatBytes } from '@noble/hashes/utils.js'
-import { randomBytes, toBytes, toText, type Hex } from '@psephos/core'
+import { isEd25519, randomBytes, toBytes, toText, type Hex } from '@psephos/core'
 import { decodeValue, encodeValue, type Secret } from '@psephos/core/values'
-import { encryptionKeyOf } from './x25519.js'
+import { hasCode } from '../error.js'
+import { encryptionKeyOf, type DecryptionKey } from './x25519.js'
 
 /** Values are padded to a multiple of this, so that a ciphertext's length does not give away a price's digits. */
 const PADDING_BYTES = 128
 const KEY_BYTES = 32
+/** The content key and its tag, which follow the encapsulation. */
+const SEALED_KEY_BYTES = KEY_BYTES + 16
 /** Each content key encrypts one value, so the nonce need not vary. */
 const NONCE = new Uint8Array(12)
 const NOTHING = new Uint8Array()
@@ -20,22 +23,33 @@ async function commitTo(key: Uint8Array): Promise<Uint8Array> {
   return new Uint8Array(await crypto.subtle.digest('SHA-256', tagged as BufferSource))
 }
 
+async function sealTo(recipient: Hex, key: Uint8Array, info: Uint8Array): Promise<Uint8Array> {
+  const kind = isEd25519(recipient)
+    ? { ...(await import('./hpke.js')), encryptionKeyOf }
+    : await import('./hpke-p256.js')
+  const sealed = await kind.suite.Seal(await kind.encryptionKeyOf(toBytes(recipient, 'hex')), key, { info })
+  return concatBytes(sealed.encapsulatedSecret, sealed.ciphertext)
+}
+
+async function unseal(own: DecryptionKey, sealed: Uint8Array, info: Uint8Array): Promise<Uint8Array> {
+  const rest = [sealed.slice(0, -SEALED_KEY_BYTES), sealed.slice(-SEALED_KEY_BYTES), { info }] as const
+  if ('deriveSecret' in own) return (await import('./hpke-p256.js')).openWith(own, ...rest)
+  const { suite } = await (own.privateKey.algorithm.name === 'X25519' ? import('./hpke.js') : import('./hpke-p256.js'))
+  return suite.Open(own, ...rest)
+}
+
 /**
  * Encrypts a value under a fresh key, and seals that key to each recipient's public key with HPKE (RFC 9180).
  * @throws InvalidValue
  */
 export async function sealSecret<T>(network: Hex, value: T, keysById: ReadonlyMap<string, Hex>): Promise<Secret<T>> {
   const text = toBytes(encodeValue(value), 'utf8')
-  const { suite, aead } = await import('./hpke.js')
+  const { aead } = await import('./hpke.js')
   const padded = new Uint8Array(Math.ceil(text.length / PADDING_BYTES) * PADDING_BYTES).fill(0x20)
   padded.set(text)
   const key = randomBytes(KEY_BYTES)
   const recipients: Record<string, Uint8Array> = {}
-  for (const [id, publicKey] of keysById) {
-    const recipientKey = await encryptionKeyOf(toBytes(publicKey, 'hex'))
-    const sealed = await suite.Seal(recipientKey, key, { info: infoOf(network, id) })
-    recipients[id] = concatBytes(sealed.encapsulatedSecret, sealed.ciphertext)
-  }
+  for (const [id, publicKey] of keysById) recipients[id] = await sealTo(publicKey, key, infoOf(network, id))
   const ciphertext = concatBytes(await commitTo(key), await aead.Seal(key, NONCE, NOTHING, padded))
   return { format: 1, recipients, ciphertext }
 }
@@ -44,18 +58,18 @@ export async function sealSecret<T>(network: Hex, value: T, keysById: ReadonlyMa
 export async function openSecret<T>(
   network: Hex,
   { recipients, ciphertext }: Secret<T>,
-  keyPair: CryptoKeyPair,
+  own: DecryptionKey,
 ): Promise<{ value: T } | undefined> {
-  const { suite, aead } = await import('./hpke.js')
+  const { aead } = await import('./hpke.js')
   for (const [id, sealed] of Object.entries(recipients)) {
     try {
-      const options = { info: infoOf(network, id) }
-      const key = await suite.Open(keyPair, sealed.slice(0, KEY_BYTES), sealed.slice(KEY_BYTES), options)
+      const key = await unseal(own, sealed, infoOf(network, id))
       if (toText(await commitTo(key), 'hex') !== toText(ciphertext.slice(0, KEY_BYTES), 'hex')) continue
       const padded = await aead.Open(key, NONCE, NOTHING, ciphertext.slice(KEY_BYTES))
       return { value: decodeValue(new TextDecoder().decode(padded)) as T }
-    } catch {
-      // Sealed to someone else.
+    } catch (error) {
+      // Otherwise it was sealed to someone else.
+      if (hasCode(error, 'SIGNER_FAILED')) throw error
     }
   }
   return undefined

@@ -6,10 +6,21 @@ import { etc, Point } from '@noble/ed25519'
 import { toBytes, type Signer } from '@psephos/core'
 
 /** A signer that can also open secrets. Keys from `loadKey`, `generateKey` and `browserSigner` can. */
-export interface Decrypter extends Signer {
-  /** The X25519 form of the key. */
-  decryptionKey(): Promise<CryptoKeyPair>
+export interface Decrypter<Key extends DecryptionKey = CryptoKeyPair> extends Signer {
+  /** The key, or its `encryptionKey` if it has one, for X25519 or for ECDH. */
+  decryptionKey(): Promise<Key>
 }
+
+/** A P-256 key that does ECDH elsewhere, as in an HSM. */
+export interface KeyAgreement {
+  /** A SEC1 point. */
+  readonly publicKey: Uint8Array
+  /** Gives the x coordinate of the key's product with an uncompressed point, in 32 bytes. */
+  deriveSecret(point: Uint8Array): Uint8Array | Promise<Uint8Array>
+}
+
+export type DecryptionKey = CryptoKeyPair | KeyAgreement
+export type AnySigner = Signer & Partial<Decrypter<DecryptionKey>>
 
 const PKCS8_PREFIXES = { Ed25519: '302e020100300506032b657004220420', X25519: '302e020100300506032b656e04220420' }
 

@@ -5,17 +5,15 @@ import {
   consentStatement,
   encode,
   decode,
-  isSignedBy,
-  isStrongKey,
   Malformed,
   memberStatement,
   membersCodec,
   own,
   quorumsOf,
-  toBytes,
   type Descriptor,
   type Member,
 } from '@psephos/core'
+import { isEnrollable, isSignedBy } from '@psephos/core/keys'
 import type { Frame, CallScope } from '../calls/scope.js'
 import { refusal } from '../failed.js'
 import { HOST_COSTS } from '../limits.js'
@@ -88,16 +86,16 @@ const HANDLERS: Handlers = {
     argument: STRING,
     run({ fuel }, key) {
       fuel.charge(HOST_COSTS.keyCheck)
-      return /^[0-9a-f]{64}$/.test(key) && isStrongKey(toBytes(key, 'hex'))
+      return isEnrollable(key)
     },
   },
   hasAgreed: {
     argument: ANY,
     writes: true,
-    run({ fuel, request }, { id, key, consent, nodeKey }) {
+    run({ fuel, request }, { id, key, consent, encryptionKey, nodeKey }) {
       fuel.charge(HOST_COSTS.keyCheck)
       const place = nodeKey === undefined ? { genesisHash: request.network! } : { nodeKey }
-      return isSignedBy(key, consentStatement(place, id), consent)
+      return isSignedBy(key, consentStatement(place, id, encryptionKey), consent)
     },
   },
   hasSignedMember: {
