@@ -1,14 +1,14 @@
-import { hash, Recent, type Bundle, type GenesisState } from '@psephos/core'
+import { hash, type Bundle, type GenesisState } from '@psephos/core'
 import type { Range } from '../execution/executor.js'
 import { weightOf, withoutChecksum } from '../storage/checksums.js'
 import { encodeHistoryRow } from '../storage/history.js'
 import { KEYS, MARKER_PREFIX } from '../storage/layout.js'
 import type { Storage } from '../storage/storage.js'
 import { applyWrite, netWrites, tableOf, versionOf, type Entry } from './entry.js'
+import { RowCache } from './row-cache.js'
 
 /** LevelDB answers reads by compacting the files that they pass over, so a miss costs several times the read itself. */
-const CACHED_LENGTH = 16 * 1024 * 1024
-const ENTRY_OVERHEAD = 64
+const CACHED_BYTES = 16 * 1024 * 1024
 
 /** One read of a range stops at about this many characters. */
 export const SCAN_LENGTH = 64 * 1024 * 1024
@@ -17,8 +17,8 @@ export type SealedRow = readonly [key: string, entry: NonNullable<Entry>]
 
 /** State as of the last sealed block, on disk, under a bounded cache of hot keys. */
 export class SealedState {
-  /** Rows as they are stored, or empty if absent. The collector passes over plain strings quickly. */
-  readonly #cache = new Recent<string, string>(CACHED_LENGTH, (key, row) => ENTRY_OVERHEAD + key.length + row.length)
+  /** Rows as they are stored, or empty if absent. */
+  readonly #cache = new RowCache(CACHED_BYTES)
   readonly #changedAt = new Map<string, number>()
 
   constructor(private readonly storage: Storage) {}

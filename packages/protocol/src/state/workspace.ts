@@ -144,8 +144,7 @@ export class Workspace implements StateWriter {
 
   leaveMarks(marks: Marks): void {
     const timeUs = timeOf(this.id)
-    for (const key of this.#guards) marks.markKey(key, timeUs)
-    for (const key of this.#reads.keys()) marks.markKey(key, timeUs)
+    marks.markKeys([...this.#guards, ...this.#reads.keys()], timeUs)
     for (const [from, to] of this.#ranges) marks.markRange(from, to, timeUs)
   }
 

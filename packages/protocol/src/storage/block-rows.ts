@@ -3,7 +3,7 @@ import { bundleCodec, codec, commitReceiptCodec, LIMITS, headerCodec, sealCodec,
 const { hex32, integer, list, record, tuple } = codec
 
 /** A chunk takes no further bundle once it has this many. */
-export const CHUNK_TRANSACTIONS = 64
+export const CHUNK_TRANSACTIONS = 256
 
 export const chunkCodec = list(bundleCodec, CHUNK_TRANSACTIONS)
 

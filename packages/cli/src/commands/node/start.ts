@@ -1,13 +1,10 @@
-import { setFlagsFromString } from 'node:v8'
 import { startNode } from '@psephos/node/start'
 import type { StartReport } from '../../dev/node-process.js'
 import { defineCommand } from '../../frame/command.js'
+import { boundHeapGrowth } from '../../frame/heap.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
 import { passphraseOf, passphraseOption, type PassphraseOptions } from '../../frame/passphrase.js'
 import { stopRequested } from '../../frame/stop-request.js'
-
-/** On a machine with memory to spare, V8 would let the heap reach four times what is live before it collects. */
-const HEAP_GROWTH = '--heap-growing-percent=50'
 
 /** Tells `psephos dev`, if that is who started this process. */
 function report(message: StartReport): Promise<unknown> | undefined {
@@ -18,7 +15,7 @@ export default defineCommand<FolderOptions & PassphraseOptions>({
   example: 'psephos node start --dir .psephos/member-3',
   configure: (command) => command.addOption(dirOption()).addOption(passphraseOption()),
   async run(output, options) {
-    setFlagsFromString(HEAP_GROWTH)
+    boundHeapGrowth()
     const stop = stopRequested()
     try {
       const node = await startNode(options.dir, { passphrase: await passphraseOf(options) })
