@@ -3,7 +3,7 @@ const BYTES_PER_SLOT = 64
 /** A slot is these four numbers. One whose key has no length is free. */
 const [HASH, KEY_LENGTH, START, END, SLOT_SIZE] = [0, 1, 2, 3, 4]
 /** A key takes one of this many slots, so keys that were chosen to collide cost misses, and never a long search. */
-const PROBES = 8
+const PROBES = 32
 /** The most that UTF-8 takes for one unit of a string. */
 const UNIT_BYTES = 3
 
