@@ -74,6 +74,7 @@ export class Cluster {
     attempts: [],
     unauthorized: new Set(),
     queries: [],
+    interactions: [],
     services: [],
     commitVotes: [],
   }

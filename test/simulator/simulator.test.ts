@@ -19,6 +19,11 @@ const PATHS = [
   ...['damage repaired', 'replica lies about its state'],
   ...['bundle of several callers', 'bundle of mixed outcomes', 'bundle with a rule', 'dissent in a bundle'],
   ...['commit under a grant', 'commit signed by its caller', 'lying objection', 'verdict after a bundle was broken up'],
+  ...['serializable', 'snapshot'].flatMap((level) => [
+    `${level} transaction committed`,
+    `${level} transaction refused`,
+  ]),
+  ...['snapshot committed over a changed read', 'snapshot read after its seal'],
   ...Object.keys(CONTRABAND).map((contraband) => `bundle with ${contraband}`),
   ...Object.keys(TRIALS).map((subject) => `trial: ${subject}`),
   ...Object.keys(STRATEGIES).map((name) => `siege: ${name}`),

@@ -1,5 +1,6 @@
 import { encode, keyOf, membersCodec, type Member } from '@psephos/core'
 import { Decay, HARMS, lieAboutState } from './actors/decay.js'
+import { Interactions } from './actors/interactive.js'
 import { Node } from './actors/node.js'
 import { MISCHIEF, Rogue } from './actors/rogue.js'
 import { CONTRABAND, Smuggler } from './actors/smuggler.js'
@@ -92,13 +93,17 @@ export class Story {
     const subplot = new Subplot(cluster)
     subplot.begin((action) => this.#plan(action))
     this.#planSmuggling()
+    const interactions = new Interactions(cluster)
+    interactions.begin(this.#moments)
     await cluster.play(this.#troubleMs)
 
     // Byzantine replicas go on as they were: progress is owed in spite of them.
     this.#nemesis.heal()
     subplot.heal()
     awaitRepairs(cluster, this.#decays, PROGRESS_MS)
-    await subplot.end(this.#demandProgress(), PROGRESS_MS)
+    const user = this.#demandProgress()
+    await subplot.end(user, PROGRESS_MS)
+    await interactions.end(user, PROGRESS_MS)
     settleAndJudge(cluster, PROGRESS_MS)
     checkDisk(cluster)
   }

@@ -1,5 +1,13 @@
 import { callCodec, decodeEnvelope, encode, keyOf, Malformed, timeOf, type Epochs, type KeyPair } from '@psephos/core'
-import { Client, type Answer, type ReadRequest, type Session, type Topic } from '@psephos/protocol'
+import {
+  Client,
+  SnapshotReads,
+  type Answer,
+  type Isolation,
+  type ReadRequest,
+  type Session,
+  type Topic,
+} from '@psephos/protocol'
 import { AttemptLog } from '../checks/attempt-log.js'
 import { checkGenuine } from '../checks/forgery.js'
 import type { QueryRecord, ServiceRecord, TransactionRecord } from '../checks/history.js'
@@ -112,6 +120,28 @@ export class User {
       cluster.history.queries.push(record)
     })
     return record
+  }
+
+  /** The reads of one interactive transaction. `done` hears only of those that are answered. */
+  reader(isolation: Isolation, timeoutMs: number): (step: Step, done: (seen: string, timeUs: number) => void) => void {
+    const asker = { signer: this.cluster.callers[this.name]! }
+    let snapshot: SnapshotReads | undefined
+    return (step, done) =>
+      this.#call((client) => {
+        if (!snapshot || isolation === 'serializable') snapshot = new SnapshotReads(client)
+        snapshot.read(
+          callOf([step]),
+          asker,
+          () => timeoutMs,
+          (result) => {
+            this.pending--
+            this.cluster.trace?.note(this.name, `is told of ${isolation} ${JSON.stringify([step, result])}`)
+            if (result.type !== 'answered') return
+            this.#checkAnswer(result.answer)
+            if (result.outcome?.type === 'returned') done(result.outcome.results[0]!, result.timeUs)
+          },
+        )
+      })
   }
 
   ask<Q, A>(topic: Topic<Q, A>, question: Q, { accept, ...options }: AskOptions<A>): ServiceRecord<Q, A> {

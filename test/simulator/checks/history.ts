@@ -1,5 +1,5 @@
 import type { Effects, Hex } from '@psephos/core'
-import type { ReadResult, Topic, TransactResult } from '@psephos/protocol'
+import type { Isolation, ReadResult, Topic, TransactResult } from '@psephos/protocol'
 import type { Step } from '../workload/program.js'
 
 export interface TransactionRecord {
@@ -15,6 +15,14 @@ export interface QueryRecord {
   /** The latest commit that its client had been told of. */
   notBeforeUs: number
   result: ReadResult | undefined
+}
+
+export interface InteractiveRecord {
+  isolation: Isolation
+  reads: [step: Step, seen: string][]
+  /** Of its first read. */
+  timeUs: number | undefined
+  commit: TransactionRecord | undefined
 }
 
 /** A question to a read service. */
@@ -36,6 +44,7 @@ export interface History {
   /** Attempts that hold a call which its caller did not authorize. */
   unauthorized: Set<string>
   queries: QueryRecord[]
+  interactions: InteractiveRecord[]
   services: ServiceRecord[]
   commitVotes: { voter: string; attempt: string; reads: Effects['reads'] }[]
 }

@@ -45,10 +45,12 @@ export function checkAlone(cluster: Cluster, { model, transactions }: Replayed, 
     case 'rejected':
       checkDissent(result.reasons)
       break
-    case 'inadmissible':
-      if (result.code === 'unauthorized' ? model.userOf(caller) : !steps.some(([kind]) => kind === 'invalid'))
+    case 'inadmissible': {
+      const cause = result.code === 'stale' ? 'expect' : 'invalid'
+      if (result.code === 'unauthorized' ? model.userOf(caller) : !steps.some(([kind]) => kind === cause))
         fail(`it is not ${result.code}`)
       break
+    }
     case 'mismatch':
     case 'forgotten':
       break

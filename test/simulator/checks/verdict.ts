@@ -5,6 +5,7 @@ import type { Cluster } from '../cluster.js'
 import { checkAuditors } from './auditors.js'
 import { checkRefusals } from './bundles.js'
 import { ABORTED, certifiable } from './certificates.js'
+import { checkIsolation } from './isolation.js'
 import { checkAlone, checkSalts } from './neighbours.js'
 import { checkReads } from './reads.js'
 import { expectSame, replay, type Replayed } from './replay.js'
@@ -39,6 +40,7 @@ export function settleAndJudge(cluster: Cluster, withinMs: number): void {
   checkSeals(cluster, replayed)
   checkState(cluster, replayed)
   checkReads(cluster, replayed)
+  checkIsolation(cluster, blocks, replayed)
   checkServices(cluster, blocks)
   const proofs = history.services.flatMap(({ answer }) => (answer as { evidence?: CommitEvidence })?.evidence ?? [])
   if (proofs.length > 0) checkAuditors(cluster, proofs.at(-1)!)

@@ -1,6 +1,8 @@
 /** The promise that was broken. */
 export type Check =
   | 'serial-replay'
+  | 'serializable'
+  | 'snapshot'
   | 'dirty-read'
   | 'both-certificates'
   | 'double-vote'

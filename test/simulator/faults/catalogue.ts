@@ -1,6 +1,7 @@
 import type { Check } from '../checks/violation.js'
 import { CLOCK_FAULTS } from '../clocks/faults.js'
 import { BUNDLE_FAULTS } from './bundles.js'
+import { ISOLATION_FAULTS } from './isolation.js'
 
 /** A bug, planted in the source as the simulator is bundled, to show that the checkers can fail. */
 export interface SeededFault {
@@ -16,6 +17,7 @@ export interface SeededFault {
 export const SEEDED_FAULTS: Record<string, SeededFault> = {
   ...CLOCK_FAULTS,
   ...BUNDLE_FAULTS,
+  ...ISOLATION_FAULTS,
   'commit-quorum-too-small': {
     file: 'core/src/quorum/quorums.ts',
     find: 'Math.floor((n + f) / 2) + 1',

@@ -8,6 +8,6 @@ test('each seeded fault is caught by its checker, and each checker catches one',
   expect([...new Set(hunts.map(({ check }) => check))].sort()).toEqual([
     ...['acknowledged', 'alone', 'authority', 'both-certificates', 'caps', 'crash', 'damage', 'dirty-read'],
     ...['double-vote', 'forgery', 'freshness', 'one-chain', 'progress', 'refused', 'rule', 'secrecy'],
-    ...['serial-replay', 'service', 'time'],
+    ...['serial-replay', 'serializable', 'service', 'snapshot', 'time'],
   ])
 }, 300_000)

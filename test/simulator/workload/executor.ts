@@ -47,6 +47,8 @@ export function createExecutor(member: string, nodeKeys: ReadonlySet<Hex>, clock
     execute({ id, calls, budgets }, _caller, state) {
       const steps = stepsOf(calls)
       budgets?.push({ used: amountOf('burn', steps) })
+      if (steps.some((step) => step[0] === 'expect' && runSteps([step[1]], state).seen !== step[2]))
+        throw new Inadmissible('stale', 'it has changed since it was read')
       const { seen, failed, rule } = runSteps(steps, state)
       if (steps.some(([kind]) => kind === 'invalid')) throw new Inadmissible('invalid', `wrong: ${id}`)
       if (failed) state.rollback()

@@ -17,6 +17,8 @@ export type Step =
   | readonly ['bid', amount: number]
   /** Writes the key. Every member's policy rejects that if it is there already. */
   | readonly ['claim', key: string]
+  /** An interactive transaction's read, which must still give this. */
+  | readonly ['expect', read: Step, seen: string]
   | readonly ['burn', fuel: number]
   /** Emits an event of this length, for nobody. */
   | readonly ['announce', length: number]

@@ -32,12 +32,14 @@ export interface ReadRequest {
   accept?: ((answer: Extract<Answer, { type: 'body' }>, member: string) => boolean | undefined) | undefined
   /** How long a member may take before others are asked too. A long poll needs more than the default. */
   patienceMs?: number | undefined
+  /** For a query: the timestamp of every round. By default each has a new one. */
+  atUs?: number | undefined
 }
 
 export type ReadResult =
   | { type: 'answered'; answer: Answer; timeUs: number }
-  /** `refusal` is the last that a replica gave, if any. */
-  | { type: 'unavailable'; refusal: MessageOf<'refused'> | undefined }
+  /** `refusal` is the last that a replica gave, if any. With `isPast`, it is too late for a query at `atUs`. */
+  | { type: 'unavailable'; refusal: MessageOf<'refused'> | undefined; isPast?: true }
   | { type: 'rate-limited'; retryAfterMs: number }
   | { type: 'signer-failed'; error: unknown }
 
@@ -47,6 +49,8 @@ interface Round {
   unasked: Member[]
   awaited: Set<Hex>
   answers: Map<Hex, Hash>
+  /** How many members refused it as stale. */
+  stale: number
   /** By sender: answers that wait for the roll call. */
   early: Map<Hex, Cancel>
 }
@@ -133,6 +137,9 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
     else if (message.type !== 'answer' || !this.#count(message)) return
     if (this.ended || !round.awaited.delete(from)) return
     if (message.type === 'refused' && message.why === 'rate') this.#waitsMs.set(from, message.retryAfterMs)
+    const isStale = message.type === 'refused' && message.why === 'stale' && this.request.atUs !== undefined
+    if (isStale && ++round.stale > this.context.epochs.current.quorums.f)
+      return this.end({ type: 'unavailable', refusal: message, isPast: true })
     if (round.awaited.size > 0) return
     if (round.unasked.length > 0) this.#ask(this.context.epochs.current.quorums.oneCorrect)
     else this.#endRound(Math.min(2 ** this.#rounds, this.context.genesis.timing.takeoverMs))
@@ -179,7 +186,7 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
       byCaller: (this.#byCaller ??= context.sign({ type: 'read', id: this.#id })),
       grant: this.#grant,
       epoch,
-      timeUs: Math.max(context.time.nextUs(), this.#isQuery ? context.time.freshUs() : 0),
+      timeUs: this.request.atUs ?? Math.max(context.time.nextUs(), this.#isQuery ? context.time.freshUs() : 0),
     } as const
     // Load is spread by starting anywhere, and members that are slow come last.
     const start = this.request.agreement === 'commit' ? 0 : context.random(1)[0]! % members.length
@@ -188,7 +195,7 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
       rotated.filter(({ key }) => context.responsivenessOf(key) === wanted),
     )
     const askedUs = context.clock.monotonicUs()
-    this.#round = { ask, askedUs, unasked, awaited: new Set(), answers: new Map(), early: new Map() }
+    this.#round = { ask, askedUs, unasked, awaited: new Set(), answers: new Map(), stale: 0, early: new Map() }
     // In the same frame, so that it costs no round trip.
     context.rollCall.call()
     this.#rounds++

@@ -6,9 +6,9 @@ import { feed, header } from './feed.js'
 import { history } from './history.js'
 import { Reading, type ServiceOptions } from './reading.js'
 import { simulate } from './simulate.js'
-import { snapshot } from './snapshot.js'
+import { asOf, snapshot } from './snapshot.js'
 import { seal, status } from './status.js'
-import { FEED, HEADER, HISTORY, SEAL, SIMULATE, SNAPSHOT, STATUS, type Topic } from '../wire/topics.js'
+import { AS_OF, FEED, HEADER, HISTORY, SEAL, SIMULATE, SNAPSHOT, STATUS, type Topic } from '../wire/topics.js'
 import { ReadQueue, Unanswered } from './queue.js'
 
 /** A read changes nothing, so one that goes wrong is logged and need not stop the node. */
@@ -46,6 +46,7 @@ export function readServices(options: ServiceOptions): Record<string, ReadServic
     serve(STATUS, status),
     serve(SIMULATE, simulate),
     serve(SNAPSHOT, snapshot),
+    serve(AS_OF, asOf),
     serve(FEED, feed),
     serve(HISTORY, history),
     serve(HEADER, header),

@@ -10,11 +10,17 @@ import {
   type Outcome,
 } from '@psephos/core'
 import { Inadmissible } from '../execution/executor.js'
+import { momentAt, withWrites, type Moment } from './moment.js'
 import { PastState } from './past-state.js'
 import type { Reading, Service } from './reading.js'
-import type { SNAPSHOT } from '../wire/topics.js'
+import type { AS_OF, SNAPSHOT } from '../wire/topics.js'
 
-async function queryAt(reading: Reading, call: Call, height: number): Promise<Outcome> {
+async function queryAt(
+  reading: Reading,
+  call: Call,
+  height: number,
+  writes: Moment['writes'] = new Map(),
+): Promise<Outcome> {
   const { ledger, genesis, key, caller } = reading
   // The state after the last pruned block is still whole.
   const requireWhole = (): void => (height < ledger.archive.prunedHeight ? reading.requireKept(height) : undefined)
@@ -29,7 +35,8 @@ async function queryAt(reading: Reading, call: Call, height: number): Promise<Ou
     committee: ledger.archive.epochs.committeeOf(epoch)!,
   }
   const state = new PastState(ledger, height)
-  return state.run(() => ledger.executor.query(request, caller, state)).finally(requireWhole)
+  const reader = withWrites(state, writes)
+  return state.run(() => ledger.executor.query(request, caller, reader)).finally(requireWhole)
 }
 
 /** The code and state of the past judge the reader too. This keeps out one whom only the present would refuse. */
@@ -47,4 +54,13 @@ export const snapshot: Service<typeof SNAPSHOT> = async (reading, { height, call
   await reading.takeTurn(height)
   await requireAllowedNow(reading, call)
   return queryAt(reading, call, height)
+}
+
+export const asOf: Service<typeof AS_OF> = async (reading, { timeUs, call }) => {
+  const { archive, clock } = reading.ledger
+  if (!(await reading.queue.until(clock, () => archive.sealed.throughUs >= timeUs))) throw reading.behind()
+  await reading.takeTurn()
+  await requireAllowedNow(reading, call)
+  const { height, writes } = await momentAt(reading, timeUs)
+  return queryAt(reading, call, height, writes)
 }

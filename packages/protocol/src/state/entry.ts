@@ -16,6 +16,13 @@ export function applyWrite([, operation, value]: Write, version: Hash, before: (
   return { value: addTo(previous?.value, BigInt(value)), version: hash(`added ${previous?.version ?? ''}${version}`) }
 }
 
+/** As `applyWrite`, of the value alone. */
+export function valueAfter(write: Write | undefined, before: () => string | undefined): string | undefined {
+  if (!write) return before()
+  const [, operation, value] = write
+  return operation === 'add' ? addTo(before(), BigInt(value)) : operation === 'put' ? value : undefined
+}
+
 /** The one write that has the effect of two. */
 export function combine(earlier: Write | undefined, later: Write): Write {
   const [key, operation, amount] = later

@@ -1,7 +1,7 @@
 import { hash, LIMITS, timeOf, type AttemptId, type Effects, type Write } from '@psephos/core'
 import { Inadmissible, type Range, type Row, type StateReader, type StateWriter } from '../execution/executor.js'
 import { EPOCH_KEY } from '../storage/layout.js'
-import { addTo, combine, type Entry } from './entry.js'
+import { combine, valueAfter, type Entry } from './entry.js'
 import type { Marks } from './marks.js'
 import type { SealedRow } from './sealed-state.js'
 import { Prefetches } from './prefetch.js'
@@ -182,10 +182,4 @@ export class Workspace implements StateWriter {
     }
     throw new Suspension({ prefetch: found })
   }
-}
-
-function valueAfter(write: Write | undefined, before: () => string | undefined): string | undefined {
-  if (!write) return before()
-  const [, operation, value] = write
-  return operation === 'add' ? addTo(before(), BigInt(value)) : operation === 'put' ? value : undefined
 }

@@ -12,7 +12,7 @@ import {
   type Hash,
   type Verifier,
 } from '@psephos/core'
-import { FEED, HISTORY, SEAL, SIMULATE, SNAPSHOT, STATUS } from './topics.js'
+import { AS_OF, FEED, HISTORY, SEAL, SIMULATE, SNAPSHOT, STATUS } from './topics.js'
 import type { MessageOf, Read } from './messages.js'
 
 /** The code of an answer that only the caller's own signature would get, where the question alone does not show it. */
@@ -31,6 +31,7 @@ function rule<Question>(
 const RULES = new Map([
   rule({ name: 'query', question: callCodec }, isQueryListed),
   rule(SNAPSHOT, (contracts, { call }) => isQueryListed(contracts, call)),
+  rule(AS_OF, (contracts, { call }) => isQueryListed(contracts, call)),
   rule(SIMULATE, mayGrant),
   rule(FEED, (contracts, { kind, contract }) => kind !== 'transactions' && isListed(contracts, contract)),
   rule(HISTORY, (contracts, { stateKey }) => isListed(contracts, stateKey.split('/', 1)[0])),

@@ -38,6 +38,9 @@ export const SEAL = topic('seal', record({ throughUs: integer }), sealCodec)
 /** A query on the state after a sealed block. */
 export const SNAPSHOT = topic('snapshot', record({ height: integer, call: callCodec }), outcomeCodec)
 
+/** A query on the state at a time, once that is sealed. */
+export const AS_OF = topic('as-of', record({ timeUs: integer, call: callCodec }), outcomeCodec)
+
 export const SIMULATE = topic(
   'simulate',
   list(callCodec, LIMITS.calls),
