@@ -41,6 +41,22 @@ export async function openTab(browser, origin: string, look = WIDE) {
     hasState: (state: string, timeout?: number) =>
       page.locator('.headline .badge', { hasText: state }).waitFor({ timeout }),
     press: (name: string) => page.getByRole('button', { name, exact: true }).click(),
+    /** Words that are drawn on two lines. Hashes, long numbers and source code may be. */
+    brokenWords: () =>
+      page.evaluate(() => {
+        const broken = []
+        const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT)
+        for (let node; (node = walker.nextNode());) {
+          if (node.parentElement.closest('.source, .long, .id')) continue
+          for (const { 0: word, index } of node.data.matchAll(/\b[a-z]{2,20}\b/gi)) {
+            const range = new Range()
+            range.setStart(node, index)
+            range.setEnd(node, index + word.length)
+            if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1) broken.push(word)
+          }
+        }
+        return broken
+      }),
     /** Nothing serious by axe, nothing wider than the window, and a clean console. */
     async isSound() {
       if (!(await page.evaluate('"axe" in window'))) await page.evaluate(AXE)

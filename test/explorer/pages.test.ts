@@ -201,7 +201,7 @@ test('a long history and a long table come in pages, with nothing lost or repeat
     await tab.visit(path, title, next)
     const first = await values()
     await tab.page.getByRole('link', { name: next }).click()
-    await tab.shows('First page')
+    await tab.shows('Page 2')
     expect([...first, ...(await values())].map(Number).sort((a, b) => a - b)).toEqual(numbers)
   }
 })

@@ -20,6 +20,10 @@ export class Recent<K, V> {
     return old
   }
 
+  keys(): K[] {
+    return [...new Set([...this.#young.keys(), ...this.#old.keys()])]
+  }
+
   set(key: K, value: V): void {
     const replaced = this.#young.get(key)
     this.#young.set(key, value)

@@ -22,7 +22,15 @@ export { chunkCodec } from './storage/block-rows.js'
 export { Damaged, scannedLength } from './storage/checksums.js'
 export type { Rejection } from './storage/evidence.js'
 export { WrongStorage } from './storage/identity.js'
-export { HISTORY_RANGE, HOST_PREFIX, SECTIONS, STORAGE_FORMAT, VOTE_RANGES, type KeyRange } from './storage/layout.js'
+export {
+  HISTORY_RANGE,
+  HOST_PREFIX,
+  markerKey,
+  SECTIONS,
+  STORAGE_FORMAT,
+  VOTE_RANGES,
+  type KeyRange,
+} from './storage/layout.js'
 export { Pruning } from './storage/pruning.js'
 export { rebuildLedger } from './sealing/rebuild.js'
 export { RowCheck, type Fault } from './storage/row-check.js'

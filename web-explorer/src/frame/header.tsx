@@ -1,6 +1,7 @@
-import { useEffect, useRef, useState, type FormEvent } from 'react'
+import { useEffect, useRef, type FormEvent } from 'react'
 import { Link, useLocation } from 'wouter'
 import { useRead, setSession } from '../node/ask.js'
+import { useStored } from '../node/stored.js'
 import { useNetwork } from '../trust/network.js'
 import { Icon } from '../widgets/icon.js'
 import { Id, Text, whole } from '../widgets/text.js'
@@ -68,14 +69,13 @@ function SearchBox() {
 }
 
 function ThemeSwitch() {
-  const [chosen, choose] = useState(localStorage.getItem(THEME))
+  const [chosen, choose] = useStored(THEME)
   useEffect(() => {
     if (chosen) document.documentElement.dataset.theme = chosen
   }, [chosen])
   function toggle(): void {
     const isDark = chosen ? chosen === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches
-    localStorage.setItem(THEME, isDark ? 'light' : 'dark')
-    choose(localStorage.getItem(THEME))
+    choose(isDark ? 'light' : 'dark')
   }
   return (
     <button className="quiet" onClick={toggle} aria-label="Switch between light and dark">

@@ -1,21 +1,28 @@
 import { decodeValue, encodeValue } from '@psephos/core'
 import { API_PATH, type Answers } from '@psephos/node/explorer-api'
 import { QueryClient, useQuery, type UseQueryResult } from '@tanstack/react-query'
+import { BASE } from './address.js'
 import * as session from './session.js'
 
 const PATIENCE_MS = 10_000
+const REFRESH_MS = 2000
 
 export const LIVE = { everyMs: 1000 }
+/** For what is named by its hash, and so is the same whenever it is found. */
+export const ONCE = { everyMs: (answer: unknown) => !answer && REFRESH_MS }
 
 export const answers = new QueryClient({
   // A node on this machine can be reached with no network.
   defaultOptions: { queries: { retry: false, networkMode: 'always', gcTime: 30_000 } },
 })
 
+/** The node has answered, and the answer is no. What it said before no longer stands. */
+export class Refusal extends Error {}
+
 export type Question = Record<string, string | undefined>
 
 function post(name: string, question: Question, token?: string): Promise<Response> {
-  return fetch(`${API_PATH}/${name}`, {
+  return fetch(`${BASE}${API_PATH}/${name}`, {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
     body: JSON.stringify(question),
@@ -35,7 +42,10 @@ export async function ask<Name extends keyof Answers>(name: Name, question: Ques
   // A late answer to an earlier session says nothing about this one.
   if (response.status === 401 && token === session.token() && isAdmitted()) setSession(undefined)
   const { message } = await response.json().catch(() => ({ message: response.statusText }))
-  throw new Error(`This node answered: ${message}.`)
+  // Those are what a proxy says of a node that is away.
+  if ([502, 504].includes(response.status)) throw new Error('This node does not answer.')
+  const isPassing = response.status === 429 || response.status >= 500
+  throw new (isPassing ? Error : Refusal)(`This node answered: ${message}.`)
 }
 
 function isAdmitted(): boolean {
@@ -52,7 +62,7 @@ export function setSession(token: string | undefined): void {
 session.onSignOutElsewhere(() => setSession(undefined))
 
 export interface ReadOptions<T> {
-  /** How often to ask again while the tab is visible. */
+  /** How often to ask again while the tab is visible. Only an answer that can never change may give false. */
   everyMs?: number | ((answer: T | undefined) => number | false)
   enabled?: boolean
 }
@@ -62,7 +72,7 @@ function useAnswer<T>(key: unknown[], get: () => Promise<T>, { everyMs, enabled 
     queryKey: key,
     queryFn: get,
     enabled,
-    refetchInterval: ({ state }) => (typeof everyMs === 'function' ? everyMs(state.data) : (everyMs ?? false)),
+    refetchInterval: ({ state }) => (typeof everyMs === 'function' ? everyMs(state.data) : (everyMs ?? REFRESH_MS)),
   })
 }
 
@@ -78,7 +88,7 @@ export function useRead<Name extends keyof Answers>(
 export async function query<T>(contract: string, method: string, args: unknown): Promise<T | null> {
   const outcome = await ask('query', { contract, method, args: encodeValue(args) })
   if (outcome.type === 'returned') return (decodeValue(outcome.results[0]!) as T | undefined) ?? null
-  throw new Error('message' in outcome ? outcome.message : 'The query gave no result.')
+  throw new Refusal('message' in outcome ? outcome.message : 'The query gave no result.')
 }
 
 export function useContractQuery<T>(

@@ -18,6 +18,7 @@ export const to = {
 
 export function addressOf(match: Match): string {
   if (match.kind === 'key') return to.key(match.contract, match.table, match.key)
+  if (match.kind === 'table') return to.table(match.contract, match.table)
   if (match.kind === 'block') return to.block(match.height)
   return to[match.kind]('id' in match ? match.id : match.name)
 }

@@ -1,10 +1,11 @@
 /** What this browser keeps of a session. A duplicated tab has a copy of its token. */
 import { sessionIdOf } from '@psephos/node/explorer-api'
+import { BASE } from './address.js'
 
 /** In this tab's own storage, not in a cookie, which the browser would send to every port of the host. */
-const TOKEN = 'psephos.session'
+const TOKEN = `psephos.session${BASE}`
 /** Followed by the id of a session that was signed out, until the node has been told. Every tab sees it. */
-const SIGNED_OUT = 'psephos.signed-out.'
+const SIGNED_OUT = `psephos.signed-out${BASE}.`
 
 const markOf = (token: string): string => SIGNED_OUT + sessionIdOf(token)
 

@@ -4,12 +4,23 @@ import { useRead } from '../node/ask.js'
 import { addressOf, isHash, to } from '../node/links.js'
 import { Card, Loaded, Title, useParameter } from '../widgets/page.js'
 import { Table } from '../widgets/table.js'
-import { Text, whole } from '../widgets/text.js'
+import { Id, Text, whole } from '../widgets/text.js'
 import { RowLink } from '../widgets/value.js'
 
 function Found({ match }: { match: Match }) {
   if (match.kind === 'key') return <RowLink contract={match.contract} table={match.table} keyText={match.key} />
-  const label = match.kind === 'block' ? whole(match.height) : 'id' in match ? match.id : match.name
+  if ('id' in match)
+    return (
+      <Id full href={addressOf(match)}>
+        {match.id}
+      </Id>
+    )
+  const label =
+    match.kind === 'block'
+      ? whole(match.height)
+      : match.kind === 'table'
+        ? `${match.contract}.${match.table}`
+        : match.name
   return <Link href={addressOf(match)}>{label}</Link>
 }
 
@@ -18,11 +29,7 @@ export function SearchPage() {
   const read = useRead('search', { text })
   // An earlier answer may be in the cache, from before the thing existed.
   const matches = read.isFetchedAfterMount ? read.data : undefined
-  const only =
-    matches?.length === 1
-      ? matches[0]
-      : matches?.find((match) => 'name' in match && match.kind !== 'user' && match.name === text)
-  if (only) return <Redirect href={addressOf(only)} replace />
+  if (matches?.length === 1) return <Redirect href={addressOf(matches[0]!)} replace />
   if (matches?.length === 0 && isHash(text.toLowerCase())) return <Redirect href={to.transaction(text)} replace />
   return (
     <>
@@ -35,13 +42,18 @@ export function SearchPage() {
             <Table
               rows={rows}
               columns={[
-                { name: 'Kind', cell: ({ kind }) => kind, look: 'tight muted' },
+                {
+                  name: 'Kind',
+                  cell: (match) => (match.kind === 'key' && match.isDeleted ? 'deleted key' : match.kind),
+                  look: 'tight muted',
+                },
                 { name: 'Match', cell: (match) => <Found match={match} /> },
               ]}
               empty={
                 <>
-                  Nothing matches. Search by a whole id or hash, a block’s height, the start of a user’s id, a
-                  contract’s name, or a whole key, also as <code>contract/table/key</code>.
+                  Nothing matches. Search by an id or hash, or its first six digits; a block’s height; the start of a
+                  user’s id; the name of a member, contract or table; or a whole key, also as{' '}
+                  <code>contract.table key</code>.
                 </>
               }
             />

@@ -5,7 +5,7 @@ import { Transactions } from '../widgets/transactions.js'
 export function TransactionsPage() {
   const isRejected = useParameter('state') === 'rejected'
   const from = useParameter('from')
-  const read = useRead(isRejected ? 'rejections' : 'transactions', { from }, { everyMs: () => !from && 2000 })
+  const read = useRead(isRejected ? 'rejections' : 'transactions', { from })
   return (
     <>
       <Title name="Transactions">

@@ -9,8 +9,9 @@ import {
   type Hex,
 } from '@psephos/core'
 import type { Status } from '@psephos/node/explorer-api'
-import { createContext, use, useEffect, useMemo, useState, type ReactNode } from 'react'
+import { createContext, use, useEffect, useMemo, type ReactNode } from 'react'
 import { answers, LIVE, useRead } from '../node/ask.js'
+import { useStored } from '../node/stored.js'
 import { Loaded } from '../widgets/page.js'
 
 const PIN = 'psephos.genesis'
@@ -38,7 +39,7 @@ export function useStatus(): Status | undefined {
 export function NetworkProvider({ children }: { children: ReactNode }) {
   const read = useRead('network', {}, { everyMs: (answer) => !answer && 1000 })
   const status = useRead('status', {}, LIVE)
-  const [pinned, setPinned] = useState(localStorage.getItem(PIN) ?? undefined)
+  const [pinned, pin] = useStored(PIN)
 
   // A node that comes back may have been founded anew, and a new epoch has a new committee.
   const { isError } = status
@@ -53,11 +54,6 @@ export function NetworkProvider({ children }: { children: ReactNode }) {
     const genesisHash = hashGenesis(genesis)
     const epochs = new Epochs(genesis, new Verifier(genesisHash))
     for (const change of decodeEnvelope(codec.list(sealedHeaderCodec), changes)) epochs.follow(change)
-    function pin(hash: Hex | undefined): void {
-      if (hash) localStorage.setItem(PIN, hash)
-      else localStorage.removeItem(PIN)
-      setPinned(hash)
-    }
     return { genesis, genesisHash, epochs, version, pinned, pin }
   }, [read.data, pinned])
 

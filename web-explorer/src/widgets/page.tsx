@@ -1,10 +1,11 @@
 /** The pieces from which every page is laid out. */
 import type { UseQueryResult } from '@tanstack/react-query'
-import { Fragment, useEffect, type ReactNode } from 'react'
+import { Fragment, useEffect, useState, type ReactNode } from 'react'
 import { Link, useLocation } from 'wouter'
-import { useSearch } from 'wouter/use-browser-location'
+import { useHistoryState, useSearch } from 'wouter/use-browser-location'
+import { Refusal } from '../node/ask.js'
 import { Icon } from './icon.js'
-import { sentence, Text } from './text.js'
+import { sentence, Text, whole } from './text.js'
 
 interface TitleProps {
   name: string
@@ -94,8 +95,12 @@ export function Problem({ error }: { error: Error }) {
 
 /** An answer that was once had stays on the page while the node is away. */
 export function Loaded<T>({ read, children }: { read: UseQueryResult<T>; children: (answer: T) => ReactNode }) {
-  if (read.data !== undefined) return children(read.data)
-  if (read.error) return <Problem error={read.error} />
+  // A read forgets its error whenever it asks again, and the page would flicker.
+  const [lastError, setLastError] = useState(read.error)
+  if (read.error && read.error !== lastError) setLastError(read.error)
+  if (read.data !== undefined && !(read.error instanceof Refusal)) return children(read.data)
+  const error = read.error ?? (read.errorUpdateCount > 0 && lastError)
+  if (error) return <Problem error={error} />
   return <div className="loading" role="status" aria-label="Loading" />
 }
 
@@ -107,28 +112,45 @@ export function useParameter(name: string): string | undefined {
   return useParameters().get(name) ?? undefined
 }
 
-export function Pager({ next, name = 'from', label = 'Older' }: { next?: string; name?: string; label?: string }) {
+const BACKWARDS = { Older: 'Newer', Next: 'Previous', Later: 'Earlier' }
+
+/** By a list's parameter, the cursors of the pages before this one. The first page has none. */
+type Trails = Record<string, (string | undefined)[] | undefined>
+
+interface PagerProps {
+  next?: string
+  /** Where the node can tell, for a page that was opened by its address. */
+  previous?: string
+  name?: string
+  label?: keyof typeof BACKWARDS
+}
+
+/** The way back is kept in the browser's history, so it survives a reload and serves every kind of list. */
+export function Pager({ next, previous, name = 'from', label = 'Older' }: PagerProps) {
   const [path] = useLocation()
   const params = useParameters()
-  function at(cursor: string | undefined): string {
+  const trails = useHistoryState<Trails | null>()
+  const cursor = params.get(name) ?? undefined
+  const trail = cursor === undefined ? [] : trails?.[name]
+  function link(text: string, to: string | undefined, behind: Trails[string]): ReactNode {
     const changed = new URLSearchParams(params)
-    if (cursor === undefined) changed.delete(name)
-    else changed.set(name, cursor)
-    return `${path}?${changed}`
+    if (to === undefined) changed.delete(name)
+    else changed.set(name, to)
+    return (
+      <Link className="button" href={`${path}?${changed}`} state={{ ...trails, [name]: behind }}>
+        {text}
+      </Link>
+    )
   }
-  if (next === undefined && !params.has(name)) return null
+  if (next === undefined && cursor === undefined) return null
+  const position = trail ? `Page ${whole(trail.length + 1)}` : 'A later page'
   return (
     <div className="pager">
-      {params.has(name) && (
-        <Link className="button" href={at(undefined)}>
-          First page
-        </Link>
-      )}
-      {next !== undefined && (
-        <Link className="button" href={at(next)}>
-          {label}
-        </Link>
-      )}
+      <span className="position">{next === undefined ? `${position}, the last` : position}</span>
+      {cursor !== undefined && link('First page', undefined, [])}
+      {(trail?.length ? true : previous !== undefined) &&
+        link(BACKWARDS[label], trail ? trail.at(-1) : previous, trail?.slice(0, -1))}
+      {next !== undefined && link(label, next, trail && [...trail, cursor])}
     </div>
   )
 }

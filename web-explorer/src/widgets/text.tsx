@@ -19,6 +19,11 @@ export function sentence(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1) + (text.endsWith('.') ? '' : '.')
 }
 
+/** A table's column makes room for a word, unless the word is too long for a phone. */
+function wrapping(text: string): string {
+  return /\S{25}/.test(text) ? 'long' : ''
+}
+
 /** Someone else's text. Nothing in it can hide, or reorder what stands beside it. */
 export function Text({ children: text, limit = SHOWN_LENGTH }: { children: string; limit?: number }) {
   const [isWhole, setWhole] = useState(false)
@@ -26,12 +31,12 @@ export function Text({ children: text, limit = SHOWN_LENGTH }: { children: strin
   const pieces = (isCut ? text.slice(0, limit).replace(/\p{Cs}$/u, '') : text).split(HIDDEN)
   return (
     <>
-      <bdi className="text">
+      <bdi className={`text ${wrapping(text)}`}>
         {pieces.map((piece, at) =>
           at % 2 === 0 ? (
             piece
           ) : (
-            <span key={at} className="unprintable">
+            <span key={at} className="unprintable" data-exact={piece}>
               U+{piece.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}
             </span>
           ),
@@ -46,17 +51,18 @@ export function Text({ children: text, limit = SHOWN_LENGTH }: { children: strin
   )
 }
 
-function Copy({ text }: { text: string }) {
+/** @param text Called at the press, as it may be long. */
+export function Copy({ text, label = 'Copy' }: { text: () => string; label?: string }) {
   const [isCopied, setCopied] = useState(false)
   // Browsers offer the clipboard only over HTTPS and on loopback.
   if (!isSecureContext) return null
   async function copy(): Promise<void> {
-    await navigator.clipboard.writeText(text)
+    await navigator.clipboard.writeText(text())
     setCopied(true)
     setTimeout(() => setCopied(false), 1500)
   }
   return (
-    <button className="quiet copy" aria-label={isCopied ? 'Copied' : 'Copy'} onClick={() => void copy()}>
+    <button className="quiet copy" title={label} aria-label={isCopied ? 'Copied' : label} onClick={() => void copy()}>
       <Icon name={isCopied ? 'check' : 'copy'} />
     </button>
   )
@@ -64,22 +70,28 @@ function Copy({ text }: { text: string }) {
 
 /** A hash or a key, shortened unless `full`. */
 export function Id({ children: id, href, full }: { children: string; href?: string; full?: boolean }) {
-  const shown = <code title={full ? undefined : id}>{full ? id : `${id.slice(0, 8)}…${id.slice(-4)}`}</code>
+  const shown = full ? <code>{id}</code> : <code title={id} data-exact={id}>{`${id.slice(0, 8)}…${id.slice(-4)}`}</code>
   return (
     <span className={full ? 'id full' : 'id'}>
       {href ? <Link href={href}>{shown}</Link> : shown}
-      <Copy text={id} />
+      <Copy text={() => id} />
     </span>
   )
 }
 
 export function UserLink({ id }: { id: string | undefined }) {
-  return id === undefined ? <span className="muted">not enrolled</span> : <Link href={to.user(id)}>{id}</Link>
+  return id === undefined ? (
+    <span className="muted">not enrolled</span>
+  ) : (
+    <Link href={to.user(id)} className={wrapping(id) || 'nowrap'}>
+      {id}
+    </Link>
+  )
 }
 
 export function MemberLink({ name }: { name: string }) {
   return (
-    <Link href={to.member(name)} className="nowrap">
+    <Link href={to.member(name)} className={wrapping(name) || 'nowrap'}>
       {name}
     </Link>
   )
@@ -95,7 +107,7 @@ export function Tags({ names, none = '–' }: { names: readonly string[]; none?:
   return (
     <span className="tags">
       {names.map((name) => (
-        <span key={name} className="tag">
+        <span key={name} className={`tag ${wrapping(name)}`}>
           {name}
         </span>
       ))}

@@ -1,13 +1,15 @@
-import { decodeValue, isBytes, isPlainObject, toText, USER_PATTERN } from '@psephos/core'
-import { keysFrom, type Stored } from '@psephos/node/explorer-api'
+import { decodeValue, isBytes, isPlainObject, toPlainJsonWith, toText, USER_PATTERN, type Key } from '@psephos/core'
+import { showKey, textFrom, type Stored } from '@psephos/node/explorer-api'
 import { Fragment, useState } from 'react'
 import { Link } from 'wouter'
 import { rowAt, to } from '../node/links.js'
-import { counted, Text, UserLink, whole } from './text.js'
+import { Copy, counted, Text, UserLink, whole } from './text.js'
 
 /** So that a value of a megabyte draws a few hundred things at first, and not a million. */
 const SHOWN_ENTRIES = 20
 const OPEN_DEPTH = 2
+
+const hexOf = (bytes: Uint8Array): string => `0x${toText(bytes, 'hex')}`
 
 function isSecret(value: unknown): value is { recipients: object } {
   return (
@@ -62,9 +64,11 @@ export function Value({ value, depth = 0 }: { value: unknown; depth?: number }) 
   if (value === undefined) return <span className="muted">nothing</span>
   if (typeof value === 'string') {
     if (USER_PATTERN.test(value)) return <UserLink id={value} />
+    // The usual quotes are not copied with it, and a field would take its own for them.
+    const hasQuotes = textFrom(value) !== value
     return (
-      <code className="string">
-        <Text limit={500}>{value}</Text>
+      <code className={hasQuotes ? undefined : 'string'}>
+        <Text limit={500}>{hasQuotes ? JSON.stringify(value) : value}</Text>
       </code>
     )
   }
@@ -73,14 +77,24 @@ export function Value({ value, depth = 0 }: { value: unknown; depth?: number }) 
   if (isBytes(value)) {
     return (
       <code>
-        <Text limit={130}>{`0x${toText(value, 'hex')}`}</Text>{' '}
-        <span className="muted">{counted(value.length, 'byte')}</span>
+        <Text limit={130}>{hexOf(value)}</Text>
+        <span className="muted size"> {counted(value.length, 'byte')}</span>
+        <Copy text={() => hexOf(value)} />
       </code>
     )
   }
   const entries = Object.entries(value)
   if (entries.length === 0) return <code className="muted">{Array.isArray(value) ? '[]' : '{}'}</code>
-  const all = <Entries entries={entries} depth={depth} noun={Array.isArray(value) ? 'item' : 'field'} />
+  const listed = <Entries entries={entries} depth={depth} noun={Array.isArray(value) ? 'item' : 'field'} />
+  const all =
+    depth > 0 ? (
+      listed
+    ) : (
+      <div className="composite">
+        <div>{listed}</div>
+        <Copy label="Copy as JSON" text={() => JSON.stringify(toPlainJsonWith(hexOf, value))} />
+      </div>
+    )
   if (!isSecret(value)) return all
   return (
     <details>
@@ -103,14 +117,11 @@ export function StoredValue({ text }: { text: Stored | undefined }) {
   }
 }
 
-/** A key in value text. A string is quoted only where it could be read as another key. */
+/** A key in value text. */
 export function KeyText({ text }: { text: string }) {
-  const key = decodeValue(text)
-  const part = (one: unknown) => (typeof one === 'string' ? JSON.stringify(one) : String(one))
-  const plain = typeof key === 'string' && key === key.trim() && keysFrom(key).length === 1 && /^[^"[]/.test(key)
   return (
     <code>
-      <Text limit={200}>{plain ? key : Array.isArray(key) ? `[${key.map(part).join(', ')}]` : part(key)}</Text>
+      <Text limit={200}>{showKey(decodeValue(text) as Key)}</Text>
     </code>
   )
 }

@@ -56,6 +56,10 @@ export class Activity {
     return this.#discarded.get(id)
   }
 
+  discardedIds(): Hex[] {
+    return this.#discarded.keys()
+  }
+
   lastDiscarded(): Hex[] {
     return [...this.#lastDiscarded]
   }

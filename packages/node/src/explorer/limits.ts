@@ -1,6 +1,8 @@
 /** docs/limits.md explains each. */
 export const EXPLORER_LIMITS = {
   pageRows: 25,
+  /** Of one search. */
+  matches: 50,
   /** A longer value is shown only on its own page. */
   listedValueLength: 16 * 1024,
   /** The writes of one transaction for which the earlier value is looked up. */

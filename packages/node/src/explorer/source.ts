@@ -6,6 +6,7 @@ import {
   type Genesis,
   type GenesisState,
   type Hex,
+  type Member,
   type Transaction,
 } from '@psephos/core'
 import {
@@ -53,6 +54,12 @@ export class Source {
 
   committeeOf(epoch: number): Committee {
     return this.ledger.archive.epochs.committeeOf(epoch)!
+  }
+
+  /** Of every epoch, each with every node key that it has had. */
+  everyMember(): Member[] {
+    const epochs = Array.from({ length: this.ledger.committee.epoch + 1 }, (_, epoch) => epoch)
+    return epochs.flatMap((epoch) => this.committeeOf(epoch).members)
   }
 
   principalOf(key: Hex): Principal | undefined {

@@ -30,7 +30,7 @@ import {
 } from './block-rows.js'
 import { ifSound } from './checksums.js'
 import { KEYS, markerKey } from './layout.js'
-import type { Storage } from './storage.js'
+import { restsOfKeys, type Storage } from './storage.js'
 
 const CHUNK_LENGTH = 512 * 1024
 const CACHED_CHUNK_LENGTH = 2 * 1024 * 1024
@@ -119,6 +119,11 @@ export class Archive {
   /** Of the block with this hash. */
   heightOf(hash: Hex): number | undefined {
     return hash === this.verifier.network ? 0 : Number(this.storage.get(KEYS.height(hash))) || undefined
+  }
+
+  /** The first hashes of blocks that begin with these digits. */
+  hashesStarting(digits: string, limit: number): Promise<Hex[]> {
+    return restsOfKeys(this.storage, KEYS.height(''), digits, limit)
   }
 
   placeOf(id: Hex): Place | undefined {

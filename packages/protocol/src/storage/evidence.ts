@@ -12,7 +12,7 @@ import {
   type Infer,
 } from '@psephos/core'
 import { KEYS } from './layout.js'
-import { prefixRange, type Storage } from './storage.js'
+import { prefixRange, restsOfKeys, type Storage } from './storage.js'
 
 const KEPT_REJECTIONS = 10_000
 /** A larger rejection is kept without its attempt, so the journal is bounded in bytes too. */
@@ -41,6 +41,10 @@ export class Evidence {
   rejectionOf(id: Hex): Rejection | undefined {
     const stored = this.storage.get(KEYS.rejection(id))
     return stored === undefined ? undefined : decodeEnvelope(rejectionCodec, stored)
+  }
+
+  rejectionIdsStarting(digits: string, limit: number): Promise<Hex[]> {
+    return restsOfKeys(this.storage, KEYS.rejection(''), digits, limit)
   }
 
   rejectionAt(sequence: number): Rejection | undefined {

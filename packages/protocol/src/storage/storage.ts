@@ -168,3 +168,9 @@ export function prefixRange(prefix: string): Range {
   const next = String.fromCharCode(prefix.charCodeAt(prefix.length - 1) + 1)
   return { from: prefix, to: prefix.slice(0, -1) + next, limit: Infinity, reverse: false }
 }
+
+/** What follows `base` in the first keys in which `start` does. */
+export function restsOfKeys(storage: Storage, base: string, start: string, limit: number): Promise<string[]> {
+  const range = { ...prefixRange(base + start), limit }
+  return new Promise((done) => storage.scan(range, (rows) => done(rows.map(([key]) => key.slice(base.length)))))
+}

@@ -21,7 +21,7 @@ const COLUMNS: Column<BlockRow>[] = [
 
 export function BlocksPage() {
   const from = useParameter('from')
-  const read = useRead('blocks', { from }, { everyMs: () => !from && 2000 })
+  const read = useRead('blocks', { from })
   return (
     <>
       <Title name="Blocks">

@@ -1,7 +1,7 @@
 import type { Manifest } from '@psephos/core'
 import { structuredPatch } from 'diff'
 import { useMemo } from 'react'
-import { useContractQuery, useRead } from '../../node/ask.js'
+import { ONCE, useContractQuery, useRead } from '../../node/ask.js'
 import { isHash } from '../../node/links.js'
 import { Card, Empty, Loaded, Missing, Title } from '../../widgets/page.js'
 import { Id, Text } from '../../widgets/text.js'
@@ -49,7 +49,7 @@ const CAVEAT = (
 export function Sources({ code }: { code: string }) {
   return (
     <Card title="Source">
-      <Loaded read={useRead('sources', { code })}>
+      <Loaded read={useRead('sources', { code }, ONCE)}>
         {(sources) => {
           const files = Object.entries(sources ?? {})
           if (files.length === 0)
@@ -91,9 +91,9 @@ function compare(before = '', after = ''): Line[] {
 
 /** What deploying `code` would change in the source of `live`. */
 export function SourceChanges({ code, live }: { code: string; live: string }) {
-  const read = useRead('sources', { code })
+  const read = useRead('sources', { code }, ONCE)
   const { data: after } = read
-  const { data: before } = useRead('sources', { code: live })
+  const { data: before } = useRead('sources', { code: live }, ONCE)
   const files = useMemo(() => {
     if (!before || !after) return undefined
     const [old, next] = [new Map(Object.entries(before)), new Map(Object.entries(after))]
@@ -110,7 +110,7 @@ export function SourceChanges({ code, live }: { code: string; live: string }) {
 }
 
 export function useManifestOf(code: string): Manifest | undefined {
-  return useContractQuery<Manifest>('_registry', 'inspect', { code }).data ?? undefined
+  return useContractQuery<Manifest>('_registry', 'inspect', { code }, ONCE).data ?? undefined
 }
 
 function Code({ code }: { code: string }) {

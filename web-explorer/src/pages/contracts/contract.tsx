@@ -118,7 +118,7 @@ function Contract({ contract: { name, kind, version, code, policies, manifest } 
 
 export function ContractPage({ name }: { name: string }) {
   return (
-    <Loaded read={useRead('contracts', {}, { everyMs: 5000 })}>
+    <Loaded read={useRead('contracts')}>
       {(all) => {
         const contract = all.find((one) => one.name === name)
         if (contract) return <Contract contract={contract} />

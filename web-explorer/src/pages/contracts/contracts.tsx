@@ -33,7 +33,7 @@ const CONTRACT = columns('Governed by', ({ policies }) => policies)
 const POLICY = columns('Governs', ({ manifest }) => manifest.governs)
 
 export function ContractsPage() {
-  const read = useRead('contracts', {}, { everyMs: 5000 })
+  const read = useRead('contracts')
   return (
     <>
       <Title name="Contracts">The code that the members have approved.</Title>

@@ -1,4 +1,5 @@
 import { fromPlainJson, InvalidValue, parseExactJson, within, type Descriptor, type Manifest } from '@psephos/core'
+import { textFrom } from '@psephos/node/explorer-api'
 import { useMutation } from '@tanstack/react-query'
 import { useState, type FormEvent } from 'react'
 import { query } from '../../node/ask.js'
@@ -15,7 +16,7 @@ const required = (schema: Descriptor): Descriptor => (schema.type === 'optional'
 function fromTyped(name: string, schema: Descriptor, typed: string): unknown {
   const { type } = required(schema)
   if (typed === '' && schema.type !== 'string') return undefined
-  if (TEXTUAL.includes(type)) return type === 'string' ? typed : typed.trim()
+  if (TEXTUAL.includes(type)) return textFrom(type === 'string' ? typed : typed.trim())
   try {
     return parseExactJson(typed)
   } catch (error) {
@@ -70,11 +71,11 @@ export function QueryForm({ manifest: { name: contract, queries } }: { manifest:
   }
   return (
     <Card title="Run a query" aside="On this node’s state">
-      <form onSubmit={submit}>
+      <form onSubmit={submit} onChange={() => run.reset()}>
         <div className="fields">
           <label>
             Query
-            <select value={method} onChange={({ target }) => (choose(target.value), run.reset())}>
+            <select value={method} onChange={({ target }) => choose(target.value)}>
               {names.map((name) => (
                 <option key={name}>{name}</option>
               ))}

@@ -1,4 +1,5 @@
 import type { Signer } from '@psephos/core'
+import { NODE_URL } from '../../node/address.js'
 import { answers } from '../../node/ask.js'
 import { KeyForm } from '../../trust/key-form.js'
 import { useNetwork } from '../../trust/network.js'
@@ -12,7 +13,7 @@ export function VoteForm({ id }: { id: string }) {
   async function vote(signer: Signer, fields: FormData): Promise<void> {
     const { connect } = await import('@psephos/sdk/browser')
     const ledger = await connect({
-      gateway: location.origin,
+      gateway: NODE_URL,
       genesisHash: pinned ?? genesisHash,
       signer,
       timeoutMs: TIMEOUT_MS,

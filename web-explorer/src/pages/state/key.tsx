@@ -35,7 +35,7 @@ export function KeyPage({ contract, table }: { contract: string; table: string }
   const key = useParameter('key') ?? '""'
   const from = useParameter('from')
   return (
-    <Loaded read={useRead('key', { contract, table, key, from }, { everyMs: () => !from && 5000 })}>
+    <Loaded read={useRead('key', { contract, table, key, from })}>
       {(detail) => (
         <>
           <Title

@@ -1,6 +1,6 @@
-import { encodeValue, own, type Descriptor, type TableManifest } from '@psephos/core'
-import { prefixFrom } from '@psephos/node/explorer-api'
-import type { FormEvent } from 'react'
+import { own, type Descriptor, type TableManifest } from '@psephos/core'
+import { rangesStarting } from '@psephos/node/explorer-api'
+import { useMemo, type FormEvent } from 'react'
 import { Link, useLocation } from 'wouter'
 import { useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
@@ -14,20 +14,20 @@ interface Name {
   table: string
 }
 
-/** The value text of the prefix, or why what was typed is none. */
-function prefixOf(typed: string, schema: Descriptor): { prefix?: string; problem?: Error } {
+/** Why no key of this type can start that way, if none can. */
+function problemOf(prefix: string, schema: Descriptor): Error | undefined {
   try {
-    return typed === '' ? {} : { prefix: encodeValue(prefixFrom(typed, schema)) }
+    return void rangesStarting(prefix, schema)
   } catch (error) {
-    return { problem: error as Error }
+    return error as Error
   }
 }
 
 function Rows({ contract, table, manifest }: Name & { manifest: TableManifest }) {
   const [path, navigate] = useLocation()
-  const typed = useParameter('prefix') ?? ''
-  const { prefix, problem } = prefixOf(typed, manifest.key)
-  const read = useRead('table', { contract, table, prefix, after: useParameter('after') }, { everyMs: 3000 })
+  const prefix = useParameter('prefix') ?? ''
+  const problem = useMemo(() => problemOf(prefix, manifest.key), [prefix, manifest])
+  const read = useRead('table', { contract, table, prefix, after: useParameter('after') }, { enabled: !problem })
   function filter(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault()
     navigate(`${path}?${new URLSearchParams({ prefix: new FormData(event.currentTarget).get('prefix') as string })}`)
@@ -35,9 +35,9 @@ function Rows({ contract, table, manifest }: Name & { manifest: TableManifest })
   const form = (
     <form className="inline" onSubmit={filter}>
       <input
-        key={typed}
+        key={prefix}
         name="prefix"
-        defaultValue={typed}
+        defaultValue={prefix}
         aria-label="Keys that start with"
         placeholder="Keys that start with"
       />

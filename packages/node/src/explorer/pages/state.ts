@@ -10,18 +10,22 @@ import {
   decodeValue,
   encodeKey,
   encodeValue,
-  keyRangeOf,
+  KEY_MAX,
+  KEY_MIN,
   stateKeyOf,
   type Write,
 } from '@psephos/core'
 import type { Place } from '@psephos/protocol'
 import { EXPLORER_LIMITS } from '../limits.js'
 import type { Change, KeyDetail, Page, StateRow } from '../shared/api.js'
+import { rangesStarting, type KeyRange } from '../shared/prefixes.js'
 import { listed, type Source } from '../source.js'
 import { cursorOf } from './lists.js'
 import { rowOf } from './rows.js'
 
 const { pageRows } = EXPLORER_LIMITS
+
+type Row = [key: string, value: string]
 
 function writeAt(source: Source, key: string, place: Place) {
   const transaction = source.ledger.archive.transactionAt(place)
@@ -56,20 +60,44 @@ function keyIn(text: string | undefined): unknown {
   return key
 }
 
-/** `prefix` and `after` are keys in value text. */
+/** At least the digits of a table's longest bigint key, which is its first or its last. */
+async function bigintDigitsIn(source: Source, base: string): Promise<number> {
+  const from = base + encodeKey(0n)[0]
+  const ends = await source.ledger.state.read((state) =>
+    [false, true].flatMap((reverse) => state.scan({ from, to: from + KEY_MAX, limit: 1, reverse })),
+  )
+  return Math.max(0, ...ends.map(([key]) => key.length - from.length))
+}
+
+/** The first rows in any of these ranges, from `start` on. A scan passes over empty ranges, however many they are. */
+async function rowsIn(source: Source, base: string, ranges: KeyRange[], start: string, limit: number): Promise<Row[]> {
+  const rows: Row[] = []
+  for (const [from, to] of ranges) {
+    while (start < to && rows.length < limit) {
+      const range = { from: base + (from > start ? from : start), to: base + ranges.at(-1)![1], limit, reverse: false }
+      const found = await source.ledger.state.read((state) => state.scan(range))
+      const keyed = found.map(([key, value]): Row => [key.slice(base.length), value])
+      rows.push(...keyed.filter(([key]) => ranges.some(([from, to]) => key >= from && key < to)))
+      start = found.length < limit ? KEY_MAX : keyed.at(-1)![0] + KEY_MIN
+    }
+  }
+  return rows.slice(0, limit)
+}
+
+/** `prefix` is as it was typed, and `after` is a key in value text. */
 export async function tablePage(
   source: Source,
-  { contract, table, prefix, after }: { contract: string; table: string; prefix?: string; after?: string },
+  { contract, table, prefix = '', after }: { contract: string; table: string; prefix?: string; after?: string },
 ): Promise<Page<StateRow>> {
+  const [schema, last] = [keySchemaOf(source, contract, table), keyIn(after)]
+  checkKeyBounds(schema, { after: last }, false)
+  const start = after === undefined ? '' : encodeKey(last) + KEY_MIN
   const base = `${contract}/${table}/`
-  const bounds = { prefix: keyIn(prefix), after: keyIn(after) }
-  checkKeyBounds(keySchemaOf(source, contract, table), bounds, false)
-  const [from, to] = keyRangeOf(bounds, after === undefined ? undefined : encodeKey(bounds.after), false)
-  const range = { from: base + from, to: base + to, limit: pageRows + 1, reverse: false }
-  const found = await source.ledger.state.read((state) => state.scan(range))
+  const ranges = rangesStarting(prefix, schema, /\d/.test(prefix) ? await bigintDigitsIn(source, base) : 0)
+  const found = await rowsIn(source, base, ranges, start, pageRows + 1)
   const rows = found
     .slice(0, pageRows)
-    .map(([key, value]) => ({ key: encodeValue(decodeKey(key.slice(base.length))), value: listed(value) }))
+    .map(([key, value]) => ({ key: encodeValue(decodeKey(key)), value: listed(value) }))
   return { rows, next: found.length > pageRows ? rows.at(-1)!.key : undefined }
 }
 

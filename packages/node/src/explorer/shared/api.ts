@@ -163,10 +163,11 @@ export interface VotingRecord {
 export type QueryResult = Outcome | { type: 'refused'; message: string }
 
 export type Match =
-  | { kind: 'transaction' | 'code'; id: Hex }
+  | { kind: 'transaction' | 'proposal' | 'code'; id: Hex }
   | { kind: 'block'; height: number }
   | { kind: 'user' | 'member' | 'contract'; name: string }
-  | { kind: 'key'; contract: string; table: string; key: string }
+  | { kind: 'table'; contract: string; table: string }
+  | { kind: 'key'; contract: string; table: string; key: string; isDeleted: boolean }
 
 /** By the name of the question, which is the last step of its path. */
 export interface Answers {

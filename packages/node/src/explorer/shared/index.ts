@@ -2,3 +2,4 @@
 export * from './api.js'
 export * from './ballot.js'
 export * from './keys.js'
+export * from './prefixes.js'
