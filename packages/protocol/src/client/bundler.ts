@@ -4,7 +4,7 @@ import type { Bundled } from './bundled.js'
 import type { Flights } from './flights.js'
 
 const MAX_SIZE = LIMITS.bundleSize / 2
-/** Conflicts and objections shrink bundles no further than this. */
+/** Conflicts shrink bundles no further than this. */
 const MIN_SIZE = 8
 /** The characters of calls past which a bundle takes no more. */
 const MAX_LENGTH = 128 * 1024

@@ -7,6 +7,8 @@ export interface Regrouping {
   next: { cause: AbortCause; company: Company }[]
   /** The index before which the members found the bundle full. */
   splitAt: number | undefined
+  /** Whether objections alone explain it. Each costs the others one more attempt, which no smaller bundle saves. */
+  isObjected: boolean
 }
 
 /** What follows from an aborted attempt of several intents (docs/protocol.md, "Bundles"). */
@@ -34,9 +36,9 @@ export function regroup(attempt: AttemptId, size: number, votes: readonly Vote[]
   }
   const splitAt = splits.sort((a, b) => a - b)[f]
   const shared = votes.filter(({ statement }) => statement.type === 'abort' && statement.reason !== 'neighbour')
+  const isObjected = shared.length < oneCorrect && [...counts.values()].some((count) => count >= oneCorrect)
   // One member's word is taken only where nothing else explains the abort, or a liar could break up every retry.
-  const isExplained =
-    splitAt !== undefined || shared.length >= oneCorrect || [...counts.values()].some((count) => count >= oneCorrect)
+  const isExplained = splitAt !== undefined || shared.length >= oneCorrect || isObjected
   const needed = isExplained ? oneCorrect : 1
   const cutAt = splitAt ?? (isExplained || splits.length === 0 ? size : size >> 1)
   const [head, rest, contending] = [{ tag: attempt }, { tag: `${attempt} rest` }, { tag: `${attempt} contending` }]
@@ -55,5 +57,5 @@ export function regroup(attempt: AttemptId, size: number, votes: readonly Vote[]
       ? { cause, company: companyOf(index) }
       : { cause: { type: 'retry', overtaken: false, contendedKey: undefined, silent: [] }, company: 'no one' }
   })
-  return { next, splitAt }
+  return { next, splitAt, isObjected }
 }

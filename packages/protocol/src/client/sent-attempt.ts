@@ -241,8 +241,8 @@ export class SentAttempt implements Listener, Carrier {
         return this.#tell((one) =>
           one.onAborted(explainAbort(votes, committee, bundle.length === 1 ? 0 : -1), certificate, one.company),
         )
-      const { next, splitAt } = regroup(this.#id, bundle.length, votes, committee)
-      this.report.troubled(splitAt)
+      const { next, splitAt, isObjected } = regroup(this.#id, bundle.length, votes, committee)
+      if (splitAt !== undefined || !isObjected) this.report.troubled(splitAt)
       this.#tell((bundled, index) => {
         const { cause, company } = next[index]!
         if (company === 'no one') this.#keepApart(index)
