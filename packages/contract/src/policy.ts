@@ -98,14 +98,15 @@ export interface VoteContext<Settings = any, S = State> extends PolicyContext {
   readonly settings: Settings
 }
 
-interface Hooks<G, Settings, S> {
+/** `Tx` is given whole: `NoInfer` around the contracts would keep `Transaction` from telling them apart. */
+interface Hooks<Tx, Settings, S> {
   /** The consortium's law, the same on every replica. Returning nothing allows the call. */
-  require?(ctx: RequireContext<S>, tx: Transaction<G>): Demand | Approve | undefined | void
+  require?(ctx: RequireContext<S>, tx: Tx): Demand | Approve | undefined | void
   /** This member's opinion. Throwing, or returning nothing, rejects. */
-  vote?(ctx: VoteContext<Settings, S>, tx: Transaction<G>): Vote
+  vote?(ctx: VoteContext<Settings, S>, tx: Tx): Vote
 }
 
-export interface Policy<Name = string> extends Hooks<string, any, any>, Lifecycle<any, Fields> {
+export interface Policy<Name = string> extends Hooks<Transaction, any, any>, Lifecycle<any, Fields> {
   readonly kind: 'policy'
   readonly name: Name
   readonly governs: readonly string[]
@@ -126,7 +127,7 @@ export function policy<
   S extends State = Nothing,
 >(
   definition: { name: Name; governs: readonly G[]; settings?: F; state?: S } & Hooks<
-    NoInfer<G>,
+    NoInfer<Transaction<G>>,
     Shape<NoInfer<F>>,
     NoInfer<S>
   > &

@@ -27,7 +27,7 @@ export function defineVoter<const G extends Governed>(definition: {
   name?: string
   governs: readonly G[]
   timeoutMs?: number
-  check(tx: WithoutWrites<Transaction<NoInfer<G>>>, ctx: VoterContext): Vote | Promise<Vote>
+  check(tx: NoInfer<WithoutWrites<Transaction<G>>>, ctx: VoterContext): Vote | Promise<Vote>
 }): Voter {
   const { name = 'voter', governs, timeoutMs = DEFAULT_TIMEOUT_MS, check, ...rest } = definition
   const [unknown] = Object.keys(rest)

@@ -3,6 +3,7 @@ import {
   approvals,
   approve,
   contract,
+  defineVoter,
   forbid,
   members,
   method,
@@ -78,4 +79,25 @@ policy({
   name: 'shop-rules',
   governs: [shop],
   require: (_, tx) => (tx.method === '$transaction' ? forbid('READ_ONLY') : void (tx.method satisfies 'buy')),
+})
+
+policy({
+  name: 'several',
+  governs: [token, shop, 'by-name'],
+  vote(_, tx) {
+    holds<Same<typeof tx.contract, 'token' | 'shop' | 'by-name'>>()
+    if (tx.contract === 'shop') holds<Same<typeof tx.method, 'buy' | '$transaction'>>()
+    if (tx.contract === 'by-name') holds<Same<typeof tx.method, string>>()
+    if (tx.contract === 'token' && tx.method === 'transfer') holds<Same<typeof tx.args.amount, bigint>>()
+    return approve()
+  },
+})
+
+defineVoter({
+  governs: [token, shop],
+  check(tx) {
+    if (tx.contract === 'token') holds<Same<typeof tx.method, 'mint' | 'transfer'>>()
+    if (tx.method === 'mint') holds<Same<typeof tx.args.amount, bigint>>()
+    return approve()
+  },
 })

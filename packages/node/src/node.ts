@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Committee, KeyPair } from '@psephos/core'
 import type { LinkListener, Replica } from '@psephos/protocol'
-import { createExecutor } from '@psephos/sandbox'
+import { createExecutor, type OnConsole } from '@psephos/sandbox'
 import type { Ledger } from '@psephos/sdk'
 import { writeJsonFile } from '@psephos/sdk/files'
 import { loadKey, type KeyOptions } from '@psephos/sdk/keys'
@@ -43,8 +43,13 @@ import { createReplica, LiveSettings } from './replica.js'
 /** The build puts it beside this module. */
 const SIGNATURE_THREAD = new URL('./signature-thread.js', import.meta.url)
 
+interface StartOptions extends KeyOptions {
+  /** For `psephos dev`. Without it, a contract's `console` prints nothing. */
+  onConsole?: OnConsole
+}
+
 /** One member's replica, or an observer, wired to LevelDB, libp2p and HTTP. It logs JSON to standard output. */
-export async function startNode(dir: string, keyOptions: KeyOptions = {}): Promise<Node> {
+export async function startNode(dir: string, { onConsole, ...keyOptions }: StartOptions = {}): Promise<Node> {
   const folder = await readFolder(dir)
   const key = await loadKey(pathsOf(dir).key, keyOptions)
   const log = createLog(folder.config.logLevel)
@@ -52,7 +57,7 @@ export async function startNode(dir: string, keyOptions: KeyOptions = {}): Promi
     log.fatal({ code: 'DISK_FAILED', err: error }, 'DISK_FAILED: the node ends, as it cannot know what the disk holds')
     process.exit(1)
   }
-  const host = { folder, key, log, fail }
+  const host = { folder, key, log, fail, onConsole }
   return superviseNode(host, async (disk, interrupt) => {
     const closers: (() => unknown)[] = []
     const close = async (): Promise<void> => {
@@ -68,7 +73,7 @@ export async function startNode(dir: string, keyOptions: KeyOptions = {}): Promi
 }
 
 async function assemble(
-  { folder, key, log }: NodeHost,
+  { folder, key, log, onConsole }: NodeHost & StartOptions,
   disk: LevelDisk,
   interrupt: () => void,
   atClose: (closer: () => unknown) => void,
@@ -90,6 +95,7 @@ async function assemble(
     settings: stored,
     voters,
     log,
+    onConsole,
   })
   const onCommittee = ({ members }: Committee): void => transport.setPeers(book.locate(members))
   const replica: Replica = createReplica(folder, executor, {

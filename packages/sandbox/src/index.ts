@@ -1,3 +1,12 @@
-export { BuildError } from './build/index.js'
-export { createEngine, SANDBOX_LIMITS, WORK_LEFT_WAITING, type CallResult, type Host } from './engine/index.js'
+export { BuildError, locate } from './build/index.js'
+export { CONSOLE_METHODS } from './engine/built-ins/corrections.js'
+export {
+  createEngine,
+  EngineOp,
+  SANDBOX_LIMITS,
+  WORK_LEFT_WAITING,
+  type CallResult,
+  type Host,
+  type Location,
+} from './engine/index.js'
 export * from './runtime/index.js'

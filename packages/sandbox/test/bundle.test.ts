@@ -71,7 +71,7 @@ test('names a file that does not exist', async () => {
   await expect(bundle('absent.ts')).rejects.toThrow('absent.ts: no such file')
 })
 
-test("maps a stack to the author's innermost frame, past frames in libraries", async () => {
+test("maps a stack to the author's frames, past frames in libraries", async () => {
   const { code, map } = await bundle(
     project({
       'a.ts': "import { run } from '../shared/my b%é.js'\nexport default run()",
@@ -82,7 +82,10 @@ test("maps a stack to the author's innermost frame, past frames in libraries", a
   const engine = await createEngine()
   const { failure } = await (async () => engine.load(code))().catch((error) => error)
   expect(failure.error.message).toBe('漢')
-  expect(locate(failure.error.stack, map)).toMatchObject({ file: '../shared/my b%é.ts', line: 4 })
-  expect(locate('at nowhere', map)).toBeUndefined()
-  expect(locate(failure.error.stack, '{"not":"a map"')).toBeUndefined()
+  expect(locate(failure.error.stack, map)).toMatchObject([
+    { file: '../shared/my b%é.ts', line: 4 },
+    { file: 'a.ts', line: 2 },
+  ])
+  expect(locate('at nowhere', map)).toEqual([])
+  expect(locate(failure.error.stack, '{"not":"a map"')).toEqual([])
 })

@@ -27,6 +27,10 @@ export interface ErrorDetails {
   readonly reason?: string
   /** The data that came with `reason`. */
   readonly data?: unknown
+  /** For a batch, the index of the call that failed. */
+  readonly callIndex?: number
+  /** The frames in contracts' own files, innermost first, if there is more than the one in the message. */
+  readonly contractStack?: readonly string[]
   /** For `POLICY_REJECTED`, each objecting member's reason. */
   readonly reasons?: Readonly<Record<string, string>>
   /** For `POLICY_UNAVAILABLE`, the members whose votes are missing. */
@@ -58,6 +62,12 @@ export class PsephosError extends Base {
     // Not enumerable, as it would bury the message wherever the error is logged.
     if (certificate) Object.defineProperty(this, 'certificate', { value: certificate })
   }
+}
+
+/** From the message of a failure or a refusal. */
+export function callIndexIn(message: string): number | undefined {
+  const index = /^calls\[(\d+)\] /.exec(message)?.[1]
+  return index === undefined ? undefined : Number(index)
 }
 
 export function hasCode(error: unknown, code: ErrorCode): error is PsephosError {

@@ -1,15 +1,20 @@
-/** A definition that is no file's default export cannot be bundled, so it runs as it is, outside the sandbox. */
+/** Runs a definition as it is, outside the sandbox: for a debugger, or as it is no file's default export. */
+import path from 'node:path'
 import type { AnyContract, Policy } from '@psephos/contract'
 import { start, type GuestEngine } from '@psephos/contract/guest'
 import {
   createCatalog,
   createEngine,
+  EngineOp,
   WORK_LEFT_WAITING,
   type Artifact,
   type CallResult,
   type Catalog,
   type Host,
+  type Location,
 } from '@psephos/sandbox'
+import { withConsole } from './console.js'
+import { ownFrames } from './frames.js'
 import { parse, trade } from './inline-values.js'
 import { watchPromises } from './promises.js'
 
@@ -18,11 +23,13 @@ export type Definition = AnyContract | Policy
 const NO_MAP = JSON.stringify({ version: 3, sources: [], names: [], mappings: '' })
 
 const definitions = new Map<string, Definition>()
+const codes = new WeakMap<Definition, string>()
 /** The innermost call. */
 let current: InlineCall | undefined
 
 export function inlineArtifact(definition: Definition): Artifact {
-  const code = `// inline ${definitions.size}`
+  const code = codes.get(definition) ?? `// inline ${definitions.size}`
+  codes.set(definition, code)
   definitions.set(code, definition)
   return { format: 1, code, map: NO_MAP, sources: {} }
 }
@@ -31,9 +38,15 @@ function resultOf(work: () => string): CallResult {
   try {
     return { kind: 'returned', output: work(), fuelUsed: 0 }
   } catch (thrown) {
-    const { name = 'Error', message = String(thrown) } = Object(thrown) as Partial<Error>
-    return { kind: 'threw', error: { name, message, stack: '' }, fuelUsed: 0 }
+    const { name = 'Error', message = String(thrown), stack = '' } = Object(thrown) as Partial<Error>
+    return { kind: 'threw', error: { name, message, stack }, fuelUsed: 0 }
   }
+}
+
+/** The frames beyond `resultOf` are the replica's. */
+function framesOf(stack: string): Location[] {
+  const [inner = ''] = stack.split(`at ${resultOf.name} `)
+  return ownFrames(inner).map((frame) => ({ ...frame, file: path.relative('.', frame.file) }))
 }
 
 /** Native code cannot be stopped. So the first thing that would end the call stands, and the ledger is closed to it. */
@@ -84,7 +97,11 @@ class InlineCall {
 function callInline(definition: Definition, input: string, host: Host): CallResult {
   const outer = current
   try {
-    return (current = new InlineCall(host)).run(definition, input)
+    const call = (current = new InlineCall(host))
+    return withConsole(
+      (method, text) => host(EngineOp.log, method, text),
+      () => call.run(definition, input),
+    )
   } finally {
     current = outer
   }
@@ -98,7 +115,7 @@ async function openCatalog(): Promise<Catalog> {
       const definition = definitions.get(code)
       if (!definition) return sandbox.load(code)
       const call = (input: string, host: Host) => callInline(definition, input, host)
-      return { sizeBytes: 1, call, callAlone: call }
+      return { sizeBytes: 1, call, callAlone: call, framesOf }
     },
   })
 }

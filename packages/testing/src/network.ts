@@ -6,13 +6,16 @@ import {
   createExecutor,
   genesisState,
   MemoryState,
+  withoutRepeats,
   type Artifact,
   type ContractExecutor,
   type GenesisUser,
+  type OnConsole,
 } from '@psephos/sandbox'
 import { Connection } from '@psephos/sdk/connection/connection'
 import { Ledger } from '@psephos/sdk/ledger'
 import type { VirtualClock } from './clock.js'
+import { printLine } from './console.js'
 import { sharedCatalog } from './inline.js'
 import type { Keyring, TestKey } from './keyring.js'
 import { join } from './links.js'
@@ -55,12 +58,19 @@ async function startNode(
   genesis: Genesis,
   state: GenesisState,
   logs: LogLine[],
+  onConsole: OnConsole,
 ) {
   const { clock, keyring, voters } = plan
   const logAt = (level: LogLine['level']) => (fields: object, message: string) =>
     void logs.push({ member: name, level, message, fields })
   const log: Logger = { info: logAt('info'), warn: logAt('warn') }
-  const executor = await createExecutor({ member: name, voters: voters?.[name], log, catalog: await sharedCatalog() })
+  const executor = await createExecutor({
+    member: name,
+    voters: voters?.[name],
+    log,
+    onConsole,
+    catalog: await sharedCatalog(),
+  })
   const services = readServices({ genesis, state })
   const disk = new MemoryDisk(clock)
   const replica = new Replica({
@@ -93,7 +103,8 @@ export async function startNetwork(plan: Plan): Promise<Network> {
   const timeMs = clock.now()
   const keys = plan.members.map(() => keyring.create())
   const founders = plan.members.map((member, at) => ({ ...member, key: keyOf(keys[at]!), addresses: [] }))
-  const state = await genesisState({ members: founders, artifacts, timeMs, catalog: await sharedCatalog() })
+  const onConsole = withoutRepeats(printLine)
+  const state = await genesisState({ members: founders, artifacts, timeMs, onConsole, catalog: await sharedCatalog() })
   await checkVoters(plan, state)
   const members = founders.map(({ name, key, addresses }) => ({ name, key, addresses }))
   const genesis: Genesis = {
@@ -106,7 +117,9 @@ export async function startNetwork(plan: Plan): Promise<Network> {
   }
 
   const logs: LogLine[] = []
-  const nodes = await Promise.all(members.map(({ name }, at) => startNode(plan, name, keys[at]!, genesis, state, logs)))
+  const nodes = await Promise.all(
+    members.map(({ name }, at) => startNode(plan, name, keys[at]!, genesis, state, logs, onConsole)),
+  )
   const ends = nodes.map(({ key, replica }) => ({ key: keyOf(key), listener: replica }))
   ends.forEach((end, at) => ends.slice(0, at).forEach((other) => join(clock, end, other)))
 

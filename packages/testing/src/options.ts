@@ -16,9 +16,14 @@ export interface TestLedgerOptions {
   voters?: Readonly<Record<string, readonly Voter[]>>
   /** When the ledger begins; by default, the present. */
   now?: Moment
+  /**
+   * With false, imported contracts and policies run as plain JavaScript, for breakpoints and coverage. By default it is
+   * true, unless the variable `PSEPHOS_SANDBOX` is `off`.
+   */
+  sandbox?: boolean
 }
 
-const OPTIONS = ['contracts', 'policies', 'members', 'users', 'settings', 'voters', 'now']
+const OPTIONS = ['contracts', 'policies', 'members', 'users', 'settings', 'voters', 'now', 'sandbox']
 const PEOPLE = ['alice', 'bob', 'carol']
 
 export function checkMember(members: readonly string[], name: string): string {

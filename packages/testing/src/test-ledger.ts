@@ -45,12 +45,20 @@ export class TestLedger {
   readonly logs: readonly LogLine[]
   readonly #network: Network
   readonly #keyring: Keyring
+  readonly #sandbox: boolean
   readonly #users: Map<string, User>
   readonly #ledgers = new Map<Signer | object, Ledger>()
   /** Those with events, by attempt id, which sorts by time. */
   readonly #bundles = new Map<string, Bundle>()
 
-  private constructor(network: Network, clock: TestClock, keyring: Keyring, users: Map<string, User>) {
+  private constructor(
+    network: Network,
+    clock: TestClock,
+    keyring: Keyring,
+    users: Map<string, User>,
+    sandbox: boolean,
+  ) {
+    this.#sandbox = sandbox
     this.#network = network
     this.#keyring = keyring
     this.#users = users
@@ -69,6 +77,7 @@ export class TestLedger {
 
   static async start(options: TestLedgerOptions): Promise<TestLedger> {
     const { contracts = [], policies = [], settings = {}, voters, now = Date.now() } = options
+    const { sandbox = process.env.PSEPHOS_SANDBOX !== 'off' } = options
     const wanted = membersAndUsersOf(options)
     const clock = new VirtualClock(millisecondsOf(now))
     const keyring = new Keyring()
@@ -80,12 +89,16 @@ export class TestLedger {
         .map(([id, { signer, roles }]) => ({ name: id.split('@')[0]!, key: keyOf(signer), roles })),
     }))
     // The interpreter compiles while the code is bundled.
-    const [artifacts] = await Promise.all([Promise.all([...contracts, ...policies].map(artifactOf)), sharedCatalog()])
+    const [artifacts] = await Promise.all([
+      Promise.all([...contracts, ...policies].map((code) => artifactOf(code, sandbox))),
+      sharedCatalog(),
+    ])
     const ledger = new TestLedger(
       await startNetwork({ members, artifacts, voters, clock, keyring }),
       clock,
       keyring,
       users,
+      sandbox,
     )
     for (const [member, byPolicy] of Object.entries(settings)) {
       for (const [policy, given] of Object.entries(byPolicy)) ledger.setSettings(policy, given, member)
@@ -138,7 +151,10 @@ export class TestLedger {
   /** Deploys or upgrades these together, by the officers' votes. */
   async upgrade(...code: (Code | readonly Code[])[]): Promise<Deployment[]> {
     const officers = this.#holdersOf('officer').map((id) => this.as(id))
-    return deployWith(officers, await Promise.all((code.flat() as Code[]).map(artifactOf)))
+    return deployWith(
+      officers,
+      await Promise.all((code.flat() as Code[]).map((each) => artifactOf(each, this.#sandbox))),
+    )
   }
 
   /** Every event committed so far, in order. Those of built-in contracts are given only if `contract` names one. */

@@ -1,10 +1,11 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { Built } from '@psephos/sandbox'
+import { withoutRepeats, type Built, type ConsoleLine } from '@psephos/sandbox'
 import { writeJsonFile } from '@psephos/sdk/files'
 import { ContractFiles } from '../dev/contracts.js'
 import { DEFAULT_NODES, DevNetwork, type DevNode } from '../dev/network.js'
 import { NodeProcess } from '../dev/node-process.js'
+import { voterOption, type DevVoter } from '../dev/voters.js'
 import { defineCommand, wholeNumber } from '../frame/command.js'
 import { columns, type Output } from '../frame/output.js'
 import { stopRequested } from '../frame/stop-request.js'
@@ -14,6 +15,7 @@ interface Options {
   nodes?: number
   dir: string
   port?: number
+  voter?: DevVoter[]
 }
 
 function announce(output: Output, network: DevNetwork, nodes: (DevNode & { pid: number })[], built: Built[]): void {
@@ -38,12 +40,22 @@ export default defineCommand<Options, [files: string[]]>({
       .argument('[files...]', 'contracts and policies to deploy, and to deploy again when they are saved')
       .option('--nodes <count>', `how many members (default: ${DEFAULT_NODES})`, wholeNumber(1, 32))
       .option('--dir <folder>', 'where the network keeps its data and keys', '.psephos')
-      .option('--port <port>', 'the first of two ports for each node (default: free ones)', wholeNumber(1, 65_400)),
+      .option('--port <port>', 'the first of two ports for each node (default: free ones)', wholeNumber(1, 65_400))
+      .option(
+        '--voter <member=file>',
+        "give a member's node a voter, in TypeScript or JavaScript; may be repeated",
+        voterOption,
+      ),
   async run(output, options, files) {
     const stop = stopRequested()
-    const network = new DevNetwork(options.dir)
+    const print = ({ contract, text }: ConsoleLine): void =>
+      text.split('\n').forEach((line) => output.note(`[${contract}] ${line}`))
+    const onConsole = withoutRepeats(print)
+    const printTopLevels = (all: Built[]): void => all.forEach(({ code, printed }) => onConsole(code, printed()))
+    const network = new DevNetwork(options.dir, onConsole)
     const contracts = new ContractFiles(files)
     const built = await contracts.build()
+    printTopLevels(built)
     // The folder holds private keys, and often lies in a repository.
     if (await mkdir(network.dir, { recursive: true })) await writeFile(join(network.dir, '.gitignore'), '*\n')
     const lock = await network.lock()
@@ -52,7 +64,7 @@ export default defineCommand<Options, [files: string[]]>({
       built.map(({ artifact }) => artifact),
     )
     await rm(network.profilePath, { force: true })
-    const processes = nodes.map(({ member, dir }) => new NodeProcess(member, dir))
+    const processes = nodes.map(({ member, dir }) => new NodeProcess(member, dir, onConsole))
     let isStopping = false
 
     async function serve(): Promise<void> {
@@ -69,7 +81,9 @@ export default defineCommand<Options, [files: string[]]>({
       }
       contracts.watch(async () => {
         try {
-          const names = await deploy(await contracts.build())
+          const saved = await contracts.build()
+          printTopLevels(saved)
+          const names = await deploy(saved)
           if (names.length > 0) output.note(`Deployed ${names.join(', ')}.`)
         } catch (error) {
           output.note(`Not deployed: ${(error as Error).message}`)

@@ -1,6 +1,6 @@
 import { realpathSync, unwatchFile, watchFile } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import type { Built } from '@psephos/sandbox'
+import { BuildError, type Built } from '@psephos/sandbox'
 import { buildAll, withoutTests } from '../governance/artifacts.js'
 
 /** Polling sees a file however an editor replaces it, and on any kind of file system. */
@@ -18,7 +18,7 @@ export class ContractFiles {
   }
 
   async build(): Promise<Built[]> {
-    const built = this.#files.length > 0 ? await buildAll(this.#files) : []
+    const built = this.#files.length > 0 ? await buildAll(this.#files).catch((error) => this.#followMistake(error)) : []
     built.forEach(({ artifact }, index) => {
       const file = realpathSync(this.#files[index]!)
       for (const source of [file, ...Object.keys(artifact.sources)]) this.#follow(resolve(dirname(file), source))
@@ -40,6 +40,12 @@ export class ContractFiles {
   close(): void {
     this.#isStale = false
     for (const source of this.#sources) unwatchFile(source)
+  }
+
+  /** The mistake may be in a file that no good build has read, or in an import of one that is yet to be written. */
+  #followMistake(error: unknown): never {
+    if (error instanceof BuildError) error.files.forEach((file) => this.#follow(file))
+    throw error
   }
 
   #follow(source: string): void {

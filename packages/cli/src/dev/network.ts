@@ -14,11 +14,12 @@ import {
   type GenesisFile,
   type NodeConfig,
 } from '@psephos/node'
-import type { Artifact, GenesisUser } from '@psephos/sandbox'
+import type { Artifact, GenesisUser, OnConsole } from '@psephos/sandbox'
 import { generateKey, loadPublicKey, saveKey } from '@psephos/sdk/keys'
 import { profileOf, type Profile } from '@psephos/sdk/profile'
 import { UsageError } from '../frame/command.js'
 import { choosePorts } from './ports.js'
+import { installVoters, type DevVoter } from './voters.js'
 
 export const DEFAULT_NODES = 6
 const PEOPLE = ['alice', 'bob', 'carol']
@@ -40,7 +41,10 @@ export class DevNetwork {
   isNew = false
   readonly #genesisPath: string
 
-  constructor(dir: string) {
+  constructor(
+    dir: string,
+    private readonly onConsole: OnConsole,
+  ) {
     this.dir = resolve(dir)
     this.keysDir = join(this.dir, 'keys')
     this.profilePath = join(this.dir, 'profile.json')
@@ -61,7 +65,7 @@ export class DevNetwork {
 
   /** Founds the network if it is new, and gives every node ports that are free now. */
   async prepare(
-    { nodes: wanted, port }: { nodes?: number; port?: number },
+    { nodes: wanted, port, voter = [] }: { nodes?: number; port?: number; voter?: DevVoter[] },
     artifacts: readonly Artifact[],
   ): Promise<{ nodes: DevNode[]; profile: Profile }> {
     this.isNew = !existsSync(this.#genesisPath)
@@ -71,9 +75,15 @@ export class DevNetwork {
       throw new UsageError(`${this.dir} holds a network of ${count} nodes: leave --nodes out, or give another --dir`)
     }
     const names = Array.from({ length: count }, (_, index) => `member-${index + 1}`)
+    const stranger = voter.find(({ member }) => !names.includes(member))
+    if (stranger) throw new UsageError(`--voter: no member is named ${stranger.member}; they are ${names.join(', ')}`)
     const dirs = names.map((name) => join(this.dir, name))
     await Promise.all(dirs.map(waitUntilStopped))
     const configs = await Promise.all(dirs.map((dir) => earlier && readConfig(dir, {})))
+    const filesOf = (name: string): string[] => voter.filter(({ member }) => member === name).map(({ file }) => file)
+    const voters = await Promise.all(
+      names.map((name, index) => installVoters(dirs[index]!, filesOf(name), configs[index]?.voters)),
+    )
     const ports = await choosePorts(2 * count, port, [
       ...configs.map((config) => config?.httpPort ?? 0),
       ...configs.map((config) => Number(config?.listen[0]?.split('/').at(-1))),
@@ -98,6 +108,7 @@ export class DevNetwork {
       listen: addresses[index],
       httpPort: ports[index],
       dial,
+      voters: voters[index],
     })
     await Promise.all(dirs.map((dir, index) => createFolder(dir, founded, configOf(index), profile)))
     // Written last: a start that is cut short before this begins again.
@@ -121,7 +132,7 @@ export class DevNetwork {
         return { name, key: await ensureKey(key), addresses: addresses[index]!, users }
       }),
     )
-    return buildGenesis({ name: 'dev', members, artifacts })
+    return buildGenesis({ name: 'dev', members, artifacts, onConsole: this.onConsole })
   }
 }
 

@@ -1,10 +1,17 @@
 import { fork, type ChildProcess } from 'node:child_process'
 import { closeSync, openSync } from 'node:fs'
 import { join } from 'node:path'
+import type { ConsoleLine, OnConsole } from '@psephos/sandbox'
 import { UsageError } from '../frame/command.js'
 
 /** What `psephos node start` tells the process that forked it. */
 export type StartReport = { ready: true } | { error: { code?: string; message: string } }
+
+/** What it sends with `--console`, for each run that printed. */
+export interface ConsoleReport {
+  id: string
+  lines: readonly ConsoleLine[]
+}
 
 const STOP_MS = 3000
 
@@ -19,12 +26,16 @@ export class NodeProcess {
   constructor(
     readonly member: string,
     readonly dir: string,
+    onConsole: OnConsole,
   ) {
     this.logPath = join(dir, 'node.log')
     const log = openSync(this.logPath, 'a', 0o600)
     // Six nodes cannot share one override of a port.
     const { PSEPHOS_LISTEN, PSEPHOS_HTTP_PORT, ...env } = process.env // eslint-disable-line @typescript-eslint/no-unused-vars
-    const child = fork(process.argv[1]!, ['node', 'start', '--dir', dir], { stdio: ['ignore', log, log, 'ipc'], env })
+    const child = fork(process.argv[1]!, ['node', 'start', '--dir', dir, '--console'], {
+      stdio: ['ignore', log, log, 'ipc'],
+      env,
+    })
     closeSync(log)
     this.#child = child
     this.ended = new Promise((resolve) => {
@@ -32,8 +43,9 @@ export class NodeProcess {
       child.once('error', ({ message }) => resolve(message))
     })
     this.ready = new Promise((resolve, reject) => {
-      child.once('message', (report: StartReport) => {
-        if ('ready' in report) resolve()
+      child.on('message', (report: StartReport | ConsoleReport) => {
+        if ('lines' in report) onConsole(report.id, report.lines)
+        else if ('ready' in report) resolve()
         else reject(new UsageError(`${member}: ${report.error.message}`, report.error.code))
       })
       void this.ended.then((how) => reject(new Error(`${member} ended (${how}) as it started: see ${this.logPath}`)))

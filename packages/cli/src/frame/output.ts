@@ -4,6 +4,9 @@ import { redactUrls } from '@psephos/sdk/redact'
 /** Characters with which text could move the cursor, start a line of its own, or reorder what is around it. */
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu
 
+/** The reasons of failures that a contract did not mean, whose author wants the stack. */
+const BUGS = ['EXCEPTION', 'INVALID_VALUE']
+
 /** One line that is safe in a terminal. JSON stays the same JSON. */
 export function printable(text: string): string {
   return text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
@@ -56,7 +59,9 @@ export class Output {
       .replace(/\s*\n\s*/g, ' ')
       .trim()
     this.note(`error: ${line}`)
+    const { reason, contractStack = [] } = Object(error) as { reason?: string; contractStack?: string[] }
     if (process.env.PSEPHOS_DEBUG) stack?.split('\n').forEach((frame) => this.note(redact(frame)))
+    else if (BUGS.includes(reason!)) for (const frame of contractStack) this.note(`    at ${frame}`)
     if (!this.json) return
     const fields = { ...Object(error), name: undefined, cause: undefined, code, message: line }
     this.result(JSON.parse(redact(toJson({ error: fields }))))

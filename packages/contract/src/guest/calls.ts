@@ -7,6 +7,9 @@
  */
 export const Entry = { describe: 0, run: 1, allow: 2, init: 3, migrate: 4, require: 5, vote: 6 } as const
 
+/** As the argument of `describe`, it asks for the stack on which the definition was made. */
+export const ORIGIN = 1
+
 export const FAILED = '!'
 
 /**
@@ -63,6 +66,10 @@ export const Op = {
 
 /** An operation on a table is `TABLE_OPS * (1 + its number) + verb`. A contract's own are numbered in order of name. */
 export const TABLE_OPS = 32
+
+export function isFact(op: number): boolean {
+  return op >= Fact.name && op < TABLE_OPS
+}
 
 /** Each goes with a key and perhaps a value; `scan` with its options and perhaps an index's name. */
 export const Verb = { get: 0, has: 1, scan: 2, put: 3, delete: 4, add: 5 } as const

@@ -1,12 +1,14 @@
 import { UNDEFINED_TEXT } from '@psephos/core/values'
 import type { AnyContract } from '../contract.js'
 import { Failure } from '../failure.js'
+import { originOf } from '../origin.js'
 import { APPROVE, type Policy } from '../policy.js'
-import { Entry, Fact, Form } from './calls.js'
+import { Entry, Fact, Form, ORIGIN } from './calls.js'
 import { createContext, createPolicyContext, createTransaction } from './context.js'
 import { describe } from './describe.js'
 import { connect, host, report, type GuestEngine } from './host.js'
 
+export { describe }
 export type { GuestEngine, Library } from './host.js'
 
 type Handler = (ctx: object, argument: unknown) => unknown
@@ -38,7 +40,7 @@ export function start(definition: AnyContract | Policy, engine?: GuestEngine): v
       }
       if (entry === allow) return print(functions[name]!.allow(ctx, args))
       if (entry === init || entry === migrate) return print(hooks[entry === init ? 'init' : 'migrate'](ctx, args))
-      return print(describe(definition))
+      return args === ORIGIN ? originOf(definition) : print(describe(definition))
     } catch (error) {
       if (!(error instanceof Failure)) throw error
       return report(error)

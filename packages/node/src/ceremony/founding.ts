@@ -7,7 +7,14 @@ import {
   type GenesisState,
   type Timing,
 } from '@psephos/core'
-import { asArtifact, genesisState, type Artifact, type FoundingRelease, type GenesisMember } from '@psephos/sandbox'
+import {
+  asArtifact,
+  genesisState,
+  type Artifact,
+  type FoundingRelease,
+  type GenesisMember,
+  type OnConsole,
+} from '@psephos/sandbox'
 import { FileError, readJsonFile } from '@psephos/sdk/files'
 import * as v from 'valibot'
 import { readGenesisFile, type GenesisFile } from '../folder/genesis-file.js'
@@ -22,11 +29,12 @@ export interface NetworkPlan {
   timeMs?: number
   timing?: Timing
   release?: FoundingRelease
+  onConsole?: OnConsole
 }
 
 export async function buildGenesis(plan: NetworkPlan): Promise<GenesisFile> {
-  const { name, artifacts, timeMs = Date.now(), timing = DEFAULT_TIMING, release } = plan
-  const state: GenesisState = await genesisState({ members: plan.members, artifacts, timeMs, release })
+  const { name, artifacts, timeMs = Date.now(), timing = DEFAULT_TIMING, release, onConsole } = plan
+  const state: GenesisState = await genesisState({ members: plan.members, artifacts, timeMs, release, onConsole })
   const members = plan.members.map(({ name, key, addresses }) => ({ name, key, addresses }))
   const genesis: Genesis = { format: 1, name, timeMs, timing, members, state: hashGenesisState(state) }
   return { genesis, state }

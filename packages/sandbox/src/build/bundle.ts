@@ -3,6 +3,7 @@ import { isBuiltin } from 'node:module'
 import path from 'node:path'
 import type { BuildFailure, BuildOptions, Loader, Message, Plugin } from 'esbuild'
 import { SANDBOX_LIMITS } from '../engine/limits.js'
+import { adapt } from './adapt.js'
 import { BuildError } from './build-error.js'
 import buildLibrary from './library.prebuilt.js'
 import { restrictMap } from './locate.js'
@@ -88,28 +89,38 @@ function loaderFor(file: string): Loader {
 }
 
 /** Resolves and reads the author's files and their npm imports, and collects the former in `sources`. */
-function sourcePlugin(entry: string, sources: Map<string, string>): Plugin {
+function sourcePlugin(entry: string, sources: Map<string, string>, sought: Set<string>): Plugin {
   const folder = path.dirname(entry)
   const isAuthors = (file: string): boolean => !relativePath(folder, file).split('/').includes('node_modules')
   return {
     name: 'sources',
     setup(build) {
       build.onResolve({ filter: /./ }, async ({ path: specifier, kind, resolveDir, pluginData }) => {
-        if (pluginData) return undefined
+        // A package's own files are left to esbuild, which is many times quicker at the hundreds that some have.
+        if (pluginData || (specifier[0] === '.' && !isAuthors(resolveDir))) return undefined
         if (specifier === 'psephos:entry') return { path: entry }
         const found = await build.resolve(specifier, { kind, resolveDir, pluginData: true })
-        if (found.errors.length > 0 || found.external) return { errors: [{ text: unresolved(specifier) }] }
+        if (found.errors.length > 0 || found.external) {
+          if (specifier[0] === '.') for (const file of filesFor(path.resolve(resolveDir, specifier))) sought.add(file)
+          return { errors: [{ text: unresolved(specifier) }] }
+        }
+        if (isAuthors(found.path)) sought.add(found.path)
         // Returning the path alone drops what esbuild took from the author's package.json, which is not a source.
         return isAuthors(found.path) ? { path: found.path } : undefined
       })
       build.onLoad({ filter: SOURCE_FILE, namespace: 'file' }, async ({ path: file }) => {
-        const contents = await readText(file)
+        const contents = adapt(file, await readText(file))
         if (isAuthors(file)) sources.set(relativePath(folder, file), contents)
         // esbuild takes a file with no exports for CommonJS, and would not miss its default export.
         return { contents: file === entry ? `${contents}\nexport {}` : contents, loader: loaderFor(file) }
       })
     },
   }
+}
+
+/** What a missing import may come to be saved as. */
+function filesFor(imported: string): string[] {
+  return [...new Set([imported, imported.replace(/\.([cm]?)js$/, '.$1ts'), `${imported}.ts`, `${imported}.js`])]
 }
 
 function unresolved(specifier: string): string {
@@ -139,6 +150,7 @@ export async function bundle(file: string): Promise<Bundle> {
   const { build } = await import('esbuild')
   const folder = path.dirname(entry)
   const sources = new Map<string, string>()
+  const sought = new Set<string>()
   const { outputFiles } = await build({
     ...OPTIONS,
     absWorkingDir: folder,
@@ -147,9 +159,9 @@ export async function bundle(file: string): Promise<Bundle> {
       sourcefile: ENTRY,
       resolveDir: folder,
     },
-    plugins: [libraryPlugin, sourcePlugin(entry, sources)],
+    plugins: [libraryPlugin, sourcePlugin(entry, sources, sought)],
   }).catch((error: Partial<BuildFailure>) => {
-    throw error.errors?.[0] ? describe(error.errors[0], entry) : error
+    throw error.errors?.[0] ? Object.assign(describe(error.errors[0], entry), { files: [...sought] }) : error
   })
 
   const output = (extension: string): string => outputFiles.find((made) => made.path.endsWith(extension))!.text

@@ -1,11 +1,6 @@
 import { decode, encode, type SourceMapLine } from '@jridgewell/sourcemap-codec'
 import { SCRIPT_NAME } from '../engine/machine.js'
-
-export interface Location {
-  readonly file: string
-  readonly line: number
-  readonly column: number
-}
+import type { Location } from '../engine/types.js'
 
 interface SourceMap {
   readonly sources: string[]
@@ -13,7 +8,7 @@ interface SourceMap {
 }
 
 const FRAME = new RegExp(`[( ]${SCRIPT_NAME.replace('.', '\\.')}:(\\d{1,9}):(\\d{1,9})\\)?$`, 'gm')
-const FRAMES_SEARCHED = 32
+const FRAMES_SEARCHED = 200
 
 /** Keeps only the given files in a source map. It is stored on the ledger, and read whenever a call fails. */
 export function restrictMap(map: string, files: readonly string[]): string {
@@ -31,8 +26,9 @@ export function restrictMap(map: string, files: readonly string[]): string {
   return JSON.stringify({ version: 3, sources: files, names: [], mappings: encode(lines) })
 }
 
-/** The innermost frame of a guest stack that lies in the author's own files. Lines and columns count from 1. */
-export function locate(stack: string, map: string): Location | undefined {
+/** The frames of a guest stack that lie in the author's own files, innermost first. */
+export function locate(stack: string, map: string): Location[] {
+  const frames: Location[] = []
   try {
     const { sources, mappings } = JSON.parse(map) as SourceMap
     const lines = decode(mappings)
@@ -40,10 +36,10 @@ export function locate(stack: string, map: string): Location | undefined {
       const segment = lines[Number(line) - 1]?.findLast(([start]) => start < Number(column))
       if (segment === undefined || segment.length === 1) continue
       const file = sources[segment[1]]
-      if (typeof file === 'string') return { file, line: segment[2] + 1, column: segment[3] + 1 }
+      if (typeof file === 'string') frames.push({ file, line: segment[2] + 1, column: segment[3] + 1 })
     }
   } catch {
     // Whoever deployed the code wrote both the map and the stack, so either may be nonsense.
   }
-  return undefined
+  return frames
 }

@@ -12,4 +12,6 @@ export const EngineOp = {
   finish: -7,
   /** Ends the call, as if its entry had thrown this value. */
   abort: -8,
+  /** A call of `console`. The host is told of it, and not of its arguments, which are never looked at. */
+  log: -9,
 } as const

@@ -1,4 +1,5 @@
 export { createEngine } from './engine.js'
+export { EngineOp } from './engine-op.js'
 export { createFuel } from './fuel.js'
 export { SANDBOX_LIMITS } from './limits.js'
 export * from './types.js'

@@ -11,7 +11,15 @@ import { COSTS, SANDBOX_LIMITS } from './limits.js'
 import type { Image, Memory } from './memory.js'
 import { PRELUDE } from './prelude.js'
 import { Printer } from './printer.js'
-import { WORK_LEFT_WAITING, type CallFailure, type CallResult, type Fuel, type Host, type StopReason } from './types.js'
+import {
+  Traced,
+  WORK_LEFT_WAITING,
+  type CallFailure,
+  type CallResult,
+  type Fuel,
+  type Host,
+  type StopReason,
+} from './types.js'
 import {
   allocateString,
   box,
@@ -40,6 +48,7 @@ export interface Realm {
   readonly flatten: Pointer
   readonly halt: Pointer
   readonly newBytes: Pointer
+  readonly stackNow: Pointer
 }
 
 export interface Snapshot {
@@ -68,6 +77,8 @@ const ENDED_ON_LOAD: CallFailure = {
   error: { name: 'Error', message: 'the code failed while it was loading', stack: '' },
   fuelUsed: 0,
 }
+
+const TRACE_FUEL = 1_000_000
 
 export const NO_HOST: Host = () => {
   throw threw('Error', 'the ledger cannot be reached while code is loading')
@@ -110,7 +121,7 @@ export class Machine {
     exports.trackRejections(runtime)
     const context = exports.QTS_NewContext(runtime, 0)
     const base = { runtime, context, undefinedValue: exports.QTS_GetUndefined(), argument: exports.malloc(8) }
-    this.realm = { ...base, takeEntry: 0, describe: 0, flatten: 0, halt: 0, newBytes: 0 }
+    this.realm = { ...base, takeEntry: 0, describe: 0, flatten: 0, halt: 0, newBytes: 0, stackNow: 0 }
     const helpers = this.invoke(this.evaluate(PRELUDE, 'sandbox'), exports.QTS_NewFunction(context, 0, 3, 0, 1))
     const helper = (index: number): Pointer => exports.QTS_GetPropNumber(context, helpers, index)
     const realm = {
@@ -120,6 +131,7 @@ export class Machine {
       flatten: helper(2),
       halt: helper(3),
       newBytes: helper(4),
+      stackNow: helper(5),
     }
     if (isCorrected) this.check(this.invoke(this.evaluate(CORRECTIONS, 'sandbox'), realm.halt))
     return { realm, image: this.memory.capture(), entry: realm.undefinedValue }
@@ -205,10 +217,29 @@ export class Machine {
   /** Only what is the same on every replica becomes a result. The host's errors, and its stack overflows, pass on. */
   private explain(error: unknown): Halt {
     if (error instanceof Halt) return error
+    if (error instanceof Traced) error.stack = this.stackNow()
     if (this.inHost || !(error instanceof WebAssembly.RuntimeError)) throw error
     if (this.interpreter.exports.fuel() < 0) return stopped('fuel')
     if (this.stackLeftBytes < 0) return stopped('depth')
     return threw('InternalError', 'the interpreter aborted')
+  }
+
+  /** The guest's frames are still in its memory, as the host's error unwound none of them. No code of its own runs. */
+  private stackNow(): string {
+    const { exports } = this.interpreter
+    exports.setFuel(TRACE_FUEL)
+    exports.setDepth(SANDBOX_LIMITS.loadStackBytes)
+    try {
+      return this.read(this.invoke(this.realm.stackNow, this.realm.undefinedValue)) ?? ''
+    } catch (error) {
+      if (error instanceof Halt || error instanceof WebAssembly.RuntimeError) return ''
+      throw error
+    }
+  }
+
+  private log(): Pointer {
+    if (!this.isLoading) this.ask(EngineOp.log, '', '')
+    return 0
   }
 
   /** Answers `__psephos.host(op, a, b)`. */
@@ -216,8 +247,9 @@ export class Machine {
     const { interpreter } = this
     if (count < 0) return this.notice(count, values)
     if (count === 0 || tagOf(interpreter, values) !== Tag.int) throw threw('TypeError', 'a host call needs an integer')
-    this.spend(COSTS.hostCall)
     const op = payloadOf(interpreter, values)
+    if (op === EngineOp.log) return this.log()
+    this.spend(COSTS.hostCall)
     const first = values + VALUE_BYTES
     if (op <= EngineOp.finish && count > 1) return this.stop(op, first)
     if (op === EngineOp.collate && count > 2) return this.compare(first)

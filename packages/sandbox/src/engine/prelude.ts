@@ -75,5 +75,5 @@ export const PRELUDE = `'use strict';
     const parts = thrown instanceof Error ? [thrown.name, thrown.message, thrown.stack ?? ''] : ['Error', thrown, '']
     return '[' + stringify(String(parts[0])) + ',' + stringify(String(parts[1])) + ',' + stringify(String(parts[2])) + ']'
   }
-  return [takeEntry, describe, String, halt, fromBase64Url]
+  return [takeEntry, describe, String, halt, fromBase64Url, () => new Error().stack]
 }`

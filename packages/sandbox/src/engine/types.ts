@@ -4,6 +4,13 @@
  */
 export type Host = (op: number, a: string, b: string) => string | undefined
 
+/** A host throws this to learn where the guest was. The engine fills in `stack`, for no fuel, and throws it on. */
+export class Traced {
+  stack = ''
+
+  constructor(readonly error: unknown) {}
+}
+
 /** One budget, shared by a call and by all the calls nested in it. */
 export interface Fuel {
   readonly used: number
@@ -20,6 +27,13 @@ export interface GuestError {
   readonly name: string
   readonly message: string
   readonly stack: string
+}
+
+/** Lines and columns count from 1. */
+export interface Location {
+  readonly file: string
+  readonly line: number
+  readonly column: number
 }
 
 export const WORK_LEFT_WAITING =
@@ -39,6 +53,8 @@ export interface Program {
   call(input: string, host: Host, fuel?: Fuel): CallResult
   /** As `call`, but within the limits of loading, whatever calls are under way. `host` may call no other program. */
   callAlone(input: string, host: Host): CallResult
+  /** For code that runs with no bundle, and so has no source map: the author's frames in one of its stacks. */
+  framesOf?(stack: string): Location[]
 }
 
 export interface Engine {

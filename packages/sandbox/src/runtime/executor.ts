@@ -14,12 +14,13 @@ import buildBuiltIns from './built-in/artifacts.prebuilt.js'
 import { enact, isEnactment, park, type Ended } from './built-in/proposals.js'
 import { runCalls } from './calls/request.js'
 import { openScope } from './calls/host.js'
-import type { CallScope } from './calls/scope.js'
+import type { CallScope, RunningRequest } from './calls/scope.js'
 import type { Artifact } from './code/artifact.js'
 import { Catalog } from './code/catalog.js'
 import { Programs } from './code/programs.js'
+import { Transcript, type OnConsole } from './console/transcript.js'
 import { objectionToVersion } from './execution-version.js'
-import { listed, outcomeOf } from './failed.js'
+import { listed, reportOf } from './failed.js'
 import { Opinions } from './policy/opinion.js'
 import { Settings } from './policy/settings.js'
 import { APPROVED, type Log } from './policy/verdict.js'
@@ -36,6 +37,8 @@ export interface ExecutorOptions {
   log?: Log
   /** Loaded code to share with other executors in this process. */
   catalog?: Catalog
+  /** Only for development: it makes a call that uses `console` run twice. */
+  onConsole?: OnConsole
 }
 
 const SILENT: Log = { info() {}, warn() {} }
@@ -43,11 +46,13 @@ const SILENT: Log = { info() {}, warn() {} }
 export class ContractExecutor implements Executor {
   readonly #settings: Settings
   readonly #opinions: Opinions
+  readonly #onConsole: OnConsole | undefined
 
   constructor(
     private readonly catalog: Catalog,
-    { member, settings = {}, voters = [], log = SILENT }: ExecutorOptions,
+    { member, settings = {}, voters = [], log = SILENT, onConsole }: ExecutorOptions,
   ) {
+    this.#onConsole = onConsole
     this.#settings = new Settings(settings)
     const name = typeof member === 'string' ? () => member : member
     this.#opinions = new Opinions(name, this.#settings, new Voters(voters, name, log), log)
@@ -58,6 +63,19 @@ export class ContractExecutor implements Executor {
   }
 
   execute(request: Request, caller: Principal, writer: StateWriter): Execution {
+    if (!this.#onConsole) return this.#execute(request, caller, writer)
+    const transcript = new Transcript(request.id, this.#onConsole)
+    const execution = transcript.around(() => this.#execute({ ...request, transcript }, caller, writer))
+    return { ...execution, opinion: (committed) => transcript.around(() => execution.opinion(committed)) }
+  }
+
+  query(request: Request, caller: Principal, reader: StateReader): Outcome {
+    if (!this.#onConsole) return this.#query(request, caller, reader)
+    const transcript = new Transcript(request.id, this.#onConsole)
+    return transcript.around(() => this.#query({ ...request, transcript }, caller, reader))
+  }
+
+  #execute(request: RunningRequest, caller: Principal, writer: StateWriter): Execution {
     const scope = openScope(this.catalog, request, caller, new MeteredState(writer, writer))
     const { outcome, effective, closing } = scope.state.scout.run(() => end(scope))
     const events = effective?.events ?? []
@@ -70,12 +88,12 @@ export class ContractExecutor implements Executor {
     }
   }
 
-  query(request: Request, caller: Principal, reader: StateReader): Outcome {
+  #query(request: RunningRequest, caller: Principal, reader: StateReader): Outcome {
     const scope = openScope(this.catalog, request, caller, new MeteredState(reader))
     try {
       return { type: 'returned', results: scope.state.scout.run(() => runCalls(scope, false)) }
     } catch (error) {
-      return outcomeOf(error)
+      return reportOf(error)
     }
   }
 
@@ -114,7 +132,7 @@ function end(scope: CallScope): Ended {
       ? park(scope, results)
       : { outcome: { type: 'returned', results }, effective: scope }
   } catch (error) {
-    const outcome = outcomeOf(error)
+    const outcome = reportOf(error)
     scope.state.rollback()
     return { outcome }
   }

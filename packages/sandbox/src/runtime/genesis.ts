@@ -8,6 +8,7 @@ import type { CallScope } from './calls/scope.js'
 import type { Artifact } from './code/artifact.js'
 import type { Catalog } from './code/catalog.js'
 import { REGISTRY } from './code/programs.js'
+import { Transcript, type OnConsole } from './console/transcript.js'
 import { EXECUTION_VERSIONS } from './execution-version.js'
 import { createCatalog } from './executor.js'
 import { outcomeOf } from './failed.js'
@@ -44,6 +45,8 @@ export interface GenesisOptions {
   catalog?: Catalog
   /** By default, this one. */
   release?: FoundingRelease
+  /** Gets what `init` prints. */
+  onConsole?: OnConsole
 }
 
 const USERS_PER_CALL = 100
@@ -64,14 +67,17 @@ export async function genesisState(options: GenesisOptions): Promise<GenesisStat
     members.map(({ name, key, addresses }) => ({ name, key, addresses })),
   )
   const founder = members[0]!
-  const request = { id: '0'.repeat(64), caller: founder.key, calls: [], timeMs, committee }
+  const id = '0'.repeat(64)
+  const transcript = options.onConsole && new Transcript(id, options.onConsole)
+  const request = { id, caller: founder.key, calls: [], timeMs, committee, transcript }
   const caller = { id: `node@${founder.name}`, member: founder.name, roles: ['node'] }
   const memory = new MemoryState()
 
   /** Each step has a transaction's limits to itself. */
   function step<T>(work: (scope: CallScope) => T): T {
     try {
-      const result = work(openScope(catalog, request, caller, new MeteredState(memory, memory)))
+      const scope = openScope(catalog, request, caller, new MeteredState(memory, memory))
+      const result = transcript ? transcript.around(() => work(scope)) : work(scope)
       memory.commit()
       return result
     } catch (error) {

@@ -23,6 +23,7 @@ export const RUNTIME_LIMITS = {
   manifestLength: 256 * 1024,
   reasonLength: 200,
   messageLength: 1000,
+  stackFrames: 64,
   failureDataLength: 16 * 1024,
   /** The answers that a node keeps from its voters, and so the most that can be awaited at once. */
   voterAnswers: 10_000,

@@ -6,7 +6,9 @@ import { EVALUATOR } from '../probes.js'
 import { NEWER, ONLY_IN_NODE, REFUSED, STRICTER, UNLIKE } from './exceptions.js'
 import { SWEEP, SWEEPS, TRIALS } from './trials.js'
 
-const SCRIPT = `const SKIPPED = ${JSON.stringify(ABSENT_GLOBALS)}; ${TRIALS}; ${SWEEP};`
+/** `console` gives no answers to compare, and has tests of its own. */
+const SKIPPED = [...ABSENT_GLOBALS, 'console']
+const SCRIPT = `const SKIPPED = ${JSON.stringify(SKIPPED)}; ${TRIALS}; ${SWEEP};`
 const SWEEP_LENGTH = 300
 
 /** A process of its own, for Node's real globals, and the sandbox's time zone. */
@@ -31,7 +33,9 @@ const isNamedRefusal = ({ error }, name) => /sandbox|replicas/.test(error?.messa
 test('each built-in agrees with Node in every trial, or ends the call with an error that names it', () => {
   const wrong = []
   const unproven = []
-  for (const name of names.filter((name) => !UNLIKE.test(name) && !Object.keys(NEWER).includes(name))) {
+  for (const name of names.filter(
+    (name) => !UNLIKE.test(name) && !name.startsWith('console') && !Object.keys(NEWER).includes(name),
+  )) {
     const results = (node.trials[name] ?? []).map((expected, n) => ({
       n,
       expected,
@@ -98,7 +102,7 @@ const caught = (source) => evaluator.call(`try { ${source} } catch { 'caught' }`
 test('an absent global can be tested for, and any other use of it ends the call', () => {
   for (const name of ABSENT_GLOBALS) {
     expect(caught(`typeof ${name} + ('${name}' in globalThis)`).output).toBe('undefinedfalse')
-    expect(caught(name).error.message).toBe(`${name} is not available in the sandbox`)
+    expect(caught(name).error.message).toContain(`${name} is not available in the sandbox`)
   }
   expect(caught('window').output).toBe('caught')
   expect(caught('globalThis.atob ??= () => 1; atob()').output).toBe('1')

@@ -22,10 +22,10 @@ describe.each([
 
   test('the failure keeps its data and its line', async () => {
     const go = async (how) => (await opened).call('alice@acme', 'swallower.go', { how })
-    const line = expect.stringMatching(/main\.ts:\d+\)$/)
+    const line = expect.stringMatching(/main\.ts:\d+\)$/m)
     expect(await go('caught')).toMatchObject({ data: { n: 1n }, message: line })
-    expect((await go('asyncThrow')).message).toMatch(/lost \(main\.ts:\d+\)$/)
-    expect((await go('formats')).message).toMatch(/toLocaleString is not available in the sandbox \(main\.ts:\d+\)$/)
+    expect((await go('asyncThrow')).message).toMatch(/lost \(main\.ts:\d+\)$/m)
+    expect((await go('formats')).message).toMatch(/toLocaleString is not available in the sandbox \(main\.ts:\d+\)$/m)
     expect(await go('harmless')).toMatchObject({ type: 'returned' })
   })
 })

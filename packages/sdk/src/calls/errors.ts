@@ -1,7 +1,7 @@
 import { HIDDEN_KEY, LIMITS } from '@psephos/core'
 import { encodeValue, parseStateKey } from '@psephos/core/values'
 import type { MessageOf } from '@psephos/protocol'
-import { PsephosError, type ErrorCode, type ErrorDetails } from '../error.js'
+import { callIndexIn, PsephosError, type ErrorCode, type ErrorDetails } from '../error.js'
 import { objectionsIn, type CertificateView } from '../receipts/certificate.js'
 
 const CODES = new Map<string, ErrorCode>([
@@ -26,6 +26,7 @@ export function errorOfAnswer(answer: { code: string; message: string; path: str
     id,
     reason,
     retryAfterMs,
+    callIndex: callIndexIn(message),
     path: code === 'INVALID_ARGUMENT' ? path : undefined,
   })
 }

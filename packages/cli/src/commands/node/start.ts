@@ -1,5 +1,6 @@
 import { startNode } from '@psephos/node/start'
-import type { StartReport } from '../../dev/node-process.js'
+import { Option } from 'commander'
+import type { ConsoleReport, StartReport } from '../../dev/node-process.js'
 import { defineCommand } from '../../frame/command.js'
 import { boundHeapGrowth } from '../../frame/heap.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
@@ -7,18 +8,25 @@ import { passphraseOf, passphraseOption, type PassphraseOptions } from '../../fr
 import { stopRequested } from '../../frame/stop-request.js'
 
 /** Tells `psephos dev`, if that is who started this process. */
-function report(message: StartReport): Promise<unknown> | undefined {
+function report(message: StartReport | ConsoleReport): Promise<unknown> | undefined {
   if (process.connected) return new Promise((sent) => process.send!(message, sent))
 }
 
-export default defineCommand<FolderOptions & PassphraseOptions>({
+export default defineCommand<FolderOptions & PassphraseOptions & { console?: boolean }>({
   example: 'psephos node start --dir .psephos/member-3',
-  configure: (command) => command.addOption(dirOption()).addOption(passphraseOption()),
+  configure: (command) =>
+    command
+      .addOption(dirOption())
+      .addOption(passphraseOption())
+      .addOption(new Option('--console', 'tell psephos dev what contracts print').hideHelp()),
   async run(output, options) {
     boundHeapGrowth()
     const stop = stopRequested()
     try {
-      const node = await startNode(options.dir, { passphrase: await passphraseOf(options) })
+      const node = await startNode(options.dir, {
+        passphrase: await passphraseOf(options),
+        onConsole: options.console ? (id, lines) => void report({ id, lines }) : undefined,
+      })
       const served = node.ready.then(() => report({ ready: true })).then(() => stop)
       await Promise.race([stop, served]).finally(() => node.stop())
     } catch (error) {

@@ -4,9 +4,7 @@
  */
 
 /** Libraries try these as they load, to learn where they are running. Only then may they catch the error. */
-export const TRIED_ON_LOAD: readonly string[] = 'WebAssembly console crypto global navigator performance process'.split(
-  ' ',
-)
+export const TRIED_ON_LOAD: readonly string[] = 'WebAssembly crypto global navigator performance process'.split(' ')
 
 const OTHERS = `
   AbortController AbortSignal AsyncDisposableStack Atomics Blob BroadcastChannel Buffer ByteLengthQueuingStrategy

@@ -172,6 +172,15 @@ define(TextEncoder.prototype, 'encodeInto', (text, bytes) => {
   return { read: host(${EngineOp.decodeUtf8}, all.buffer.slice(0, written)).length, written }
 })`
 
+export const CONSOLE_METHODS =
+  `assert clear count countReset debug dir dirxml error group groupCollapsed groupEnd info log
+  table time timeEnd timeLog timeStamp trace warn`.split(/\s+/)
+
+/** It looks at no argument, so what is logged cannot change a result. runtime/console/ finds out what it would print. */
+const CONSOLE = `
+const log = host.bind(undefined, ${EngineOp.log})
+define(globalThis, 'console', Object.fromEntries(${JSON.stringify(CONSOLE_METHODS)}.map((name) => [name, log])))`
+
 /** A function of the prelude's `halt`. */
 export const CORRECTIONS = `'use strict';
-(halt) => {${[TOOLS, NUMBERS, LOCALES, DATES, SORTING, WEAK_REFERENCES, MEMBERS].join(';')}}`
+(halt) => {${[TOOLS, NUMBERS, LOCALES, DATES, SORTING, WEAK_REFERENCES, MEMBERS, CONSOLE].join(';')}}`

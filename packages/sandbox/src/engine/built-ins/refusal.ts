@@ -9,6 +9,10 @@ const TOO_LARGE: Record<number, string> = {
   [Notice.largeRegExp]: 'a RegExp with over 254 groups or nested repeats',
 }
 
+const ADVICE: Record<string, string> = {
+  Intl: ': locales and named time zones differ between replicas, so use UTC or a fixed offset, and format in the client',
+}
+
 /** Why the error that the interpreter is about to throw must end the call; undefined if Node would throw it too. */
 export function refusalOf(
   { bytes, words }: Interpreter,
@@ -22,5 +26,5 @@ export function refusalOf(
     const name = bytes.toString('latin1', start, bytes.indexOf(0, start))
     if (ABSENT_GLOBALS.includes(name) && !(isLoading && TRIED_ON_LOAD.includes(name))) what = name
   }
-  return what && `${what} is not available in the sandbox`
+  return what && `${what} is not available in the sandbox${ADVICE[what] ?? ''}`
 }

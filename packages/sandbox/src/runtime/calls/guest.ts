@@ -1,8 +1,17 @@
 /** Runs one entry of a program, and turns whatever goes wrong in there into a failure. */
-import { Fact, FAILED, TABLE_OPS } from '@psephos/contract/calls'
-import { checkValue, decodeValue, encodeValue, type Descriptor } from '@psephos/core'
-import { SANDBOX_LIMITS, type Host, type StopReason } from '../../engine/index.js'
-import { located } from '../code/programs.js'
+import { Fact, FAILED, isFact } from '@psephos/contract/calls'
+import { checkValue, decodeValue, encodeValue, isBuiltIn, type Descriptor } from '@psephos/core'
+import { locate } from '../../build/locate.js'
+import {
+  EngineOp,
+  SANDBOX_LIMITS,
+  Traced,
+  type CallResult,
+  type Host,
+  type Location,
+  type StopReason,
+} from '../../engine/index.js'
+import { located, type Loaded } from '../code/programs.js'
 import { clip, Failed, overLimit } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import type { Answer, Frame, CallScope } from './scope.js'
@@ -50,33 +59,57 @@ function factOf({ request, caller }: CallScope, input: GuestInput, op: number): 
   }
 }
 
+function framesOf({ program, map }: Loaded, stack: string): Location[] {
+  return program.framesOf?.(stack) ?? locate(stack.slice(0, STACK_LENGTH), map)
+}
+
+/** A built-in contract's frames are of no use to its caller. */
+function unwound(failed: Failed, { manifest: { name } }: Loaded, frames: readonly Location[]): Failed {
+  return isBuiltIn(name) ? failed : failed.unwinds(name, frames)
+}
+
+function call(frame: Frame, input: GuestInput, answer: Answer): CallResult {
+  const { scope, loaded } = frame
+  const host: Host = (op, a, b) => {
+    if (isFact(op)) return factOf(scope, input, op)
+    try {
+      return op === EngineOp.log ? undefined : answer(frame, op, a, b)
+    } catch (error) {
+      throw error instanceof Failed ? new Traced(error) : error
+    }
+  }
+  const text = input.entry + input.args
+  try {
+    return loaded.program.call(text, scope.request.transcript?.watch(loaded, text, host) ?? host, scope.fuel)
+  } catch (thrown) {
+    throw thrown instanceof Traced ? unwound(thrown.error as Failed, loaded, framesOf(loaded, thrown.stack)) : thrown
+  }
+}
+
 /** Gives text that the guest wrote, which must be decoded before it is believed. */
 export function runGuest(frame: Frame, input: GuestInput, answer: Answer = frame.scope.answer): string {
-  const { scope, loaded } = frame
-  const host: Host = (op, a, b) =>
-    op >= Fact.name && op < TABLE_OPS ? factOf(scope, input, op) : answer(frame, op, a, b)
-  const result = loaded.program.call(input.entry + input.args, host, scope.fuel)
+  const { loaded } = frame
+  const result = call(frame, input, answer)
   if (result.kind === 'returned' && result.output[0] !== FAILED) return result.output
 
-  const place = (message: string, stack: string) =>
-    located(
-      `${loaded.manifest.name}: ${clip(message, RUNTIME_LIMITS.messageLength - 300)}`,
-      stack.slice(0, STACK_LENGTH),
-      loaded.map,
-    )
+  const failed = (reason: string, message: string, stack: string, data?: string): Failed => {
+    const frames = framesOf(loaded, stack)
+    const text = located(`${loaded.manifest.name}: ${clip(message, RUNTIME_LIMITS.messageLength - 300)}`, frames)
+    return unwound(new Failed('contract', reason, text, data), loaded, frames)
+  }
   if (result.kind === 'stopped') {
     const [reason, advice] = STOPPED[result.reason]
     throw overLimit(reason, `${loaded.manifest.name} ${advice}`)
   }
   if (result.kind === 'threw') {
     const { name, message, stack } = result.error
-    if (name === 'InvalidValue') throw new Failed('contract', 'INVALID_VALUE', place(message, stack))
-    throw new Failed('contract', 'EXCEPTION', place(`${name}: ${message}`, stack))
+    if (name === 'InvalidValue') throw failed('INVALID_VALUE', message, stack)
+    throw failed('EXCEPTION', `${name}: ${message}`, stack)
   }
   const failure = decodeValue(result.output.slice(1))
   checkValue(FAILURE, failure)
   const [reason, message, data, stack] = failure as [string, string, string, string]
-  throw new Failed('contract', reason, place(message, stack), canonical(data))
+  throw failed(reason, message, stack, canonical(data))
 }
 
 export function canonical(text: string): string {

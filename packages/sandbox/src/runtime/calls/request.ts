@@ -3,7 +3,7 @@ import { checkNumbers, InvalidValue, LEDGER, type Call } from '@psephos/core'
 import { Inadmissible } from '@psephos/protocol'
 import { ENACT, LEDGER_FUNCTIONS, runLedgerCall } from '../built-in/ledger.js'
 import type { Callable } from '../code/catalog.js'
-import { clip, Failed, outcomeOf } from '../failed.js'
+import { clip, Failed, outcomeOf, refusal } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import { argumentsOf, callableNamed, isAllowed, notAllowed, resolve, run, type Target } from './invoke.js'
 import type { CallScope } from './scope.js'
@@ -65,14 +65,26 @@ function callContract(scope: CallScope, call: Call, mayWrite: boolean): string {
   return run(scope, target, undefined)
 }
 
+/** Says which call of a batch an error ended. The SDK reads the index back from the message. */
+function blame(error: unknown, { contract, method }: Call, index: number): unknown {
+  const call = `calls[${index}] (${clip(`${contract}.${method}`, PATH_LENGTH)}): `
+  if (error instanceof Inadmissible) return Object.assign(error, { message: call + error.message })
+  const failed = error instanceof InvalidValue ? refusal('INVALID_VALUE', error.message) : error
+  return failed instanceof Failed ? Object.assign(failed, { call }) : error
+}
+
 /**
  * Gives each call's result, as value text.
  * @throws Inadmissible, or what `outcomeOf` takes
  */
 export function runCalls(scope: CallScope, mayWrite: boolean): string[] {
-  return scope.request.calls.map((call) => {
-    const result = (call.contract === LEDGER ? callLedger : callContract)(scope, call, mayWrite)
-    scope.state.countOutput(Buffer.byteLength(result))
-    return result
+  return scope.request.calls.map((call, index, calls) => {
+    try {
+      const result = (call.contract === LEDGER ? callLedger : callContract)(scope, call, mayWrite)
+      scope.state.countOutput(Buffer.byteLength(result))
+      return result
+    } catch (error) {
+      throw calls.length > 1 ? blame(error, call, index) : error
+    }
   })
 }

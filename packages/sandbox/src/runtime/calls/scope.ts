@@ -3,10 +3,16 @@ import type { Request, Principal } from '@psephos/protocol'
 import { createFuel, SANDBOX_LIMITS, type Fuel } from '../../engine/index.js'
 import type { Catalog, Table } from '../code/catalog.js'
 import type { Loaded } from '../code/programs.js'
+import type { Transcript } from '../console/transcript.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import { Demands } from '../policy/demands.js'
 import { ChangeLog } from '../state/changes.js'
 import type { MeteredState } from '../state/metered.js'
+
+/** It has a transcript only where someone reads what contracts print. */
+export interface RunningRequest extends Request {
+  readonly transcript?: Transcript
+}
 
 /** What one running entry may reach. */
 export interface Frame {
@@ -59,7 +65,7 @@ export class CallScope {
 
   constructor(
     readonly catalog: Catalog,
-    readonly request: Request,
+    readonly request: RunningRequest,
     readonly caller: Principal,
     readonly state: MeteredState,
     /** Handed in by `openScope`, as an answer may run further calls in this scope. */

@@ -1,6 +1,8 @@
+import { dirname, resolve } from 'node:path'
 import type { Hex, Manifest } from '@psephos/core'
 import { BuildError, bundle } from '../../build/index.js'
 import { createEngine } from '../../engine/index.js'
+import { printedOnLoad, type ConsoleLine } from '../console/transcript.js'
 import { outcomeOf } from '../failed.js'
 import { asArtifact, hashArtifact, type Artifact } from './artifact.js'
 import { Programs } from './programs.js'
@@ -10,6 +12,8 @@ export interface Built {
   /** The hash under which the artifact is stored. */
   readonly code: Hex
   readonly manifest: Manifest
+  /** What its top level prints. */
+  printed(): ConsoleLine[]
 }
 
 /**
@@ -35,8 +39,10 @@ export async function loadArtifact(value: unknown, file: string): Promise<Built>
   const engine = await createEngine()
   const code = hashArtifact(artifact)
   try {
-    return { artifact, code, manifest: new Programs(engine).load(code, artifact).manifest }
+    const loaded = new Programs(engine).load(code, artifact)
+    return { artifact, code, manifest: loaded.manifest, printed: () => printedOnLoad(loaded) }
   } catch (error) {
-    throw new BuildError(`${file}: ${outcomeOf(error).message}`)
+    const files = Object.keys(artifact.sources).map((source) => resolve(dirname(file), source))
+    throw Object.assign(new BuildError(`${file}: ${outcomeOf(error).message}`), { files })
   }
 }

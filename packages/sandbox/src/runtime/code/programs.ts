@@ -3,7 +3,8 @@ import { decodeValue, InvalidValue, stateKeyOf, type Hex, type Manifest } from '
 import type { StateReader } from '@psephos/protocol'
 import { LRUCache } from 'lru-cache'
 import { locate } from '../../build/locate.js'
-import { LoadError, type CallFailure, type Engine, type Program } from '../../engine/index.js'
+import { LoadError, type CallFailure, type Engine, type Location, type Program } from '../../engine/index.js'
+import { withPrinting } from '../console/printing.js'
 import { refusal, type Failed } from '../failed.js'
 import { asArtifact, type Artifact } from './artifact.js'
 import { parseManifest } from './manifest.js'
@@ -19,13 +20,15 @@ export interface Loaded {
   readonly program: Program
   readonly manifest: Manifest
   readonly map: string
+  readonly sizeBytes: number
+  /** The same code with a `console` that prints, if it has a use for one. It is loaded when first asked for. */
+  readonly printing: (() => Program) | undefined
 }
 
 const CACHE_BYTES = 64 * 1024 * 1024
 
 /** Adds the author's own file and line, if the stack reaches one. */
-export function located(message: string, stack: string, map: string): string {
-  const place = locate(stack, map)
+export function located(message: string, [place]: readonly Location[]): string {
   return place ? `${message} (${place.file}:${place.line})` : message
 }
 
@@ -35,7 +38,7 @@ function invalidCode(problem: string): Failed {
 
 function unloadable(failure: CallFailure, map: string): Failed {
   if (failure.kind === 'stopped') return invalidCode(`loading the code exceeded the ${failure.reason} limit`)
-  return invalidCode(located(failure.error.message, failure.error.stack, map))
+  return invalidCode(located(failure.error.message, locate(failure.error.stack, map)))
 }
 
 /** Loaded code, by hash. Loading is a pure function of the artifact, so the cache never shows in a result. */
@@ -43,7 +46,7 @@ export class Programs {
   readonly #cache = new LRUCache<Hex, Loaded>({
     max: 1024,
     maxSize: CACHE_BYTES,
-    sizeCalculation: ({ program, map }) => program.sizeBytes + map.length,
+    sizeCalculation: ({ sizeBytes }) => sizeBytes,
   })
 
   constructor(private readonly engine: Engine) {}
@@ -69,7 +72,9 @@ export class Programs {
       })
       if (result.kind !== 'returned') throw unloadable(result, map)
       if (result.output[0] === FAILED) throw invalidCode('the code failed while it was describing itself')
-      return { code, program, map, manifest: parseManifest(result.output) }
+      const printing = withPrinting(this.engine, script)
+      const sizeBytes = program.sizeBytes + map.length + (printing ? script.length : 0)
+      return { code, program, map, sizeBytes, manifest: parseManifest(result.output), printing }
     } catch (error) {
       if (error instanceof LoadError) throw unloadable(error.failure, map)
       throw error instanceof InvalidValue ? invalidCode(error.message) : error

@@ -83,7 +83,8 @@ function enforce(scope: CallScope, policy: Loaded, call: MadeCall): void {
   } catch (error) {
     const { kind, reason, message, data } = outcomeOf(error)
     if (kind !== 'contract') throw error
-    throw new Failed('forbidden', reason, `the require hook of ${name} failed: ${message}`, data)
+    const failed = new Failed('forbidden', reason, `the require hook of ${name} failed: ${message}`, data)
+    throw Object.assign(failed, { frames: error instanceof Failed ? error.frames : [] })
   }
 }
 

@@ -3,7 +3,7 @@ import type { Opinion, StateReader } from '@psephos/protocol'
 import { openScope } from '../calls/host.js'
 import type { MadeCall, CallScope } from '../calls/scope.js'
 import type { Loaded } from '../code/programs.js'
-import { outcomeOf } from '../failed.js'
+import { reportOf } from '../failed.js'
 import { MeteredState } from '../state/metered.js'
 import { runHook } from './hooks.js'
 import type { Settings } from './settings.js'
@@ -50,7 +50,7 @@ export class Opinions {
         ? APPROVED
         : verdictOf(decodeValue(vote), `the vote hook of ${name}`, id, this.log)
     } catch (error) {
-      const { reason, message } = outcomeOf(error)
+      const { reason, message } = reportOf(error)
       this.log.warn({ id, policy: name, reason, problem: message }, 'a vote hook failed, which counts as a rejection')
       return rejected(`the vote hook of ${name} failed; this member's log says why`)
     }
