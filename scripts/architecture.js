@@ -21,8 +21,9 @@ const LAYERS =
   'execution wire storage state time admission voting recovery sealing snapshots health reads replica'.split(' ')
 /** These stand beside the replica: no layer imports them, and they use only these layers. */
 const BESIDE = {
-  client: ['wire', 'admission', 'recovery'],
+  client: ['execution', 'wire', 'admission', 'recovery'],
   services: ['execution', 'wire', 'storage', 'state', 'sealing', 'reads'],
+  jobs: ['execution', 'state', 'health', 'replica'],
   audit: ['execution', 'storage', 'state', 'voting', 'sealing'],
 }
 /** These run in a simulator or a sandbox, where the world is handed in. */

@@ -4,6 +4,7 @@ import { Violation, type Check } from './checks/violation.js'
 import { EPISODES } from './clocks/episodes.js'
 import { ClockStage } from './clocks/stage.js'
 import { Cluster, type ClusterOptions } from './cluster.js'
+import { tellJobs } from './jobs/tale.js'
 import { Siege } from './sieges/siege.js'
 import { STRATEGIES } from './sieges/strategies.js'
 import { Story } from './story.js'
@@ -32,6 +33,8 @@ const FIRST_EPISODE = 251
 const FIRST_TRIAL = 281
 /** The last two digits of the seeds in which more than f disks are lost. */
 const ADOPTION = 77
+/** The last two digits of the seeds in which contracts have scheduled jobs. */
+const JOBS = 38
 
 function taleOf(seed: number): Tale | undefined {
   const [name, strategy] = Object.entries(STRATEGIES)[(seed % PERIOD) - FIRST_SIEGE] ?? []
@@ -42,6 +45,7 @@ function taleOf(seed: number): Tale | undefined {
   if (episode) return { name: `clocks: ${title}`, tell: (cluster) => new ClockStage(cluster).tell(episode) }
   const [subject, trial] = Object.entries(TRIALS)[(seed % PERIOD) - FIRST_TRIAL] ?? []
   if (trial) return { name: `trial: ${subject}`, tell: trial }
+  if (seed % 100 === JOBS) return { name: 'jobs', tell: tellJobs }
   return seed % 100 === ADOPTION ? { name: 'adoption', tell: tellAdoption } : undefined
 }
 

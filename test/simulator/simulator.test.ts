@@ -16,6 +16,7 @@ const PATHS = [
   ...['subplot forgeries', 'subplot forging relay', 'subplot secrets', 'forgeries shown to auditors'],
   ...['forged seal shown to a replica', 'proposal for a view that was left', 'adoption'],
   ...['changed', 'removed', 'added', 'forged'].map((harm) => `damage noticed, ${harm}`),
+  ...['jobs with a cheat', 'jobs: down', 'jobs: restarts', 'job done', 'job cancelled'],
   ...['damage repaired', 'replica lies about its state'],
   ...['bundle of several callers', 'bundle of mixed outcomes', 'bundle with a rule', 'dissent in a bundle'],
   ...['commit under a grant', 'commit signed by its caller', 'lying objection', 'verdict after a bundle was broken up'],

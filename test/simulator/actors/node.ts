@@ -3,6 +3,7 @@ import { createQuota, readServices, Replica, type Executor, type ReadService } f
 import { checkGenuine } from '../checks/forgery.js'
 import { Violation } from '../checks/violation.js'
 import { memberOf, type Cluster } from '../cluster.js'
+import { withJobs } from '../jobs/program.js'
 import { createExecutor } from '../workload/executor.js'
 import { Drive } from '../world/disk.js'
 import { Host } from '../world/network.js'
@@ -44,7 +45,7 @@ export class Node {
     const { network, genesis, genesisState, trace } = cluster
     const process = network.boot(host)
     const quota = createQuota(cluster.options.quotas ?? {})
-    const executor = createExecutor(this.member.name, cluster.nodeKeys, process, cluster.jitter)
+    const executor = withJobs(createExecutor(this.member.name, cluster.nodeKeys, process, cluster.jitter))
     const replica = new Replica({
       genesis,
       genesisState,

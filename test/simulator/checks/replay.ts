@@ -1,5 +1,7 @@
 import { decode, hashHeader, hashIntent, outcomeCodec, type Hex, type Member } from '@psephos/core'
 import type { Cluster } from '../cluster.js'
+import { epochsOf } from '../inspect.js'
+import { beginJobCall, concernsJobs } from '../jobs/program.js'
 import { isAddressedTo, MEMBERS_KEY, stepsOf } from '../workload/program.js'
 import { checkAuthority, checkCaps } from './bundles.js'
 import { entriesOf, type Block, type Entry } from './chain.js'
@@ -54,7 +56,8 @@ export function replay(cluster: Cluster, blocks: readonly Block[]): Replayed {
       }
       replayed.transactions.set(id, transaction)
       checkAuthority(cluster, transaction)
-      apply(cluster, replayed, transaction)
+      if (concernsJobs(intent.calls)) applyJobCall(cluster, model, id, transaction)
+      else apply(cluster, replayed, transaction)
     }
     expectSame('one-chain', `the next committee in ${name}`, header.nextMembers, replayed.committees[epoch + 1] ?? null)
     previous = { ...previous, head: hashHeader(header), throughUs: header.throughUs }
@@ -99,6 +102,15 @@ function apply(cluster: Cluster, { model, committees }: Replayed, { attempt, int
     if (written.filter((member) => !isNew(member)).length < members.length)
       cluster.reach('epoch change that removes one')
   }
+}
+
+/** Whether it should have run at all is for `checkJobs` to say. */
+function applyJobCall(cluster: Cluster, model: Model, id: Hex, { attempt, intent, effects }: Entry): void {
+  const committee = epochsOf(cluster.correctNodes[0]!).committeeOf(attempt.epoch)!
+  const request = { ...intent, id, committee, timeMs: Math.floor(attempt.timeUs / 1000) }
+  const { steps, end } = beginJobCall(request, effects.caller, model)
+  const hasFailed = model.run(steps).outcome.type === 'failed'
+  expectSame('serial-replay', `the outcome of ${id}`, effects.outcome, end(hasFailed))
 }
 
 function checkQuery(model: Model, { steps, caller, notBeforeUs, result }: QueryRecord): void {

@@ -19,6 +19,7 @@ export type Check =
   | 'secrecy'
   | 'time'
   | 'damage'
+  | 'jobs'
   | 'progress'
   | 'crash'
 

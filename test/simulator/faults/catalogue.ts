@@ -1,5 +1,6 @@
 import type { Check } from '../checks/violation.js'
 import { CLOCK_FAULTS } from '../clocks/faults.js'
+import { JOB_FAULTS } from '../jobs/faults.js'
 import { BUNDLE_FAULTS } from './bundles.js'
 import { ISOLATION_FAULTS } from './isolation.js'
 
@@ -17,6 +18,7 @@ export interface SeededFault {
 export const SEEDED_FAULTS: Record<string, SeededFault> = {
   ...CLOCK_FAULTS,
   ...BUNDLE_FAULTS,
+  ...JOB_FAULTS,
   ...ISOLATION_FAULTS,
   'commit-quorum-too-small': {
     file: 'core/src/quorum/quorums.ts',

@@ -1,5 +1,6 @@
-import { Recent, type Hex } from '@psephos/core'
+import { memberOfUser, Recent, type Call, type Hex } from '@psephos/core'
 import type { Principal } from '../execution/executor.js'
+import { dueJobOf, isJobCall } from '../execution/jobs.js'
 import type { Link } from '../host.js'
 import type { Context } from '../context.js'
 import type { CommittedState } from '../state/committed-state.js'
@@ -28,7 +29,15 @@ export interface GateRequest<Kind extends RequestKind> {
   /** How full the replica is with its kind, from 0 to 1. */
   fullness: number
   /** For a transaction. */
-  intent?: { id: Hex; isBundled: boolean }
+  intent?: { id: Hex; isBundled: boolean; calls: readonly Call[] }
+}
+
+interface Caller {
+  principal: Principal
+  account: Account
+  isNode?: boolean
+  /** For a job, what its payment is remembered by. */
+  job?: string
 }
 
 export type Admission<Kind extends RequestKind> =
@@ -39,7 +48,7 @@ export type Admission<Kind extends RequestKind> =
   | { type: 'refuse'; why: 'rate' | 'overloaded'; detail: string; retryAfterMs: number }
 
 interface Needs extends Context {
-  state: Pick<CommittedState, 'identify'>
+  state: Pick<CommittedState, 'identify' | 'at'>
   quota: Quota | undefined
   strangers: Pick<StrangerBudgets, 'recognise' | 'shun'>
   floods: Pick<FloodBudgets, 'excuse'>
@@ -48,8 +57,9 @@ interface Needs extends Context {
 /** Decides whose requests a replica works on (docs/protocol.md, "Admission"). Safety never depends on it. */
 export class Gate {
   readonly #shares = new Shares()
-  readonly #callers = new Map<Hex, { principal: Principal; account: Account }>()
+  readonly #callers = new Map<Hex, Caller>()
   readonly #paid = new Recent<Hex, number>(REMEMBERED_PAYMENTS)
+  readonly #paidJobs = new Recent<string, true>(REMEMBERED_PAYMENTS)
   readonly #strangerVotes: Bucket
   #periodEndUs = -Infinity
 
@@ -66,16 +76,22 @@ export class Gate {
       if (kind === 'reads' || this.#strangerVotes.take(nowUs)) return { type: 'admit', account: undefined }
       return { type: 'refuse', why: 'rate', detail: 'too many calls by keys that are not enrolled', retryAfterMs: 1000 }
     }
-    const { principal, account } = caller
+    const { principal, account, job } =
+      (caller.isNode && intent && this.#payerOfJob(caller, intent.calls, timeUs)) || caller
     strangers.recognise(link)
     this.#shares.charge(account, COST_US.message + length * COST_US.character)
     // A caller that is alone uses exactly its share, give or take rounding, and must leave the reserve too.
     if (fullness > NEARLY_FULL && this.#shares.useOf(account) > 0.999) {
       return { type: 'refuse', why: 'overloaded', detail: 'the node is nearly full', retryAfterMs: RETRY_AFTER_MS }
     }
-    const excess = quota && !this.#isPaidFor(intent?.id) ? quota(principal, kind, timeUs) : undefined
+    const excess =
+      quota && !(job ? this.#paidJobs.get(job) : this.#isPaidFor(intent?.id))
+        ? quota(principal, kind, timeUs)
+        : undefined
     if (!excess) {
-      if (quota && intent?.isBundled && this.#paid.get(intent.id) === undefined) this.#paid.set(intent.id, FREE_RETRIES)
+      if (job) this.#paidJobs.set(job, true)
+      else if (quota && intent?.isBundled && this.#paid.get(intent.id) === undefined)
+        this.#paid.set(intent.id, FREE_RETRIES)
       floods.excuse(length)
       return { type: 'admit', account, caller: principal }
     }
@@ -130,13 +146,25 @@ export class Gate {
     }
   }
 
+  /** A job counts once against the user who scheduled it, so that no node can spend that user's quota or share. */
+  #payerOfJob(node: Caller, calls: readonly Call[], timeUs: number): Caller | undefined {
+    const job = isJobCall(calls) && dueJobOf(this.needs.state.at(), calls[0]!, timeUs / 1000)
+    if (typeof job !== 'object') return undefined
+    const principal = { id: job.by, member: memberOfUser(job.by), roles: [] }
+    return {
+      principal,
+      job: job.id,
+      account: this.#paidJobs.get(job.id) ? node.account : this.#shares.accountOf(principal),
+    }
+  }
+
   #isPaidFor(id: Hex | undefined): boolean {
     const left = id && this.#paid.get(id)
     if (left) this.#paid.set(id, left - 1)
     return Boolean(left)
   }
 
-  #callerOf(key: Hex, nowUs: number): { principal: Principal; account: Account } | undefined {
+  #callerOf(key: Hex, nowUs: number): Caller | undefined {
     if (nowUs >= this.#periodEndUs) {
       this.#periodEndUs = nowUs + PERIOD_US
       this.#callers.clear()
@@ -145,7 +173,9 @@ export class Gate {
     let caller = this.#callers.get(key)
     if (caller) return caller
     const principal = this.needs.state.identify(key)
-    if (principal) this.#callers.set(key, (caller = { principal, account: this.#shares.accountOf(principal) }))
+    if (!principal) return undefined
+    caller = { principal, account: this.#shares.accountOf(principal), isNode: principal.roles.includes('node') }
+    this.#callers.set(key, caller)
     return caller
   }
 }

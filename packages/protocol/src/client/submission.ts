@@ -13,6 +13,7 @@ import {
   type Member,
   type Signed,
 } from '@psephos/core'
+import { isJobCall } from '../execution/jobs.js'
 import type { MessageOf } from '../wire/messages.js'
 import type { Queued } from './backlog.js'
 import type { Bundled, Carrier, Company } from './bundled.js'
@@ -142,7 +143,8 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     if (cause.type === 'inadmissible') return this.end(cause)
     if (cause.type === 'retry') return this.#tryAgain(sent, cause, wasBundled)
     if (cause.type === 'rate-limited') {
-      this.context.allowances.learn('transactions', this.intent.caller, cause.excess)
+      // A job is over its scheduler's quota, which says nothing of the node's other calls.
+      if (!isJobCall(this.intent.calls)) this.context.allowances.learn('transactions', this.intent.caller, cause.excess)
       return this.end({ type: 'rate-limited', retryAfterMs: cause.excess.retryAfterMs })
     }
     const receipt = sent.receiptOf(cause.id)

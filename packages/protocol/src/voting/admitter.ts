@@ -108,7 +108,7 @@ export class Admitter {
       const length = signedIntentLength(signed)
       if (role === 'helper') return gate.forwarded(link, length)
       // Quotas go by the attempt's timestamp, so that members with the same quota turn away the same intents.
-      const about = { id: ids[index]!, isBundled: ids.length > 1 }
+      const about = { id: ids[index]!, isBundled: ids.length > 1, calls: signed.intent.calls }
       return gate.admit({
         link,
         kind: 'transactions',
