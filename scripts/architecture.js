@@ -31,6 +31,13 @@ const PURE = ['protocol', 'contract']
 const WORLD = ['Date', 'performance', 'crypto', 'process', 'fetch', 'console', 'Buffer', 'globalThis']
 const TIMERS = ['setTimeout', 'setInterval', 'setImmediate']
 
+const F_OR_T = ':matches(Identifier[name=/^[ft]$/], MemberExpression[computed=false][property.name=/^[ft]$/])'
+const ARITHMETIC_ON_FAULTS = [
+  `BinaryExpression[operator=/^[-+*\\u002f%]$/] > ${F_OR_T}`,
+  `CallExpression[callee.object.name='Math'] > ${F_OR_T}`,
+  `MemberExpression[computed=true] > ${F_OR_T}.property`,
+].map((selector) => ({ selector, message: 'Take thresholds from the table in core/src/quorum/quorums.ts.' }))
+
 const reachable = (name) => [name, ...(BUILDS_ON[name] ?? []).flatMap(reachable)]
 const packageOf = (file) => path.relative(root, file).match(/^packages[\\/]([^\\/]+)/)?.[1]
 
@@ -73,6 +80,11 @@ export const architecture = [
   {
     files: ['{packages/*/src,web-explorer/src,contracts}/**/*.{ts,tsx}'],
     rules: { 'psephos/no-import-cycle': 'error' },
+  },
+  {
+    files: ['{packages/*/src,web-explorer/src,contracts}/**/*.{ts,tsx}'],
+    ignores: ['packages/core/src/quorum/quorums.ts'],
+    rules: { 'no-restricted-syntax': ['error', ...ARITHMETIC_ON_FAULTS] },
   },
   {
     files: ['packages/protocol/src/**/*.ts'],

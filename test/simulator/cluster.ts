@@ -3,6 +3,7 @@ import {
   hashGenesis,
   hashGenesisState,
   keyOf,
+  type Faults,
   type Genesis,
   type GenesisState,
   type Hex,
@@ -35,6 +36,8 @@ const CALLERS = ['alice', 'bob', 'carol', 'shared', 'leaver', 'rogue', 'officer'
 export interface ClusterOptions {
   seed: number
   members: number
+  /** With none, the genesis states none. */
+  faults?: Faults | undefined
   timing: Timing
   /** Nodes outside the first committee. */
   observers?: number
@@ -64,6 +67,10 @@ export class Cluster {
   readonly users: User[] = []
   /** Byzantine replicas, and those that lost state. */
   readonly faulty = new Set<Hex>()
+  /** Where t is more than f: those that are silent or lose state, and are bound by all that they sign. */
+  readonly ailing = new Set<Hex>()
+  /** The chance that a host reaches only one of two twins. */
+  twinsApart = 0.7
 
   readonly witness = new Witness((key) => this.nameOf(key))
   readonly chain = new Chain()
@@ -113,12 +120,13 @@ export class Cluster {
     const enrolled = CALLERS.map((name) => [USERS + keyOf(this.callers[name]!), name] as const)
     this.genesisState = [...this.generator.initialRows(), ...enrolled].sort(([a], [b]) => (a < b ? -1 : 1))
     this.genesis = {
-      format: 1,
+      format: options.faults ? 2 : 1,
       name: 'simulated',
       timeMs: ORIGIN_US / 1000 - timing.graceMs,
       timing,
       members: names.slice(0, members).map((name, index) => memberOf(name, pairs[index]!)),
       state: hashGenesisState(this.genesisState),
+      faults: options.faults,
     }
     this.id = hashGenesis(this.genesis)
     names.forEach((name, index) => this.nodes.push(new Node(this, name, pairs[index]!)))
@@ -138,7 +146,7 @@ export class Cluster {
     return this.nodes.find(({ host }) => host.key === key)?.member.name ?? key.slice(0, 6)
   }
 
-  /** Who leads the first view of the fallback, for attempts with this timestamp. */
+  /** Who leads the first view of the fallback that has a leader, for attempts with this timestamp. */
   firstLeaderAt(timeUs: number, members = this.genesis.members): Hex {
     return leaderOf(attemptIdOf('', 0, timeUs), 1, members, this.genesis.timing)
   }
@@ -165,7 +173,7 @@ export class Cluster {
     this.#hosts.push(host)
     for (const key of this.nodeKeys) {
       const copies = nodes.filter((node) => node.host.key === key && key !== host.key)
-      const reached = copies.length > 1 && this.random.chance(0.7) ? [this.random.pick(copies)] : copies
+      const reached = copies.length > 1 && this.random.chance(this.twinsApart) ? [this.random.pick(copies)] : copies
       for (const node of reached) this.network.join(host, node.host)
     }
   }

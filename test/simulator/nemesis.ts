@@ -108,6 +108,7 @@ export class Nemesis {
       node.crash()
       node.drive.rows = backup
       node.markedLost = how !== 'restored by hand'
+      node.isDiskUnknown = true
       cluster.reach(`disk ${how}`)
       cluster.trace?.note(node.host.name, `has its disk ${how}`)
       this.#after(this.#random.between(1, 30), () => node.start())

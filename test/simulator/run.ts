@@ -1,15 +1,18 @@
-import { DEFAULT_TIMING, type Timing } from '@psephos/core'
+import { DEFAULT_TIMING, faultsOf, type Timing } from '@psephos/core'
 import { tellAdoption } from './adoption.js'
 import { Violation, type Check } from './checks/violation.js'
-import { EPISODES } from './clocks/episodes.js'
+import { EPISODES, SMALL_EPISODES } from './clocks/episodes.js'
 import { ClockStage } from './clocks/stage.js'
 import { Cluster, type ClusterOptions } from './cluster.js'
 import { tellJobs } from './jobs/tale.js'
 import { Siege } from './sieges/siege.js'
 import { STRATEGIES } from './sieges/strategies.js'
+import { drawCommittee, sizesOf } from './sizes.js'
+import { SMALL_TRIALS } from './small-trials.js'
 import { Story } from './story.js'
 import { TRIALS } from './trials.js'
 import { readable } from './trace.js'
+import { SCHEDULES, tellTwins } from './twins.js'
 import { PLOTS, Random } from './world/random.js'
 
 const TIMINGS: Timing[] = [
@@ -19,7 +22,7 @@ const TIMINGS: Timing[] = [
   { windowMs: 60, graceMs: 20, aheadMs: 40, takeoverMs: 40, idleMs: 240 },
 ]
 
-/** A run with a plot of its own: six members, under the default timing. */
+/** A run with a plot of its own. Unless its options say otherwise, it has six members and the default timing. */
 interface Tale {
   name: string
   options?: Partial<ClusterOptions> | undefined
@@ -35,18 +38,42 @@ const FIRST_TRIAL = 281
 const ADOPTION = 77
 /** The last two digits of the seeds in which contracts have scheduled jobs. */
 const JOBS = 38
+/** Among small committees, the last digit of the seeds that go through the partitions of twins. */
+const TWINS = 9
+/** It has no factor in common with their number, so that the first few are far apart and all come in the end. */
+const TWINS_STRIDE = 1597
 
 function taleOf(seed: number): Tale | undefined {
+  const sizes = sizesOf(seed)
+  if (sizes === 'voted') return undefined
+  const isSmall = sizes === 'small'
+  const turn = Math.floor(seed / PERIOD)
+  /** Each period takes the next of these sizes. */
+  const few = (...members: number[]) =>
+    isSmall ? { members: members[turn % members.length]!, faults: faultsOf(members[turn % members.length]!) } : {}
   const [name, strategy] = Object.entries(STRATEGIES)[(seed % PERIOD) - FIRST_SIEGE] ?? []
   if (strategy) {
-    return { name: `siege: ${name}`, options: strategy.options, tell: (cluster) => new Siege(cluster, strategy).tell() }
+    const options = {
+      ...(strategy.member && strategy.member !== 'down' ? few(4, 4, 5) : few(4, 3, 5)),
+      ...strategy.options,
+    }
+    return { name: `siege: ${name}`, options, tell: (cluster) => new Siege(cluster, strategy).tell() }
   }
-  const [title, episode] = Object.entries(EPISODES)[(seed % PERIOD) - FIRST_EPISODE] ?? []
-  if (episode) return { name: `clocks: ${title}`, tell: (cluster) => new ClockStage(cluster).tell(episode) }
-  const [subject, trial] = Object.entries(TRIALS)[(seed % PERIOD) - FIRST_TRIAL] ?? []
-  if (trial) return { name: `trial: ${subject}`, tell: trial }
-  if (seed % 100 === JOBS) return { name: 'jobs', tell: tellJobs }
-  return seed % 100 === ADOPTION ? { name: 'adoption', tell: tellAdoption } : undefined
+  const [title, episode] = Object.entries(isSmall ? SMALL_EPISODES : EPISODES)[(seed % PERIOD) - FIRST_EPISODE] ?? []
+  if (episode)
+    return { name: `clocks: ${title}`, options: few(3, 4, 5), tell: (cluster) => new ClockStage(cluster).tell(episode) }
+  const [subject, trial] = Object.entries(isSmall ? SMALL_TRIALS : TRIALS)[(seed % PERIOD) - FIRST_TRIAL] ?? []
+  if (trial) return { name: `trial: ${subject}`, options: few(4), tell: trial }
+  if (isSmall && seed % 10 === TWINS) {
+    const schedule = (Math.floor((seed % PLOTS) / 10) * TWINS_STRIDE) % SCHEDULES
+    return {
+      name: 'twins',
+      options: { ...few(4), timing: TIMINGS[seed % 3]! },
+      tell: (cluster) => tellTwins(cluster, schedule),
+    }
+  }
+  if (seed % 100 === JOBS) return { name: 'jobs', options: few(4, 5), tell: tellJobs }
+  return seed % 100 === ADOPTION ? { name: 'adoption', options: few(3, 4, 5), tell: tellAdoption } : undefined
 }
 
 export interface RunResult {
@@ -60,7 +87,7 @@ export function clusterOf(seed: number, print?: (line: string) => void): Cluster
   const shape = new Random(~(seed % PLOTS))
   return new Cluster({
     seed,
-    members: Number(shape.weighted({ 6: 86, 7: 11, 11: 3 })),
+    ...drawCommittee(seed, shape),
     observers: shape.chance(0.15) ? 1 : 0,
     timing: shape.pick(TIMINGS),
     capacity: shape.chance(0.05) ? { unsealedAttempts: shape.between(3, 8) } : undefined,

@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { SEEDED_FAULTS } from './faults/catalogue.js'
 import { huntFaults, recordSeed, type Hunt } from './faults/hunt.js'
+import { SIZES, type Sizes } from './sizes.js'
 import { sweep, sweepInParts, type Summary } from './sweep.js'
 import { loadGrowth, loadSimulator } from './bundle.js'
 import { growthTables } from './growth-table.js'
@@ -8,6 +9,7 @@ import { growthTables } from './growth-table.js'
 interface Options {
   seed?: [number, number]
   seeds: [number, number]
+  sizes?: Sizes
   fault?: string
   failures: number
   faults?: boolean
@@ -31,6 +33,11 @@ const options = new Command('npm run simulate --')
   .description('Runs the real replica and client under faults, each run from one seed.')
   .option('--seed <number>', 'replay one seed, with its trace', parseSeeds)
   .addOption(new Option('--seeds <first..last>', 'run a range').argParser(parseSeeds).default([1, 1000], '1..1000'))
+  .addOption(
+    new Option('--sizes <kind>', 'count the range from the first seed with such committees').choices(
+      Object.keys(SIZES),
+    ),
+  )
   .addOption(new Option('--fault <name>', 'plant a bug in the protocol').choices(Object.keys(SEEDED_FAULTS)))
   .option('--faults', 'plant each bug in turn, and fail unless its checker catches it')
   .option('--record', 'as --faults, and write down the seed that caught each')
@@ -52,7 +59,16 @@ async function reportGrowth(sizes: readonly number[]): Promise<void> {
   console.log(options.json ? JSON.stringify(measured) : growthTables(measured))
 }
 
-async function summarize({ seed, seeds, fault, failures, jobs, json }: Options): Promise<Summary> {
+async function summarize({
+  seed,
+  seeds: range,
+  sizes = 'large',
+  fault,
+  failures,
+  jobs,
+  json,
+}: Options): Promise<Summary> {
+  const seeds = range.map((one) => one + SIZES[sizes]) as [number, number]
   if (jobs > 1 && !seed) {
     return sweepInParts(seeds, jobs, ['--failures', String(failures), ...(fault ? ['--fault', fault] : [])])
   }

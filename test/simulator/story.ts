@@ -1,4 +1,4 @@
-import { encode, keyOf, membersCodec, type Member } from '@psephos/core'
+import { keyOf, type Faults, type Member } from '@psephos/core'
 import { Decay, HARMS, lieAboutState } from './actors/decay.js'
 import { Interactions } from './actors/interactive.js'
 import { Node } from './actors/node.js'
@@ -7,10 +7,12 @@ import { CONTRABAND, Smuggler } from './actors/smuggler.js'
 import { Traitor } from './actors/traitor.js'
 import type { User } from './actors/user.js'
 import { awaitRepairs, checkDisk } from './checks/damage.js'
+import { thresholdsOf } from './checks/thresholds.js'
 import { settleAndJudge } from './checks/verdict.js'
 import { Violation } from './checks/violation.js'
 import type { Cluster } from './cluster.js'
 import { Nemesis, type Mishap } from './nemesis.js'
+import { changeTo, drawFaults, sizesOf } from './sizes.js'
 import { Subplot } from './subplots.js'
 import { Crowd } from './workload/crowd.js'
 import { USERS, type Step } from './workload/program.js'
@@ -33,6 +35,10 @@ const FAULTY_REPLICAS = {
   restored: 0.5,
   'restored by hand': 0.5,
 }
+/** Where there may be no fast path, and a liar's word counts for more. */
+const FAULTY_IN_FEW = { ...FAULTY_REPLICAS, 'bad-leader': 3, 'false-reports': 3, promises: 0.5 }
+/** What a member may do that counts against t, and not against f. */
+const AILMENTS = { none: 3, silent: 2, wiped: 1, restored: 1, 'restored by hand': 1.5 }
 const MISHAPS: Record<Mishap, number> = {
   crash: 3,
   blackout: 2,
@@ -57,11 +63,14 @@ export class Story {
   /** Load and faults gather around these moments, so that they meet. */
   readonly #moments: number[]
   readonly #decays: Decay[] = []
+  /** Whether its changes of membership state what the new committee tolerates. */
+  readonly #statesFaults: boolean
 
   constructor(private readonly cluster: Cluster) {
     const random = (this.#random = cluster.random)
     // A long one leaves a replica so far behind that it stops voting.
     this.#troubleMs = random.chance(0.02) ? 2500 : random.pick([60, 150, 150, 300, 400])
+    this.#statesFaults = sizesOf(cluster.options.seed) !== 'large'
     this.#nemesis = new Nemesis(cluster, this.#troubleMs)
     this.#crowd = new Crowd(cluster)
     this.#moments = Array.from({ length: random.between(1, 3) }, (_, at) =>
@@ -82,14 +91,16 @@ export class Story {
     const isHot = random.chance(0.35)
     if (isHot) this.#planHotKey()
     this.#planLoad(isHot ? random.between(0, 3) : random.between(3, 8))
-    if (cluster.options.observers) for (let count = random.pick([1, 1, 2]); count > 0; count--) this.#planNewMembers()
+    if (this.#statesFaults) this.#planCommittees(hasWrongClock)
+    else if (cluster.options.observers)
+      for (let count = random.pick([1, 1, 2]); count > 0; count--) this.#planNewMembers()
     for (let count = random.pick([0, 1, 1, 2, 2, 3, 4]); count > 0; count--) {
       this.#plan(() => this.#nemesis.strike(random.weighted(MISHAPS)), -10)
     }
     if (wantsRogue || random.chance(0.45)) this.#planMischief(wantsRogue)
     else if (random.chance(0.1)) this.#planUndermining()
     if (isHot && random.chance(0.3)) this.#plan(() => this.#pounce(random.pick(DEEDS)), -15)
-    if (!cluster.options.observers && random.chance(0.55)) this.#planFewerMembers(hasWrongClock)
+    if (!this.#statesFaults && !cluster.options.observers && random.chance(0.55)) this.#planFewerMembers(hasWrongClock)
     const subplot = new Subplot(cluster)
     subplot.begin((action) => this.#plan(action))
     this.#planSmuggling()
@@ -130,13 +141,15 @@ export class Story {
     const { cluster } = this
     const random = this.#random
     const { length } = cluster.genesis.members
-    let hasWrongClock = random.chance(0.08)
+    const { f, t } = thresholdsOf(cluster.genesis)
+    let hasWrongClock = random.chance(0.08) && t > 0
     let wantsRogue = false
-    const suspects = random.sample(cluster.nodes.slice(0, length), Math.floor((length - 1) / 5))
+    const suspects = random.sample(cluster.nodes.slice(0, length), f)
+    if (t > f && !hasWrongClock) this.#planAilment(random.pick(cluster.nodes.slice(0, length)))
     const leaderKey = cluster.firstLeaderAt(cluster.nowUs + this.#moments[0]! * 1000)
     const leader = cluster.nodes.find(({ member }) => member.key === leaderKey)!
     for (const suspect of suspects) {
-      const fault = random.weighted(FAULTY_REPLICAS)
+      const fault = this.#statesFaults ? random.weighted(FAULTY_IN_FEW) : random.weighted(FAULTY_REPLICAS)
       if (fault === 'none') {
         this.#planDamage(suspect, hasWrongClock)
         continue
@@ -164,6 +177,19 @@ export class Story {
       if (fault === 'lying-source') this.#plan(() => this.#nemesis.strike('isolate'), -10)
     }
     return { wantsRogue, hasWrongClock }
+  }
+
+  #planAilment(node: Node): void {
+    const { cluster } = this
+    const ailment = this.#random.weighted(AILMENTS)
+    if (ailment === 'none') return
+    cluster.ailing.add(node.member.key)
+    cluster.reach(`with f = 0, a replica ${ailment}`)
+    cluster.trace?.note(node.host.name, `ails: ${ailment}`)
+    if (ailment !== 'silent')
+      return this.#plan(() => this.#nemesis.loseState(node, this.#random.between(1, this.#troubleMs / 2), ailment), -15)
+    node.isByzantine = true
+    new Traitor(cluster, node, ailment, false)
   }
 
   /** Its draws are its own, so that they leave the rest of the plot alone. */
@@ -309,10 +335,25 @@ export class Story {
     timeline.after(atMs, () => this.#changeMembers(genesis.members.filter((member) => member !== leaver)))
   }
 
-  #changeMembers(members: readonly Member[]): void {
-    this.#crowd.transact(this.#random.pick(this.cluster.users), [['members', encode(membersCodec, members)]], {
-      timeoutMs: 400,
-    })
+  /** A member joins, leaves or is swapped, or f changes alone. Each committee tolerates the faults that it has. */
+  #planCommittees(hasWrongClock: boolean): void {
+    const { genesis, nodes, faulty, ailing, options, timeline } = this.cluster
+    const random = this.#random
+    const everyone = nodes.slice(0, genesis.members.length + (options.observers ?? 0)).map(({ member }) => member)
+    for (let count = random.pick(options.observers ? [1, 1, 2] : [0, 0, 1]); count > 0; count--) {
+      const members = random.sample(everyone, Math.max(1, everyone.length - random.pick([0, 1, 1])))
+      const faults = drawFaults(random, members.length, 0.6)
+      const among = (keys: ReadonlySet<string>) => members.filter(({ key }) => keys.has(key)).length
+      if (among(faulty) > faults.f || among(faulty) + among(ailing) > faults.t || (hasWrongClock && faults.t === 0))
+        continue
+      const change = () => this.#changeMembers(members, faults)
+      if (options.observers) this.#plan(change)
+      else timeline.after(random.between(Math.max(...this.#moments), this.#troubleMs - 1), change)
+    }
+  }
+
+  #changeMembers(members: readonly Member[], faults?: Faults): void {
+    this.#crowd.transact(this.#random.pick(this.cluster.users), changeTo({ members, faults }), { timeoutMs: 400 })
   }
 
   #strikeSoon(): void {

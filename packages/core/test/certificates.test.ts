@@ -17,7 +17,7 @@ import {
   membersCodec,
   membersNamedBy,
   pathOf,
-  quorumsOf,
+  unstatedFaults,
   ruleCodec,
   statementOn,
   Verifier,
@@ -209,7 +209,7 @@ describe('seals and epochs', () => {
 })
 
 test('a committee tolerates a further fault with each five members after the first', () => {
-  expect([1, 5, 6, 10, 11].map((n) => quorumsOf(n).f)).toEqual([0, 0, 1, 1, 2])
+  expect([1, 5, 6, 10, 11].map((n) => unstatedFaults(n).f)).toEqual([0, 0, 1, 1, 2])
 })
 
 test('a committee has members, each with a name and a key of its own', () => {

@@ -21,10 +21,10 @@ export interface NodeStatus extends ReplicaStatus {
 const SILENT_MS = 3000
 
 /** Why stopping this node now would halt the network, if it would. */
-export function dangerOfStopping({ member, peers }: NodeStatus): string | undefined {
+export function dangerOfStopping({ member, peers, faults }: NodeStatus): string | undefined {
   if (member === undefined) return undefined
-  const { live, f } = quorumsOf(peers.length + 1)
-  if (f === 0) return 'with fewer than six members, the network needs every node'
+  const { live, canSpareOne } = quorumsOf(peers.length + 1, faults)
+  if (!canSpareOne) return 'this network tolerates no faults, so it needs every node'
   const absent = peers.filter((peer) => !peer.connected || (peer.heardMsAgo ?? Infinity) > SILENT_MS || !peer.voting)
   if (peers.length - absent.length >= live) return undefined
   return `the network needs ${live} members, and these are down or not voting: ${absent.map(({ member }) => member).join(', ')}`

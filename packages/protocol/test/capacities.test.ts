@@ -1,6 +1,6 @@
 /** A replica's room and budgets as docs/limits.md states them, each at the limit and one past it. */
 import { describe, expect, test } from '@jest/globals'
-import { hashHex, keyOf, keyPairFromSeed, DEFAULT_TIMING, hashGenesisState } from '@psephos/core'
+import { hashHex, keyOf, keyPairFromSeed, DEFAULT_TIMING, hashGenesisState, quorumsOf } from '@psephos/core'
 import { MemoryDisk } from '../../testing/src/memory-disk.js'
 import { FloodBudgets } from '../src/admission/floods.js'
 import { Gate } from '../src/admission/gate.js'
@@ -24,7 +24,7 @@ function needsWith(f = 1) {
     peers: {
       key: 'self',
       output: { length: 0 },
-      committee: { quorums: { f }, memberOf: (key) => (isMember(key) ? {} : undefined) },
+      committee: { quorums: quorumsOf(5 * f + 1, { f, t: f }), memberOf: (key) => (isMember(key) ? {} : undefined) },
       isMember: ({ remoteKey }) => isMember(remoteKey),
     },
   }

@@ -88,7 +88,7 @@ test.each([
 ])('a leader that is sent five entries %s', (_, state, senderOf, proposals) => {
   const { log, sent } = createLog(state)
   for (const member of MEMBERS.slice(1))
-    log.elect(linkTo(senderOf(member)), { entry: entryOf(member, null, 6), votes: [] })
+    log.elect(linkTo(senderOf(member)), { logged: { entry: entryOf(member, null, 6), votes: [] } })
   expect(sent).toHaveLength(proposals)
 })
 

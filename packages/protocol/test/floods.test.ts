@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals'
+import { quorumsOf } from '@psephos/core'
 import { Downloads } from '../src/admission/downloads.js'
 import { FloodBudgets } from '../src/admission/floods.js'
 
@@ -16,7 +17,7 @@ function setUp(f = 1) {
     peers: {
       key: 'self',
       output,
-      committee: { quorums: { f }, memberOf: () => undefined },
+      committee: { quorums: quorumsOf(5 * f + 1, { f, t: f }), memberOf: () => undefined },
       isMember: ({ remoteKey }) => remoteKey?.startsWith('member') ?? false,
     },
     state: { identify: () => ({ roles: ['observer'] }) },

@@ -117,7 +117,7 @@ export class Counterfeiter {
   }
 
   #certificates(attempt: AttemptId, digest: Hash | null, committee: Committee): Certificate[] {
-    const { n, fastAbort, live } = committee.quorums
+    const { n, fastAbort, live, hasFastPath } = committee.quorums
     const vote: Signed<'commit' | 'abort'>['statement'] = digest
       ? { type: 'commit', attempt, digest, rule: null }
       : { type: 'abort', attempt, reason: 'policy', detail: '', path: '' }
@@ -125,9 +125,13 @@ export class Counterfeiter {
     const fast = this.#quorums(vote, elsewhere, committee, digest ? n : fastAbort)
     const entry = { type: 'logged', attempt, digest, strict: false, view: 0, current: 1 } as const
     const votes = committee.members.map(({ key }) => this.#sign(vote, key, committee.epoch))
+    // Every member's vote is a flaw by itself, where there is no fast path.
+    if (digest && !hasFastPath) fast.push(votes)
     return [
       ...fast.map((some) => ({ attempt, digest, votes: some, logged: [] })),
-      ...this.#quorums(entry, { view: 1 }, committee, live).map((logged) => ({ attempt, digest, votes, logged })),
+      ...this.#quorums(entry, { view: 1 }, committee, live)
+        .filter(({ length }) => length > 0)
+        .map((logged) => ({ attempt, digest, votes, logged })),
     ]
   }
 
@@ -138,6 +142,8 @@ export class Counterfeiter {
     const good = keys.map((key) => this.#sign(statement, key, epoch))
     return FLAWS.map((flaw): Signed<S['type']>[] => {
       if (flaw === 'one short') return good
+      // One signature cannot be repeated, or differ, by itself.
+      if (good.length === 0 && (flaw === 'one twice' || flaw === 'one differs')) return good
       if (flaw === 'one twice') return [...good, good[0]!]
       return [...good, this.#sign(flaw === 'one differs' ? { ...statement, ...change } : statement, last, epoch, flaw)]
     })

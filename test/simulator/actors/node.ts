@@ -17,6 +17,8 @@ export class Node {
   isByzantine = false
   /** Its next start is told that the disk was restored or wiped. */
   markedLost = false
+  /** Its next start cannot tell whether the disk is its own latest. */
+  isDiskUnknown = false
   /** Runs before each start, as a host checks its database. */
   beforeStart: (() => void) | undefined
   onDamage = (detail: string): void => {
@@ -62,6 +64,7 @@ export class Node {
       executor,
       services: this.#services(executor),
       lostState: this.markedLost,
+      isLatestDisk: !this.isDiskUnknown,
       onDamage: (detail) => this.onDamage(detail),
       capacity: cluster.options.capacity ?? {},
       quota: (...request) => (cluster.options.quotas ? quota?.(...request) : undefined),
@@ -70,6 +73,7 @@ export class Node {
     this.replica = replica
     trace?.note(host.name, 'starts')
     replica.watch((event) => {
+      if (this.isDiskUnknown && event.type === 'sealed') this.isDiskUnknown = !replica.status().ready
       if (event.type === 'decided' && !this.isByzantine) {
         const { votes, logged } = event.record.certificate!
         checkGenuine(host.name, 'decided by', (logged[0] ?? votes[0]!).signature.value)

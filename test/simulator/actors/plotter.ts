@@ -1,6 +1,7 @@
 import {
   attemptIdOf,
   hashTransactionIds,
+  isSameLogEntry,
   isStrict,
   keyOf,
   Tally,
@@ -15,7 +16,7 @@ import {
   type Vote,
 } from '@psephos/core'
 import { decodeFrame, encodeFrame, type Link, type LinkListener, type Message } from '@psephos/protocol'
-import { hashRead } from '../../../packages/protocol/src/wire/messages.js'
+import { hashRead, type Entry } from '../../../packages/protocol/src/wire/messages.js'
 import type { Cluster } from '../cluster.js'
 import { callOf, type Step } from '../workload/program.js'
 import { Host } from '../world/network.js'
@@ -31,7 +32,8 @@ export interface Plot {
   request: Message
   /** Of correct members. */
   votes: Map<Hex, Vote>
-  entries: Signed<'logged'>[]
+  entries: Entry[]
+  prepares: Signed<'prepare'>[]
 }
 
 /** A driver's every move, one at a time and to whom it likes. It holds the keys of the Byzantine replicas too. */
@@ -46,7 +48,11 @@ export class Plotter implements LinkListener {
     private readonly random = cluster.random,
   ) {
     this.self = new Forger(cluster, cluster.callers.rogue!)
-    const keys = new Set(cluster.nodes.filter(({ isByzantine }) => isByzantine).map(({ key }) => key))
+    const keys = new Set(
+      cluster.nodes
+        .filter(({ isByzantine, member }) => isByzantine && !cluster.ailing.has(member.key))
+        .map(({ key }) => key),
+    )
     this.accomplices = [...keys].map((key) => new Forger(cluster, key))
   }
 
@@ -80,6 +86,8 @@ export class Plotter implements LinkListener {
         if (plot?.committee.memberOf(signature.signer)) plot.votes.set(signature.signer, message.vote)
       } else if (message.type === 'logged') {
         this.#plots.get(message.logged.entry.statement.attempt)?.entries.push(message.logged.entry)
+      } else if (message.type === 'prepared') {
+        this.#plots.get(message.prepare.statement.attempt)?.prepares.push(message.prepare)
       }
     }
   }
@@ -104,7 +112,7 @@ export class Plotter implements LinkListener {
       type: 'attempt',
       attempt: { intents, epoch, timeUs, byDriver },
     } as const
-    const plot = { id, committee, request, votes: new Map(), entries: [] }
+    const plot = { id, committee, request, votes: new Map(), entries: [], prepares: [] }
     this.#plots.set(id, plot)
     this.send(links, request)
     return plot
@@ -127,7 +135,12 @@ export class Plotter implements LinkListener {
 
   /** The correct members' votes, with its accomplices' cast to suit. */
   votesFor(plot: Plot, decision: Decision): Vote[] {
-    const honest = [...plot.votes.values()]
+    const { hasFastPath, commit } = plot.committee.quorums
+    // With no fast path, it is enough for an abort to leave a vote out.
+    const isTrimmed = !hasFastPath && decision.digest === null && this.#inCommittee(plot).length > 0
+    const isFor = ({ statement }: Vote) => statement.type === 'commit'
+    const spare = isTrimmed ? [...plot.votes.values()].filter(isFor).slice(commit - 1) : []
+    const honest = [...plot.votes.values()].filter((vote) => !spare.includes(vote))
     const like = honest.find(({ statement }) => statement.type === 'commit' && statement.digest === decision.digest)
     const statement = like?.statement ?? voteFor(plot.id, decision)
     return [...honest, ...this.#inCommittee(plot).map((forger) => forger.sign(statement, plot.committee.epoch))]
@@ -138,16 +151,36 @@ export class Plotter implements LinkListener {
     this.send(links, { type: 'log', attempt: plot.id, ...decision, votes, byDriver })
   }
 
+  /** Asks to log what most have prepared in one view, with its accomplices' prepares, whether or not that is enough. */
+  lock(plot: Plot, links: readonly Link[], like = plot.prepares.at(-1)?.statement): void {
+    if (!like) return
+    const same = plot.prepares.filter(({ statement }) => isSameLogEntry(statement, like))
+    const prepares = this.#withAccomplices(plot, same, like)
+    const { attempt, digest, strict } = like
+    this.send(links, {
+      type: 'log',
+      attempt,
+      digest,
+      strict,
+      votes: this.votesFor(plot, like),
+      byDriver: null,
+      prepares,
+    })
+  }
+
   /** Its accomplices claim to be in whatever view the others are. */
-  invoke(plot: Plot, links: readonly Link[]): void {
+  invoke(plot: Plot, links: readonly Link[], urged?: Decision): void {
     const last = plot.entries.at(-1)?.statement
-    this.send(links, { type: 'invoke', attempt: plot.id, entries: this.#withAccomplices(plot, plot.entries, last) })
+    const entries = this.#withAccomplices(plot, plot.entries, last)
+    this.send(links, { type: 'invoke', attempt: plot.id, entries, votes: urged && this.votesFor(plot, urged) })
   }
 
   /** Shows the best certificate that it has for a decision, whether or not that is good enough. */
   certify(plot: Plot, decision: Decision, links: readonly Link[]): void {
     const { digest } = decision
-    const matching = plot.entries.filter(({ statement }) => statement.digest === digest)
+    const matching = plot.entries.filter(
+      (one): one is Signed<'logged'> => one.statement.type === 'logged' && one.statement.digest === digest,
+    )
     const last = matching.at(-1)?.statement
     const inView = matching.filter(({ statement }) => statement.view === last!.view)
     const logged = this.#withAccomplices(plot, inView, last)
@@ -155,8 +188,8 @@ export class Plotter implements LinkListener {
     this.send(links, { type: 'decided', certificate })
   }
 
-  #withAccomplices(plot: Plot, entries: Signed<'logged'>[], like: Signed<'logged'>['statement'] | undefined) {
-    const ours = like ? this.#inCommittee(plot).map((forger) => forger.sign(like, plot.committee.epoch)) : []
+  #withAccomplices<S extends Signed>(plot: Plot, entries: S[], like: S['statement'] | undefined): S[] {
+    const ours = like ? this.#inCommittee(plot).map((forger) => forger.sign(like, plot.committee.epoch) as S) : []
     return [...new Map([...entries, ...ours].map((entry) => [entry.signature.signer, entry])).values()]
   }
 

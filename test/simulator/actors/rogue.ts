@@ -89,6 +89,7 @@ export class Rogue {
     this.#soon(() => {
       const decision = this.#random.pick([ABORT, this.#plotter.commitOf(plot)])
       if (this.#random.chance(0.7)) this.#plotter.log(plot, decision, this.#most())
+      if (plot.committee.quorums.hasLocks) this.#soon(() => this.#plotter.lock(plot, this.#some()))
       if (this.#random.chance(0.6)) this.#sometime(() => this.#certifyBoth(plot))
     })
   }
@@ -99,7 +100,8 @@ export class Rogue {
     const random = this.#random
     const plotter = this.#plotter
     const correct = committee.members.filter(({ key }) => !faulty.has(key)).map(({ name }) => name)
-    const justEnough = committee.quorums.oneCorrect - plotter.accomplices.length
+    const { oneCorrect, hasFastPath, hasLocks } = committee.quorums
+    const justEnough = hasFastPath ? oneCorrect - plotter.accomplices.length : Number(plotter.accomplices.length === 0)
     const opposing = random.sample(correct, justEnough + random.pick([-1, 0, 0, 0, 1]))
     const anyone = { threshold: 1, parts: correct.map((name) => [name, 1] as const) }
     const intent = plotter.intend([...generator.plain(), random.chance(0.15) ? ['rule', anyone] : ['oppose', opposing]])
@@ -111,14 +113,36 @@ export class Rogue {
     const plot = plotter.attempt(intent, committee, timeUs, plotter.links)
     this.#soon(() => {
       const links = random.sample(plotter.links)
-      const few = links.splice(0, random.pick([1, 1, 2, 3]))
+      const few = links.splice(0, random.pick(hasLocks ? [1, 1, 2] : [1, 1, 2, 3]))
       const [most, other] = random.sample([plotter.commitOf(plot), ABORT])
       plotter.log(plot, other!, few)
       plotter.log(plot, most!, links)
+      if (hasLocks) return this.#meddle(plot)
       for (let round = random.between(0, 3); round > 0; round--) {
         this.#sometime(() => (random.chance(0.6) ? plotter.invoke(plot, this.#most()) : this.#certifyBoth(plot)))
       }
     })
+  }
+
+  /** It hands out locks to some, early or late, moves others on, and tries each decision where the other was taken. */
+  #meddle(plot: Plot): void {
+    const random = this.#random
+    const plotter = this.#plotter
+    const either = () => random.pick([ABORT, plotter.commitOf(plot)])
+    const moves = {
+      lock: () => plotter.lock(plot, this.#some(), random.pick(plot.prepares)?.statement),
+      log: () => plotter.log(plot, either(), this.#most()),
+      certify: () => this.#certifyBoth(plot),
+      invoke: () => {
+        plotter.invoke(plot, this.#most(), either())
+        for (const like of random.sample(plot.prepares, 1)) plotter.lock(plot, this.#some(), like.statement)
+        if (random.chance(0.5)) this.#soon(() => this.#soon(moves.lock))
+      },
+    }
+    if (random.chance(0.5)) this.#soon(moves.lock)
+    if (random.chance(0.6)) this.#host.process!.after(this.cluster.genesis.timing.takeoverMs, moves.invoke)
+    for (let round = random.between(0, 4); round > 0; round--)
+      this.#sometime(moves[random.weighted({ lock: 2, log: 1, certify: 1, invoke: 3 })])
   }
 
   /** One intent, at several timestamps at once, each on an edge. */
@@ -198,7 +222,7 @@ export class Rogue {
     const plotter = this.#plotter
     const sentUs = nowUs + random.between(3000, 15_000)
     const endUs = Math.ceil((sentUs - graceMs * 1000) / (windowMs * 1000)) * windowMs * 1000
-    const links = random.sample(plotter.links, random.pick([1, 1, committee.quorums.f, committee.quorums.commit]))
+    const links = random.sample(plotter.links, random.pick([1, 1, committee.faults.f, committee.quorums.commit]))
     const update = (salt: number) => plotter.intend([['mix', `${ROWS}base`, salt]])
     this.#host.process!.after((endUs - sentUs) / 1000 + graceMs, () => {
       plotter.attempt(update(0), committee, endUs, links)

@@ -1,11 +1,9 @@
 import {
-  encode,
   hashIdempotencyKey,
   hashIntent,
   keyOf,
   LEDGER,
   LIMITS,
-  membersCodec,
   type Call,
   type Committee,
   type Grant,
@@ -14,6 +12,7 @@ import {
 } from '@psephos/core'
 import { decodeFrame } from '@psephos/protocol'
 import type { Cluster } from '../cluster.js'
+import { changeTo } from '../sizes.js'
 import { someCommittee } from '../inspect.js'
 import { Generator } from '../workload/generator.js'
 import { callOf, CLAIMS, USERS, type Step } from '../workload/program.js'
@@ -85,7 +84,7 @@ export class Smuggler {
         )
       }
       case 'a call after a change of membership':
-        return drive(this.#own([['members', encode(membersCodec, committee.members)]]), own)
+        return drive(this.#own(changeTo({ members: committee.members, faults: committee.statedFaults })), own)
       case 'a call past the cap on fuel':
         return drive(this.#own([burn]), this.#own([burn, ['fail']]), own)
       case 'a revoked grant': {

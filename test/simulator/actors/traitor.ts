@@ -17,7 +17,7 @@ import {
 import { decodeFrame, encodeFrame, headerOf, type Message, type MessageOf } from '@psephos/protocol'
 import { hashList } from '../../../packages/protocol/src/sealing/reports.js'
 import { chunkCodec } from '../../../packages/protocol/src/storage/block-rows.js'
-import { hashAnswer, type BlockPiece } from '../../../packages/protocol/src/wire/messages.js'
+import { hashAnswer, type BlockPiece, type Entry } from '../../../packages/protocol/src/wire/messages.js'
 import type { Cluster } from '../cluster.js'
 import { mutateJson, mutateText } from '../fuzz/mutate.js'
 import { someCommittee } from '../inspect.js'
@@ -27,16 +27,26 @@ import type { Host } from '../world/network.js'
 import { Random } from '../world/random.js'
 import { Counterfeiter } from './counterfeiter.js'
 import { Forger } from './forger.js'
+import { LockPicker } from './lock-picker.js'
 import type { Node } from './node.js'
 
 export type Treachery =
-  'silent' | 'always-abort' | 'names-all' | 'wrong-digest' | 'false-reports' | 'bad-leader' | 'lying-source' | 'garbles'
+  | 'silent'
+  | 'always-abort'
+  | 'names-all'
+  | 'wrong-digest'
+  | 'false-reports'
+  | 'bad-leader'
+  | 'lying-source'
+  | 'garbles'
+  | 'promises'
 
 /** Makes a replica Byzantine from outside: what it sends is rewritten and signed again, differently for each peer. */
 export class Traitor {
   readonly #forger: Forger
   readonly #counterfeiter: Counterfeiter
   readonly #random: Random
+  readonly #lockPicker: LockPicker | undefined
   /** The lists that it has made up, by window. */
   readonly #lists = new Map<number, AttemptId[]>()
   /** As a leader, the true proposals that it has kept back. */
@@ -60,9 +70,11 @@ export class Traitor {
       'false-reports': (message: Message) => this.#falseReports(message),
       'bad-leader': (message: Message) => this.#badLeader(message),
       'lying-source': (message: Message) => this.#lyingSource(message),
+      promises: (message: Message) => this.#promises(message),
       garbles: (message: Message) => this.#garbled(message) as Message,
     }[treachery]
     if (treachery === 'bad-leader') cluster.eavesdroppers.push((frame, from) => this.#proposeLate(frame, from))
+    if (treachery === 'bad-leader' && cluster.genesis.faults) this.#lockPicker = new LockPicker(cluster, this.#forger)
     const spared = new Map<Host, boolean>()
     const share = cluster.random.pick([0, 0, 0.5])
     node.host.tamper = (frame, to) => {
@@ -95,6 +107,21 @@ export class Traitor {
     }
   }
 
+  /** With no lock, it claims one from the view that it is in. */
+  #logged({ statement, signature }: Entry, decision: Decision): Entry {
+    return this.#forger.sign({ view: statement.current, ...statement, ...decision, type: 'logged' }, signature.epoch)
+  }
+
+  /** It gives its word as if it were building on each attempt, so that the others give theirs. */
+  #promises(message: Message): Message {
+    if (message.type !== 'vote' || message.vote.statement.type !== 'commit') return message
+    const { attempt, digest } = message.vote.statement
+    const frame = encodeFrame([{ type: 'promise', attempt, digest }])
+    for (const { host } of this.cluster.nodes)
+      if (host !== this.node.host) this.cluster.network.send(this.node.host, host, frame)
+    return message
+  }
+
   #alwaysAbort(message: Message): Message | Message[] {
     const forger = this.#forger
     switch (message.type) {
@@ -108,7 +135,9 @@ export class Traitor {
       }
       case 'logged':
       case 'elect':
-        return { ...message, logged: { entry: forger.alter(message.logged.entry, ABORT), votes: [] } }
+        return { ...message, logged: { entry: this.#logged(message.logged.entry, ABORT), votes: [] } }
+      case 'prepared':
+        return { ...message, prepare: forger.alter(message.prepare, ABORT), votes: [] }
       case 'receipt': {
         // It denies a commit, and shows an abort that only it has signed.
         const { attempt, receipt } = message
@@ -171,9 +200,11 @@ export class Traitor {
       }
       case 'logged':
       case 'elect': {
-        const entry = forger.alter(message.logged.entry, { digest: forger.madeUpHash(), strict: false })
+        const entry = this.#logged(message.logged.entry, { digest: forger.madeUpHash(), strict: false })
         return { ...message, logged: { entry, votes: [] } }
       }
+      case 'prepared':
+        return { ...message, prepare: forger.alter(message.prepare, { digest: forger.madeUpHash() }), votes: [] }
       case 'receipt':
         return { ...message, receipt: { ...message.receipt, opening: { ...message.receipt.opening, outcome } } }
       case 'promise':
@@ -242,16 +273,21 @@ export class Traitor {
       const { entry } = message.logged
       const lie = random.pick([{}, ABORT, { current: entry.statement.current + random.pick([1, 1000]) }])
       const votes = lie === ABORT ? [] : message.logged.votes
-      return { ...message, logged: { entry: forger.alter(entry, lie), votes } }
+      return {
+        ...message,
+        logged: { entry: lie === ABORT ? this.#logged(entry, ABORT) : forger.alter(entry, lie), votes },
+      }
     }
     return message.type === 'propose' ? this.#badProposal(message) : message
   }
 
   /** Each peer is shown another election: with the leader's own entry changed, with too few entries, or none at all. */
   #badProposal(proposal: MessageOf<'propose'>): Message[] {
-    const { attempt, view, entries } = proposal
+    const { attempt, view } = proposal
     if (this.#withheld.get(attempt)?.isLate) return [proposal]
     this.#withheld.set(attempt, { proposal, isLate: false })
+    if (this.node.replica?.ledger.committee.quorums.hasLocks) return this.#lockPicker!.propose(proposal)
+    const entries = proposal.entries as Signed<'logged'>[]
     // Half the time it tells everyone the same lie, which is the way to overturn a decision.
     const seed = attempt.charCodeAt(20) * 256 + attempt.charCodeAt(21) + view
     const random = seed % 2 === 0 ? new Random(seed) : this.#random

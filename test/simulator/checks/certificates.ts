@@ -1,17 +1,17 @@
-import type { Hex, Member } from '@psephos/core'
+import type { Hex, Membership } from '@psephos/core'
+import { thresholdsOf } from './thresholds.js'
+import { Violation } from './violation.js'
 import type { Testimony } from './witness.js'
 
 export const ABORTED = 'abort'
 
 /**
  * Every decision for which someone could put a certificate together: from all that correct replicas said, and
- * whatever the faulty ones care to sign. The sizes are worked out here afresh, from docs/protocol.md.
+ * whatever the faulty ones care to sign.
  */
-export function certifiable(testimony: Testimony, members: readonly Member[], faulty: ReadonlySet<Hex>): Set<string> {
-  const n = members.length
-  const f = Math.floor((n - 1) / 5)
-  const commitQuorum = Math.floor((n + f) / 2) + 1
-  const correct = members.map(({ key }) => key).filter((key) => !faulty.has(key))
+export function certifiable(testimony: Testimony, committee: Membership, faulty: ReadonlySet<Hex>): Set<string> {
+  const { n, f, t, commitQuorum, hasFastPath } = thresholdsOf(committee)
+  const correct = committee.members.map(({ key }) => key).filter((key) => !faulty.has(key))
   const free = n - correct.length
   const decisions = new Set<string>()
 
@@ -20,16 +20,43 @@ export function certifiable(testimony: Testimony, members: readonly Member[], fa
   for (const [digest, count] of countOf(
     commits.filter(({ rule, named }) => !rule && !named).map(({ digest }) => digest),
   )) {
-    if (count + free === n) decisions.add(digest)
+    if (hasFastPath && count + free === n) decisions.add(digest)
   }
   const largestCamp = Math.max(0, ...countOf(commits.map(({ digest }) => digest)).values())
   if (votes.length - largestCamp + free >= n - commitQuorum + f + 1) decisions.add(ABORTED)
 
   for (const inView of testimony.logged.values()) {
     const logged = correct.flatMap((key) => inView.get(key) ?? []).map(({ digest }) => digest ?? ABORTED)
-    for (const [decision, count] of countOf(logged)) if (count + free >= n - f) decisions.add(decision)
+    for (const [decision, count] of countOf(logged)) if (count + free >= n - t) decisions.add(decision)
   }
   return decisions
+}
+
+/** Whatever is logged has a commit quorum behind it, and none ever forms against what n-t could have logged. */
+export function checkLocks(testimony: Testimony, committee: Membership, faulty: ReadonlySet<Hex>): void {
+  const { n, t, commitQuorum, hasLocks } = thresholdsOf(committee)
+  if (!hasLocks) return
+  const correct = committee.members.map(({ key }) => key).filter((key) => !faulty.has(key))
+  const reaching = (size: number, said?: ReadonlyMap<Hex, { digest: string | null }>): string[] =>
+    [...countOf(correct.flatMap((key) => said?.get(key) ?? []).map(({ digest }) => digest ?? ABORTED))]
+      .filter(([, count]) => count + n - correct.length >= size)
+      .map(([decision]) => decision)
+  const fail = (what: string): never => {
+    throw new Violation('lock', `${testimony.attempt} ${what}`)
+  }
+  for (const [view, logged] of testimony.logged) {
+    const prepared = reaching(commitQuorum, testimony.prepared.get(view))
+    for (const decision of reaching(0, logged)) {
+      if (view === 0 ? decision === ABORTED : !prepared.includes(decision))
+        fail(`was logged as ${decision} in view ${view}, with no commit quorum behind that`)
+    }
+    for (const decision of reaching(n - t, logged)) {
+      for (const [later, prepares] of testimony.prepared) {
+        const other = later > view && reaching(commitQuorum, prepares).find((one) => one !== decision)
+        if (other) fail(`could be certified as ${decision} in view ${view}, and locked as ${other} in view ${later}`)
+      }
+    }
+  }
 }
 
 function countOf(items: readonly string[]): Map<string, number> {

@@ -1,4 +1,4 @@
-import { decode, hashHeader, hashIntent, outcomeCodec, type Hex, type Member } from '@psephos/core'
+import { decode, hashHeader, hashIntent, outcomeCodec, type Hex, type Membership } from '@psephos/core'
 import type { Cluster } from '../cluster.js'
 import { epochsOf } from '../inspect.js'
 import { beginJobCall, concernsJobs } from '../jobs/program.js'
@@ -7,6 +7,7 @@ import { checkAuthority, checkCaps } from './bundles.js'
 import { entriesOf, type Block, type Entry } from './chain.js'
 import type { QueryRecord } from './history.js'
 import { Model, satisfies } from './model.js'
+import { thresholdsOf } from './thresholds.js'
 import { Violation, type Check } from './violation.js'
 
 export interface Replayed {
@@ -14,7 +15,7 @@ export interface Replayed {
   /** By transaction id. */
   transactions: Map<Hex, Entry>
   /** By epoch. */
-  committees: (readonly Member[])[]
+  committees: Membership[]
 }
 
 export function expectSame(check: Check, what: string, actual: unknown, expected: unknown): void {
@@ -25,7 +26,7 @@ export function expectSame(check: Check, what: string, actual: unknown, expected
 /** Runs the chain's transactions one at a time, with each answered query in its place among them. */
 export function replay(cluster: Cluster, blocks: readonly Block[]): Replayed {
   const model = new Model(cluster.genesisState)
-  const replayed: Replayed = { model, transactions: new Map(), committees: [cluster.genesis.members] }
+  const replayed: Replayed = { model, transactions: new Map(), committees: [cluster.genesis] }
   const timeOfQuery = ({ result }: QueryRecord) => (result?.type === 'answered' ? result.timeUs : Infinity)
   const queries = cluster.history.queries.filter((query) => timeOfQuery(query) < Infinity)
   queries.sort((a, b) => timeOfQuery(a) - timeOfQuery(b))
@@ -59,7 +60,8 @@ export function replay(cluster: Cluster, blocks: readonly Block[]): Replayed {
       if (concernsJobs(intent.calls)) applyJobCall(cluster, model, id, transaction)
       else apply(cluster, replayed, transaction)
     }
-    expectSame('one-chain', `the next committee in ${name}`, header.nextMembers, replayed.committees[epoch + 1] ?? null)
+    const next = header.nextMembers && { members: header.nextMembers, faults: header.nextFaults }
+    expectSame('one-chain', `the next committee in ${name}`, next, replayed.committees[epoch + 1] ?? null)
     previous = { ...previous, head: hashHeader(header), throughUs: header.throughUs }
   }
   for (const query of queries) checkQuery(model, query)
@@ -77,7 +79,7 @@ function apply(cluster: Cluster, { model, committees }: Replayed, { attempt, int
   if (outcome.type === 'failed') return cluster.reach('failure committed')
 
   // Who approved is taken from the block, and each correct member's vote must be one that it really cast.
-  const members = committees.at(-1)!
+  const { members } = committees.at(-1)!
   const cast = cluster.witness.attempts.get(`${attempt.epoch} ${name}`)?.votes
   const isFor = (vote: unknown) => (vote as { digest?: string } | undefined)?.digest === certificate.digest
   const approving = members.filter(({ key }) => cluster.faulty.has(key) || isFor(cast?.get(key)))
@@ -86,16 +88,21 @@ function apply(cluster: Cluster, { model, committees }: Replayed, { attempt, int
   const shown = approving.filter(({ key }) =>
     certificate.votes.some(({ signature, statement }) => signature.signer === key && isFor(statement)),
   )
-  const f = Math.floor((members.length - 1) / 5)
+  const { f, commitQuorum } = thresholdsOf(committees.at(-1)!)
   const approvers = shown.map((member) => member.name)
-  if (2 * approving.length <= members.length + f || (rule && !satisfies(approvers, rule))) {
+  if (approving.length < commitQuorum || (rule && !satisfies(approvers, rule))) {
     throw new Violation('rule', `${name} committed with votes from ${approvers}, under ${JSON.stringify(rule)}`)
   }
   if (rule) cluster.reach('strict commit')
 
   if (steps.some(([kind]) => kind === 'members')) {
-    const written = JSON.parse(model.get(MEMBERS_KEY)!) as [string, Hex, string[]][]
-    committees.push(written.map(([member, key, addresses]) => ({ name: member, key, addresses })))
+    const value = JSON.parse(model.get(MEMBERS_KEY)!)
+    const [, written, faults]: [2, [string, Hex, string[]][], [number, number]?] = value[0] === 2 ? value : [2, value]
+    committees.push({
+      members: written.map(([member, key, addresses]) => ({ name: member, key, addresses })),
+      faults: faults && { f: faults[0], t: faults[1] },
+    })
+    if (thresholdsOf(committees.at(-1)!).f > f) cluster.reach('epoch change that raises f')
     cluster.reach('epoch change')
     const isNew = ([, key]: (typeof written)[number]) => !members.some((member) => member.key === key)
     if (written.some(isNew)) cluster.reach('epoch change that adds a member')

@@ -2,14 +2,16 @@ import { hashHeader } from '@psephos/core'
 import { type CommitEvidence } from '@psephos/protocol'
 import { KEYS } from '@psephos/protocol/rows'
 import type { Cluster } from '../cluster.js'
+import { countersOf } from '../inspect.js'
 import { checkAuditors } from './auditors.js'
 import { checkRefusals } from './bundles.js'
-import { ABORTED, certifiable } from './certificates.js'
+import { ABORTED, certifiable, checkLocks } from './certificates.js'
 import { checkIsolation } from './isolation.js'
 import { checkAlone, checkSalts } from './neighbours.js'
 import { checkReads } from './reads.js'
 import { expectSame, replay, type Replayed } from './replay.js'
 import { checkServices } from './services.js'
+import { thresholdsOf } from './thresholds.js'
 import { Violation } from './violation.js'
 
 const STATE_PREFIX = KEYS.state('')
@@ -79,9 +81,19 @@ function checkCertificates(cluster: Cluster, { transactions, committees }: Repla
       const found = `can be certified as ${decisions.join(' and as ')}, and the ledger says ${onLedger}`
       throw new Violation('both-certificates', `${testimony.attempt} ${found}`)
     }
+    const committee = committees[testimony.epoch]!
+    checkLocks(testimony, committee, cluster.faulty)
     const lastView = Math.max(0, ...testimony.logged.keys())
-    if (lastView > 0) cluster.reach('fallback decided')
-    if (lastView > 1) cluster.reach('fallback decided after view 1')
+    const paths = thresholdsOf(committee).hasLocks
+      ? ['lock after view 0', 'lock from a leader', 'lock from a later leader']
+      : ['fallback decided', 'fallback decided after view 1']
+    for (const path of paths.slice(0, lastView)) cluster.reach(path)
+  }
+  if (committees.some((committee) => thresholdsOf(committee).hasFastPath)) return
+  for (const node of cluster.correctNodes) {
+    const { conditionalVotes, assured } = countersOf(node)!
+    if (conditionalVotes + assured > 0)
+      throw new Violation('lock', `${node.host.name} has counted on a commit that no fast path assures`)
   }
 }
 

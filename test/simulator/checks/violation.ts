@@ -6,6 +6,7 @@ export type Check =
   | 'dirty-read'
   | 'both-certificates'
   | 'double-vote'
+  | 'lock'
   | 'one-chain'
   | 'acknowledged'
   | 'refused'

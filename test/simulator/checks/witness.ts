@@ -7,6 +7,9 @@ export interface Testimony {
   votes: Map<Hex, StatementOf<'commit' | 'abort'>>
   /** By view and signer. */
   logged: Map<number, Map<Hex, StatementOf<'logged'>>>
+  prepared: Map<number, Map<Hex, StatementOf<'prepare'>>>
+  /** By signer, the latest view that it entered with no lock. */
+  unlocked: Map<Hex, StatementOf<'unlocked'>>
 }
 
 type Envelope = [
@@ -15,7 +18,7 @@ type Envelope = [
   signatures: [tree: number, signer: Hex, epoch: number, value: string][],
 ]
 
-const WITNESSED = /"(commit|abort|logged|seal|absent)"/
+const WITNESSED = /"(commit|abort|logged|unlocked|prepare|seal|absent)"/
 
 /** Keeps every statement that a correct replica ever let out, read straight from the frames. */
 export class Witness {
@@ -41,29 +44,58 @@ export class Witness {
   #note(signer: Hex, epoch: number, statement: Statement): void {
     if (statement.type === 'seal') this.seals.push({ signer, seal: statement })
     if (statement.type === 'absent') this.absences.push(statement)
-    if (statement.type !== 'commit' && statement.type !== 'abort' && statement.type !== 'logged') return
+    if (statement.type === 'commit' || statement.type === 'abort') this.#noteVote(signer, epoch, statement)
+    if (statement.type === 'logged') this.#noteLogged(signer, epoch, statement)
+    if (statement.type === 'unlocked') this.#noteUnlocked(signer, epoch, statement)
+    if (statement.type === 'prepare') this.#notePrepare(signer, epoch, statement)
+  }
 
-    const { attempt } = statement
+  #testimonyOn(epoch: number, { attempt }: { attempt: string }): Testimony {
     const subject = `${epoch} ${attempt}`
     let testimony = this.attempts.get(subject)
-    if (!testimony) this.attempts.set(subject, (testimony = { attempt, epoch, votes: new Map(), logged: new Map() }))
-    if (statement.type === 'logged') {
-      const inView = testimony.logged.get(statement.view) ?? new Map<Hex, StatementOf<'logged'>>()
-      const earlier = inView.get(signer)
-      if (earlier && earlier.digest !== statement.digest) this.#contradicts(signer, earlier, statement)
-      for (const other of testimony.logged.values()) {
-        const before = other.get(signer)
-        if (before && before.view < statement.view && statement.view < before.current)
-          this.#contradicts(signer, before, statement)
-      }
-      // An old entry can be heard again, as part of an election.
-      if (earlier && earlier.current > statement.current) return
-      testimony.logged.set(statement.view, inView.set(signer, statement))
-    } else {
-      const earlier = testimony.votes.get(signer)
-      if (!earlier) testimony.votes.set(signer, statement)
-      else if (JSON.stringify(earlier) !== JSON.stringify(statement)) this.#contradicts(signer, earlier, statement)
+    if (testimony) return testimony
+    testimony = { attempt, epoch, votes: new Map(), logged: new Map(), prepared: new Map(), unlocked: new Map() }
+    this.attempts.set(subject, testimony)
+    return testimony
+  }
+
+  #noteVote(signer: Hex, epoch: number, statement: StatementOf<'commit' | 'abort'>): void {
+    const { votes } = this.#testimonyOn(epoch, statement)
+    const earlier = votes.get(signer)
+    if (!earlier) votes.set(signer, statement)
+    else if (JSON.stringify(earlier) !== JSON.stringify(statement)) this.#contradicts(signer, earlier, statement)
+  }
+
+  #noteLogged(signer: Hex, epoch: number, statement: StatementOf<'logged'>): void {
+    const testimony = this.#testimonyOn(epoch, statement)
+    const inView = testimony.logged.get(statement.view) ?? new Map<Hex, StatementOf<'logged'>>()
+    const earlier = inView.get(signer)
+    if (earlier && earlier.digest !== statement.digest) this.#contradicts(signer, earlier, statement)
+    for (const other of testimony.logged.values()) {
+      const before = other.get(signer)
+      if (before && before.view < statement.view && statement.view < before.current)
+        this.#contradicts(signer, before, statement)
     }
+    const unlocked = testimony.unlocked.get(signer)
+    if (unlocked && statement.view < unlocked.current) this.#contradicts(signer, unlocked, statement)
+    // An old entry can be heard again, as part of an election.
+    if (earlier && earlier.current > statement.current) return
+    testimony.logged.set(statement.view, inView.set(signer, statement))
+  }
+
+  #noteUnlocked(signer: Hex, epoch: number, statement: StatementOf<'unlocked'>): void {
+    const { logged, unlocked } = this.#testimonyOn(epoch, statement)
+    for (const [view, inView] of logged)
+      if (view < statement.current && inView.has(signer)) this.#contradicts(signer, inView.get(signer)!, statement)
+    if (statement.current > (unlocked.get(signer)?.current ?? 0)) unlocked.set(signer, statement)
+  }
+
+  #notePrepare(signer: Hex, epoch: number, statement: StatementOf<'prepare'>): void {
+    const { logged, prepared } = this.#testimonyOn(epoch, statement)
+    const inView = prepared.get(statement.view) ?? new Map<Hex, StatementOf<'prepare'>>()
+    const earlier = inView.get(signer) ?? (statement.view === 1 ? logged.get(0)?.get(signer) : undefined)
+    if (earlier && earlier.digest !== statement.digest) this.#contradicts(signer, earlier, statement)
+    prepared.set(statement.view, inView.set(signer, statement))
   }
 
   #contradicts(signer: Hex, earlier: Statement, later: Statement): never {

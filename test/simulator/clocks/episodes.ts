@@ -115,6 +115,27 @@ export const EPISODES: Record<string, Episode> = {
   },
 }
 
+/** These suit three, four or five members. */
+export const SMALL_EPISODES: Record<string, Episode> = {
+  'one clock is far off, through restarts'(stage) {
+    const wrong = stage.nodes.slice(0, 1)
+    for (const skewUs of [HOUR_US, -HOUR_US]) {
+      stage.setClocks(wrong, skewUs)
+      for (const restarted of [wrong, stage.nodes.slice(0, 2), stage.nodes]) {
+        stage.restart(restarted)
+        stage.watch(4)
+        stage.serve(2)
+      }
+    }
+  },
+  ...Object.fromEntries(
+    ['a week off', 'every machine sleeps', 'a ledger that is sealed into the future'].map((title) => [
+      title,
+      EPISODES[title]!,
+    ]),
+  ),
+}
+
 /** As the last node sees them, itself included. */
 function expectVoting({ nodes }: ClockStage, count: number): void {
   const found =

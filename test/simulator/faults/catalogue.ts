@@ -1,7 +1,9 @@
 import type { Check } from '../checks/violation.js'
 import { CLOCK_FAULTS } from '../clocks/faults.js'
 import { JOB_FAULTS } from '../jobs/faults.js'
+import type { Sizes } from '../sizes.js'
 import { BUNDLE_FAULTS } from './bundles.js'
+import { LOCK_FAULTS } from './locks.js'
 import { ISOLATION_FAULTS } from './isolation.js'
 
 /** A bug, planted in the source as the simulator is bundled, to show that the checkers can fail. */
@@ -13,12 +15,15 @@ export interface SeededFault {
   replace: string
   /** The checker that must catch it. */
   check: Check
+  /** The committees that it shows in, if not the large ones. */
+  sizes?: Sizes
 }
 
 export const SEEDED_FAULTS: Record<string, SeededFault> = {
   ...CLOCK_FAULTS,
   ...BUNDLE_FAULTS,
   ...JOB_FAULTS,
+  ...LOCK_FAULTS,
   ...ISOLATION_FAULTS,
   'commit-quorum-too-small': {
     file: 'core/src/quorum/quorums.ts',
@@ -34,8 +39,8 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'abort-logged-on-f-votes': {
     file: 'core/src/quorum/tally.ts',
-    find: '>= this.committee.quorums.oneCorrect',
-    replace: '>= this.committee.quorums.f',
+    find: '>= oneCorrect) return true',
+    replace: '>= oneCorrect - 1) return true',
     check: 'both-certificates',
   },
   'one-signer-counted-twice': {
@@ -112,20 +117,20 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'candidates-need-all-reports': {
     file: 'protocol/src/sealing/reports.ts',
-    find: 'const [windowUs] = frequent(reported, oneCorrect)',
-    replace: 'const [windowUs] = frequent(reported, live)',
+    find: 'const [windowUs] = frequent(reported, neededAt)',
+    replace: 'const [windowUs] = frequent(reported, () => live)',
     check: 'one-chain',
   },
   'logs-twice-in-a-view': {
     file: 'protocol/src/recovery/decision-log.ts',
-    find: 'if (this.#logged.has(attempt)) {',
-    replace: 'if (false) {',
+    find: 'else if (this.#logged.has(attempt))',
+    replace: 'else if (false)',
     check: 'double-vote',
   },
   'no-fallback': {
     file: 'protocol/src/recovery/decision-log.ts',
-    find: 'if (current > statement.current) {',
-    replace: 'if (false) {',
+    find: 'if (!logged || view > logged.statement.current) {',
+    replace: 'if (!logged) {',
     check: 'progress',
   },
   'election-unchecked': {
@@ -227,7 +232,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   'logged-certificate-of-n-2f': {
     file: 'core/src/quorum/certificate.ts',
     find: 'logged.length >= committee.quorums.live',
-    replace: 'logged.length >= committee.quorums.live - committee.quorums.f',
+    replace: 'logged.length >= committee.quorums.live - committee.faults.f',
     check: 'forgery',
   },
   'certificate-mixes-views': {
@@ -238,8 +243,8 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'accepts-proposal-for-left-view': {
     file: 'protocol/src/recovery/decision-log.ts',
-    find: 'view <= loggedView || view < current',
-    replace: 'view <= loggedView',
+    find: ' && view >= logged.statement.current',
+    replace: '',
     check: 'double-vote',
   },
   'caller-signature-unchecked': {
@@ -365,7 +370,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   'one-state-hash-condemns': {
     file: 'protocol/src/sealing/state-hashes.ts',
     find: 'if (agreeing >= peers.committee.quorums.commit)',
-    replace: 'if (agreeing >= peers.committee.quorums.f)',
+    replace: 'if (agreeing >= peers.committee.faults.f)',
     check: 'damage',
   },
   'tally-unchecked': {

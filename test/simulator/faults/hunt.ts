@@ -1,6 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises'
 import { loadSimulator, StalePatch } from '../bundle.js'
 import type { Check } from '../checks/violation.js'
+import { SIZES } from '../sizes.js'
 import { PLOTS } from '../world/random.js'
 import { SEEDED_FAULTS } from './catalogue.js'
 
@@ -25,12 +26,12 @@ async function readSeeds(): Promise<Record<string, number>> {
 export async function* huntFaults(names: readonly string[]): AsyncGenerator<Hunt> {
   const [runSound, recorded] = await Promise.all([loadSimulator(), readSeeds()])
   for (const name of names) {
-    const { check } = SEEDED_FAULTS[name]!
+    const { check, sizes = 'large' } = SEEDED_FAULTS[name]!
     try {
       const runFaulty = await loadSimulator(SEEDED_FAULTS[name])
       const seeds = [
         ...Array.from({ length: name in recorded ? RETELLINGS : 0 }, (_, index) => recorded[name]! + index * PLOTS),
-        ...Array.from({ length: OTHER_SEEDS }, (_, index) => index + 1),
+        ...Array.from({ length: OTHER_SEEDS }, (_, index) => SIZES[sizes] + index + 1),
       ]
       let caughtBy: number | undefined
       for (const seed of seeds) {

@@ -1,5 +1,6 @@
 import { decodeValue, LEDGER } from '@psephos/core'
 import { entriesOf } from '../checks/chain.js'
+import { thresholdsOf } from '../checks/thresholds.js'
 import { Violation } from '../checks/violation.js'
 import type { Cluster } from '../cluster.js'
 import { jobIdOf, TIMERS, type Order, type Plan } from './program.js'
@@ -19,7 +20,7 @@ interface Life {
 export function checkJobs(cluster: Cluster, deadlineOf: (plan: Plan, dueMs: number) => number): void {
   const lives = new Map<string, Life>()
   const blocks = cluster.chain.readFrom(cluster.correctNodes[0]!.drive.rows)
-  const f = Math.floor((cluster.genesis.members.length - 1) / 5)
+  const { f } = thresholdsOf(cluster.genesis)
   const fail = ({ plan }: Life, why: string): never => {
     throw new Violation('jobs', `the job ${plan.name} ${why}`)
   }

@@ -1,10 +1,11 @@
-import { encode, keyOf, membersCodec } from '@psephos/core'
+import { keyOf } from '@psephos/core'
 import { Traitor } from '../actors/traitor.js'
 import type { CallOptions, User } from '../actors/user.js'
 import { settleAndJudge } from '../checks/verdict.js'
 import { Violation } from '../checks/violation.js'
 import type { Cluster } from '../cluster.js'
 import { someCommittee } from '../inspect.js'
+import { changeTo } from '../sizes.js'
 import { HONEST_ROW, USERS, type Step } from '../workload/program.js'
 import type { Strategy } from './strategies.js'
 
@@ -56,8 +57,9 @@ export class Siege {
       await cluster.play(Math.max(0, endUs - cluster.nowUs) / 1000)
     }
 
-    const members = someCommittee(cluster)!.members.map((member) => ({ ...member, addresses: ['/dns/moved'] }))
-    await this.#govern(alice, 'a change of membership', [['members', encode(membersCodec, members)]])
+    const { members: present, statedFaults: faults } = someCommittee(cluster)!
+    const members = present.map((member) => ({ ...member, addresses: ['/dns/moved'] }))
+    await this.#govern(alice, 'a change of membership', changeTo({ members, faults }))
     await this.#commit(alice, 'the first write of an epoch', [['mix', HONEST_ROW, 0]], { timeoutMs: GOVERNANCE_MS })
     await this.#govern(alice, 'a revocation', [['delete', USERS + keyOf(callers.rogue!)]])
     this.#isOver = true

@@ -51,7 +51,11 @@ function openProof(proof: Proof | string, { pinned, genesisHash }: Network): Ope
   const written = (typeof proof === 'string' ? (JSON.parse(proof) as Proof) : proof).evidence
   const { genesis, changes, evidence } = decodeEnvelope(proofCodec, written)
   const { epoch, certificate, intent, position } = evidence.receipt
-  const committee = new Committee(epoch, changes[epoch - 1]?.header.nextMembers ?? genesis.members)
+  const { nextMembers, nextFaults } = changes[epoch - 1]?.header ?? {
+    nextMembers: genesis.members,
+    nextFaults: genesis.faults,
+  }
+  const committee = new Committee(epoch, nextMembers!, nextFaults)
   const ballot = { ...ballotOf(certificate, committee, position?.index), rule: evidence.receipt.opening.rule }
   return { receipt, evidence, intent, ballot, timeUs: timeOf(certificate.attempt), inclusion: evidence.inclusion }
 }

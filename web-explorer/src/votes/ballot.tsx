@@ -1,4 +1,4 @@
-import { isRuleMet, quorumsOf, type AbortReason, type Rule } from '@psephos/core'
+import { isRuleMet, type AbortReason, type Rule } from '@psephos/core'
 import type { Ballot, MemberVote } from '@psephos/node/explorer-api'
 import { Card } from '../widgets/page.js'
 import { Table, type Column } from '../widgets/table.js'
@@ -95,16 +95,16 @@ function RuleParts({ rule, votes }: { rule: Rule; votes: MemberVote[] }) {
   )
 }
 
-export function Votes({ ballot: { votes, rule } }: { ballot: Ballot }) {
-  const { n, commit } = quorumsOf(votes.length)
+export function Votes({ ballot: { votes, rule, needed, hasFastPath } }: { ballot: Ballot }) {
+  const n = votes.length
   const approvals = votes.filter(({ mark }) => mark === 'approved').length
   // Under a rule, even all the votes are first logged.
-  const fast = rule || commit === n ? [] : [{ name: 'Fast path', count: n }]
+  const fast = rule || !hasFastPath || needed === n ? [] : [{ name: 'Fast path', count: n }]
   return (
     <Card title="Votes" aside={`${approvals} of ${n} members approved`}>
       <Quorum
         seats={votes.map(({ member, mark }) => ({ name: member, mark }))}
-        thresholds={[{ name: 'Commit quorum', count: commit }, ...fast]}
+        thresholds={[{ name: 'Commit quorum', count: needed }, ...fast]}
       />
       {rule && (
         <div className="demanded">

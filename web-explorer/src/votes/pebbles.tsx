@@ -1,4 +1,3 @@
-import { quorumsOf } from '@psephos/core'
 import type { Mark } from '@psephos/node/explorer-api'
 import { Icon, type IconName } from '../widgets/icon.js'
 
@@ -34,15 +33,15 @@ export function Marked({ mark, label = MARKS[mark].label }: { mark: Mark; label?
 const DRAWN_MEMBERS = 12
 
 /** A certificate at a glance: the votes in a row, with a line at the commit quorum. */
-export function Pebbles({ marks }: { marks: Mark[] | undefined }) {
+export function Pebbles({ marks, needed }: { marks: Mark[] | undefined; needed: number | undefined }) {
   if (!marks) return <span className="muted">–</span>
-  const { n, commit } = quorumsOf(marks.length)
+  const n = marks.length
   const summary = `${marks.filter((mark) => mark === 'approved').length} of ${n} approved`
   if (n > DRAWN_MEMBERS) return <span className="nowrap">{summary}</span>
   return (
-    <span className="pebbles" role="img" aria-label={summary} title={`${summary}, and ${commit} are needed`}>
+    <span className="pebbles" role="img" aria-label={summary} title={`${summary}, and ${needed} are needed`}>
       {inOrder(marks, (mark) => mark).map((mark, at) => (
-        <span key={at} className={`pebble ${mark}${at + 1 === commit ? ' last-needed' : ''}`} />
+        <span key={at} className={`pebble ${mark}${at + 1 === needed ? ' last-needed' : ''}`} />
       ))}
     </span>
   )

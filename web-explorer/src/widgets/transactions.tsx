@@ -25,7 +25,7 @@ const COLUMNS: Column<TransactionRow>[] = [
   { name: 'Transaction', cell: ({ id }) => <TransactionLink id={id} /> },
   { name: 'Call', cell: ({ title, calls }) => <CallTitle title={title} calls={calls} /> },
   { name: 'Caller', cell: ({ caller }) => <UserLink id={caller} />, look: 'wide' },
-  { name: 'Votes', cell: ({ marks }) => <Pebbles marks={marks} />, look: 'wide' },
+  { name: 'Votes', cell: ({ marks, needed }) => <Pebbles marks={marks} needed={needed} />, look: 'wide' },
   { name: 'State', cell: ({ state }) => <Badge state={state} /> },
   { name: 'Block', cell: ({ height }) => <BlockLink height={height} />, look: 'number wide' },
   { name: 'Age', cell: ({ timeUs }) => <Ago timeMs={timeUs / 1000} />, look: 'number wide muted' },

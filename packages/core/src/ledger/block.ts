@@ -1,7 +1,7 @@
 import { hash, hashHex, type Hash, type Hex } from '../crypto/hash.js'
-import { encode, hash32, hex32, integer, list, nullable, record, type Infer } from '../encoding/codec.js'
+import { encode, hash32, hex32, integer, list, nullable, optional, record, type Infer } from '../encoding/codec.js'
 import { LIMITS } from '../limits.js'
-import { membersCodec, type Committee } from '../quorum/committee.js'
+import { faultsCodec, membersCodec, type Committee } from '../quorum/committee.js'
 import { areFromDistinctMembers } from '../quorum/tally.js'
 import type { Verifier } from '../signing/batch.js'
 import { signed } from '../signing/envelope.js'
@@ -20,6 +20,8 @@ export const headerCodec = record({
   root: hash32,
   /** In the last block of an epoch, the committee of the next. */
   nextMembers: nullable(membersCodec),
+  /** What that committee tolerates, if the change says. */
+  nextFaults: optional(faultsCodec),
 })
 export type Header = Infer<typeof headerCodec>
 

@@ -23,7 +23,7 @@ export class Epochs {
     /** An epoch that the history is known to hold. */
     private readonly known?: EpochMark,
   ) {
-    this.#committees = [new Committee(0, genesis.members)]
+    this.#committees = [new Committee(0, genesis.members, genesis.faults)]
   }
 
   get current(): Committee {
@@ -46,11 +46,11 @@ export class Epochs {
 
   /** Moves to the next epoch, if this is the current committee's last block. */
   follow(change: SealedHeader): boolean {
-    const { nextMembers } = change.header
+    const { nextMembers, nextFaults } = change.header
     if (!nextMembers || !isSealedBy(change, this.current, this.verifier)) return false
     if (this.changes.length + 1 === this.known?.number && hashHeader(change.header) !== this.known.header) return false
     this.changes.push(change)
-    this.#committees.push(new Committee(this.changes.length, nextMembers))
+    this.#committees.push(new Committee(this.changes.length, nextMembers, nextFaults))
     return true
   }
 

@@ -1,6 +1,18 @@
 import { hashHex, type Hex } from '../crypto/hash.js'
-import { encode, hex32, integer, list, literal, record, text, tuple, type Infer } from '../encoding/codec.js'
-import { membersCodec } from '../quorum/committee.js'
+import {
+  encode,
+  hex32,
+  integer,
+  list,
+  literal,
+  mapped,
+  optional,
+  record,
+  text,
+  tuple,
+  type Infer,
+} from '../encoding/codec.js'
+import { checkFaults, faultsCodec, membersCodec } from '../quorum/committee.js'
 
 const timingCodec = record({
   /** The span of time that one block covers. */
@@ -18,8 +30,8 @@ export type Timing = Infer<typeof timingCodec>
 
 export const DEFAULT_TIMING: Timing = { windowMs: 250, graceMs: 750, aheadMs: 500, takeoverMs: 250, idleMs: 1000 }
 
-export const genesisCodec = record({
-  format: literal(1),
+const fieldsCodec = record({
+  format: literal(1, 2),
   name: text(200),
   /** When the ledger begins. */
   timeMs: integer,
@@ -28,7 +40,10 @@ export const genesisCodec = record({
   members: membersCodec,
   /** The hash of `GenesisState`, which nodes hold and clients need not. */
   state: hex32,
+  /** What that committee tolerates, from format 2. */
+  faults: optional(faultsCodec),
 })
+export const genesisCodec = mapped(fieldsCodec, checkFaults, (genesis) => genesis)
 /** What founds a network. It is small: a client fetches it from any node, and checks it against its hash. */
 export type Genesis = Infer<typeof genesisCodec>
 

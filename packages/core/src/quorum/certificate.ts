@@ -27,7 +27,7 @@ export function pathOf(certificate: Certificate): 'fast' | 'slow' {
 /** Whether statements are all on one attempt, and each validly signed by a different member. */
 export function areOnAttempt(
   attempt: AttemptId,
-  all: readonly Signed<'commit' | 'abort' | 'logged'>[],
+  all: readonly Signed<'commit' | 'abort' | 'logged' | 'unlocked' | 'prepare'>[],
   committee: Committee,
   verifier: Verifier,
 ): boolean {

@@ -1,7 +1,18 @@
 import type { Hex } from '../crypto/hash.js'
-import { hex32, list, Malformed, mapped, record, text, type Infer } from '../encoding/codec.js'
+import {
+  hex32,
+  integer,
+  list,
+  literal,
+  Malformed,
+  mapped,
+  record,
+  text,
+  type Codec,
+  type Infer,
+} from '../encoding/codec.js'
 import { LIMITS } from '../limits.js'
-import { quorumsOf, type Quorums } from './quorums.js'
+import { mayState, quorumsOf, unstatedFaults, type Faults, type Quorums } from './quorums.js'
 
 const memberCodec = record({
   name: text(64),
@@ -24,16 +35,47 @@ export const membersCodec = mapped(
   (members) => members,
 )
 
+export const faultsCodec: Codec<Faults> = record({ f: integer, t: integer })
+
+/** An epoch's members, and what they tolerate. An epoch of 0.1.0 does not say. */
+export interface Membership {
+  members: readonly Member[]
+  faults?: Faults | undefined
+}
+
+/** @throws Malformed */
+export function checkFaults<M extends Membership>(membership: M): M {
+  const { members, faults } = membership
+  if (!faults || mayState(members.length, faults)) return membership
+  throw new Malformed(`expected faults that ${members.length} members can tolerate`)
+}
+
+const statedCodec = record({ format: literal(2), members: membersCodec, faults: faultsCodec })
+
+/** The value of the epoch key. Format 1 is the bare list of members. */
+export const membershipCodec: Codec<Membership> = {
+  write: ({ members, faults }) =>
+    faults ? statedCodec.write({ format: 2, members, faults }, undefined) : membersCodec.write(members, undefined),
+  read: (json) =>
+    Array.isArray(json) && typeof json[0] === 'number'
+      ? checkFaults(statedCodec.read(json, undefined))
+      : { members: membersCodec.read(json, undefined) },
+}
+
 /** The members of one epoch. */
 export class Committee {
+  /** For people to read. Every threshold is in `quorums`. */
+  readonly faults: Faults
   readonly quorums: Quorums
   readonly #byKey: Map<Hex, Member>
 
   constructor(
     readonly epoch: number,
     readonly members: readonly Member[],
+    readonly statedFaults?: Faults,
   ) {
-    this.quorums = quorumsOf(members.length)
+    this.faults = statedFaults ?? unstatedFaults(members.length)
+    this.quorums = quorumsOf(members.length, this.faults)
     this.#byKey = new Map(members.map((member) => [member.key, member]))
   }
 

@@ -68,9 +68,9 @@ export class Tally {
 
   /** The decision that the votes certify by themselves. */
   get fast(): Decision | undefined {
-    const { n, fastAbort } = this.committee.quorums
+    const { n, fastAbort, hasFastPath } = this.committee.quorums
     const group = this.leading
-    if (group?.members.length === n && !isStrict(group.statement))
+    if (hasFastPath && group?.members.length === n && !isStrict(group.statement))
       return { digest: group.statement.digest, strict: false }
     return this.#against(() => true) >= fastAbort ? ABORT : undefined
   }
@@ -83,11 +83,22 @@ export class Tally {
   }
 
   justifies({ digest, strict }: Decision): boolean {
-    // Strict votes never form a fast commit, so they count against it.
-    if (digest === null)
-      return !strict && this.#against(({ statement }) => !isStrict(statement)) >= this.committee.quorums.oneCorrect
+    if (digest === null) return !strict && this.#justifiesAbort
     const { commit } = this
     return commit?.digest === digest && commit.strict === strict
+  }
+
+  /** A decision that the votes justify, commit first. */
+  get justified(): Decision | undefined {
+    return this.commit ?? (this.#justifiesAbort ? ABORT : undefined)
+  }
+
+  get #justifiesAbort(): boolean {
+    const { oneCorrect, live, hasFastPath } = this.committee.quorums
+    // Strict votes never form a fast commit, so they count against it.
+    if (this.#against(({ statement }) => !isStrict(statement)) >= oneCorrect) return true
+    // No more votes can be waited for, and there is no fast commit that an abort could contradict.
+    return !hasFastPath && this.votes.length >= live && !this.commit
   }
 
   /** The votes outside the largest group that counts: those against every digest. */

@@ -78,6 +78,10 @@ export const statementCodec = union({
   },
   /** A replica logged this decision in `view`, and is now in view `current`. */
   logged: { attempt: attemptIdCodec, digest: nullable(hash32), strict: boolean, view: integer, current: integer },
+  /** A replica has logged nothing, and is now in view `current`. */
+  unlocked: { attempt: attemptIdCodec, current: integer },
+  /** A replica's one choice in this view. A commit quorum of these lets the decision be logged. */
+  prepare: { attempt: attemptIdCodec, digest: nullable(hash32), strict: boolean, view: integer },
   /** A replica had this time, in the epoch that it signs under, after a client made this challenge. */
   time: { challenge: text(43), timeUs: integer },
   /** A replica's reply to a read at a timestamp. */

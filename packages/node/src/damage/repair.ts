@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { rename, rm } from 'node:fs/promises'
-import { quorumsOf } from '@psephos/core'
+import { Committee } from '@psephos/core'
 import { syncFolder } from '@psephos/sdk/files'
 import { readAddressBook } from '../folder/address-book.js'
 import { markLostState } from '../folder/lost-state.js'
@@ -24,7 +24,7 @@ export async function repair(host: NodeHost): Promise<boolean> {
   await rm(paths.snapshot, { recursive: true, force: true })
 
   // With f = 0 nothing seals without this node, so it would never get over having lost state.
-  if (isMember && quorumsOf(lastKnown.length).f === 0) {
+  if (isMember && !new Committee(0, lastKnown).quorums.canSpareOne) {
     const draft = `${paths.db}.rebuilding`
     const lacking = await salvage(paths.db, draft, host)
     if (lacking) {

@@ -77,7 +77,7 @@ export class Scrubber {
     const { members, quorums } = this.replica.ledger.committee
     const seat = members.findIndex(({ key }) => key === this.replica.key)
     if (seat >= 0) {
-      if (quorums.f === 0) return
+      if (!quorums.canSpareOne) return
       const roundMs = members.length * TURN_MS
       await this.#pause(roundMs - ((Date.now() - seat * TURN_MS) % roundMs))
       if (!this.replica.status().peers.every(({ connected, voting }) => connected && voting)) return

@@ -84,7 +84,7 @@ export class FloodBudgets {
   }
 
   #ofMember(key: Hex): Bucket {
-    const perSecond = MEMBERS_US_PER_SECOND / Math.max(1, this.needs.peers.committee.quorums.f)
+    const perSecond = MEMBERS_US_PER_SECOND / this.needs.peers.committee.quorums.budgetShares
     let budget = this.#members.get(key)
     if (budget?.perSecond !== perSecond) this.#members.set(key, (budget = new Bucket(perSecond, MEMBER_BURST_US)))
     return budget

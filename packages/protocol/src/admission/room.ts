@@ -44,7 +44,9 @@ export class Room {
     if (this.fullness <= NEARLY_FULL) return this.callers
     if (member === undefined || this.fullness >= 1) return undefined
     const usage = usageIn(this.#reserves, member, this.callers)
-    return this.#fullnessOf(usage) < (1 - NEARLY_FULL) / (this.needs.peers.committee.quorums.f + 1) ? usage : undefined
+    return this.#fullnessOf(usage) < (1 - NEARLY_FULL) / this.needs.peers.committee.quorums.oneCorrect
+      ? usage
+      : undefined
   }
 
   /** What a member forwards is under no quota, so f of them may bring half as much as callers. Closing answers the rest. */
@@ -63,7 +65,7 @@ export class Room {
   }
 
   get #memberPart(): number {
-    return 1 / Math.max(1, this.needs.peers.committee.quorums.f)
+    return 1 / this.needs.peers.committee.quorums.budgetShares
   }
 
   #fullnessOf({ attempts, length }: Usage): number {

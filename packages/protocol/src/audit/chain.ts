@@ -4,13 +4,11 @@ import {
   ruleOn,
   transactionsOf,
   type Bundle,
-  decode,
   encode,
   hashEntry,
   hashHeader,
   idAfter,
   isCertificateValid,
-  membersCodec,
   MerkleTree,
   ruleCodec,
   Tally,
@@ -21,7 +19,7 @@ import {
   type SealedHeader,
   type Transaction,
 } from '@psephos/core'
-import { EPOCH_KEY } from '../storage/layout.js'
+import { nextEpochAfter, type NextEpoch } from '../sealing/block.js'
 
 /** The first thing that an audit finds wrong. */
 export class Discrepancy extends Error {}
@@ -31,7 +29,7 @@ export class BlockCheck {
   readonly header: Header
   readonly #leaves: Hash[] = []
   #lastAttempt: string
-  #nextMembers: Header['nextMembers'] = null
+  #next: NextEpoch = { nextMembers: null, nextFaults: undefined }
 
   /** @param previous The block before it, if that is known. */
   constructor(
@@ -69,7 +67,7 @@ export class BlockCheck {
     this.#lastAttempt = certificate.attempt
     const transactions = transactionsOf(this.epochs.verifier.network, [bundle])
     for (const { id, index, effects } of transactions) {
-      if (this.#nextMembers) throw new Discrepancy("it is not of the block's epoch")
+      if (this.#next.nextMembers) throw new Discrepancy("it is not of the block's epoch")
       if (effects.rule) {
         const tally = new Tally(certificate.votes, this.epochs.committeeOf(epoch)!)
         const signed = tally.commit?.digest === certificate.digest && ruleOn(tally.leading!, index)
@@ -78,8 +76,7 @@ export class BlockCheck {
         }
       }
       this.#leaves.push(hashEntry(certificate.attempt, id, certificate.digest!))
-      const change = effects.writes.find(([key]) => key === EPOCH_KEY)
-      if (change) this.#nextMembers = decode(membersCodec, change[2])
+      this.#next = nextEpochAfter(effects)
     }
     return transactions
   }
@@ -89,8 +86,7 @@ export class BlockCheck {
     const { header, count } = this
     if (count < header.size) throw new Discrepancy(`it has ${count} of its ${header.size} transactions`)
     const head = hashHeader(header)
-    if (hashHeader({ ...header, root: MerkleTree.of(this.#leaves).root, nextMembers: this.#nextMembers }) === head)
-      return head
+    if (hashHeader({ ...header, root: MerkleTree.of(this.#leaves).root, ...this.#next }) === head) return head
     throw new Discrepancy('its transactions are not those that were sealed')
   }
 

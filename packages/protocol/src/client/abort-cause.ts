@@ -23,7 +23,20 @@ export type AbortCause =
   | { type: 'duplicate'; id: string }
   | { type: 'rate-limited'; excess: Excess }
   /** Another attempt may fare better. */
-  | { type: 'retry'; overtaken: boolean; contendedKey: string | undefined; silent: string[] }
+  | {
+      type: 'retry'
+      overtaken: boolean
+      contendedKey: string | undefined
+      silent: string[]
+      impasse?: Impasse | undefined
+    }
+
+/** Too few objected to block the call by themselves, and those who were silent could have made up a commit quorum. */
+export interface Impasse {
+  /** By the members' own policies. */
+  reasons: Dissent[]
+  silent: string[]
+}
 
 /** @param index The transaction's place in its bundle. */
 export function dissentOf(votes: readonly Vote[], committee: Committee, index = 0): Dissent[] {
@@ -41,7 +54,7 @@ export function isConflict({ statement }: Vote): boolean {
 }
 
 export function explainAbort(votes: readonly Vote[], committee: Committee, index = 0): AbortCause {
-  const { n, commit, oneCorrect } = committee.quorums
+  const { commit, blocking, oneCorrect } = committee.quorums
   const aborts = votes.map((vote) => statementOn(vote, index)).filter((statement) => statement.type === 'abort')
   const agreed = (reasons: readonly AbortReason[], atLeast: number): StatementOf<'abort'> | undefined =>
     aborts.find(
@@ -52,14 +65,14 @@ export function explainAbort(votes: readonly Vote[], committee: Committee, index
 
   const duplicate = agreed(['duplicate'], oneCorrect)
   if (duplicate) return { type: 'duplicate', id: duplicate.detail }
-  const blocking = n - commit + 1
   const refusal = agreed(['unauthorized', 'invalid', 'limit', 'stale'], Math.max(blocking, oneCorrect))
   if (refusal)
     return { type: 'inadmissible', code: refusal.reason as 'invalid', message: refusal.detail, path: refusal.path }
 
   const reasons = dissentOf(votes, committee, index)
   // A rule is believed once a correct replica has signed it.
-  const believed = new Tally(votes, committee).groups.find(({ members }) => members.length >= oneCorrect)
+  const { groups } = new Tally(votes, committee)
+  const believed = groups.find(({ members }) => members.length >= oneCorrect)
   const rule = believed && ruleOn(believed, index)
   const willing = new Set(committee.members.map(({ name }) => name))
   for (const { member } of reasons) willing.delete(member)
@@ -79,8 +92,13 @@ export function explainAbort(votes: readonly Vote[], committee: Committee, index
   )
   const heard = new Set(answered.map(({ signature }) => committee.memberOf(signature.signer)!.name))
   const needsSilent = rule && !isRuleMet(rule, new Set([...willing].filter((name) => heard.has(name))))
+  const unheard = committee.members.map(({ name }) => name).filter((name) => !heard.has(name))
+  const isImpasse = groups.some(
+    ({ members: { length } }) => length < Math.min(commit, heard.size) && length + unheard.length >= commit,
+  )
   return {
     type: 'retry',
+    impasse: isImpasse ? { reasons, silent: unheard } : undefined,
     overtaken: votes.some(isConflict),
     contendedKey: aborts.find(({ reason, path }) => (reason === 'conflict' || reason === 'late') && path)?.path,
     silent: needsSilent ? membersNamedBy(rule).filter((name) => !heard.has(name)) : [],

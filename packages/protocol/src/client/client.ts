@@ -221,6 +221,8 @@ export class Client implements LinkListener {
         return listeners.get(message.vote.statement.attempt)?.receive(message, from)
       case 'logged':
         return listeners.get(message.logged.entry.statement.attempt)?.receive(message, from)
+      case 'prepared':
+        return listeners.get(message.prepare.statement.attempt)?.receive(message, from)
       case 'decided':
         return listeners.get(message.certificate.attempt)?.receive(message, from)
       case 'absent':

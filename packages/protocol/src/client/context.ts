@@ -14,7 +14,17 @@ import type { RollCall } from '../wire/roll-call.js'
 import type { Uplink } from './uplink.js'
 
 export type Reply = MessageOf<
-  'vote' | 'logged' | 'decided' | 'receipt' | 'absent' | 'held' | 'refused' | 'answer' | 'uploaded' | 'holding'
+  | 'vote'
+  | 'logged'
+  | 'prepared'
+  | 'decided'
+  | 'receipt'
+  | 'absent'
+  | 'held'
+  | 'refused'
+  | 'answer'
+  | 'uploaded'
+  | 'holding'
 >
 
 /** Whatever waits on an attempt id, or on the hash of a read or a body. */

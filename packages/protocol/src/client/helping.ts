@@ -30,6 +30,7 @@ export class Helping implements Listener, Operation {
     const { epochs, verifier } = this.context
     if (message.type === 'vote') this.finisher.addVote(message.vote)
     else if (message.type === 'logged') this.finisher.addEntry(message.logged)
+    else if (message.type === 'prepared') this.finisher.addPrepare(message)
     else if (message.type === 'decided' && isCertificateValid(message.certificate, epochs.current, verifier))
       this.#spread(message.certificate)
   }

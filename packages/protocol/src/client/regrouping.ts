@@ -13,7 +13,7 @@ export interface Regrouping {
 
 /** What follows from an aborted attempt of several intents (docs/protocol.md, "Bundles"). */
 export function regroup(attempt: AttemptId, size: number, votes: readonly Vote[], committee: Committee): Regrouping {
-  const { f, oneCorrect } = committee.quorums
+  const { oneCorrect } = committee.quorums
   /** How many members have objected to each intent, or have put a rule on it. */
   const counts = new Map<number, number>()
   const conflicts = new Map<number, number>()
@@ -34,7 +34,7 @@ export function regroup(attempt: AttemptId, size: number, votes: readonly Vote[]
     }
     if (split < size) splits.push(split)
   }
-  const splitAt = splits.sort((a, b) => a - b)[f]
+  const splitAt = splits.sort((a, b) => a - b)[oneCorrect - 1]
   const shared = votes.filter(({ statement }) => statement.type === 'abort' && statement.reason !== 'neighbour')
   const isObjected = shared.length < oneCorrect && [...counts.values()].some((count) => count >= oneCorrect)
   // One member's word is taken only where nothing else explains the abort, or a liar could break up every retry.

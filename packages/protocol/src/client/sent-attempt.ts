@@ -129,6 +129,8 @@ export class SentAttempt implements Listener, Carrier {
         return this.finisher.addVote(message.vote)
       case 'logged':
         return this.finisher.addEntry(message.logged)
+      case 'prepared':
+        return this.finisher.addPrepare(message)
       case 'decided':
         if (isCertificateValid(message.certificate, this.committee, context.verifier))
           this.#decided(message.certificate)

@@ -138,7 +138,7 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
     if (this.ended || !round.awaited.delete(from)) return
     if (message.type === 'refused' && message.why === 'rate') this.#waitsMs.set(from, message.retryAfterMs)
     const isStale = message.type === 'refused' && message.why === 'stale' && this.request.atUs !== undefined
-    if (isStale && ++round.stale > this.context.epochs.current.quorums.f)
+    if (isStale && ++round.stale >= this.context.epochs.current.quorums.oneCorrect)
       return this.end({ type: 'unavailable', refusal: message, isPast: true })
     if (round.awaited.size > 0) return
     if (round.unasked.length > 0) this.#ask(this.context.epochs.current.quorums.oneCorrect)
@@ -170,7 +170,7 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
   /** A read writes nothing, so the refusals of f+1 members are proof enough that its caller is over a quota. */
   #endRound(delayMs: number): void {
     const { epochs, allowances } = this.context
-    const retryAfterMs = [...this.#waitsMs.values()].sort((a, b) => b - a)[epochs.current.quorums.f]
+    const retryAfterMs = [...this.#waitsMs.values()].sort((a, b) => b - a)[epochs.current.quorums.oneCorrect - 1]
     if (!retryAfterMs) return this.#again(delayMs)
     allowances.learn('reads', this.#read.caller, { retryAfterMs, perSecond: Infinity })
     this.end({ type: 'rate-limited', retryAfterMs })

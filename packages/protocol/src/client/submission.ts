@@ -92,9 +92,9 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     return !this.ended
   }
 
-  /** A rule may need a member that is slower than the rest. */
+  /** A rule, or another member's objection, may make it need a member that is slower than the rest. */
   get patience(): number {
-    return this.#lastAbort?.silent.length ? 2 ** Math.min(this.#attempts, 3) : 1
+    return this.#lastAbort?.silent.length || this.#lastAbort?.impasse ? 2 ** Math.min(this.#attempts, 3) : 1
   }
 
   get deadlineUs(): number {
@@ -123,7 +123,10 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     else if (this.#earlier) this.end({ type: 'forgotten', id: this.#earlier.id })
     else if (this.#lastAbort?.silent.length) this.end({ type: 'policy-unavailable', members: this.#lastAbort.silent })
     // Every attempt has aborted, and only this driver can make another.
-    else this.end({ type: 'dropped', contendedKey: this.#lastAbort?.contendedKey, refusal: this.#refusal })
+    else {
+      const { contendedKey, impasse } = this.#lastAbort ?? {}
+      this.end({ type: 'dropped', contendedKey, impasse, refusal: this.#refusal })
+    }
   }
 
   onSent(carrier: Carrier): void {

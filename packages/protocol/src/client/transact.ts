@@ -1,6 +1,6 @@
 import type { Call, Certificate, CommitReceipt, Hex, Signer } from '@psephos/core'
 import type { MessageOf } from '../wire/messages.js'
-import type { Dissent } from './abort-cause.js'
+import type { Dissent, Impasse } from './abort-cause.js'
 import type { Session } from './grants.js'
 
 export interface TransactRequest {
@@ -27,7 +27,12 @@ export type TransactResult =
   /** A rule needs these members, who did not vote. */
   | { type: 'policy-unavailable'; members: string[] }
   /** `refusal` is the last that a replica gave, if any. */
-  | { type: 'dropped'; contendedKey: string | undefined; refusal: MessageOf<'refused'> | undefined }
+  | {
+      type: 'dropped'
+      contendedKey: string | undefined
+      impasse: Impasse | undefined
+      refusal: MessageOf<'refused'> | undefined
+    }
   | { type: 'unknown'; refusal: MessageOf<'refused'> | undefined }
   /** The idempotency key was used before, by transaction `id`, and no member has its receipt any more. */
   | { type: 'forgotten'; id: Hex }

@@ -49,6 +49,7 @@ export class Health {
       ready: conditions.every((condition) => HARMLESS.includes(condition)),
       member: committee.memberOf(peers.key)?.name,
       epoch: committee.epoch,
+      faults: committee.faults,
       height: archive.sealed.height,
       prunedHeight: archive.prunedHeight,
       head: archive.sealed.head,

@@ -1,4 +1,4 @@
-import type { Hex } from '@psephos/core'
+import type { Faults, Hex } from '@psephos/core'
 import type { Counters } from '../counters.js'
 
 export interface PeerStatus {
@@ -20,6 +20,8 @@ export interface ReplicaStatus {
   /** Undefined for an observer. */
   member: string | undefined
   epoch: number
+  /** What this epoch's members tolerate. */
+  faults: Faults
   height: number
   /** It serves no block at or below this height. */
   prunedHeight: number

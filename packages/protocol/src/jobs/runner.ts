@@ -89,10 +89,11 @@ export class JobRunner {
     let wakeMs = this.#due.nextMs
     const hasWork = this.#due.byUser.size > 0
     if (hasWork || wakeMs < nowMs + PREPARE_MS) {
-      const { f } = replica.ledger.committee.quorums
+      const { n, live } = replica.ledger.committee.quorums
+      const absent = Math.max(n - live, 1)
       const place = placeInTurn(`jobs ${Math.floor(nowMs / SHIFT_MS)}`, replica.key, peers)
-      if (place <= Math.max(f, 1)) this.options.prepare()
-      wakeMs = Math.min(wakeMs, this.#launch(nowMs, place * Math.min(TURN_MS, FAULTY_TURNS_MS / f)))
+      if (place <= absent) this.options.prepare()
+      wakeMs = Math.min(wakeMs, this.#launch(nowMs, place * Math.min(TURN_MS, FAULTY_TURNS_MS / absent)))
     }
     if (!hasWork) this.#standInWindow = STAND_IN.first
     for (const [user, { untilMs }] of this.#throttled) if (untilMs < nowMs) this.#throttled.delete(user)

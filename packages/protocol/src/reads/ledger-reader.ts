@@ -69,7 +69,10 @@ export function createLedgerReader({
       const transaction = place ? archive.transactionAt(place) : attempts.committed(id)
       return transaction && { transaction, place }
     },
-    isLoggedAsCommitted: (attempt) => Boolean(decisionLog.loggedOf(attempt)?.statement.digest),
+    isLoggedAsCommitted(attempt) {
+      const statement = decisionLog.loggedOf(attempt)?.statement
+      return statement?.type === 'logged' && statement.digest !== null
+    },
     sealedValue: (key) => versions.sealed.get(key)?.value,
     async until(timeUs) {
       const earlyMs = (timeUs - (time.nowUs() ?? timeUs)) / 1000

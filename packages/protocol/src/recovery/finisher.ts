@@ -13,11 +13,13 @@ import {
   type Equivocation,
   type Hex,
   type Signed,
+  type StatementOf,
   type Verifier,
   type Vote,
 } from '@psephos/core'
 import type { Cancel, Clock } from '../host.js'
-import type { LogEntry, Message } from '../wire/messages.js'
+import type { LogEntry, Message, MessageOf } from '../wire/messages.js'
+import { lockViewOf } from './locks.js'
 
 /** Repeats back off to at most this many times the first interval. */
 const MAX_RESEND_FACTOR = 2
@@ -48,13 +50,15 @@ export interface FinisherJob {
   done(certificate: Certificate): void
 }
 
-/** Whether a log entry is a member's, with the votes that a strict commit needs. */
-export function isLogEntryValid({ entry, votes }: LogEntry, committee: Committee, verifier: Verifier): boolean {
-  const { statement } = entry
-  return (
-    isSignedByMember(entry, committee, verifier) &&
-    (statement.strict ? isJustified(statement.attempt, statement, votes, committee, verifier) : votes.length === 0)
-  )
+/** Whether these are the votes that a strict commit needs, or for anything else none. */
+export function hasOwnVotes(
+  statement: StatementOf<'logged' | 'unlocked' | 'prepare'>,
+  votes: readonly Vote[],
+  committee: Committee,
+  verifier: Verifier,
+): boolean {
+  const isStrict = statement.type !== 'unlocked' && statement.strict
+  return isStrict ? isJustified(statement.attempt, statement, votes, committee, verifier) : votes.length === 0
 }
 
 /**
@@ -64,8 +68,12 @@ export function isLogEntryValid({ entry, votes }: LogEntry, committee: Committee
 export class Finisher {
   readonly #votes = new Map<Hex, Vote>()
   readonly #entries = new Map<Hex, LogEntry>()
+  /** Each member's latest. */
+  #prepares: Map<Hex, Signed<'prepare'>> | undefined
   readonly #startedUs: number
-  #log: Message | undefined
+  #log: MessageOf<'log'> | undefined
+  /** A commit that was logged before every vote had come, and waits briefly for the rest. */
+  #logged: { decision: Decision; acknowledgements: Signed<'logged'>[]; votes: readonly Vote[] } | undefined
   #waited = false
   #invoked = false
   #resends = 0
@@ -105,22 +113,29 @@ export class Finisher {
   }
 
   addEntry(logged: LogEntry): void {
-    const { committee, attempt } = this.job
-    if (this.#stopped || !isLogEntryValid(logged, committee, this.host.verifier)) return
-    const { statement, signature } = logged.entry
-    const known = this.#entries.get(signature.signer)?.entry.statement
-    if (known && (known.current > statement.current || known.view > statement.view)) return
+    const { committee } = this.job
+    const { verifier } = this.host
+    const { entry, votes } = logged
+    const { statement, signature } = entry
+    if (this.#stopped || this.#logged || !isSignedByMember(entry, committee, verifier)) return
+    if (!hasOwnVotes(statement, votes, committee, verifier)) return
+    const known = this.#entries.get(signature.signer)?.entry
+    if (known && (known.statement.current > statement.current || lockViewOf(known) > lockViewOf(entry))) return
     this.#entries.set(signature.signer, logged)
 
-    const { live, n } = committee.quorums
-    if (this.#entries.size < live) return
-    const all = [...this.#entries.values()].map(({ entry }) => entry)
-    const matching = all.filter((entry) => isSameLogEntry(entry.statement, statement))
-    if (matching.length >= live) {
-      const shown =
-        statement.strict && !new Tally(this.votes, committee).justifies(statement) ? logged.votes : this.votes
-      this.#end({ attempt, digest: statement.digest, votes: shown, logged: matching })
-    } else if (all.length === n && !this.#invoked) {
+    if (this.#entries.size < committee.quorums.live) return
+    const acknowledgements = [...this.#entries.values()]
+      .map((other) => other.entry)
+      .filter(
+        (other): other is Signed<'logged'> =>
+          statement.type === 'logged' &&
+          other.statement.type === 'logged' &&
+          isSameLogEntry(other.statement, statement),
+      )
+    if (acknowledgements.length >= committee.quorums.live) {
+      this.#logged = { decision: acknowledgements[0]!.statement, acknowledgements, votes }
+      this.review()
+    } else if (!this.#invoked && !committee.members.some(({ key }) => this.#mayAcknowledge(key))) {
       this.#invoke()
       // A repeat that came before the first view had had its time would only end it.
       this.#cancelResend?.()
@@ -128,24 +143,37 @@ export class Finisher {
     }
   }
 
+  /** With locks: a commit quorum of prepares lets their decision be logged in their view. */
+  addPrepare({ prepare, votes }: MessageOf<'prepared'>): void {
+    const { committee } = this.job
+    const { verifier } = this.host
+    const { statement, signature } = prepare
+    const known = this.#prepares?.get(signature.signer)?.statement
+    if (this.#stopped || statement.view <= Math.max(this.#logView, known?.view ?? 0)) return
+    if (!isSignedByMember(prepare, committee, verifier) || !hasOwnVotes(statement, votes, committee, verifier)) return
+    const all = (this.#prepares ??= new Map<Hex, Signed<'prepare'>>()).set(signature.signer, prepare)
+    const prepares = [...all.values()].filter((other) => isSameLogEntry(other.statement, statement))
+    if (prepares.length >= committee.quorums.commit) this.#askToLog(statement, votes, prepares)
+  }
+
   /** Sends a member what it has not answered, as when a link to it has just opened. */
   remind(member: Hex): void {
     if (this.#stopped) return
     if (!this.#votes.has(member)) this.host.send(member, this.job.request)
-    if (this.#log && !this.#entries.has(member)) this.host.send(member, this.#log)
+    if (this.#log && this.#mayAcknowledge(member)) this.host.send(member, this.#log)
   }
 
   /** Acts on the votes so far. Call it too when a member goes down, as it is then no longer waited for. */
   review(): void {
     const { committee, attempt } = this.job
-    const { commit: commitQuorum, fastAbort, live } = committee.quorums
-    if (this.#stopped || this.#votes.size < Math.min(commitQuorum, fastAbort)) return
+    const { commit: commitQuorum, fastAbort, live, hasFastPath } = committee.quorums
+    if (this.#stopped) return
+    if (this.#logged) return this.#certify()
+    if (this.#votes.size < Math.min(commitQuorum, fastAbort)) return
     const { votes } = this
     const tally = new Tally(votes, committee)
     const { fast, commit } = tally
-    const missing = committee.members
-      .filter(({ key }) => !this.#votes.has(key))
-      .map(({ key }) => this.host.responsivenessOf(key))
+    const missing = this.#missing
     const reachable = missing.filter((responsiveness) => responsiveness !== 'down').length
     // A slow member is worth waiting for while its vote could still turn an abort into a commit.
     const couldTurn =
@@ -160,11 +188,51 @@ export class Finisher {
       return this.#end({ attempt, digest: fast.digest, votes, logged: [] })
     const decision = fast ?? commit ?? (votes.length >= live ? ABORT : undefined)
     if (!decision) return
-    if (!complete) return this.#wait()
-    if (this.#log) return
-    const { digest, strict } = decision
-    this.#log = { type: 'log', attempt, digest, strict, votes, byDriver: this.job.authorize?.(decision) ?? null }
-    for (const { key } of committee.members) if (!this.#entries.has(key)) this.host.send(key, this.#log)
+    // With no fast path to hope for, the wait for the last votes overlaps the second round trip.
+    if (!complete && (hasFastPath || !commit)) return this.#wait()
+    if (!this.#log) this.#askToLog(decision, votes)
+  }
+
+  /** How those that have not voted are answering. */
+  get #missing(): Responsiveness[] {
+    return this.job.committee.members
+      .filter(({ key }) => !this.#votes.has(key))
+      .map(({ key }) => this.host.responsivenessOf(key))
+  }
+
+  /** The view of the prepares that it has asked replicas to log, or 0. */
+  get #logView(): number {
+    return this.#log?.prepares?.[0]!.statement.view ?? 0
+  }
+
+  /** Whether the request to log could still change what this member says. */
+  #mayAcknowledge(member: Hex): boolean {
+    const entry = this.#entries.get(member)?.entry
+    const view = this.#logView
+    return !entry || (view > 0 && lockViewOf(entry) < view && entry.statement.current <= view)
+  }
+
+  #askToLog({ digest, strict }: Decision, votes: readonly Vote[], prepares?: Signed<'prepare'>[]): void {
+    const { attempt, committee, authorize } = this.job
+    this.#log = {
+      type: 'log',
+      attempt,
+      digest,
+      strict,
+      votes,
+      byDriver: authorize?.({ digest, strict }) ?? null,
+      prepares,
+    }
+    for (const { key } of committee.members) if (this.#mayAcknowledge(key)) this.host.send(key, this.#log)
+  }
+
+  #certify(): void {
+    const { attempt, committee } = this.job
+    const { decision, acknowledgements, votes } = this.#logged!
+    const wasEarly = !committee.quorums.hasFastPath && this.#log?.digest && !this.#waited
+    if (wasEarly && this.#missing.includes('prompt')) return this.#wait()
+    const shown = decision.strict && !new Tally(this.votes, committee).justifies(decision) ? votes : this.votes
+    this.#end({ attempt, digest: decision.digest, votes: shown, logged: acknowledgements })
   }
 
   #wait(): void {
@@ -183,7 +251,8 @@ export class Finisher {
     const entries = [...this.#entries.values()]
       .map(({ entry }) => entry)
       .filter(({ statement }) => statement.current > 0)
-    this.#broadcast({ type: 'invoke', attempt: this.job.attempt, entries })
+    const { attempt, committee } = this.job
+    this.#broadcast({ type: 'invoke', attempt, entries, votes: committee.quorums.hasLocks ? this.votes : undefined })
   }
 
   #scheduleResend(): void {
@@ -194,7 +263,7 @@ export class Finisher {
         if (this.#resends > 0 && this.#votes.has(key)) this.host.send(key, request)
         this.remind(key)
       }
-      if (this.#entries.size >= committee.quorums.live) this.#invoke()
+      if (this.#entries.size >= committee.quorums.live && !this.#logged) this.#invoke()
       this.#resends++
       this.#scheduleResend()
     })

@@ -11,7 +11,7 @@ export function turnOf(key: Hex, attempt: AttemptId, members: readonly Member[],
   return (members.findIndex((member) => member.key === key) + count - (windowOf(attempt, timing) % count)) % count
 }
 
-/** View 1 is led by the member whose turn is first, so that the election rides on the replies to it. */
+/** Counting from 1, the first led view goes to the member whose turn is first, so the election rides on the replies to it. */
 export function leaderOf(attempt: AttemptId, view: number, members: readonly Member[], timing: Timing): Hex {
   return members[(windowOf(attempt, timing) + (view % members.length) + members.length - 1) % members.length]!.key
 }

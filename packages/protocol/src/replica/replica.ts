@@ -50,6 +50,8 @@ export interface ReplicaOptions {
   executor: Executor
   /** The disk was restored or wiped, and may have forgotten votes. */
   lostState?: boolean
+  /** The host can tell that no copy has taken the disk's place since this key last ran. */
+  isLatestDisk?: boolean
   /** Whom to keep links to: called at the start, and at each epoch. */
   onCommittee?(committee: Committee): void
   /** The disk is not as it was written. The replica has stopped, and nothing that rests on the damage has left it. */
@@ -80,7 +82,8 @@ export class Replica implements LinkListener {
 
   /** @throws WrongStorage, Damaged */
   constructor(options: ReplicaOptions) {
-    const { genesis, log, executor, quota, services = {}, lostState = false } = (this.#options = options)
+    const { genesis, log, executor, quota, services = {} } = (this.#options = options)
+    const origin = options.lostState ? 'lost' : options.isLatestDisk ? 'latest' : 'unknown'
     const steps = (this.#steps = new Steps(options.clock, (done) => this.#finishStep(done)))
     const wake = (): void => steps.wake()
     const verifier = new Verifier(hashGenesis(genesis), options.verify ?? verifySignature)
@@ -100,7 +103,7 @@ export class Replica implements LinkListener {
       if (event.type === 'epoch') options.onCommittee?.(event.committee)
       if (this.#watchers.size > 0) this.#events.push(event)
     }
-    this.#parts = wire(context, { storage, archive, sealedState, executor, quota, services, lostState, publish })
+    this.#parts = wire(context, { storage, archive, sealedState, executor, quota, services, origin, publish })
     this.key = peers.key
     this.ledger = this.#parts.ledger
     const self: Link = { remoteKey: this.key, send: (frame) => this.received(self, frame) }

@@ -40,7 +40,7 @@ export function route(parts: Parts, genesis: Genesis, link: Link, message: Messa
     case 'greetMe':
       return parts.closer.introduce(link)
     case 'greet':
-      return parts.readiness.greeted(link, message.yourLastReport)
+      return parts.readiness.greeted(link, message)
     case 'heartbeat':
       if (link.remoteKey !== parts.peers.key) parts.time.hear(link.remoteKey!, message)
       parts.participation.hear(link.remoteKey!, message)
@@ -49,10 +49,12 @@ export function route(parts: Parts, genesis: Genesis, link: Link, message: Messa
       return parts.recovery.finisherOf(message.vote.statement.attempt)?.addVote(message.vote)
     case 'logged':
       return parts.recovery.finisherOf(message.logged.entry.statement.attempt)?.addEntry(message.logged)
+    case 'prepared':
+      return parts.recovery.finisherOf(message.prepare.statement.attempt)?.addPrepare(message)
     case 'promise':
       return parts.conditionalVotes.hear(link.remoteKey!, message.attempt, message.digest)
     case 'elect':
-      return parts.decisionLog.elect(link, message.logged)
+      return parts.decisionLog.elect(link, message)
     case 'propose':
       return parts.decisionLog.propose(link, message)
     case 'fetch':

@@ -43,7 +43,7 @@ import { Equivocations } from '../voting/equivocations.js'
 import { Evaluator } from '../voting/evaluator.js'
 import type { VotingEvent } from '../voting/events.js'
 import { Priority } from '../voting/priority.js'
-import { Readiness } from '../voting/readiness.js'
+import { Readiness, type DiskOrigin } from '../voting/readiness.js'
 import { Replies } from '../voting/replies.js'
 import { restoreVotes } from '../voting/restore.js'
 import { Voter } from '../voting/voter.js'
@@ -59,7 +59,7 @@ export interface Foundation {
   executor: Executor
   quota: Quota | undefined
   services: Readonly<Record<string, ReadService>>
-  lostState: boolean
+  origin: DiskOrigin
   publish(event: ReplicaEvent): void
 }
 
@@ -69,7 +69,7 @@ export type Parts = ReturnType<typeof wire>
 // eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- `Parts` is what it returns
 export function wire(
   context: Context,
-  { storage, archive, sealedState, executor, quota, services, lostState, publish }: Foundation,
+  { storage, archive, sealedState, executor, quota, services, origin, publish }: Foundation,
 ) {
   const { peers, clock, log } = context
 
@@ -91,7 +91,7 @@ export function wire(
   const heldBodies = new HeldBodies({ ...context, time, gate, floods })
   const downloads = new Downloads({ ...context, archive, state, floods })
 
-  const readiness = new Readiness({ ...context, storage, archive, promises, time }, lostState)
+  const readiness = new Readiness({ ...context, storage, archive, promises, time }, origin)
   const attempts = new Attempts({ ...context, archive, versions, scheduler, room })
   const equivocations = new Equivocations({ ...context, evidence })
   const replies = new Replies({ ...context, archive, attempts, emit })
@@ -235,6 +235,7 @@ export function wire(
   function stop(): void {
     cancelTick?.()
     recovery.stop()
+    sealer.stop()
     snapshots.stop()
   }
 

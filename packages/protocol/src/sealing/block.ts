@@ -1,10 +1,11 @@
 import {
   decode,
   hashEntry,
-  membersCodec,
+  membershipCodec,
   MerkleTree,
   transactionsOf,
   type Bundle,
+  type Effects,
   type Header,
   type Hex,
   type Transaction,
@@ -18,6 +19,15 @@ export function treeOf(transactions: readonly Transaction[]): MerkleTree {
   )
 }
 
+export type NextEpoch = Pick<Header, 'nextMembers' | 'nextFaults'>
+
+/** What a header says of the next epoch, if its block ends with these effects. */
+export function nextEpochAfter({ writes }: Effects): NextEpoch {
+  const change = writes.find(([key]) => key === EPOCH_KEY)
+  const next = change && decode(membershipCodec, change[2])
+  return { nextMembers: next?.members ?? null, nextFaults: next?.faults }
+}
+
 /** The header of the block that holds these committed attempts, in timestamp order, after `previous`. */
 export function headerOf(
   network: Hex,
@@ -27,8 +37,6 @@ export function headerOf(
   bundles: readonly Bundle[],
 ): Header {
   const transactions = transactionsOf(network, bundles)
-  // Nothing commits after a change of membership, so only the last transaction can be one.
-  const change = transactions.at(-1)!.effects.writes.find(([key]) => key === EPOCH_KEY)
   return {
     height: previous.height + 1,
     previous: previous.head,
@@ -36,6 +44,7 @@ export function headerOf(
     throughUs,
     size: transactions.length,
     root: treeOf(transactions).root,
-    nextMembers: change ? decode(membersCodec, change[2]) : null,
+    // Nothing commits after a change of membership, so only the last transaction can be one.
+    ...nextEpochAfter(transactions.at(-1)!.effects),
   }
 }

@@ -132,9 +132,9 @@ export class CatchUp {
     if (this.#source?.key !== link.remoteKey || height !== archive.sealed.height + 1) return
     this.#drop()
     if (this.#pruned.height !== height) this.#pruned = { height, by: new Set(), replies: 0 }
-    const { n, f, oneCorrect } = peers.committee.quorums
+    const { n, live, oneCorrect } = peers.committee.quorums
     // Asking in turn, it has by now been to any member that still has the block.
-    const isEveryone = this.#pruned.by.add(link.remoteKey!).size >= Math.max(oneCorrect, n - 1 - f)
+    const isEveryone = this.#pruned.by.add(link.remoteKey!).size >= Math.max(oneCorrect, live - 1)
     if (++this.#pruned.replies > n && isEveryone) this.needs.emit({ type: 'stranded' })
   }
 

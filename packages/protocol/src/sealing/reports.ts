@@ -1,4 +1,13 @@
-import { hash, idAfter, LIMITS, type AttemptId, type Hash, type Hex, type StatementOf } from '@psephos/core'
+import {
+  hash,
+  idAfter,
+  LIMITS,
+  namesOfCandidate,
+  type AttemptId,
+  type Hash,
+  type Hex,
+  type StatementOf,
+} from '@psephos/core'
 import type { Context } from '../context.js'
 
 /** Windows remembered for one member. A correct member's reports stay far below it. */
@@ -17,11 +26,18 @@ interface Coverage {
   windows: Map<number, Hash>
 }
 
+/** Candidates that only liars may have named, which more reports could rule out. */
+export interface Doubt {
+  attempts: AttemptId[]
+  /** The members whose reports are here without their lists. */
+  lacking: Hex[]
+}
+
 export type Resolution =
   /** Nothing can ever commit up to this time. */
   | { type: 'empty'; throughUs: number }
   /** Whatever can ever commit in this window, the next that is not empty, is among these. */
-  | { type: 'candidates'; windowUs: number; attempts: AttemptId[] }
+  | { type: 'candidates'; windowUs: number; attempts: AttemptId[]; doubt?: Doubt | undefined }
   /** These members' lists would settle it. */
   | { type: 'lists'; windowUs: number; from: Hex[] }
 
@@ -82,9 +98,10 @@ export class Reports {
     return [...this.#coverage.values()].some(({ windows }) => [...windows.keys()].some((windowUs) => windowUs > timeUs))
   }
 
-  /** What n-f reports show of the time just after `resolvedUs`. */
+  /** What n-t reports show of the time just after `resolvedUs`. */
   resolve(resolvedUs: number): Resolution | undefined {
-    const { live, oneCorrect } = this.needs.peers.committee.quorums
+    const { quorums } = this.needs.peers.committee
+    const { live } = quorums
     const usable = [...this.#coverage].filter(
       ([, { fromUs, throughUs }]) => fromUs <= resolvedUs && throughUs > resolvedUs,
     )
@@ -93,7 +110,9 @@ export class Reports {
     const reported = usable
       .flatMap(([, { windows }]) => [...windows.keys()])
       .filter((at) => at > resolvedUs && at <= horizonUs)
-    const [windowUs] = frequent(reported, oneCorrect).sort((a, b) => a - b)
+    const neededAt = (at: number): number =>
+      namesOfCandidate(quorums, usable.filter(([, { throughUs }]) => throughUs >= at).length)
+    const [windowUs] = frequent(reported, neededAt).sort((a, b) => a - b)
     if (windowUs === undefined) return { type: 'empty', throughUs: horizonUs }
     if (windowUs - this.#spanUs > resolvedUs) return { type: 'empty', throughUs: windowUs - this.#spanUs }
 
@@ -106,7 +125,12 @@ export class Reports {
       else lacking.push(member)
     }
     if (lists.length < live) return { type: 'lists', windowUs, from: lacking }
-    return { type: 'candidates', windowUs, attempts: this.#candidates(lists, windowUs) }
+    const needed = namesOfCandidate(quorums, lists.length)
+    const attempts = this.#namedIn(lists, windowUs, needed)
+    const real = needed < quorums.oneCorrect && new Set(this.#namedIn(lists, windowUs, quorums.oneCorrect))
+    const doubtful = real ? attempts.filter((id) => !real.has(id)) : []
+    const doubt = doubtful.length > 0 ? { attempts: doubtful, lacking } : undefined
+    return { type: 'candidates', windowUs, attempts, doubt }
   }
 
   forget(throughUs: number): void {
@@ -118,15 +142,15 @@ export class Reports {
       for (const name of lists.keys()) if (!named.has(name)) lists.delete(name)
   }
 
-  /** One named by f+1 is known to a correct replica. One that can commit has CQ-f correct voters, at most f unheard. */
-  #candidates(lists: (readonly AttemptId[])[], windowUs: number): AttemptId[] {
-    const { live, oneCorrect } = this.needs.peers.committee.quorums
+  /** Where n-t lists are the same, they rule out whatever else is named. */
+  #namedIn(lists: (readonly AttemptId[])[], windowUs: number, atLeast: number): AttemptId[] {
+    const { live } = this.needs.peers.committee.quorums
     const usual = lists.find((list) => lists.filter((other) => other === list).length >= live)
     const named =
       usual ??
       frequent(
         lists.flatMap((list) => [...new Set(list)]),
-        oneCorrect,
+        () => atLeast,
       )
     const [after, last] = [idAfter(windowUs - this.#spanUs), idAfter(windowUs)]
     return named.filter((id) => id > after && id < last).sort()
@@ -137,8 +161,8 @@ export class Reports {
   }
 }
 
-function frequent<T>(values: readonly T[], atLeast: number): T[] {
+function frequent<T>(values: readonly T[], neededFor: (value: T) => number): T[] {
   const counts = new Map<T, number>()
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1)
-  return [...counts].flatMap(([value, count]) => (count >= atLeast ? [value] : []))
+  return [...counts].flatMap(([value, count]) => (count >= neededFor(value) ? [value] : []))
 }

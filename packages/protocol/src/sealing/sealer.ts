@@ -15,7 +15,8 @@ import type { Archive } from '../storage/archive.js'
 import type { Readiness } from '../voting/readiness.js'
 import type { Attempts } from '../voting/attempts.js'
 import type { Recovery } from '../recovery/recovery.js'
-import type { Reports } from './reports.js'
+import { DoubtfulNames } from './doubtful-names.js'
+import type { Reports, Resolution } from './reports.js'
 import type { Checkpointer } from './checkpointer.js'
 import { headerOf } from './block.js'
 
@@ -28,6 +29,8 @@ interface OpenWindow {
   candidates: AttemptId[]
   /** How many of them, from the first, are decided. */
   decided: number
+  /** Whether more reports could rule some of them out. */
+  isInDoubt: boolean
 }
 
 interface Resolved {
@@ -45,19 +48,21 @@ interface Needs extends Context {
   checkpointer: Pick<Checkpointer, 'adoptBlock' | 'adoptSeal'>
 }
 
-/** Turns close reports into blocks, signs them, and adopts each once n-f have (docs/protocol.md, "Sealing"). */
+/** Turns close reports into blocks, signs them, and adopts each once n-t have (docs/protocol.md, "Sealing"). */
 export class Sealer {
   /** Everything up to here is decided, and would be sealed like this. */
   #frontier!: Watermark
   #blocks: Resolved[] = []
   /** The windows past the frontier whose candidates are known, and are being finished. */
   readonly #open = new Map<number, OpenWindow>()
-  readonly #askedForListsOf = new Set<number>()
+  readonly #askedForLists = new Set<string>()
   /** By height, then by member. */
   readonly #signatures = new Map<number, Map<Hex, Signed<'seal'>>>()
   #signaturesChanged = false
+  readonly #doubtful: DoubtfulNames
 
   constructor(private readonly needs: Needs) {
+    this.#doubtful = new DoubtfulNames(needs, (id) => this.#finish(id))
     this.beginEpoch()
   }
 
@@ -67,6 +72,11 @@ export class Sealer {
     this.#blocks = []
     this.#open.clear()
     this.#signatures.clear()
+    this.stop()
+  }
+
+  stop(): void {
+    this.#doubtful.forget(Infinity)
   }
 
   addSignature(signature: Signed<'seal'>): void {
@@ -93,7 +103,7 @@ export class Sealer {
 
   /** Says again whatever may have been lost. */
   repeat(): void {
-    this.#askedForListsOf.clear()
+    this.#askedForLists.clear()
     this.needs.reports.changed = true
     if (!this.needs.readiness.maySign) return
     for (const { header, head } of this.#blocks.slice(0, -1)) this.#sign({ ...header, head })
@@ -110,6 +120,7 @@ export class Sealer {
     if (throughUs >= this.#frontier.throughUs) this.#frontier = watermark
     for (const windowUs of this.#open.keys()) if (windowUs <= throughUs) this.#open.delete(windowUs)
     for (const other of this.#signatures.keys()) if (other < height) this.#signatures.delete(other)
+    this.#doubtful.forget(throughUs)
     this.needs.reports.forget(throughUs)
     this.needs.reports.changed = true
   }
@@ -129,29 +140,60 @@ export class Sealer {
 
   /** Starts on every closed window at once. One after another, a slow attempt in each would add up without bound. */
   #openWindows(): void {
-    const { attempts, recovery, timing } = this.needs
+    const { timing } = this.needs
     this.needs.reports.changed = false
     for (let afterUs = this.#frontier.throughUs, count = 0; count < MAX_OPEN_WINDOWS;) {
       const nextUs = afterUs + timing.windowMs * 1000
-      const resolution = this.#open.has(nextUs) ? undefined : this.needs.reports.resolve(afterUs)
+      const open = this.#open.get(nextUs)
+      if (open?.isInDoubt) this.#narrow(nextUs, open, this.needs.reports.resolve(afterUs))
+      const resolution = open ? undefined : this.needs.reports.resolve(afterUs)
       if (resolution?.type === 'empty') {
         afterUs = resolution.throughUs
         continue
       }
       if (resolution?.type === 'lists') this.#askForLists(nextUs, resolution.from)
-      else if (resolution) {
-        this.#open.set(nextUs, { candidates: resolution.attempts, decided: 0 })
-        for (const id of resolution.attempts) if (!attempts.get(id)?.certificate) recovery.finish(id, timing.takeoverMs)
-      } else if (!this.#open.has(nextUs)) return
+      else if (resolution) this.#openWindow(nextUs, resolution)
+      else if (!open) return
       afterUs = nextUs
       count++
     }
   }
 
+  #openWindow(windowUs: number, { attempts, doubt }: Extract<Resolution, { type: 'candidates' }>): void {
+    this.#open.set(windowUs, { candidates: attempts, decided: 0, isInDoubt: doubt !== undefined })
+    const doubtful = new Set(doubt?.attempts)
+    for (const id of attempts) if (!doubtful.has(id)) this.#finish(id)
+    if (!doubt) return
+    this.#doubtful.add(windowUs, doubt.attempts)
+    this.#askForLists(windowUs, doubt.lacking)
+  }
+
+  /** Each resolution holds all that can ever commit, so whatever a later one leaves out needs no finishing. */
+  #narrow(windowUs: number, window: OpenWindow, resolution: Resolution | undefined): void {
+    if (!resolution) return
+    if (resolution.type === 'lists') return this.#askForLists(windowUs, resolution.from)
+    const { attempts = [], doubt = undefined } = resolution.type === 'candidates' ? resolution : {}
+    const kept = new Set(attempts)
+    this.#open.set(windowUs, {
+      candidates: window.candidates.filter((id) => kept.has(id)),
+      decided: 0,
+      isInDoubt: doubt !== undefined,
+    })
+    this.#doubtful.review(windowUs, kept, new Set(doubt?.attempts))
+    if (doubt) this.#askForLists(windowUs, doubt.lacking)
+  }
+
+  #finish(id: AttemptId): void {
+    const { attempts, recovery, timing } = this.needs
+    if (!attempts.get(id)?.certificate) recovery.finish(id, timing.takeoverMs)
+  }
+
   #askForLists(windowUs: number, members: readonly Hex[]): void {
-    if (this.#askedForListsOf.has(windowUs)) return
-    this.#askedForListsOf.add(windowUs)
-    for (const member of members) this.needs.peers.sendTo(member, { type: 'fetchList', windowUs })
+    for (const member of members) {
+      const request = `${windowUs} ${member}`
+      if (!this.#askedForLists.has(request)) this.needs.peers.sendTo(member, { type: 'fetchList', windowUs })
+      this.#askedForLists.add(request)
+    }
   }
 
   #advanceFrontier(): boolean {
@@ -200,7 +242,7 @@ export class Sealer {
     if (watermark) checkpointer.adoptSeal(watermark, seal)
   }
 
-  /** The n-f signatures on a head that reach furthest. */
+  /** The n-t signatures on a head that reach furthest. */
   #sealOf(height: number, head: Hex): Seal | undefined {
     const { live } = this.needs.peers.committee.quorums
     const matching = [...(this.#signatures.get(height)?.values() ?? [])].filter(

@@ -90,9 +90,9 @@ export class SnapshotFetcher implements LinkListener {
     const members = this.#members()
     for (const key of members) this.#hello(this.#links.to(key))
     const replies = new Map<Hex, Reply>()
-    const { live, f } = this.epochs.current.quorums
+    const { live, oneCorrect } = this.epochs.current.quorums
     await this.#ask(members, { throughUs: 0, from: '' }, replies, () => replies.size >= live)
-    const sealedUs = [...replies.values()].map((reply) => reply.sealedUs).sort((a, b) => b - a)[f]
+    const sealedUs = [...replies.values()].map((reply) => reply.sealedUs).sort((a, b) => b - a)[oneCorrect - 1]
     this.#failed.clear()
     return sealedUs && sealedUs + LEADS_MS[this.#choices++ % LEADS_MS.length]! * 1000
   }

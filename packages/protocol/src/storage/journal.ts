@@ -15,6 +15,7 @@ import {
   type Statement,
   type StatementOf,
 } from '@psephos/core'
+import { preparesCodec } from '../wire/messages.js'
 import { weightOf, withChecksum } from './checksums.js'
 import { KEYS } from './layout.js'
 import { prefixRange, type Storage } from './storage.js'
@@ -41,8 +42,14 @@ const entryCodec = union({
   },
   conditional: { attempt: attemptIdCodec, prepared: runCodec, conditions: list(tuple(attemptIdCodec, hash32)) },
   withdrawn: { attempt: attemptIdCodec },
-  /** `votes` come with a strict commit. */
-  logged: { attempt: attemptIdCodec, entry: statementOf('logged'), votes: votesCodec },
+  /** With what is behind a lock, and the votes of a strict commit. */
+  logged: {
+    attempt: attemptIdCodec,
+    entry: statementOf('logged', 'unlocked'),
+    votes: votesCodec,
+    prepares: preparesCodec,
+  },
+  prepare: { attempt: attemptIdCodec, prepare: statementOf('prepare'), votes: votesCodec },
   /** A decision that went against this replica's vote, or without it. Its later votes rest on it. */
   overruled: { attempt: attemptIdCodec, certificate: certificateCodec, prepared: nullable(runCodec) },
   /** Around an overruling commit: the sealed versions of the keys that it shares, and which of their writers committed. */

@@ -10,7 +10,7 @@ import { SLEW, SteadyClock } from './steady-clock.js'
 const TRANSIT_ALLOWANCE_US = 100_000
 /** Clocks this close agree. A correction of up to twice as much is taken gradually, so that none falls between rules. */
 const SMALL_US = 1_000_000
-/** How long n-f clocks must agree on a larger one. */
+/** How long n-t clocks must agree on a larger one. */
 const AGREEMENT_US = 60_000_000
 /** In idle periods: how long a start waits for clocks that disagree, and a wrong clock goes unreported. */
 const PATIENCE_PERIODS = 2
@@ -32,7 +32,7 @@ export class ReplicaTime {
   #peersSealedUs = 0
   #tickedUs = 0
   #disagreedSinceUs: number | undefined
-  /** The large correction that n-f clocks ask for: the least that they have asked, and for how long. */
+  /** The large correction that n-t clocks ask for: the least that they have asked, and for how long. */
   #large = { byUs: 0, forUs: 0 }
   #skewedForUs = 0
 
@@ -59,7 +59,7 @@ export class ReplicaTime {
   recount(): void {
     const { peers } = this.needs
     const sealed = this.#heartbeats.all.map(({ sealedUs }) => sealedUs)
-    this.#peersSealedUs = descending(sealed)[peers.committee.quorums.f] ?? 0
+    this.#peersSealedUs = descending(sealed)[peers.committee.quorums.oneCorrect - 1] ?? 0
     // An observer hears no heartbeats.
     if (this.needs.peers.isObserver) this.#steady = undefined
     else this.#steady ??= this.#start()
@@ -92,9 +92,9 @@ export class ReplicaTime {
 
   /** A time that is no earlier than some correct member's, whatever our own clock says. */
   peersNowUs(): number {
-    const { clock, peers } = this.needs
+    const { clock } = this.needs
     const stated = this.#stated(this.#heartbeats.all)
-    return Math.max(clock.monotonicUs() + (stated[peers.committee.quorums.f] ?? stated.at(-1)!), this.nowUs() ?? 0)
+    return Math.max(clock.monotonicUs() + (this.#vouched(stated) ?? stated.at(-1)!), this.nowUs() ?? 0)
   }
 
   get behindUs(): number {
@@ -109,25 +109,26 @@ export class ReplicaTime {
   /** Whether it has closed windows that the others have yet to reach, and so can vote for nothing. */
   get isAhead(): boolean {
     const { clock, promises, peers } = this.needs
-    const { f, live } = peers.committee.quorums
+    const { live } = peers.committee.quorums
     const running = this.#running()
-    const peersUs = running.length >= live - 1 ? clock.monotonicUs() + (running[f] ?? Infinity) : Infinity
+    const peersUs = running.length >= live - 1 ? clock.monotonicUs() + (this.#vouched(running) ?? Infinity) : Infinity
     return promises.closedUs > Math.min(this.nowUs() ?? Infinity, peersUs + ALONE_US)
   }
 
   /** It joins the time of members that are running. Only a network that was off takes it from clocks. */
   #start(): SteadyClock | undefined {
     const { clock, timing, peers } = this.needs
-    const { f, live } = peers.committee.quorums
+    const { clockMedian, live } = peers.committee.quorums
     const monotonicUs = clock.monotonicUs()
     const ownUs = clock.nowUs() - monotonicUs
     const between = (lowUs: number, highUs: number): SteadyClock =>
       new SteadyClock(clock, ownUs > highUs + TRANSIT_ALLOWANCE_US ? highUs : Math.max(lowUs, ownUs))
 
     const running = this.#running()
-    if (running.length > 2 * f) return between(running[f]!, running[f]!)
+    const runningUs = this.#vouched(running)!
+    if (running.length >= clockMedian) return between(runningUs, runningUs)
     const stated = this.#stated(this.#heartbeats.fresh)
-    const [highUs, lowUs] = [stated[f], stated[live - 1]]
+    const [highUs, lowUs] = [this.#vouched(stated), stated[live - 1]]
     if (lowUs === undefined) return (this.#disagreedSinceUs = undefined)
     if (highUs! - lowUs <= SMALL_US) return between(lowUs, highUs!)
     // Too early a time can be put right, and too late a one cannot.
@@ -135,22 +136,22 @@ export class ReplicaTime {
     return waitedUs > PATIENCE_PERIODS * timing.idleMs * 1000 ? between(lowUs, lowUs) : undefined
   }
 
-  /** A time that f+1 members have reached or closed is one that a correct member came to by these rules. */
+  /** A time that t+1 members have reached or closed is one that a correct member came to by these rules. */
   #keepUp(steady: SteadyClock): void {
-    const { clock, promises, archive, peers } = this.needs
+    const { clock, promises, archive } = this.needs
     const monotonicUs = clock.monotonicUs()
     const nowUs = steady.nowUs()
     const reached = this.#heartbeats.fresh.map(({ timeUs, closedUs, atUs }) =>
       Math.max(closedUs, timeUs === null ? 0 : timeUs + (monotonicUs - atUs) * (1 - SLEW)),
     )
-    const vouchedUs = descending([...reached, promises.closedUs])[peers.committee.quorums.f] ?? 0
+    const vouchedUs = this.#vouched(descending([...reached, promises.closedUs])) ?? 0
     const lagUs = Math.max(vouchedUs, archive.sealed.throughUs) - nowUs
     if (lagUs >= 1) this.#step(steady, lagUs)
   }
 
   #correct(steady: SteadyClock, watchedUs: number): void {
     const { clock, peers } = this.needs
-    const { f, live } = peers.committee.quorums
+    const { clockMedian, live } = peers.committee.quorums
     const monotonicUs = clock.monotonicUs()
     const ownUs = clock.nowUs() - monotonicUs
     const others = this.#heartbeats.fresh
@@ -167,7 +168,7 @@ export class ReplicaTime {
       askedUs * byUs > 0 ? { byUs: Math.min(askedUs, byUs), forUs: forUs + watchedUs } : { byUs: askedUs, forUs: 0 }
     const isAgreed = this.#large.forUs >= AGREEMENT_US
     if (isAgreed && askedUs > 0) return this.#step(steady, this.#large.byUs)
-    const medianUs = leads.length > 2 * f ? leads[leads.length >> 1]! : 0
+    const medianUs = leads.length >= clockMedian ? leads[leads.length >> 1]! : 0
     steady.slew(isAgreed ? askedUs : Math.abs(medianUs) <= 2 * SMALL_US ? medianUs : 0)
   }
 
@@ -176,6 +177,11 @@ export class ReplicaTime {
     if (byUs <= SMALL_US) return
     this.#large = { byUs: 0, forUs: 0 }
     this.needs.log.info({ byMs: Math.round(byUs / 1000) }, "the replica's time has stepped forward")
+  }
+
+  /** Of times that run from the latest down, the first that a member with a right clock has reached. */
+  #vouched(times: readonly number[]): number | undefined {
+    return times[this.needs.peers.committee.quorums.oneRightClock - 1]
   }
 
   /** The times of the peers that have one, latest first. */

@@ -76,7 +76,8 @@ export function adoptJournal(rows: readonly Row[]): Row[] {
   const adopted = (entry: JournalEntry): JournalEntry | [] => {
     const { attempt } = entry
     const digest = doomed.has(attempt) ? null : (candidates.get(attempt)?.digest ?? null)
-    if (entry.type === 'logged') return entry.entry.digest === digest ? entry : []
+    if (entry.type === 'prepare') return []
+    if (entry.type === 'logged') return entry.entry.type === 'logged' && entry.entry.digest === digest ? entry : []
     if (entry.type === 'context' || !doomed.has(attempt)) return entry
     const vote = { type: 'abort', attempt, reason: 'conflict', detail: '', path: '' } as const
     return { type: 'vote', attempt, vote, prepared: null }
@@ -88,7 +89,7 @@ function candidatesOf(entries: readonly JournalEntry[]): Map<AttemptId, Candidat
   const candidates = new Map<AttemptId, Candidate>()
   entries.forEach((entry, position) => {
     const id = entry.attempt
-    if (entry.type === 'logged') return
+    if (entry.type === 'logged' || entry.type === 'prepare') return
     if (entry.type === 'context') return void Object.assign(candidates.get(id) ?? {}, { context: entry })
     if (entry.type === 'withdrawn' || !entry.prepared) return void candidates.delete(id)
     const digest = digestOfAll(openingsOf(entry.prepared))

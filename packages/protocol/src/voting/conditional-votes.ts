@@ -55,6 +55,7 @@ export class ConditionalVotes {
   /** Whether an attempt may run on top of this undecided writer, rather than wait for it. */
   mayAssume({ id }: Writer): boolean {
     const { attempts, scheduler, clock, timing, time, peers } = this.needs
+    if (!peers.committee.quorums.hasFastPath) return false
     const { certificate, executed } = attempts.get(id)!
     // To pass an attempt that is already held would abort it.
     if (
@@ -102,6 +103,8 @@ export class ConditionalVotes {
   }
 
   hear(member: Hex, id: AttemptId, digest: Hash): void {
+    // With no fast path, an abort can be justified whatever all n have promised.
+    if (!this.needs.peers.committee.quorums.hasFastPath) return
     const promises = this.#promises.get(id) ?? new Map<Hex, Hash>()
     if (promises.size === 0) this.#promises.set(id, promises)
     promises.set(member, digest)

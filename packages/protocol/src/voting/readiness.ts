@@ -6,10 +6,14 @@ import type { Storage } from '../storage/storage.js'
 import type { Archive } from '../storage/archive.js'
 import type { Promises } from '../storage/promises.js'
 import type { ReplicaTime } from '../time/replica-time.js'
+import type { MessageOf } from '../wire/messages.js'
 
 const reportsCodec = codec.list(signed('report'))
 /** Further behind than this, a replica's votes would rest on stale state, so it only catches up. */
 export const BEHIND_WINDOWS = 16
+
+/** What the host can tell of the disk: that it is the one that this key last ran on, that it is not, or neither. */
+export type DiskOrigin = 'latest' | 'lost' | 'unknown'
 
 interface Needs extends Context {
   storage: Pick<Storage, 'get' | 'set'>
@@ -24,19 +28,20 @@ export class Readiness {
   suspended: string | undefined
   /** Each member's last close report, to show it should it come back with an older disk. */
   readonly #lastReports = new Map<Hex, Signed<'report'>>()
-  readonly #greeted = new Set<Hex>()
+  /** The members that have greeted it, and whether each was sure of its own disk. */
+  readonly #greeted = new Map<Hex, boolean>()
   readonly #closedAtStartUs: number
   #checked = false
   #reportsChanged = false
 
   constructor(
     private readonly needs: Needs,
-    lostState: boolean,
+    private readonly origin: DiskOrigin,
   ) {
     const stored = needs.storage.get(KEYS.reports)
     for (const report of stored ? decodeEnvelope(reportsCodec, stored) : []) this.keepReport(report)
     this.#closedAtStartUs = needs.promises.closedUs
-    if (lostState) needs.promises.make({ lostUntilUs: 0 })
+    if (origin === 'lost') needs.promises.make({ lostUntilUs: 0 })
   }
 
   /** An observer signs nothing, so it has nothing to forget. Its mark stays, and counts should it become a member. */
@@ -68,13 +73,14 @@ export class Readiness {
   }
 
   greet(link: Link): void {
-    this.needs.peers.send(link, { type: 'greet', yourLastReport: this.#lastReports.get(link.remoteKey!) ?? null })
+    const yourLastReport = this.#lastReports.get(link.remoteKey!) ?? null
+    this.needs.peers.send(link, { type: 'greet', yourLastReport, isSure: !this.isLost && !this.isDiskInDoubt })
   }
 
-  greeted(link: Link, yourLastReport: Signed<'report'> | null): void {
+  greeted(link: Link, { yourLastReport, isSure = false }: MessageOf<'greet'>): void {
     const { verifier, promises, peers } = this.needs
     if (this.#checked || !link.remoteKey) return
-    this.#greeted.add(link.remoteKey)
+    this.#greeted.set(link.remoteKey, isSure)
     const forgotten = yourLastReport && yourLastReport.statement.throughUs > this.#closedAtStartUs
     if (forgotten && verifier.isSignedBy(yourLastReport, peers.key)) promises.make({ lostUntilUs: 0 })
     this.review()
@@ -104,11 +110,28 @@ export class Readiness {
 
   review(): void {
     const { promises, archive, time, timing, peers } = this.needs
-    this.#checked ||= !this.needs.peers.isObserver && this.ungreeted.length <= peers.committee.quorums.f
+    if (!this.#checked && !peers.isObserver) this.#check()
     const { lostUntilUs } = promises.current
     if (lostUntilUs === 0 && this.#checked && time.nowUs() !== undefined) {
       // Whatever it forgot has a timestamp before its peers' time + 2δ, give or take skew.
       promises.make({ lostUntilUs: time.peersNowUs() + (2 * timing.aheadMs + timing.graceMs) * 1000 })
     } else if (lostUntilUs && archive.sealed.throughUs > lostUntilUs) promises.make({ lostUntilUs: null })
+  }
+
+  /** Whether it waits for every member, as it and one that was long away could otherwise fork the chain. */
+  get isDiskInDoubt(): boolean {
+    const { canSpareOne, toleratesForgetting } = this.needs.peers.committee.quorums
+    return !this.#checked && this.origin === 'unknown' && canSpareOne && !toleratesForgetting
+  }
+
+  #check(): void {
+    const { promises, peers } = this.needs
+    const { members, quorums } = peers.committee
+    const { isDiskInDoubt } = this
+    if (members.length - this.ungreeted.length < (isDiskInDoubt ? quorums.n : quorums.live)) return
+    this.#checked = true
+    // No report shows the votes of its last moments. So if the others can seal without it, it lets them.
+    const sure = members.filter(({ key }) => this.#greeted.get(key))
+    if (isDiskInDoubt && sure.length >= quorums.live) promises.make({ lostUntilUs: 0 })
   }
 }

@@ -26,7 +26,7 @@ export function restoreVotes(needs: Needs, entries: readonly JournalEntry[]): vo
   for (const entry of entries) {
     if (attempts.isSealed(entry.attempt) || entry.type === 'context') continue
     const record = attempts.ensure(entry.attempt, room.own)
-    if (entry.type === 'logged') continue
+    if (entry.type === 'logged' || entry.type === 'prepare') continue
     conditional.delete(record)
     if (entry.type === 'conditional') conditional.set(record, entry.conditions)
     let installed: life.Installed | undefined

@@ -55,8 +55,16 @@ export function hashAnswer(answer: Answer): Hash {
   return hash(`answer ${encode(answerCodec, answer)}`)
 }
 
+const entryCodec = signed('logged', 'unlocked')
+/** What a replica has logged, and the view that it is in. */
+export type Entry = Infer<typeof entryCodec>
+const entriesCodec = list(entryCodec, LIMITS.members)
+
+/** What is behind a lock, after view 0. */
+export const preparesCodec = optional(list(signed('prepare'), LIMITS.members))
+
 /** With a strict commit come the votes that met its rule, so that whoever forms the certificate has them. */
-const logEntryCodec = record({ entry: signed('logged'), votes: votesCodec })
+const logEntryCodec = record({ entry: entryCodec, votes: votesCodec })
 export type LogEntry = Infer<typeof logEntryCodec>
 
 const blockPieceCodec = record({ block: sealedHeaderCodec, firstChunk: integer, chunks: list(text()) })
@@ -102,7 +110,7 @@ const messageCodec = union({
     report: nullable(signed('report')),
   },
   greetMe: {},
-  greet: { yourLastReport: nullable(signed('report')) },
+  greet: { yourLastReport: nullable(signed('report')), isSure: optional(boolean) },
   /** Not a vote. `about` is an attempt id, a read's hash, or empty for a whole frame. `named` are the intents at fault. */
   refused: {
     about: text(64),
@@ -148,15 +156,20 @@ const messageCodec = union({
     strict: boolean,
     votes: votesCodec,
     byDriver: nullable(signed('decide')),
+    prepares: preparesCodec,
   },
   logged: { logged: logEntryCodec },
-  invoke: { attempt: attemptIdCodec, entries: list(signed('logged'), LIMITS.members) },
-  elect: { logged: logEntryCodec },
+  /** The votes are those that a strict commit needs. */
+  prepared: { prepare: signed('prepare'), votes: votesCodec },
+  /** With locks, the votes are for a leader that finds none. */
+  invoke: { attempt: attemptIdCodec, entries: entriesCodec, votes: optional(votesCodec) },
+  elect: { logged: logEntryCodec, prepares: preparesCodec },
   propose: {
     attempt: attemptIdCodec,
     view: integer,
-    entries: list(signed('logged'), LIMITS.members),
+    entries: entriesCodec,
     votes: votesCodec,
+    prepares: preparesCodec,
   },
   fetch: { attempt: attemptIdCodec },
   effects: { run: runCodec },

@@ -9,7 +9,7 @@ import { Health } from './health.js'
 import { Misbehaviour, spanOf, type Board } from './record.js'
 
 export function MembersPage() {
-  const { members, quorums, epoch } = useNetwork().epochs.current
+  const { members, quorums, faults, epoch } = useNetwork().epochs.current
   const read = useRead('votes', {}, { everyMs: 30_000 })
   const boards = useContractQuery<Board[]>('_identity', 'boards', {}).data
   function tally(name: string, look: string, ...marks: Mark[]): Column<Member> {
@@ -28,7 +28,7 @@ export function MembersPage() {
     <>
       <Title name="Members">
         Epoch {epoch} has {counted(quorums.n, 'member')}. A commit needs {quorums.commit} approvals, and the network
-        tolerates {counted(quorums.f, 'faulty node')}. Open a member for its users.
+        tolerates {counted(faults.f, 'faulty node')}. Open a member for its users.
       </Title>
       <Loaded read={read}>
         {(record) => (

@@ -29,7 +29,8 @@ function stepsOfAttempt(
   const isOver = !isLast || (ballot?.digest === null && state !== 'rejected')
   const ending = (
     <>
-      {ballot && <Pebbles marks={ballot.votes.map(({ mark }) => mark)} />} {ballot ? 'Aborted' : 'Not decided'}
+      {ballot && <Pebbles marks={ballot.votes.map(({ mark }) => mark)} needed={ballot.needed} />}{' '}
+      {ballot ? 'Aborted' : 'Not decided'}
       {against && (
         <div>
           <Reason vote={against} />

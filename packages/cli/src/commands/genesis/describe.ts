@@ -1,10 +1,10 @@
-import { hashGenesis, quorumsOf } from '@psephos/core'
+import { hashGenesis, unstatedFaults } from '@psephos/core'
 import type { Founding } from '@psephos/node'
 import { hashArtifact } from '@psephos/sandbox'
 import { columns } from '../../frame/output.js'
 
 export function describeTolerance(members: number): string {
-  const { f } = quorumsOf(members)
+  const { f } = unstatedFaults(members)
   if (f > 0) return `${members} members tolerate ${f} that ${f === 1 ? 'is' : 'are'} down or dishonest.`
   return `With ${members} member${members === 1 ? '' : 's'}, one node that stops halts the network. Six tolerate one.`
 }

@@ -23,6 +23,7 @@ export function rowOf(
     caller: effects.caller,
     ...describe(intent.calls),
     marks: ballotOf(certificate, source.committeeOf(epoch), index).votes.map(({ mark }) => mark),
+    needed: source.committeeOf(epoch).quorums.commit,
     height: place?.height,
   }
 }
@@ -40,5 +41,6 @@ export function rowOfTrace(
     caller: source.ledger.state.identify(callerKey)?.id,
     ...describe(intent?.calls),
     marks: ballot?.votes.map(({ mark }) => mark),
+    needed: ballot?.needed,
   }
 }

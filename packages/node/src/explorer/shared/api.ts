@@ -48,6 +48,8 @@ export interface TransactionRow {
   calls: number
   /** One for each member. Absent until there is a certificate. */
   marks?: Mark[]
+  /** How many of the marks had to be approvals. */
+  needed?: number
   height?: number
 }
 

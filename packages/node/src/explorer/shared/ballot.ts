@@ -27,6 +27,9 @@ export interface MemberVote {
 /** A certificate, member by member. */
 export interface Ballot {
   epoch: number
+  /** The commit quorum of that epoch. */
+  needed: number
+  hasFastPath: boolean
   path: 'fast' | 'slow'
   /** Null for an abort. */
   digest: Hash | null
@@ -51,6 +54,8 @@ export function ballotOf(certificate: Certificate, committee: Committee, index =
   const signers = new Set((logged.length > 0 ? logged : votes).map(({ signature }) => signature.signer))
   return {
     epoch: committee.epoch,
+    needed: committee.quorums.commit,
+    hasFastPath: committee.quorums.hasFastPath,
     path: pathOf(certificate),
     digest,
     rule: group ? ruleOn(group, index) : null,

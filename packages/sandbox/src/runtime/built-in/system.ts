@@ -2,14 +2,14 @@
 import { GOVERNANCE, type SystemCalls } from '@psephos/contract/system'
 import {
   checkValue,
+  Committee,
   consentStatement,
   encode,
   decode,
   Malformed,
   memberStatement,
-  membersCodec,
+  membershipCodec,
   own,
-  quorumsOf,
   type Descriptor,
   type Member,
 } from '@psephos/core'
@@ -30,9 +30,9 @@ const MEMBER: Descriptor = {
 }
 
 function setCommittee({ state }: CallScope, members: readonly Member[]): void {
-  const text = encode(membersCodec, members)
+  const text = encode(membershipCodec, { members })
   try {
-    decode(membersCodec, text)
+    decode(membershipCodec, text)
   } catch (error) {
     throw error instanceof Malformed ? refusal('INVALID_COMMITTEE', error.message) : error
   }
@@ -41,10 +41,12 @@ function setCommittee({ state }: CallScope, members: readonly Member[]): void {
 
 function committeeOf({ request: { committee }, state }: CallScope): ReturnType<SystemCalls['committee']> {
   const changed = state.get(EPOCH_KEY)
-  const members = changed === undefined ? committee.members : decode(membersCodec, changed)
+  const next = changed === undefined ? undefined : decode(membershipCodec, changed)
+  const { epoch, members, faults, quorums } = next
+    ? new Committee(committee.epoch, next.members, next.faults)
+    : committee
   // As many members as can commit a transaction: any two such sets share an honest one.
-  const { f, commit: quorum } = quorumsOf(members.length)
-  return { epoch: committee.epoch, members: [...members], f, quorum }
+  return { epoch, members: [...members], f: faults.f, quorum: quorums.commit }
 }
 
 function needOfficers({ demands }: CallScope, member: string | undefined): void {
