@@ -32,6 +32,6 @@ export async function packedProject(name = 'psephos') {
     await sleep(100)
   }
   const project = createProject()
-  await project.run(`from='${place}/installed'; cp -Rpl "$from/node_modules" "$from"/*.tgz . && cp "$from"/*.json .`)
+  await project.run(`from='${place}/installed'; cp -al "$from/node_modules" "$from"/*.tgz . && cp "$from"/*.json .`)
   return project
 }
