@@ -17,6 +17,7 @@ export async function main(network: DevNetwork): Promise<void> {
   Object.assign(process.env, { VITE_GENESIS_HASH: genesisHash, VITE_GATEWAYS: gateways.join() })
   const config = {
     root: fileURLToPath(new URL('web', import.meta.url)),
+    base: './',
     logLevel: 'warn',
     build: { outDir: join(dirname(network.profile), 'web'), emptyOutDir: true },
     preview: { host: '127.0.0.1', port: 0 },

@@ -1,8 +1,5 @@
-import { readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { expect } from '@jest/globals'
-
-const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8')
+import { seriousFindings } from '../browser/axe.js'
 
 export const WIDE = { viewport: { width: 1280, height: 800 }, colorScheme: 'light' }
 export const PHONE = { viewport: { width: 360, height: 740 }, colorScheme: 'dark' }
@@ -59,22 +56,18 @@ export async function openTab(browser, origin: string, look = WIDE) {
       }),
     /** Nothing serious by axe, nothing wider than the window, and a clean console. */
     async isSound() {
-      if (!(await page.evaluate('"axe" in window'))) await page.evaluate(AXE)
-      const found = await page.evaluate(async () => {
-        const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false })
+      const serious = await seriousFindings(page)
+      const found = await page.evaluate(() => {
         const { scrollWidth, clientWidth } = document.documentElement
         const clipped = [...document.querySelectorAll('.card')].filter(
           (card) => card.scrollWidth > card.clientWidth + 1,
         )
         return [
-          ...violations
-            .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-            .map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
           ...(scrollWidth > clientWidth ? ['wider than the window'] : []),
           ...clipped.map((card) => `clipped: ${card.innerText.slice(0, 40)}`),
         ]
       })
-      expect([...found, ...problems].map((problem) => `${page.url()} ${problem}`)).toEqual([])
+      expect([...serious, ...found, ...problems].map((problem) => `${page.url()} ${problem}`)).toEqual([])
     },
   }
 }

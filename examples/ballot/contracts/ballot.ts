@@ -25,6 +25,8 @@ export default contract({
     propose: method(
       { title, days: t.int({ min: 1, max: 90 }) },
       (ctx, { title, days }) => {
+        // The page checks this too, but anyone may call the contract without it.
+        if (!/[^\s\p{Cf}]/u.test(title)) fail('BLANK_TITLE')
         ctx.state.motions.put(ctx.id, { title, openedAt: ctx.now, closesAt: ctx.now + days * DAY_MS, votes: [] })
         ctx.emit('Proposed', { motion: ctx.id })
         return ctx.id

@@ -1,59 +1,47 @@
 /// <reference types="vite/client" />
-import { browserSigner, connect, PsephosError, requestEnrolment, type Ledger, type Signer } from '@psephos/sdk'
+import { browserSigner, connect, type ConnectionState } from '@psephos/sdk'
 import type contract from '../contracts/ballot.js'
+import { signIn } from './enrol.js'
+import { attempt, despite, find, onSubmit, OUTAGE } from './page.js'
 
 const CHOICES = ['yes', 'no'] as const
-const POLL_MS = 500
+const TIMEOUT_MS = 10_000
 
-const find = <E extends HTMLElement>(selector: string, within: ParentNode = document) =>
-  within.querySelector<E>(selector)!
-
-/** Shows why an action failed, if it does. */
-async function attempt(action: () => Promise<unknown>): Promise<void> {
-  find('[role=alert]').textContent = ''
-  await action().catch((error: Error) => (find('[role=alert]').textContent = error.message))
-}
-
-/** Gives the user's id, once an officer has enrolled this browser's key. */
-async function signIn(ledger: Ledger, signer: Signer): Promise<string> {
-  const input = find<HTMLInputElement>('#enrol input')
-  async function showCommand(): Promise<void> {
-    const user = input.value
-    find('#enrol code').textContent = ''
-    const request = await requestEnrolment({ signer, user, genesisHash: ledger.genesisHash })
-    const officer = `officer-${user.split('-').at(-1)}`
-    find('#enrol code').textContent = `npx psephos user add ${user} ${request} --role delegate --as ${officer}`
-  }
-  input.addEventListener('change', () => attempt(showCommand))
-  await showCommand()
-  for (;;) {
-    try {
-      return (await ledger.whoami()).id
-    } catch (error) {
-      if (!(error instanceof PsephosError) || error.code !== 'UNAUTHORIZED') throw error
-    }
-    find('[role=status]').textContent = 'Waiting to be enrolled'
-    find('#enrol').hidden = false
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS))
-  }
+function showConnection({ state, reachable, missing, needed }: ConnectionState): void {
+  const count = `${reachable.length} of the ${reachable.length + missing.length} members answer, and ${needed} must`
+  const notice = `${reachable.length > 0 ? `Only ${count}` : 'The network is out of reach'}. This page keeps trying.`
+  find('#offline').textContent = state === 'offline' ? notice : ''
+  find<HTMLFieldSetElement>('#ballot').disabled = state !== 'online'
+  const status = find('[role=status]')
+  if (state === 'offline' && status.textContent === 'Connecting…') status.textContent = 'Not connected'
 }
 
 async function run(): Promise<void> {
   // The genesis hash is built into the page. Every answer is checked against it, so no gateway is trusted.
   const { VITE_GENESIS_HASH: genesisHash, VITE_GATEWAYS: gateways } = import.meta.env
+  const gateway = (gateways as string).split(',').map((url) => new URL(url, location.href).href)
   const signer = await browserSigner()
-  const ledger = await connect({ genesisHash, gateway: gateways.split(','), signer })
-  find('[role=status]').textContent = `Signed in as ${await signIn(ledger, signer)}`
-  find('#enrol').hidden = true
+  const ledger = await connect({
+    genesisHash,
+    gateway,
+    signer,
+    timeoutMs: TIMEOUT_MS,
+    keepTrying: true,
+    onConnection: showConnection,
+  })
+  const user = await signIn(ledger, signer)
+  find('[role=status]').textContent = `Signed in as ${user.id}`
   const ballot = ledger.contract<typeof contract>('ballot')
 
   function addCard(motion: string): HTMLElement {
     const card = find('article', document.importNode(find<HTMLTemplateElement>('template').content, true))
     card.id = motion
-    for (const choice of CHOICES) {
-      find(`[value=${choice}]`, card).onclick = () => attempt(() => ballot.vote({ motion, choice }))
-    }
-    find('main').prepend(card)
+    onSubmit(find('form', card), async (pressed) => {
+      await ballot.vote({ motion, choice: pressed as (typeof CHOICES)[number] })
+      // The event comes only once the vote is sealed, and until then the buttons would be live.
+      await despite(OUTAGE, showMotions)
+    })
+    find('#motions').prepend(card)
     return card
   }
 
@@ -61,29 +49,34 @@ async function run(): Promise<void> {
     const { rows, next } = await ballot.motions({ after })
     for (const { key, value } of rows) {
       const card = document.getElementById(key) ?? addCard(key)
+      const own = value.votes.find(({ member }) => member === user.member)
+      const isClosed = Date.now() >= value.closesAt
       find('h2', card).textContent = value.title
-      find('time', card).textContent = new Date(value.closesAt).toLocaleString()
+      find('.closing', card).textContent =
+        `Voting ${isClosed ? 'closed' : 'closes'} ${new Date(value.closesAt).toLocaleString()}.`
       find('.tally', card).textContent = CHOICES.map((choice) => {
         const members = value.votes.filter((vote) => vote.choice === choice).map(({ member }) => member)
         return `${choice}: ${members.join(', ') || 'no one'}`
       }).join(' · ')
+      find('.own', card).textContent = own ? `${own.by} voted ${own.choice} for your member.` : ''
+      for (const button of card.querySelectorAll('button')) button.disabled = own !== undefined || isClosed
     }
     if (next !== undefined) await showMotions(next)
   }
 
-  const form = find<HTMLFormElement>('form')
-  form.hidden = false
-  form.onsubmit = (event) => {
-    event.preventDefault()
-    void attempt(async () => {
-      await ballot.propose({ title: find<HTMLInputElement>('form input').value, days: 7 })
-      form.reset()
-    })
-  }
+  // One key for each draft: if no answer comes and the user presses again, there is still only one motion.
+  const title = find<HTMLInputElement>('#propose input')
+  let idempotencyKey = crypto.randomUUID()
+  title.oninput = () => (idempotencyKey = crypto.randomUUID())
+  onSubmit(find('#propose'), async () => {
+    await ballot.propose({ title: title.value.trim(), days: 7 }, { idempotencyKey })
+    title.value = ''
+  })
+  find('#ballot').hidden = false
 
   // The stream is opened before the first read, so that nothing falls between them.
   const events = ledger.events({ contract: 'ballot', from: 'now' })
-  do await showMotions()
+  do await despite(OUTAGE, showMotions)
   while (!(await events.next()).done)
 }
 

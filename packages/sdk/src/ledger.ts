@@ -17,6 +17,7 @@ import { checkOptions, encodeBatch, encodeCall } from './calls/values.js'
 import { Caller } from './connection/caller.js'
 import type { Connection } from './connection/connection.js'
 import { sessionOf, type SessionOptions } from './connection/session.js'
+import type { ConnectionState } from './connection/state.js'
 import { Contracts } from './governance/contracts.js'
 import { Members } from './governance/members.js'
 import { Proposals } from './governance/proposals.js'
@@ -34,6 +35,15 @@ import { proof, status, type ProofOptions, type Status, type Subject } from './r
 import { decrypt, encrypt, type DecryptOptions, type EncryptOptions } from './secrets/index.js'
 
 const CONNECT_MS = 10_000
+
+export interface OpenOptions extends WaitOptions {
+  /** Lets an outside signer sign once, and not each call and read. */
+  session?: SessionOptions
+  /** Waits for as long as the network is out of reach, or until `signal` aborts. */
+  keepTrying?: boolean
+  /** Told at once whether enough members answer, and of each change until the ledger is closed. */
+  onConnection?(state: ConnectionState): void
+}
 
 /** One user's connection to one network. */
 export class Ledger {
@@ -60,12 +70,15 @@ export class Ledger {
   static async open(
     connection: Connection,
     signer: Signer,
-    { timeoutMs, signal, session }: WaitOptions & { session?: SessionOptions } = {},
+    { timeoutMs, signal, session, keepTrying, onConnection }: OpenOptions = {},
   ): Promise<Ledger> {
     const caller = new Caller(connection, signer, sessionOf(signer, session), timeoutMs)
     try {
-      const wait = caller.wait({ timeoutMs: timeoutMs ?? CONNECT_MS, signal })
-      await caller.ready(wait)
+      const newWait = () => caller.wait({ timeoutMs: timeoutMs ?? CONNECT_MS, signal })
+      let wait = newWait()
+      if (onConnection) (await import('./connection/state.js')).watchState(caller, onConnection)
+      await caller.ready(keepTrying ? { endUs: Infinity, signal } : wait)
+      if (keepTrying) wait = newWait()
       const directory = directoryOf(connection)
       // Now, so that no call needs a second signature for it. A key that is not enrolled is told so when it calls.
       if (!directory.isLoaded) await directory.load(caller, wait).catch(() => {})

@@ -5,6 +5,7 @@ import { connect } from '@psephos/sdk'
 import Fastify from 'fastify'
 import { WebSocket } from 'ws'
 import { until } from '../../../test/cluster/wait.js'
+import { choosePorts } from '../../cli/src/dev/ports.js'
 import { serveGateway } from '../../node/src/gateway/index.js'
 import { GATEWAY_LIMITS } from '../../node/src/gateway/limits.js'
 import { Relays } from '../../node/src/gateway/relays.js'
@@ -26,13 +27,13 @@ afterEach(async () => {
 afterAll(() => network.stop())
 
 /** @param rewrite Applied to all that it sends to its clients over HTTP. */
-async function startGateway({ limits = undefined, rewrite = undefined } = {}) {
+async function startGateway({ limits = undefined, rewrite = undefined, port = 0 } = {}) {
   const app = Fastify({ forceCloseConnections: true })
   if (rewrite) app.addHook('onSend', async (request, _, body) => (request.method === 'GET' ? rewrite(body) : body))
   app.get('/private', () => 'for this origin')
   serveGateway(app, network.profile.genesisHash, limits).setMembers(network.profile.members)
   closers.push(() => app.close())
-  return { app, url: await app.listen({ host: '127.0.0.1', port: 0 }) }
+  return { app, url: await app.listen({ host: '127.0.0.1', port }) }
 }
 
 async function through(gateway, options = {}) {
@@ -69,6 +70,24 @@ describe.each([
     await Promise.all(sent.map(({ wait }) => wait()))
     expect(await vault.balance({ account: ALICE })).toBe(held - 6n)
   })
+})
+
+test('connecting can keep trying, and tells of each change in the connection', async () => {
+  const [port] = await choosePorts(1)
+  const states = []
+  const reaches = (state) => until(state, () => states.at(-1)?.state === state)
+  const options = { keepTrying: true, timeoutMs: 1, onConnection: (state) => states.push(state) }
+  const aborter = new AbortController()
+  const givenUp = failure(through(`http://127.0.0.1:${port}`, { keepTrying: true, signal: aborter.signal }))
+  const connecting = through(`http://127.0.0.1:${port}`, options)
+  await reaches('connecting')
+  aborter.abort()
+  expect(await givenUp).toMatchObject({ code: 'UNAVAILABLE', message: expect.stringContaining('aborted') })
+  const { app } = await startGateway({ port })
+  await Promise.all([connecting, reaches('online')])
+  await app.close()
+  await reaches('offline')
+  expect(states.at(-1).needed).toBe(5)
 })
 
 test('a gateway of another network is named as such', async () => {

@@ -29,8 +29,12 @@ export function KeyForm({ children, onKey }: Props) {
         clear(form, name)
       }
       if (file.size > KEY_FILE_BYTES) throw new Error(`${file.name} is too large to be a key file`)
-      const { parseKey } = await import('@psephos/sdk/browser')
-      await onKey(await parseKey(await file.text(), { passphrase }), fields)
+      const { explain, parseKey } = await import('@psephos/sdk/browser')
+      try {
+        await onKey(await parseKey(await file.text(), { passphrase }), fields)
+      } catch (error) {
+        throw new Error(explain(error), { cause: error })
+      }
     },
   })
   function submit(event: FormEvent<HTMLFormElement>): void {

@@ -16,7 +16,8 @@ export function counted(count: number, noun: string): string {
 }
 
 export function sentence(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1) + (text.endsWith('.') ? '' : '.')
+  // An id or a file's name keeps its case.
+  return text.replace(/^[a-z](?![\w+-]*[@.]\w)/, (first) => first.toUpperCase()) + (text.endsWith('.') ? '' : '.')
 }
 
 /** A table's column makes room for a word, unless the word is too long for a phone. */

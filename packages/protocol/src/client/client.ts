@@ -35,6 +35,8 @@ import { Uplink } from './uplink.js'
 const HELLO_MS = 2000
 /** While something waits for members' answers. */
 const EAGER_HELLO_MS = 250
+/** A member that owes an answer for this long is out of reach. It outlasts a change of gateway. */
+const SILENCE_US = 2_500_000
 const QUERIES_IN_FLIGHT = 256
 
 export interface ClientOptions {
@@ -70,6 +72,8 @@ export class Client implements LinkListener {
   readonly #links = new Links()
   readonly #open = new Set<Link>()
   readonly #slow = new Set<Hex>()
+  /** By member that has been heard, since when it has owed an answer; infinite if it owes none. */
+  readonly #owingUs = new Map<Hex, number>()
   readonly #listeners = new Map<string, Listener>()
   readonly #operations = new Set<Operation>()
   #context: ClientContext | undefined
@@ -147,6 +151,15 @@ export class Client implements LinkListener {
       : `${quorums.live} of the ${quorums.n} members of epoch ${epoch} must answer`
   }
 
+  /** The members by name, as far as they are known. It is a hint for people: a relay could fake it. */
+  get reach(): { reachable: string[]; missing: string[]; needed: number } {
+    const { members = [], quorums } = this.#context?.epochs.current ?? {}
+    const sinceUs = this.#options.clock.monotonicUs() - SILENCE_US
+    const named = (isHeard: boolean): string[] =>
+      members.filter(({ key }) => (this.#owingUs.get(key) ?? -Infinity) > sinceUs === isHeard).map(({ name }) => name)
+    return { reachable: named(true), missing: named(false), needed: quorums?.live ?? 0 }
+  }
+
   responsivenessOf(member: Hex): Responsiveness {
     return !this.#links.to(member) ? 'down' : this.#slow.has(member) ? 'slow' : 'prompt'
   }
@@ -191,6 +204,7 @@ export class Client implements LinkListener {
   closed(link: Link): void {
     this.#open.delete(link)
     this.#links.remove(link)
+    this.#expect(link)
     for (const { finisher } of [...this.#listeners.values()]) finisher?.review()
   }
 
@@ -205,6 +219,11 @@ export class Client implements LinkListener {
       throw error
     }
     for (const message of messages) this.#route(message, from)
+    if (this.#context?.epochs.current.memberOf(from)) this.#owingUs.set(from, Infinity)
+  }
+
+  #expect({ remoteKey }: Link): void {
+    if (this.#owingUs.get(remoteKey!) === Infinity) this.#owingUs.set(remoteKey!, this.#options.clock.monotonicUs())
   }
 
   get #known(): ClientContext {
@@ -289,7 +308,10 @@ export class Client implements LinkListener {
       epoch: this.#context?.epochs.current.epoch ?? null,
       challenge: this.#rollCall.challenge(),
     } as const
-    for (const link of links) this.#outbox.send(link, hello)
+    for (const link of links) {
+      this.#outbox.send(link, hello)
+      this.#expect(link)
+    }
   }
 
   #recall(): void {

@@ -148,9 +148,9 @@ export class Caller {
     const { connection } = this
     if (connection.client.isReady) return
     const failure = await this.run<{ error: unknown } | undefined>(wait, (done) => {
-      const end = (result?: { error: unknown }): void => (cancel(), done(result))
+      const end = (result?: { error: unknown }): void => (cancel?.(), done(result))
       const abandon = (): void => end({ error: this.unavailable(wait, connection.client.refusal) })
-      const cancel = connection.clock.after(this.remainingMs(wait), abandon)
+      const cancel = wait.endUs < Infinity ? connection.clock.after(this.remainingMs(wait), abandon) : undefined
       connection.ready.then(
         () => end(),
         (error: unknown) => end({ error }),

@@ -1,24 +1,21 @@
 import type { Hex } from '@psephos/core'
 import { systemClock } from '@psephos/transport/clock'
-import type { WaitOptions } from '../calls/types.js'
 import { checkOptions } from '../calls/values.js'
 import { invalidArgument } from '../error.js'
 import { checkShape, FileError } from '../files/json.js'
 import { GatewayConnector } from '../gateway/connector.js'
 import { checkSigner } from '../keys/outside-signer.js'
 import { generateKey } from '../keys/secret-key.js'
-import { Ledger } from '../ledger.js'
+import { Ledger, type OpenOptions } from '../ledger.js'
 import { profileSchema, type Profile } from '../profile.js'
 import type { AnySigner } from '../secrets/x25519.js'
 import type { Connect } from './connector.js'
 import { rememberIn } from './memory.js'
 import { Connection } from './connection.js'
-import { sessionOf, type SessionOptions } from './session.js'
+import { sessionOf } from './session.js'
 
-export interface ConnectOptions extends WaitOptions {
+export interface ConnectOptions extends OpenOptions {
   signer: AnySigner
-  /** Lets an outside signer sign once, and not each call and read. */
-  session?: SessionOptions
   /** The network's profile. On Node.js, also the path of its file. */
   profile?: Profile | string | URL
   /** The URL of a node's HTTP server, to go through its gateway. Of several, the next replaces one that fails. */
@@ -61,9 +58,21 @@ function checkNetwork(given: string | undefined, profile: Profile | undefined): 
 
 /** @param direct How to reach a profile's members with no gateway, where the runtime can. */
 export async function connectBy(options: ConnectOptions, direct?: (profile: Profile) => Connect): Promise<Ledger> {
-  checkOptions(options, ['signer', 'session', 'profile', 'gateway', 'genesisHash', 'timeoutMs', 'signal'])
-  const { signer, session, gateway, timeoutMs, signal } = options
+  checkOptions(options, [
+    'signer',
+    'session',
+    'profile',
+    'gateway',
+    'genesisHash',
+    'timeoutMs',
+    'signal',
+    'keepTrying',
+    'onConnection',
+  ])
+  const { signer, session, gateway } = options
   checkSigner(signer)
+  if (options.onConnection && typeof options.onConnection !== 'function')
+    throw invalidArgument('onConnection', 'expected a function')
   // Before any link is opened.
   sessionOf(signer, session)
   const profile = options.profile === undefined ? undefined : checkProfile(options.profile)
@@ -87,7 +96,7 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
     })
     connections.set(route, connection)
   }
-  const ledger = await Ledger.open(connection, signer, { timeoutMs, signal, session })
+  const ledger = await Ledger.open(connection, signer, options)
   await remember?.(connection.client.epochs.mark)
   return ledger
 }

@@ -79,7 +79,12 @@ export class Connection {
 
   /** What is known of why members cannot be reached, to end a message with. */
   problems(): string {
-    const problems = [this.client.doubt ?? [], this.#connector?.problems?.() ?? []].flat()
+    const { reachable, missing, needed } = this.client.reach
+    let routes = this.#connector?.problems?.() ?? []
+    // Then the route works, and it is those members that do not.
+    if (reachable.length > 0 && reachable.length < needed)
+      routes = missing.map((name) => routes.find((one) => one.startsWith(`${name}:`)) ?? `${name}: no answer`)
+    const problems = [this.client.doubt ?? [], routes].flat()
     return problems.length === 0 ? '' : ` (${problems.slice(0, 6).join('; ')})`
   }
 
