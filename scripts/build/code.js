@@ -1,13 +1,15 @@
 // Bundles each published package into its dist/. libp2p and Fastify go inside: they start three times faster that way.
-import { chmod, copyFile, mkdir, rm, writeFile } from 'node:fs/promises'
+import { chmod, copyFile, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { builtinModules } from 'node:module'
+import { relative, resolve, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { minify } from '@swc/core'
 import { build } from 'esbuild'
 import { rollup } from 'rollup'
 import { tsImport } from 'tsx/esm/api'
-import { build as buildExplorer } from 'vite'
+import { build as vite } from 'vite'
 import { readManifest, root } from '../root.js'
-import { collectLicences } from './licences.js'
+import { writeNotices } from './notices.js'
 import { PACKAGES } from './packages.js'
 
 /** A `*.prebuilt.ts` module needs this repository's sources, so it runs now and only its result is published. */
@@ -22,9 +24,20 @@ const prebuilt = {
   },
 }
 
-/** Bundled CommonJS modules still call `require` for Node's own. */
-const REQUIRE =
-  "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);"
+/**
+ * Bundled CommonJS modules still `require` Node's own. This needs neither `require` nor `import.meta`, so it works
+ * when an application bundles our files again, in either format.
+ */
+const builtIns = {
+  name: 'built-ins',
+  setup(plugin) {
+    const filter = new RegExp(`^(node:.+|${builtinModules.join('|')})$`)
+    plugin.onResolve({ filter }, ({ path, kind }) => (kind === 'require-call' ? { path, namespace: 'built-in' } : null))
+    plugin.onLoad({ filter, namespace: 'built-in' }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule(${JSON.stringify(path)})`,
+    }))
+  },
+}
 
 /** Fastify asks for these only for route schemas and `inject` (packages/node/src/http/fastify.ts). */
 const NEVER_LOADED = ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request']
@@ -34,19 +47,32 @@ const NEVER_LOADED = ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-com
  * Rollup joins them again. SWC inlines across modules and reuses names. Together they gzip a tenth smaller.
  */
 async function shrink({ metafile }, outdir) {
-  const { output } = await (
-    await rollup({ input: `${outdir}/browser.js` })
-  ).generate({ chunkFileNames: 'browser-[hash].js' })
+  const load = async (file) => ({ code: await readFile(file, 'utf8'), map: await readFile(`${file}.map`, 'utf8') })
+  const joined = await rollup({ input: `${outdir}/browser.js`, plugins: [{ name: 'with-maps', load }] })
+  const { output } = await joined.generate({ dir: outdir, chunkFileNames: 'browser-[hash].js', sourcemap: 'hidden' })
   for (const file of Object.keys(metafile.outputs)) await rm(root + file)
   const options = { module: true, ecma: 2022, compress: { passes: 2 }, mangle: true, format: { comments: 'some' } }
-  for (const { fileName, code } of output) await writeFile(`${outdir}/${fileName}`, (await minify(code, options)).code)
+  for (const { fileName, ...chunk } of output.filter(({ type }) => type === 'chunk')) {
+    const { code, map } = await minify(chunk.code, { ...options, sourceMap: { content: chunk.map.toString() } })
+    await writeFile(`${outdir}/${fileName}`, `${code}\n//# sourceMappingURL=${fileName}.map\n`)
+    await writeFile(`${outdir}/${fileName}.map`, map)
+  }
 }
 
+/** Gives the files that went into it. */
 async function buildPackage({ folder, node, commands, browser }) {
   const outdir = `${folder}dist`
   await rm(outdir, { recursive: true, force: true })
   await mkdir(outdir)
-  const shared = { absWorkingDir: root, outdir, bundle: true, format: 'esm', metafile: true, logLevel: 'warning' }
+  const shared = {
+    absWorkingDir: root,
+    outdir,
+    bundle: true,
+    format: 'esm',
+    metafile: true,
+    sourcemap: true,
+    logLevel: 'warning',
+  }
   const builds = await Promise.all([
     build({
       ...shared,
@@ -58,8 +84,7 @@ async function buildPackage({ folder, node, commands, browser }) {
       // Less to parse at each start. Names stay, for stack traces and profiles.
       minifyWhitespace: true,
       lineLimit: 200,
-      banner: { js: REQUIRE },
-      plugins: [prebuilt],
+      plugins: [prebuilt, builtIns],
     }),
     build({
       ...shared,
@@ -72,14 +97,23 @@ async function buildPackage({ folder, node, commands, browser }) {
     }),
   ])
   await shrink(builds[1], outdir)
-  if (folder !== root) await copyFile(`${root}LICENSE`, `${outdir}/LICENSE`)
-  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))
-  await writeFile(`${outdir}/THIRD-PARTY-LICENSES.txt`, collectLicences(inputs))
+  for (const file of folder === root ? [] : ['LICENSE', 'SECURITY.md']) await copyFile(root + file, `${outdir}/${file}`)
   for (const name of Object.keys(commands)) await chmod(`${outdir}/${name}.js`, 0o755)
+  return builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))
+}
+
+/** Gives the files that went into it. */
+async function buildExplorer() {
+  const { output } = await vite({ configFile: `${root}web-explorer/vite.config.js`, build: { sourcemap: 'hidden' } })
+  const files = output.flatMap((part) => part.moduleIds ?? part.originalFileNames)
+  return files.map((file) => relative(root, resolve(root, 'web-explorer', file)).replaceAll(sep, '/'))
 }
 
 export async function buildCode() {
-  await Promise.all(PACKAGES.map(buildPackage))
-  await buildExplorer({ configFile: `${root}web-explorer/vite.config.js` })
+  const inputs = await Promise.all(PACKAGES.map(buildPackage))
+  const explorer = await buildExplorer()
   await copyFile(`${root}packages/sandbox/src/engine/quickjs.wasm`, `${root}dist/quickjs.wasm`)
+  PACKAGES.forEach(({ folder }, at) =>
+    writeNotices(folder, folder === root ? [...inputs[at], ...explorer] : inputs[at]),
+  )
 }

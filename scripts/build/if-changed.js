@@ -10,6 +10,7 @@ const INPUTS = [
   'package.json',
   'package-lock.json',
   'tsconfig.json',
+  'SECURITY.md',
 ]
 const NOT_INPUTS = new Set(['node_modules', 'dist', 'test', '.psephos'])
 

@@ -3,7 +3,9 @@ import { Point } from '@noble/ed25519'
 import { sha512 } from '@noble/hashes/sha2.js'
 import fc from 'fast-check'
 import * as native from '../src/crypto/native.js'
+import * as openssl from '../src/crypto/openssl.js'
 import * as portable from '../src/crypto/portable.js'
+import { sodium } from '../src/crypto/sodium.js'
 
 const { n: ORDER, p: FIELD } = Point.CURVE()
 const hex = (text) => Uint8Array.from(Buffer.from(text, 'hex'))
@@ -27,12 +29,14 @@ function construct({
 }
 
 const verdicts = ({ signature, message, key }) =>
-  [native, portable].map(({ verify }) => verify(signature, message, key))
+  [native, portable, openssl].map(({ verify }) => verify(signature, message, key))
 
-describe('Node and browsers accept the same signatures', () => {
+describe('Node, browsers and bundled clients accept the same signatures', () => {
+  test('Node has libsodium', () => expect(sodium).toBeDefined())
+
   test('RFC 8032, section 7.1, test 2', () => {
     const seed = hex('4ccd089b28ff96da9db6c346ec114e0f5b8a319f35aba624da8cf6ed4fb8a6fb')
-    for (const { keyPair, toText } of [native, portable]) {
+    for (const { keyPair, toText } of [native, portable, { ...native, ...openssl }]) {
       const pair = keyPair(seed)
       expect(toText(pair.publicKey, 'hex')).toBe('3d4017c3e843895a92b70aa74d1b7ebc9c982ccf2ec4968cc0cd55f12af4660c')
       expect(toText(pair.sign(hex('72')), 'hex')).toBe(
@@ -41,7 +45,7 @@ describe('Node and browsers accept the same signatures', () => {
     }
   })
 
-  test('one constructed by the book', () => expect(verdicts(construct({}))).toEqual([true, true]))
+  test('one constructed by the book', () => expect(verdicts(construct({}))).toEqual([true, true, true]))
 
   const good = construct({})
   test.each(
@@ -58,20 +62,33 @@ describe('Node and browsers accept the same signatures', () => {
       'a key that is not canonical': construct({ key: bytesOf(FIELD + 1n), secret: 0n }),
       'a key off the curve': construct({ key: bytesOf(2n) }),
     }),
-  )('neither takes %s', (_, signed) => expect(verdicts(signed)).toEqual([false, false]))
+  )('none takes %s', (_, signed) => expect(verdicts(signed)).toEqual([false, false, false]))
 
-  test('under a key of mixed order, both accept exactly when the torsion cancels', () => {
+  test('none takes a key or an R of small order, though the equation holds', () => {
+    const mixed = KEY.add(ORDER_EIGHT).toBytes()
+    for (let order = 0n; order < 8n; order++) {
+      const small = ORDER_EIGHT.multiplyUnsafe(order).toBytes()
+      const messages = Array.from({ length: 100 }, (_, index) => Uint8Array.of(index))
+      const asKey = messages.map((message) => construct({ key: small, secret: 0n, message }))
+      const asR = messages.map((message) => construct({ r: 0n, encodedR: small, key: mixed, message }))
+      expect(verdicts(asKey.find(({ k }) => k % 8n === 0n))).toEqual([false, false, false])
+      expect(verdicts(asR.find(({ k }) => (k + order) % 8n === 0n))).toEqual([false, false, false])
+    }
+  })
+
+  test('under a key of mixed order, all accept exactly when the torsion cancels', () => {
     const key = KEY.add(ORDER_EIGHT).toBytes()
     const cases = Array.from({ length: 32 }, (_, index) => construct({ key, message: Uint8Array.of(index) }))
-    expect(cases.map(verdicts)).toEqual(cases.map(({ k }) => Array(2).fill(k % 8n === 0n)))
+    expect(cases.map(verdicts)).toEqual(cases.map(({ k }) => Array(3).fill(k % 8n === 0n)))
     expect(cases.some(({ k }) => k % 8n === 0n)).toBe(true)
   })
 
-  test('neither takes a signature or key with a bit flipped', () => {
+  test('none takes a signature or key with a bit flipped', () => {
     const flip = (bit) => {
       const bytes = join(good.signature, good.key)
       bytes[bit >> 3] ^= 1 << (bit & 7)
       expect(verdicts({ signature: bytes.subarray(0, 64), message: good.message, key: bytes.subarray(64) })).toEqual([
+        false,
         false,
         false,
       ])

@@ -4,6 +4,7 @@ import { createRequire } from 'node:module'
 import path from 'node:path'
 import { defineCommand, UsageError } from '../frame/command.js'
 import { starterProject } from '../starter/project.js'
+import { pack, TARBALL } from '../starter/tarball.js'
 
 function packageName(folder: string): string {
   const words = path
@@ -24,12 +25,14 @@ export default defineCommand<object, [folder: string]>({
   configure: (command) => command.argument('<folder>', 'where to make the project; no file is overwritten'),
   async run(output, _, given) {
     const folder = path.resolve(given)
-    // The project uses this very copy of Psephos, so its SDK matches the nodes that this command runs.
+    // The project carries this very copy of Psephos, so it installs anywhere, and its SDK matches these nodes.
     const home = path.dirname(createRequire(import.meta.url).resolve('psephos/package.json'))
-    const files = await starterProject(packageName(folder), `file:${home}`)
-    const taken = Object.keys(files).filter((file) => existsSync(path.join(folder, file)))
+    const files = await starterProject(packageName(folder), `file:${TARBALL}`)
+    const made = [...Object.keys(files), TARBALL].sort()
+    const taken = made.filter((file) => existsSync(path.join(folder, file)))
     if (taken.length > 0) throw new UsageError(`${given} already has ${taken.join(', ')}; name a new folder`)
 
+    await pack(home, path.dirname(path.join(folder, TARBALL)))
     for (const [file, text] of Object.entries(files)) {
       await mkdir(path.dirname(path.join(folder, file)), { recursive: true })
       await writeFile(path.join(folder, file), text, { flag: 'wx' })
@@ -39,7 +42,7 @@ export default defineCommand<object, [folder: string]>({
     // Without it, `npx psephos` would look for a package of that name in the registry. Windows needs npm's own shims.
     if (process.platform !== 'win32') await link('../psephos/dist/cli.js', path.join(modules, '.bin', 'psephos'))
 
-    output.result({ folder, files: Object.keys(files).sort() }, [
+    output.result({ folder, files: made }, [
       `Made ${given}. In that folder:`,
       '  psephos dev contracts/*.ts   runs it on six local nodes',
       '  npm install && npm test      tests it',
