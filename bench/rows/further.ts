@@ -6,6 +6,7 @@ import { LOOPBACK } from '../harness/cluster.js'
 import type { Step } from '../harness/load.js'
 import { fourDrivers } from '../workloads/clients.js'
 import { weighted } from '../workloads/random.js'
+import { served } from '../workloads/served.js'
 import { governedTransfers, ruledTransfers } from '../workloads/transfers.js'
 
 const OUTSTANDING = 256
@@ -38,13 +39,18 @@ async function mixed(bench: Bench): Promise<Figures> {
   return figures
 }
 
-/** Each run follows one of the row `256`, so that `times` compares figures of the same minute. */
-const againstUsual = (name: string, about: string, measure: (bench: Bench) => Promise<Figures>): ClusterRow => ({
+/** Each run follows one of the usual row, so that `times` compares figures of the same minute. */
+const againstUsual = (
+  name: string,
+  about: string,
+  measure: (bench: Bench) => Promise<Figures>,
+  outstanding = OUTSTANDING,
+): ClusterRow => ({
   name,
-  about: `transfers, 256 outstanding, ${about}; against the row 256`,
+  about: `transfers, ${outstanding} outstanding, ${about}; against the row ${outstanding}`,
   network: LOOPBACK,
   async measure(bench) {
-    const usual = await bench.closedLoop(OUTSTANDING, (await bench.use(governedTransfers)).transfer)
+    const usual = await bench.closedLoop(outstanding, (await bench.use(governedTransfers)).transfer)
     const figures = await measure(bench)
     return { ...figures, usualPerSecond: usual.perSecond!, times: figures.perSecond! / usual.perSecond! }
   },
@@ -57,6 +63,7 @@ export const FURTHER_ROWS: ClusterRow[] = [
     (await bench.use(fourDrivers)).measure(OUTSTANDING),
   ),
   againstUsual('mixed', 'of which 5% fail, 1% are rejected and 1% carry a rule', mixed),
+  againstUsual('serve', 'over HTTP to psephos serve', async (bench) => (await bench.use(served)).measure(64), 64),
   {
     name: '64-drivers',
     about: 'transfers, 256 outstanding, each user on a driver and links of its own',

@@ -8,6 +8,10 @@ import { below } from './random.js'
 
 const AMOUNT = 5
 
+export interface Payer {
+  transfer(args: { from: number; to: number; amount: bigint }): Promise<Receipt>
+}
+
 /** What a process's receipts give. */
 export interface Tally {
   readonly gains: Int32Array
@@ -74,7 +78,13 @@ export class Transfers implements Workload {
 
   /** The same, through these ledgers, which are those of the users from `firstUser` on. */
   transfersThrough(ledgers: readonly Ledger[], firstUser = 0): Step {
-    const handles = ledgers.map((ledger) => ledger.contract<typeof transfers>(this.contract))
+    return this.transfersBy(
+      ledgers.map((ledger) => ledger.contract<typeof transfers>(this.contract)),
+      firstUser,
+    )
+  }
+
+  transfersBy(handles: readonly Payer[], firstUser = 0): Step {
     return (lane) => this.#transferBy(handles[lane % handles.length]!, firstUser + (lane % handles.length))
   }
 
@@ -83,7 +93,7 @@ export class Transfers implements Workload {
     return this.#handles[lane % USERS]!.transfer({ ...this.choose(lane % USERS), amount })
   }
 
-  async #transferBy(handle: ContractHandle<typeof transfers>, user: number): Promise<Receipt> {
+  async #transferBy(handle: Payer, user: number): Promise<Receipt> {
     const { from, to } = this.choose(user)
     const receipt = await handle.transfer({ from, to, amount: BigInt(AMOUNT) })
     this.#gains[from]! -= AMOUNT

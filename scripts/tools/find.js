@@ -19,11 +19,14 @@ function postgresFolders(debian = '/usr/lib/postgresql') {
 
 /** By the name of Debian's package. A test that needs one is skipped where it is missing. */
 export const TOOLS = {
+  curl: () => onPath('curl'),
   git: () => onPath('git'),
   iproute2: () => onPath('ip'),
   openssl: () => onPath('openssl'),
   postgresql: () => onPath('initdb', postgresFolders()),
   procps: () => onPath('ps'),
+  'python3-venv': () => succeeds('python3', '-c', 'import ensurepip'),
+  systemd: () => onPath('systemd-analyze'),
 }
 
 /** Set by .ci/run: every tool is installed, and no test is skipped for want of one. */

@@ -10,5 +10,6 @@ export function skippedUnless(isMet, need) {
   return isMet ? { test, describe } : { test: skipping(test), describe: skipping(describe) }
 }
 
-/** `needs('openssl').test(…)`, for a name in TOOLS. */
-export const needs = (tool) => skippedUnless(TOOLS[tool]() || needsEveryTool(), tool)
+/** `needs('openssl').test(…)`, for names in TOOLS. */
+export const needs = (...tools) =>
+  skippedUnless(tools.every((tool) => TOOLS[tool]()) || needsEveryTool(), tools.join(', '))

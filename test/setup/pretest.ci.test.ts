@@ -10,7 +10,7 @@ let machines = 0
 
 const PROGRAM = `printf '#!/bin/sh\\n' > "$file"; /bin/chmod +x "$file"`
 const APT = `for name; do
-  case $name in chromium|git|openssl) file=$PATH/$name;; iproute2) file=$PATH/ip;; procps) file=$PATH/ps;; postgresql) file=$PATH/initdb;; *) continue;; esac
+  case $name in chromium|curl|git|openssl) file=$PATH/$name;; iproute2) file=$PATH/ip;; procps) file=$PATH/ps;; postgresql) file=$PATH/initdb;; python3-venv) file=$PATH/python3;; systemd) file=$PATH/systemd-analyze;; *) continue;; esac
   ${PROGRAM}
 done`
 const PLAYWRIGHT = `file=$('${process.execPath}' -p "require('playwright-core').chromium.executablePath()")
@@ -38,7 +38,7 @@ function onMachine(programs: Record<string, string>, { uid = 0, env = {}, args =
 test('a machine that has a browser is left as it is, and told what it lacks', () => {
   const { status, stderr, calls } = onMachine({ chromium: '', 'apt-get': APT, git: '' })
   expect({ status, calls }).toEqual({ status: 0, calls: 'chromium --version\n' })
-  expect(stderr).toMatch(/^Not installed: iproute2, openssl, .*procps\. Tests that need them are skipped/)
+  expect(stderr).toMatch(/^Not installed: .*iproute2, .*openssl, .*procps.*\. Tests that need them are skipped/)
 })
 
 test.each([
@@ -79,7 +79,7 @@ test('for .ci/run it installs every tool, or fails', () => {
   const failed = onMachine({ chromium: '', 'apt-get': 'exit 100' }, { env })
   expect(failed).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining('Could not install git, iproute2, openssl'),
+    stderr: expect.stringMatching(/Could not install .*git, iproute2, .*openssl/),
   })
 })
 
