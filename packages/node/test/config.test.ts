@@ -15,7 +15,11 @@ async function read(fields, environment = {}) {
 }
 
 test('by default only the libp2p port is exposed', async () => {
-  expect(await read({})).toMatchObject({ listen: ['/ip4/0.0.0.0/tcp/7400'], httpHost: '127.0.0.1', httpNames: [] })
+  expect(await read({})).toMatchObject({
+    listen: ['/ip4/0.0.0.0/tcp/7400', '/ip6/::/tcp/7400'],
+    httpHost: '127.0.0.1',
+    httpNames: [],
+  })
 })
 
 test('the environment overrides the file', async () => {

@@ -161,7 +161,7 @@ describe('the HTTP surface', () => {
           .filter((method) => item[method])
           .map((method) => ({ method, url: path.replace('{session}', ':session') })),
       )
-    expect(routes.filter((route) => app.hasRoute(route))).toHaveLength(4)
+    expect(routes.filter((route) => app.hasRoute(route))).toHaveLength(5)
   })
 
   test('refuses what is malformed, too large or too many, and forgets the silent', async () => {
@@ -198,6 +198,26 @@ describe('the HTTP surface', () => {
     const session = await open(url)
     await post(session, ' '.repeat(50_000)).catch(() => {})
     expect((await fetch(session)).status).toBe(404)
+  })
+
+  test('joins the parts of a message, even inside a character, up to the limit of one', async () => {
+    const session = await open((await startGateway({ limits: { messageBytes: 1000 } })).url)
+    const message = Buffer.from('[{"to":[],"frame":"語"}]')
+    expect((await post(`${session}/parts`, message.subarray(0, -5))).status).toBe(204)
+    expect((await post(session, message.subarray(-5))).status).toBe(204)
+    const part = async () => (await post(`${session}/parts`, ' '.repeat(600))).status
+    expect([await part(), await part(), await part()]).toEqual([204, 410, 404])
+  })
+
+  test.each([
+    ['2001:db8:0:1::5', '[2001:DB8:0:1:a:b:c:d]:443', '2001:db8::1:0:0:5'],
+    ['192.0.2.1', '::ffff:192.0.2.1', '::ffff:192.0.2.2'],
+    ['192.0.2.1', '192.0.2.1:50000', '192.0.2.10'],
+  ])('counts %s and %s as one client, and %s as another', async (...addresses) => {
+    const relays = new Relays(network.profile.genesisHash, { ...GATEWAY_LIMITS, newSessionsPerSecond: 1 })
+    const admitted = addresses.map((address) => typeof relays.open(address) !== 'string')
+    await relays.close()
+    expect(admitted).toEqual([true, false, true])
   })
 
   test('makes room for a new address when one holds every session', async () => {

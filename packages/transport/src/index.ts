@@ -1,3 +1,4 @@
+export { holderOf } from './holder.js'
 export { systemClock } from './clock.js'
 export type { PeerState } from './dialer.js'
 export { TRANSPORT_LIMITS, type TransportLimits } from './limits.js'

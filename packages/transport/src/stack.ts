@@ -4,6 +4,7 @@ import { tcp } from '@libp2p/tcp'
 import type { KeyPair } from '@psephos/core'
 import { createLibp2p } from 'libp2p'
 import { encrypter } from './encrypter.js'
+import { holderOf } from './holder.js'
 import type { TransportLimits } from './limits.js'
 import { muxer } from './muxer.js'
 
@@ -29,10 +30,10 @@ function identityOf(key: KeyPair): PrivateKey {
 }
 
 function gater(limits: TransportLimits): ConnectionGater {
-  const countByHost = new Map<string | undefined, number>()
+  const countByHost = new Map<string, number>()
   return {
     denyInboundConnection(socket) {
-      const host = socket.remoteAddr.getComponents()[0]?.value
+      const host = holderOf(socket.remoteAddr.getComponents().at(-2)?.value ?? '')
       const count = countByHost.get(host) ?? 0
       if (count >= limits.connectionsPerHost || socket.status !== 'open') return true
       countByHost.set(host, count + 1)

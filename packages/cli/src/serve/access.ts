@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto'
+import { hostOf } from '@psephos/node/fastify'
 import type { Ledger } from '@psephos/sdk'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
 import { Manifests } from './manifests.js'
@@ -26,9 +27,9 @@ const digest = (token: string): string => hash('sha256', token, 'base64')
 
 export const userOf = (request: FastifyRequest): User => request.getDecorator('user')
 
-function isOwnHost({ hostname, socket }: FastifyRequest, names: ReadonlySet<string>): boolean {
-  const host = hostname.toLowerCase().replace(/^\[(.*)\]$/, '$1')
-  return isLoopback(host) || names.has(host) || host === socket.localAddress?.replace(/^::ffff:/, '')
+function isOwnHost(request: FastifyRequest, names: ReadonlySet<string>): boolean {
+  const host = hostOf(request)
+  return isLoopback(host) || names.has(host) || host === request.socket.localAddress?.replace(/^::ffff:/, '')
 }
 
 /** Refuses a request before its body is read, unless it has a token and no web page made it. */

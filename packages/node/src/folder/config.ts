@@ -1,3 +1,4 @@
+import { isIP } from 'node:net'
 import { InvalidValue, parseExactJson } from '@psephos/core'
 import { checkShape, FileError, readJsonFile, stamp, writeJsonFile } from '@psephos/sdk/files'
 import { addressSchema } from '@psephos/sdk/profile'
@@ -11,6 +12,15 @@ const listenAddress = v.pipe(
   v.string(),
   v.regex(/^\/ip[46]\/[\da-fA-F.:]+\/tcp\/\d{1,5}$/, 'expected an address such as /ip4/0.0.0.0/tcp/7400'),
 )
+
+/** libp2p does without the second on a machine that has no IPv6. */
+export const everyInterface = (port: number | string): string[] => [`/ip4/0.0.0.0/tcp/${port}`, `/ip6/::/tcp/${port}`]
+
+function isAddressOrRange(text: string): boolean {
+  const [, address = '', bits = '1'] = /^([^/%]+)(?:\/([1-9]\d*))?$/.exec(text) ?? []
+  return isIP(address) > 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128)
+}
+const proxy = v.pipe(v.string(), v.check(isAddressOrRange, 'expected an IP address, or a range such as 10.0.0.0/8'))
 
 const rate = v.optional(
   v.pipe(v.number(), v.minValue(0.001, 'expected at least 0.001'), v.maxValue(1e6, 'expected at most 1,000,000')),
@@ -28,13 +38,15 @@ const quotaSubject = v.pipe(
 )
 
 const fields = {
-  listen: v.optional(v.array(listenAddress), ['/ip4/0.0.0.0/tcp/7400']),
+  listen: v.optional(v.array(listenAddress), everyInterface(7400)),
   /** Where this node reaches a member, by name, in place of the addresses on the ledger. */
   dial: v.optional(v.record(v.string(), v.array(addressSchema)), {}),
   httpHost: v.optional(v.pipe(v.string(), v.ip('expected an IP address, such as 127.0.0.1')), '127.0.0.1'),
   httpPort: v.optional(v.pipe(whole, v.maxValue(65535)), 7480),
   /** The DNS names by which HTTP clients may call this node. */
   httpNames: v.optional(v.array(v.pipe(v.string(), v.toLowerCase())), []),
+  /** The proxies whose `X-Forwarded-For` says who the client is. */
+  trustedProxies: v.optional(v.array(proxy), []),
   /** A reverse proxy can look just like a browser on this machine, so only `psephos dev` trusts those by default. */
   explorerSignIn: v.optional(v.picklist(['always', 'unless-local']), 'always'),
   /** PEM files, relative to the folder. */

@@ -16,6 +16,7 @@ function probe(operationId: string, summary: string, responses: Record<number, s
   return { get: { operationId, summary, responses: Object.fromEntries(described) } }
 }
 
+const SESSION = [{ name: 'session', in: 'path', required: true, schema: { type: 'string' } }]
 const noSession = json('The session has ended. Open a new one.', 'Error')
 
 export const OPENAPI = {
@@ -39,7 +40,7 @@ export const OPENAPI = {
       },
     },
     [`${GATEWAY_PATH}/sessions/{session}`]: {
-      parameters: [{ name: 'session', in: 'path', required: true, schema: { type: 'string' } }],
+      parameters: SESSION,
       get: {
         operationId: 'receive',
         summary: 'Wait up to two seconds for packets',
@@ -55,6 +56,15 @@ export const OPENAPI = {
           404: noSession,
           413: json('The body is too large.', 'Error'),
         },
+      },
+    },
+    [`${GATEWAY_PATH}/sessions/{session}/parts`]: {
+      parameters: SESSION,
+      post: {
+        operationId: 'sendPart',
+        summary: 'Send the next bytes of a message that is too large for a proxy. `send` takes its last bytes',
+        requestBody: { required: true, content: { 'text/plain': {} } },
+        responses: { 204: { description: 'Kept.' }, 404: noSession, 410: json('The message is too large.', 'Error') },
       },
     },
     '/healthz': probe('health', 'Whether the process is alive', { 200: 'It is.' }),

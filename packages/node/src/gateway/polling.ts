@@ -1,27 +1,28 @@
 import { GATEWAY_HEARTBEAT_MS } from '@psephos/sdk/gateway/packets'
-import type { FastifyInstance, FastifyReply } from 'fastify'
+import type { FastifyInstance, FastifyReply, RouteShorthandOptions } from 'fastify'
 import type { Relay } from './relay.js'
 import type { Relays } from './relays.js'
 
 interface Poller {
   Params: { session: string }
+  Body: Buffer | undefined
 }
 
 /** The relay over plain HTTP: one request opens a session, others send on it, and a long poll receives. */
 export function servePolling(app: FastifyInstance, relays: Relays, bodyLimit: number): void {
   app.removeAllContentTypeParsers()
-  app.addContentTypeParser('*', { parseAs: 'string' }, (_, body, done) => done(null, body))
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body))
 
   app.post('/sessions', { bodyLimit: 1024 }, (request, reply) => {
     const relay = relays.open(request.ip)
     if (typeof relay !== 'string') return reply.code(201).send({ session: relay.id })
     return reply.code(429).header('retry-after', 1).send({ code: 'RATE_LIMITED', message: relay })
   })
-  app.post<Poller>('/sessions/:session', {
+  const counted: RouteShorthandOptions = {
     bodyLimit,
     // Before the body is read, so that it counts against a session while it arrives.
     onRequest({ params, headers, raw }, reply, next) {
-      const relay = relays.get(params.session)
+      const relay = relays.get((params as Poller['Params']).session)
       if (!relay) return void noSession(reply)
       const bytes = Math.min(Number(headers['content-length'] ?? bodyLimit), bodyLimit)
       const cutOff = (): unknown => raw.complete || raw.destroy()
@@ -33,13 +34,20 @@ export function servePolling(app: FastifyInstance, relays: Relays, bodyLimit: nu
       relay.resize(bytes)
       next()
     },
-    handler({ params, body }, reply) {
+  }
+  // A proxy may limit a request's body, so a message may come as parts, and then its end.
+  for (const isPart of [false, true]) {
+    app.post<Poller>(`/sessions/:session${isPart ? '/parts' : ''}`, counted, ({ params, body }, reply) => {
       const relay = relays.get(params.session)
       if (!relay) return noSession(reply)
-      if (relay.forward(String(body))) return reply.code(204).send()
+      if (relay.gather(body ?? Buffer.of()) > bodyLimit) {
+        void relay.close('its message is too large')
+        return reply.code(410).send({ code: 'LIMIT_EXCEEDED', message: `a message may have ${bodyLimit} bytes` })
+      }
+      if (isPart || relay.forward(relay.takeGathered())) return reply.code(204).send()
       return reply.code(400).send({ code: 'INVALID_ARGUMENT', message: 'expected a JSON array of { to, frame }' })
-    },
-  })
+    })
+  }
   app.get<Poller>('/sessions/:session', { exposeHeadRoute: false }, ({ params }, reply) => {
     const relay = relays.get(params.session)
     if (relay) longPoll(relay, reply)
@@ -48,7 +56,8 @@ export function servePolling(app: FastifyInstance, relays: Relays, bodyLimit: nu
 }
 
 function noSession(reply: FastifyReply): FastifyReply {
-  return reply.code(404).send({ code: 'NOT_FOUND', message: 'no such session: open a new one' })
+  const message = 'no such session here: open a new one. A load balancer needs sticky sessions, or must pass WebSockets'
+  return reply.code(404).send({ code: 'NOT_FOUND', message })
 }
 
 function longPoll(relay: Relay, reply: FastifyReply): void {

@@ -4,6 +4,8 @@ import { lengthOf, takePackets, upwardSchema, type Downward } from '@psephos/sdk
 import { openTransport, type Transport } from '@psephos/transport'
 import * as v from 'valibot'
 
+const PART_OVERHEAD_BYTES = 256
+
 export interface RelayOwner {
   resized(changeBytes: number): void
   closed(relay: Relay): void
@@ -23,6 +25,8 @@ export class Relay implements LinkListener {
   readonly #links = new Map<Hex, Link>()
   readonly #queue: Downward[] = []
   readonly #transport: Promise<Transport>
+  readonly #parts: Uint8Array[] = []
+  #partsBytes = 0
   #open = true
 
   constructor(
@@ -40,6 +44,22 @@ export class Relay implements LinkListener {
   async setMembers(members: readonly Member[]): Promise<void> {
     const transport = await this.#transport
     if (this.#open) transport.setPeers(members)
+  }
+
+  /** Keeps a part of a message, and gives the bytes of all that are kept. */
+  gather(part: Uint8Array): number {
+    this.heardAtMs = performance.now()
+    // A copy, since a small Buffer keeps its whole pool alive.
+    this.#parts.push(new Uint8Array(part))
+    this.#partsBytes += part.length
+    this.resize(part.length + PART_OVERHEAD_BYTES)
+    return this.#partsBytes
+  }
+
+  takeGathered(): string {
+    this.resize(-this.#partsBytes - this.#parts.length * PART_OVERHEAD_BYTES)
+    this.#partsBytes = 0
+    return Buffer.concat(this.#parts.splice(0)).toString()
   }
 
   /** Whether the message was well formed. */

@@ -1,4 +1,5 @@
 import type { Hex, Member } from '@psephos/core'
+import { holderOf } from '@psephos/transport'
 import type { GatewayLimits } from './limits.js'
 import { Relay, type RelayOwner } from './relay.js'
 
@@ -23,11 +24,12 @@ export class Relays implements RelayOwner {
   }
 
   /** A new relay, or why there is none. */
-  open(address: string): Relay | string {
+  open(from: string): Relay | string {
+    const address = holderOf(from)
     const { sessions, newSessionsPerSecond } = this.limits
     const opened = (this.#openedThisSecond.get(address) ?? 0) + 1
     this.#openedThisSecond.set(address, opened)
-    if (opened > newSessionsPerSecond) return `an address may open ${newSessionsPerSecond} sessions a second: try again`
+    if (opened > newSessionsPerSecond) return `${address} may open ${newSessionsPerSecond} sessions a second: try again`
     if (this.#all.size >= sessions) this.#makeRoomFor(address)
     if (this.#all.size >= sessions) return `this gateway has its limit of ${sessions} sessions: use another`
     const relay = new Relay(this.network, address, this)

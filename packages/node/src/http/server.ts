@@ -6,7 +6,7 @@ import { readBytes } from '@psephos/sdk/files'
 import type { FastifyInstance } from 'fastify'
 import type { NodeConfig } from '../folder/config.js'
 import { NodeError } from '../node-error.js'
-import { createFastify, localUrl } from './fastify.js'
+import { createFastify, hostOf, localUrl } from './fastify.js'
 
 const HTTP_CONNECTIONS = 2048
 
@@ -24,12 +24,14 @@ async function readTls(dir: string, { tlsCertificate, tlsKey }: NodeConfig): Pro
 
 /** A Fastify server with no routes yet. */
 export async function createHttpServer(dir: string, config: NodeConfig): Promise<FastifyInstance> {
-  const app = createFastify({ requestTimeout: 30_000, https: config.tlsKey ? await readTls(dir, config) : undefined })
+  const https = config.tlsKey ? await readTls(dir, config) : undefined
+  const trustProxy = config.trustedProxies.length > 0 && config.trustedProxies
+  const app = createFastify({ requestTimeout: 30_000, https, trustProxy })
   app.server.maxConnections = HTTP_CONNECTIONS
   const names = new Set(['localhost', ...config.httpNames])
   // A web page can point a DNS name of its own at this node, and then read from it as if it were its own server.
   app.addHook('onRequest', (request, reply, next) => {
-    const host = request.hostname.toLowerCase().replace(/^\[(.*)\]$/, '$1')
+    const host = hostOf(request)
     void reply.header('x-content-type-options', 'nosniff')
     if (names.has(host) || isIP(host)) return next()
     void reply.code(421).send({ code: 'UNKNOWN_HOST', message: "add this name to httpNames in the node's config.json" })

@@ -10,13 +10,22 @@ function unescape(text: string): string {
   return new URLSearchParams(`=${text.replace(/[+&]/g, encodeURIComponent)}`).get('')!
 }
 
+type HeaderValues = Readonly<Record<string, string>>
+
+/** For a proxy in front of a gateway. A function is asked before each request, and given that gateway's URL. */
+export type GatewayHeaders = HeaderValues | ((gateway: string) => HeaderValues | Promise<HeaderValues>)
+
 /** A gateway's URL. Any part of it but the host may be a credential for a proxy, so only the host is ever shown. */
 export class GatewayAddress {
   readonly #url: URL
   readonly #path: string
   readonly #basic: string
+  #given: HeaderValues = {}
 
-  constructor(href: string) {
+  constructor(
+    href: string,
+    readonly ownHeaders?: GatewayHeaders,
+  ) {
     const { pathname, username, password } = (this.#url = new URL(href))
     this.#path = pathname.replace(/\/+$/, '')
     this.#basic =
@@ -30,8 +39,11 @@ export class GatewayAddress {
   }
 
   /** `fetch` takes no user or password in a URL. */
-  get headers(): Record<string, string> {
-    return this.#basic ? { authorization: `Basic ${this.#basic}` } : {}
+  async headers(): Promise<Record<string, string>> {
+    const { ownHeaders = {} } = this
+    this.#given = typeof ownHeaders === 'function' ? await ownHeaders(this.#url.href) : ownHeaders
+    const given = Object.fromEntries(new Headers(this.#given) as unknown as Iterable<string[]>) as HeaderValues
+    return { ...(this.#basic && { authorization: `Basic ${this.#basic}` }), ...given }
   }
 
   urlOf(route: string, prefix = GATEWAY_PATH): string {
@@ -48,7 +60,7 @@ export class GatewayAddress {
   redact(problem: string): string {
     const { username, password, search, searchParams } = this.#url
     const parts = [this.#basic, search.slice(1), ...searchParams.values(), this.#path.slice(1), username, password]
-    return parts
+    return [...parts, ...Object.values(this.#given ?? {}).flatMap((value) => `${value}`.split(/[\s;]+/))]
       .flatMap((part) => [part, unescape(part)])
       .filter(({ length }) => length >= SHORTEST_SECRET)
       .sort((a, b) => b.length - a.length)

@@ -2,7 +2,7 @@ import { LIMITS, type Hex } from '@psephos/core'
 import type { Link, LinkListener } from '@psephos/protocol'
 import * as v from 'valibot'
 import type { Connector } from '../connection/connector.js'
-import { GatewayAddress } from './address.js'
+import { GatewayAddress, type GatewayHeaders } from './address.js'
 import { openPolling, openSocket, type OpenChannel } from './channels.js'
 import { downwardSchema, GATEWAY_HEARTBEAT_MS, takePackets, type Downward, type Upward } from './packets.js'
 
@@ -10,6 +10,8 @@ const SILENCE_MS = 3 * GATEWAY_HEARTBEAT_MS
 const FIRST_RETRY_MS = 10
 const LONGEST_RETRY_MS = 1000
 const PROBLEM_LENGTH = 210
+/** A gateway that opens again may fail the same way again, and a call that times out meanwhile must say why. */
+const PROBLEM_KEPT_MS = 30_000
 
 /**
  * Links to every member through one gateway at a time. Nothing here is trusted: the driver checks members' signatures
@@ -19,6 +21,7 @@ export class GatewayConnector implements Connector {
   readonly #routes: { gateway: GatewayAddress; open: OpenChannel }[]
   readonly #links = new Map<Hex, Link>()
   readonly #problems = new Map<GatewayAddress, string>()
+  #keptUntilMs = 0
   #routeIndex = 0
   #failures = 0
   #aborter = new AbortController()
@@ -27,9 +30,10 @@ export class GatewayConnector implements Connector {
   constructor(
     private readonly gateways: readonly string[],
     private readonly listener: LinkListener,
+    headers?: GatewayHeaders,
   ) {
     const channels = typeof WebSocket === 'function' ? [openSocket, openPolling] : [openPolling]
-    const addresses = gateways.map((url) => new GatewayAddress(url))
+    const addresses = gateways.map((url) => new GatewayAddress(url, headers))
     this.#routes = channels.flatMap((open) => addresses.map((gateway) => ({ gateway, open })))
     this.#open()
   }
@@ -44,7 +48,7 @@ export class GatewayConnector implements Connector {
     const problem = "requests through it get no answer signed by this network's members"
     if (this.#aborter.signal.aborted || this.#links.size === 0) return
     if (this.gateways.length > 1) this.#replace(problem)
-    else this.#problems.set(this.#routes[0]!.gateway, problem)
+    else this.#note(this.#routes[0]!.gateway, problem)
   }
 
   close(): void {
@@ -68,15 +72,10 @@ export class GatewayConnector implements Connector {
       watch()
       if (packets.length === 0) this.#failures = 0
       for (const packet of packets) if (!signal.aborted) this.#deliver(packet, send)
-      if (packets.some(({ type }) => type === 'opened')) this.#problems.delete(gateway)
+      if (this.#links.size > 0 && Date.now() > this.#keptUntilMs) this.#problems.delete(gateway)
     }
-    let send: Send
     watch()
-    try {
-      send = queueing(open(gateway, { received, lost }, signal), signal)
-    } catch (error) {
-      lost((error as Error).message)
-    }
+    const send = queueing(open(gateway, { received, lost }, signal), signal)
   }
 
   #deliver(packet: Downward, send: Send): void {
@@ -98,11 +97,15 @@ export class GatewayConnector implements Connector {
     if (link) this.listener.closed(link)
   }
 
+  #note(gateway: GatewayAddress, problem: string): void {
+    this.#problems.set(gateway, problem)
+    if (this.#links.size > 0) this.#keptUntilMs = Date.now() + PROBLEM_KEPT_MS
+  }
+
   #replace(problem: string): void {
     const { gateway, open } = this.#routes[this.#routeIndex]!
     // A WebSocket that cannot open does not say why, and a request does.
-    if (open === openPolling || this.#links.size > 0 || !this.#problems.has(gateway))
-      this.#problems.set(gateway, problem)
+    if (open === openPolling || this.#links.size > 0 || !this.#problems.has(gateway)) this.#note(gateway, problem)
     this.#routeIndex = (this.#routeIndex + 1) % this.#routes.length
     this.close()
     this.#timer = setTimeout(() => this.#open(), Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS))

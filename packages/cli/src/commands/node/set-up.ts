@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import type { Member } from '@psephos/core'
-import { pathsOf, type NodeConfig } from '@psephos/node'
+import { everyInterface, pathsOf, type NodeConfig } from '@psephos/node'
 import type { Command } from 'commander'
 import { UsageError, wholeNumber } from '../../frame/command.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
@@ -30,6 +30,9 @@ export function configFor({ port, httpPort }: SetUpOptions, own: Member | undefi
   if (!own && !port) return { listen: [], httpPort }
   const [, family = 'ip4', host = '', ownPort] = /^\/(\w+)\/(.+)\/tcp\/(\d+)$/.exec(own?.addresses[0] ?? '') ?? []
   const isLocal = own?.addresses.length === 1 && /^(127(\.\d+){3}|::1)$/.test(host)
-  const bound = family.endsWith('6') ? `/ip6/${isLocal ? host : '::'}` : `/ip4/${isLocal ? host : '0.0.0.0'}`
-  return { listen: [`${bound}/tcp/${port ?? ownPort}`], httpPort }
+  const chosen = port ?? ownPort!
+  return {
+    listen: isLocal ? [`/${family.endsWith('6') ? 'ip6' : 'ip4'}/${host}/tcp/${chosen}`] : everyInterface(chosen),
+    httpPort,
+  }
 }
