@@ -4,6 +4,7 @@ import { toPlainJson } from '@psephos/core'
 import { connect, loadKey, loadProfile, PsephosError, type Ledger, type SessionOptions } from '@psephos/sdk'
 import { Option, type Command } from 'commander'
 import { UsageError, wholeNumber } from './command.js'
+import { readHeaders } from './headers.js'
 import { passphraseOf, passphraseOption, type PassphraseOptions } from './passphrase.js'
 
 export interface ConnectionOptions extends PassphraseOptions {
@@ -11,6 +12,7 @@ export interface ConnectionOptions extends PassphraseOptions {
   as?: string
   key?: string
   gateway?: string
+  headersFile?: string
   timeoutMs?: number
 }
 
@@ -25,6 +27,7 @@ export function connectionOptions(command: Command): Command {
     .addOption(new Option('--key <file>', 'sign with this key file').env('PSEPHOS_KEY'))
     .addOption(passphraseOption())
     .option('--gateway <url>', "go through this node's HTTP gateway")
+    .option('--headers-file <file>', "lines of 'Name: value', for a proxy in front of the gateway")
     .option('--timeout-ms <ms>', 'how long to keep trying', wholeNumber(1, 86_400_000))
 }
 
@@ -49,7 +52,7 @@ export async function openLedger(
   const { gateway, timeoutMs, session } = options
   const profile = await loadProfile(options.profile)
   const signer = await loadKey(await keyFileOf(options, fallback), { passphrase: await passphraseOf(options) })
-  return connect({ profile, signer, session, gateway, timeoutMs })
+  return connect({ profile, signer, session, gateway, headers: await readHeaders(options.headersFile), timeoutMs })
 }
 
 /** Connects as the options say, for as long as `use` runs. */

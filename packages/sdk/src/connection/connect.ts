@@ -1,8 +1,9 @@
-import type { Hex } from '@psephos/core'
+import { isPlainObject, type Hex } from '@psephos/core'
 import { systemClock } from '@psephos/transport/clock'
 import { checkOptions } from '../calls/values.js'
 import { invalidArgument } from '../error.js'
 import { checkShape, FileError } from '../files/json.js'
+import type { GatewayHeaders } from '../gateway/address.js'
 import { GatewayConnector } from '../gateway/connector.js'
 import { checkSigner } from '../keys/outside-signer.js'
 import { generateKey } from '../keys/secret-key.js'
@@ -20,6 +21,8 @@ export interface ConnectOptions extends OpenOptions {
   profile?: Profile | string | URL
   /** The URL of a node's HTTP server, to go through its gateway. Of several, the next replaces one that fails. */
   gateway?: string | readonly string[]
+  /** Sent with each request to `gateway`, for a proxy that authenticates. */
+  headers?: GatewayHeaders
   /** The one thing that is trusted. Get it from your own member, never from the gateway. */
   genesisHash?: string
   /** The default for every call, and the longest that connecting may take. */
@@ -41,11 +44,22 @@ function checkGateways(given: string | readonly string[]): string[] {
   const urls = [given].flat()
   if (urls.length === 0) throw invalidArgument('gateway', "expected the URL of a node's HTTP server")
   return urls.map((url) => {
-    if (/^(http|ws)s?:\/\//i.test(url) && URL.canParse(url)) {
-      return new URL(url).href.replace(/^ws/, 'http').replace(/\/+$/, '')
-    }
+    if (/^(http|ws)s?:\/\//i.test(url) && URL.canParse(url)) return new URL(url).href.replace(/^ws/, 'http')
     throw invalidArgument('gateway', 'expected a URL such as https://ledger.example.com')
   })
+}
+
+const headerSources = new WeakMap<object, number>()
+
+/** Ledgers share a connection only if they would send the same headers. */
+function identifyHeaders({ headers, gateway }: ConnectOptions): unknown {
+  if (headers === undefined) return undefined
+  // A profile's gateways are other members', and must not be sent a credential.
+  if (gateway === undefined) throw invalidArgument('headers', 'name the gateway that they are for')
+  if (typeof headers === 'function')
+    return headerSources.set(headers, headerSources.get(headers) ?? Math.random()).get(headers)
+  if (isPlainObject(headers) && Object.values(headers).every((value) => typeof value === 'string')) return headers
+  throw invalidArgument('headers', 'expected an object of strings, or a function that gives one')
 }
 
 function checkNetwork(given: string | undefined, profile: Profile | undefined): Hex {
@@ -63,13 +77,14 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
     'session',
     'profile',
     'gateway',
+    'headers',
     'genesisHash',
     'timeoutMs',
     'signal',
     'keepTrying',
     'onConnection',
   ])
-  const { signer, session, gateway } = options
+  const { signer, session, gateway, headers } = options
   checkSigner(signer)
   if (options.onConnection && typeof options.onConnection !== 'function')
     throw invalidArgument('onConnection', 'expected a function')
@@ -80,7 +95,7 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
   const gateways =
     gateway === undefined && profile && direct ? undefined : checkGateways(gateway ?? profile?.gateways ?? [])
 
-  const route = JSON.stringify([network, gateways ?? profile!.members, profile?.epoch])
+  const route = JSON.stringify([network, gateways ?? profile!.members, profile?.epoch, identifyHeaders(options)])
   const remember = profile && rememberIn(options.profile as Profile)
   let connection = connections.get(route)
   if (!connection) {
@@ -89,7 +104,7 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
       clock: systemClock,
       // Grants are made to it, so it exists only in this process's memory.
       key: generateKey(),
-      connect: gateways ? (listener) => new GatewayConnector(gateways, listener) : direct!(profile!),
+      connect: gateways ? (listener) => new GatewayConnector(gateways, listener, headers) : direct!(profile!),
       since: profile?.epoch,
       onEpoch: (epoch) => void remember?.(epoch),
       onClose: () => connections.delete(route),
