@@ -19,6 +19,7 @@ function postgresFolders(debian = '/usr/lib/postgresql') {
 
 /** By the name of Debian's package. A test that needs one is skipped where it is missing. */
 export const TOOLS = {
+  'build-essential': () => onPath('g++') && onPath('make'),
   curl: () => onPath('curl'),
   git: () => onPath('git'),
   iproute2: () => onPath('ip'),
@@ -26,6 +27,7 @@ export const TOOLS = {
   postgresql: () => onPath('initdb', postgresFolders()),
   procps: () => onPath('ps'),
   'python3-venv': () => succeeds('python3', '-c', 'import ensurepip'),
+  softhsm2: () => onPath('softhsm2-util'),
   systemd: () => onPath('systemd-analyze'),
 }
 

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { inspect } from 'node:util'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
-import { connect, generateKey, loadKey } from '@psephos/sdk'
+import { connect, generateKey, loadKey, saveKey } from '@psephos/sdk'
 import fc from 'fast-check'
 import { redactUrls } from '../src/redact.js'
 
@@ -59,3 +59,15 @@ test('nor does the error for a URL that is malformed, or given as a file', async
     expect(inspect(reason)).not.toContain('SECRET')
   }
 })
+
+test.each(['pin-value=SECRET', 'PIN-VALUE=SE CRET&module-path=/a.so', 'pin-value=SEC?RET'])(
+  'nor does the error for a PKCS#11 URI with %s, wherever it is given',
+  async (query) => {
+    const uri = `pkcs11:object=ann?${query}`
+    const failures = [loadKey(uri), connect({ signer: generateKey(), profile: uri }), saveKey(uri, generateKey())]
+    for (const { reason } of await Promise.allSettled(failures)) {
+      expect(reason.code).toBe('INVALID_FILE')
+      expect(inspect(reason)).not.toMatch(/SEC|RET/)
+    }
+  },
+)

@@ -24,7 +24,7 @@ export function connectionOptions(command: Command): Command {
   return command
     .addOption(profileOption())
     .option('--as <name>', 'sign with keys/<name>.key beside the profile, where `psephos dev` puts its keys')
-    .addOption(new Option('--key <file>', 'sign with this key file').env('PSEPHOS_KEY'))
+    .addOption(new Option('--key <file>', 'sign with this key file, or PKCS#11 URI').env('PSEPHOS_KEY'))
     .addOption(passphraseOption())
     .option('--gateway <url>', "go through this node's HTTP gateway")
     .option('--headers-file <file>', "lines of 'Name: value', for a proxy in front of the gateway")

@@ -1,4 +1,5 @@
 /** Keys, names and addresses, as people type them. */
+import { compressed, USER_KEY } from '@psephos/core'
 import type { Ledger, NewKey } from '@psephos/sdk'
 import { isRequest } from '@psephos/sdk/governance'
 import { loadKey, loadPublicKey } from '@psephos/sdk/keys'
@@ -6,10 +7,10 @@ import { Option } from 'commander'
 import { UsageError, wholeNumber } from '../frame/command.js'
 import { passphraseOf, type PassphraseOptions } from '../frame/passphrase.js'
 
-export const KEY_HELP = 'what `psephos key request` printed, or a key file to sign that with'
+export const KEY_HELP = 'what `psephos key request` printed, or a key file or PKCS#11 URI to sign that with'
 
 export async function newKeyOf(text: string, options: PassphraseOptions): Promise<NewKey> {
-  if (isRequest(text) || /^[\da-f]{64}$/i.test(text)) return text
+  if (isRequest(text) || USER_KEY.test(compressed(text.toLowerCase()))) return text
   // A file that is missing or no key fails here, so what fails below is a key that this user cannot sign with.
   await loadPublicKey(text)
   return loadKey(text, { passphrase: await passphraseOf(options) }).catch((error: Error) => {

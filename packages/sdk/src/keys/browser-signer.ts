@@ -1,6 +1,7 @@
 import { keyPairFromSeed, randomBytes } from '@psephos/core'
 import { PsephosError } from '../error.js'
 import { decryptionKeyOf, importSecret, type Decrypter } from '../secrets/x25519.js'
+import type { PasskeyOptions } from './passkey.js'
 
 const STORE = 'keys'
 
@@ -25,6 +26,11 @@ export async function browserSigner(name = 'default'): Promise<Decrypter> {
     sign: async (bytes) => new Uint8Array(await crypto.subtle.sign('Ed25519', signing, bytes as BufferSource)),
     decryptionKey: async () => decryption,
   }
+}
+
+/** The passkey that this browser remembers for this site, or else a new one. Each signature takes a touch. */
+export async function passkeySigner(options: PasskeyOptions = {}): Promise<Decrypter> {
+  return (await import('./passkey.js')).openPasskey(options)
 }
 
 /** WebCrypto cannot derive the X25519 key from an Ed25519 one that it made, so both are imported from one seed. */

@@ -1,3 +1,5 @@
 export { loadKey, loadPublicKey, saveKey } from './key-file.js'
 export type { KeyOptions } from './key-format.js'
+export { makeTokenKey } from './pkcs11/index.js'
+export { isKeyUri } from './pkcs11/uri.js'
 export { generateKey } from './secret-key.js'

@@ -8,7 +8,7 @@ export default defineCommand<PassphraseOptions & { profile: string; nodeKey?: st
   example: 'psephos key request dave.key dave@member-1',
   configure: (command) =>
     command
-      .argument('<file>', 'your key file')
+      .argument('<file>', 'your key file, or PKCS#11 URI')
       .argument('<user>', 'whom the key is to stand for, such as dave@acme, or node@acme for a node key')
       .addOption(profileOption())
       .option('--node-key <key>', "for a first officer of a member with no network yet: its node's public key")
