@@ -5,6 +5,7 @@ import type { TransactionRecord } from './checks/history.js'
 import { settleAndJudge } from './checks/verdict.js'
 import { Violation, type Check } from './checks/violation.js'
 import type { Cluster } from './cluster.js'
+import { tellSnooping } from './snooping.js'
 import { COUNTERS, ROWS, type Step } from './workload/program.js'
 
 const CALLERS = ['alice', 'bob', 'carol', 'shared', 'leaver', 'officer']
@@ -12,7 +13,7 @@ const WANTED = `${ROWS}wanted`
 const UPDATE: Step = ['mix', WANTED, 1]
 
 /** Short scripts on a calm network, where it can be said exactly how each call must fare. */
-export const TRIALS: Record<string, (cluster: Cluster) => void> = {
+export const TRIALS: Record<string, (cluster: Cluster) => Promise<void> | void> = {
   'a member names every intent'(cluster) {
     const liar = cluster.random.pick(cluster.nodes)
     cluster.distrust(liar)
@@ -95,6 +96,8 @@ export const TRIALS: Record<string, (cluster: Cluster) => void> = {
     trial.expectAttempts(trial.bundle([[UPDATE], [UPDATE, ['fail']], [UPDATE]]), 1)
     trial.end()
   },
+
+  'a driver reads past its grants': tellSnooping,
 }
 
 class Trial {

@@ -107,7 +107,11 @@ describe('a grant', () => {
     expect(isGrantInForce({ fromUs: 4, untilUs }, 5)).toBe(false)
   })
 
-  const interactive = (args) => ({ contract: '_ledger', method: 'commit', args: JSON.stringify(args) })
+  const interactive = (args) => ({
+    contract: '_ledger',
+    method: 'commit',
+    args: JSON.stringify(args && { ordinary: true, ...args }),
+  })
   const [c, d] = [[{ contract: 'c' }], [{ contract: 'd' }]]
   test.each([
     [{ contract: 'c' }, true, true],
@@ -118,6 +122,8 @@ describe('a grant', () => {
     [interactive({ reads: c, ranges: c, writes: d }), true, false],
     [interactive({ reads: d, writes: c }), true, false],
     [interactive({ ranges: d, writes: c }), true, false],
+    [interactive({ reads: c, writes: c, ordinary: undefined }), true, false],
+    [interactive({ reads: c, writes: c, ordinary: false }), true, false],
     [interactive(null), true, false],
   ])('covers %j: %s with no list, and %s with a list of c', (call, unlisted, listed) => {
     expect([null, ['c']].map((contracts) => mayGrant(contracts, [...c, call]))).toEqual([unlisted, listed])

@@ -176,6 +176,21 @@ describe('a list of contracts', () => {
     expect(await promptsFor(() => ledger.block(height))).toBe(2)
   })
 
+  test("lets no commit test a guess at an overseer's row, though one that the signer signs may rest on it", async () => {
+    const { id, ledger, vault, promptsFor } = await walletUser(LISTED, ['auditor'])
+    await vault.measure({ text: '' })
+    async function guess(value) {
+      const reads = [{ contract: 'vault', table: 'books', key: 'founded', value }]
+      const { code } = await failure(ledger.contract('_ledger').commit({ reads, writes: [], ordinary: true }))
+      expect(code).toBe('UNAUTHORIZED')
+    }
+    expect(await promptsFor(() => Promise.all(['at genesis', 'later'].map(guess)))).toBe(0)
+
+    const copy = async (tx) => tx.table('vault', 'notes').put(id, await tx.table('vault', 'books').get('founded'))
+    expect(await promptsFor(() => ledger.transaction(copy))).toBe(2)
+    expect(await ledger.transaction((tx) => tx.table('vault', 'notes').get(id))).toBe('at genesis')
+  })
+
   test('does not trouble the signer over what its own signature would not get either', async () => {
     const { ledger, wallet } = await walletUser(LISTED)
     expect((await failure(ledger.history('vault', 'books', 'founded'))).code).toBe('UNAUTHORIZED')

@@ -114,7 +114,7 @@ export class Smuggler {
     })
     const calling = (call: Call, grant: Partial<Grant>) =>
       under(this.#granted('carol', grant).byCaller, { calls: [callOf([]), call] })
-    const tables = JSON.stringify({ writes: [{ contract: 'sim' }, { contract: 'other' }] })
+    const tables = JSON.stringify({ ordinary: true, writes: [{ contract: 'sim' }, { contract: 'other' }] })
     const { intent: stolen } = this.#own(undefined, { caller: keyOf(carol), driver: keyOf(bob) })
     const flawed: (() => SignedIntent)[] = [
       () => under(null),

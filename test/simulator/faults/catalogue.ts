@@ -4,6 +4,7 @@ import { JOB_FAULTS } from '../jobs/faults.js'
 import type { Sizes } from '../sizes.js'
 import { BUNDLE_FAULTS } from './bundles.js'
 import { LOCK_FAULTS } from './locks.js'
+import { GRANTED_READ_FAULTS } from './granted-reads.js'
 import { ISOLATION_FAULTS } from './isolation.js'
 
 /** A bug, planted in the source as the simulator is bundled, to show that the checkers can fail. */
@@ -24,6 +25,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   ...BUNDLE_FAULTS,
   ...JOB_FAULTS,
   ...LOCK_FAULTS,
+  ...GRANTED_READ_FAULTS,
   ...ISOLATION_FAULTS,
   'commit-quorum-too-small': {
     file: 'core/src/quorum/quorums.ts',
@@ -345,7 +347,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'vote-names-hidden-key': {
     file: 'protocol/src/voting/voter.ts',
-    find: '!state.mayRead(attempt!.intents[index]!.intent.caller, path!)',
+    find: '!state.mayRead(intent.caller, path, listedBy(byCaller))',
     replace: 'false',
     check: 'secrecy',
   },

@@ -44,6 +44,8 @@ function areTablesListed(contracts: readonly string[], { method, args }: Call): 
   try {
     const given = decodeValue(args) as Record<string, { contract?: unknown }[]>
     const { reads = [], ranges = [], writes = [] } = given
+    // Or whether it commits would tell the driver of rows that only an overseer may read.
+    if (method === 'commit' && (given.ordinary as unknown) !== true) return false
     const tables = method === 'get' || method === 'scan' ? [given] : [...reads, ...ranges, ...writes]
     return tables.every(({ contract }) => isListed(contracts, contract))
   } catch {

@@ -1,4 +1,4 @@
-import { isOverseer, mayReadRow, own, parseStateKey, type Hex } from '@psephos/core'
+import { isListed, isOverseer, mayReadRow, own, parseStateKey, type Hex } from '@psephos/core'
 import type { Context } from '../context.js'
 import type { Executor, Principal, StateReader } from '../execution/executor.js'
 import { Prefetches } from './prefetch.js'
@@ -29,10 +29,15 @@ export class CommittedState {
     return this.needs.executor.identify(key, state, this.needs.peers.committee)
   }
 
-  /** The entries of an index, and the protocol's own keys, are for those who may read everything. */
-  mayRead(key: Hex, stateKey: string): boolean {
-    const caller = this.identify(key)
+  /**
+   * The entries of an index, and the protocol's own keys, are for those who may read everything.
+   * @param contracts The list of the grant that it asks under.
+   */
+  mayRead(key: Hex, stateKey: string, contracts: readonly string[] | null): boolean {
     const [contract = '', name = ''] = stateKey.split('/', 2)
+    if (contracts && !isListed(contracts, contract)) return false
+    const user = this.identify(key)
+    const caller = user && contracts ? { ...user, contracts } : user
     const manifest = stateKey.startsWith('!') ? undefined : this.needs.executor.manifest(contract, this.at())
     const table = manifest && own(manifest.tables, name)
     if (!caller || !table) return caller !== undefined && isOverseer(caller)

@@ -1,4 +1,4 @@
-import { effectsLength, HIDDEN_KEY, isStrict } from '@psephos/core'
+import { effectsLength, HIDDEN_KEY, listedBy, isStrict } from '@psephos/core'
 import type { Context } from '../context.js'
 import type { Journal } from '../storage/journal.js'
 import type { Promises } from '../storage/promises.js'
@@ -74,10 +74,11 @@ export class Voter {
     const own = record.at('named', 'queued')
     const attempt = own.contents?.attempt
     // A vote goes to the caller, and into certificates. The key that a call touched can give away what it read.
-    const isHidden = ({ reason, path, index = 0 }: Objection): boolean =>
-      Boolean(path) &&
-      (reason === 'conflict' || reason === 'late') &&
-      !state.mayRead(attempt!.intents[index]!.intent.caller, path!)
+    const isHidden = ({ reason, path, index = 0 }: Objection): boolean => {
+      if (!path || (reason !== 'conflict' && reason !== 'late')) return false
+      const { intent, byCaller } = attempt!.intents[index]!
+      return !state.mayRead(intent.caller, path, listedBy(byCaller))
+    }
     const cast = voteAgainst(
       record.id,
       attempt,

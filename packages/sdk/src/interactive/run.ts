@@ -1,11 +1,11 @@
 import { LEDGER } from '@psephos/core/values'
 import { query } from '../calls/query.js'
-import { transact } from '../calls/transact.js'
 import type { CallOptions } from '../calls/types.js'
 import { checkOptions, encodeCall } from '../calls/values.js'
 import type { Caller } from '../connection/caller.js'
 import { hasCode, PsephosError } from '../error.js'
 import type { Receipt } from '../receipts/receipt.js'
+import { commit } from './commit.js'
 import { Draft, type Transaction } from './draft.js'
 
 export interface TransactionOptions extends CallOptions {
@@ -37,8 +37,7 @@ export async function runTransaction<T>(
     )
     const { writes, ...observed } = await draft.end()
     if ('value' in ended && writes.length > 0) {
-      const call = encodeCall({ contract: LEDGER, method: 'commit', args: { ...observed, writes } })
-      const receipt = await transact<undefined>(caller, [call], wait, options).catch((error: unknown) => {
+      const receipt = await commit(caller, { ...observed, writes }, wait, options).catch((error: unknown) => {
         if (!hasCode(error, 'DROPPED') || error.reason !== 'STALE_READ') throw error
         contendedKey = error.contendedKey
       })

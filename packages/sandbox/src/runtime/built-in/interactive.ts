@@ -27,18 +27,20 @@ export interface Observations {
   ranges?: (Scan & { page: unknown })[]
 }
 
-function readable({ catalog, state, caller }: CallScope, { contract, table: name }: TableName, key?: Key): Table {
+type Reader = Pick<CallScope, 'catalog' | 'state' | 'caller'>
+
+function readable({ catalog, state, caller }: Reader, { contract, table: name }: TableName, key?: Key): Table {
   const table = tableNamed(catalog.named(contract, state), name)
   if (mayReadRow(caller, table, key)) return table
   throw new Inadmissible('unauthorized', `${caller.id} may not read that from ${contract}.${name}`)
 }
 
-export function readRow(scope: CallScope, row: RowName): string {
+export function readRow(scope: Reader, row: RowName): string {
   const table = readable(scope, row, row.key)
   return scope.state.get(rowKey(table, row.key)) ?? (table.kind === 'counter' ? encodeValue(0n) : UNDEFINED_TEXT)
 }
 
-export function readPage(scope: CallScope, scan: Scan): string {
+export function readPage(scope: Reader, scan: Scan): string {
   const { index, options = {} } = scan
   // Only a tuple prefix keeps a scan to one owner's rows: the string `bob@a` is also a prefix of `bob@ab`.
   const owned = index === undefined && Array.isArray(options.prefix) ? options.prefix : undefined
@@ -46,16 +48,23 @@ export function readPage(scope: CallScope, scan: Scan): string {
 }
 
 /** Describes the first thing read that has since changed. */
-export function findStale(scope: CallScope, { reads = [], ranges = [] }: Observations): string | undefined {
+export function findStale(scope: Reader, { reads = [], ranges = [] }: Observations): string | undefined {
   const row = reads.find((read) => readRow(scope, read) !== encodeValue(read.value))
   if (row) return `${row.contract}.${row.table} ${clip(encodeValue(row.key), 200)}`
   const range = ranges.find((scan) => readPage(scope, scan) !== encodeValue(scan.page))
   return range && `a range of ${range.contract}.${range.table}`
 }
 
+interface Commit extends Observations {
+  writes: (RowName & { value?: unknown })[]
+  /** Its reads are checked with no overseer's rights. Execution never sees a grant, so one with a list demands this. */
+  ordinary?: boolean
+}
+
 /** A write with no value deletes. Each contract's policies see its writes as one call. */
-export function commit(scope: CallScope, args: Observations & { writes: (RowName & { value?: unknown })[] }): string {
-  const stale = findStale(scope, args)
+export function commit(scope: CallScope, args: Commit): string {
+  const { catalog, state, caller } = scope
+  const stale = findStale(args.ordinary ? { catalog, state, caller: { ...caller, contracts: [] } } : scope, args)
   if (stale !== undefined) throw new Inadmissible('stale', `${stale} has changed since it was read`, stale)
   const byContract = new Map<string, typeof args.writes>()
   for (const write of args.writes) {

@@ -54,7 +54,7 @@ const observations = {
 }
 
 const METHODS: Record<string, Handler> = {
-  commit: handler({ ...observations, writes: rows }, commit),
+  commit: handler({ ...observations, writes: rows, ordinary: t.optional(t.boolean()) }, commit),
   backfill: handler(
     { contract: name, rows: t.optional(t.int({ min: 1, max: RUNTIME_LIMITS.backfillRows })) },
     stepBackfill,
