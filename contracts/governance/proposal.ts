@@ -3,7 +3,7 @@ import { set, t, table, type Context, type Infer, type User } from 'psephos/cont
 import { system } from '@psephos/contract/system'
 import type { Reader } from './authority.js'
 import { listings, relist } from './listing.js'
-import { demand, isMet, mayVote, presentKeyOf, tally, vote } from './tally.js'
+import { demand, flawOf, isMet, mayVote, presentKeyOf, tallied, tally, vote } from './tally.js'
 
 const proposalState = t.enum('pending', 'approved', 'enacted', 'failed', 'rejected', 'cancelled', 'expired', 'lapsed')
 export type ProposalState = Infer<typeof proposalState>
@@ -20,6 +20,8 @@ const proposal = t.object({
   /** By name, the revision of each contract that it calls or deploys. */
   revisions: t.record(t.int()),
   votes: t.array(vote),
+  /** As of the last transaction to count the votes, for when it has ended. Execution version 1 kept none. */
+  tallied: t.optional(tallied),
   /** By member, why its node could not get it past the members' votes. */
   refusals: t.record(t.string()),
   state: proposalState,
@@ -76,8 +78,13 @@ export function current(ctx: Reader, stored: Proposal): Proposal {
   return changed === undefined ? stored : lapsed(`${changed}, or a policy that governs it, has changed`)
 }
 
-export function counted(ctx: Reader, open: Proposal): Proposal {
-  const progress = tally(ctx, open)
+export function withTally(ctx: Reader, open: Proposal) {
+  return { ...open, tallied: tally(ctx, open) }
+}
+
+export function counted(ctx: Reader, stored: Proposal): Proposal {
+  const open = withTally(ctx, stored)
+  const { progress } = open.tallied
   const refusing = progress.find(({ refused }) => refused)
   if (refusing) return { ...open, state: 'rejected', reason: `rejected by ${refusing.rejectedBy.join(', ')}` }
   return { ...open, state: progress.every(isMet) ? 'approved' : 'pending' }
@@ -100,6 +107,12 @@ export function isOverseer({ roles }: User): boolean {
 
 export function mayVoteOn(user: User, { approvals, caller }: Proposal): boolean {
   return approvals.some((demand) => mayVote(user, demand, caller))
+}
+
+export function awaitsCaller(ctx: Reader, proposal: Proposal): boolean {
+  const own = proposal.votes.find(({ user }) => user === ctx.caller.id)
+  const hasVoted = own && !flawOf(ctx, proposal, own)
+  return proposal.state === 'pending' && mayVoteOn(ctx.caller, proposal) && !hasVoted
 }
 
 export function maySee(user: User, proposal: Proposal): boolean {

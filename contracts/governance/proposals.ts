@@ -4,6 +4,7 @@ import { GOVERNANCE, refuse, system } from '@psephos/contract/system'
 import { THE_LEDGER } from './authority.js'
 import { listPage } from './listing.js'
 import {
+  awaitsCaller,
   calls,
   counted,
   current,
@@ -16,6 +17,7 @@ import {
   save,
   state,
   summaryOf,
+  withTally,
   type Proposal,
 } from './proposal.js'
 import { demand, presentKeyOf, tally } from './tally.js'
@@ -75,7 +77,7 @@ export default contract({
       const proposal = openProposal(ctx, id)
       if (proposal.caller !== ctx.caller.id)
         refuse('NOT_THE_CALLER', `only ${proposal.caller} may cancel this proposal`)
-      return save(ctx, { ...proposal, state: 'cancelled' }, proposal.state)
+      return save(ctx, { ...withTally(ctx, proposal), state: 'cancelled' }, proposal.state)
     }),
 
     /** An attempt that members vote down leaves nothing on the ledger, so f + 1 nodes must say that it happened. */
@@ -113,7 +115,7 @@ export default contract({
         ctx.state.contents.put(ctx.id, { calls, preview })
         // An officer who proposes a change to the consortium is for it. A policy's approvals are always given apart.
         const isGovernance = approvals.every(({ policy }) => policy === GOVERNANCE)
-        save(ctx, isGovernance ? counted(ctx, withVote(ctx, parked, true)) : parked)
+        save(ctx, isGovernance ? counted(ctx, withVote(ctx, parked, true)) : withTally(ctx, parked))
       },
       THE_LEDGER,
     ),
@@ -127,8 +129,9 @@ export default contract({
         const standing = current(ctx, stored)
         const proposal = isOpen(standing) ? counted(ctx, standing) : standing
         const { caller, approvals, revisions, state } = proposal
-        if (state === 'approved') return { caller, approvals, revisions, calls: ctx.state.contents.get(id)!.calls }
+        // Now, as the calls may change who can vote, and by what rule.
         save(ctx, proposal, stored.state)
+        if (state === 'approved') return { caller, approvals, revisions, calls: ctx.state.contents.get(id)!.calls }
       },
       THE_LEDGER,
     ),
@@ -155,11 +158,20 @@ export default contract({
       const stored = ctx.state.proposals.get(id)
       if (!stored || !maySee(ctx.caller, stored)) return undefined
       const { calls, preview } = ctx.state.contents.get(id)!
+      const final = isOpen(current(ctx, stored)) ? undefined : stored.tallied
+      const { progress, discounted } = final ?? tally(ctx, stored)
       return {
         calls,
         preview: previewFor(ctx.caller, preview),
-        votes: stored.votes.map(({ user, approves, reason, at }) => ({ user, approves, reason, at })),
-        progress: tally(ctx, stored),
+        votes: stored.votes.map(({ user, approves, reason, at }) => ({
+          user,
+          approves,
+          reason,
+          at,
+          discounted: discounted[user],
+        })),
+        progress,
+        countedAt: final?.at,
       }
     }),
 
@@ -168,6 +180,13 @@ export default contract({
       const { ids, next } = listPage(ctx, isOverseer(ctx.caller), all ?? false, after)
       const visible = ids.map((id) => current(ctx, ctx.state.proposals.get(id)!))
       return { proposals: visible.filter((proposal) => all || isOpen(proposal)).map(summaryOf), next }
+    }),
+
+    /** Those of `list` on which the caller may vote, and has no vote that counts. */
+    inbox: query({ after: t.optional(t.string()) }, (ctx, { after }) => {
+      const { ids, next } = listPage(ctx, false, false, after)
+      const listed = ids.map((id) => current(ctx, ctx.state.proposals.get(id)!))
+      return { proposals: listed.filter((proposal) => awaitsCaller(ctx, proposal)).map(summaryOf), next }
     }),
   },
 })

@@ -4,6 +4,7 @@ import { refuse, system } from '@psephos/contract/system'
 import { needMembers, OFFICERS, THE_LEDGER } from './authority.js'
 
 interface ContractRecord {
+  version: number
   code: string
   policies: { code: string }[]
 }
@@ -27,8 +28,17 @@ export default contract({
       { codes },
       (ctx, { codes }) => {
         needMembers(ctx)
+        const before = new Map(
+          codes.map((code) => [
+            code,
+            ctx.state.contracts.get(system('inspect', code).name) as ContractRecord | undefined,
+          ]),
+        )
         const installed = system('install', codes)
-        for (const deployed of installed) ctx.emit('Deployed', deployed)
+        for (const deployed of installed) {
+          const old = before.get(deployed.code)
+          ctx.emit('Deployed', old ? { ...deployed, replaces: { version: old.version, code: old.code } } : deployed)
+        }
         return installed
       },
       OFFICERS,

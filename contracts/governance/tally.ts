@@ -1,4 +1,4 @@
-/** Counts people's votes on a proposal. It is done afresh each time, by the keys and roles of that moment. */
+/** Counts people's votes on a proposal. While it is open that is done afresh each time, by the keys and roles of the moment. */
 import { t, type Infer, type User } from 'psephos/contract'
 import { GOVERNANCE, system } from '@psephos/contract/system'
 import { boardsOf, type Board, type Reader } from './authority.js'
@@ -23,17 +23,26 @@ export const vote = t.object({
 })
 export type Vote = Infer<typeof vote>
 
-export interface Progress {
-  policy: string
-  role: string
-  member?: string
+const progress = t.object({
+  policy: t.string(),
+  role: t.string(),
+  member: t.optional(t.member()),
   /** What is counted: the people of one member, or members. */
-  of: 'people' | 'members'
-  needed: number
-  approvedBy: string[]
-  rejectedBy: string[]
-  refused: boolean
-}
+  of: t.enum('people', 'members'),
+  needed: t.int(),
+  approvedBy: t.array(t.string()),
+  rejectedBy: t.array(t.string()),
+  refused: t.boolean(),
+})
+type Progress = Infer<typeof progress>
+
+export const tallied = t.object({
+  at: t.int(),
+  progress: t.array(progress),
+  /** By user, why a vote had stopped counting. */
+  discounted: t.record(t.string()),
+})
+export type Tallied = Infer<typeof tallied>
 
 /** Undefined for someone who is revoked, or whose member has left. */
 export function presentKeyOf(ctx: Reader, id: string): string | undefined {
@@ -103,15 +112,31 @@ function countRole(voters: readonly Voter[], { member, count: needed }: Demand):
   )
 }
 
-export function tally(
-  ctx: Reader,
-  proposal: { caller: string; approvals: readonly Demand[]; votes: readonly Vote[] },
-): Progress[] {
+interface Voted {
+  caller: string
+  approvals: readonly Demand[]
+  votes: readonly Vote[]
+}
+
+/** Why a vote no longer counts, if it does not. */
+export function flawOf(ctx: Reader, { caller, approvals }: Voted, { user, key }: Vote): string | undefined {
+  const presentKey = presentKeyOf(ctx, user)
+  if (presentKey === undefined) return 'the user has been revoked, or its member removed'
   // A key is rotated when it may have been stolen, so what it signed no longer counts.
-  const standing = proposal.votes
-    .filter(({ user, key }) => presentKeyOf(ctx, user) === key)
-    .map(({ user, approves }) => ({ ...ctx.user(user)!, approves }))
-  return proposal.approvals.map((demand) => {
+  if (presentKey !== key) return 'the key that cast it has been replaced'
+  const voter = ctx.user(user)!
+  return approvals.some((demand) => mayVote(voter, demand, caller)) ? undefined : 'the user no longer has the role'
+}
+
+export function tally(ctx: Reader, proposal: Voted): Tallied {
+  const discounted: Record<string, string> = {}
+  const standing: Voter[] = []
+  for (const vote of proposal.votes) {
+    const flaw = flawOf(ctx, proposal, vote)
+    if (flaw) discounted[vote.user] = flaw
+    else standing.push({ ...ctx.user(vote.user)!, approves: vote.approves })
+  }
+  const progress = proposal.approvals.map((demand) => {
     const { policy, role, member } = demand
     const voters = standing.filter((voter) => mayVote(voter, demand, proposal.caller))
     return {
@@ -121,4 +146,5 @@ export function tally(
       ...(policy === GOVERNANCE ? countGovernance(ctx, voters, member) : countRole(voters, demand)),
     }
   })
+  return { at: ctx.now, progress, discounted }
 }

@@ -35,7 +35,7 @@ test('an empty ledger says so, and so does an address of nothing', async () => {
   await tab.isSound()
   for (const [path, expected] of [
     ['/transactions', 'No transaction has been sealed yet'],
-    ['/transactions?state=rejected', 'Members have rejected nothing'],
+    ['/transactions?state=rejected', 'This node holds none'],
     ['/blocks', 'No blocks yet'],
     ['/blocks/0', 'Founding members'],
     ['/blocks/7', 'no block 7'],
@@ -152,7 +152,7 @@ test('a node dies, drops a transaction that needs it, returns behind, and catche
   await own.shows(/This node is [\d.]+ s behind/, 'later transactions may be missing')
   await own.visit(`/tx/${missed.id}`, 'no record of that transaction')
   for (const proxy of proxies) proxy.heal()
-  await own.shows('Verified in this browser', 'No vote')
+  await own.shows('Verified in this browser', 'Not in this proof')
   await own.visit('/', 'Up to date')
   expect(own.problems.filter((problem) => !/net::ERR_(CONNECTION|EMPTY)/.test(problem))).toEqual([])
   await own.page.close()
@@ -160,7 +160,7 @@ test('a node dies, drops a transaction that needs it, returns behind, and catche
   for (const proxy of proxies) proxy.close()
 })
 
-test('exposed, it admits officers and auditors alone, for as long as they are', async () => {
+test('exposed, it admits users alone, for as long as they are enrolled', async () => {
   const node = cluster.nodes[5]
   await node.start({ env: { PSEPHOS_HTTP_NAMES: 'ledger.example' } })
   expect(await statusOf(node, 'overview')).toBe(401)
@@ -172,9 +172,9 @@ test('exposed, it admits officers and auditors alone, for as long as they are', 
   // The commit may not have reached this node yet.
   await sharedHead([node])
   const gate = await openTab(browser, node.http)
-  await gate.page.getByLabel('Key file').setInputFiles(cluster.keyPath('alice'))
+  await gate.page.getByLabel('Key file').setInputFiles(join(node.dir, 'node.key'))
   await gate.press('Sign in')
-  await gate.shows("not an officer's or auditor's key")
+  await gate.shows("no user's key")
   await gate.isSound()
   await gate.page.getByLabel('Key file').setInputFiles(path)
   await gate.page.getByLabel('Passphrase').fill('sesame')
@@ -184,6 +184,6 @@ test('exposed, it admits officers and auditors alone, for as long as they are', 
   await gate.shows('Live transactions')
 
   await users.revoke('eve@member-1')
-  await gate.shows('open to its officers and auditors')
+  await gate.shows('Any user of this ledger may sign in')
   expect(await gate.text()).not.toContain('token')
 })

@@ -4,7 +4,7 @@ import { generateKey, saveKey } from 'psephos'
 import { launchChromium } from '../browser/chromium.js'
 import { sharedHead, startCluster, until } from '../cluster/index.js'
 
-const GATE = 'open to its officers and auditors'
+const GATE = 'Any user of this ledger may sign in'
 let cluster, browser, node, users, context, keyFile
 
 beforeAll(async () => {

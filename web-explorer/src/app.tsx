@@ -1,16 +1,18 @@
-import { useEffect } from 'react'
+import { useEffect, type ReactNode } from 'react'
 import { Route, Switch, useLocation } from 'wouter'
 import { Banners } from './frame/banners.js'
 import { Boundary } from './frame/boundary.js'
 import { Brand, Footer, Header } from './frame/header.js'
 import { SignIn } from './frame/sign-in.js'
 import { useRead } from './node/ask.js'
+import { ReaderContext, useReader } from './node/reader.js'
 import { BlockPage } from './pages/blocks/block.js'
 import { BlocksPage } from './pages/blocks/blocks.js'
 import { CodePage } from './pages/contracts/code.js'
 import { ContractPage } from './pages/contracts/contract.js'
 import { ContractsPage } from './pages/contracts/contracts.js'
 import { GovernancePage } from './pages/governance/governance.js'
+import { InboxPage } from './pages/governance/inbox.js'
 import { ProposalPage } from './pages/governance/proposal.js'
 import { MemberPage } from './pages/members/member.js'
 import { MembersPage } from './pages/members/members.js'
@@ -28,16 +30,27 @@ import { Loaded, Missing } from './widgets/page.js'
 
 /** The node serves this application at each first step of these paths (packages/node/src/explorer/assets.ts). */
 function Pages() {
+  const { seesAll } = useReader()
+  const forOverseers = (page: ReactNode): ReactNode =>
+    seesAll ? (
+      page
+    ) : (
+      <Missing title="This page is for officers and auditors">Your roles do not let you read it.</Missing>
+    )
   return (
     <Switch>
-      <Route path="/" component={OverviewPage} />
+      <Route path="/" component={seesAll ? OverviewPage : InboxPage} />
+      <Route path="/inbox" component={InboxPage} />
       <Route path="/transactions" component={TransactionsPage} />
       <Route path="/tx/:id">{({ id }) => <TransactionPage id={id.toLowerCase()} />}</Route>
-      <Route path="/blocks" component={BlocksPage} />
-      <Route path="/blocks/:height">{(params) => <BlockPage {...params} />}</Route>
+      <Route path="/blocks">{forOverseers(<BlocksPage />)}</Route>
+      <Route path="/blocks/0">
+        <BlockPage height="0" />
+      </Route>
+      <Route path="/blocks/:height">{(params) => forOverseers(<BlockPage {...params} />)}</Route>
       <Route path="/contracts" component={ContractsPage} />
       <Route path="/contracts/:name">{(params) => <ContractPage {...params} />}</Route>
-      <Route path="/code/:code">{(params) => <CodePage {...params} />}</Route>
+      <Route path="/code/:code">{(params) => forOverseers(<CodePage {...params} />)}</Route>
       <Route path="/state" component={StatePage} />
       <Route path="/state/:contract/:table">{(params) => <TablePage {...params} />}</Route>
       <Route path="/state/:contract/:table/history">{(params) => <KeyPage {...params} />}</Route>
@@ -55,7 +68,7 @@ function Pages() {
   )
 }
 
-function Explorer({ user }: { user: string | undefined }) {
+function Explorer() {
   const [location] = useLocation()
   useEffect(() => void scrollTo(0, 0), [location])
   return (
@@ -63,7 +76,7 @@ function Explorer({ user }: { user: string | undefined }) {
       <a className="skip" href="#content">
         Skip to the content
       </a>
-      <Header user={user} />
+      <Header />
       <main id="content" className="width">
         <Banners />
         <Boundary key={location}>
@@ -77,7 +90,12 @@ function Explorer({ user }: { user: string | undefined }) {
 
 export function App() {
   const admission = useRead('admission', {}, { everyMs: (answer) => !answer && 1000 })
-  if (admission.data?.admitted) return <Explorer user={admission.data.user} />
+  if (admission.data?.admitted)
+    return (
+      <ReaderContext value={admission.data}>
+        <Explorer />
+      </ReaderContext>
+    )
   return (
     <main className="gate">
       <Brand />

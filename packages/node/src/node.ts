@@ -147,7 +147,8 @@ async function assemble(
   const app = await createHttpServer(dir, config)
   atClose(() => app.close())
   serveStatus(app, status, metrics)
-  serveExplorer(app, config, { replica, genesis, state: folder.state })
+  const profile = () => profileOf(genesis, [], book.locate(replica.ledger.committee.members))
+  serveExplorer(app, config, { replica, genesis, state: folder.state, key, profile })
   const gateway = serveGateway(app, network)
   gateway.setMembers(book.locate(replica.ledger.committee.members))
   replica.watch((event) => event.type === 'epoch' && gateway.setMembers(book.locate(event.committee.members)))
@@ -165,7 +166,7 @@ async function assemble(
 
   async function connectAsNode(): Promise<Ledger> {
     const { connect } = await import('@psephos/sdk')
-    return connect({ profile: profileOf(genesis, [], book.locate(replica.ledger.committee.members)), signer: key })
+    return connect({ profile: profile(), signer: key })
   }
 
   async function becomeReady(): Promise<void> {

@@ -1,3 +1,4 @@
+export { Bucket } from './admission/bucket.js'
 export { createQuota, type QuotaRules } from './admission/quota.js'
 export { BlockCheck, Discrepancy } from './audit/chain.js'
 export { Replay, type Difference } from './audit/replay.js'
@@ -7,7 +8,7 @@ export { mustHold, SnapshotReads, type Isolation, type SnapshotResult } from './
 export type { Operation } from './client/context.js'
 export type { Session } from './client/grants.js'
 export type { TransactResult } from './client/transact.js'
-export { dissentOf, explainAbort, type Dissent } from './client/abort-cause.js'
+export { dissentOf, explainAbort, type Dissent, type Impasse } from './client/abort-cause.js'
 export * from './execution/executor.js'
 export * from './host.js'
 export type { ReadService } from './reads/reader.js'

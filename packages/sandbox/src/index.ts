@@ -1,4 +1,4 @@
-export { BuildError, locate } from './build/index.js'
+export { BuildError, locate, rebuild, type Rebuild } from './build/index.js'
 export { CONSOLE_METHODS } from './engine/built-ins/corrections.js'
 export {
   createEngine,

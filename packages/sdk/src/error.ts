@@ -31,9 +31,9 @@ export interface ErrorDetails {
   readonly callIndex?: number
   /** The frames in contracts' own files, innermost first, if there is more than the one in the message. */
   readonly contractStack?: readonly string[]
-  /** For `POLICY_REJECTED`, each objecting member's reason. */
+  /** For `POLICY_REJECTED`, and for `DROPPED` after objections, each objecting member's reason. */
   readonly reasons?: Readonly<Record<string, string>>
-  /** For `POLICY_UNAVAILABLE`, the members whose votes are missing. */
+  /** For `POLICY_UNAVAILABLE`, and for `DROPPED` after objections, the members whose votes are missing. */
   readonly members?: readonly string[]
   readonly proposalId?: string
   /** For `INVALID_ARGUMENT`, where in the arguments, such as `items[2].price`. */

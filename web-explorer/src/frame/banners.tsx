@@ -12,6 +12,10 @@ const STALLED_MS = 5000
 const CONDITIONS: Record<string, string> = {
   STARTING: 'This node is starting.',
   NO_QUORUM: 'This node cannot reach enough members.',
+  NOT_SEALING: 'Members are connected, but the ledger has stopped.',
+  AHEAD: 'This node has closed a time that the others have yet to reach, and cannot vote until they do.',
+  BLOCK_DAMAGED: 'A block on this node’s disk is damaged, and its transactions are missing from these pages.',
+  DATABASE_DAMAGED: 'This node’s database is damaged, and is about to be repaired.',
   LOST_STATE: 'This node was restored, and does not vote until it has caught up.',
   CLOCK_SKEW: 'This node’s clock differs from the other members’.',
   BACKPRESSURE: 'Sealing is behind, so this node admits transactions slowly.',
@@ -22,9 +26,10 @@ const CONDITIONS: Record<string, string> = {
 
 /** How far the node's ledger trails: the members' if it hears them, and otherwise its own clock. */
 export function lagOf({ behindMs, conditions, nowMs, sealedUs }: Status): string | undefined {
-  if (behindMs > BEHIND_MS || conditions.includes('BEHIND')) return `${duration(behindMs)} behind the other members`
+  if (behindMs > BEHIND_MS) return `${duration(behindMs)} behind the other members`
   const ageMs = nowMs - sealedUs / 1000
-  return ageMs > STALLED_MS && !conditions.includes('CLOCK_SKEW') ? `${duration(ageMs)} behind the present` : undefined
+  if (ageMs > STALLED_MS && !conditions.includes('CLOCK_SKEW')) return `${duration(ageMs)} behind the present`
+  return conditions.includes('BEHIND') ? 'catching up' : undefined
 }
 
 export function Banners() {

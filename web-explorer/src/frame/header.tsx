@@ -1,6 +1,7 @@
 import { useEffect, useRef, type FormEvent } from 'react'
 import { Link, useLocation } from 'wouter'
 import { useRead, setSession } from '../node/ask.js'
+import { useReader } from '../node/reader.js'
 import { useStored } from '../node/stored.js'
 import { useNetwork } from '../trust/network.js'
 import { Icon } from '../widgets/icon.js'
@@ -11,6 +12,7 @@ const THEME = 'psephos.theme'
 /** Each with the first steps of the paths that belong to it. */
 const SECTIONS = {
   Overview: [''],
+  Inbox: ['inbox'],
   Transactions: ['transactions', 'tx'],
   Blocks: ['blocks'],
   Contracts: ['contracts', 'code'],
@@ -18,6 +20,14 @@ const SECTIONS = {
   Members: ['members', 'users'],
   Governance: ['governance'],
   Verify: ['verify'],
+}
+
+/** The node's own view has no inbox. For a user who is no overseer, the inbox is the first page. */
+function sectionsFor({ user, seesAll }: ReturnType<typeof useReader>): [name: string, steps: string[]][] {
+  const hidden = !seesAll ? ['Overview', 'Blocks'] : user ? [] : ['Inbox']
+  return Object.entries({ ...SECTIONS, ...(!seesAll && { Inbox: ['', 'inbox'] }) }).filter(
+    ([name]) => !hidden.includes(name),
+  )
 }
 
 export function Brand() {
@@ -86,16 +96,20 @@ function ThemeSwitch() {
 
 function Pulse() {
   const { data: status, isError } = useRead('status')
+  const { seesAll } = useReader()
   if (!status) return null
   return (
     <span className="pulse">
       <span className={`dot ${isError ? 'bad' : status.ready ? 'good' : 'warn'}`} />
-      {status.member ?? 'observer'} · {isError ? 'no answer' : `block ${whole(status.height)}`}
+      {status.member ?? 'observer'}
+      {isError ? ' · no answer' : seesAll && ` · block ${whole(status.height)}`}
     </span>
   )
 }
 
-export function Header({ user }: { user: string | undefined }) {
+export function Header() {
+  const reader = useReader()
+  const { user } = reader
   const { genesis } = useNetwork()
   const [location] = useLocation()
   const step = location.split('/')[1]!
@@ -120,7 +134,7 @@ export function Header({ user }: { user: string | undefined }) {
         </div>
       </div>
       <nav className="width" aria-label="Sections">
-        {Object.entries(SECTIONS).map(([name, steps]) => (
+        {sectionsFor(reader).map(([name, steps]) => (
           <Link key={name} href={`/${steps[0]}`} aria-current={steps.includes(step) ? 'page' : undefined}>
             {name}
           </Link>

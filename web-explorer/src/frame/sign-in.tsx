@@ -14,7 +14,7 @@ export function SignIn({ network }: { network: Hex }) {
   }
   return (
     <>
-      <Title name="Sign in">This ledger is open to its officers and auditors.</Title>
+      <Title name="Sign in">Any user of this ledger may sign in, and sees what their roles allow.</Title>
       <Card>
         <KeyForm onKey={signIn}>
           <div className="actions">

@@ -10,16 +10,20 @@ interface Props {
   /** What was checked; or with no check, why there is nothing to check. */
   children: ReactNode
   action?: ReactNode
+  /** The check holds, but of a commit whose votes are not there to see. */
+  lacksVotes?: boolean
 }
 
 /** Sets what this browser has checked apart from what the node says. */
-export function CheckResult({ check, children, action }: Props) {
+export function CheckResult({ check, children, action, lacksVotes }: Props) {
   const { pinned, genesisHash } = useNetwork()
   const [tone, icon, title] = !check
     ? (['plain', 'info', 'Reported by this node'] as const)
-    : check.holds
-      ? (['good', 'shield', 'Verified in this browser'] as const)
-      : (['bad', 'warning', 'Verification failed'] as const)
+    : !check.holds
+      ? (['bad', 'warning', 'Verification failed'] as const)
+      : lacksVotes
+        ? (['warn', 'warning', 'Incomplete proof: it lacks the votes that a commit needs'] as const)
+        : (['good', 'shield', 'Verified in this browser'] as const)
   return (
     <section className={`verdict ${tone}`} aria-label="Verification">
       <Icon name={icon} />

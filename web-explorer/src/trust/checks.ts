@@ -1,11 +1,9 @@
 /** Every check that earns the words "Verified in this browser". Each is made with the functions that nodes use. */
 import {
-  attemptIdOf,
   certificateCodec,
   decodeEnvelope,
   digestOf,
   hashIntent,
-  isCertificateValid,
   openEffects,
   seedOf,
   timeOf,
@@ -15,8 +13,9 @@ import {
   type SealedHeader,
 } from '@psephos/core'
 import { ballotOf, type Ballot, type TransactionDetail } from '@psephos/node/explorer-api'
-import type { CommitEvidence } from '@psephos/protocol'
+import { explainAbort, type CommitEvidence } from '@psephos/protocol'
 import { proofCodec, readProof, type Proof, type ProofContents } from '@psephos/sdk/receipts/proof'
+import { checkAbort } from '@psephos/sdk/receipts/rejection'
 import type { Network } from './network.js'
 
 export type Check<T> = { holds: true; value: T } | { holds: false; problem: string }
@@ -26,6 +25,12 @@ export interface Proven {
   timeUs: number
   intent?: Intent
   inclusion?: CommitEvidence['inclusion']
+  evidence?: CommitEvidence
+}
+
+/** Whether it is of a commit, and holds fewer approvals than a commit needs. */
+export function isShortOfVotes({ ballot: { digest, votes, needed } }: Proven): boolean {
+  return digest !== null && votes.filter(({ mark }) => mark === 'approved').length < needed
 }
 
 function checked<T>(check: () => T): Check<T> {
@@ -48,7 +53,7 @@ export type OpenedProof = Proven & { receipt: ProofContents; evidence: CommitEvi
 
 function openProof(proof: Proof | string, { pinned, genesisHash }: Network): OpenedProof {
   const receipt = readProof(proof, pinned ?? genesisHash)
-  const written = (typeof proof === 'string' ? (JSON.parse(proof) as Proof) : proof).evidence
+  const written = (typeof proof === 'string' ? (JSON.parse(proof.trim()) as Proof) : proof).evidence
   const { genesis, changes, evidence } = decodeEnvelope(proofCodec, written)
   const { epoch, certificate, intent, position } = evidence.receipt
   const { nextMembers, nextFaults } = changes[epoch - 1]?.header ?? {
@@ -64,33 +69,36 @@ export function checkProof(proof: string, network: Network): Check<OpenedProof> 
   return checked(() => openProof(proof, network))
 }
 
-function openRejection(id: Hex, { rejection, intent }: TransactionDetail, network: Network): Proven {
+function openAbort(id: Hex, { abort, intent, state, repeats }: TransactionDetail, network: Network): Proven {
   demandOwnNetwork(network)
   const { epochs, genesisHash } = network
-  const certificate = decodeEnvelope(certificateCodec, rejection!)
-  const committee = epochs.committeeOf(certificate.votes[0]?.signature.epoch ?? -1)
-  const timeUs = timeOf(certificate.attempt)
-  demand(committee && isCertificateValid(certificate, committee, epochs.verifier), 'the members did not sign this')
-  demand(
-    certificate.digest === null && certificate.attempt === attemptIdOf(id, committee.epoch, timeUs),
-    'the certificate does not reject this transaction',
-  )
+  const certificate = decodeEnvelope(certificateCodec, abort!)
+  const committee = checkAbort(id, certificate, epochs)
+  demand(committee, 'the members did not sign this as the end of an attempt of this transaction')
   demand(!intent || hashIntent(genesisHash, intent) === id, 'the calls shown are not those of this transaction')
-  return { ballot: ballotOf(certificate, committee), timeUs, intent }
+  const cause = explainAbort(certificate.votes, committee)
+  demand(state !== 'rejected' || (cause.type !== 'retry' && cause.type !== 'duplicate'), 'its votes do not reject it')
+  demand(
+    state !== 'repeat' || (cause.type === 'duplicate' && cause.id === repeats?.id),
+    'its votes do not call it a repeat',
+  )
+  demand(['pending', 'applicable', 'dropped', 'rejected', 'repeat'].includes(state), 'nothing shows that it committed')
+  return { ballot: ballotOf(certificate, committee), timeUs: timeOf(certificate.attempt), intent }
 }
 
 /** Undefined if the node has no certificate to show. `id` is the reader's, never the node's. */
 export function checkDetail(id: Hex, detail: TransactionDetail, network: Network): Check<Proven> | undefined {
-  const { commit, rejection } = detail
-  if (!commit)
-    return rejection && detail.state === 'rejected' ? checked(() => openRejection(id, detail, network)) : undefined
+  const { commit, abort } = detail
+  if (!commit) return abort ? checked(() => openAbort(id, detail, network)) : undefined
   return checked(() => {
     const opened = openProof(commit.proof, network)
-    const { certificate, intent, opening, position } = opened.evidence.receipt
-    const bundled = position && { nonce: intent.nonce, previousSeed: commit.previousSeed }
     demand(opened.receipt.id === id, 'the proof is of another transaction')
+    if (!commit.state) return opened
+    const { effects, previousSeed } = commit.state
+    const { certificate, intent, opening, position } = opened.evidence.receipt
+    const bundled = position && { nonce: intent.nonce, previousSeed }
     demand(
-      digestOf(openEffects(seedOf(certificate.attempt, commit.effects, bundled), commit.effects)) === digestOf(opening),
+      digestOf(openEffects(seedOf(certificate.attempt, effects, bundled), effects)) === digestOf(opening),
       'the effects shown are not those that members signed',
     )
     return opened

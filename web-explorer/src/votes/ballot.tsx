@@ -2,7 +2,7 @@ import { isRuleMet, type AbortReason, type Rule } from '@psephos/core'
 import type { Ballot, MemberVote } from '@psephos/node/explorer-api'
 import { Card } from '../widgets/page.js'
 import { Table, type Column } from '../widgets/table.js'
-import { MemberLink, Text } from '../widgets/text.js'
+import { counted, MemberLink, Text } from '../widgets/text.js'
 import { TransactionLink } from '../widgets/transactions.js'
 import { StateKey } from '../widgets/value.js'
 import { isHash } from '../node/links.js'
@@ -26,7 +26,7 @@ const CAUSES: Record<AbortReason, string> = {
 }
 
 export function Reason({ vote: { mark, cause, detail, path } }: { vote: MemberVote }) {
-  if (mark === 'absent') return <span className="muted">The certificate holds none</span>
+  if (mark === 'absent') return <span className="muted">Whether and how they voted is not shown</span>
   if (mark === 'differed') return <span className="muted">It executed to other effects</span>
   if (!cause) return null
   const isKey = cause === 'conflict' || cause === 'late'
@@ -95,16 +95,25 @@ function RuleParts({ rule, votes }: { rule: Rule; votes: MemberVote[] }) {
   )
 }
 
-export function Votes({ ballot: { votes, rule, needed, hasFastPath } }: { ballot: Ballot }) {
+/** Votes can be missing from a certificate, and be taken out of a proof, so an absent one says nothing. */
+export function Votes({ ballot: { votes, rule, needed, hasFastPath, digest } }: { ballot: Ballot }) {
   const n = votes.length
   const approvals = votes.filter(({ mark }) => mark === 'approved').length
+  const isWhole = votes.every(({ mark }) => mark !== 'absent')
   // Under a rule, even all the votes are first logged.
-  const fast = rule || !hasFastPath || needed === n ? [] : [{ name: 'Fast path', count: n }]
+  const fast = rule || !hasFastPath || needed === n || !isWhole ? [] : [{ name: 'Fast path', count: n }]
+  const count = `${approvals} of ${n} members approved`
+  const summary = isWhole
+    ? count
+    : approvals >= needed
+      ? `At least ${count}`
+      : `This proof holds ${counted(approvals, 'approval')}`
   return (
-    <Card title="Votes" aside={`${approvals} of ${n} members approved`}>
+    <Card title="Votes" aside={summary}>
       <Quorum
         seats={votes.map(({ member, mark }) => ({ name: member, mark }))}
         thresholds={[{ name: 'Commit quorum', count: needed }, ...fast]}
+        isPartial={digest !== null && !isWhole}
       />
       {rule && (
         <div className="demanded">

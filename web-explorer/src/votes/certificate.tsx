@@ -12,7 +12,7 @@ export function CertificateCard({ ballot, inclusion }: Pick<Proven, 'ballot' | '
         facts={{
           Decision: digest ? 'Commit' : 'Abort',
           Path: path === 'fast' ? 'Fast: the votes alone decided' : 'Slow: a quorum logged the decision',
-          Signers: <Tags names={votes.filter(({ signed }) => signed).map(({ member }) => member)} />,
+          'Signers shown': <Tags names={votes.filter(({ signed }) => signed).map(({ member }) => member)} />,
           Epoch: epoch,
           Digest: digest && <Id>{digest}</Id>,
           Block: header && (
@@ -36,7 +36,7 @@ export function CertificateCard({ ballot, inclusion }: Pick<Proven, 'ballot' | '
                 ))}
               </details>
             )),
-          Seal: inclusion && counted(inclusion.block.seal.length, 'signature'),
+          Seal: inclusion && `${counted(inclusion.block.seal.length, 'signature')} shown`,
         }}
       />
     </Card>

@@ -1,4 +1,4 @@
-import type { Mark } from '@psephos/node/explorer-api'
+import type { Mark, Marks } from '@psephos/node/explorer-api'
 import { Icon, type IconName } from '../widgets/icon.js'
 
 /** In the order that they are laid against the quorum. */
@@ -7,7 +7,7 @@ export const MARKS: Record<Mark, { label: string; icon?: IconName }> = {
   differed: { label: 'Other result', icon: 'unequal' },
   aborted: { label: 'Voted to abort', icon: 'dash' },
   objected: { label: 'Objected', icon: 'cross' },
-  absent: { label: 'No vote' },
+  absent: { label: 'Not in this proof' },
 }
 
 export function inOrder<T>(all: readonly T[], markOf: (one: T) => Mark): T[] {
@@ -33,10 +33,12 @@ export function Marked({ mark, label = MARKS[mark].label }: { mark: Mark; label?
 const DRAWN_MEMBERS = 12
 
 /** A certificate at a glance: the votes in a row, with a line at the commit quorum. */
-export function Pebbles({ marks, needed }: { marks: Mark[] | undefined; needed: number | undefined }) {
-  if (!marks) return <span className="muted">–</span>
+export function Pebbles({ votes }: { votes: Marks | undefined }) {
+  if (!votes) return <span className="muted">–</span>
+  const { marks, needed } = votes
   const n = marks.length
-  const summary = `${marks.filter((mark) => mark === 'approved').length} of ${n} approved`
+  const count = `${marks.filter((mark) => mark === 'approved').length} of ${n}`
+  const summary = marks.includes('absent') ? `${count} approvals shown` : `${count} approved`
   if (n > DRAWN_MEMBERS) return <span className="nowrap">{summary}</span>
   return (
     <span className="pebbles" role="img" aria-label={summary} title={`${summary}, and ${needed} are needed`}>

@@ -11,6 +11,7 @@ const TONES: Record<string, string> = {
   rejected: 'bad',
   dropped: 'bad',
   revoked: 'bad',
+  'member removed': 'bad',
 }
 
 /** The state of a transaction, a proposal or a user, by the name that the SDK gives it. */

@@ -1,6 +1,7 @@
 import { useState } from 'react'
 import { Link } from 'wouter'
 import { to } from '../node/links.js'
+import { useReader } from '../node/reader.js'
 import { Icon } from './icon.js'
 
 /** Characters that draw nothing, or turn the text around them. Joiners stay, as scripts and emoji need them. */
@@ -82,7 +83,7 @@ export function Id({ children: id, href, full }: { children: string; href?: stri
 
 export function UserLink({ id }: { id: string | undefined }) {
   return id === undefined ? (
-    <span className="muted">not enrolled</span>
+    <span className="muted">not known</span>
   ) : (
     <Link href={to.user(id)} className={wrapping(id) || 'nowrap'}>
       {id}
@@ -99,7 +100,9 @@ export function MemberLink({ name }: { name: string }) {
 }
 
 export function BlockLink({ height }: { height: number | undefined }) {
+  const { seesAll } = useReader()
   if (height === undefined) return <span className="muted">–</span>
+  if (height > 0 && !seesAll) return whole(height)
   return <Link href={to.block(height)}>{height === 0 ? 'genesis' : whole(height)}</Link>
 }
 

@@ -1,4 +1,4 @@
-import { useStatus } from '../trust/network.js'
+import { useRead } from '../node/ask.js'
 
 const UNITS = [
   ['d', 86_400_000],
@@ -19,7 +19,9 @@ export function utc(timeMs: number): string {
 
 /** Relative to the node's clock, which stamped it, and not to this machine's. */
 export function Ago({ timeMs }: { timeMs: number }) {
-  const ageMs = (useStatus()?.nowMs ?? Date.now()) - timeMs
+  const { data: status, dataUpdatedAt, errorUpdatedAt } = useRead('status')
+  // Time goes on while the node does not answer.
+  const ageMs = (status ? status.nowMs + Math.max(0, errorUpdatedAt - dataUpdatedAt) : Date.now()) - timeMs
   const [unit, unitMs] = UNITS.find(([, sizeMs]) => Math.abs(ageMs) >= sizeMs) ?? UNITS[3]
   const span = `${Math.round(Math.abs(ageMs) / unitMs)} ${unit}`
   return (

@@ -58,7 +58,8 @@ export class Output {
     const line = redact(message)
       .replace(/\s*\n\s*/g, ' ')
       .trim()
-    this.note(`error: ${line}`)
+    const { id } = Object(error) as { id?: unknown }
+    this.note(`error: ${line}${typeof id === 'string' && !line.includes(id) ? ` (transaction ${id})` : ''}`)
     const { reason, contractStack = [] } = Object(error) as { reason?: string; contractStack?: string[] }
     if (process.env.PSEPHOS_DEBUG) stack?.split('\n').forEach((frame) => this.note(redact(frame)))
     else if (BUGS.includes(reason!)) for (const frame of contractStack) this.note(`    at ${frame}`)

@@ -1,6 +1,6 @@
 import { toPlainJson } from '@psephos/core'
 import type { CommitteeChange, Progress, Proposal } from '@psephos/sdk'
-import { deploymentsIn, inPlainWords, standingOfPreview } from '@psephos/sdk/governance/plain-words'
+import { deploymentsIn, hasCount, inPlainWords, NO_COUNT, standingOfPreview } from '@psephos/sdk/governance/plain-words'
 import { columns } from '../frame/output.js'
 
 const plain = (value: unknown): string => (value === undefined ? 'nothing' : JSON.stringify(toPlainJson(value)))
@@ -22,8 +22,14 @@ export function describeChange({ epoch, n, f }: CommitteeChange): string {
   return `Epoch ${epoch} begins within seconds, with ${n} members and f = ${f}.`
 }
 
+function describeVote({ user, approves, at, reason, discounted }: Proposal['votes'][number]): unknown[] {
+  const side = approves ? 'for' : 'against'
+  return [user, discounted ? `${side} (does not count: ${discounted})` : side, timeOf(at), reason]
+}
+
 export function describeProposal(proposal: Proposal): string[] {
-  const { id, state, reason, caller, proposedAt, expiresAt, calls, preview, progress, votes, result } = proposal
+  const { id, state, reason, caller, proposedAt, expiresAt, calls, preview, progress, countedAt, votes, result } =
+    proposal
   const writes = preview.writes.map(({ contract, table, key, before, after, added }) => {
     const change = added === undefined ? `${plain(before)} -> ${plain(after)}` : `add ${added}`
     return `${contract}.${table} ${plain(key)}: ${change}`
@@ -52,10 +58,9 @@ export function describeProposal(proposal: Proposal): string[] {
       calls.map(({ contract, method, args }) => `${contract}.${method} ${plain(args)}`),
     ),
     ...section(`effects. ${standingOfPreview(proposal)}`, effects),
-    ...section('needs', progress.map(describeProgress)),
-    ...section(
-      'votes',
-      columns(votes.map(({ user, approves, at, reason }) => [user, approves ? 'for' : 'against', timeOf(at), reason])),
-    ),
+    ...(hasCount(proposal)
+      ? section(countedAt ? `needed, as counted at ${timeOf(countedAt)}` : 'needs', progress.map(describeProgress))
+      : [NO_COUNT]),
+    ...section('votes', columns(votes.map(describeVote))),
   ]
 }

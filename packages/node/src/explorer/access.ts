@@ -59,7 +59,7 @@ export class Access {
     const text = signInText(this.source.ledger.network, challenge)
     if (!verifyEd25519(signature, text, key)) return { problem: 'The signature is not by this key.' }
     const token = this.sessions.begin(key)
-    if (!token) return { problem: "This is not an officer's or auditor's key on this network." }
+    if (!token) return { problem: "This is no user's key on this network: it is not enrolled, or has been revoked." }
     this.#usedChallenges.set(nonce, true)
     return { token }
   }

@@ -1,4 +1,4 @@
-import { argumentsLength, Recent, type Hex } from '@psephos/core'
+import { argumentsLength, Recent, votesLength, type Hex } from '@psephos/core'
 import type { AttemptRecord } from '@psephos/protocol'
 import { EXPLORER_LIMITS } from './limits.js'
 import { traceOf, type Trace } from './pages/trace.js'
@@ -14,11 +14,13 @@ export interface Sighting {
   heldOn: string | undefined
 }
 
-function lengthOf({ intent, attempts }: Trace): number {
+function lengthOf({ intent, attempts, abort }: Trace): number {
   const votes = attempts.flatMap(({ ballot, own }) => ballot?.votes ?? own ?? [])
   return votes.reduce(
     (length, { detail = '', path = '' }) => length + 100 + detail.length + path.length,
-    1000 + (intent ? 400 * intent.calls.length + argumentsLength(intent.calls) : 0),
+    1000 +
+      (abort ? 500 * abort.votes.length + votesLength(abort.votes) : 0) +
+      (intent ? 400 * intent.calls.length + argumentsLength(intent.calls) : 0),
   )
 }
 

@@ -4,6 +4,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
 /** The build puts the pages beside the bundle that holds this module. */
 const FOLDER = new URL('explorer/', import.meta.url)
 const PAGES = [
+  'inbox',
   'tx',
   'transactions',
   'blocks',

@@ -1,4 +1,4 @@
-import { InvalidValue } from '@psephos/core'
+import { InvalidValue, isOverseer } from '@psephos/core'
 import { checkShape, FileError, hex32 } from '@psephos/sdk/files'
 import type { FastifyInstance } from 'fastify'
 import * as v from 'valibot'
@@ -6,10 +6,12 @@ import type { NodeConfig } from '../folder/config.js'
 import { Access } from './access.js'
 import { Activity } from './activity.js'
 import { serveAssets } from './assets.js'
-import { EXPLORER_LIMITS } from './limits.js'
+import { Peers } from './peers.js'
+import { Forbidden } from './read.js'
 import { readsOf } from './routes.js'
 import { API_PATH, type Admission } from './shared/api.js'
 import { Source, type SourceOptions } from './source.js'
+import { Workload } from './workload.js'
 
 const HEADERS = {
   'content-security-policy': [
@@ -31,12 +33,13 @@ const signInSchema = v.object({
 
 const signOutSchema = v.object({ session: v.pipe(v.string(), v.maxLength(200)) })
 
-function serveApi(api: FastifyInstance, source: Source, activity: Activity, access: Access): void {
+function serveApi(api: FastifyInstance, source: Source, activity: Activity, peers: Peers, access: Access): void {
   api.addHook('onRequest', async (request, reply) => {
     if (!access.isForeign(request)) return
     return reply.code(403).send({ code: 'FOREIGN_ORIGIN', message: "only the explorer's own pages may ask" })
   })
   api.setErrorHandler((error: Error & { statusCode?: number }, _, reply) => {
+    if (error instanceof Forbidden) return reply.code(403).send({ code: 'FORBIDDEN', message: error.message })
     const status = error instanceof FileError || error instanceof InvalidValue ? 400 : (error.statusCode ?? 500)
     if (status >= 500) source.ledger.log.warn({ err: error }, 'the explorer could not answer')
     return reply.code(status).send({ code: status < 500 ? 'INVALID_ARGUMENT' : 'UNAVAILABLE', message: error.message })
@@ -45,7 +48,12 @@ function serveApi(api: FastifyInstance, source: Source, activity: Activity, acce
   api.post('/admission', (request): Admission => {
     const reader = access.readerOf(request)
     const user = reader?.roles.includes('node') ? undefined : reader?.id
-    return { network: source.ledger.network, admitted: reader !== undefined, user }
+    return {
+      network: source.ledger.network,
+      admitted: reader !== undefined,
+      user,
+      seesAll: Boolean(reader && isOverseer(reader)),
+    }
   })
   api.post('/challenge', () => ({ text: access.challenge() }))
   api.post('/sign-in', ({ body }) => {
@@ -57,21 +65,18 @@ function serveApi(api: FastifyInstance, source: Source, activity: Activity, acce
     return {}
   })
 
-  let running = 0
-  for (const [name, read] of Object.entries(readsOf(source, activity))) {
+  const workload = new Workload()
+  for (const [name, read] of Object.entries(readsOf(source, activity, peers))) {
     api.post(`/${name}`, async (request, reply) => {
       const reader = access.readerOf(request)
-      if (!reader)
-        return reply.code(401).send({ code: 'UNAUTHORIZED', message: "sign in with an officer's or auditor's key" })
-      if (running >= EXPLORER_LIMITS.requestsAtOnce) {
-        return reply.code(429).send({ code: 'RATE_LIMITED', message: 'the explorer is busy: try again' })
-      }
-      activity.touch()
-      running++
+      if (!reader) return reply.code(401).send({ code: 'UNAUTHORIZED', message: 'sign in first' })
+      const end = workload.begin(reader)
+      if (!end) return reply.code(429).send({ code: 'RATE_LIMITED', message: 'the explorer is busy: try again' })
+      if (isOverseer(reader)) activity.touch()
       try {
         return reply.type('application/json').send(JSON.stringify(await read(request.body, reader)))
       } finally {
-        running--
+        end()
       }
     })
   }
@@ -82,10 +87,11 @@ export function serveExplorer(app: FastifyInstance, config: NodeConfig, options:
   const source = new Source(options)
   const activity = new Activity(source)
   const access = new Access(source, config)
-  app.addHook('onClose', async () => activity.stop())
+  const peers = new Peers(source)
+  app.addHook('onClose', async () => (activity.stop(), peers.stop()))
   void app.register(async (scope) => {
     scope.addHook('onRequest', async (_, reply) => void reply.headers(HEADERS))
     serveAssets(scope)
-    await scope.register(async (api) => serveApi(api, source, activity, access), { prefix: API_PATH })
+    await scope.register(async (api) => serveApi(api, source, activity, peers, access), { prefix: API_PATH })
   })
 }

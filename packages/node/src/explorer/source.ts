@@ -1,11 +1,16 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import {
+  decodeValue,
   encodeValue,
   hashHex,
+  stateKeyOf,
+  type Call,
   type Committee,
+  type Outcome,
   type Genesis,
   type GenesisState,
   type Hex,
+  type KeyPair,
   type Member,
   type Transaction,
 } from '@psephos/core'
@@ -17,7 +22,9 @@ import {
   type ReadService,
   type Replica,
   type Principal,
+  type StateReader,
 } from '@psephos/protocol'
+import type { Profile } from '@psephos/sdk'
 import { EXPLORER_LIMITS } from './limits.js'
 import type { QueryResult, Stored } from './shared/api.js'
 
@@ -28,6 +35,9 @@ export interface SourceOptions {
   replica: Replica
   genesis: Genesis
   state: GenesisState
+  /** With these two, the node asks the committee as a client would. */
+  key: KeyPair
+  profile(): Profile
 }
 
 export function listed(value: string | undefined): Stored {
@@ -66,6 +76,12 @@ export class Source {
     return this.ledger.state.identify(key)
   }
 
+  /** Whom a key stands for, or once stood for. */
+  holderOf(key: Hex | undefined): string | undefined {
+    const row = key && this.ledger.state.at().get(stateKeyOf('_identity', 'keys', key))
+    return row ? (decodeValue(row) as { id: string }).id : key && this.principalOf(key)?.id
+  }
+
   /** The attempt that last changed what a key stands for. */
   versionOfPrincipal(key: Hex): string {
     const workspace = this.ledger.state.at()
@@ -85,14 +101,25 @@ export class Source {
     this.#resumedMs = performance.now()
   }
 
-  /** Sealed transactions, latest first, from `from` or the head, and back to the first block that is pruned. */
-  async *backwards(from?: Place): AsyncGenerator<[Transaction, Place]> {
+  /**
+   * Sealed transactions, latest first, from `from` or the head, and back to the first block that is pruned. A block that
+   * is damaged is passed over.
+   * @param isWanted Says, before a chunk is decoded, whether it is worth that.
+   */
+  async *backwards(
+    from?: Place,
+    isWanted?: (height: number, chunk: number) => boolean | 'stop',
+  ): AsyncGenerator<[Transaction, Place]> {
     const { archive } = this.ledger
-    for (let height = from?.height ?? archive.sealed.height, block; (block = archive.block(height)); height--) {
+    const start = Math.min(from?.height ?? Infinity, archive.sealed.height)
+    for (let height = start, { prunedHeight } = archive; height > prunedHeight; height--) {
+      const chunkStarts = archive.block(height)?.chunkStarts ?? []
       const last = height === from?.height ? from.index : Infinity
-      for (let chunk = block.chunkStarts.findLastIndex((start) => start <= last); chunk >= 0; chunk--) {
-        const start = block.chunkStarts[chunk]!
-        const transactions = archive.chunk(height, chunk) ?? []
+      for (let chunk = chunkStarts.findLastIndex((start) => start <= last); chunk >= 0; chunk--) {
+        const start = chunkStarts[chunk]!
+        const wanted = isWanted?.(height, chunk) ?? true
+        if (wanted === 'stop') return
+        const transactions = (wanted && archive.chunk(height, chunk)) || []
         for (let at = Math.min(transactions.length - 1, last - start); at >= 0; at--) {
           yield [transactions[at]!, { height, index: start + at }]
         }
@@ -101,18 +128,16 @@ export class Source {
     }
   }
 
-  async query(caller: Principal, contract: string, method: string, args = encodeValue({})): Promise<QueryResult> {
+  queryOn(state: StateReader, caller: Principal, call: Call): Outcome {
     const { executor, committee, key } = this.ledger
     const timeMs = Date.now()
-    const request = {
-      id: hashHex(`explorer ${timeMs}`),
-      caller: key,
-      calls: [{ contract, method, args }],
-      timeMs,
-      committee,
-    }
+    const request = { id: hashHex(`explorer ${timeMs}`), caller: key, calls: [call], timeMs, committee }
+    return executor.query(request, caller, state)
+  }
+
+  async query(caller: Principal, contract: string, method: string, args = encodeValue({})): Promise<QueryResult> {
     try {
-      return await this.ledger.state.read((state) => executor.query(request, caller, state))
+      return await this.ledger.state.read((state) => this.queryOn(state, caller, { contract, method, args }))
     } catch (error) {
       if (error instanceof Inadmissible) return { type: 'refused', message: error.message }
       throw error

@@ -22,7 +22,7 @@ import type { ClientContext } from './context.js'
 import type { Session } from './grants.js'
 import { TimedOperation } from './timed-operation.js'
 import type { TransactRequest, TransactResult } from './transact.js'
-import type { AbortCause } from './abort-cause.js'
+import type { AbortCause, Impasse } from './abort-cause.js'
 
 const RECEIPT_TRIES = 8
 /** A bundle that aborts is as a rule mended by regrouping it, so this many retries do not back off. */
@@ -52,6 +52,8 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
   /** The transaction that f+1 members say has this one's marker, while none has shown its receipt. */
   #earlier: { id: Hex; tries: number } | undefined
   #lastAbort: Extract<AbortCause, { type: 'retry' }> | undefined
+  /** The last, kept past attempts that merely came too late. */
+  #impasse: Impasse | undefined
   #silentSinceUs: number | undefined
   #refusal: MessageOf<'refused'> | undefined
   #expired = false
@@ -124,8 +126,8 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     else if (this.#lastAbort?.silent.length) this.end({ type: 'policy-unavailable', members: this.#lastAbort.silent })
     // Every attempt has aborted, and only this driver can make another.
     else {
-      const { contendedKey, impasse } = this.#lastAbort ?? {}
-      this.end({ type: 'dropped', contendedKey, impasse, refusal: this.#refusal })
+      const { contendedKey } = this.#lastAbort ?? {}
+      this.end({ type: 'dropped', contendedKey, impasse: this.#impasse, refusal: this.#refusal })
     }
   }
 
@@ -221,6 +223,8 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     const { context } = this
     const { takeoverMs, aheadMs } = context.genesis.timing
     this.#lastAbort = { ...cause, contendedKey: cause.contendedKey ?? this.#lastAbort?.contendedKey }
+    // Once the silent have spoken, they are no longer the cause.
+    if (cause.impasse || cause.overtaken) this.#impasse = cause.impasse
     const nowUs = context.clock.monotonicUs()
     // A rule does not wait long on a member that is not even connected.
     const isDown = ({ name, key }: Member): boolean =>

@@ -1,4 +1,12 @@
-import { argumentsLength, isOverseer, mayReadEvent, mayReadRow, parseStateKey, type TableManifest } from '@psephos/core'
+import {
+  argumentsLength,
+  enactmentOf,
+  isOverseer,
+  mayReadEvent,
+  mayReadRow,
+  parseStateKey,
+  type TableManifest,
+} from '@psephos/core'
 import { Inadmissible } from '../execution/executor.js'
 import { bodiesIn, type TransactionBody } from './bodies.js'
 import type { Reading, Service } from './reading.js'
@@ -30,7 +38,8 @@ export class PageWriter {
   add({ height, index }: Position, transaction: TransactionBody | undefined, parts: Parts): void {
     const { events = [], writes = [], request = null } = parts
     const { caller: reader, genesis } = this.reading
-    const caller = transaction?.effects.caller
+    // The writes and events of an approved call are its proposer's. The request to enact it is some node's.
+    const caller = transaction && ((request ? undefined : enactmentOf(transaction)) ?? transaction.effects).caller
     this.entries.push({
       height,
       index,

@@ -112,5 +112,6 @@ export const status: Service<typeof STATUS> = async (reading, subject) => {
         ? { digest: executed.vote.digest, attempt: record.id, outcome: executed.effects[index]!.outcome }
         : null,
     rejection: rejection?.certificate ?? null,
+    rejected: rejection?.attempt?.intents[0]!.intent,
   }
 }

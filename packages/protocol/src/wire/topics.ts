@@ -7,6 +7,7 @@ import {
   commitReceiptCodec,
   eventCodec,
   headerCodec,
+  intentCodec,
   LIMITS,
   outcomeCodec,
   ruleCodec,
@@ -17,7 +18,7 @@ import {
   type Tables,
 } from '@psephos/core'
 
-const { hash32, hex32, integer, list, literal, nullable, record, text, tuple, union } = codec
+const { hash32, hex32, integer, list, literal, nullable, optional, record, text, tuple, union } = codec
 
 export interface Topic<Question, Answer> {
   name: string
@@ -75,6 +76,8 @@ export const STATUS = topic(
       /** What this member has voted to commit, under no rule. */
       prepared: nullable(record({ digest: hash32, attempt: attemptIdCodec, outcome: outcomeCodec })),
       rejection: nullable(certificateCodec),
+      /** What was rejected, unless it was too large to keep. */
+      rejected: optional(intentCodec),
     },
   }),
 )

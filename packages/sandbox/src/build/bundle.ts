@@ -83,9 +83,27 @@ async function readText(file: string): Promise<string> {
   }
 }
 
-function loaderFor(file: string): Loader {
-  if (file.endsWith('.json')) return 'json'
-  return file.endsWith('ts') ? 'ts' : 'js'
+export function moduleOf(file: string, text: string, isEntry: boolean): { contents: string; loader: Loader } {
+  // esbuild takes a file with no exports for CommonJS, and would not miss its default export.
+  const contents = isEntry ? `${text}\nexport {}` : text
+  return { contents, loader: file.endsWith('.json') ? 'json' : file.endsWith('ts') ? 'ts' : 'js' }
+}
+
+/** @param files Resolves `psephos:entry`, and all that it imports but the library. */
+export async function compile(files: Plugin, folder?: string): Promise<{ code: string; map: string }> {
+  const { build } = await import('esbuild')
+  const { outputFiles } = await build({
+    ...OPTIONS,
+    absWorkingDir: folder,
+    stdin: {
+      contents: `import { start } from 'psephos:guest'\nimport definition from 'psephos:entry'\nstart(definition)`,
+      sourcefile: ENTRY,
+      resolveDir: folder,
+    },
+    plugins: [libraryPlugin, files],
+  })
+  const output = (extension: string): string => outputFiles.find((made) => made.path.endsWith(extension))!.text
+  return { code: output('.js'), map: output('.map') }
 }
 
 /** Resolves and reads the author's files and their npm imports, and collects the former in `sources`. */
@@ -111,8 +129,7 @@ function sourcePlugin(entry: string, sources: Map<string, string>, sought: Set<s
       build.onLoad({ filter: SOURCE_FILE, namespace: 'file' }, async ({ path: file }) => {
         const contents = adapt(file, await readText(file))
         if (isAuthors(file)) sources.set(relativePath(folder, file), contents)
-        // esbuild takes a file with no exports for CommonJS, and would not miss its default export.
-        return { contents: file === entry ? `${contents}\nexport {}` : contents, loader: loaderFor(file) }
+        return moduleOf(file, contents, file === entry)
       })
     },
   }
@@ -147,25 +164,13 @@ export async function bundle(file: string): Promise<Bundle> {
     throw new BuildError(`${file}: no such file`)
   })
   if (!SOURCE_FILE.test(entry)) throw new BuildError(`${file}: expected a .ts or .js file`)
-  const { build } = await import('esbuild')
-  const folder = path.dirname(entry)
   const sources = new Map<string, string>()
   const sought = new Set<string>()
-  const { outputFiles } = await build({
-    ...OPTIONS,
-    absWorkingDir: folder,
-    stdin: {
-      contents: `import { start } from 'psephos:guest'\nimport definition from 'psephos:entry'\nstart(definition)`,
-      sourcefile: ENTRY,
-      resolveDir: folder,
+  const { code, map } = await compile(sourcePlugin(entry, sources, sought), path.dirname(entry)).catch(
+    (error: Partial<BuildFailure>) => {
+      throw error.errors?.[0] ? Object.assign(describe(error.errors[0], entry), { files: [...sought] }) : error
     },
-    plugins: [libraryPlugin, sourcePlugin(entry, sources, sought)],
-  }).catch((error: Partial<BuildFailure>) => {
-    throw error.errors?.[0] ? Object.assign(describe(error.errors[0], entry), { files: [...sought] }) : error
-  })
-
-  const output = (extension: string): string => outputFiles.find((made) => made.path.endsWith(extension))!.text
-  const code = output('.js')
+  )
   const sizeBytes = Buffer.byteLength(code)
   if (sizeBytes > SANDBOX_LIMITS.codeBytes) {
     throw new BuildError(`${file}: the bundle has ${sizeBytes} bytes, over the limit of ${SANDBOX_LIMITS.codeBytes}`)
@@ -174,6 +179,6 @@ export async function bundle(file: string): Promise<Bundle> {
   return {
     code,
     sources: Object.fromEntries(files.map((name) => [name, sources.get(name)!])),
-    map: restrictMap(output('.map'), files),
+    map: restrictMap(map, files),
   }
 }

@@ -1,6 +1,6 @@
 import { HIDDEN_KEY, LIMITS } from '@psephos/core'
 import { encodeValue, parseStateKey } from '@psephos/core/values'
-import type { MessageOf } from '@psephos/protocol'
+import type { Impasse, MessageOf } from '@psephos/protocol'
 import { callIndexIn, PsephosError, type ErrorCode, type ErrorDetails } from '../error.js'
 import { objectionsIn, type CertificateView } from '../receipts/certificate.js'
 
@@ -79,7 +79,15 @@ export function rejected(reasons: Record<string, string>, details: ErrorDetails)
   return new PsephosError('POLICY_REJECTED', `members voted against it (${said.join('; ')})`, { ...details, reasons })
 }
 
-export function dropped(id: string, stateKey?: string): PsephosError {
+export function dropped(id: string, stateKey?: string, impasse?: Impasse): PsephosError {
+  if (impasse?.reasons.length) {
+    const said = impasse.reasons.map(({ member, reason }) => `${member}: ${reason}`).join('; ')
+    const message =
+      `the transaction did not commit, and never will: members objected (${said}), ` +
+      `and without a vote from ${impasse.silent.join(', ')} too few approved`
+    const reasons = Object.fromEntries(impasse.reasons.map(({ member, reason }) => [member, reason]))
+    return new PsephosError('DROPPED', message, { id, reasons, members: impasse.silent })
+  }
   const row = stateKey === HIDDEN_KEY ? undefined : rowNamed(stateKey)
   const why = stateKey ? `others kept using ${row ?? 'one of its rows'} until its deadline` : 'its deadline passed'
   const message = `the transaction did not commit, and never will: ${why}. Try again, with a longer timeoutMs`

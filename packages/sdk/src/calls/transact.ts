@@ -112,8 +112,11 @@ function errorOf(
       const message = `a policy needs the vote of ${members.join(', ')}, which did not come: try again once it is back`
       return new PsephosError('POLICY_UNAVAILABLE', message, { id, members })
     }
-    case 'dropped':
-      return (result.contendedKey ? undefined : errorOfRefusal(result.refusal, id)) ?? dropped(id, result.contendedKey)
+    case 'dropped': {
+      const { contendedKey, impasse, refusal } = result
+      const isExplained = contendedKey || impasse?.reasons.length
+      return (isExplained ? undefined : errorOfRefusal(refusal, id)) ?? dropped(id, contendedKey, impasse)
+    }
     case 'unknown': {
       const { refusal } = result
       const detail = refusal ? ` (one member said: ${refusal.detail})` : caller.connection.problems()

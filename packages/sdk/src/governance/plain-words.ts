@@ -2,7 +2,7 @@
 import { own } from '@psephos/core/values'
 import type { Deployment } from './contracts.js'
 import type { CommitteeChange } from './members.js'
-import type { Proposal } from './proposal.js'
+import { isOpen, type Proposal } from './proposal.js'
 
 type Proposed = Pick<Proposal, 'caller' | 'calls' | 'preview'>
 
@@ -144,7 +144,13 @@ export function inPlainWords(proposal: Proposed): PlainWords {
 /** A preview is of a trial run, made when the calls were proposed. This says how much of it came true. */
 export function standingOfPreview({ state }: Pick<Proposal, 'state'>): string {
   if (state === 'enacted') return 'As foreseen when it was proposed. The transaction that enacted it has what happened.'
-  if (state === 'pending' || state === 'approved')
-    return 'As foreseen when it was proposed. None of it has happened yet.'
+  if (isOpen({ state })) return 'As foreseen when it was proposed. None of it has happened yet.'
   return `None of this happened: the proposal ended as ${state}.`
+}
+
+/** For a proposal that has ended with no count kept, whose `progress` therefore says nothing of how it ended. */
+export const NO_COUNT = 'The release under which it ended kept its votes, but not their count or the rule.'
+
+export function hasCount(proposal: Pick<Proposal, 'state' | 'countedAt'>): boolean {
+  return isOpen(proposal) || proposal.countedAt !== undefined
 }

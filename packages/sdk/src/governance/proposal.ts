@@ -22,7 +22,7 @@ export interface ProposalSummary {
   readonly enactedIn?: string
 }
 
-/** One thing that a proposal needs, counted by the keys and roles of this moment. */
+/** One thing that a proposal needs. While it is open, it is counted by the keys and roles of this moment. */
 export interface Progress {
   readonly policy: string
   readonly role: string
@@ -51,11 +51,15 @@ interface Details<Value = unknown, K = Key> {
     readonly truncated: boolean
   }
   readonly progress: readonly Progress[]
+  /** Once it has ended: when the votes were last counted. Absent if release 0.1.0 ended it, which kept no count. */
+  readonly countedAt?: number
   readonly votes: readonly {
     readonly user: string
     readonly approves: boolean
     readonly reason?: string
     readonly at: number
+    /** Why it does not count, if it had stopped counting. */
+    readonly discounted?: string
   }[]
 }
 

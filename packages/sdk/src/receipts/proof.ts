@@ -12,6 +12,7 @@ import {
   Malformed,
   MerkleTree,
   sealedHeaderCodec,
+  Tally,
   Verifier,
   type Genesis,
   type Hex,
@@ -40,7 +41,7 @@ export type ProofContents = OutcomeView & {
   /** The events that whoever took the proof could read. */
   readonly events: readonly { contract: string; name: string; data: unknown }[]
   readonly time: number
-  /** Its block, if it was sealed when the proof was taken. */
+  /** Its block, if the proof shows one. */
   readonly height: number | undefined
   readonly certificate: CertificateView
 }
@@ -69,6 +70,14 @@ export function checkEvidence({ receipt, events, inclusion }: CommitEvidence, ep
   const leaf = hashEntry(receipt.certificate.attempt, id, receipt.certificate.digest!)
   const isInBlock = MerkleTree.open(block.header.size, [index], [leaf], path).root === block.header.root
   return isInBlock && epochs.isSealed(block) ? id : undefined
+}
+
+/**
+ * Whether it holds fewer votes for the commit than a commit needs. Those who logged the decision vouch for the votes,
+ * so anyone can take some out, and a node that finished another's attempt may never have had them all.
+ */
+export function lacksVotes({ receipt: { certificate, epoch } }: CommitEvidence, epochs: Epochs): boolean {
+  return new Tally(certificate.votes, epochs.committeeOf(epoch)!).leading?.statement.digest !== certificate.digest
 }
 
 export function proofOf(id: Hex, evidence: CommitEvidence, genesis: Genesis, epochs: Epochs): Proof {
@@ -126,7 +135,9 @@ export function readProof(
 
 function verify(proof: Proof, network: Hex, mustSucceed: boolean): ProofContents {
   if (proof.format !== 'psephos-proof') throw invalid('expected what ledger.proof gives')
-  if (proof.version !== 1 && proof.version !== 2) throw invalid('a newer release of Psephos made it, so upgrade')
+  const { version } = proof
+  if (Number.isInteger(version) && version > 2) throw invalid('a newer release of Psephos made it, so upgrade')
+  if (version !== 1 && version !== 2) throw invalid('no release of Psephos writes its version, so it is damaged')
   if (typeof proof.evidence !== 'string') throw invalid('it is damaged')
   const { genesis, changes, evidence } = decodeEnvelope(proofCodec, proof.evidence)
   if (hashGenesis(genesis) !== network) throw invalid('it is from another network')
@@ -135,6 +146,8 @@ function verify(proof: Proof, network: Hex, mustSucceed: boolean): ProofContents
   const id = checkEvidence(evidence, epochs)
   if (id === undefined || id !== proof.id) throw invalid('the members did not sign this')
   const { receipt, events, inclusion } = evidence
+  if (mustSucceed && !inclusion && version > 1 && lacksVotes(evidence, epochs))
+    throw invalid('it has neither a commit quorum of votes nor a sealed block')
   const certificate = viewCertificate(receipt.certificate, epochs.committeeOf(receipt.epoch)!, receipt.position?.index)
   const { outcome } = receipt.opening
   if (mustSucceed && outcome.type !== 'returned') throw errorOfOutcome(outcome, { id, certificate })

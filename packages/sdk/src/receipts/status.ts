@@ -1,5 +1,5 @@
-import { attemptIdOf, hashIdempotencyKey, isCertificateValid, keyOf, timeOf, type Hex } from '@psephos/core'
-import { explainAbort } from '@psephos/protocol'
+import { hashIdempotencyKey, keyOf, timeOf, type Hex } from '@psephos/core'
+import { explainAbort, type Impasse } from '@psephos/protocol'
 import { dropped, reasonsIn, rejected } from '../calls/errors.js'
 import type { WaitOptions } from '../calls/types.js'
 import { checkOptions } from '../calls/values.js'
@@ -10,7 +10,8 @@ import { viewCertificate } from './certificate.js'
 import { conclude, followProposal } from './conclusion.js'
 import { inquire, type Question, type Report } from './inquiry.js'
 import { resultOf } from './outcome.js'
-import { proofOf, type Proof } from './proof.js'
+import { lacksVotes, proofOf, type Proof } from './proof.js'
+import { checkAbort } from './rejection.js'
 import type { Receipt } from './receipt.js'
 
 /** An id; an id with its deadline, as an `OUTCOME_UNKNOWN` error has them; or one of your own idempotency keys. */
@@ -57,19 +58,17 @@ function agreed<T>(values: (T | null)[], atLeast: number): T | undefined {
 /** The error for a transaction that can no longer commit. */
 function endOf({ connection }: Caller, id: Hex, reports: Report[]): PsephosError {
   const { epochs } = connection.client
+  let impasse: Impasse | undefined
   for (const { rejection } of reports) {
-    const committee = rejection?.votes[0] && epochs.committeeOf(rejection.votes[0].signature.epoch)
-    const isRejection =
-      committee &&
-      rejection.digest === null &&
-      rejection.attempt === attemptIdOf(id, committee.epoch, timeOf(rejection.attempt)) &&
-      isCertificateValid(rejection, committee, epochs.verifier) &&
-      explainAbort(rejection.votes, committee).type === 'rejected'
-    if (!isRejection) continue
+    const committee = rejection && checkAbort(id, rejection, epochs)
+    if (!committee) continue
+    const cause = explainAbort(rejection.votes, committee)
+    if (cause.type === 'retry') impasse ??= cause.impasse
+    if (cause.type !== 'rejected') continue
     const certificate = viewCertificate(rejection, committee)
     return rejected(reasonsIn(certificate), { id, certificate })
   }
-  return dropped(id)
+  return dropped(id, undefined, impasse)
 }
 
 function ended(id: Hex, error: PsephosError): Status {
@@ -128,12 +127,16 @@ export async function proof(caller: Caller, given: string, options: ProofOptions
   const question = { type: 'id', id: checkId(given) } as const
   const wait = caller.wait(options)
   let finding = await inquire(caller, question, wait)
-  if ('evidence' in finding && options.sealed && !finding.evidence.inclusion) {
+  const { genesis, epochs } = caller.connection.client
+  if (
+    'evidence' in finding &&
+    !finding.evidence.inclusion &&
+    (options.sealed || lacksVotes(finding.evidence, epochs))
+  ) {
     await sealedThrough(caller, timeOf(finding.evidence.receipt.certificate.attempt), wait)
     finding = await inquire(caller, question, wait, true)
   }
   const { id } = question
   if ('reports' in finding) throw new PsephosError('NOT_FOUND', `${id} has not committed: ask for its status`, { id })
-  const { genesis, epochs } = caller.connection.client
   return proofOf(id, finding.evidence, genesis, epochs)
 }

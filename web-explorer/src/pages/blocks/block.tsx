@@ -34,7 +34,11 @@ function SealCard({ seal, committee: { members, quorums } }: { seal: Seal; commi
   return (
     <Card title="Seal" aside={`${signers.size} of ${quorums.n} members’ signatures`}>
       <Quorum
-        seats={members.map(({ name, key }) => ({ name, mark: signers.has(key) ? 'approved' : 'absent' }))}
+        seats={members.map(({ name, key }) =>
+          signers.has(key)
+            ? { name, mark: 'approved', label: 'Signed' }
+            : { name, mark: 'absent', label: 'Not in this seal' },
+        )}
         thresholds={[{ name: 'Seal', count: quorums.live }]}
       />
     </Card>
@@ -120,7 +124,7 @@ export function BlockPage({ height }: { height: string }) {
           <Block height={Number(height)} detail={detail} />
         ) : (
           <Missing title={`This node has no block ${whole(Number(height))}`}>
-            {Number(height) < head
+            {Number(height) <= head
               ? 'It has been pruned here, or was found damaged. Another node may hold it.'
               : `Its last block is ${whole(head)}.`}
           </Missing>

@@ -5,6 +5,7 @@ import { Card, Loaded, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table, type Column } from '../../widgets/table.js'
 import { BlockLink, counted, Id, whole } from '../../widgets/text.js'
 import { Ago } from '../../widgets/time.js'
+import { NoneSealed } from '../../widgets/transactions.js'
 
 const COLUMNS: Column<BlockRow>[] = [
   { name: 'Height', cell: ({ height }) => <BlockLink height={height} /> },
@@ -35,7 +36,7 @@ export function BlocksPage() {
                 rows={rows}
                 columns={COLUMNS}
                 keyOf={({ height }) => height}
-                empty="No blocks yet. A window in which nothing commits makes none."
+                empty={<NoneSealed next={next} none="No blocks yet. A window in which nothing commits makes none." />}
               />
               <Pager next={next} />
             </>

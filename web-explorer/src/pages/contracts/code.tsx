@@ -1,9 +1,10 @@
 import type { Manifest } from '@psephos/core'
 import { structuredPatch } from 'diff'
 import { useMemo } from 'react'
+import { Link } from 'wouter'
 import { ONCE, useContractQuery, useRead } from '../../node/ask.js'
-import { isHash } from '../../node/links.js'
-import { Card, Empty, Loaded, Missing, Title } from '../../widgets/page.js'
+import { isHash, to } from '../../node/links.js'
+import { Banner, Card, Empty, Loaded, Missing, Title } from '../../widgets/page.js'
 import { Id, Text } from '../../widgets/text.js'
 
 /** Comparing two long files that share nothing takes time that grows with the square of their length. */
@@ -40,11 +41,27 @@ function File({ name, lines, open }: { name: string; lines: Line[]; open: boolea
   )
 }
 
-const CAVEAT = (
-  <p className="note">
-    The author supplied these files. <code>psephos contract verify</code> shows that they build to this code.
-  </p>
-)
+/** Whoever uploads code attaches what files they like. So it is said first whether they are its source. */
+function Rebuilt({ code }: { code: string }) {
+  const { data: rebuild, error } = useRead('rebuild', { code }, ONCE)
+  if (rebuild === null) return null
+  if (rebuild?.holds) {
+    return (
+      <p className="body good">
+        This node rebuilt the source, from <Text>{rebuild.entry}</Text>: it builds to this code.
+      </p>
+    )
+  }
+  if (!rebuild && !error) return <p className="body muted">Not checked yet: this node is rebuilding the source.</p>
+  return (
+    <div className="body">
+      <Banner tone="bad">
+        <strong>Do not rely on these files.</strong>{' '}
+        <Text>{rebuild ? rebuild.problem : `They could not be checked. ${error!.message}`}</Text>
+      </Banner>
+    </div>
+  )
+}
 
 export function Sources({ code }: { code: string }) {
   return (
@@ -60,6 +77,7 @@ export function Sources({ code }: { code: string }) {
             )
           return (
             <>
+              <Rebuilt code={code} />
               {files.map(([name, text]) => (
                 <File
                   key={name}
@@ -68,7 +86,6 @@ export function Sources({ code }: { code: string }) {
                   lines={linesOf(text).map((text, at) => ({ margin: `${at + 1}`, text }))}
                 />
               ))}
-              {CAVEAT}
             </>
           )
         }}
@@ -89,11 +106,12 @@ function compare(before = '', after = ''): Line[] {
   ])
 }
 
-/** What deploying `code` would change in the source of `live`. */
-export function SourceChanges({ code, live }: { code: string; live: string }) {
+/** How the source of `code` differs from that of the code before it. */
+export function SourceChanges({ code, before: replaced }: { code: string; before: string }) {
   const read = useRead('sources', { code }, ONCE)
   const { data: after } = read
-  const { data: before } = useRead('sources', { code: live }, ONCE)
+  const { data: before } = useRead('sources', { code: replaced }, ONCE)
+  const { data: baseline } = useRead('rebuild', { code: replaced }, ONCE)
   const files = useMemo(() => {
     if (!before || !after) return undefined
     const [old, next] = [new Map(Object.entries(before)), new Map(Object.entries(after))]
@@ -102,9 +120,15 @@ export function SourceChanges({ code, live }: { code: string; live: string }) {
   }, [before, after])
   return (
     <Card title="Changes to the source">
+      <Rebuilt code={code} />
       <Loaded read={read}>{() => files?.map((file) => <File key={file.name} open {...file} />)}</Loaded>
       {files?.length === 0 && <Empty>The files are the same, and yet the code differs.</Empty>}
-      {CAVEAT}
+      {baseline?.holds === false && (
+        <p className="note">
+          The files on the other side of this comparison are not shown to be the source of the code that it replaces. So
+          read <Link href={to.code(code)}>the whole source</Link>.
+        </p>
+      )}
     </Card>
   )
 }

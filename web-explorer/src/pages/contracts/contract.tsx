@@ -2,13 +2,14 @@ import { decodeValue, encodeValue, LEDGER, type FunctionManifest } from '@psepho
 import type { ContractRow } from '@psephos/node/explorer-api'
 import { useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
+import { useReader } from '../../node/reader.js'
 import { Card, Facts, Loaded, Missing, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table } from '../../widgets/table.js'
 import { BlockLink, Id, Tags, Text } from '../../widgets/text.js'
 import { TransactionLink } from '../../widgets/transactions.js'
 import { Tables } from '../state/state.js'
 import { Sources } from './code.js'
-import { ContractLinks } from './contracts.js'
+import { ContractLinks, governedBy } from './contracts.js'
 import { QueryForm } from './query-form.js'
 import { audienceOf, Type } from './schema.js'
 
@@ -69,7 +70,9 @@ function Versions({ name }: { name: string }) {
   )
 }
 
-function Contract({ contract: { name, kind, version, code, policies, manifest } }: { contract: ContractRow }) {
+function Contract({ contract, all }: { contract: ContractRow; all: ContractRow[] }) {
+  const { name, kind, version, code, policies, manifest } = contract
+  const { seesAll } = useReader()
   const isPolicy = kind === 'policy'
   return (
     <>
@@ -89,7 +92,7 @@ function Contract({ contract: { name, kind, version, code, policies, manifest } 
               <Tables manifest={manifest} />
             </Card>
           )}
-          <Sources code={code} />
+          {seesAll && <Sources code={code} />}
         </div>
         <div className="stack">
           {Object.keys(manifest.queries).length > 0 && <QueryForm manifest={manifest} />}
@@ -98,7 +101,7 @@ function Contract({ contract: { name, kind, version, code, policies, manifest } 
               facts={
                 isPolicy
                   ? {
-                      Governs: <ContractLinks names={manifest.governs} />,
+                      Governs: <ContractLinks names={governedBy(contract, all)} />,
                       Hooks: <Tags names={manifest.hooks} />,
                       Settings: <Type schema={manifest.settings} />,
                     }
@@ -109,7 +112,7 @@ function Contract({ contract: { name, kind, version, code, policies, manifest } 
               }
             />
           </Card>
-          <Versions name={name} />
+          {seesAll && <Versions name={name} />}
         </div>
       </div>
     </>
@@ -121,7 +124,7 @@ export function ContractPage({ name }: { name: string }) {
     <Loaded read={useRead('contracts')}>
       {(all) => {
         const contract = all.find((one) => one.name === name)
-        if (contract) return <Contract contract={contract} />
+        if (contract) return <Contract contract={contract} all={all} />
         if (name === LEDGER) {
           return (
             <Missing title={LEDGER}>

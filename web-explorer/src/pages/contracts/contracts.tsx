@@ -30,7 +30,11 @@ function columns(relation: string, related: (row: ContractRow) => readonly strin
 }
 
 const CONTRACT = columns('Governed by', ({ policies }) => policies)
-const POLICY = columns('Governs', ({ manifest }) => manifest.governs)
+
+/** A policy that has been retired still names contracts, and governs none. */
+export function governedBy({ name }: ContractRow, all: readonly ContractRow[]): string[] {
+  return all.filter(({ policies }) => policies.includes(name)).map((contract) => contract.name)
+}
 
 export function ContractsPage() {
   const read = useRead('contracts')
@@ -52,7 +56,11 @@ export function ContractsPage() {
               />
             </Card>
             <Card title="Policies">
-              <Table rows={all.filter(({ kind }) => kind === 'policy')} columns={POLICY} empty="None is deployed." />
+              <Table
+                rows={all.filter(({ kind }) => kind === 'policy')}
+                columns={columns('Governs', (policy) => governedBy(policy, all))}
+                empty="None is deployed."
+              />
             </Card>
             <Card title="Built in">
               <Table rows={all.filter(({ name }) => isBuiltIn(name))} columns={CONTRACT.toSpliced(1, 1)} />

@@ -1,6 +1,7 @@
 import type { ProposalSummary } from '@psephos/sdk/governance/proposal'
 import { useContractQuery } from '../../node/ask.js'
 import { to } from '../../node/links.js'
+import { useReader } from '../../node/reader.js'
 import { Badge } from '../../widgets/badge.js'
 import { Card, Loaded, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table, type Column } from '../../widgets/table.js'
@@ -13,6 +14,12 @@ function Proposals({ all }: { all: boolean }) {
   const read = useContractQuery<{ proposals: ProposalSummary[]; next?: string }>('_proposals', 'list', args, {
     everyMs: 3000,
   })
+  const { seesAll } = useReader()
+  const emptyOf = (next: string | undefined): string => {
+    if (next || args.after) return 'None on this page.'
+    if (!seesAll) return 'None that you made, or may vote on.'
+    return all ? 'Nothing has been proposed.' : 'Nothing awaits approval.'
+  }
   const columns: Column<ProposalSummary>[] = [
     { name: 'Proposal', cell: ({ id }) => <Id href={to.proposal(id)}>{id}</Id> },
     { name: 'Call', cell: ({ title }) => <Text>{title}</Text>, look: 'lead' },
@@ -29,12 +36,7 @@ function Proposals({ all }: { all: boolean }) {
       <Loaded read={read}>
         {(page) => (
           <>
-            <Table
-              rows={page!.proposals}
-              columns={columns}
-              keyOf={({ id }) => id}
-              empty={all ? 'Nothing has been proposed.' : 'Nothing awaits approval.'}
-            />
+            <Table rows={page!.proposals} columns={columns} keyOf={({ id }) => id} empty={emptyOf(page!.next)} />
             <Pager next={page!.next} name={cursor} label={all ? 'Older' : 'Next'} />
           </>
         )}

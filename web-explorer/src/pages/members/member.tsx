@@ -1,6 +1,7 @@
 import { MEMBER_PATTERN, type Member } from '@psephos/core'
 import type { Mark, VotingRecord } from '@psephos/node/explorer-api'
 import { useContractQuery, useRead } from '../../node/ask.js'
+import { useReader } from '../../node/reader.js'
 import { useNetwork } from '../../trust/network.js'
 import { MARKS } from '../../votes/pebbles.js'
 import { Badge } from '../../widgets/badge.js'
@@ -10,8 +11,8 @@ import { counted, Id, Tags, Text, UserLink, whole } from '../../widgets/text.js'
 import { Ago } from '../../widgets/time.js'
 import { TransactionLink } from '../../widgets/transactions.js'
 import { Health } from './health.js'
-import { Misbehaviour, spanOf, type Board } from './record.js'
-import type { User } from './user.js'
+import { ABSENT, Misbehaviour, spanOf, type Board } from './record.js'
+import { Standing, type User } from './user.js'
 
 function Users({ member }: { member: string }) {
   const read = useContractQuery<{ users: User[]; next?: string }>('_identity', 'users', {
@@ -30,7 +31,7 @@ function Users({ member }: { member: string }) {
                 { name: 'User', cell: ({ id }) => <UserLink id={id} /> },
                 { name: 'Roles', cell: ({ roles }) => <Tags names={roles} /> },
                 { name: 'Key', cell: ({ key }) => <Id>{key}</Id>, look: 'wide' },
-                { name: 'Principal', cell: ({ revoked }) => <Badge state={revoked ? 'revoked' : 'active'} /> },
+                { name: 'Principal', cell: (user) => <Standing user={user} /> },
               ]}
             />
             <Pager next={page!.next} name="after" label="Next" />
@@ -49,7 +50,7 @@ function Record({ member, record }: { member: string; record: VotingRecord }) {
       <dl className="tallies">
         {Object.entries(MARKS).map(([mark, { label }]) => (
           <div key={mark}>
-            <dt>{label}</dt>
+            <dt>{mark === 'absent' ? ABSENT : label}</dt>
             <dd>{whole(own.marks[mark as Mark])}</dd>
           </div>
         ))}
@@ -57,7 +58,7 @@ function Record({ member, record }: { member: string; record: VotingRecord }) {
       <Table
         stacked
         rows={own.objections}
-        empty="It objected to none of them."
+        empty="No certificate among them holds an objection of its."
         columns={[
           { name: 'Objected to', cell: ({ id }) => <TransactionLink id={id} />, look: 'tight' },
           { name: 'Reason', cell: ({ reason }) => <Text>{reason}</Text> },
@@ -69,12 +70,13 @@ function Record({ member, record }: { member: string; record: VotingRecord }) {
 }
 
 function Node({ member: { name, key, addresses } }: { member: Member }) {
+  const { seesAll } = useReader()
   const board = useContractQuery<Board[]>('_identity', 'boards', {}).data?.find(({ member }) => member === name)
   return (
     <Card title="Node and officers">
       <Facts
         facts={{
-          Health: <Health member={name} />,
+          Health: seesAll && <Health member={name} />,
           'Node key': <Id>{key}</Id>,
           Addresses: (
             <code>
@@ -97,7 +99,8 @@ export function MemberPage({ name }: { name: string }) {
   const { genesis, epochs } = useNetwork()
   const member = epochs.current.members.find((one) => one.name === name)
   const ever = [genesis.members, ...epochs.changes.map(({ header }) => header.nextMembers!)].flat()
-  const read = useRead('votes', {}, { everyMs: 30_000 })
+  const { seesAll } = useReader()
+  const read = useRead('votes', {}, { everyMs: 30_000, enabled: seesAll })
   if (!MEMBER_PATTERN.test(name) || !ever.some((one) => one.name === name)) {
     return (
       <Missing title="No such member">
@@ -109,11 +112,13 @@ export function MemberPage({ name }: { name: string }) {
     <>
       <Title name={name} within={['Member', '/members']} badge={!member && <Badge state="removed" />} />
       <div className="columns">
-        <div className="stack">
-          <Loaded read={read}>{(record) => <Record member={name} record={record} />}</Loaded>
-          <Users member={name} />
-          {read.data && <Misbehaviour record={read.data} member={name} />}
-        </div>
+        {seesAll && (
+          <div className="stack">
+            <Loaded read={read}>{(record) => <Record member={name} record={record} />}</Loaded>
+            <Users member={name} />
+            {read.data && <Misbehaviour record={read.data} member={name} />}
+          </div>
+        )}
         {member && <Node member={member} />}
       </div>
     </>

@@ -1,16 +1,18 @@
 import type { Member } from '@psephos/core'
 import type { Mark } from '@psephos/node/explorer-api'
 import { useContractQuery, useRead } from '../../node/ask.js'
+import { useReader } from '../../node/reader.js'
 import { useNetwork } from '../../trust/network.js'
 import { Card, Loaded, Title } from '../../widgets/page.js'
 import { Table, type Column } from '../../widgets/table.js'
 import { counted, Id, MemberLink, whole } from '../../widgets/text.js'
 import { Health } from './health.js'
-import { Misbehaviour, spanOf, type Board } from './record.js'
+import { ABSENT, Misbehaviour, spanOf, type Board } from './record.js'
 
 export function MembersPage() {
   const { members, quorums, faults, epoch } = useNetwork().epochs.current
-  const read = useRead('votes', {}, { everyMs: 30_000 })
+  const { seesAll } = useReader()
+  const read = useRead('votes', {}, { everyMs: 30_000, enabled: seesAll })
   const boards = useContractQuery<Board[]>('_identity', 'boards', {}).data
   function tally(name: string, look: string, ...marks: Mark[]): Column<Member> {
     function cell(member: Member) {
@@ -24,34 +26,44 @@ export function MembersPage() {
     const found = boards?.find(({ member }) => member === name)
     return found && `${found.threshold} of ${counted(found.officers.length, 'officer')}`
   }
+  const name: Column<Member> = { name: 'Member', cell: ({ name }) => <MemberLink name={name} /> }
+  const facts: Column<Member>[] = [
+    { name: 'Node key', cell: ({ key }) => <Id>{key}</Id>, look: 'wide' },
+    { name: 'Acts by', cell: board, look: 'wide' },
+  ]
   return (
     <>
       <Title name="Members">
         Epoch {epoch} has {counted(quorums.n, 'member')}. A commit needs {quorums.commit} approvals, and the network
-        tolerates {counted(faults.f, 'faulty node')}. Open a member for its users.
+        tolerates {counted(faults.f, 'faulty node')}.{seesAll && ' Open a member for its users.'}
       </Title>
-      <Loaded read={read}>
-        {(record) => (
-          <>
-            <Card title="Committee" aside={spanOf(record)}>
-              <Table
-                rows={members}
-                columns={[
-                  { name: 'Member', cell: ({ name }) => <MemberLink name={name} /> },
-                  { name: 'Health', cell: ({ name }) => <Health member={name} /> },
-                  { name: 'Node key', cell: ({ key }) => <Id>{key}</Id>, look: 'wide' },
-                  { name: 'Acts by', cell: board, look: 'wide' },
-                  tally('Approved', 'wide', 'approved'),
-                  tally('Objected', '', 'objected'),
-                  tally('Other', 'wide', 'aborted', 'differed'),
-                  tally('No vote', 'wide', 'absent'),
-                ]}
-              />
-            </Card>
-            <Misbehaviour record={record} />
-          </>
-        )}
-      </Loaded>
+      {!seesAll ? (
+        <Card title="Committee">
+          <Table rows={members} columns={[name, ...facts]} />
+        </Card>
+      ) : (
+        <Loaded read={read}>
+          {(record) => (
+            <>
+              <Card title="Committee" aside={spanOf(record)}>
+                <Table
+                  rows={members}
+                  columns={[
+                    name,
+                    { name: 'Health', cell: ({ name }) => <Health member={name} /> },
+                    ...facts,
+                    tally('Approved', 'wide', 'approved'),
+                    tally('Objected', '', 'objected'),
+                    tally('Other', 'wide', 'aborted', 'differed'),
+                    tally(ABSENT, 'wide', 'absent'),
+                  ]}
+                />
+              </Card>
+              <Misbehaviour record={record} />
+            </>
+          )}
+        </Loaded>
+      )}
     </>
   )
 }

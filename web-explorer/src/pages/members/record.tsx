@@ -16,6 +16,9 @@ export interface Board {
   threshold: number
 }
 
+/** A certificate is formed without waiting for every vote, so this is no count of silences. */
+export const ABSENT = 'Not in certificate'
+
 export function spanOf({ counted: count }: VotingRecord): string {
   return count === 0 ? 'No votes yet' : `Votes on the latest ${counted(count, 'transaction')}`
 }

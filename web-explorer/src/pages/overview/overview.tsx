@@ -8,7 +8,7 @@ import { Table } from '../../widgets/table.js'
 import { BlockLink, counted, MemberLink, whole } from '../../widgets/text.js'
 import { duration, utc } from '../../widgets/time.js'
 import { Transactions } from '../../widgets/transactions.js'
-import { Health, isHealthy } from '../members/health.js'
+import { Health, useHealth } from '../members/health.js'
 import { Chart } from './chart.js'
 
 const RATE_SECONDS = 10
@@ -59,6 +59,7 @@ function Charts({ samples }: { samples: Sample[] }) {
 }
 
 function Feed({ feed }: Pick<Overview, 'feed'>) {
+  const isPruned = (useStatus()?.prunedHeight ?? 0) > 0
   const [paused, setPaused] = useState<Overview['feed']>()
   const pause = <button onClick={() => setPaused(paused ? undefined : feed)}>{paused ? 'Resume' : 'Pause'}</button>
   return (
@@ -68,7 +69,8 @@ function Feed({ feed }: Pick<Overview, 'feed'>) {
         omit="Block"
         empty={
           <>
-            No transactions yet. Make one with <code>psephos call</code> or the SDK, and watch it arrive here.
+            {isPruned ? 'None since this node was pruned.' : 'No transactions yet.'} Make one with{' '}
+            <code>psephos call</code> or the SDK, and watch it arrive here.
           </>
         }
       />
@@ -77,11 +79,12 @@ function Feed({ feed }: Pick<Overview, 'feed'>) {
 }
 
 function Sidebar({ status }: { status: Status }) {
-  const { members, quorums } = useNetwork().epochs.current
-  const healthy = members.filter(({ name }) => isHealthy(status, name)).length
+  const { members } = useNetwork().epochs.current
+  const health = useHealth()
+  const ledger = lagOf(status) ?? (health?.isStopped ? 'Standing still' : 'Up to date')
   return (
     <div className="stack">
-      <Card title="Members" aside={`${healthy} of ${quorums.n} voting, ${quorums.live} needed`}>
+      <Card title="Members" aside={health?.summary ?? 'Unknown'}>
         <Table
           rows={members}
           columns={[
@@ -90,14 +93,14 @@ function Sidebar({ status }: { status: Status }) {
           ]}
         />
       </Card>
-      <Card title="This node">
+      <Card title="This node" aside={!health && `As of ${utc(status.nowMs)}`}>
         <Facts
           facts={{
             Role: status.member ? <MemberLink name={status.member} /> : 'Observer',
-            Ledger: lagOf(status) ?? 'Up to date',
+            Ledger: health ? ledger : 'Unknown: it does not answer',
             'Last block': <BlockLink height={status.height} />,
             'Sealed to': utc(status.sealedUs / 1000),
-            Unsealed: counted(status.unsealedAttempts, 'attempt'),
+            Unsealed: counted(status.unsealedAttempts!, 'attempt'),
             Epoch: status.epoch,
           }}
         />
@@ -115,7 +118,7 @@ export function OverviewPage() {
       <Loaded read={read}>
         {({ samples, feed }) => (
           <>
-            <Charts samples={samples} />
+            {!read.isError && <Charts samples={samples} />}
             <div className="columns">
               <Feed feed={feed} />
               {status && <Sidebar status={status} />}

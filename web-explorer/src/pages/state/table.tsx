@@ -1,13 +1,14 @@
-import { own, type Descriptor, type TableManifest } from '@psephos/core'
+import type { Descriptor, TableManifest } from '@psephos/core'
 import { rangesStarting } from '@psephos/node/explorer-api'
 import { useMemo, type FormEvent } from 'react'
 import { Link, useLocation } from 'wouter'
 import { useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
-import { Card, Loaded, Missing, Pager, Problem, Title, useParameter } from '../../widgets/page.js'
+import { useReader } from '../../node/reader.js'
+import { Card, Loaded, Pager, Problem, Title, useParameter } from '../../widgets/page.js'
 import { Table } from '../../widgets/table.js'
-import { Text } from '../../widgets/text.js'
 import { KeyText, StoredValue } from '../../widgets/value.js'
+import { DeployedTable } from './deployed-table.js'
 
 interface Name {
   contract: string
@@ -27,7 +28,10 @@ function Rows({ contract, table, manifest }: Name & { manifest: TableManifest })
   const [path, navigate] = useLocation()
   const prefix = useParameter('prefix') ?? ''
   const problem = useMemo(() => problemOf(prefix, manifest.key), [prefix, manifest])
-  const read = useRead('table', { contract, table, prefix, after: useParameter('after') }, { enabled: !problem })
+  const after = useParameter('after')
+  const read = useRead('table', { contract, table, prefix, after }, { enabled: !problem })
+  const isOwnOnly = !useReader().seesAll && manifest.read === 'owner'
+  const none = prefix ? 'No key starts that way.' : isOwnOnly ? 'None is yours.' : 'It is empty.'
   function filter(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault()
     navigate(`${path}?${new URLSearchParams({ prefix: new FormData(event.currentTarget).get('prefix') as string })}`)
@@ -49,7 +53,7 @@ function Rows({ contract, table, manifest }: Name & { manifest: TableManifest })
       <Title name={`${contract}.${table}`} within={['State', '/state']}>
         A {manifest.kind} of <Link href={to.contract(contract)}>{contract}</Link>. Open a key for its history.
       </Title>
-      <Card title="Rows" aside={form}>
+      <Card title={isOwnOnly ? 'Your rows' : 'Rows'} aside={form}>
         {problem ? (
           <Problem error={problem} />
         ) : (
@@ -60,7 +64,7 @@ function Rows({ contract, table, manifest }: Name & { manifest: TableManifest })
                   stacked
                   rows={rows}
                   keyOf={({ key }) => key}
-                  empty={prefix ? 'No key starts that way.' : 'It is empty.'}
+                  empty={after ? 'There are no more.' : none}
                   columns={[
                     {
                       name: 'Key',
@@ -86,16 +90,8 @@ function Rows({ contract, table, manifest }: Name & { manifest: TableManifest })
 
 export function TablePage({ contract, table }: Name) {
   return (
-    <Loaded read={useRead('contracts')}>
-      {(all) => {
-        const manifest = own(all.find(({ name }) => name === contract)?.manifest.tables ?? {}, table)
-        if (manifest) return <Rows contract={contract} table={table} manifest={manifest} />
-        return (
-          <Missing title="No such table">
-            No deployed contract has “<Text>{`${contract}.${table}`}</Text>”.
-          </Missing>
-        )
-      }}
-    </Loaded>
+    <DeployedTable contract={contract} table={table}>
+      {(manifest) => <Rows contract={contract} table={table} manifest={manifest} />}
+    </DeployedTable>
   )
 }

@@ -1,4 +1,5 @@
 import { UNDEFINED_TEXT, type Call, type LedgerEvent, type Outcome } from '@psephos/core'
+import type { CommitEvidence } from '@psephos/protocol'
 import { Link } from 'wouter'
 import { to } from '../../node/links.js'
 import { Card, Empty, Facts } from '../../widgets/page.js'
@@ -65,7 +66,20 @@ export function Calls({ calls, outcome }: { calls: readonly Call[] | undefined; 
 
 type Event = Omit<LedgerEvent, 'to'> & { to?: LedgerEvent['to'] }
 
-export function Events({ events }: { events: readonly Event[] }) {
+/** Those that whoever took the proof could read. */
+export function eventsIn({ events }: CommitEvidence): LedgerEvent[] {
+  return events.flatMap((part) => (part.type === 'shown' ? part.event : []))
+}
+
+export function Events({
+  events,
+  title = 'Events',
+  note,
+}: {
+  events: readonly Event[]
+  title?: string
+  note?: string
+}) {
   if (events.length === 0) return null
   const columns: Column<Event>[] = [
     { name: 'Event', cell: ({ contract, name }) => <Named contract={contract} name={name} />, look: 'lead' },
@@ -73,7 +87,8 @@ export function Events({ events }: { events: readonly Event[] }) {
     { name: 'Readers', cell: (event) => <Text>{event.to?.join(', ') ?? 'every user'}</Text>, look: 'muted' },
   ]
   return (
-    <Card title="Events">
+    <Card title={title}>
+      {note && <p className="body">{note}</p>}
       <Table rows={events} columns={columns} stacked />
     </Card>
   )

@@ -1,5 +1,5 @@
 import type { Effects } from '@psephos/core'
-import type { Stored, TransactionDetail } from '@psephos/node/explorer-api'
+import type { StateUse, Stored } from '@psephos/node/explorer-api'
 import type { ReactNode } from 'react'
 import { rowAt } from '../../node/links.js'
 import { Card } from '../../widgets/page.js'
@@ -54,9 +54,7 @@ export function Writes({ effects: { writes }, before }: { effects: Effects; befo
   )
 }
 
-type Commit = NonNullable<TransactionDetail['commit']>
-
-export function Reads({ effects: { reads, ranges }, writers, shared, previousSeed }: Commit) {
+export function Reads({ effects: { reads, ranges }, writers, shared, previousSeed }: StateUse) {
   const followsOthers = previousSeed !== ''
   const rows = [
     ...reads.map(([key, version], at) => ({ what: <StateKey stateKey={key} />, version, writer: writers[at] })),

@@ -1,13 +1,47 @@
 import type { Outcome } from '@psephos/core'
-import type { State } from '@psephos/node/explorer-api'
+import type { Ballot, TransactionDetail } from '@psephos/node/explorer-api'
 import { Link } from 'wouter'
 import { to } from '../../node/links.js'
 import { Banner } from '../../widgets/page.js'
 import { Text } from '../../widgets/text.js'
+import { TransactionLink } from '../../widgets/transactions.js'
+
+function Repeat({ id, isSame }: NonNullable<TransactionDetail['repeats']>) {
+  return (
+    <Banner tone={isSame === false ? 'warn' : 'waiting'}>
+      <strong>{isSame ? 'This is a repeat of' : 'Its idempotency key had already been used by'}</strong>{' '}
+      <TransactionLink id={id} />
+      {isSame === false && ', for another call'}. Nothing was done a second time
+      {isSame && ', and that transaction’s outcome stands for both'}.
+    </Banner>
+  )
+}
+
+/** For a transaction that is in no block. */
+export function NonCommit({ detail: { state, repeats }, ballot }: { detail: TransactionDetail; ballot?: Ballot }) {
+  const objectors = ballot?.votes.filter(({ mark }) => mark === 'objected').map(({ member }) => member) ?? []
+  const objected = objectors.length > 0 && `${objectors.join(', ')} objected, and too few of the others approved.`
+  if (state === 'repeat') return <Repeat {...repeats!} />
+  if (state === 'pending' && objected) {
+    return (
+      <Banner tone="warn">
+        <strong>An attempt has aborted.</strong> {objected} Its caller may try again until its deadline.
+      </Banner>
+    )
+  }
+  if (state !== 'rejected' && state !== 'dropped') return null
+  const verdict = objected ? 'The members voted it down.' : 'The members refused it, for the reason in their votes.'
+  return (
+    <Banner tone="bad">
+      <strong>{state === 'rejected' ? verdict : 'Its deadline passed before it could commit.'}</strong>{' '}
+      {state === 'dropped' && objected} It is in no block, and changed nothing.
+    </Banner>
+  )
+}
 
 /** A failure is certified and verified like a success, so it is said first that the call took no effect. */
-export function Ending({ state, outcome }: { state?: State; outcome: Outcome | undefined }) {
-  if (outcome?.type === 'failed') {
+export function Ending({ outcome }: { outcome: Outcome }) {
+  if (outcome.type === 'failed') {
     return (
       <Banner tone="warn">
         <strong>
@@ -17,7 +51,7 @@ export function Ending({ state, outcome }: { state?: State; outcome: Outcome | u
       </Banner>
     )
   }
-  if (outcome?.type === 'proposed') {
+  if (outcome.type === 'proposed') {
     return (
       <Banner tone="waiting">
         <strong>The call was parked for people’s approval.</strong> It takes effect only if{' '}
@@ -25,13 +59,5 @@ export function Ending({ state, outcome }: { state?: State; outcome: Outcome | u
       </Banner>
     )
   }
-  if (state !== 'rejected' && state !== 'dropped') return null
-  return (
-    <Banner tone="bad">
-      <strong>
-        {state === 'rejected' ? 'The members voted it down.' : 'Its deadline passed before it could commit.'}
-      </strong>{' '}
-      It is in no block, and changed nothing.
-    </Banner>
-  )
+  return null
 }

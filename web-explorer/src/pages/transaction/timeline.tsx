@@ -1,4 +1,4 @@
-import type { AttemptView, State, TransactionDetail } from '@psephos/node/explorer-api'
+import { marksOf, type AttemptView, type State, type TransactionDetail } from '@psephos/node/explorer-api'
 import type { ReactNode } from 'react'
 import { Link } from 'wouter'
 import { to } from '../../node/links.js'
@@ -6,7 +6,7 @@ import { useStatus } from '../../trust/network.js'
 import { Reason } from '../../votes/ballot.js'
 import { MARKS, Pebbles } from '../../votes/pebbles.js'
 import { Card } from '../../widgets/page.js'
-import { BlockLink } from '../../widgets/text.js'
+import { BlockLink, counted } from '../../widgets/text.js'
 import { duration, utc } from '../../widgets/time.js'
 import { TransactionLink } from '../../widgets/transactions.js'
 import { StateKey } from '../../widgets/value.js'
@@ -25,12 +25,12 @@ function stepsOfAttempt(
   isLast: boolean,
   state: State,
 ): Step[] {
-  const against = ballot?.votes.find(({ cause }) => cause) ?? (own?.cause && own)
-  const isOver = !isLast || (ballot?.digest === null && state !== 'rejected')
+  const votes = ballot?.votes ?? (own ? [own] : [])
+  const against = votes.find(({ mark }) => mark === 'objected') ?? votes.find(({ cause }) => cause)
+  const isOver = !isLast || (ballot?.digest === null && state !== 'rejected' && state !== 'repeat')
   const ending = (
     <>
-      {ballot && <Pebbles marks={ballot.votes.map(({ mark }) => mark)} needed={ballot.needed} />}{' '}
-      {ballot ? 'Aborted' : 'Not decided'}
+      {ballot && <Pebbles votes={marksOf(ballot)} />} {ballot ? 'Aborted' : 'This node saw no certificate'}
       {against && (
         <div>
           <Reason vote={against} />
@@ -66,6 +66,7 @@ function endingOf(detail: TransactionDetail, sealedUs: number): Step[] {
       { name: 'Dropped', tone: 'bad', timeMs: deadlineUs / 1000, note: 'Its deadline passed. It will never commit.' },
     ]
   }
+  if (state === 'repeat') return [{ name: 'Repeat', tone: 'plain', note: 'Nothing was written.' }]
   if (state === 'rejected') {
     const note =
       sealedUs >= deadlineUs
@@ -79,7 +80,7 @@ function endingOf(detail: TransactionDetail, sealedUs: number): Step[] {
     proposed: {
       name: 'Proposed',
       tone: 'good',
-      note: <Link href={to.proposal(id)}>Parked until people approve it</Link>,
+      note: <Link href={to.proposal(id)}>Parked for people’s approval</Link>,
     },
   }
   const committed = ends[state] ?? { name: 'Committed', tone: 'good', note: `Final, on the ${path} path` }
@@ -103,12 +104,15 @@ function endingOf(detail: TransactionDetail, sealedUs: number): Step[] {
 }
 
 export function Timeline({ detail }: { detail: TransactionDetail }) {
-  const { attempts } = detail
+  const { attempts, omittedAttempts } = detail
   const startMs = attempts[0]!.timeUs / 1000
+  const gap: Step[] =
+    omittedAttempts > 0 ? [{ name: counted(omittedAttempts, 'more attempt'), tone: 'plain', note: 'Not kept' }] : []
   const steps = [
-    ...attempts.flatMap((attempt, at) =>
-      stepsOfAttempt(attempt, at === 0 ? 'Pending' : `Attempt ${at + 1}`, at === attempts.length - 1, detail.state),
-    ),
+    ...attempts.flatMap((attempt, at) => {
+      const name = at === 0 ? 'Pending' : `Attempt ${at + 1 + omittedAttempts}`
+      return [...stepsOfAttempt(attempt, name, at === attempts.length - 1, detail.state), ...(at === 0 ? gap : [])]
+    }),
     ...endingOf(detail, useStatus()?.sealedUs ?? 0),
   ]
   const when = (timeMs: number): string =>
@@ -116,7 +120,7 @@ export function Timeline({ detail }: { detail: TransactionDetail }) {
       ? `${new Date(timeMs).toISOString().slice(11, -1)} UTC`
       : `+${duration(Math.max(0, timeMs - startMs))}`
   return (
-    <Card title="Timeline">
+    <Card title="Timeline" aside="The attempts that this node remembers">
       <ol className="timeline">
         {steps.map(({ name, tone, timeMs, note }, at) => (
           <li key={at} className={`step-${tone}`}>

@@ -1,61 +1,81 @@
-import type { TransactionDetail } from '@psephos/node/explorer-api'
+import { enactmentOf } from '@psephos/core'
+import type { Absence, TransactionDetail } from '@psephos/node/explorer-api'
+import type { StoredStatus } from '@psephos/sdk/governance/proposal'
 import { useMemo } from 'react'
-import { useRead } from '../../node/ask.js'
-import { isHash } from '../../node/links.js'
-import { checkDetail, type Proven } from '../../trust/checks.js'
-import { useNetwork, useStatus } from '../../trust/network.js'
+import { Link } from 'wouter'
+import { useContractQuery, useRead } from '../../node/ask.js'
+import { isHash, to } from '../../node/links.js'
+import { checkDetail, isShortOfVotes, type Proven } from '../../trust/checks.js'
+import { useNetwork } from '../../trust/network.js'
 import { CheckResult } from '../../trust/check-result.js'
 import { Votes } from '../../votes/ballot.js'
 import { CertificateCard } from '../../votes/certificate.js'
 import { Badge } from '../../widgets/badge.js'
 import { Download } from '../../widgets/download.js'
 import { Card, Empty, Facts, Loaded, Missing, Title } from '../../widgets/page.js'
-import { Id, UserLink, whole } from '../../widgets/text.js'
+import { Id, Text, UserLink } from '../../widgets/text.js'
 import { Moment, utc } from '../../widgets/time.js'
 import { CallTitle } from '../../widgets/transactions.js'
-import { Calls, Events } from './calls.js'
+import { Absent } from './absent.js'
+import { Calls, Events, eventsIn } from './calls.js'
+import { claimOf } from './claim.js'
 import { Reads, Writes } from './effects.js'
-import { Ending } from './ending.js'
+import { Ending, NonCommit } from './ending.js'
 import { Timeline } from './timeline.js'
 
 const POLL_MS = 500
 
 /** Once a check holds, all that the page shows of the votes, the calls and the block comes from what was checked. */
 function asProven(detail: TransactionDetail, proven: Proven): TransactionDetail {
-  const { ballot, timeUs, intent, inclusion } = proven
-  const { commit } = detail
-  const outcome = commit?.effects.outcome.type
-  const header = inclusion?.block.header
+  const { ballot, timeUs, intent, inclusion, evidence } = proven
+  const effects = detail.commit?.state?.effects
+  const outcome = evidence?.receipt.opening.outcome.type
   const call = intent?.calls[0]
-  const reported = detail.attempts.find((attempt) => attempt.timeUs === timeUs)
+  const attempts = detail.attempts.map((attempt) => (attempt.timeUs === timeUs ? { ...attempt, ballot } : attempt))
+  const last = attempts.find((attempt) => attempt.timeUs === timeUs) ?? { timeUs, ballot }
   return {
     ...detail,
-    state: !outcome ? 'rejected' : outcome !== 'returned' ? outcome : inclusion ? 'sealed' : 'committed',
+    state: !outcome ? detail.state : outcome !== 'returned' ? outcome : inclusion ? 'sealed' : 'committed',
     timeUs,
     intent,
-    caller: commit?.effects.caller ?? detail.caller,
+    caller: effects?.caller ?? detail.caller,
+    enacts: intent && effects && enactmentOf({ intent, effects }),
     title: call && `${call.contract}.${call.method}`,
     calls: intent?.calls.length ?? 0,
     deadlineUs: intent?.deadlineUs ?? detail.deadlineUs,
-    height: header?.height,
-    attempts: [...detail.attempts.filter((attempt) => attempt.timeUs < timeUs), { ...reported, timeUs, ballot }],
+    height: inclusion?.block.header.height,
+    attempts: outcome ? [...attempts.filter((attempt) => attempt.timeUs < timeUs), last] : attempts,
   }
 }
 
-function claimOf({ commit, height, state, attempts }: TransactionDetail, proven: Proven | undefined): string {
-  if (!proven) {
-    if (state === 'pending' || state === 'applicable') return 'It has no certificate yet. This page follows it.'
-    return attempts.at(-1)!.ballot
-      ? 'This node saw a certificate that aborted its last attempt, and no longer has the signatures.'
-      : 'Nothing commits after its deadline, and the ledger is sealed past that time without it.'
-  }
-  const signers = `${proven.ballot.votes.filter(({ signed }) => signed).length} members`
-  if (!commit)
-    return `${signers} signed the certificate that aborted this attempt. That no other attempt committed is reported by this node.`
-  const signed = `${signers} signed the certificate for these calls and effects`
-  return height === undefined
-    ? `${signed}. It is final, and awaits its block.`
-    : `${signed}, and its Merkle path leads to the seal of block ${whole(height)}.`
+function ProposalState({ id }: { id: string }) {
+  const { data } = useContractQuery<StoredStatus>('_proposals', 'get', { id })
+  return data && <Badge state={data.state} />
+}
+
+function Request({ detail }: { detail: TransactionDetail }) {
+  const { id, state, intent, caller, enacts, timeUs, deadlineUs } = detail
+  return (
+    <Card title="Request">
+      <Facts
+        facts={{
+          Enacts: enacts && (
+            <Link href={to.proposal(enacts.id)}>
+              <Text limit={Infinity}>{enacts.title}</Text>
+            </Link>
+          ),
+          Caller: <UserLink id={enacts?.caller ?? caller} />,
+          'Sent by': enacts && <UserLink id={caller} />,
+          Key: intent && <Id>{intent.caller}</Id>,
+          Driver: intent && intent.driver !== intent.caller && <Id>{intent.driver}</Id>,
+          Time: <Moment timeMs={timeUs / 1000} />,
+          Deadline: utc(deadlineUs / 1000),
+          Idempotency: intent?.idempotency && <Id>{intent.idempotency}</Id>,
+          'Its proposal': state === 'proposed' && <ProposalState id={id} />,
+        }}
+      />
+    </Card>
+  )
 }
 
 function Transaction({ id, reported }: { id: string; reported: TransactionDetail }) {
@@ -63,8 +83,10 @@ function Transaction({ id, reported }: { id: string; reported: TransactionDetail
   const check = useMemo(() => checkDetail(id, reported, network), [id, reported, network])
   const proven = check?.holds ? check.value : undefined
   const detail = proven ? asProven(reported, proven) : reported
-  const { state, commit, intent, attempts, title, calls, caller, timeUs, deadlineUs } = detail
-  const { ballot } = attempts.at(-1)!
+  const { state, commit, intent, attempts, title, calls } = detail
+  const ballot = proven?.ballot ?? attempts.findLast((attempt) => attempt.ballot)?.ballot
+  const outcome = proven?.evidence?.receipt.opening.outcome ?? commit?.state?.effects.outcome
+  const events = commit?.state?.effects.events ?? (proven?.evidence && eventsIn(proven.evidence))
   return (
     <>
       <Title
@@ -75,9 +97,10 @@ function Transaction({ id, reported }: { id: string; reported: TransactionDetail
       >
         <Id full>{id}</Id>
       </Title>
-      <Ending state={state} outcome={commit?.effects.outcome} />
+      {outcome ? <Ending outcome={outcome} /> : <NonCommit detail={detail} ballot={ballot} />}
       <CheckResult
         check={check}
+        lacksVotes={proven && isShortOfVotes(proven)}
         action={
           commit &&
           proven && (
@@ -98,29 +121,14 @@ function Transaction({ id, reported }: { id: string; reported: TransactionDetail
               <Empty>Members send their votes to the caller. This node sees them only in a certificate.</Empty>
             </Card>
           )}
-          <Calls calls={intent?.calls} outcome={commit?.effects.outcome} />
-          {commit && (
-            <>
-              <Writes effects={commit.effects} before={commit.before} />
-              <Events events={commit.effects.events} />
-              <Reads {...commit} />
-            </>
-          )}
+          <Calls calls={intent?.calls} outcome={outcome} />
+          {commit?.state && <Writes {...commit.state} />}
+          {events && <Events events={events} />}
+          {commit?.state && <Reads {...commit.state} />}
         </div>
         <div className="stack">
           <Timeline detail={detail} />
-          <Card title="Request">
-            <Facts
-              facts={{
-                Caller: <UserLink id={caller} />,
-                Key: intent && <Id>{intent.caller}</Id>,
-                Driver: intent && intent.driver !== intent.caller && <Id>{intent.driver}</Id>,
-                Time: <Moment timeMs={timeUs / 1000} />,
-                Deadline: utc(deadlineUs / 1000),
-                Idempotency: intent?.idempotency && <Id>{intent.idempotency}</Id>,
-              }}
-            />
-          </Card>
+          <Request detail={detail} />
           {ballot && <CertificateCard ballot={ballot} inclusion={proven?.inclusion} />}
         </div>
       </div>
@@ -128,37 +136,20 @@ function Transaction({ id, reported }: { id: string; reported: TransactionDetail
   )
 }
 
-function Unknown({ id }: { id: string }) {
-  const status = useStatus()
-  return (
-    <Missing title="This node has no record of that transaction">
-      <p>
-        <Id full>{id}</Id>
-      </p>
-      <p>
-        It is in no block{status && ` through ${utc(status.sealedUs / 1000)}`}. If its deadline was earlier, it was
-        dropped or rejected, and will never commit. If it arrives, this page will show it.
-      </p>
-    </Missing>
-  )
+/** Peers may yet say why one was dropped. */
+function isFinal(answer: TransactionDetail | Absence | undefined): boolean {
+  if (!answer || 'absence' in answer) return answer?.absence === 'pruned'
+  return answer.height !== undefined || (answer.state === 'dropped' && answer.abort !== undefined)
 }
 
 export function TransactionPage({ id }: { id: string }) {
-  const isFinal = (answer: TransactionDetail | number | null | undefined): boolean =>
-    typeof answer === 'number' || answer?.height !== undefined || answer?.state === 'dropped'
   const read = useRead('transaction', { id }, { enabled: isHash(id), everyMs: (answer) => !isFinal(answer) && POLL_MS })
   if (!isHash(id)) return <Missing title="That is not a transaction id">An id is 64 hex digits.</Missing>
   return (
     <Loaded read={read}>
-      {(answer) => {
-        if (answer === null) return <Unknown id={id} />
-        if (typeof answer !== 'number') return <Transaction id={id} reported={answer} />
-        return (
-          <Missing title="That transaction has been pruned">
-            It is in block {whole(answer)}, which this node no longer keeps. A proof taken earlier still verifies.
-          </Missing>
-        )
-      }}
+      {(answer) =>
+        'absence' in answer ? <Absent id={id} absence={answer} /> : <Transaction id={id} reported={answer} />
+      }
     </Loaded>
   )
 }

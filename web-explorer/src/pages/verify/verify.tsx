@@ -1,6 +1,6 @@
 import { useMemo, useState, type FormEvent } from 'react'
 import { isHash } from '../../node/links.js'
-import { checkProof, type OpenedProof } from '../../trust/checks.js'
+import { checkProof, isShortOfVotes, type OpenedProof } from '../../trust/checks.js'
 import { useNetwork } from '../../trust/network.js'
 import { CheckResult } from '../../trust/check-result.js'
 import { Votes } from '../../votes/ballot.js'
@@ -10,7 +10,8 @@ import { Card, Facts, Problem, Title } from '../../widgets/page.js'
 import { counted, Id, Text, whole } from '../../widgets/text.js'
 import { utc } from '../../widgets/time.js'
 import { TransactionLink } from '../../widgets/transactions.js'
-import { Calls, Events } from '../transaction/calls.js'
+import { claimOfCommit } from '../transaction/claim.js'
+import { Calls, Events, eventsIn } from '../transaction/calls.js'
 import { Ending } from '../transaction/ending.js'
 
 /** Room for the largest transaction, however it is escaped. */
@@ -47,7 +48,7 @@ function Trust() {
 }
 
 function Proven({ proof: { receipt, evidence, ballot, inclusion } }: { proof: OpenedProof }) {
-  const events = evidence.events.flatMap((part) => (part.type === 'shown' ? part.event : []))
+  const events = eventsIn(evidence)
   const withheld = evidence.events.length - events.length
   return (
     <div className="columns">
@@ -88,7 +89,7 @@ export function VerifyPage() {
     // Or choosing the same file again, once it is mended, would do nothing.
     input.value = ''
   }
-  const receipt = check?.holds ? check.value.receipt : undefined
+  const proof = check?.holds ? check.value : undefined
   return (
     <>
       <Title name="Verify a proof">The file is checked in this browser, and is sent nowhere.</Title>
@@ -108,11 +109,12 @@ export function VerifyPage() {
       <div aria-live="polite" className="stack">
         {check?.holds && <Ending outcome={check.value.evidence.receipt.opening.outcome} />}
         {check && (
-          <CheckResult check={check}>
-            {receipt && `This transaction ${ENDINGS[receipt.outcome]}`}
-            {receipt?.height === undefined
-              ? '. The proof was taken before its block was sealed.'
-              : `, and is sealed in block ${whole(receipt.height)}.`}
+          <CheckResult check={check} lacksVotes={proof && isShortOfVotes(proof)}>
+            {proof && `This transaction ${ENDINGS[proof.receipt.outcome]}`}
+            {proof?.receipt.height === undefined
+              ? '. This proof shows no block. '
+              : `, and is sealed in block ${whole(proof.receipt.height)}. `}
+            {proof && `${claimOfCommit(proof, 'outcome')}.`}
           </CheckResult>
         )}
       </div>

@@ -1,5 +1,7 @@
 import { own } from '@psephos/core'
+import { rebuild } from '@psephos/sandbox'
 import type { Artifact, Ledger } from '@psephos/sdk'
+import { deploymentsIn } from '@psephos/sdk/governance/plain-words'
 import { structuredPatch } from 'diff'
 import { defineCommand, UsageError } from '../../frame/command.js'
 import { connectionOptions, withLedger, type ConnectionOptions } from '../../frame/connection.js'
@@ -38,6 +40,21 @@ async function candidatesOf(ledger: Ledger, files: string[], proposal: string | 
   )
 }
 
+/** What each name had before a proposal. Once that has been enacted, it is no longer what is live. */
+async function codesBefore(ledger: Ledger, proposal: string | undefined): Promise<Map<string, string | undefined>> {
+  const replaced = proposal ? deploymentsIn((await ledger.proposals.get(proposal)).preview) : []
+  const known = new Map<string, string | undefined>(await deployedCodes(ledger))
+  for (const { name, replaces } of replaced) if (replaces) known.set(name, replaces.code)
+  return known
+}
+
+async function verdictOn({ artifact }: Candidate): Promise<string> {
+  const rebuilt = await rebuild(artifact).catch(({ message }: Error) => ({ holds: false, problem: message }) as const)
+  return rebuilt.holds
+    ? 'The attached source builds to this code.'
+    : `Warning: do not rely on these files. ${rebuilt.problem}`
+}
+
 async function compare(ledger: Ledger, { name, code, artifact }: Candidate, deployed: string | undefined) {
   const before = deployed && deployed !== code ? (await ledger.contracts.artifact(deployed)).sources : {}
   const patch = deployed === code ? [] : patchOf(before, artifact.sources)
@@ -57,19 +74,23 @@ export default defineCommand<ConnectionOptions & { proposal?: string }, [files: 
     const { proposal } = options
     if (files.length > 0 === (proposal !== undefined)) throw new UsageError('give files, or else --proposal <id>')
     const compareAll = async (ledger: Ledger) => {
-      const deployed = await deployedCodes(ledger)
-      const candidates = await candidatesOf(ledger, files, proposal)
-      return Promise.all(candidates.map((candidate) => compare(ledger, candidate, deployed.get(candidate.name))))
+      const deployed = await codesBefore(ledger, proposal)
+      const changes = []
+      for (const candidate of await candidatesOf(ledger, files, proposal)) {
+        const rebuilt = proposal && (await verdictOn(candidate))
+        changes.push({ ...(await compare(ledger, candidate, deployed.get(candidate.name))), rebuilt })
+      }
+      return changes
     }
     const changes = await withLedger(options, compareAll, 'auditor')
-    const lines = changes.flatMap(({ name, summary, patch }) => [`${name}: ${summary}`, ...patch])
+    const lines = changes.flatMap(({ name, summary, rebuilt, patch }) => [
+      `${name}: ${summary}`,
+      ...(rebuilt ? [rebuilt] : []),
+      ...patch,
+    ])
     output.result(
       changes,
       lines.map((line) => line.replaceAll('\t', '  ')),
     )
-    if (proposal)
-      output.note(
-        'These are the sources that the proposer attached. Only psephos contract verify shows that they gave the code.',
-      )
   },
 })

@@ -1,5 +1,6 @@
-import { decodeValue, KEY_MAX, stateKeyOf, type Hex } from '@psephos/core'
-import type { Artifact } from '@psephos/sandbox'
+import { decodeValue, KEY_MAX, Recent, stateKeyOf, type Hex } from '@psephos/core'
+import { rebuild, type Artifact, type Rebuild } from '@psephos/sandbox'
+import { EXPLORER_LIMITS } from '../limits.js'
 import type { ContractRow } from '../shared/api.js'
 import type { Source } from '../source.js'
 
@@ -17,8 +18,30 @@ export function contractsPage(source: Source): Promise<ContractRow[]> {
   )
 }
 
+function artifactOf(source: Source, code: Hex): Artifact | undefined {
+  const text = source.ledger.state.at().get(stateKeyOf('_registry', 'code', code))
+  return text === undefined ? undefined : (decodeValue(text) as Artifact)
+}
+
 /** The author's files, by name. */
 export function sourcesOf(source: Source, code: Hex): Artifact['sources'] | null {
-  const text = source.ledger.state.at().get(stateKeyOf('_registry', 'code', code))
-  return text === undefined ? null : (decodeValue(text) as Artifact).sources
+  return artifactOf(source, code)?.sources ?? null
+}
+
+/** Builds attached sources again, one at a time, and remembers what came of it. */
+export function rebuilder(source: Source): (code: Hex) => Promise<Rebuild | null> {
+  const known = new Recent<Hex, Rebuild>(EXPLORER_LIMITS.rebuilds)
+  let last: Promise<unknown> = Promise.resolve()
+  async function find(code: Hex): Promise<Rebuild | null> {
+    const artifact = known.get(code) ? undefined : artifactOf(source, code)
+    if (artifact) known.set(code, await rebuild(artifact))
+    return known.get(code) ?? null
+  }
+  return async (code) => {
+    const found = known.get(code)
+    if (found) return found
+    const finding = last.then(() => find(code))
+    last = finding.catch(() => {})
+    return finding
+  }
 }

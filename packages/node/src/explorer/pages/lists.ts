@@ -7,7 +7,7 @@ import type { Source } from '../source.js'
 import { rowOf, rowOfTrace } from './rows.js'
 import { traceOf, traceOfRejection } from './trace.js'
 
-const { pageRows, recentTransactions } = EXPLORER_LIMITS
+const { pageRows, searchedBlocks, searchedLength } = EXPLORER_LIMITS
 
 export function cursorOf({ height, index }: Place): string {
   return `${height}.${index}`
@@ -34,15 +34,28 @@ export function* rejections({ ledger: { evidence } }: Source, from = Infinity): 
   for (let sequence = last, rejection; (rejection = evidence.rejectionAt(sequence)); sequence--) yield rejection
 }
 
-/** No index lists a caller's transactions, so a page of them looks only so far back. */
+/** No index lists a caller's transactions, so a page of them looks only so far back, at chunks that name the caller. */
 export async function sealedPage(source: Source, from?: Place, caller?: string): Promise<Page<TransactionRow>> {
-  const rows: TransactionRow[] = []
-  let examined = 0
-  for await (const [transaction, place] of source.backwards(from)) {
-    if (rows.length === pageRows || examined++ === recentTransactions) return { rows, next: cursorOf(place) }
-    if (caller === undefined || transaction.effects.caller === caller) rows.push(rowOf(source, transaction, place))
+  const { archive } = source.ledger
+  const page: Page<TransactionRow> = { rows: [] }
+  const lowest = Math.min(from?.height ?? Infinity, archive.sealed.height) - searchedBlocks
+  let length = 0
+  function namesCaller(height: number, chunk: number): boolean | 'stop' {
+    if (height <= lowest || length > searchedLength) {
+      const { header, chunkStarts } = archive.block(height)!
+      page.next = cursorOf({ height, index: (chunkStarts[chunk + 1] ?? header.size) - 1 })
+      return 'stop'
+    }
+    const text = archive.encodedChunk(height, chunk) ?? ''
+    length += text.length
+    return text.includes(caller!)
   }
-  return { rows }
+  for await (const [transaction, place] of source.backwards(from, caller === undefined ? undefined : namesCaller)) {
+    if (caller !== undefined && transaction.effects.caller !== caller) continue
+    if (page.rows.length === pageRows) return { ...page, next: cursorOf(place) }
+    page.rows.push(rowOf(source, transaction, place))
+  }
+  return page
 }
 
 export function rejectedPage(source: Source, from?: number): Page<TransactionRow> {
@@ -56,16 +69,28 @@ export function rejectedPage(source: Source, from?: number): Page<TransactionRow
   return { rows }
 }
 
+/** One caller's part of the feed. */
+interface Own {
+  caller: string
+  rejected: TransactionRow[]
+}
+
 /** The latest transactions in every state. At peak load those above the seal fill it, and the disk is not read. */
-export async function feed(source: Source, activity: Activity): Promise<TransactionRow[]> {
+export async function feed(source: Source, activity: Activity, own?: Own): Promise<TransactionRow[]> {
   const { ledger } = source
   const rows = new Map<Hex, TransactionRow>()
+  const holders = new Map<Hex | undefined, string | undefined>()
+  function isWanted(key: Hex | undefined): boolean {
+    if (own && !holders.has(key)) holders.set(key, source.holderOf(key))
+    return holders.get(key) === own?.caller
+  }
   const add = (row: TransactionRow): void => {
     // Nodes race to enact a proposal, and all but one lose.
     const isLostRace = row.title === `${LEDGER}.enact` && row.state === 'rejected'
     if (!rows.has(row.id) && !isLostRace) rows.set(row.id, row)
   }
   for (const [id, record, index] of unsealed(source)) {
+    if (!isWanted(record.contents!.attempt.intents[index]!.intent.caller)) continue
     const found = ledger.find(id)
     add(found ? rowOf(source, found.transaction, found.place) : rowOfTrace(source, traceOf(source, record, index)))
     if (rows.size === pageRows) break
@@ -73,10 +98,10 @@ export async function feed(source: Source, activity: Activity): Promise<Transact
   if (rows.size < pageRows) {
     for (const id of activity.lastDiscarded()) {
       const trace = activity.discarded(id)
-      if (trace && !source.hasCommitted(id)) add(rowOfTrace(source, trace))
+      if (trace && isWanted(trace.callerKey) && !source.hasCommitted(id)) add(rowOfTrace(source, trace))
     }
-    rejectedPage(source).rows.forEach(add)
-    for (const row of (await sealedPage(source)).rows) rows.set(row.id, row)
+    for (const row of own?.rejected ?? rejectedPage(source).rows) add(row)
+    for (const row of (await sealedPage(source, undefined, own?.caller)).rows) rows.set(row.id, row)
   }
   return [...rows.values()].sort((a, b) => b.timeUs - a.timeUs).slice(0, pageRows)
 }

@@ -1,8 +1,8 @@
 /** Transactions as lists show them. */
-import { timeOf, type Call, type Transaction } from '@psephos/core'
+import { enactmentOf, timeOf, type Call, type Transaction } from '@psephos/core'
 import type { Place } from '@psephos/protocol'
 import type { TransactionRow } from '../shared/api.js'
-import { ballotOf } from '../shared/ballot.js'
+import { ballotOf, marksOf } from '../shared/ballot.js'
 import type { Source } from '../source.js'
 import type { Trace } from './trace.js'
 
@@ -21,9 +21,9 @@ export function rowOf(
     state: type !== 'returned' ? type : place ? 'sealed' : 'committed',
     timeUs: timeOf(certificate.attempt),
     caller: effects.caller,
+    enacts: enactmentOf({ intent, effects }),
     ...describe(intent.calls),
-    marks: ballotOf(certificate, source.committeeOf(epoch), index).votes.map(({ mark }) => mark),
-    needed: source.committeeOf(epoch).quorums.commit,
+    votes: marksOf(ballotOf(certificate, source.committeeOf(epoch), index)),
     height: place?.height,
   }
 }
@@ -36,11 +36,10 @@ export function rowOfTrace(
   const isPast = source.ledger.archive.sealed.throughUs >= deadlineUs
   return {
     id,
-    state: isPast && state !== 'rejected' ? 'dropped' : state,
+    state: isPast && (state === 'pending' || state === 'applicable') ? 'dropped' : state,
     timeUs,
-    caller: source.ledger.state.identify(callerKey)?.id,
+    caller: source.holderOf(callerKey),
     ...describe(intent?.calls),
-    marks: ballot?.votes.map(({ mark }) => mark),
-    needed: ballot?.needed,
+    votes: ballot && marksOf(ballot),
   }
 }

@@ -5,23 +5,28 @@ import {
   InvalidValue,
   own,
   within,
-  type Descriptor,
+  isOverseer,
+  KEY_MAX,
+  mayReadRow,
+  type Key,
+  type TableManifest,
   decodeKey,
   decodeValue,
   encodeKey,
   encodeValue,
-  KEY_MAX,
   KEY_MIN,
+  enactmentOf,
+  type Transaction,
   stateKeyOf,
   type Write,
 } from '@psephos/core'
-import type { Place } from '@psephos/protocol'
+import type { Place, Principal } from '@psephos/protocol'
 import { EXPLORER_LIMITS } from '../limits.js'
+import { Forbidden } from '../read.js'
 import type { Change, KeyDetail, Page, StateRow } from '../shared/api.js'
 import { rangesStarting, type KeyRange } from '../shared/prefixes.js'
 import { listed, type Source } from '../source.js'
 import { cursorOf } from './lists.js'
-import { rowOf } from './rows.js'
 
 const { pageRows } = EXPLORER_LIMITS
 
@@ -46,10 +51,17 @@ export async function writeBefore(source: Source, key: string, place: Place): Pr
   return { value: earlier?.value, at: last === undefined ? undefined : { height: earlier!.height, index: last } }
 }
 
-function keySchemaOf(source: Source, contract: string, table: string): Descriptor {
-  const schema = own(source.ledger.executor.manifest(contract, source.ledger.state.at())?.tables ?? {}, table)?.key
-  if (schema) return schema
-  throw new InvalidValue(`no deployed contract has the table ${contract}.${table}`)
+function tableOf(source: Source, contract: string, name: string): TableManifest {
+  const table = own(source.ledger.executor.manifest(contract, source.ledger.state.at())?.tables ?? {}, name)
+  if (table) return table
+  throw new InvalidValue(`no deployed contract has the table ${contract}.${name}`)
+}
+
+/** The encoded keys that a reader may list. An owner's tuples sort right after its plain key. */
+function readableRange(reader: Principal, table: TableManifest): KeyRange {
+  if (mayReadRow(reader, table)) return ['', KEY_MAX]
+  if (table.read !== 'owner') throw new Forbidden(reader)
+  return [encodeKey(reader.id), encodeKey([reader.id]) + KEY_MAX]
 }
 
 /** Value text from an address, which anyone may have typed. */
@@ -87,13 +99,18 @@ async function rowsIn(source: Source, base: string, ranges: KeyRange[], start: s
 /** `prefix` is as it was typed, and `after` is a key in value text. */
 export async function tablePage(
   source: Source,
+  reader: Principal,
   { contract, table, prefix = '', after }: { contract: string; table: string; prefix?: string; after?: string },
 ): Promise<Page<StateRow>> {
-  const [schema, last] = [keySchemaOf(source, contract, table), keyIn(after)]
-  checkKeyBounds(schema, { after: last }, false)
+  const manifest = tableOf(source, contract, table)
+  const [low, high] = readableRange(reader, manifest)
+  const last = keyIn(after)
+  checkKeyBounds(manifest.key, { after: last }, false)
   const start = after === undefined ? '' : encodeKey(last) + KEY_MIN
   const base = `${contract}/${table}/`
-  const ranges = rangesStarting(prefix, schema, /\d/.test(prefix) ? await bigintDigitsIn(source, base) : 0)
+  const ranges = rangesStarting(prefix, manifest.key, /\d/.test(prefix) ? await bigintDigitsIn(source, base) : 0)
+    .map(([from, to]): KeyRange => [from > low ? from : low, to < high ? to : high])
+    .filter(([from, to]) => from < to)
   const found = await rowsIn(source, base, ranges, start, pageRows + 1)
   const rows = found
     .slice(0, pageRows)
@@ -101,19 +118,31 @@ export async function tablePage(
   return { rows, next: found.length > pageRows ? rows.at(-1)!.key : undefined }
 }
 
+/** Who made a change is shown to overseers, and to that user. */
+function authorOf(transaction: Transaction, reader: Principal): Change['by'] {
+  const { id, timeUs, effects } = transaction
+  const enacts = enactmentOf(transaction)
+  const { caller } = enacts ?? effects
+  return isOverseer(reader) || caller === reader.id ? { id, timeUs, caller, enacts } : { id, timeUs }
+}
+
 /** A key's present value, and its sealed changes from a place backwards. */
 export async function keyPage(
   source: Source,
+  reader: Principal,
   { contract, table, key }: { contract: string; table: string; key: string },
   from: Place = { height: source.ledger.archive.sealed.height, index: Infinity },
 ): Promise<KeyDetail> {
   const stateKey = stateKeyOf(contract, table, keyIn(key))
+  // An overseer may also read the past of a table that an upgrade has taken away.
+  if (!isOverseer(reader) && !mayReadRow(reader, tableOf(source, contract, table), keyIn(key) as Key))
+    throw new Forbidden(reader)
   const value = source.ledger.state.at().get(stateKey) ?? null
   const rows: Change[] = []
   let block = await source.ledger.history.latest(stateKey, from.height)
   // A key that has a past may be from an earlier schema.
   if (!block && value === null) {
-    const schema = keySchemaOf(source, contract, table)
+    const schema = tableOf(source, contract, table).key
     try {
       checkValue(schema, keyIn(key))
     } catch (error) {
@@ -134,7 +163,7 @@ export async function keyPage(
       if (rows.length === pageRows) return { value, rows, next: cursorOf({ height, index }) }
       const write = writeAt(source, stateKey, { height, index })
       if (!write) return { value, rows }
-      const by = rowOf(source, write.transaction, { height, index })
+      const by = authorOf(write.transaction, reader)
       rows.push({ height, by, operation: write.operation, value: listed(write.value) })
       await source.pause()
     }

@@ -1,7 +1,8 @@
-import type { Effects, Genesis, Hex, Intent, Manifest, Outcome } from '@psephos/core'
+import type { Effects, Enactment, Genesis, Hex, Intent, Manifest, Outcome } from '@psephos/core'
 import type { ReplicaStatus } from '@psephos/protocol'
+import type { Rebuild } from '@psephos/sandbox'
 import type { Proof } from '@psephos/sdk/receipts/proof'
-import type { Ballot, Mark } from './ballot.js'
+import type { Ballot, Mark, Marks } from './ballot.js'
 
 export const API_PATH = '/explorer/v1'
 
@@ -16,6 +17,8 @@ export interface Admission {
   admitted: boolean
   /** Who is signed in. */
   user?: string
+  /** Whether the reader is an overseer. Anyone else sees what its read rules allow. */
+  seesAll: boolean
 }
 
 /** A token is a session's id, a dot and a secret. The id alone ends the session, and reads nothing. */
@@ -32,24 +35,29 @@ export interface Network {
   version: string
 }
 
-export interface Status extends ReplicaStatus {
+type Everyones = 'ready' | 'member' | 'epoch' | 'height' | 'prunedHeight' | 'sealedUs' | 'behindMs' | 'conditions'
+
+/** All but the first few fields are for overseers. */
+export interface Status extends Pick<ReplicaStatus, Everyones>, Partial<Omit<ReplicaStatus, Everyones>> {
   nowMs: number
 }
 
-export type State = 'pending' | 'applicable' | 'committed' | 'sealed' | 'failed' | 'proposed' | 'rejected' | 'dropped'
+/** A `repeat` has the idempotency key of a transaction that committed before it. */
+export type State =
+  'pending' | 'applicable' | 'committed' | 'sealed' | 'failed' | 'proposed' | 'rejected' | 'dropped' | 'repeat'
 
 export interface TransactionRow {
   id: Hex
   state: State
   timeUs: number
   caller?: string
+  /** The proposal whose calls it ran. */
+  enacts?: Enactment
   /** The first call, as `contract.method`. */
   title?: string
   calls: number
-  /** One for each member. Absent until there is a certificate. */
-  marks?: Mark[]
-  /** How many of the marks had to be approvals. */
-  needed?: number
+  /** Absent until there is a certificate. */
+  votes?: Marks
   height?: number
 }
 
@@ -88,25 +96,43 @@ export interface TransactionDetail extends TransactionRow {
   /** Absent for one with large arguments that never committed. */
   intent?: Intent
   deadlineUs: number
-  /** Oldest first. */
+  /** Those that this node remembers, oldest first. */
   attempts: AttemptView[]
+  /** How many it saw between the first and the second of those. */
+  omittedAttempts: number
   /** By this node's clock, if a page was open at the time. */
   committedMs?: number
-  /** An envelope: the abort certificate, if it was rejected by policy. */
-  rejection?: string
+  /** An envelope: the certificate that aborted an attempt, of a transaction that has not committed. */
+  abort?: string
+  /** Whether this node had that certificate from its peers. */
+  isFromPeers?: boolean
+  /** For a repeat, the first transaction; and whether that made the same calls, if this node still has it. */
+  repeats?: { id: Hex; isSame?: boolean }
   commit?: {
     proof: Proof
-    effects: Effects
-    /** In a bundle, the seed of the transaction before it, from which its own salts come too. */
-    previousSeed: string
-    /** For the first writes, what each key held before. */
-    before: Stored[]
-    /** For the first reads, the last transaction to write each key before it, if this node has that one. */
-    writers: (Hex | null)[]
-    /** Among the first writes, the keys that an earlier transaction of its bundle wrote too, with the last to do so. */
-    shared: [key: string, writer: Hex][]
+    /** For overseers. */
+    state?: StateUse
   }
 }
+
+/** What a committed transaction read and wrote. */
+export interface StateUse {
+  effects: Effects
+  /** In a bundle, the seed of the transaction before it, from which its own salts come too. */
+  previousSeed: string
+  /** For the first writes, what each key held before. */
+  before: Stored[]
+  /** For the first reads, the last transaction to write each key before it, if this node has that one. */
+  writers: (Hex | null)[]
+  /** Among the first writes, the keys that an earlier transaction of its bundle wrote too, with the last to do so. */
+  shared: [key: string, writer: Hex][]
+}
+
+/** Why there is no transaction to show. Someone else's is `unknown` to a user who may not see it. */
+export type Absence =
+  | { absence: 'pruned' | 'damaged'; height: number }
+  /** `committed`: a peer has proved that, and this node is behind. */
+  | { absence: 'unknown'; peers: 'asking' | 'unanswered' | 'nothing' | 'committed' }
 
 /** Value text; null for no value; or, for a value too long to send in a list, its length. */
 export type Stored = string | null | number
@@ -145,7 +171,7 @@ export interface StateRow {
 export interface Change {
   height: number
   /** Absent at the genesis, and where the block has been pruned. */
-  by?: TransactionRow
+  by?: Pick<TransactionRow, 'id' | 'timeUs' | 'caller' | 'enacts'>
   operation: 'put' | 'delete' | 'add'
   value: Stored
 }
@@ -180,8 +206,7 @@ export interface Answers {
   network: Network
   status: Status
   overview: Overview
-  /** Null if this node has no trace of it. A number is the height of its block, which has been pruned. */
-  transaction: TransactionDetail | number | null
+  transaction: TransactionDetail | Absence
   transactions: Page<TransactionRow>
   rejections: Page<TransactionRow>
   blocks: Page<BlockRow>
@@ -189,6 +214,8 @@ export interface Answers {
   contracts: ContractRow[]
   /** The author's files, by name. */
   sources: Readonly<Record<string, string>> | null
+  /** Null if there is no such code. */
+  rebuild: Rebuild | null
   table: Page<StateRow>
   key: KeyDetail
   votes: VotingRecord

@@ -37,6 +37,17 @@ export interface Ballot {
   votes: MemberVote[]
 }
 
+/** A ballot as lists show it. */
+export interface Marks {
+  /** One for each member. */
+  marks: Mark[]
+  needed: number
+}
+
+export function marksOf({ votes, needed }: Ballot): Marks {
+  return { marks: votes.map(({ mark }) => mark), needed }
+}
+
 /** @param digest The effects that count as approved. */
 export function voteOf(member: string, vote?: StatementOf<'commit' | 'abort'>, digest?: Hash): MemberVote {
   if (!vote) return { member, mark: 'absent' }
