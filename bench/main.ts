@@ -3,7 +3,8 @@ import { writeFile } from 'node:fs/promises'
 import { availableParallelism, cpus, totalmem } from 'node:os'
 import { resolve } from 'node:path'
 import { InvalidArgumentError, program } from 'commander'
-import type { Row } from './harness/bench.js'
+import type { ClusterRow, Row } from './harness/bench.js'
+import { LOOPBACK } from './harness/cluster.js'
 import { buildPeer } from './harness/peer.js'
 import { plotOf } from './report/plot.js'
 import { tableOf, type Result } from './report/results.js'
@@ -13,6 +14,7 @@ import { measure } from './run.js'
 interface Options {
   json?: boolean
   runs: number
+  members?: number
   scale: number
   peer?: boolean
   peerCommand?: string
@@ -25,6 +27,14 @@ function rowsNamed(name: string): readonly Row[] {
   const rows =
     name === 'all' ? ROWS : Object.hasOwn(GROUPS, name) ? GROUPS[name]! : ROWS.filter((row) => row.name === name)
   return rows.length > 0 ? rows : program.error(`error: no row is named ${name}; --help lists them`)
+}
+
+/** Rows that shared a cluster still do. */
+function resized(rows: readonly Row[], members = LOOPBACK.members): readonly Row[] {
+  const networks = new Map(rows.map(({ network }) => [network, network && { ...network, members }]))
+  const resize = (row: ClusterRow): Row =>
+    row.network.members === LOOPBACK.members ? { ...row, network: networks.get(row.network)! } : row
+  return rows.map((row) => (row.network ? resize(row as ClusterRow) : row))
 }
 
 const numberThat = (isGood: (value: number) => boolean, expected: string) => (text: string) => {
@@ -53,6 +63,11 @@ program
     numberThat((runs) => Number.isInteger(runs) && runs > 0, 'a count'),
     1,
   )
+  .option(
+    '--members <count>',
+    'in place of six, in every row that has six',
+    numberThat((count) => Number.isInteger(count) && count >= 3 && count <= 32, '3 to 32'),
+  )
   .option('--peer', 'take turns with CometBFT (needs Go)')
   .option('--peer-command <path>', 'take turns with this command, which is given the name of the row')
   .option('--beside <checkout>', 'take turns with the nodes and SDK of another built checkout', builtCheckout)
@@ -69,8 +84,9 @@ program
 
 if (process.platform !== 'linux') program.error('error: the benchmark reads /proc, so it needs Linux')
 
-const { json, runs, scale, peer, peerCommand, beside, profile, plot } = program.opts<Options>()
-const rows = (program.processedArgs[0] as string[]).flatMap(rowsNamed)
+const { json, runs, members, scale, peer, peerCommand, beside, profile, plot } = program.opts<Options>()
+if (members && beside) program.error('error: another build runs its own rows, so --members cannot go with --beside')
+const rows = resized((program.processedArgs[0] as string[]).flatMap(rowsNamed), members)
 const machine = {
   cpu: cpus()[0]?.model,
   cores: availableParallelism(),
@@ -93,7 +109,7 @@ try {
     if (!json) console.log(tableOf(result))
   }
   if (plot) await writeFile(plot, plotOf(results))
-  console.log(json ? JSON.stringify({ version: 1, machine, runs, scale, results }) : 'Every invariant held.')
+  console.log(json ? JSON.stringify({ version: 1, machine, runs, members, scale, results }) : 'Every invariant held.')
 } catch (error) {
   console.error(error)
   process.exit(1)

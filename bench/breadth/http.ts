@@ -21,7 +21,7 @@ export async function timeHttp(bench: Bench): Promise<Figures> {
     transaction100Kb: ['transaction', { id: long.id }],
     transaction1000Writes: ['transaction', { id: wide.id }],
     transactions: ['transactions'],
-    transactionsOfIdleUser: ['transactions', { caller: 'officer@member-6' }],
+    transactionsOfIdleUser: ['transactions', { caller: 'officer@member-3' }],
     rejections: ['rejections'],
     blocks: ['blocks'],
     block: ['block', { height: String(height) }],

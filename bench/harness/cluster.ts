@@ -25,13 +25,6 @@ export interface Network {
 export const LOOPBACK: Network = { members: 6 }
 export const WAN: Network = { members: 6, delayMs: 20 }
 
-/** Each number below the factorial of the length gives another order, and 0 the same. */
-function permutation<T>(items: readonly T[], number: number): T[] {
-  if (items.length === 0) return []
-  const first = number % items.length
-  return [items[first]!, ...permutation(items.toSpliced(first, 1), Math.floor(number / items.length))]
-}
-
 /** A fresh consortium of real processes, with a connection for each user. */
 export class Cluster {
   #isFrozen = false
@@ -81,11 +74,11 @@ export class Cluster {
 
   /**
    * A profile that gets a driver and links of its own, as another process would. The SDK shares a driver between equal
-   * profiles, so each number from 0 to 718 stands for another order of the members.
+   * profiles, so each number gives the members other names, which a client takes only from the ledger.
    */
   profileApart(number: number): Profile {
     const { profile } = this.founded
-    return { ...profile, members: permutation(profile.members, number + 1) }
+    return { ...profile, members: profile.members.map((member) => ({ ...member, name: `${member.name} ${number}` })) }
   }
 
   connectApart(number: number, signer: Signer): Promise<Ledger> {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { keyOf } from '@psephos/core'
+import { faultsOf, keyOf, quorumsOf } from '@psephos/core'
 import type { Counters } from '@psephos/protocol'
 import { approveWith } from '@psephos/sdk/governance'
 import { USERS } from '../contracts/accounts.js'
@@ -48,8 +48,9 @@ async function withFaulty(bench: Bench, behaviour: Behaviour): Promise<Figures> 
   const calm = await bench.closedLoop(CORRECT_USERS, transfers.transfer)
   await honest.stop()
 
-  // Two members that vote against the faulty transfers give their driver the votes to justify either decision.
-  const dissenters = behaviour === 'equivocate' ? cluster.replicas.slice(-2) : []
+  // As many members as can vote against the faulty transfers, and leave their driver the votes for either decision.
+  const { n, commit } = quorumsOf(cluster.replicas.length, faultsOf(cluster.replicas.length))
+  const dissenters = behaviour === 'equivocate' ? cluster.replicas.slice(commit, n) : []
   const setMinimum = (minimum: string): Promise<unknown> =>
     Promise.all(dissenters.map((replica) => replica.setSettings('transfers-policy', { minimum })))
   await setMinimum('1')
@@ -85,7 +86,7 @@ async function membership(bench: Bench): Promise<Figures> {
     return gaps(
       bench,
       async () => approveWith(officers, await members.add(newcomer)),
-      async () => approveWith(officers, await members.remove(newcomer.name)),
+      async () => approveWith(officers, await members.remove(newcomer.name, { acceptLowerF: true })),
     )
   })
 }
@@ -121,7 +122,7 @@ export const FAULT_ROWS: ClusterRow[] = [
   },
   {
     name: 'membership',
-    about: 'the longest gap between commits, as a seventh member is added and removed',
+    about: 'the longest gap between commits, as one more member is added and removed',
     network: LOOPBACK,
     measure: membership,
   },

@@ -24,7 +24,7 @@ const victimCount = weighted([
   [2, 2],
   [1, 3],
   [1, 4],
-  [2, LOOPBACK.members],
+  [2, Infinity],
 ])
 
 const nextBurst = (): Promise<void> => sleep(BURST_MS - (performance.now() % BURST_MS))

@@ -7,7 +7,11 @@ import { agreedKey, consent, majorityOf } from './users.js'
 const name = t.member()
 const key = t.string({ max: 200 })
 const addresses = t.array(t.string({ max: 300 }), { min: 1, max: 8 })
+/** How many members may lie. */
+const faults = t.int({ min: 0 })
 const ADDRESS = /^\/(ip4|ip6|dns|dns4|dns6)\/[\w.:-]+\/tcp\/\d{1,5}$/
+
+type Next = { members: readonly CommitteeMember[]; f?: number }
 
 const OWN_OFFICERS = {
   allow: ({ caller }: Asker, args: { name: string }) => caller.member === args.name && caller.roles.includes('officer'),
@@ -26,18 +30,19 @@ function membersWith(member: string): CommitteeMember[] {
   return refuse('UNKNOWN_MEMBER', `no member is named ${member}; the members are: ${known}`, { member })
 }
 
-function install(ctx: Context, event: string, member: string, members: readonly CommitteeMember[]) {
-  const previousF = system('committee').f
-  system('setCommittee', members)
-  const { epoch, f } = system('committee')
-  const change = { member, epoch: epoch + 1, n: members.length, f, previousF }
+/** `next.f` is what the members have asked to tolerate, if they have. */
+function install(ctx: Context, event: string, member: string | undefined, next: Next) {
+  const { f: previousF, t: previousT } = system('faults')
+  system('setMembership', next)
+  const { epoch, members } = system('committee')
+  const change = { member, epoch: epoch + 1, n: members.length, ...system('faults'), previousF, previousT }
   ctx.emit(event, change)
   return change
 }
 
 function update(ctx: Context, event: string, member: string, fields: Partial<CommitteeMember>) {
   const members = membersWith(member).map((old) => (old.name === member ? { ...old, ...fields } : old))
-  return install(ctx, event, member, members)
+  return install(ctx, event, member, { members })
 }
 
 export default contract({
@@ -52,31 +57,47 @@ export default contract({
         threshold: t.optional(t.int({ min: 1 })),
         /** The node key's, on all of the above. */
         signature: consent,
+        faults: t.optional(faults),
       },
-      (ctx, { name, key, addresses, officers, threshold = majorityOf(officers.length), signature }) => {
+      (ctx, { name, key, addresses, officers, threshold = majorityOf(officers.length), signature, faults }) => {
         needMembers(ctx)
         checkAddresses(addresses)
         ctx.call('_identity', 'admit', { member: name, officers, threshold, nodeKey: key })
         const people = officers.map((officer) => ({ name: officer.name, key: officer.key }))
         const hasAgreed = system('hasSignedMember', { name, key, addresses, officers: people, threshold, signature })
         ctx.call('_identity', 'reserveKey', { member: name, key, hasAgreed })
-        return install(ctx, 'MemberAdded', name, [...system('committee').members, { name, key, addresses }])
+        const members = [...system('committee').members, { name, key, addresses }]
+        return install(ctx, 'MemberAdded', name, { members, f: faults })
       },
       OFFICERS,
     ),
 
-    /** `acceptLowerF` is part of what the others approve, so f never falls without their having seen it. */
+    /** `acceptLowerF` is part of what the others approve, so neither f nor t falls without their having seen it. */
     remove: method(
-      { name, acceptLowerF: t.optional(t.boolean()) },
-      (ctx, { name, acceptLowerF }) => {
+      { name, acceptLowerF: t.optional(t.boolean()), faults: t.optional(faults) },
+      (ctx, { name, acceptLowerF, faults }) => {
         needMembers(ctx)
         const others = membersWith(name).filter((member) => member.name !== name)
         if (others.length === 0) refuse('LAST_MEMBER', `${name} is the only member`)
-        const change = install(ctx, 'MemberRemoved', name, others)
-        const { n, f, previousF } = change
-        if (f >= previousF || acceptLowerF) return change
-        const halts = f === 0 ? ', and one node down would halt the network' : ''
-        return refuse('LOWERS_F', `with ${n} members, f would fall from ${previousF} to ${f}${halts}`, change)
+        const change = install(ctx, 'MemberRemoved', name, { members: others, f: faults })
+        const { n, f, previousF, previousT } = change
+        const losses = [
+          ...(f < previousF ? [`f would fall from ${previousF} to ${f}`] : []),
+          ...(change.t === 0 && previousT > 0 ? ['one node down would halt the network'] : []),
+        ]
+        if (losses.length === 0 || acceptLowerF) return change
+        return refuse('LOWERS_F', `with ${n} members, ${losses.join(', and ')}`, change)
+      },
+      OFFICERS,
+    ),
+
+    setFaults: method(
+      { faults },
+      (ctx, { faults }) => {
+        needMembers(ctx)
+        const change = install(ctx, 'FaultsSet', undefined, { members: system('committee').members, f: faults })
+        if (change.f !== change.previousF || change.t !== change.previousT) return change
+        return refuse('NO_CHANGE', `the network already has f = ${faults}`)
       },
       OFFICERS,
     ),
@@ -110,7 +131,7 @@ export default contract({
         const { officers, threshold } = boards[index]!
         return { ...member, officers, threshold }
       })
-      return { ...committee, members }
+      return { ...committee, ...system('faults'), members }
     }),
   },
 })

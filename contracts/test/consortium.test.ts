@@ -14,6 +14,7 @@ const CHANGES = {
   retire: (who) => who.contracts.retire('token-rules'),
   add: (who) => who.members.add(newcomer('initech')),
   remove: (who) => who.members.remove('member-6', { acceptLowerF: true }),
+  setFaults: (who) => who.members.setFaults(0),
   setAddress: (who) => who.members.setAddress('member-1', ['/dns4/ledger.example.com/tcp/7400']),
   rotateNodeKey: (who) => who.members.rotateNodeKey('member-1', generateKey()),
   replaceBoard: (who) => who.members.replaceBoard('member-6', newcomer('')),
@@ -57,12 +58,38 @@ describe('membership', () => {
     const ledger = await start({ contracts: [token] })
     const receipt = await pay(ledger)
     const { members } = ledger.as('officer-1')
-    await expect(members.remove('member-3')).rejects.toMatchObject({ reason: 'LOWERS_F', data: { f: 0, previousF: 1 } })
-    await ledger.approve((await members.remove('member-3', { acceptLowerF: true })).id)
+    await ledger.approve((await members.remove('member-3')).id)
     await unauthorized(ledger.as('carol').whoami())
-    expect(await members.list()).toMatchObject({ epoch: 1, f: 0, quorum: 3 })
+    expect(await members.list()).toMatchObject({ epoch: 1, f: 1, t: 1, quorum: 4 })
     await refusedAs(members.add(newcomer('member-3')), 'NAME_IN_USE')
     expect(verifyReceipt(await ledger.as('alice').proof(receipt.id), ledger.genesisHash).id).toBe(receipt.id)
+  })
+
+  test('each size has its default f and t, and neither falls unless the proposal says that it may', async () => {
+    const ledger = await start({ members: 3 })
+    const { members } = ledger.as('officer-1')
+    const enact = async (decision) => {
+      await ledger.approve((await decision).id)
+      const { f, t, quorum } = await members.list()
+      return [f, t, quorum]
+    }
+    await refusedAs(members.setFaults(1), 'TOO_MANY_FAULTS')
+    await refusedAs(members.setFaults(0), 'NO_CHANGE')
+    await refusedAs(members.remove('member-3'), 'LOWERS_F')
+    expect(await enact(members.add(newcomer('initech')))).toEqual([1, 1, 3])
+    await expect(members.remove('initech')).rejects.toMatchObject({ reason: 'LOWERS_F', data: { f: 0, previousF: 1 } })
+    expect(await enact(members.remove('initech', { acceptLowerF: true }))).toEqual([0, 1, 2])
+    expect(await enact(members.add(newcomer('umbrella'), { faults: 0 }))).toEqual([0, 1, 3])
+  })
+
+  test('an f that was voted for outlasts other changes, for as long as the size allows it', async () => {
+    const ledger = await start({ members: 8 })
+    const { members } = ledger.as('officer-1')
+    await ledger.approve((await members.setFaults(2)).id)
+    await ledger.approve((await CHANGES.setAddress(ledger.as('officer-1'))).id)
+    await ledger.approve((await members.remove('member-8')).id)
+    expect(await members.list()).toMatchObject({ epoch: 3, f: 2, t: 2, quorum: 5 })
+    await expect(members.remove('member-7')).rejects.toMatchObject({ reason: 'LOWERS_F', data: { f: 1, previousF: 2 } })
   })
 
   test('two changes in one batch both hold', async () => {
@@ -70,7 +97,10 @@ describe('membership', () => {
     const officer = ledger.as('officer-1')
     const { setAddress, remove } = officer.contract('_members')
     const addresses = ['/ip4/127.0.0.1/tcp/7401']
-    const calls = [remove.prepare({ name: 'member-3' }), setAddress.prepare({ name: 'member-1', addresses })]
+    const calls = [
+      remove.prepare({ name: 'member-3', acceptLowerF: true }),
+      setAddress.prepare({ name: 'member-1', addresses }),
+    ]
     await ledger.approve((await officer.batch(calls).catch((error) => error)).proposalId)
     expect((await officer.members.list()).members).toMatchObject([{ addresses }, { name: 'member-2' }])
   })

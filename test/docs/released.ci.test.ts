@@ -14,6 +14,12 @@ const UPGRADE_STEPS = [
     from: /\$\(psephos key new (\w+)\.key\)/g,
     to: '$(psephos key new $1.key >/dev/null && psephos key request $1.key $1@member-1)',
   },
+  {
+    manual: 'docs-0.1.0.tar.gz',
+    entry: 'Removing one of six members no longer lowers f',
+    from: /(member remove member-6)( --as officer-1 \|\| true\n```\n\n```text output\n.*), and one node down would halt the network/g,
+    to: '$1 --faults 0$2',
+  },
 ]
 
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8')

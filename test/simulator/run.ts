@@ -7,7 +7,7 @@ import { Cluster, type ClusterOptions } from './cluster.js'
 import { tellJobs } from './jobs/tale.js'
 import { Siege } from './sieges/siege.js'
 import { STRATEGIES } from './sieges/strategies.js'
-import { drawCommittee, sizesOf } from './sizes.js'
+import { drawCommittee, SIZES, sizesOf } from './sizes.js'
 import { SMALL_TRIALS } from './small-trials.js'
 import { Story } from './story.js'
 import { TRIALS } from './trials.js'
@@ -47,7 +47,7 @@ function taleOf(seed: number): Tale | undefined {
   const sizes = sizesOf(seed)
   if (sizes === 'voted') return undefined
   const isSmall = sizes === 'small'
-  const turn = Math.floor(seed / PERIOD)
+  const turn = Math.floor(((seed % PLOTS) - SIZES.small) / PERIOD)
   /** Each period takes the next of these sizes. */
   const few = (...members: number[]) =>
     isSmall ? { members: members[turn % members.length]!, faults: faultsOf(members[turn % members.length]!) } : {}

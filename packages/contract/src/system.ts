@@ -37,7 +37,11 @@ export interface SystemCalls {
   needNodesWith(version: number): void
   /** With any change that this transaction has made. `quorum` is how many members must approve a change. */
   committee(): { epoch: number; members: CommitteeMember[]; f: number; quorum: number }
-  /** Starts a new epoch once the transaction is sealed. */
+  /** What that committee tolerates: f members that lie, and t that are silent, liars included. */
+  faults(): { f: number; t: number }
+  /** Starts a new epoch once the transaction is sealed. With no f, one that was voted for is kept where it can be. */
+  setMembership(next: { members: readonly CommitteeMember[]; f?: number }): void
+  /** As the built-in contracts of 0.1.0 change the members, with no word of what they tolerate. */
   setCommittee(members: readonly CommitteeMember[]): void
   /** Whether this is a key that is safe to enrol, in its one spelling. */
   isStrongKey(key: string): boolean

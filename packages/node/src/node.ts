@@ -20,6 +20,7 @@ import { watchExecutionVersion } from './enactment/execution-version.js'
 import { serveExplorer } from './explorer/index.js'
 import { readAddressBook } from './folder/address-book.js'
 import { readFolder, type Folder } from './folder/folder.js'
+import { isLatestDisk, markLatestDisk } from './folder/latest-disk.js'
 import { clearLostState, hasLostState } from './folder/lost-state.js'
 import { pathsOf } from './folder/paths.js'
 import { readSettings } from './folder/settings.js'
@@ -46,10 +47,15 @@ const SIGNATURE_THREAD = new URL('./signature-thread.js', import.meta.url)
 interface StartOptions extends KeyOptions {
   /** For `psephos dev`. Without it, a contract's `console` prints nothing. */
   onConsole?: OnConsole
+  /** The operator's word that the database holds all that this key has signed. */
+  trustDisk?: boolean | undefined
 }
 
 /** One member's replica, or an observer, wired to LevelDB, libp2p and HTTP. It logs JSON to standard output. */
-export async function startNode(dir: string, { onConsole, ...keyOptions }: StartOptions = {}): Promise<Node> {
+export async function startNode(
+  dir: string,
+  { onConsole, trustDisk, ...keyOptions }: StartOptions = {},
+): Promise<Node> {
   const folder = await readFolder(dir)
   const key = await loadKey(pathsOf(dir).key, keyOptions)
   const log = createLog(folder.config.logLevel)
@@ -57,14 +63,16 @@ export async function startNode(dir: string, { onConsole, ...keyOptions }: Start
     log.fatal({ code: 'DISK_FAILED', err: error }, 'DISK_FAILED: the node ends, as it cannot know what the disk holds')
     process.exit(1)
   }
-  const host = { folder, key, log, fail, onConsole }
+  const host = { folder, key, log, fail, onConsole, trustDisk: trustDisk || (await isLatestDisk(dir)) }
   return superviseNode(host, async (disk, interrupt) => {
     const closers: (() => unknown)[] = []
     const close = async (): Promise<void> => {
       for (const closer of closers.splice(0).reverse()) await closer()
     }
     try {
-      return await assemble(host, disk, interrupt, (closer) => closers.push(closer), close)
+      const node = await assemble(host, disk, interrupt, (closer) => closers.push(closer), close)
+      // Whatever becomes of the database from then on is this process's own doing.
+      return { ...node, ready: node.ready.then(() => void (host.trustDisk = true)) }
     } catch (error) {
       await close()
       throw error
@@ -73,7 +81,7 @@ export async function startNode(dir: string, { onConsole, ...keyOptions }: Start
 }
 
 async function assemble(
-  { folder, key, log, onConsole }: NodeHost & StartOptions,
+  { folder, key, log, onConsole, trustDisk }: NodeHost & StartOptions,
   disk: LevelDisk,
   interrupt: () => void,
   atClose: (closer: () => unknown) => void,
@@ -103,6 +111,7 @@ async function assemble(
     disk,
     log,
     lostState: hasLostState(dir),
+    isLatestDisk: trustDisk,
     onCommittee,
     onDamage,
   })
@@ -183,6 +192,7 @@ async function assemble(
       if (health.isDraining) return new Promise(() => {})
     }
     await clearLostState(dir)
+    await markLatestDisk(dir).catch((err) => log.warn({ err }, 'could not mark the database as the latest'))
     keepProfile(folder, replica, log)
     const { member, height } = replica.status()
     log.info({ member, height }, 'ready')
@@ -215,9 +225,13 @@ async function listen(folder: Folder, key: KeyPair, listener: LinkListener, log:
 function keepProfile({ dir, genesis }: Folder, replica: Replica, log: Logger): void {
   const { epochs } = replica.ledger.archive
   const write = (): unknown =>
-    writeJsonFile(pathsOf(dir).profile, profileOf(genesis, [], epochs.current.members, epochs.mark), {
-      replace: true,
-    }).catch((err) => log.warn({ err }, 'could not update the profile'))
+    writeJsonFile(
+      pathsOf(dir).profile,
+      profileOf(genesis, [], epochs.current.members, epochs.mark, epochs.current.statedFaults),
+      {
+        replace: true,
+      },
+    ).catch((err) => log.warn({ err }, 'could not update the profile'))
   if (epochs.mark) write()
   replica.watch((event) => event.type === 'epoch' && write())
 }

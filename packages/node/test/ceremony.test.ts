@@ -42,6 +42,22 @@ test('the order of the member files makes no difference, and the genesis can be 
   expect(hashGenesis(genesis)).toBe(hashGenesis(founding.genesis))
 })
 
+test('the faults and the timing that were chosen are built again, and must be such as a network can run by', async () => {
+  const timing = node.timingOf({ takeoverMs: 500, windowMs: 1000 })
+  expect(timing).toEqual({ windowMs: 1000, graceMs: 1500, aheadMs: 1000, takeoverMs: 500, idleMs: 2000 })
+  expect(node.timingOf({})).toEqual(founding.genesis.timing)
+  const four = [...founders, member('initech', generateKey()), member('umbrella', generateKey())]
+  expect((await reread(await node.found({ ...plan, timing, f: 0 }, four))).genesis).toMatchObject({
+    timing,
+    faults: { f: 0, t: 1 },
+  })
+  await expect(node.found({ ...plan, f: 2 }, four)).rejects.toThrow('f can be at most 1 with 4 members')
+  await expect(reread(await node.found({ ...plan, timing: { ...timing, graceMs: 0 } }, founders))).rejects.toThrow(
+    'grace period',
+  )
+  expect(() => node.timingOf({ idleMs: 300 })).toThrow('a multiple of the window')
+})
+
 test('a builder cannot hide a user in the state', async () => {
   const members = founders.map((one) => ({
     ...one,

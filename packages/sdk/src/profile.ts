@@ -1,4 +1,4 @@
-import { hashGenesis, LIMITS, type EpochMark, type Genesis, type Member } from '@psephos/core'
+import { hashGenesis, LIMITS, type EpochMark, type Faults, type Genesis, type Member } from '@psephos/core'
 import * as v from 'valibot'
 import { hex32, stamp } from './files/json.js'
 
@@ -17,6 +17,8 @@ const memberSchema = v.object({
   addresses: v.pipe(v.array(addressSchema), v.maxLength(8), v.readonly()),
 })
 
+const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0))
+
 export const profileSchema = v.object({
   // Version 1 has no epoch, and is otherwise the same.
   ...stamp('psephos-profile', [1, 2]),
@@ -24,6 +26,8 @@ export const profileSchema = v.object({
   /** The latest that was seen, once the membership has changed. No earlier committee is believed. */
   epoch: v.optional(v.object({ number: v.pipe(v.number(), v.safeInteger(), v.minValue(1)), header: hex32 })),
   members: v.pipe(v.array(memberSchema), v.minLength(1), v.maxLength(LIMITS.members), v.readonly()),
+  /** In a node's own folder: what that epoch tolerates, for when its database cannot say. */
+  faults: v.optional(v.object({ f: count, t: count })),
   /** Base URLs of nodes' HTTP servers. */
   gateways: v.optional(v.array(v.pipe(v.string(), v.url('expected a URL'))), []),
 })
@@ -36,12 +40,14 @@ export function profileOf(
   gateways: string[] = [],
   members: readonly Member[] = genesis.members,
   epoch?: EpochMark,
+  faults?: Faults,
 ): Profile {
   return {
     format: 'psephos-profile',
     version: 2,
     genesisHash: hashGenesis(genesis),
     ...(epoch && { epoch }),
+    ...(faults && { faults }),
     members,
     gateways,
   }

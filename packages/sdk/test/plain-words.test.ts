@@ -5,7 +5,16 @@ import { inPlainWords } from '../src/governance/plain-words.js'
 const person = { name: 'ann', key: 'k', roles: ['clerk'] }
 const args = {
   ...Object.fromEntries(['id', 'name', 'member', 'key', 'policy'].map((name) => [name, name])),
-  ...{ users: [person], officers: [person], roles: [], addresses: ['here'], codes: ['c'], version: 3, threshold: 2 },
+  ...{
+    users: [person],
+    officers: [person],
+    roles: [],
+    addresses: ['here'],
+    codes: ['c'],
+    version: 3,
+    threshold: 2,
+    faults: 1,
+  },
 }
 const words = (contract, method, given, events = []) =>
   inPlainWords({ caller: 'bo@acme', calls: [{ contract, method, args: given }], preview: { events } })
@@ -27,7 +36,7 @@ test('every built-in method that a person can call is put in words', async () =>
 
 test('a lower f is warned of, even where the preview does not show it', () => {
   const removal = { name: 'initech', acceptLowerF: true }
-  const event = { contract: '_members', name: 'MemberRemoved', data: { f: 1, previousF: 2 } }
+  const event = { contract: '_members', name: 'MemberRemoved', data: { n: 10, f: 1, previousF: 2 } }
   expect(words('_members', 'remove', removal, [event]).warnings).toEqual([expect.stringContaining('from 2 to 1')])
   expect(words('_members', 'remove', removal).warnings).toEqual([expect.stringContaining('allowed to lower f')])
   expect(words('token', 'remove', removal, [{ ...event, contract: 'token' }])).toEqual({ changes: [], warnings: [] })

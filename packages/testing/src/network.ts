@@ -1,4 +1,12 @@
-import { DEFAULT_TIMING, hashGenesis, hashGenesisState, keyOf, type Genesis, type GenesisState } from '@psephos/core'
+import {
+  DEFAULT_TIMING,
+  faultsOf,
+  hashGenesis,
+  hashGenesisState,
+  keyOf,
+  type Genesis,
+  type GenesisState,
+} from '@psephos/core'
 import { Enactor } from '@psephos/node/enactment'
 import { mismatchOfCode } from '@psephos/node/names'
 import { readServices, Replica, type LinkListener, type Logger } from '@psephos/protocol'
@@ -104,16 +112,25 @@ export async function startNetwork(plan: Plan): Promise<Network> {
   const keys = plan.members.map(() => keyring.create())
   const founders = plan.members.map((member, at) => ({ ...member, key: keyOf(keys[at]!), addresses: [] }))
   const onConsole = withoutRepeats(printLine)
-  const state = await genesisState({ members: founders, artifacts, timeMs, onConsole, catalog: await sharedCatalog() })
+  const faults = faultsOf(founders.length)
+  const state = await genesisState({
+    members: founders,
+    faults,
+    artifacts,
+    timeMs,
+    onConsole,
+    catalog: await sharedCatalog(),
+  })
   await checkVoters(plan, state)
   const members = founders.map(({ name, key, addresses }) => ({ name, key, addresses }))
   const genesis: Genesis = {
-    format: 1,
+    format: 2,
     name: 'test',
     timeMs,
     timing: DEFAULT_TIMING,
     members,
     state: hashGenesisState(state),
+    faults,
   }
 
   const logs: LogLine[] = []

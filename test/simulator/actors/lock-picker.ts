@@ -35,10 +35,7 @@ export class LockPicker {
     const others = entries.filter(isOther)
     const unlocked = others.filter(({ statement }) => statement.type === 'unlocked')
     const heard = this.#votes.get(attempt) ?? [proposal.votes]
-    const against = [
-      ...heard[0]!.filter(isOther).slice(0, entries.length - 1),
-      forger.sign(voteFor(attempt, ABORT), epoch),
-    ]
+    const against = [...heard[0]!.filter(isOther).slice(0, 2), forger.sign(voteFor(attempt, ABORT), epoch)]
     const lie = (): Message => ({
       ...proposal,
       entries: random.pick([[own, ...others], [own, ...others], [own, ...unlocked], entries.map(() => own)]),

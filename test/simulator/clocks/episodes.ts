@@ -117,6 +117,11 @@ export const EPISODES: Record<string, Episode> = {
 
 /** These suit three, four or five members. */
 export const SMALL_EPISODES: Record<string, Episode> = {
+  "one member's time has run ahead"(stage) {
+    stage.lie(HOUR_US)
+    stage.serve(6)
+  },
+
   'one clock is far off, through restarts'(stage) {
     const wrong = stage.nodes.slice(0, 1)
     for (const skewUs of [HOUR_US, -HOUR_US]) {

@@ -49,7 +49,9 @@ export class ClockStage {
     const { cluster } = this
     const liar = this.nodes[0]!
     liar.isByzantine = true
-    cluster.distrust(liar)
+    // Where none may lie, this is a monotonic clock that has jumped.
+    if (cluster.genesis.faults?.f === 0) cluster.ailing.add(liar.member.key)
+    else cluster.distrust(liar)
     const ahead = cluster.genesis.members.map(({ key }) => [key, HOUR_US] as const)
     liar.host.tamper = (frame) => {
       const [clockUs, timeUs, closedUs] = Array<number>(3).fill(cluster.nowUs + byUs) as [number, number, number]

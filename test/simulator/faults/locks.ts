@@ -60,7 +60,7 @@ export const LOCK_FAULTS: Record<string, SeededFault> = {
   ),
   'candidates-need-f+1-names': inReports('one-chain', 'namesOfCandidate(quorums, lists.length)', 'quorums.oneCorrect'),
   'window-needs-f+1-names': inReports(
-    'one-chain',
+    'crash',
     'frequent(reported, neededAt)',
     'frequent(reported, () => quorums.oneCorrect)',
   ),

@@ -72,7 +72,9 @@ function firstInTurn({ nodes, nowUs }: Cluster): Node {
 function planOf({ random, genesis }: Cluster, name: string, startMs: number): Plan {
   const update: Step = ['mix', `${ROWS}${random.pick(['timed', name])}`, 1]
   const everyone = genesis.members.map((member) => member.name)
-  const extras: Step[][] = [[], [], [], [['fail']], [['oppose', everyone]], [['oppose', everyone.slice(0, 1)]]]
+  // Of fewer than six, one that objects and one that is faulty leave no commit quorum, and prove no rejection.
+  const few = everyone.slice(0, everyone.length < 6 ? 0 : 1)
+  const extras: Step[][] = [[], [], [], [['fail']], [['oppose', everyone]], [['oppose', few]]]
   const next = random.chance(0.3) ? { name: `${name}+`, afterMs: random.between(0, 200), steps: [update] } : undefined
   return {
     name,

@@ -1,4 +1,5 @@
 import type { Status } from '@psephos/node/explorer-api'
+import { suggestFaults } from '@psephos/sdk/governance/tolerance'
 import { Link } from 'wouter'
 import { useRead } from '../node/ask.js'
 import { useNetwork } from '../trust/network.js'
@@ -17,6 +18,7 @@ const CONDITIONS: Record<string, string> = {
   BLOCK_DAMAGED: 'A block on this node’s disk is damaged, and its transactions are missing from these pages.',
   DATABASE_DAMAGED: 'This node’s database is damaged, and is about to be repaired.',
   LOST_STATE: 'This node was restored, and does not vote until it has caught up.',
+  DISK_IN_DOUBT: 'This node’s database is new, moved or copied, so it waits for every member.',
   CLOCK_SKEW: 'This node’s clock differs from the other members’.',
   BACKPRESSURE: 'Sealing is behind, so this node admits transactions slowly.',
   DISK_LOW: 'This node’s disk is nearly full, and it has stopped voting.',
@@ -34,7 +36,8 @@ export function lagOf({ behindMs, conditions, nowMs, sealedUs }: Status): string
 
 export function Banners() {
   const { data: status, isError, dataUpdatedAt } = useRead('status')
-  const { pinned, genesisHash } = useNetwork()
+  const { pinned, genesisHash, epochs } = useNetwork()
+  const suggestion = suggestFaults(epochs.current.quorums.n, epochs.current.faults)
   const lag = status && lagOf(status)
   const conditions = status?.conditions.filter((condition) => condition !== 'BEHIND') ?? []
   return (
@@ -42,6 +45,11 @@ export function Banners() {
       {pinned && pinned !== genesisHash && (
         <Banner tone="bad">
           <strong>This node is of another network</strong> than <Link href="/verify">the one you pinned</Link>.
+        </Banner>
+      )}
+      {suggestion && (
+        <Banner tone="warn">
+          <strong>One node that stops would halt this network.</strong> {suggestion}
         </Banner>
       )}
       {isError && (

@@ -2,6 +2,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { withoutRepeats, type Built, type ConsoleLine } from '@psephos/sandbox'
 import { writeJsonFile } from '@psephos/sdk/files'
+import { describeTolerance } from '@psephos/sdk/governance/tolerance'
 import { ContractFiles } from '../dev/contracts.js'
 import { DEFAULT_NODES, DevNetwork, type DevNode } from '../dev/network.js'
 import { NodeProcess } from '../dev/node-process.js'
@@ -9,7 +10,6 @@ import { voterOption, type DevVoter } from '../dev/voters.js'
 import { defineCommand, wholeNumber } from '../frame/command.js'
 import { columns, type Output } from '../frame/output.js'
 import { stopRequested } from '../frame/stop-request.js'
-import { describeTolerance } from './genesis/describe.js'
 
 interface Options {
   nodes?: number
@@ -29,7 +29,7 @@ function announce(output: Output, network: DevNetwork, nodes: (DevNode & { pid: 
       ['keys', keys],
       ['explorer', explorer],
     ]),
-    `${describeTolerance(nodes.length)} Ctrl-C stops the network, and keeps its data.`,
+    `${describeTolerance(nodes.length, network.faults!)} Ctrl-C stops the network, and keeps its data.`,
   ])
 }
 

@@ -75,6 +75,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     load: () => import('./member/rotate-node-key.js'),
   },
   'member list': { summary: 'list the members and their officers', load: () => import('./member/list.js') },
+  'network faults': {
+    summary: 'propose how many faulty members to survive',
+    load: () => import('./network/faults.js'),
+  },
   'network upgrade': { summary: 'propose a later execution version', load: () => import('./network/upgrade.js') },
   'genesis build': {
     summary: "make a genesis from the founders' public files",

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { keyOf, type Hex } from '@psephos/core'
+import { keyOf, unstatedFaults, type Faults, type Hex } from '@psephos/core'
 import {
   buildGenesis,
   createFolder,
@@ -39,6 +39,8 @@ export class DevNetwork {
   readonly profilePath: string
   /** Whether `prepare` has just founded it. */
   isNew = false
+  /** What its founders tolerate, once it is prepared. */
+  faults: Faults | undefined
   readonly #genesisPath: string
 
   constructor(
@@ -90,6 +92,7 @@ export class DevNetwork {
     ])
     const addresses = ports.slice(count).map((port) => [`/ip4/127.0.0.1/tcp/${port}`])
     const founded = earlier ?? (await this.#found(names, addresses, artifacts))
+    this.faults = founded.genesis.faults ?? unstatedFaults(count)
     const nodes = names.map((member, index) => ({
       member,
       dir: dirs[index]!,

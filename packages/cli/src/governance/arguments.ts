@@ -48,6 +48,14 @@ export function rolesOf(texts: readonly string[] = []): string[] {
   return texts.flatMap((text) => text.split(/[\s,;|]+/)).filter((role) => role !== '')
 }
 
+export const faultCount = wholeNumber(0, 100)
+
+export function faultsOption(): Option {
+  return new Option('--faults <f>', 'how many members may lie: under a third (default: by their number)').argParser(
+    faultCount,
+  )
+}
+
 export function thresholdOption(): Option {
   return new Option('--threshold <count>', 'how many officers must agree from then on').argParser(wholeNumber(1, 100))
 }

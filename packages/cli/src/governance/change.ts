@@ -1,4 +1,5 @@
 import type { Decision, Ledger } from '@psephos/sdk'
+import { toleranceAfter } from '@psephos/sdk/governance/plain-words'
 import type { Command } from 'commander'
 import { defineCommand, type CommandDefinition } from '../frame/command.js'
 import { connectionOptions, withLedger, type ConnectionOptions } from '../frame/connection.js'
@@ -23,8 +24,13 @@ export async function follow<Result>(
 ): Promise<{ decision: Decision<Result>; lines: string[] }> {
   if (decision.state === 'enacted') return { decision, lines: done(decision.result) }
   const { id } = decision
-  const { progress, state } = await ledger.proposals.get(id)
-  const lines = [`Proposed as ${id}`, ...progress.map(describeProgress), `To approve: psephos proposal approve ${id}`]
+  const { progress, state, preview } = await ledger.proposals.get(id)
+  const lines = [
+    `Proposed as ${id}`,
+    ...toleranceAfter(preview),
+    ...progress.map(describeProgress),
+    `To approve: psephos proposal approve ${id}`,
+  ]
   if (!wait && state === 'pending') return { decision, lines }
   lines.forEach((line) => output.note(line))
   const result = (await ledger.proposals.wait<Result>(id)).result as Result

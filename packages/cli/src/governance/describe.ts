@@ -1,6 +1,7 @@
 import { toPlainJson } from '@psephos/core'
 import type { CommitteeChange, Progress, Proposal } from '@psephos/sdk'
 import { deploymentsIn, hasCount, inPlainWords, NO_COUNT, standingOfPreview } from '@psephos/sdk/governance/plain-words'
+import { describeTolerance } from '@psephos/sdk/governance/tolerance'
 import { columns } from '../frame/output.js'
 
 const plain = (value: unknown): string => (value === undefined ? 'nothing' : JSON.stringify(toPlainJson(value)))
@@ -18,8 +19,8 @@ export function describeProgress({ role, member, of, needed, approvedBy, rejecte
   ].join('; ')
 }
 
-export function describeChange({ epoch, n, f }: CommitteeChange): string {
-  return `Epoch ${epoch} begins within seconds, with ${n} members and f = ${f}.`
+export function describeChange({ epoch, n, f, t }: CommitteeChange): string {
+  return `Epoch ${epoch} begins within seconds, with f = ${f}. ${describeTolerance(n, { f, t })}`
 }
 
 function describeVote({ user, approves, at, reason, discounted }: Proposal['votes'][number]): unknown[] {

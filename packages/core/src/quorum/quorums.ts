@@ -76,6 +76,12 @@ export function unstatedFaults(n: number): Faults {
   return { f, t: f }
 }
 
+/** Once n members have become `next`, and have not said: the default, unless they had voted for another f. */
+export function faultsAfter(n: number, { f, t }: Faults, next: number): Faults {
+  const wasVoted = mayState(n, { f, t }) && f !== faultsOf(n).f
+  return faultsOf(next, wasVoted ? Math.min(f, mostLiars(next)) : undefined)
+}
+
 export function mayState(n: number, { f, t }: Faults): boolean {
   return f <= mostLiars(n) && t === faultsOf(n, f).t
 }

@@ -1,8 +1,10 @@
 import {
   DEFAULT_TIMING,
+  faultsOf,
   hashGenesis,
   hashGenesisState,
   LIMITS,
+  mostLiars,
   type Genesis,
   type GenesisState,
   type Timing,
@@ -21,6 +23,7 @@ import { readGenesisFile, type GenesisFile } from '../folder/genesis-file.js'
 import { NodeError } from '../node-error.js'
 import { oldReleaseOf } from '../upgrade/old-genesis.js'
 import { checkMember, requireConsent, type MemberFile } from './member-file.js'
+import { timingOf } from './timing.js'
 
 export interface NetworkPlan {
   name: string
@@ -28,15 +31,39 @@ export interface NetworkPlan {
   artifacts: readonly Artifact[]
   timeMs?: number
   timing?: Timing
+  /** How many members may lie, if not the default for their number. */
+  f?: number | undefined
   release?: FoundingRelease
   onConsole?: OnConsole
 }
 
 export async function buildGenesis(plan: NetworkPlan): Promise<GenesisFile> {
   const { name, artifacts, timeMs = Date.now(), timing = DEFAULT_TIMING, release, onConsole } = plan
-  const state: GenesisState = await genesisState({ members: plan.members, artifacts, timeMs, release, onConsole })
+  const n = plan.members.length
+  if (plan.f !== undefined && plan.f > mostLiars(n)) {
+    const problem = `f can be at most ${mostLiars(n)} with ${n} member${n === 1 ? '' : 's'}: fewer than a third of them may lie`
+    throw new NodeError('INVALID_ARGUMENT', problem)
+  }
+  // An earlier release stated none.
+  const faults = release ? undefined : faultsOf(n, plan.f)
+  const state: GenesisState = await genesisState({
+    members: plan.members,
+    faults,
+    artifacts,
+    timeMs,
+    release,
+    onConsole,
+  })
   const members = plan.members.map(({ name, key, addresses }) => ({ name, key, addresses }))
-  const genesis: Genesis = { format: 1, name, timeMs, timing, members, state: hashGenesisState(state) }
+  const genesis: Genesis = {
+    format: faults ? 2 : 1,
+    name,
+    timeMs,
+    timing,
+    members,
+    state: hashGenesisState(state),
+    faults,
+  }
   return { genesis, state }
 }
 
@@ -96,8 +123,11 @@ export async function readFounding(path: string, { mayBeOld = false } = {}): Pro
   const release = mayBeOld ? oldReleaseOf(state) : undefined
   const sources = await readJsonFile(path, sourcesSchema, '')
   const founders = sources.founders.map((founder, index) => checkMember(founder, `${path}: founder ${index + 1}`))
-  const { name, timeMs } = genesis
-  const rebuilt = await found({ name, timeMs, release, artifacts: sources.artifacts.map(asArtifact) }, founders)
+  const { name, timeMs, timing, faults } = genesis
+  const rebuilt = await found(
+    { name, timeMs, timing: timingOf(timing), f: faults?.f, release, artifacts: sources.artifacts.map(asArtifact) },
+    founders,
+  )
   if (hashGenesis(rebuilt.genesis) !== hashGenesis(genesis)) {
     throw new FileError(
       `${path} is not what its founders and contracts give: it was altered, or built by another release of Psephos`,

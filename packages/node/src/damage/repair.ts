@@ -18,13 +18,13 @@ export const AFTER_DAMAGE = 'its database was damaged'
 export async function repair(host: NodeHost): Promise<boolean> {
   const { folder, log } = host
   const paths = pathsOf(folder.dir)
-  const { lastKnown } = await readAddressBook(folder)
+  const { lastKnown, faults } = await readAddressBook(folder)
   const isMember = lastKnown.some(({ key }) => key === folder.nodeKey)
   const movedTo = `${paths.db}.damaged-${Date.now()}`
   await rm(paths.snapshot, { recursive: true, force: true })
 
-  // With f = 0 nothing seals without this node, so it would never get over having lost state.
-  if (isMember && !new Committee(0, lastKnown).quorums.canSpareOne) {
+  // With t = 0 nothing seals without this node, so it would never get over having lost state.
+  if (isMember && !new Committee(0, lastKnown, faults).quorums.canSpareOne) {
     const draft = `${paths.db}.rebuilding`
     const lacking = await salvage(paths.db, draft, host)
     if (lacking) {

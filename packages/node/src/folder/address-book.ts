@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import type { Member } from '@psephos/core'
+import type { Faults, Member } from '@psephos/core'
 import { loadProfile } from '@psephos/sdk/files'
 import { addressesOf } from '@psephos/sdk/profile'
 import type { Folder } from './folder.js'
@@ -8,6 +8,8 @@ import { pathsOf } from './paths.js'
 export interface AddressBook {
   /** The members when the folder's profile was written. */
   readonly lastKnown: readonly Member[]
+  /** What they tolerate, if that is stated. */
+  readonly faults: Faults | undefined
   /** The same members, with the addresses at which this machine looks for them. */
   locate(members: readonly Member[]): Member[]
 }
@@ -15,10 +17,12 @@ export interface AddressBook {
 /** A node that replays old epochs meets old addresses, so it also tries those of the folder's profile. */
 export async function readAddressBook({ dir, config, genesis }: Folder): Promise<AddressBook> {
   const { profile } = pathsOf(dir)
-  const { members: lastKnown } = existsSync(profile) ? await loadProfile(profile) : genesis
+  const recorded = existsSync(profile) ? await loadProfile(profile) : undefined
+  const { members: lastKnown } = recorded ?? genesis
   const dial = new Map(Object.entries(config.dial))
   return {
     lastKnown,
+    faults: recorded?.epoch ? recorded.faults : genesis.faults,
     locate: (members) =>
       members.map((member) => {
         const recent = lastKnown.find(({ key }) => key === member.key)?.addresses ?? []

@@ -16,7 +16,7 @@ export interface GenesisFile {
 }
 
 const schema = v.object({
-  ...stamp('psephos-genesis'),
+  ...stamp('psephos-genesis', [1, 2]),
   genesis: v.looseObject({}),
   state: v.array(v.strictTuple([v.string(), v.string()])),
 })
@@ -40,5 +40,5 @@ export function parseGenesis(file: { genesis: object; state: GenesisState }, pat
 }
 
 export function writeGenesisFile(path: string, file: GenesisFile, options?: WriteOptions): Promise<void> {
-  return writeJsonFile(path, { format: 'psephos-genesis', version: 1, ...file }, options)
+  return writeJsonFile(path, { format: 'psephos-genesis', version: file.genesis.format, ...file }, options)
 }

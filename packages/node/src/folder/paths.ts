@@ -14,6 +14,7 @@ const NAMES = {
   member: 'member.json',
   profile: 'profile.json',
   lostState: 'lost-state.json',
+  disk: 'disk.json',
 }
 
 export function pathsOf(dir: string): typeof NAMES {

@@ -13,6 +13,8 @@ const ADVICE: Record<string, string> = {
   NO_QUORUM: 'NO_QUORUM: too few members are connected for anything to commit',
   BEHIND: 'BEHIND: fetching sealed blocks, and not voting until caught up',
   LOST_STATE: 'LOST_STATE: this disk may have forgotten votes, so the node signs nothing until a seal passes them',
+  DISK_IN_DOUBT:
+    'DISK_IN_DOUBT: this database is new, moved or copied, so the node waits for every member; see node start --trust-disk',
   AHEAD: 'AHEAD: this node has closed a time that the others have yet to reach, and cannot vote until they do',
   NOT_SEALING: 'NOT_SEALING: members are connected, but the ledger has stopped; see which of them are not voting',
   CLOCK_SKEW: "CLOCK_SKEW: this machine's clock disagrees with the ledger's time; check its time server",
@@ -22,6 +24,9 @@ const ADVICE: Record<string, string> = {
 
 /** A node that has only these conditions still serves and votes. */
 const HARMLESS = ['CLOCK_SKEW', 'BACKPRESSURE', 'BLOCK_DAMAGED']
+
+/** The members of a new network seldom start at the same moment. */
+const DOUBT_TICKS = 20
 
 interface Needs extends Context {
   storage: Pick<Storage, 'damage'>
@@ -37,6 +42,7 @@ interface Needs extends Context {
 /** What operators are told of a replica. The protocol does not rest on it. */
 export class Health {
   #announced: string[] = []
+  #doubtTicks = 0
 
   constructor(private readonly needs: Needs) {}
 
@@ -97,6 +103,7 @@ export class Health {
       NO_QUORUM: !this.#hasQuorum,
       BEHIND: isBehind || (isObserver && this.#isStale()),
       LOST_STATE: isLost,
+      DISK_IN_DOUBT: !isObserver && readiness.isDiskInDoubt && this.#hasQuorum,
       AHEAD: time.isAhead,
       NOT_SEALING: this.shouldSeal && participation.isSealStill,
       CLOCK_SKEW: time.isSkewed,
@@ -120,8 +127,10 @@ export class Health {
     const { log } = this.needs
     let conditions = this.#conditions()
     // Other conditions come and go as a replica starts. Lost state may be over by the first tick after that.
+    const isForStart = (code: string): boolean =>
+      code === 'LOST_STATE' || (code === 'DISK_IN_DOUBT' && this.#doubtTicks++ > DOUBT_TICKS)
     if (conditions.includes('STARTING'))
-      conditions = [...new Set([...this.#announced, ...conditions.filter((code) => code === 'LOST_STATE')])]
+      conditions = [...new Set([...this.#announced, ...conditions.filter(isForStart)])]
     for (const code of conditions) if (!this.#announced.includes(code)) log.warn({ code }, ADVICE[code] ?? code)
     for (const code of this.#announced) if (!conditions.includes(code)) log.info({ cleared: code }, 'condition cleared')
     this.#announced = conditions

@@ -1,4 +1,4 @@
-import { Committee, type GenesisState, type Hex, type Member } from '@psephos/core'
+import { Committee, type Faults, type GenesisState, type Hex, type Member } from '@psephos/core'
 import { BuildError } from '../build/index.js'
 import { IDENTITY } from './principals.js'
 import { install, upload } from './built-in/install.js'
@@ -38,6 +38,8 @@ export interface FoundingRelease {
 
 export interface GenesisOptions {
   members: readonly GenesisMember[]
+  /** What they tolerate, if the genesis says. */
+  faults?: Faults | undefined
   /** Contracts and policies to deploy. Their `init` runs as the first member's node. */
   artifacts?: readonly Artifact[]
   /** What `init` sees as `ctx.now`. */
@@ -65,6 +67,7 @@ export async function genesisState(options: GenesisOptions): Promise<GenesisStat
   const committee = new Committee(
     0,
     members.map(({ name, key, addresses }) => ({ name, key, addresses })),
+    options.faults,
   )
   const founder = members[0]!
   const id = '0'.repeat(64)

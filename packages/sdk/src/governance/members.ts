@@ -21,20 +21,31 @@ export interface NewMember extends NewBoard {
 }
 
 export interface CommitteeChange {
-  readonly member: string
+  /** None where only f changes. */
+  readonly member?: string
   /** The epoch that starts once the change is sealed. */
   readonly epoch: number
   readonly n: number
+  /** How many members may lie. */
   readonly f: number
+  /** How many may be down, liars included. */
+  readonly t: number
   readonly previousF: number
+  readonly previousT: number
 }
 
 export interface Membership {
   readonly epoch: number
   readonly f: number
+  readonly t: number
   /** How many members must approve a deployment or a change of membership. */
   readonly quorum: number
   readonly members: readonly (Member & { readonly officers: readonly string[]; readonly threshold: number })[]
+}
+
+export interface SizeOptions extends CallOptions {
+  /** The f of the new committee. By default it follows the size, unless the members have voted for another. */
+  faults?: number
 }
 
 /** The consortium's members. An officer proposes each change, and a quorum of members approves it. */
@@ -51,7 +62,7 @@ export class Members {
     return this.#contract.committee({}, options)
   }
 
-  async add(newcomer: NewMember, options: CallOptions = {}): Promise<Decision<CommitteeChange>> {
+  async add(newcomer: NewMember, { faults, ...options }: SizeOptions = {}): Promise<Decision<CommitteeChange>> {
     const { name, addresses, threshold = Math.floor(newcomer.officers.length / 2) + 1 } = newcomer
     const key = hexOf(newcomer.key)
     const officers = await withAgreedKeys(newcomer.officers, name, { nodeKey: key })
@@ -59,15 +70,20 @@ export class Members {
     const signature = isSigner(newcomer.key)
       ? toText(await signStatement(newcomer.key, memberStatement(member)), 'base64url')
       : newcomer.signature
-    return decide(this.#contract.add({ ...member, signature }, options))
+    return decide(this.#contract.add({ ...member, signature, faults }, options))
   }
 
-  /** If f would fall, it fails with the reason `LOWERS_F` unless `acceptLowerF` is given. */
+  /** If f or t would fall, it fails with the reason `LOWERS_F` unless `acceptLowerF` is given. */
   remove(
     name: string,
-    { acceptLowerF, ...options }: CallOptions & { acceptLowerF?: boolean } = {},
+    { acceptLowerF, faults, ...options }: SizeOptions & { acceptLowerF?: boolean } = {},
   ): Promise<Decision<CommitteeChange>> {
-    return decide(this.#contract.remove({ name, acceptLowerF }, options))
+    return decide(this.#contract.remove({ name, acceptLowerF, faults }, options))
+  }
+
+  /** Sets f, how many members may lie: fewer than a third of them. */
+  setFaults(faults: number, options: CallOptions = {}): Promise<Decision<CommitteeChange>> {
+    return decide(this.#contract.setFaults({ faults }, options))
   }
 
   /** For your own member. */

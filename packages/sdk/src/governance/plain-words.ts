@@ -3,6 +3,7 @@ import { own } from '@psephos/core/values'
 import type { Deployment } from './contracts.js'
 import type { CommitteeChange } from './members.js'
 import { isOpen, type Proposal } from './proposal.js'
+import { describeTolerance } from './tolerance.js'
 
 type Proposed = Pick<Proposal, 'caller' | 'calls' | 'preview'>
 
@@ -35,6 +36,7 @@ interface Args extends Record<'id' | 'name' | 'member' | 'key' | 'policy' | 'con
   version: number
   threshold?: number
   acceptLowerF?: boolean
+  faults?: number
 }
 
 interface Setting {
@@ -42,6 +44,8 @@ interface Setting {
   home: string
   deployed: Deployed[]
 }
+
+const SIZE_EVENTS = ['MemberAdded', 'MemberRemoved', 'FaultsSet']
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
 
@@ -53,6 +57,10 @@ function actsBy(member: string, threshold: number | undefined): string[] {
   return threshold === undefined
     ? []
     : [`Let ${member} act when ${counted(threshold, 'officer')} approve${threshold === 1 ? 's' : ''}.`]
+}
+
+function tolerating(faults: number | undefined): string[] {
+  return faults === undefined ? [] : [`Set f, the number of members that may lie, to ${faults}.`]
 }
 
 function board(member: string, { officers, threshold }: Args): string[] {
@@ -87,8 +95,13 @@ const CHANGES: Record<string, (args: Args, setting: Setting) => string[]> = {
   '_members.add': (args) => [
     `Add the member ${args.name}, with the node key ${args.key}, at ${args.addresses.join(' and ')}.`,
     ...board(args.name, args),
+    ...tolerating(args.faults),
   ],
-  '_members.remove': ({ name }) => [`Remove the member ${name}, whose users can then neither call nor read.`],
+  '_members.remove': ({ name, faults }) => [
+    `Remove the member ${name}, whose users can then neither call nor read.`,
+    ...tolerating(faults),
+  ],
+  '_members.setFaults': ({ faults }) => tolerating(faults),
   '_members.setAddress': ({ name, addresses }) => [`Move the node of ${name} to ${addresses.join(' and ')}.`],
   '_members.rotateNodeKey': ({ name, key }) => [`Give the node of ${name} the key ${key}.`],
   '_registry.upload': () => ['Upload code, which does not deploy it.'],
@@ -119,24 +132,35 @@ export function deploymentsIn(preview: Proposed['preview']): Deployed[] {
 }
 
 function warningsOf({ calls, preview }: Proposed): string[] {
-  const lowerings = dataOf<CommitteeChange>(preview, '_members')
-    .filter(({ f, previousF }) => f < previousF)
-    .map(({ f, previousF }) => {
-      const halts = f === 0 ? ' One node down would then halt the network.' : ''
-      return `This lowers f, the faulty members tolerated, from ${previousF} to ${f}.${halts}`
-    })
+  const lowerings = dataOf<CommitteeChange>(preview, '_members').flatMap(
+    ({ f, t = f, previousF, previousT = previousF }) => [
+      ...(f < previousF ? [`This lowers f, the faulty members tolerated, from ${previousF} to ${f}.`] : []),
+      ...(t === 0 && previousT > 0 ? ['One node down would then halt the network.'] : []),
+    ],
+  )
   // The preview may be cut short, and the membership may change before the calls run.
   const mayLower = calls.some(({ contract, args }) => contract === '_members' && (args as Args).acceptLowerF)
   return lowerings.length === 0 && mayLower ? ['This is allowed to lower f, the faulty members tolerated.'] : lowerings
+}
+
+/** What the network would survive, if the calls change its size or its f. A proposal of 0.1.0 gives no t. */
+export function toleranceAfter({ events }: Proposed['preview']): string[] {
+  const change = events.findLast(({ contract, name }) => contract === '_members' && SIZE_EVENTS.includes(name))
+  if (!change) return []
+  const { n, f, t = f } = change.data as CommitteeChange
+  return [`From then on, ${describeTolerance(n, { f, t })}`]
 }
 
 export function inPlainWords(proposal: Proposed): PlainWords {
   const { caller, calls, preview } = proposal
   const setting = { home: caller.slice(caller.indexOf('@') + 1), deployed: deploymentsIn(preview) }
   return {
-    changes: calls.flatMap(
-      ({ contract, method, args }) => own(CHANGES, `${contract}.${method}`)?.(args as Args, setting) ?? [],
-    ),
+    changes: [
+      ...calls.flatMap(
+        ({ contract, method, args }) => own(CHANGES, `${contract}.${method}`)?.(args as Args, setting) ?? [],
+      ),
+      ...toleranceAfter(preview),
+    ],
     warnings: warningsOf(proposal),
   }
 }

@@ -1,5 +1,6 @@
 import type { Member } from '@psephos/core'
 import type { Mark } from '@psephos/node/explorer-api'
+import { describeTolerance } from '@psephos/sdk/governance/tolerance'
 import { useContractQuery, useRead } from '../../node/ask.js'
 import { useReader } from '../../node/reader.js'
 import { useNetwork } from '../../trust/network.js'
@@ -34,8 +35,8 @@ export function MembersPage() {
   return (
     <>
       <Title name="Members">
-        Epoch {epoch} has {counted(quorums.n, 'member')}. A commit needs {quorums.commit} approvals, and the network
-        tolerates {counted(faults.f, 'faulty node')}.{seesAll && ' Open a member for its users.'}
+        In epoch {epoch}, {describeTolerance(quorums.n, faults)} It needs {counted(quorums.commit, 'approval')}.
+        {seesAll && ' Open a member for its users.'}
       </Title>
       {!seesAll ? (
         <Card title="Committee">

@@ -14,6 +14,7 @@ import { Chart } from './chart.js'
 const RATE_SECONDS = 10
 
 function Charts({ samples }: { samples: Sample[] }) {
+  const { hasFastPath } = useNetwork().epochs.current.quorums
   const sum = (some: Sample[], count: (sample: Sample) => number): number =>
     some.reduce((all, one) => all + count(one), 0)
   const commits = ({ fast, slow }: Sample): number => fast + slow
@@ -42,18 +43,20 @@ function Charts({ samples }: { samples: Sample[] }) {
         format={duration}
         empty="Measured while the explorer is open"
       />
-      <Chart
-        name="Fast path"
-        figure={total > 0 ? percent(sum(samples, ({ fast }) => fast) / total) : '–'}
-        caption={total > 0 ? `of ${counted(total, 'commit')}` : ''}
-        points={samples.map((sample) => ({
-          timeMs: sample.timeMs,
-          value: commits(sample) > 0 ? sample.fast / commits(sample) : undefined,
-        }))}
-        format={percent}
-        top={1}
-        empty={idle}
-      />
+      {hasFastPath && (
+        <Chart
+          name="Fast path"
+          figure={total > 0 ? percent(sum(samples, ({ fast }) => fast) / total) : '–'}
+          caption={total > 0 ? `of ${counted(total, 'commit')}` : ''}
+          points={samples.map((sample) => ({
+            timeMs: sample.timeMs,
+            value: commits(sample) > 0 ? sample.fast / commits(sample) : undefined,
+          }))}
+          format={percent}
+          top={1}
+          empty={idle}
+        />
+      )}
     </div>
   )
 }

@@ -1,13 +1,8 @@
-import { hashGenesis, unstatedFaults } from '@psephos/core'
+import { Committee, hashGenesis } from '@psephos/core'
 import type { Founding } from '@psephos/node'
 import { hashArtifact } from '@psephos/sandbox'
+import { describeTolerance } from '@psephos/sdk/governance/tolerance'
 import { columns } from '../../frame/output.js'
-
-export function describeTolerance(members: number): string {
-  const { f } = unstatedFaults(members)
-  if (f > 0) return `${members} members tolerate ${f} that ${f === 1 ? 'is' : 'are'} down or dishonest.`
-  return `With ${members} member${members === 1 ? '' : 's'}, one node that stops halts the network. Six tolerate one.`
-}
 
 /** What a member should check before it signs, as JSON and as lines. */
 export function describeFounding({ genesis, founders, artifacts }: Founding): [object, string[]] {
@@ -20,8 +15,11 @@ export function describeFounding({ genesis, founders, artifacts }: Founding): [o
   const members = founders.map(({ name, key, addresses, officers, threshold }) => {
     return { name, key, addresses, officers, threshold }
   })
+  const { faults } = new Committee(0, genesis.members, genesis.faults)
+  const { timing } = genesis
+  const spans = Object.entries(timing).map(([name, ms]) => `${name.replace('Ms', '')} ${ms}`)
   return [
-    { name: genesis.name, genesisHash, foundedAt, members, contracts },
+    { name: genesis.name, genesisHash, foundedAt, members, contracts, faults, timing },
     [
       ...columns([
         ['network', genesis.name, `founded ${foundedAt}`],
@@ -30,9 +28,10 @@ export function describeFounding({ genesis, founders, artifacts }: Founding): [o
           ...officers.map((officer) => ['', `  ${officer.name}`, `${officer.key}  officer, ${threshold} needed`]),
         ]),
         ...contracts.map(({ code, files }) => ['contract', '', `${code}  ${files.join(' ')}`]),
+        ['timing', 'in ms', spans.join(', ')],
         ['genesis', 'hash', genesisHash],
       ]),
-      describeTolerance(members.length),
+      describeTolerance(members.length, faults),
     ],
   ]
 }

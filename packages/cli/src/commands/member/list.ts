@@ -1,3 +1,4 @@
+import { describeTolerance } from '@psephos/sdk/governance/tolerance'
 import { defineCommand } from '../../frame/command.js'
 import { connectionOptions, withLedger, type ConnectionOptions } from '../../frame/connection.js'
 import { columns } from '../../frame/output.js'
@@ -7,7 +8,7 @@ export default defineCommand<ConnectionOptions>({
   configure: connectionOptions,
   async run(output, options) {
     const membership = await withLedger(options, (ledger) => ledger.members.list(), 'auditor')
-    const { epoch, f, quorum, members } = membership
+    const { epoch, f, t, quorum, members } = membership
     output.result(membership, [
       ...columns(
         members.map(({ name, addresses, officers, threshold }) => [
@@ -17,6 +18,7 @@ export default defineCommand<ConnectionOptions>({
         ]),
       ),
       `Epoch ${epoch}: f = ${f}, and a change needs ${quorum} of the ${members.length} members.`,
+      describeTolerance(members.length, { f, t }),
     ])
   },
 })

@@ -12,18 +12,20 @@ function report(message: StartReport | ConsoleReport): Promise<unknown> | undefi
   if (process.connected) return new Promise((sent) => process.send!(message, sent))
 }
 
-export default defineCommand<FolderOptions & PassphraseOptions & { console?: boolean }>({
+export default defineCommand<FolderOptions & PassphraseOptions & { trustDisk?: boolean } & { console?: boolean }>({
   example: 'psephos node start --dir .psephos/member-3',
   configure: (command) =>
     command
       .addOption(dirOption())
       .addOption(passphraseOption())
+      .option('--trust-disk', 'with f = 0, start without every member: only if no later copy of this database ever ran')
       .addOption(new Option('--console', 'tell psephos dev what contracts print').hideHelp()),
   async run(output, options) {
     boundHeapGrowth()
     const stop = stopRequested()
     try {
       const node = await startNode(options.dir, {
+        trustDisk: options.trustDisk,
         passphrase: await passphraseOf(options),
         onConsole: options.console ? (id, lines) => void report({ id, lines }) : undefined,
       })

@@ -1,4 +1,5 @@
 import { dangerOfStopping, findRunningNode, readConfig, type NodeStatus } from '@psephos/node'
+import { describeTolerance, suggestFaults } from '@psephos/sdk/governance/tolerance'
 import { defineCommand, UsageError } from '../../frame/command.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
 import { columns } from '../../frame/output.js'
@@ -8,11 +9,15 @@ function describe(status: NodeStatus, danger: string | undefined): string[] {
     member,
     connected ? 'connected' : `not connected: ${problem ?? 'no answer yet'}`,
   ])
+  const n = status.peers.length + (status.member === undefined ? 0 : 1)
+  const suggestion = suggestFaults(n, status.faults)
   return columns([
     ['node', `${status.member ?? 'an observer'}, process ${status.pid}, Psephos ${status.version}, ${status.http}`],
     ['network', `${status.network.name}, ${status.network.genesisHash}`],
     ['state', [status.ready ? 'ready' : 'not ready', ...status.conditions].join(', ')],
     ['ledger', `block ${status.height}, epoch ${status.epoch}, ${Math.round(status.behindMs)} ms behind its peers`],
+    ['faults', describeTolerance(n, status.faults)],
+    ...(suggestion ? [['hint', suggestion]] : []),
     ['disk', `${status.freeDiskMb} MB free`],
     ['safe to stop', danger ? `no: ${danger}` : 'yes'],
     ...(status.controls ?? []).map(({ control, problem }) => ['warning', `${control}: ${problem}`]),

@@ -6,12 +6,16 @@ import {
   consentStatement,
   encode,
   decode,
+  faultsAfter,
+  faultsOf,
   Malformed,
   memberStatement,
   membershipCodec,
+  mostLiars,
   own,
   type Descriptor,
   type Member,
+  type Membership,
 } from '@psephos/core'
 import { isEnrollable, isSignedBy } from '@psephos/core/keys'
 import type { Frame, CallScope } from '../calls/scope.js'
@@ -29,8 +33,10 @@ const MEMBER: Descriptor = {
   fields: { name: { type: 'member' }, key: STRING, addresses: { type: 'array', of: STRING } },
 }
 
-function setCommittee({ state }: CallScope, members: readonly Member[]): void {
-  const text = encode(membershipCodec, { members })
+const MEMBERS: Descriptor = { type: 'array', of: MEMBER }
+
+function beginEpoch({ state }: CallScope, membership: Membership): void {
+  const text = encode(membershipCodec, membership)
   try {
     decode(membershipCodec, text)
   } catch (error) {
@@ -39,12 +45,28 @@ function setCommittee({ state }: CallScope, members: readonly Member[]): void {
   state.put(EPOCH_KEY, text)
 }
 
-function committeeOf({ request: { committee }, state }: CallScope): ReturnType<SystemCalls['committee']> {
+/** With any change that this transaction has made. */
+function latestCommittee({ request: { committee }, state }: CallScope): Committee {
   const changed = state.get(EPOCH_KEY)
   const next = changed === undefined ? undefined : decode(membershipCodec, changed)
-  const { epoch, members, faults, quorums } = next
-    ? new Committee(committee.epoch, next.members, next.faults)
-    : committee
+  return next ? new Committee(committee.epoch, next.members, next.faults) : committee
+}
+
+function setMembership(scope: CallScope, { members, f }: { members: readonly Member[]; f?: number }): void {
+  checkValue(MEMBERS, members)
+  const present = latestCommittee(scope)
+  const [n, most] = [members.length, mostLiars(members.length)]
+  if (f !== undefined && f > most) {
+    const problem = `f can be at most ${most} with ${n} member${n === 1 ? '' : 's'}: fewer than a third of them may lie`
+    throw refusal('TOO_MANY_FAULTS', problem)
+  }
+  // A new address or key is no vote on f.
+  const kept = n === present.quorums.n ? present.statedFaults : faultsAfter(present.quorums.n, present.faults, n)
+  beginEpoch(scope, { members, faults: f === undefined ? kept : faultsOf(n, f) })
+}
+
+function committeeOf(scope: CallScope): ReturnType<SystemCalls['committee']> {
+  const { epoch, members, faults, quorums } = latestCommittee(scope)
   // As many members as can commit a transaction: any two such sets share an honest one.
   return { epoch, members: [...members], f: faults.f, quorum: quorums.commit }
 }
@@ -83,7 +105,9 @@ const HANDLERS: Handlers = {
   needOfficers: { argument: ANY, writes: true, run: needOfficers },
   needNodesWith: { argument: { type: 'int' }, writes: true, run: needNodesWith },
   committee: { argument: ANY, run: committeeOf },
-  setCommittee: { argument: { type: 'array', of: MEMBER }, writes: true, run: setCommittee },
+  faults: { argument: ANY, run: (scope) => latestCommittee(scope).faults },
+  setMembership: { argument: ANY, writes: true, run: setMembership },
+  setCommittee: { argument: MEMBERS, writes: true, run: (scope, members) => beginEpoch(scope, { members }) },
   isStrongKey: {
     argument: STRING,
     run({ fuel }, key) {
