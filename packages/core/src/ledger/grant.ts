@@ -9,7 +9,7 @@ export type Grant = StatementOf<'grant'>
 
 /** What the SDK looks up by itself. Each gives every caller the same, or tells only of the caller. */
 const LOOK_UPS = new Set([`${LEDGER}.whoami`, `${LEDGER}.contracts`, `${LEDGER}.manifest`, '_identity.user'])
-const TABLE_READS = new Set(['get', 'scan', 'holds'])
+const TABLE_READS = new Set(['get', 'rows', 'scan', 'holds'])
 
 export function isGrantInForce({ fromUs, untilUs }: Grant, timeUs: number): boolean {
   return fromUs <= timeUs && timeUs <= untilUs && untilUs - fromUs <= LIMITS.grantMs * 1000
@@ -46,7 +46,7 @@ function areTablesListed(contracts: readonly string[], { method, args }: Call): 
     const { reads = [], ranges = [], writes = [] } = given
     // Or whether it commits would tell the driver of rows that only an overseer may read.
     if (method === 'commit' && (given.ordinary as unknown) !== true) return false
-    const tables = method === 'get' || method === 'scan' ? [given] : [...reads, ...ranges, ...writes]
+    const tables = method === 'commit' || method === 'holds' ? [...reads, ...ranges, ...writes] : [given]
     return tables.every(({ contract }) => isListed(contracts, contract))
   } catch {
     return false

@@ -3,7 +3,7 @@ import { encodeValue, INTERACTIVE, mayReadRow, UNDEFINED_TEXT, type Key } from '
 import { Inadmissible } from '@psephos/protocol'
 import type { CallScope } from '../calls/scope.js'
 import { tableNamed, type Table } from '../code/catalog.js'
-import { clip } from '../failed.js'
+import { clip, refusal } from '../failed.js'
 import { govern } from '../policy/hooks.js'
 import { deleteRow, putRow, rowKey } from '../state/rows.js'
 import { scanPage } from '../state/scan.js'
@@ -29,15 +29,41 @@ export interface Observations {
 
 type Reader = Pick<CallScope, 'catalog' | 'state' | 'caller'>
 
-function readable({ catalog, state, caller }: Reader, { contract, table: name }: TableName, key?: Key): Table {
-  const table = tableNamed(catalog.named(contract, state), name)
+function requireReadable({ caller }: Reader, table: Table, key?: Key): Table {
   if (mayReadRow(caller, table, key)) return table
-  throw new Inadmissible('unauthorized', `${caller.id} may not read that from ${contract}.${name}`)
+  throw new Inadmissible('unauthorized', `${caller.id} may not read that from ${table.contract}.${table.name}`)
+}
+
+function readable(scope: Reader, { contract, table }: TableName, key?: Key): Table {
+  return requireReadable(scope, tableNamed(scope.catalog.named(contract, scope.state), table), key)
 }
 
 export function readRow(scope: Reader, row: RowName): string {
   const table = readable(scope, row, row.key)
   return scope.state.get(rowKey(table, row.key)) ?? (table.kind === 'counter' ? encodeValue(0n) : UNDEFINED_TEXT)
+}
+
+/** Many rows of one table, as an array. Unlike `readRow`, it tells a counter that is absent from one at zero. */
+export function readRows(scope: Reader, { keys, ...name }: TableName & { keys: Key[] }): string {
+  const table = tableNamed(scope.catalog.named(name.contract, scope.state), name.table)
+  const texts = keys.map((key) => {
+    requireReadable(scope, table, key)
+    return scope.state.get(rowKey(table, key)) ?? UNDEFINED_TEXT
+  })
+  return `[${texts.join(',')}]`
+}
+
+/**
+ * A client that remembers a contract's schemas names their code. The check comes last, so that a failure never stands
+ * in for the read rules' refusal.
+ */
+export function underCode<Args extends TableName>(read: (scope: Reader, args: Args) => string) {
+  return (scope: Reader, args: Args & { code?: string }): string => {
+    const text = read(scope, args)
+    if (args.code === undefined || args.code === scope.catalog.named(args.contract, scope.state).record.code)
+      return text
+    throw refusal('CODE_CHANGED', `${args.contract} has been upgraded`)
+  }
 }
 
 export function readPage(scope: Reader, scan: Scan): string {

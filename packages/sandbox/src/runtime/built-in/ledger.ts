@@ -6,7 +6,7 @@ import { functionsOf } from '../code/catalog.js'
 import { Failed } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import { backfill, unfinishedIndexes } from './backfill.js'
-import { commit, findStale, readPage, readRow } from './interactive.js'
+import { commit, findStale, readPage, readRow, readRows, underCode } from './interactive.js'
 import { upgrade } from './upgrade.js'
 
 interface Handler extends FunctionManifest {
@@ -45,6 +45,7 @@ function stepBackfill(scope: CallScope, { contract, rows }: { contract: string; 
 }
 
 const name = t.string({ max: 200 })
+const code = t.optional(name)
 const row = { contract: name, table: name, key: t.unknown() }
 const rows = t.array(t.object({ ...row, value: t.unknown() }))
 const scan = { contract: name, table: name, index: t.optional(name), options: t.optional(t.record(t.unknown())) }
@@ -71,7 +72,11 @@ const QUERIES: Record<string, Handler> = {
     return encodeValue({ ...manifest, code: record.code, policies: record.policies.map((policy) => policy.name) })
   }),
   get: handler(row, readRow),
-  scan: handler(scan, readPage),
+  rows: handler(
+    { contract: name, table: name, keys: t.array(t.unknown(), { max: RUNTIME_LIMITS.scanRows }), code },
+    underCode(readRows),
+  ),
+  scan: handler({ ...scan, code }, underCode(readPage)),
   holds: handler(observations, (scope, args) => `${findStale(scope, args) === undefined}`),
 }
 
