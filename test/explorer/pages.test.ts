@@ -257,7 +257,7 @@ test('after a change of membership, both old and new transactions verify', async
   for (const officer of officers.slice(1)) await officer.proposals.approve(id)
   await officers[0].proposals.wait(id)
   const later = await officers[0].contract('token').mint({ to: 'bob@member-2', amount: 1n })
-  await tab.visit('/members', 'Epoch 1 has 5 members')
+  await tab.visit('/members', 'In epoch 1, 5 members survive')
   await tab.visit(`/tx/${later.id}`, later.id, 'leads to the seal', 'of 5 members approved')
   await tab.visit(`/tx/${ids.unanimous}`, ids.unanimous, 'leads to the seal', /of 6 members approved/)
   await tab.visit('/members/member-6', 'removed')

@@ -110,7 +110,7 @@ export const COMMANDS: Record<string, CommandEntry> = {
     load: () => import('./node/prune.js'),
   },
   'node recover': {
-    summary: "take another member's backup, after more than f have lost their disks",
+    summary: "take another member's backup, after too many have lost their disks",
     load: () => import('./node/recover.js'),
   },
   'audit export': { summary: 'write the ledger as JSON Lines or CSV', load: () => import('./audit/export.js') },

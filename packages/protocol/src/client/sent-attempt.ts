@@ -264,7 +264,7 @@ export class SentAttempt implements Listener, Carrier {
     this.#tell((bundled) => bundled.onLapsed())
   }
 
-  /** Fewer than n-f signers could all be keys that have been retired. */
+  /** Fewer than n-t signers could all be keys that have been retired. */
   #believe(signers: number, action: () => void): void {
     const { rollCall, epochs } = this.context
     this.#cancelBelief?.()

@@ -6,7 +6,7 @@ export const ROLL_CALL_LASTS_US = 250_000
 const REMEMBERED_CHALLENGES = 1024
 
 /**
- * Shows that a committee is still in office (docs/protocol.md, "Membership"): n-f of its members have signed a fresh
+ * Shows that a committee is still in office (docs/protocol.md, "Membership"): n-t of its members have signed a fresh
  * challenge under its epoch. A relay can hide a change of membership, but not forge that.
  */
 export class RollCall {

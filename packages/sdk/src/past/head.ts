@@ -3,7 +3,7 @@ import { SEAL } from '@psephos/protocol'
 import type { Caller, Wait } from '../connection/caller.js'
 import { PsephosError } from '../error.js'
 
-/** The latest seal known to this process, once it reaches `throughUs`. One member can show it: n-f have signed it. */
+/** The latest seal known to this process, once it reaches `throughUs`. One member can show it: n-t have signed it. */
 export async function sealedThrough(caller: Caller, throughUs: number, wait: Wait): Promise<Watermark> {
   const { connection } = caller
   const { epochs, genesis } = connection.client
