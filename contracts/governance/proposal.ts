@@ -16,6 +16,8 @@ const proposal = t.object({
   title: t.string(),
   proposedAt: t.int(),
   expiresAt: t.int(),
+  /** The job that records its expiry. One that was made under execution version 1 has none. */
+  expiry: t.optional(t.string()),
   approvals: t.array(demand),
   /** By name, the revision of each contract that it calls or deploys. */
   revisions: t.record(t.int()),
@@ -95,6 +97,7 @@ export function save(ctx: Ctx, next: Proposal, before?: ProposalState): Proposal
   ctx.state.proposals.put(id, next)
   if (state === before) return state
   relist(ctx, next, { isNew: before === undefined, isOpen: isOpen(next) })
+  if (next.expiry && !isOpen(next)) ctx.cancel(next.expiry)
   if (state === 'approved') ctx.state.ready.add(id)
   else if (before === 'approved') ctx.state.ready.delete(id)
   ctx.emit(before === undefined ? 'Proposed' : 'Changed', { id, caller, title, state, reason }, { to: [caller] })

@@ -99,13 +99,15 @@ export default contract({
       (ctx, { calls, approvals, revisions, preview }) => {
         const caller = ctx.caller.id
         const more = calls.length > 1 ? ` and ${calls.length - 1} more` : ''
+        const expiresAt = ctx.now + Math.min(...approvals.map(({ expiresInMs }) => expiresInMs))
         const parked: Proposal = {
           id: ctx.id,
           caller,
           callerKey: presentKeyOf(ctx, caller) ?? refuse('NOT_A_USER', 'a node cannot make a call that needs approval'),
           title: `${calls[0]!.contract}.${calls[0]!.method}${more}`,
           proposedAt: ctx.now,
-          expiresAt: ctx.now + Math.min(...approvals.map(({ expiresInMs }) => expiresInMs)),
+          expiresAt,
+          expiry: ctx.schedule(expiresAt, 'expire', { id: ctx.id }),
           approvals,
           revisions,
           votes: [],
@@ -118,6 +120,16 @@ export default contract({
         save(ctx, isGovernance ? counted(ctx, withVote(ctx, parked, true)) : withTally(ctx, parked))
       },
       THE_LEDGER,
+    ),
+
+    /** It is past its deadline whether or not this has run. This tells its caller, and frees what waited for it. */
+    expire: method(
+      { id },
+      (ctx, { id }) => {
+        const stored = ctx.state.proposals.get(id)!
+        save(ctx, current(ctx, stored), stored.state)
+      },
+      { allow: 'self' },
     ),
 
     /** What to enact; or nothing, if the approval no longer holds, which is then recorded. */

@@ -17,9 +17,13 @@ export default contract({
   state: {
     /** Under `execution`, the execution version. */
     network: table(t.int(), { key: t.string(), read: 'everyone' }),
-    // The replica writes these two, through `system`.
+    // The replica itself writes the rest.
     code: table(t.unknown(), { key: t.string() }),
     contracts: table(t.unknown(), { key: t.string() }),
+    upgrades: table(t.unknown(), { key: t.string() }),
+    jobs: table(t.unknown(), { key: t.string() }),
+    jobsByState: table(t.unknown(), { key: t.tuple(t.string(), t.int(), t.string()) }),
+    jobFamilies: table(t.unknown(), { key: t.string() }),
   },
   methods: {
     upload: method({ artifact: t.unknown() }, (_, { artifact }) => system('upload', artifact), OFFICERS),

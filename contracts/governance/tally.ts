@@ -44,9 +44,9 @@ export const tallied = t.object({
 })
 export type Tallied = Infer<typeof tallied>
 
-/** Undefined for someone who is revoked, or whose member has left. */
+/** Undefined for someone who is revoked, or whose member has left. A contract's account has no key, and its id stands in. */
 export function presentKeyOf(ctx: Reader, id: string): string | undefined {
-  return ctx.user(id) && ctx.query<{ key: string }>('_identity', 'user', { id }).key
+  return ctx.user(id) && (ctx.query<{ key: string } | undefined>('_identity', 'user', { id })?.key ?? id)
 }
 
 export function mayVote(user: User, { role, member = user.member, excludeCaller }: Demand, caller: string): boolean {

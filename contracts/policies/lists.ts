@@ -2,7 +2,7 @@ import { approve, forbid, policy, reject, t, type Governed, type Policy } from '
 import { refuseOthers, usersOf, type Picker, type Scope } from './scope.js'
 
 export interface ListOptions<G extends Governed> extends Scope<G> {
-  /** The users that a call concerns, besides its caller, who is always checked. */
+  /** The users that a call concerns, besides its caller and whoever signed, who are always checked. */
   users?: Picker<G, string | readonly (string | undefined)[]>
 }
 
@@ -19,7 +19,7 @@ export function allowList<const G extends Governed>(options: ListOptions<G> & { 
     name,
     governs,
     require(_, tx) {
-      const user = [tx.caller.id, ...usersOf(users?.(tx))].find((id) => !isListed(allowed, id))
+      const user = [tx.caller.id, tx.origin, ...usersOf(users?.(tx))].find((id) => !isListed(allowed, id))
       if (user !== undefined) return forbid('NOT_ON_ALLOW_LIST', { user })
     },
   })
@@ -34,12 +34,12 @@ export function blockList<const G extends Governed>(options: ListOptions<G> & { 
     governs,
     settings: { users: t.optional(t.array(t.user())), members: t.optional(t.array(t.member())) },
     require(_, tx) {
-      const user = [tx.caller.id, ...usersOf(users?.(tx))].find((id) => isListed(blocked, id))
+      const user = [tx.caller.id, tx.origin, ...usersOf(users?.(tx))].find((id) => isListed(blocked, id))
       if (user !== undefined) return forbid('BLOCKED', { user })
     },
     vote({ settings }, tx) {
       const isBarred = (id: string) => isListed(settings.users ?? [], id) || isListed(settings.members ?? [], id)
-      const user = [tx.caller.id, ...usersOf(users?.(tx))].find(isBarred)
+      const user = [tx.caller.id, tx.origin, ...usersOf(users?.(tx))].find(isBarred)
       return user === undefined ? approve() : reject("a party is on this member's block list", { private: user })
     },
   })

@@ -1,3 +1,4 @@
+import { contractOfAccount } from '@psephos/core'
 import { useEffect, type ReactNode } from 'react'
 import { Route, Switch, useLocation } from 'wouter'
 import { Banners } from './frame/banners.js'
@@ -11,6 +12,7 @@ import { BlocksPage } from './pages/blocks/blocks.js'
 import { CodePage } from './pages/contracts/code.js'
 import { ContractPage } from './pages/contracts/contract.js'
 import { ContractsPage } from './pages/contracts/contracts.js'
+import { JobsPage } from './pages/contracts/jobs.js'
 import { GovernancePage } from './pages/governance/governance.js'
 import { InboxPage } from './pages/governance/inbox.js'
 import { ProposalPage } from './pages/governance/proposal.js'
@@ -51,12 +53,15 @@ function Pages() {
       <Route path="/contracts" component={ContractsPage} />
       <Route path="/contracts/:name">{(params) => <ContractPage {...params} />}</Route>
       <Route path="/code/:code">{(params) => forOverseers(<CodePage {...params} />)}</Route>
+      <Route path="/jobs" component={JobsPage} />
       <Route path="/state" component={StatePage} />
       <Route path="/state/:contract/:table">{(params) => <TablePage {...params} />}</Route>
       <Route path="/state/:contract/:table/history">{(params) => <KeyPage {...params} />}</Route>
       <Route path="/members" component={MembersPage} />
       <Route path="/members/:name">{(params) => <MemberPage {...params} />}</Route>
-      <Route path="/users/:id">{(params) => <UserPage {...params} />}</Route>
+      <Route path="/users/:id">
+        {({ id }) => (contractOfAccount(id) ? <ContractPage name={contractOfAccount(id)!} /> : <UserPage id={id} />)}
+      </Route>
       <Route path="/governance" component={GovernancePage} />
       <Route path="/governance/:id">{(params) => <ProposalPage {...params} />}</Route>
       <Route path="/verify" component={VerifyPage} />

@@ -2,7 +2,7 @@ import type { Fields, Infer } from './schema.js'
 import type { Readers, State, Writers } from './state.js'
 
 export interface User {
-  /** `alice@acme`. It survives key rotation. */
+  /** `alice@acme`. It survives key rotation. A contract's account is `escrow@_contract`, with the member `_contract`. */
   readonly id: string
   readonly member: string
   /** Issued by the user's own member: check `member` too before trusting one. */
@@ -35,13 +35,21 @@ export interface BaseContext {
 }
 
 interface CallContext extends BaseContext {
-  /** The user who signed, however deeply the call is nested. */
+  /** The user who signed, however deeply the call is nested; or the account of a contract that acts in its own name. */
   readonly caller: User
   /** The contract that made this call, or undefined if the user did. */
   readonly via: string | undefined
 }
 
+/** A contract's own account, which can hold what a user can. Only that contract's code can act as it. */
+export interface Account {
+  /** A valid `t.user()`. */
+  readonly id: string
+  readonly query: Invoke<'queries'>
+}
+
 export interface QueryContext<S = State> extends CallContext {
+  readonly self: Account
   readonly state: Readers<S>
 }
 
@@ -60,4 +68,13 @@ export interface Context<S = State, Events = Fields> extends CallContext {
   ): void
   /** If the callee fails, so does the whole transaction. The callee must name this contract in `callableBy`. */
   readonly call: Invoke<'methods'> & Invoke<'queries'>
+  /** In `self.call`, the callee's caller is the account. Like a user, it needs no place in `callableBy`. */
+  readonly self: Account & { readonly call: Invoke<'methods'> & Invoke<'queries'> }
+  /**
+   * Has a method of this contract called as `ctx.self`, once, in a transaction of its own. Gives the job's id.
+   * @param at In milliseconds since 1970, as `ctx.now`. The job never runs earlier.
+   */
+  schedule(at: number | Date, method: string, args?: object): string
+  /** Gives false if the job has already run or been cancelled, or is not this contract's. */
+  cancel(job: string): boolean
 }

@@ -7,8 +7,8 @@ import type { State } from './state.js'
 /* eslint-disable @typescript-eslint/no-explicit-any -- functions are contravariant, so only `any` bounds them all */
 
 export interface FunctionOptions<S, Args> {
-  /** Who may call it; by default, every enrolled user. */
-  allow?: Audience | ((ctx: QueryContext<S>, args: Args) => boolean)
+  /** Who may call it; by default, every enrolled user and every contract's account. `self` admits only its own jobs. */
+  allow?: Audience | 'self' | ((ctx: QueryContext<S>, args: Args) => boolean)
 }
 
 /**

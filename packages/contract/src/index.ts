@@ -1,5 +1,5 @@
 export type { Audience, Grantee, Key, KeyPart, Secret } from '@psephos/core/values'
-export type { ArgsOf, Context, EmitOptions, QueryContext, ResultOf, User } from './context.js'
+export type { Account, ArgsOf, Context, EmitOptions, QueryContext, ResultOf, User } from './context.js'
 export { contract, method, query } from './contract.js'
 export type { AnyContract, Contract, Method, Query } from './contract.js'
 export * from './demands.js'

@@ -52,7 +52,10 @@ export interface EmittedEvent {
 
 /** One governed call. Its events and writes include those of the calls nested in it. */
 export interface GovernedCall<Name = string, Method = string, Args = any> {
+  /** For a job or a `ctx.self.call`, a contract's account. */
   readonly caller: User
+  /** The id of the user who signed the transaction; in a job, that of its contract's account. */
+  readonly origin: string
   /** The contract that made this call, or undefined if the user did. */
   readonly via: string | undefined
   readonly contract: Name

@@ -57,6 +57,7 @@ export interface KeySet<K = Key> extends SetReader<K> {
 /** One entry of a contract's `state`. The type parameters are what methods and queries get for it. */
 export interface Store<Writer = unknown, Reader = unknown, Open = boolean> {
   readonly manifest: TableManifest
+  readonly upgrade?: unknown
   readonly '~types'?: { writer: Writer; reader: Reader; open: Open }
 }
 
@@ -71,9 +72,27 @@ interface StoreOptions<K> {
   read?: Audience | 'owner'
 }
 
-type FieldNames<V> = (keyof V & string) | readonly (keyof V & string)[]
+type Indexable = string | number | bigint | boolean
 
-interface TableOptions<V, K, Index extends string, Open = boolean> extends StoreOptions<K> {
+/** `address.city` names a field of an object that is itself a field. */
+type FieldName<V, Above extends unknown[] = []> = Above['length'] extends 8
+  ? never
+  : {
+      [N in keyof V & string]: NonNullable<V[N]> extends Indexable | readonly unknown[] | Uint8Array
+        ? N
+        : N | `${N}.${FieldName<NonNullable<V[N]>, [...Above, N]>}`
+    }[keyof V & string]
+
+type FieldNames<V> = FieldName<V> | readonly FieldName<V>[]
+
+interface TableOptions<V, K, Index extends string, Open = boolean, Old = unknown> extends StoreOptions<K> {
+  /**
+   * Gives a stored row its new shape when the contract's `version` rises, for a table of any size. `fromVersion` is the
+   * version that is being replaced.
+   */
+  upgrade?: (row: Old, fromVersion: number, key: NoInfer<K>) => V
+  /** The schema of the rows that `upgrade` takes, which gives them their type. It must cover the deployed one. */
+  previous?: Schema<Old>
   /** For each index, the field or fields that it sorts by. A row that lacks one of them is not in that index. */
   indexes?: Record<Index, FieldNames<V> | { on: FieldNames<V>; unique?: boolean }>
   /** Admits interactive transactions, once a policy governs the contract. Everyone may then read it, unless `read` says. */
@@ -88,9 +107,13 @@ function store<W, R, Open>(
     indexes = {},
     open = false,
     read,
+    upgrade,
+    previous,
     ...others
-  }: TableOptions<Record<string, unknown>, unknown, string>,
+  }: TableOptions<Record<string, Indexable>, unknown, string>,
 ): Store<W, R, Open> {
+  if ((upgrade ?? previous) && typeof upgrade !== 'function')
+    throw new TypeError('expected upgrade: (row, fromVersion) => newRow')
   const manifest: TableManifest = {
     // Every replica refuses a misspelt option, by name.
     ...others,
@@ -103,16 +126,24 @@ function store<W, R, Open>(
     }),
     read: read ?? (open ? 'everyone' : []),
     open,
+    upgrade: upgrade && { previous: previous && descriptorOf(previous), takesVersion: upgrade.length > 1 },
   }
-  return { manifest }
+  return { manifest, upgrade }
 }
 
 /** Rows of one type, by key. */
-export function table<V, K extends Key = Key, Index extends string = never, Open extends boolean = false>(
+export function table<
+  V,
+  K extends Key = Key,
+  Index extends string = never,
+  Open extends boolean = false,
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- with no `previous`, nothing is known of an old row
+  Old = any,
+>(
   value: Schema<V>,
-  options: TableOptions<NoInfer<V>, K, Index, Open> = {},
+  options: TableOptions<NoInfer<V>, K, Index, Open, Old> = {},
 ): Store<Table<V, NoInfer<K>, NoInfer<Index>>, TableReader<V, NoInfer<K>, NoInfer<Index>>, NoInfer<Open>> {
-  return store('table', value, options)
+  return store('table', value, options as never)
 }
 
 /** Bigint totals by key. Concurrent adds never conflict. */

@@ -6,7 +6,7 @@ import { HOST_COSTS, RUNTIME_LIMITS } from '../src/runtime/limits.js'
 
 // Replicas whose interpreter, limits or prices differ may reach different results. Once a version is released, a
 // change to any of them needs a new one.
-const FINGERPRINTS = { 2: '4cedbb6f3c42aaa7a7d22c68ff7f277298b26d3eff2637a4a1c292c1a3109c75' }
+const FINGERPRINTS = { 2: '81a2cc6def5d9d575986389b9f37092e1abf3146438976104a551cd82a28c32c' }
 
 test('the latest execution version names this interpreter, these limits and these prices', async () => {
   const { version } = await createEngine()

@@ -1,21 +1,10 @@
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers'
-import { spanMs } from '@psephos/core'
 import type { Cancel, Clock } from '@psephos/protocol'
 
 /** How much faster than real time the clock runs while something waits on it. */
 const SPEED_UP = 10
 
 export type Moment = Date | string | number
-
-/** The time that contracts see. It stands all but still between calls, and never goes back. */
-export interface TestClock {
-  /** In milliseconds since 1970, as `ctx.now`. */
-  now(): number
-  /** By milliseconds, or by a span such as `90s`, `30m`, `12h` or `2d`. */
-  advance(span: number | string): void
-  /** To a later moment. To start from an earlier one, give `testLedger` its `now`. */
-  set(moment: Moment): void
-}
 
 export function millisecondsOf(moment: Moment): number {
   const ms = new Date(moment).getTime()
@@ -33,10 +22,18 @@ interface Timer {
  * One timeline for every replica and client. Work takes no time on it, so a slow machine cannot cause a timeout, and
  * it runs on only while something waits, so a ledger that is left open does not keep the process alive.
  */
-export class VirtualClock implements Clock, TestClock {
+export class VirtualClock implements Clock {
   /** Whether a request is under way. */
   isBusy = (): boolean => false
+  /** For callers' timeouts: the same, but for the time that is skipped while their calls are held back. */
+  readonly unskipped: Clock = {
+    nowUs: () => this.#nowUs,
+    monotonicUs: () => this.#nowUs - this.#skippedUs,
+    after: (delayMs, action) => this.after(delayMs, action),
+    defer: (action) => this.defer(action),
+  }
   #nowUs: number
+  #skippedUs = 0
   #queue: (() => void)[] = []
   readonly #timers = new Set<Timer>()
   #isDraining = false
@@ -48,23 +45,6 @@ export class VirtualClock implements Clock, TestClock {
 
   now(): number {
     return Math.floor(this.#nowUs / 1000)
-  }
-
-  advance(span: number | string): void {
-    const ms = spanMs(span)
-    if (!(Number.isFinite(ms) && ms >= 0))
-      throw new RangeError(`expected a span such as 500, '90s' or '2d', got ${span}`)
-    this.#jumpTo(this.#nowUs + Math.round(ms * 1000))
-  }
-
-  set(moment: Moment): void {
-    const ms = millisecondsOf(moment)
-    if (ms < this.now()) {
-      throw new RangeError(
-        `a ledger's time cannot go back from ${new Date(this.now()).toISOString()}: give testLedger an earlier now`,
-      )
-    }
-    this.#jumpTo(ms * 1000)
   }
 
   nowUs(): number {
@@ -94,7 +74,12 @@ export class VirtualClock implements Clock, TestClock {
     return this.after(delayMs, action, true)
   }
 
-  #jumpTo(timeUs: number): void {
+  skipTo(timeUs: number): void {
+    this.#skippedUs += Math.max(0, timeUs - this.#nowUs)
+    this.jumpTo(timeUs)
+  }
+
+  jumpTo(timeUs: number): void {
     this.#nowUs = Math.max(this.#nowUs, timeUs)
     this.#wake()
   }
@@ -129,6 +114,6 @@ export class VirtualClock implements Clock, TestClock {
     clearTimeout(this.#sleep?.timer)
     this.#sleep = undefined
     if (untilUs === Infinity) return
-    this.#sleep = { untilUs, timer: setTimeout(() => this.#jumpTo(untilUs), (untilUs - this.#nowUs) / 1000 / SPEED_UP) }
+    this.#sleep = { untilUs, timer: setTimeout(() => this.jumpTo(untilUs), (untilUs - this.#nowUs) / 1000 / SPEED_UP) }
   }
 }

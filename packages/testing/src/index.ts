@@ -1,7 +1,7 @@
 import type { TestLedgerOptions } from './options.js'
 import { TestLedger } from './test-ledger.js'
 
-export type { TestClock } from './clock.js'
+export type { TestClock } from './test-clock.js'
 export type { Code } from './code.js'
 export type { LogLine } from './network.js'
 export type { TestEvent } from './test-ledger.js'

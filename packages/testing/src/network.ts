@@ -29,6 +29,7 @@ import type { Keyring, TestKey } from './keyring.js'
 import { join } from './links.js'
 import { MemoryDisk } from './memory-disk.js'
 import type { TestLedgerOptions } from './options.js'
+import { JobClock, type TestClock } from './test-clock.js'
 
 export interface LogLine {
   readonly member: string
@@ -48,6 +49,7 @@ export interface Network {
   readonly nodes: readonly TestNode[]
   /** The one driver that every user shares, so that each call comes after the one before. */
   readonly connection: Connection
+  readonly clock: TestClock
   readonly logs: LogLine[]
   close(): Promise<void>
 }
@@ -146,22 +148,33 @@ export async function startNetwork(plan: Plan): Promise<Network> {
   }
   const connection = new Connection({
     network: hashGenesis(genesis),
-    clock,
+    clock: clock.unskipped,
+    driverClock: clock,
     key: keyring.create(),
     connect,
     verify: keyring.verify,
   })
   connection.sleep = (delayMs) => new Promise((resolve) => clock.awaited(delayMs, resolve))
   clock.isBusy = () => connection.operations.size > 0
+  const testClock = new JobClock(clock, nodes[0]!.replica, state)
+  connection.holdBack = (signer) =>
+    testClock.moving && (members.some(({ key }) => key === keyOf(signer)) ? undefined : testClock.moving)
   const first = await Ledger.open(connection, keys[0]!)
 
   const enactors = nodes.map(({ key, log, replica }) => {
     const after = (delayMs: number, action: () => void) => clock.awaited(delayMs, action)
-    return new Enactor({ replica, log, clock: { after }, connect: async () => Ledger.over(connection, key) })
+    return new Enactor({
+      replica,
+      log,
+      clock: { after },
+      idleClock: clock,
+      connect: async () => Ledger.over(connection, key),
+    })
   })
   async function close(): Promise<void> {
+    testClock.close()
     await Promise.all([...enactors.map((enactor) => enactor.stop()), first.close()])
     for (const { replica } of nodes) replica.stop()
   }
-  return { genesis, nodes, connection, logs, close }
+  return { genesis, nodes, connection, clock: testClock, logs, close }
 }

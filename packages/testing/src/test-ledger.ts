@@ -12,12 +12,13 @@ import type { Deployment, Proposal, SessionOptions } from '@psephos/sdk'
 import { checkOptions } from '@psephos/sdk/calls/values'
 import { approveWith, deployWith } from '@psephos/sdk/governance'
 import { Ledger } from '@psephos/sdk/ledger'
-import { millisecondsOf, VirtualClock, type TestClock } from './clock.js'
+import { millisecondsOf, VirtualClock } from './clock.js'
 import { artifactOf, type Code } from './code.js'
 import { sharedCatalog } from './inline.js'
 import { Keyring, type TestKey } from './keyring.js'
 import { startNetwork, type LogLine, type Network } from './network.js'
 import { membersAndUsersOf, checkMember, qualify, type TestLedgerOptions } from './options.js'
+import type { TestClock } from './test-clock.js'
 
 const SETTLE_MS = 100
 
@@ -51,18 +52,12 @@ export class TestLedger {
   /** Those with events, by attempt id, which sorts by time. */
   readonly #bundles = new Map<string, Bundle>()
 
-  private constructor(
-    network: Network,
-    clock: TestClock,
-    keyring: Keyring,
-    users: Map<string, User>,
-    sandbox: boolean,
-  ) {
+  private constructor(network: Network, keyring: Keyring, users: Map<string, User>, sandbox: boolean) {
     this.#sandbox = sandbox
     this.#network = network
     this.#keyring = keyring
     this.#users = users
-    this.clock = clock
+    this.clock = network.clock
     this.genesisHash = network.connection.network
     this.members = network.nodes.map(({ name }) => name)
     this.logs = network.logs
@@ -95,7 +90,6 @@ export class TestLedger {
     ])
     const ledger = new TestLedger(
       await startNetwork({ members, artifacts, voters, clock, keyring }),
-      clock,
       keyring,
       users,
       sandbox,

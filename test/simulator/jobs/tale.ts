@@ -1,4 +1,4 @@
-import { placeInTurn, WAITING_JOBS } from '@psephos/protocol/jobs'
+import { placeInTurn, shiftAt, WAITING_JOBS } from '@psephos/protocol/jobs'
 import type { Node } from '../actors/node.js'
 import { Traitor } from '../actors/traitor.js'
 import { settleAndJudge } from '../checks/verdict.js'
@@ -66,7 +66,7 @@ export function tellJobs(cluster: Cluster): void {
 
 function firstInTurn({ nodes, nowUs }: Cluster): Node {
   const peers = nodes.map(({ member }) => ({ key: member.key, connected: true }))
-  return nodes.find(({ member }) => placeInTurn(`jobs ${Math.floor(nowUs / 600e6)}`, member.key, peers) === 0)!
+  return nodes.find(({ member }) => placeInTurn(shiftAt(nowUs / 1000), member.key, peers) === 0)!
 }
 
 function planOf({ random, genesis }: Cluster, name: string, startMs: number): Plan {

@@ -16,6 +16,7 @@ const SECTIONS = {
   Transactions: ['transactions', 'tx'],
   Blocks: ['blocks'],
   Contracts: ['contracts', 'code'],
+  Jobs: ['jobs'],
   State: ['state'],
   Members: ['members', 'users'],
   Governance: ['governance'],

@@ -6,6 +6,8 @@ export const to = {
   transaction: (id: string) => `/tx/${id}`,
   block: (height: number) => `/blocks/${height}`,
   contract: (name: string) => `/contracts/${name}`,
+  jobs: (contract: string | undefined, state = 'waiting') =>
+    `/jobs?${new URLSearchParams({ state, ...(contract && { contract }) })}`,
   code: (code: string) => `/code/${code}`,
   table: (contract: string, table: string) => `/state/${contract}/${table}`,
   /** The key is value text. */

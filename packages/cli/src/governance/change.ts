@@ -5,6 +5,7 @@ import { defineCommand, type CommandDefinition } from '../frame/command.js'
 import { connectionOptions, withLedger, type ConnectionOptions } from '../frame/connection.js'
 import type { Output } from '../frame/output.js'
 import { describeProgress } from './describe.js'
+import { awaitEnactment } from './upgrades.js'
 
 export interface ChangeOptions extends ConnectionOptions {
   wait?: boolean
@@ -33,7 +34,7 @@ export async function follow<Result>(
   ]
   if (!wait && state === 'pending') return { decision, lines }
   lines.forEach((line) => output.note(line))
-  const result = (await ledger.proposals.wait<Result>(id)).result as Result
+  const result = (await awaitEnactment<Result>(ledger, output, id)).result as Result
   return { decision: { state: 'enacted', id, result }, lines: done(result) }
 }
 

@@ -28,6 +28,10 @@ function describeVote({ user, approves, at, reason, discounted }: Proposal['vote
   return [user, discounted ? `${side} (does not count: ${discounted})` : side, timeOf(at), reason]
 }
 
+function isUpgrade({ contract, name, data }: Proposal['preview']['events'][number]): boolean {
+  return contract === '_registry' && name === 'Deployed' && 'replaces' in Object(data)
+}
+
 export function describeProposal(proposal: Proposal): string[] {
   const { id, state, reason, caller, proposedAt, expiresAt, calls, preview, progress, countedAt, votes, result } =
     proposal
@@ -45,6 +49,9 @@ export function describeProposal(proposal: Proposal): string[] {
   return [
     ...warnings,
     ...(deploymentsIn(preview).length > 0 ? [check] : []),
+    ...(state === 'pending' && preview.events.some(isUpgrade)
+      ? [`Try it on the live rows: psephos contract dry-run --proposal ${id}`]
+      : []),
     ...columns([
       ['proposal', id],
       ['state', reason ? `${state}: ${reason}` : state],

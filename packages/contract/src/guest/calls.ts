@@ -5,7 +5,7 @@
  * text, or `FAILED` and then the JSON of `[reason, message, data]`, with `data` as value text. The guest adds the stack
  * to those.
  */
-export const Entry = { describe: 0, run: 1, allow: 2, init: 3, migrate: 4, require: 5, vote: 6 } as const
+export const Entry = { describe: 0, run: 1, allow: 2, init: 3, migrate: 4, require: 5, vote: 6, upgrade: 7 } as const
 
 /** As the argument of `describe`, it asks for the stack on which the definition was made. */
 export const ORIGIN = 1
@@ -39,6 +39,7 @@ export const Fact = {
   callerRoles: 22,
   contract: 23,
   member: 24,
+  origin: 25,
 } as const
 
 /** What else the guest asks for. The two strings that go with each are in the comment. */
@@ -62,6 +63,13 @@ export const Op = {
   after: 10,
   /** name, argument */
   system: 11,
+  /** As `call` and `query`. */
+  callAsSelf: 12,
+  queryAsSelf: 13,
+  /** [time, method], args. Gives the job's id. */
+  schedule: 14,
+  /** the job's id */
+  cancel: 15,
 } as const
 
 /** An operation on a table is `TABLE_OPS * (1 + its number) + verb`. A contract's own are numbered in order of name. */

@@ -2,7 +2,7 @@
  * The `ctx` and `tx` objects. They are built once, as the code loads, and ask the replica for whatever a call uses. The
  * sandbox's memory is put back after every call, so nothing that they keep outlives it.
  */
-import type { TableManifest } from '@psephos/core/values'
+import { accountOf, type TableManifest } from '@psephos/core/values'
 import type { EmitOptions } from '../context.js'
 import { nameOf, type Change, type Governed } from '../policy.js'
 import type { State } from '../state.js'
@@ -31,7 +31,7 @@ function withCaller<T extends object>(object: T): T {
   return fact(Object.assign(object, { caller }), 'via', Fact.via)
 }
 
-export function createContext(state: State): object {
+export function createContext(state: State, name: string): object {
   const [emit, emitTo] = [Op.emit + Form.b, Op.emitTo + Form.b]
   const context = {
     get now() {
@@ -41,6 +41,10 @@ export function createContext(state: State): object {
     user: (id: string) => ask(Op.user, `${id}`),
     call: invoker(Op.call),
     query: invoker(Op.query),
+    self: { id: accountOf(name), call: invoker(Op.callAsSelf), query: invoker(Op.queryAsSelf) },
+    schedule: (at: unknown, method: string, args: unknown = {}) =>
+      ask(Op.schedule + Form.a + Form.b, [at instanceof Date ? +at : at, method], args),
+    cancel: (job: unknown) => ask(Op.cancel + Form.a, job),
     emit(name: string, data: unknown, options?: EmitOptions) {
       if (options === undefined) ask(emit, `${name}`, data)
       else ask(emitTo, `${name}`, { ...options, data })
@@ -49,15 +53,16 @@ export function createContext(state: State): object {
   return withCaller(fact(context, 'id', Fact.id))
 }
 
-export function createPolicyContext(state: State): object {
+export function createPolicyContext(state: State, policy: string): object {
   const table = (contract: Governed, name: string) =>
     tableOf(...(ask(Op.openTable, nameOf(contract), `${name}`) as [number, TableManifest['kind']]))
-  const context = fact(Object.assign(createContext(state), { table }), 'member', Fact.member)
+  const context = fact(Object.assign(createContext(state, policy), { table }), 'member', Fact.member)
   return lazy(context, 'settings', () => ask(Op.settings))
 }
 
 export function createTransaction(): { method: unknown; args: unknown } {
   const tx = withCaller(fact({ method: undefined, args: undefined }, 'contract', Fact.contract))
+  fact(tx, 'origin', Fact.origin)
   lazy(tx, 'events', () => ask(Op.events))
   return lazy(tx, 'writes', () =>
     (ask(Op.writes) as Change[]).map((change, position) => {

@@ -18,7 +18,7 @@ export function start(definition: AnyContract | Policy, engine?: GuestEngine): v
   if (definition?.kind !== 'contract' && definition?.kind !== 'policy') {
     throw new TypeError('the default export must be contract({ … }) or policy({ … })')
   }
-  const ctx = (definition.kind === 'policy' ? createPolicyContext : createContext)(definition.state)
+  const ctx = (definition.kind === 'policy' ? createPolicyContext : createContext)(definition.state, definition.name)
   const tx = definition.kind === 'policy' ? createTransaction() : undefined
   const hooks = definition as unknown as Record<'init' | 'migrate' | 'require' | 'vote', Handler>
   const functions: Record<string, Handler & { allow: Handler }> =
@@ -39,6 +39,7 @@ export function start(definition: AnyContract | Policy, engine?: GuestEngine): v
         return verdict === APPROVE ? '{"kind":"approve"}' : print(verdict)
       }
       if (entry === allow) return print(functions[name]!.allow(ctx, args))
+      if (entry === Entry.upgrade) return print(definition.state[name].upgrade(...(args as unknown[])))
       if (entry === init || entry === migrate) return print(hooks[entry === init ? 'init' : 'migrate'](ctx, args))
       return args === ORIGIN ? originOf(definition) : print(describe(definition))
     } catch (error) {

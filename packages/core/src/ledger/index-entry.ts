@@ -6,15 +6,13 @@ import {
   type KeyPart,
   InvalidValue,
   isKeyPart,
-  isPlainObject,
-  own,
+  fieldOf,
   type IndexManifest,
 } from '../values/index.js'
 
 /** Where a row sorts in an index, if it is there. A migration may meet a row of any shape, so none is assumed. */
 export function indexEntryOf({ on, unique }: IndexManifest, encodedKey: string, row: unknown): string | undefined {
-  if (!isPlainObject(row)) return undefined
-  const parts = on.map((field) => own(row, field))
+  const parts = on.map((field) => fieldOf(row, field))
   return parts.every(isKeyPart) ? encodeKey(parts) + (unique ? '' : encodedKey) : undefined
 }
 

@@ -1,7 +1,8 @@
 /** Keys of different types sort apart, so a bound of the wrong type would give the wrong rows, with nothing said. */
+import { schemaOfField } from './fields.js'
 import type { IndexManifest, TableManifest } from './manifest.js'
 import type { KeyBounds } from './range.js'
-import { checkValue, own, type Descriptor } from './schema.js'
+import { checkValue, type Descriptor } from './schema.js'
 import { InvalidValue, within } from './text.js'
 
 export type TableSchemas = Pick<TableManifest, 'key' | 'value'>
@@ -13,7 +14,7 @@ export function orderOf({ key, value }: TableSchemas, index?: Pick<IndexManifest
   if (!index) return key
   return {
     type: 'tuple',
-    items: index.on.map((field) => (value.type === 'object' && own(value.fields, field)) || UNKNOWN),
+    items: index.on.map((field) => schemaOfField(value, field) ?? UNKNOWN),
   }
 }
 

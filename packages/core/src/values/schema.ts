@@ -19,7 +19,20 @@ export type Descriptor =
 
 /** Lower case only, so that no second spelling of a name gets past a block list or swallows a payment. */
 export const MEMBER_PATTERN = /^[a-z0-9][a-z0-9._-]{0,63}$/
-export const USER_PATTERN = /^[a-z0-9][a-z0-9._+-]{0,63}@[a-z0-9][a-z0-9._-]{0,63}$/
+/** A person's id, or a contract's account. */
+export const USER_PATTERN = /^(?:[a-z0-9][a-z0-9._+-]{0,63}@[a-z0-9][a-z0-9._-]{0,63}|_?[a-zA-Z][\w-]{0,63}@_contract)$/
+
+/** Takes the place of a member in a contract's account. No member can have this name, so no one can enrol as one. */
+export const NO_MEMBER = '_contract'
+
+export function accountOf(contract: string): string {
+  return `${contract}@${NO_MEMBER}`
+}
+
+/** The contract whose account this is, if it is one. */
+export function contractOfAccount(id: string): string | undefined {
+  return memberOfUser(id) === NO_MEMBER ? id.slice(0, id.indexOf('@')) : undefined
+}
 
 export function memberOfUser(id: string): string {
   return id.slice(id.indexOf('@') + 1)

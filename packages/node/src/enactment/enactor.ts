@@ -1,16 +1,24 @@
-import { encodeValue, hashHex, LEDGER, stateKeyOf, type Call, type Effects } from '@psephos/core'
+import { decodeKey, encodeValue, LEDGER, type Call } from '@psephos/core'
 import { prefixRange, type Cancel, type Clock, type Logger, type Replica } from '@psephos/protocol'
-import { hasRetiredVersion, hasUnfinishedIndexes, RECORDS } from '@psephos/sandbox'
+import { describeRejection, JobRunner, placeInTurn, watchBuiltInWrites } from '@psephos/protocol/jobs'
+import {
+  hasRetiredVersion,
+  hasStepsLeft,
+  hasUnfinishedIndexes,
+  isChecking,
+  READY,
+  RECORDS,
+  UPGRADES,
+  workAt,
+} from '@psephos/sandbox'
 import type { Ledger, PsephosError } from '@psephos/sdk'
+import { OwnConnection } from './own-connection.js'
 
 /** How long each node leaves a proposal to the one before it. */
 const TURN_MS = 1000
 /** How many more turns it leaves to each node while one is at work. They are counted, as that node may be stalling. */
 const TURNS_AT_WORK = 10
 const LONGEST_RETRY_MS = 60_000
-const REASON_LENGTH = 1000
-/** The state keys of the approved proposals start with this, and end with the id. */
-const READY = stateKeyOf('_proposals', 'ready', '')
 /** Takes the place of a proposal's id for the move off a retired execution version, which needs no one's approval. */
 const UPGRADE = 'upgrade'
 
@@ -18,39 +26,52 @@ export interface EnactorOptions {
   /** Started. */
   replica: Replica
   clock: Pick<Clock, 'after'>
+  /** For timers that may run for days, if the first clock would be kept awake by them. */
+  idleClock?: Pick<Clock, 'after'>
   log: Logger
   /** Connects to the committee as this node. It is called only when there is something to enact. */
   connect(): Promise<Ledger>
 }
 
+function contractOf(key: string): string {
+  return decodeKey(key.slice(UPGRADES.length)) as string
+}
+
 function worksOn({ contract, method, args }: Call, id: string): boolean {
   if (contract !== LEDGER) return false
   if (id.startsWith(RECORDS)) return method === 'backfill'
+  if (id.startsWith(UPGRADES)) return method === 'upgradeRows' && args === encodeValue({ contract: contractOf(id) })
   return id === UPGRADE ? method === 'upgrade' : method === 'enact' && args === encodeValue({ id })
 }
 
 /**
  * Sends the transaction that enacts each approved proposal. Nodes take turns, so as a rule only one sends it; that it
- * takes effect once is up to the proposal's own state. They fill new indexes in the same way, with the state key of the
- * contract's record in place of a proposal's id.
+ * takes effect once is up to the proposal's own state. They fill new indexes and upgrade tables in the same way, with
+ * the state key of that work in place of a proposal's id. Jobs are too many to take turns one by one, and have a runner.
  */
 export class Enactor {
   /** By proposal: the timer for its next try, or nothing while a try is under way. */
   readonly #due = new Map<string, Cancel | undefined>()
   /** The records of the contracts whose backfill a row has held up. */
   readonly #blocked = new Set<string>()
+  /** By the key of its work, the proposal that each contract's tables are being prepared for. */
+  readonly #preparing = new Map<string, string>()
+  readonly #connection: OwnConnection
+  readonly #jobs: JobRunner
   readonly #unwatch: () => void
   #stopped = false
-  #connection: { ledger: Promise<Ledger>; users: number } | undefined
 
   constructor(private readonly options: EnactorOptions) {
-    const { replica } = options
-    this.#unwatch = replica.watch((event) => {
-      if (event.type === 'decided') for (const effects of event.record.bundle?.effects ?? []) this.#notice(effects)
-      // A node that catches up sees blocks, and no decisions.
-      else if (event.type === 'block') for (const { effects } of event.transactions) this.#notice(effects)
+    const { replica, clock, idleClock = clock, connect } = options
+    const connection = (this.#connection = new OwnConnection(connect, idleClock))
+    this.#jobs = new JobRunner({
+      replica,
+      clock: idleClock,
+      prepare: () => connection.prepare(),
+      send: (method, args, done) => void connection.sendForJob(method, args).then(done),
     })
-    for (const prefix of [READY, RECORDS]) {
+    this.#unwatch = watchBuiltInWrites(replica, (key) => this.#noticeKey(key))
+    for (const prefix of [UPGRADES, READY, RECORDS]) {
       void replica.ledger.state
         .read((state) => state.scan(prefixRange(prefix)))
         .then((rows) => rows.forEach(([key]) => this.#noticeKey(key)))
@@ -66,16 +87,26 @@ export class Enactor {
     this.#stopped = true
     this.#unwatch()
     for (const cancel of this.#due.values()) cancel?.()
-    await this.#disconnect()
-  }
-
-  #notice({ writes }: Effects): void {
-    for (const [key] of writes) this.#noticeKey(key)
+    this.#jobs.stop()
+    await this.#connection.close()
   }
 
   #noticeKey(key: string): void {
-    if (key.startsWith(READY)) this.#track(key.slice(READY.length))
-    else if (key.startsWith(RECORDS)) {
+    this.#jobs.notice(key)
+    if (key.startsWith(READY)) {
+      const id = key.slice(READY.length)
+      this.#track(id)
+      for (const [work, proposal] of this.#preparing) if (proposal === id) this.#track(work)
+    } else if (key.startsWith(UPGRADES)) {
+      const { proposal } = workAt(this.options.replica.ledger.state.at(), key)
+      if (proposal === undefined) this.#preparing.delete(key)
+      else {
+        this.#preparing.set(key, proposal)
+        this.#track(proposal)
+      }
+      this.#cancel(key)
+      this.#track(key)
+    } else if (key.startsWith(RECORDS)) {
       this.#blocked.delete(key)
       // Whoever has taken a step keeps the turn.
       this.#cancel(key)
@@ -86,7 +117,11 @@ export class Enactor {
   #isReady(id: string): boolean {
     const state = this.options.replica.ledger.state.at()
     if (id.startsWith(RECORDS)) return hasUnfinishedIndexes(state.get(id)!)
-    return id === UPGRADE ? hasRetiredVersion(state) : state.get(READY + id) !== undefined
+    if (id.startsWith(UPGRADES)) return hasStepsLeft(state, workAt(state, id))
+    if (id === UPGRADE) return hasRetiredVersion(state)
+    const isWaiting = ([work, proposal]: [string, string]): boolean =>
+      proposal === id && isChecking(workAt(state, work))
+    return state.get(READY + id) !== undefined && ![...this.#preparing].some(isWaiting)
   }
 
   #track(id: string): void {
@@ -107,11 +142,8 @@ export class Enactor {
   #schedule(id: string, tries: number): void {
     if (this.#stopped) return
     const { replica } = this.options
-    const placeOf = (key: string) => hashHex(`enactor ${id}${key}`)
-    const ahead = replica
-      .status()
-      .peers.filter(({ key, connected }) => connected && placeOf(key) < placeOf(replica.key))
-    const delayMs = ahead.length * TURN_MS + Math.min((2 ** tries - 1) * TURN_MS, LONGEST_RETRY_MS)
+    const ahead = placeInTurn(id, replica.key, replica.status().peers)
+    const delayMs = ahead * TURN_MS + Math.min((2 ** tries - 1) * TURN_MS, LONGEST_RETRY_MS)
     const wait = (ms: number, turnsLeft: number): void => {
       const cancel = this.options.clock.after(ms, () => {
         if (turnsLeft > 0 && this.#isUnderWay(id)) wait(TURN_MS, turnsLeft - 1)
@@ -119,7 +151,7 @@ export class Enactor {
       })
       this.#due.set(id, cancel)
     }
-    wait(delayMs, (ahead.length + 1) * TURNS_AT_WORK)
+    wait(delayMs, (ahead + 1) * TURNS_AT_WORK)
   }
 
   /** Whether another node has an attempt at it above the seal. One that aborted counts, since a retry follows. */
@@ -138,7 +170,7 @@ export class Enactor {
     let isVotedDown = false
     try {
       const isMember = replica.ledger.committee.memberOf(replica.key) !== undefined
-      if (isMember && this.#isReady(id)) isVotedDown = await this.#connected((ledger) => this.#enact(ledger, id))
+      if (isMember && this.#isReady(id)) isVotedDown = await this.#connection.use((ledger) => this.#enact(ledger, id))
     } catch (error) {
       if (this.#stopped) return
       const problem = (error as Error).message
@@ -152,6 +184,11 @@ export class Enactor {
   /** True if members voted it down. This node then says so and tries no more: f + 1 such reports end the proposal. */
   async #enact(ledger: Ledger, id: string): Promise<boolean> {
     if (id.startsWith(RECORDS)) return this.#backfill(ledger, id)
+    if (id.startsWith(UPGRADES)) {
+      const contract = contractOf(id)
+      while (!this.#stopped && !(await ledger.contract('_ledger').upgradeRows({ contract })).result.complete);
+      return false
+    }
     if (id === UPGRADE) {
       const receipt = await ledger.contract('_ledger').upgrade({})
       this.options.log.info({ transaction: receipt.id }, "moved the ledger to this release's execution version")
@@ -159,14 +196,15 @@ export class Enactor {
     }
     try {
       const receipt = await ledger.contract('_ledger').enact({ id })
-      this.options.log.info({ proposal: id, transaction: receipt.id }, 'settled an approved proposal')
+      const did = receipt.result?.isPreparing
+        ? 'began to check the rows of an approved upgrade'
+        : 'settled an approved proposal'
+      this.options.log.info({ proposal: id, transaction: receipt.id }, did)
       return false
     } catch (error) {
       const { code, reasons = {} } = error as PsephosError
       if (code !== 'POLICY_REJECTED') throw error
-      const objections = Object.entries(reasons).map(([member, reason]) => `${member}: ${reason}`)
-      const reason = `members voted against it (${objections.join('; ')})`.slice(0, REASON_LENGTH).toWellFormed()
-      await ledger.contract('_proposals').reportRefusal({ id, reason })
+      await ledger.contract('_proposals').reportRefusal({ id, reason: describeRejection(reasons) })
       return true
     }
   }
@@ -186,21 +224,5 @@ export class Enactor {
       )
       return true
     }
-  }
-
-  async #connected<T>(work: (ledger: Ledger) => Promise<T>): Promise<T> {
-    const connection = (this.#connection ??= { ledger: this.options.connect(), users: 0 })
-    connection.users++
-    try {
-      return await work(await connection.ledger)
-    } finally {
-      if (--connection.users === 0 && connection === this.#connection) await this.#disconnect()
-    }
-  }
-
-  async #disconnect(): Promise<void> {
-    const ledger = this.#connection?.ledger.catch(() => undefined)
-    this.#connection = undefined
-    await (await ledger)?.close()
   }
 }

@@ -10,6 +10,7 @@ const PAGES = [
   'blocks',
   'contracts',
   'code',
+  'jobs',
   'state',
   'members',
   'users',

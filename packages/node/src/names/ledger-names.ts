@@ -1,6 +1,15 @@
-import { decodeKey, decodeValue, KEY_MAX, KEY_MIN, memberOfUser, quote, stateKeyOf } from '@psephos/core'
+import {
+  contractOfAccount,
+  decodeKey,
+  decodeValue,
+  KEY_MAX,
+  KEY_MIN,
+  memberOfUser,
+  quote,
+  stateKeyOf,
+} from '@psephos/core'
 import type { Replica } from '@psephos/protocol'
-import type { Deployed, Mismatch } from './contracts.js'
+import { mismatchOfCode, type Deployed, type Mismatch } from './contracts.js'
 import { suggestion } from './nearest.js'
 
 const PAGE_ROWS = 1000
@@ -39,6 +48,8 @@ export class LedgerNames {
   async mismatchOfUser(id: string, suggests: boolean): Promise<Mismatch | undefined> {
     const member = memberOfUser(id)
     if (id === `node@${member}`) return this.mismatchOfMember(member)
+    const contract = contractOfAccount(id)
+    if (contract !== undefined) return mismatchOfCode(contract, 'contract', await this.deployed())
     const row = await this.#row('users', id)
     if (row === undefined) {
       const hint = suggests ? suggestion(id, await this.users()) : ''

@@ -102,6 +102,8 @@ export interface Executor {
   identify(key: Hex, state: StateReader, committee: Committee): Principal | undefined
   /** Of what is deployed under a name. Its read rules say what a caller may be told. */
   manifest(name: string, state: StateReader): Manifest | undefined
+  /** A stored value as contracts read it, which differs while its table is being upgraded. */
+  present?(stateKey: string, stored: string, state: StateReader): string
   /** @throws Inadmissible */
   execute(request: Request, caller: Principal, state: StateWriter): Execution
   /** @throws Inadmissible */

@@ -2,15 +2,13 @@ import { REFUSE_JOB, RUN_JOB } from '../execution/jobs.js'
 import type { Cancel, Clock } from '../host.js'
 import type { Replica } from '../replica/replica.js'
 import { DueJobs, WAITING_JOBS, type DueJob } from './due-jobs.js'
-import { placeInTurn } from './turns.js'
+import { placeInTurn, shiftAt } from './turns.js'
 
 /** A job is sent this long after its time, as a driver's idea of the members' time may be a little behind. */
 export const JOB_MARGIN_MS = 25
 /** How long each node leaves a job to the one before it: this, or less, so that f turns come to `FAULTY_TURNS_MS`. */
 const TURN_MS = 500
 const FAULTY_TURNS_MS = 1000
-/** One node has the first turn at all jobs for this long, so that they travel in its bundles. */
-const SHIFT_MS = 600_000
 /** The nodes that may be needed connect this long before a job is due. */
 const PREPARE_MS = 5000
 /** The replica's time may step, and its peers come and go. */
@@ -91,7 +89,7 @@ export class JobRunner {
     if (hasWork || wakeMs < nowMs + PREPARE_MS) {
       const { n, live } = replica.ledger.committee.quorums
       const absent = Math.max(n - live, 1)
-      const place = placeInTurn(`jobs ${Math.floor(nowMs / SHIFT_MS)}`, replica.key, peers)
+      const place = placeInTurn(shiftAt(nowMs), replica.key, peers)
       if (place <= absent) this.options.prepare()
       wakeMs = Math.min(wakeMs, this.#launch(nowMs, place * Math.min(TURN_MS, FAULTY_TURNS_MS / absent)))
     }

@@ -9,11 +9,13 @@ import {
   type Outcome,
 } from '@psephos/core'
 import type { Execution, Executor, Request, Principal, StateReader, StateWriter } from '@psephos/protocol'
+import { isJobCall } from '@psephos/protocol/jobs'
 import { createEngine, type Engine } from '../engine/index.js'
 import buildBuiltIns from './built-in/artifacts.prebuilt.js'
+import { runJob } from './built-in/jobs.js'
 import { enact, isEnactment, park, type Ended } from './built-in/proposals.js'
 import { runCalls } from './calls/request.js'
-import { openScope } from './calls/host.js'
+import { openScope, scopeForRows } from './calls/host.js'
 import type { CallScope, RunningRequest } from './calls/scope.js'
 import type { Artifact } from './code/artifact.js'
 import { Catalog } from './code/catalog.js'
@@ -27,6 +29,7 @@ import { APPROVED, type Log } from './policy/verdict.js'
 import { Voters } from './policy/voters.js'
 import { principalOfKey } from './principals.js'
 import { MeteredState } from './state/metered.js'
+import { fromStored } from './state/shapes.js'
 
 export interface ExecutorOptions {
   /** The member whose opinion this executor gives. A node that joins learns its name only when it is added. */
@@ -78,6 +81,7 @@ export class ContractExecutor implements Executor {
   #execute(request: RunningRequest, caller: Principal, writer: StateWriter): Execution {
     const scope = openScope(this.catalog, request, caller, new MeteredState(writer, writer))
     const { outcome, effective, closing } = scope.state.scout.run(() => end(scope))
+    if (scope.state.upgradeFuel > 0) request.budgets?.push({ used: scope.state.upgradeFuel })
     const events = effective?.events ?? []
     return {
       outcome,
@@ -100,6 +104,13 @@ export class ContractExecutor implements Executor {
   /** The manifest of what is deployed under a name. */
   manifest(name: string, state: StateReader): Manifest | undefined {
     return this.catalog.find(name, state)?.manifest
+  }
+
+  /** A stored value as contracts and clients read it: in its new shape, if its table is being upgraded. */
+  present(stateKey: string, stored: string, state: StateReader): string {
+    const [contract = '', name] = stateKey.split('/', 2)
+    const table = this.catalog.find(contract, state)?.tables.find((candidate) => candidate.name === name)
+    return table?.shape ? fromStored(scopeForRows(this.catalog), table, stateKey, stored) : stored
   }
 
   /**
@@ -127,6 +138,7 @@ export class ContractExecutor implements Executor {
 function end(scope: CallScope): Ended {
   try {
     if (isEnactment(scope.request.calls)) return enact(scope)
+    if (isJobCall(scope.request.calls)) return runJob(scope)
     const results = runCalls(scope, true)
     return scope.demands.approvals.length > 0
       ? park(scope, results)

@@ -10,6 +10,20 @@ export const RUNTIME_LIMITS = {
   sampledRows: 20_000,
   /** The rows that one transaction adds to a new index. */
   backfillRows: 5000,
+  /** The rows that one step of a table's upgrade checks or rewrites. */
+  upgradeRows: 1000,
+  /** For a table's `upgrade` on one row, besides `fuelPerCharacter`; and on all the rows of one transaction or query. */
+  rowUpgradeFuel: 1_000_000,
+  upgradeFuel: 1_000_000_000,
+  upgradedRowBytes: 3 * 1024 * 1024,
+  /** The jobs that one transaction may schedule, and the length of each one's arguments. */
+  jobs: 1000,
+  jobLength: 16 * 1024,
+  /** The jobs that may wait at once, of all that descend from one job. */
+  familyJobs: 1000,
+  /** From a job to the earliest one that it schedules. */
+  jobGapMs: 1000,
+  jobYears: 200,
   /** Added to a transaction's fuel for each call after the first. */
   fuelPerCall: 100_000,
   /** Added for each character of its arguments: about what it costs to read them and store them. */
@@ -36,6 +50,7 @@ export const HOST_COSTS = {
   refusal: 5000,
   row: 50,
   scan: 5000,
+  job: 5000,
   keyCheck: 50_000,
   load: 1_000_000,
 } as const

@@ -1,6 +1,17 @@
-import { decodeValue, memberOfUser, stateKeyOf, USER_PATTERN, type Committee, type Hex } from '@psephos/core'
+import {
+  accountOf,
+  contractOfAccount,
+  decodeValue,
+  memberOfUser,
+  NO_MEMBER,
+  stateKeyOf,
+  USER_PATTERN,
+  type Committee,
+  type Hex,
+} from '@psephos/core'
 import type { Principal, StateReader } from '@psephos/protocol'
 import { LRUCache } from 'lru-cache'
+import { recordKey, type ContractRecord } from './code/catalog.js'
 
 export const IDENTITY = '_identity'
 
@@ -32,6 +43,16 @@ export function principalOfKey(key: Hex, state: StateReader, committee: Committe
   return principalOfRow(state.get(stateKeyOf(IDENTITY, 'keys', key)), committee)
 }
 
+export function principalOfContract(name: string): Principal {
+  return { id: accountOf(name), member: NO_MEMBER, roles: [] }
+}
+
 export function principalOfUser(id: string, state: StateReader, committee: Committee): Principal | undefined {
-  return USER_PATTERN.test(id) ? principalOfRow(state.get(stateKeyOf(IDENTITY, 'users', id)), committee) : undefined
+  if (!USER_PATTERN.test(id)) return undefined
+  const contract = contractOfAccount(id)
+  if (contract === undefined) return principalOfRow(state.get(stateKeyOf(IDENTITY, 'users', id)), committee)
+  const record = state.get(recordKey(contract))
+  return record && (decodeValue(record) as ContractRecord).kind === 'contract'
+    ? principalOfContract(contract)
+    : undefined
 }

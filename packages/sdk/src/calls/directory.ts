@@ -15,6 +15,7 @@ interface Listing {
 
 /** The most contracts that one listing holds. */
 const PAGE = 1000
+const LEDGER_METHODS = ['commit', 'enact', 'backfill', 'upgrade', 'upgradeRows', 'runJob', 'refuseJob']
 
 /** Which of each contract's names are methods, and which are queries. Types are gone by the time that matters. */
 class Directory {
@@ -27,7 +28,7 @@ class Directory {
 
   known(contract: string, name: string): Kind | undefined {
     // The replica's own contract is not listed.
-    if (contract === LEDGER) return ['commit', 'enact', 'backfill', 'upgrade'].includes(name) ? 'method' : 'query'
+    if (contract === LEDGER) return LEDGER_METHODS.includes(name) ? 'method' : 'query'
     return this.#kinds?.get(contract)?.get(name)
   }
 

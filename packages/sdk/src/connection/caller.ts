@@ -78,6 +78,8 @@ export class Caller {
 
   /** Runs an operation until it ends, the signal aborts, or the ledger is closed. */
   run<Result>(wait: Wait, start: (done: (result: Result) => void) => Operation): Promise<Result> {
+    const held = this.connection.holdBack?.(this.signer)
+    if (held) return held.then(() => this.run(wait, start))
     return new Promise((resolve) => {
       const { signal } = wait
       const why = this.interruption(wait)

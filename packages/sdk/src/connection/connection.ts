@@ -1,4 +1,13 @@
-import { randomBytes, Recent, type EpochMark, type Hex, type KeyPair, type Verify, type Watermark } from '@psephos/core'
+import {
+  randomBytes,
+  Recent,
+  type EpochMark,
+  type Hex,
+  type KeyPair,
+  type Signer,
+  type Verify,
+  type Watermark,
+} from '@psephos/core'
 import { Client, type Cancel, type Clock, type Operation } from '@psephos/protocol'
 import type { PsephosError } from '../error.js'
 import type { Connect, Connector } from './connector.js'
@@ -7,6 +16,8 @@ export interface ConnectionOptions {
   /** The genesis hash. */
   network: Hex
   clock: Clock
+  /** If it is not `clock`, which times callers' waits. */
+  driverClock?: Clock
   /** The driver's key. */
   key: KeyPair
   connect: Connect
@@ -41,6 +52,8 @@ export class Connection {
   readonly ready: Promise<void>
   /** The latest seal that has been checked. */
   head: Watermark
+  /** What a signer's next request must wait for, if anything. A test's clock uses it while it runs jobs. */
+  holdBack: ((signer: Signer) => Promise<void> | undefined) | undefined
   #connector: Connector | undefined
   readonly #connecting: Promise<unknown>
   #cancelWatch: Cancel | undefined
@@ -55,7 +68,7 @@ export class Connection {
     const ready = new Promise<void>((resolve) => (onReady = resolve))
     this.client = new Client({
       network,
-      clock,
+      clock: options.driverClock ?? clock,
       key,
       random: pooledRandom(),
       onCommittee: ({ members }, genesis) =>

@@ -32,6 +32,39 @@ export interface DeployedContract extends Deployment {
   readonly building: readonly string[]
 }
 
+/** How far the upgrade of a contract's tables has come. Only officers and auditors are told more than the stage. */
+export interface UpgradeProgress {
+  readonly contract: string
+  /** While `checking`, the old code is still live. */
+  readonly stage: 'checking' | 'rewriting' | 'clearing'
+  readonly table?: string
+  readonly rows?: number
+  /** While `rewriting`: as many as were checked. */
+  readonly total?: number
+  /** While `checking`: the proposal that waits for it. */
+  readonly proposal?: string
+}
+
+/** A call that a contract has scheduled. Times are in milliseconds since 1970. */
+export interface Job {
+  readonly id: string
+  readonly contract: string
+  readonly method: string
+  /** For officers and auditors. */
+  readonly args?: unknown
+  readonly at: number
+  /** The user whose quota it counts against. */
+  readonly by: string
+  /** Transaction ids. That in which a `proposed` job ended is also its proposal's id. */
+  readonly scheduledIn: string
+  readonly endedIn?: string
+  readonly state: 'waiting' | 'done' | 'failed' | 'rejected' | 'proposed' | 'cancelled'
+  readonly endedAt?: number
+  /** Why it failed, or was rejected. */
+  readonly reason?: string
+  readonly message?: string
+}
+
 /** Contracts and policies. An officer proposes each change, and a quorum of members approves it. */
 export class Contracts {
   readonly #registry
@@ -70,6 +103,24 @@ export class Contracts {
   /** Moves the ledger to a later execution version. Nodes that do not have it vote against that. */
   upgradeExecution(version: number, options: CallOptions = {}): Promise<Decision> {
     return decide(this.#registry.upgrade({ version }, options))
+  }
+
+  /** The contracts whose tables are being upgraded. */
+  upgrades(options: WaitOptions = {}): Promise<UpgradeProgress[]> {
+    return this.#builtIn.upgrades({}, options)
+  }
+
+  /** A page of the jobs in one state, `waiting` by default. It may be empty and not the last. */
+  jobs(
+    filter: { state?: Job['state']; contract?: string; after?: string } = {},
+    options: WaitOptions = {},
+  ): Promise<{ jobs: Job[]; next?: string }> {
+    return this.#builtIn.jobs(filter, options)
+  }
+
+  /** Undefined if there is no such job, or it is another user's and you are no officer or auditor. */
+  job(id: string, options: WaitOptions = {}): Promise<Job | undefined> {
+    return this.#builtIn.job({ id }, options)
   }
 
   /** Uploaded code with its sources, for officers and auditors. */

@@ -1,4 +1,4 @@
-export type { Artifact, Contracts, DeployedContract, Deployment } from './contracts.js'
+export type { Artifact, Contracts, DeployedContract, Deployment, Job, UpgradeProgress } from './contracts.js'
 export type { Decision, PublicKey } from './decision.js'
 export type { NewKey } from './enrolment.js'
 export type { CommitteeChange, Members, Membership, NewBoard, NewMember } from './members.js'

@@ -1,4 +1,5 @@
 /** For those who hold every officer's key: a local consortium, and tests. */
+import { hasCode } from '../error.js'
 import type { Ledger } from '../ledger.js'
 import type { Artifact, Deployment } from './contracts.js'
 import type { Decision } from './decision.js'
@@ -9,10 +10,20 @@ const ENACTMENT_MS = 60_000
 export async function approveWith<Result>(officers: readonly Ledger[], decision: Decision<Result>): Promise<Result> {
   if (decision.state === 'enacted') return decision.result
   const { id } = decision
-  const { proposals } = officers[0]!
+  const { proposals, contracts } = officers[0]!
   let { state } = await proposals.get(id)
   for (const officer of officers) if (state === 'pending') ({ state } = await officer.proposals.approve(id))
-  return (await proposals.wait<Result>(id, { timeoutMs: state === 'pending' ? 0 : ENACTMENT_MS })).result!
+  const wait = async (timeoutMs: number): Promise<Result> => (await proposals.wait<Result>(id, { timeoutMs })).result!
+  // Checking the rows of a large table takes as long as it takes.
+  for (let isWaiting = state !== 'pending'; isWaiting;) {
+    try {
+      return await wait(ENACTMENT_MS)
+    } catch (error) {
+      if (!hasCode(error, 'NEEDS_APPROVAL')) throw error
+      isWaiting = (await contracts.upgrades()).some(({ proposal }) => proposal === id)
+    }
+  }
+  return wait(0)
 }
 
 /** Deploys or upgrades, and gives what changed once it is live. */

@@ -1,5 +1,6 @@
-import { decodeValue, encodeValue, LEDGER, type FunctionManifest } from '@psephos/core'
+import { accountOf, decodeValue, encodeValue, LEDGER, type FunctionManifest } from '@psephos/core'
 import type { ContractRow } from '@psephos/node/explorer-api'
+import { Link } from 'wouter'
 import { useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
 import { useReader } from '../../node/reader.js'
@@ -12,6 +13,7 @@ import { Sources } from './code.js'
 import { ContractLinks, governedBy } from './contracts.js'
 import { QueryForm } from './query-form.js'
 import { audienceOf, Type } from './schema.js'
+import { Upgrades } from './upgrades.js'
 
 function Functions({ title, functions }: { title: string; functions: Readonly<Record<string, FunctionManifest>> }) {
   if (Object.keys(functions).length === 0) return null
@@ -83,6 +85,7 @@ function Contract({ contract, all }: { contract: ContractRow; all: ContractRow[]
       >
         <Id full>{code}</Id>
       </Title>
+      <Upgrades of={{ contract: name }} />
       <div className="columns">
         <div className="stack">
           <Functions title="Methods" functions={manifest.methods} />
@@ -96,6 +99,16 @@ function Contract({ contract, all }: { contract: ContractRow; all: ContractRow[]
         </div>
         <div className="stack">
           {Object.keys(manifest.queries).length > 0 && <QueryForm manifest={manifest} />}
+          {!isPolicy && (
+            <Card title="In its own name">
+              <Facts
+                facts={{
+                  Account: <Text>{accountOf(name)}</Text>,
+                  Jobs: <Link href={to.jobs(name)}>What it has scheduled</Link>,
+                }}
+              />
+            </Card>
+          )}
           <Card title={isPolicy ? 'Policy' : 'Policies'}>
             <Facts
               facts={
@@ -128,7 +141,8 @@ export function ContractPage({ name }: { name: string }) {
         if (name === LEDGER) {
           return (
             <Missing title={LEDGER}>
-              The node itself implements this contract: it enacts proposals and commits interactive transactions.
+              The node itself implements this contract: it enacts proposals, runs jobs and commits interactive
+              transactions.
             </Missing>
           )
         }

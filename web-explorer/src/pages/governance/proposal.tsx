@@ -8,6 +8,7 @@ import { Card, Facts, Loaded, Missing, Title } from '../../widgets/page.js'
 import { Id, Text, UserLink } from '../../widgets/text.js'
 import { Moment } from '../../widgets/time.js'
 import { TransactionLink } from '../../widgets/transactions.js'
+import { Upgrades } from '../contracts/upgrades.js'
 import { Approvals } from './approvals.js'
 import { Changes, InPlainWords } from './changes.js'
 import { VoteForm } from './vote-form.js'
@@ -31,6 +32,7 @@ function Proposal({ status }: { status: StoredStatus }) {
       >
         <Id full>{id}</Id>
       </Title>
+      {state === 'approved' && <Upgrades of={{ proposal: id }} />}
       <div className="columns">
         <div className="stack">
           <Loaded read={read}>

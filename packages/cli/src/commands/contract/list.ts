@@ -1,4 +1,6 @@
 import { isBuiltIn } from '@psephos/core'
+import type { Ledger } from '@psephos/sdk'
+import { describeUpgrade } from '@psephos/sdk/governance/upgrade-words'
 import { defineCommand } from '../../frame/command.js'
 import { connectionOptions, withLedger, type ConnectionOptions } from '../../frame/connection.js'
 import { columns } from '../../frame/output.js'
@@ -7,8 +9,11 @@ export default defineCommand<ConnectionOptions & { all?: boolean }>({
   example: 'psephos contract list --as alice',
   configure: (command) => connectionOptions(command.option('--all', 'include the built-in contracts')),
   async run(output, options) {
-    const all = await withLedger(options, (ledger) => ledger.contracts.list(), 'auditor')
-    const shown = all.filter(({ name }) => options.all || !isBuiltIn(name))
+    const ask = ({ contracts }: Ledger) => Promise.all([contracts.list(), contracts.upgrades()])
+    const [all, upgrades] = await withLedger(options, ask, 'auditor')
+    const shown = all
+      .filter(({ name }) => options.all || !isBuiltIn(name))
+      .map((deployed) => ({ ...deployed, upgrade: upgrades.find(({ contract }) => contract === deployed.name) }))
     const rows = shown.map(({ name, kind, version, code, policies }) => [
       name,
       kind,
@@ -16,6 +21,9 @@ export default defineCommand<ConnectionOptions & { all?: boolean }>({
       code,
       policies.join(', '),
     ])
-    output.result(shown, columns([['NAME', 'KIND', 'VERSION', 'CODE', 'GOVERNED BY'], ...rows]))
+    output.result(shown, [
+      ...columns([['NAME', 'KIND', 'VERSION', 'CODE', 'GOVERNED BY'], ...rows]),
+      ...upgrades.map(describeUpgrade),
+    ])
   },
 })

@@ -4,6 +4,7 @@ import { connectionOptions, withLedger, type ConnectionOptions } from '../../fra
 import type { Output } from '../../frame/output.js'
 import { awaitIndexes } from '../../governance/change.js'
 import { describeProgress } from '../../governance/describe.js'
+import { awaitEnactment, followRewriting } from '../../governance/upgrades.js'
 
 const ENACTMENT_MS = 30_000
 
@@ -11,8 +12,10 @@ const ENACTMENT_MS = 30_000
 async function approve(ledger: Ledger, output: Output, id: string, timeoutMs = ENACTMENT_MS): Promise<Proposal> {
   const { state } = await ledger.proposals.approve(id)
   if (state !== 'approved') return ledger.proposals.get(id)
-  const enacted = await ledger.proposals.wait(id, { timeoutMs })
-  if (enacted.calls.some(({ contract }) => contract === '_registry')) await awaitIndexes(ledger, output)
+  const enacted = await awaitEnactment(ledger, output, id, timeoutMs)
+  if (!enacted.calls.some(({ contract }) => contract === '_registry')) return enacted
+  await awaitIndexes(ledger, output)
+  await followRewriting(ledger, output)
   return enacted
 }
 

@@ -1,6 +1,7 @@
 /** Transactions as lists show them. */
-import { enactmentOf, timeOf, type Call, type Transaction } from '@psephos/core'
+import { decodeValue, enactmentOf, timeOf, type Call, type Transaction } from '@psephos/core'
 import type { Place } from '@psephos/protocol'
+import { isJobCall, RUN_JOB, type Job } from '@psephos/protocol/jobs'
 import type { TransactionRow } from '../shared/api.js'
 import { ballotOf, marksOf } from '../shared/ballot.js'
 import type { Source } from '../source.js'
@@ -8,6 +9,16 @@ import type { Trace } from './trace.js'
 
 function describe(calls: readonly Call[] = []): Pick<TransactionRow, 'title' | 'calls'> {
   return { title: calls[0] && `${calls[0].contract}.${calls[0].method}`, calls: calls.length }
+}
+
+/** A job's transaction returns what it called, and how that ended. */
+function describeJob({
+  intent: { calls },
+  effects: { outcome },
+}: Pick<Transaction, 'intent' | 'effects'>): Partial<TransactionRow> {
+  if (!isJobCall(calls) || calls[0]!.method !== RUN_JOB || outcome.type !== 'returned') return {}
+  const { contract, method, state } = decodeValue(outcome.results[0]!) as Job
+  return { title: `${contract}.${method} (job)`, ...(state === 'failed' && { state }) }
 }
 
 export function rowOf(
@@ -23,6 +34,7 @@ export function rowOf(
     caller: effects.caller,
     enacts: enactmentOf({ intent, effects }),
     ...describe(intent.calls),
+    ...describeJob({ intent, effects }),
     votes: marksOf(ballotOf(certificate, source.committeeOf(epoch), index)),
     height: place?.height,
   }

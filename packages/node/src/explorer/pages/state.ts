@@ -32,6 +32,11 @@ const { pageRows } = EXPLORER_LIMITS
 
 type Row = [key: string, value: string]
 
+/** As contracts read it, even if an upgrade has yet to rewrite it. */
+function shownRow({ ledger }: Source, key: string, stored: string): string {
+  return ledger.executor.present?.(key, stored, ledger.state.at()) ?? stored
+}
+
 function writeAt(source: Source, key: string, place: Place) {
   const transaction = source.ledger.archive.transactionAt(place)
   const write: Write | undefined = transaction?.effects.writes.find(([written]) => written === key)
@@ -87,7 +92,9 @@ async function rowsIn(source: Source, base: string, ranges: KeyRange[], start: s
   for (const [from, to] of ranges) {
     while (start < to && rows.length < limit) {
       const range = { from: base + (from > start ? from : start), to: base + ranges.at(-1)![1], limit, reverse: false }
-      const found = await source.ledger.state.read((state) => state.scan(range))
+      const found = await source.ledger.state.read((state) =>
+        state.scan(range).map(([key, stored]): Row => [key, shownRow(source, key, stored)]),
+      )
       const keyed = found.map(([key, value]): Row => [key.slice(base.length), value])
       rows.push(...keyed.filter(([key]) => ranges.some(([from, to]) => key >= from && key < to)))
       start = found.length < limit ? KEY_MAX : keyed.at(-1)![0] + KEY_MIN
@@ -137,7 +144,8 @@ export async function keyPage(
   // An overseer may also read the past of a table that an upgrade has taken away.
   if (!isOverseer(reader) && !mayReadRow(reader, tableOf(source, contract, table), keyIn(key) as Key))
     throw new Forbidden(reader)
-  const value = source.ledger.state.at().get(stateKey) ?? null
+  const stored = source.ledger.state.at().get(stateKey)
+  const value = stored === undefined ? null : shownRow(source, stateKey, stored)
   const rows: Change[] = []
   let block = await source.ledger.history.latest(stateKey, from.height)
   // A key that has a past may be from an earlier schema.

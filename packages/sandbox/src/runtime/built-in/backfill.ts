@@ -5,6 +5,7 @@ import type { Failed } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import { indexRow } from '../state/indexes.js'
 import type { MeteredState } from '../state/metered.js'
+import { fromStored } from '../state/shapes.js'
 
 /** The share of a transaction that one step may take. Rows with long keys end it early. */
 class Step {
@@ -54,10 +55,11 @@ export function hasUnfinishedIndexes(record: string): boolean {
 
 /** One step of filling a contract's new indexes and emptying its removed ones. */
 export function backfill(
-  { catalog, state }: CallScope,
+  scope: CallScope,
   contract: string,
   rows: number = RUNTIME_LIMITS.backfillRows,
 ): { complete: boolean; /** Given if nothing can be done until a row is mended. */ obstacle?: Failed } {
+  const { catalog, state } = scope
   const { record, tables } = catalog.named(contract, state)
   if (unfinishedIndexes(record).length === 0) return { complete: true }
   const step = new Step(state, rows)
@@ -66,7 +68,7 @@ export function backfill(
     for (const index of table.indexes) {
       if (index.buildFrom === undefined) continue
       const buildFrom = step.walk(table.prefix, index.buildFrom, (key, text) =>
-        indexRow(state, table, index, key, text),
+        indexRow(state, table, index, key, fromStored(scope, table, key, text)),
       )
       indexes[`${table.name}.${index.name}`] = { revision: index.revision, buildFrom }
     }

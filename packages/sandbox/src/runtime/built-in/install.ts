@@ -5,12 +5,20 @@ import { runGuest } from '../calls/guest.js'
 import { frameOf } from '../calls/invoke.js'
 import type { CallScope } from '../calls/scope.js'
 import { asArtifact, hashArtifact } from '../code/artifact.js'
-import { layoutOf, recordKey, type ContractRecord, type Deployed, type IndexRecord } from '../code/catalog.js'
+import {
+  layoutOf,
+  recordKey,
+  tableNamed,
+  type ContractRecord,
+  type Deployed,
+  type IndexRecord,
+} from '../code/catalog.js'
 import { codeKey, REGISTRY, type Loaded } from '../code/programs.js'
 import { refusal } from '../failed.js'
 import { HOST_COSTS, RUNTIME_LIMITS } from '../limits.js'
 import { backfill } from './backfill.js'
 import { checkStoredRows, checkTablesKept, incompatible } from './stored-rows.js'
+import { switchTables, type Switch } from './table-upgrades.js'
 
 export function upload({ catalog, state, fuel }: CallScope, value: unknown): Hex {
   const artifact = asArtifact(value)
@@ -33,10 +41,12 @@ function save({ state }: CallScope, record: ContractRecord): void {
 }
 
 /** The indexes that stay as they are, those to fill from rows already there, and those to empty. */
-function planIndexes(manifest: Manifest, old: Deployed | undefined, revision: number) {
-  const kept: Record<string, IndexRecord> = {}
+function planIndexes(manifest: Manifest, old: Deployed | undefined, revision: number, switched?: Switch) {
+  const isSwitched = (table: string): boolean => switched?.tables.includes(table) ?? false
+  const kept: Record<string, IndexRecord> = { ...switched?.indexes }
   const added: Record<string, IndexRecord> = {}
   for (const [table, { indexes }] of Object.entries(manifest.tables)) {
+    if (isSwitched(table)) continue
     const oldTable = old && own(old.manifest.tables, table)
     for (const [name, index] of Object.entries(indexes)) {
       const id = `${table}.${name}`
@@ -45,7 +55,9 @@ function planIndexes(manifest: Manifest, old: Deployed | undefined, revision: nu
       else added[id] = { revision, buildFrom: '' }
     }
   }
-  const removed = Object.entries(old?.record.indexes ?? {}).filter(([id, record]) => kept[id] !== record)
+  const removed = Object.entries(old?.record.indexes ?? {}).filter(
+    ([id, record]) => kept[id] !== record && !isSwitched(id.split('.')[0]!),
+  )
   const dropped = [...(old?.record.dropped ?? []), ...removed.map(([id, { revision }]) => ({ id, revision }))]
   return { kept, added, dropped }
 }
@@ -79,7 +91,8 @@ export function retire(scope: CallScope, name: string): void {
 }
 
 /** Records the code, and gives the step that runs `init` or `migrate` and checks what is left. */
-function register(scope: CallScope, { code, manifest }: Loaded): () => void {
+function register(scope: CallScope, loaded: Loaded): () => void {
+  const { code, manifest } = loaded
   const { catalog, state } = scope
   const { name, kind, version, governs, hooks } = manifest
   const old = catalog.find(name, state)
@@ -90,13 +103,16 @@ function register(scope: CallScope, { code, manifest }: Loaded): () => void {
     checkTablesKept(scope, manifest, old.manifest)
   }
   const revision = (old?.record.revision ?? 0) + 1
-  const { kept, added, dropped } = planIndexes(manifest, old, revision)
+  const switched = old && switchTables(scope, loaded, old)
+  const { shapes, lastStaged, isReadable = true } = switched ?? {}
+  const { kept, added, dropped } = planIndexes(manifest, old, revision, switched)
   const functions = { methods: Object.keys(manifest.methods), queries: Object.keys(manifest.queries) }
   const policies = old?.record.policies ?? []
-  save(scope, { name, kind, version, code, revision, ...functions, policies, indexes: kept })
+  save(scope, { name, kind, version, code, revision, ...functions, policies, indexes: kept, shapes, lastStaged })
   if (kind === 'policy') attach(scope, { name, code }, old?.manifest.governs ?? [], governs)
 
   return () => {
+    if (!isReadable) return
     const hook = !old ? 'init' : version > old.record.version ? 'migrate' : undefined
     if (hook && hooks.includes(hook)) {
       const deployed = catalog.named(name, state)
@@ -108,7 +124,10 @@ function register(scope: CallScope, { code, manifest }: Loaded): () => void {
     }
     if (!old) return
     const { tables } = layoutOf(manifest, added)
-    for (const table of tables) checkStoredRows(scope, table, own(old.manifest.tables, table.name))
+    for (const table of tables.filter(({ name }) => !switched!.tables.includes(name))) {
+      const shape = shapes && tableNamed(catalog.named(name, state), table.name).shape
+      checkStoredRows(scope, { ...table, shape }, own(old.manifest.tables, table.name))
+    }
     if (Object.keys(added).length + dropped.length === 0) return
     save(scope, { ...catalog.named(name, state).record, indexes: { ...kept, ...added }, dropped })
     backfill(scope, name)

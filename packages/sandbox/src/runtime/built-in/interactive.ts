@@ -7,6 +7,7 @@ import { clip, refusal } from '../failed.js'
 import { govern } from '../policy/hooks.js'
 import { deleteRow, putRow, rowKey } from '../state/rows.js'
 import { scanPage } from '../state/scan.js'
+import { getRow, type Store } from '../state/shapes.js'
 
 interface TableName {
   contract: string
@@ -27,7 +28,7 @@ export interface Observations {
   ranges?: (Scan & { page: unknown })[]
 }
 
-type Reader = Pick<CallScope, 'catalog' | 'state' | 'caller'>
+type Reader = Pick<CallScope, 'catalog' | 'caller'> & Store
 
 function requireReadable({ caller }: Reader, table: Table, key?: Key): Table {
   if (mayReadRow(caller, table, key)) return table
@@ -40,7 +41,7 @@ function readable(scope: Reader, { contract, table }: TableName, key?: Key): Tab
 
 export function readRow(scope: Reader, row: RowName): string {
   const table = readable(scope, row, row.key)
-  return scope.state.get(rowKey(table, row.key)) ?? (table.kind === 'counter' ? encodeValue(0n) : UNDEFINED_TEXT)
+  return getRow(scope, table, rowKey(table, row.key)) ?? (table.kind === 'counter' ? encodeValue(0n) : UNDEFINED_TEXT)
 }
 
 /** Many rows of one table, as an array. Unlike `readRow`, it tells a counter that is absent from one at zero. */
@@ -48,7 +49,7 @@ export function readRows(scope: Reader, { keys, ...name }: TableName & { keys: K
   const table = tableNamed(scope.catalog.named(name.contract, scope.state), name.table)
   const texts = keys.map((key) => {
     requireReadable(scope, table, key)
-    return scope.state.get(rowKey(table, key)) ?? UNDEFINED_TEXT
+    return getRow(scope, table, rowKey(table, key)) ?? UNDEFINED_TEXT
   })
   return `[${texts.join(',')}]`
 }
@@ -70,7 +71,7 @@ export function readPage(scope: Reader, scan: Scan): string {
   const { index, options = {} } = scan
   // Only a tuple prefix keeps a scan to one owner's rows: the string `bob@a` is also a prefix of `bob@ab`.
   const owned = index === undefined && Array.isArray(options.prefix) ? options.prefix : undefined
-  return scanPage(scope.state, readable(scope, scan, owned), index, options)[0]
+  return scanPage(scope, readable(scope, scan, owned), index, options)[0]
 }
 
 /** Describes the first thing read that has since changed. */
@@ -89,8 +90,7 @@ interface Commit extends Observations {
 
 /** A write with no value deletes. Each contract's policies see its writes as one call. */
 export function commit(scope: CallScope, args: Commit): string {
-  const { catalog, state, caller } = scope
-  const stale = findStale(args.ordinary ? { catalog, state, caller: { ...caller, contracts: [] } } : scope, args)
+  const stale = findStale(args.ordinary ? { ...scope, caller: { ...scope.caller, contracts: [] } } : scope, args)
   if (stale !== undefined) throw new Inadmissible('stale', `${stale} has changed since it was read`, stale)
   const byContract = new Map<string, typeof args.writes>()
   for (const write of args.writes) {

@@ -1,13 +1,17 @@
 /** `_ledger`: the contract that the replica itself implements. */
 import { t, type Fields } from '@psephos/contract'
 import { encodeValue, isOverseer, LEDGER, type DeployedManifest, type FunctionManifest } from '@psephos/core'
+import { JOB_STATES, REFUSE_JOB, RUN_JOB } from '@psephos/protocol/jobs'
 import type { CallScope } from '../calls/scope.js'
 import { functionsOf } from '../code/catalog.js'
 import { Failed } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import { backfill, unfinishedIndexes } from './backfill.js'
 import { commit, findStale, readPage, readRow, readRows, underCode } from './interactive.js'
+import { listJobs, showJob } from './job-lists.js'
 import { upgrade } from './upgrade.js'
+import { stepUpgrade } from './upgrade-step.js'
+import { listUpgrades } from './upgrade-work.js'
 
 interface Handler extends FunctionManifest {
   /** Gives value text. */
@@ -60,6 +64,7 @@ const METHODS: Record<string, Handler> = {
     { contract: name, rows: t.optional(t.int({ min: 1, max: RUNTIME_LIMITS.backfillRows })) },
     stepBackfill,
   ),
+  upgradeRows: handler({ contract: name }, stepUpgrade),
   upgrade: handler({}, upgrade),
 }
 
@@ -71,6 +76,12 @@ const QUERIES: Record<string, Handler> = {
     const { manifest, record } = catalog.named(args.name, state)
     return encodeValue({ ...manifest, code: record.code, policies: record.policies.map((policy) => policy.name) })
   }),
+  upgrades: handler({}, listUpgrades),
+  jobs: handler(
+    { state: t.optional(t.enum(JOB_STATES)), contract: t.optional(name), after: t.optional(name) },
+    listJobs,
+  ),
+  job: handler({ id: name }, showJob),
   get: handler(row, readRow),
   rows: handler(
     { contract: name, table: name, keys: t.array(t.unknown(), { max: RUNTIME_LIMITS.scanRows }), code },
@@ -84,15 +95,25 @@ function declared(handlers: Record<string, Handler>): Record<string, FunctionMan
   return Object.fromEntries(Object.entries(handlers).map(([name, { args, allow }]) => [name, { args, allow }]))
 }
 
-/** It changes the caller, so the executor runs it itself. */
 export const ENACT = 'enact'
+
+/** These change the caller, so the executor runs each itself, as a transaction's only call. */
+const LONE_CALLS: Record<string, FunctionManifest> = {
+  [ENACT]: { args: t.object({ id: name }).descriptor, allow: 'everyone' },
+  [RUN_JOB]: { args: t.object({ id: name }).descriptor, allow: [{ role: 'node' }] },
+  [REFUSE_JOB]: { args: t.object({ id: name, reason: t.string({ max: 1000 }) }).descriptor, allow: [{ role: 'node' }] },
+}
+
+export function isLoneCall(method: string): boolean {
+  return Object.hasOwn(LONE_CALLS, method)
+}
 
 const MANIFEST: DeployedManifest = {
   format: 1,
   kind: 'contract',
   name: LEDGER,
   version: 1,
-  methods: { ...declared(METHODS), [ENACT]: { args: t.object({ id: name }).descriptor, allow: 'everyone' } },
+  methods: { ...declared(METHODS), ...LONE_CALLS },
   queries: declared(QUERIES),
   tables: {},
   callableBy: [],
@@ -105,7 +126,7 @@ const MANIFEST: DeployedManifest = {
 
 export const LEDGER_FUNCTIONS = functionsOf(MANIFEST)
 
-/** For a name in `LEDGER_FUNCTIONS` other than `ENACT`, with arguments that fit. */
+/** For a name in `LEDGER_FUNCTIONS` that is no lone call, with arguments that fit. */
 export function runLedgerCall(scope: CallScope, name: string, args: unknown): string {
   return (METHODS[name] ?? QUERIES[name])!.run(scope, args as never)
 }

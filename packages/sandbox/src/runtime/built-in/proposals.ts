@@ -12,13 +12,14 @@ import { Inadmissible } from '@psephos/protocol'
 import { argumentsOf, callAsLedger } from '../calls/invoke.js'
 import { admit, runCalls } from '../calls/request.js'
 import { openScope } from '../calls/host.js'
-import type { CallScope } from '../calls/scope.js'
-import { Failed, outcomeOf, overLimit } from '../failed.js'
+import type { CallScope, Unprepared } from '../calls/scope.js'
+import { Failed, outcomeOf, overLimit, type FailedOutcome } from '../failed.js'
 import type { ApprovalsDemand } from '../policy/demands.js'
 import { principalOfUser } from '../principals.js'
 import { revisionOf } from './revision.js'
 import { ENACT, LEDGER_FUNCTIONS } from './ledger.js'
 import { previewOf } from './preview.js'
+import { stage } from './table-upgrades.js'
 
 const PROPOSALS = '_proposals'
 /** The arguments of a proposal's calls, and their results. Both are stored, by way of the sandbox. */
@@ -86,7 +87,14 @@ function isAsApproved(scope: CallScope, { approvals, revisions }: Due): boolean 
   )
 }
 
-/** Runs a proposal's calls as its caller. Whatever comes of them ends the proposal. */
+/** For calls that a node runs in another's name, where what would have been refused is a failure like any other. */
+export function failureOf(error: unknown): FailedOutcome {
+  return outcomeOf(
+    error instanceof Inadmissible ? new Failed('forbidden', error.code.toUpperCase(), error.message) : error,
+  )
+}
+
+/** Runs a proposal's calls as its caller. Whatever comes of them ends the proposal, unless tables must first be prepared. */
 export function enact(outer: CallScope): Ended {
   const { catalog, request, state } = outer
   const call = request.calls[0]!
@@ -114,17 +122,21 @@ export function enact(outer: CallScope): Ended {
     throw new Inadmissible('invalid', outcomeOf(error).message)
   }
   if (!due) return ended(outer)
+  let unprepared: readonly Unprepared[]
   try {
     const caller = principalOfUser(due.caller, state, request.committee)!
     const scope = openScope(catalog, { ...request, id, calls: due.calls }, caller, state)
     const outcome: Outcome = { type: 'returned', results: runCalls(scope, true) }
     checkLength('results', outcomeLength(outcome))
-    if (isAsApproved(scope, due)) return conclude({ state: 'enacted', outcome }, scope)
-    return conclude({ state: 'lapsed', reason: 'it would now call other contracts, or need other approvals' })
+    if (!isAsApproved(scope, due))
+      return conclude({ state: 'lapsed', reason: 'it would now call other contracts, or need other approvals' })
+    if (!scope.unprepared) return conclude({ state: 'enacted', outcome }, scope)
+    unprepared = scope.unprepared
   } catch (error) {
-    const outcome = outcomeOf(
-      error instanceof Inadmissible ? new Failed('forbidden', error.code.toUpperCase(), error.message) : error,
-    )
+    const outcome = failureOf(error)
     return conclude({ state: 'failed', reason: outcome.message, outcome })
   }
+  state.rollback()
+  stage(outer, id, unprepared)
+  return { outcome: { type: 'returned', results: [encodeValue({ isPreparing: true })] } }
 }

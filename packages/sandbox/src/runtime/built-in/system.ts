@@ -94,11 +94,15 @@ const HANDLERS: Handlers = {
   install: {
     argument: { type: 'array', of: STRING, min: 1, max: 32 },
     writes: true,
-    run: (scope, codes) =>
-      install(scope, codes).map(({ code, manifest: { name, kind, version } }) => {
+    run(scope, codes) {
+      const installed = install(scope, codes).map(({ code, manifest: { name, kind, version } }) => {
         scope.installed.push(name)
         return { name, kind, version, code }
-      }),
+      })
+      // Only a proposal can wait for rows to be prepared. If no one else need approve it, it is approved at once.
+      if (scope.unprepared && scope.demands.approvals.length === 0) needOfficers(scope, scope.caller.member)
+      return installed
+    },
   },
   retire: { argument: STRING, writes: true, run: retire },
   revision: { argument: STRING, run: revisionOf },

@@ -36,7 +36,7 @@ const STOPPED: Record<StopReason, [reason: string, advice: string]> = {
 const FAILURE: Descriptor = { type: 'array', of: { type: 'string' }, min: 4, max: 4 }
 const STACK_LENGTH = 10_000
 
-function factOf({ request, caller }: CallScope, input: GuestInput, op: number): string | undefined {
+function factOf({ request, caller, origin }: CallScope, input: GuestInput, op: number): string | undefined {
   switch (op) {
     case Fact.name:
       return input.name
@@ -56,6 +56,8 @@ function factOf({ request, caller }: CallScope, input: GuestInput, op: number): 
       return input.contract
     case Fact.member:
       return input.member
+    case Fact.origin:
+      return origin
   }
 }
 
@@ -80,7 +82,11 @@ function call(frame: Frame, input: GuestInput, answer: Answer): CallResult {
   }
   const text = input.entry + input.args
   try {
-    return loaded.program.call(text, scope.request.transcript?.watch(loaded, text, host) ?? host, scope.fuel)
+    return loaded.program.call(
+      text,
+      scope.request.transcript?.watch(loaded, text, host) ?? host,
+      frame.fuel ?? scope.fuel,
+    )
   } catch (thrown) {
     throw thrown instanceof Traced ? unwound(thrown.error as Failed, loaded, framesOf(loaded, thrown.stack)) : thrown
   }
@@ -99,6 +105,7 @@ export function runGuest(frame: Frame, input: GuestInput, answer: Answer = frame
   }
   if (result.kind === 'stopped') {
     const [reason, advice] = STOPPED[result.reason]
+    if (frame.fuel && result.reason === 'fuel') throw overLimit(reason, 'upgrade used up the fuel that one row has')
     throw overLimit(reason, `${loaded.manifest.name} ${advice}`)
   }
   if (result.kind === 'threw') {

@@ -6,23 +6,29 @@ import {
   encodeValue,
   InvalidValue,
   isBuiltIn,
+  LEDGER,
   own,
   quote,
   within,
+  type Call,
   type Descriptor,
 } from '@psephos/core'
 import type { Request, Principal } from '@psephos/protocol'
-import { principalOfUser } from '../principals.js'
+import { principalOfContract, principalOfUser } from '../principals.js'
 import { systemCall } from '../built-in/system.js'
 import type { Catalog, Table } from '../code/catalog.js'
 import { isUserOrMember } from '../code/manifest.js'
 import { listed, outcomeOf, refusal } from '../failed.js'
 import { HOST_COSTS } from '../limits.js'
-import type { MeteredState } from '../state/metered.js'
+import { MemoryState } from '../state/memory.js'
+import { MeteredState } from '../state/metered.js'
 import { addToCounter, deleteRow, putRow, rowKey } from '../state/rows.js'
 import { scanPage } from '../state/scan.js'
-import { callNested } from './invoke.js'
+import { getRow } from '../state/shapes.js'
+import { callAsSelf, callNested } from './invoke.js'
+import { cancel, schedule } from './schedule.js'
 import { CallScope, type Frame } from './scope.js'
+import { upgradeRow } from './upgrade-row.js'
 
 const STRING: Descriptor = { type: 'string' }
 const TARGET: Descriptor = { type: 'tuple', items: [STRING, STRING] }
@@ -33,24 +39,31 @@ const ADDRESSED_EVENT: Descriptor = {
 const EVENT_NAME_LENGTH = 200
 
 export function openScope(catalog: Catalog, request: Request, caller: Principal, state: MeteredState): CallScope {
-  return new CallScope(catalog, request, caller, state, answer)
+  return new CallScope(catalog, request, caller, state, answer, upgradeRow)
+}
+
+/** For upgrading rows outside any request, which needs no state, caller or committee. */
+export function scopeForRows(catalog: Catalog): CallScope {
+  const request = { id: '', caller: '', calls: [], timeMs: 0, committee: undefined as never }
+  return openScope(catalog, request, principalOfContract(LEDGER), new MeteredState(new MemoryState()))
 }
 
 function answer(frame: Frame, op: number, a: string, b: string): string | undefined {
   const { scope, loaded } = frame
   scope.fuel.charge(HOST_COSTS.operation + HOST_COSTS.character * (a.length + b.length))
   // These may fail after some of their writes, so the guest gets no chance to catch the error and go on.
-  if (op === Op.call || op === Op.query) {
-    const target = decodeValue(a)
-    checkValue(TARGET, target)
-    const [contract, method] = target as [string, string]
-    return callNested(frame, { contract, method, args: b }, frame.writable && op === Op.call)
-  }
+  if (op === Op.call || op === Op.query) return callNested(frame, callOf(a, b), frame.writable && op === Op.call)
+  if (op === Op.callAsSelf || op === Op.queryAsSelf)
+    return callAsSelf(withAccount(frame), callOf(a, b), frame.writable && op === Op.callAsSelf)
   if (op === Op.system && isBuiltIn(loaded.manifest.name)) return encodeValue(systemCall(frame, a, decodeValue(b)))
   try {
     if (op >= TABLE_OPS) return useTable(frame, frame.tables[Math.floor(op / TABLE_OPS) - 1], op % TABLE_OPS, a, b)
     if (op === Op.emit) return emit(frame, a, decodeValue(b), undefined)
     if (op === Op.user) return encodeValue(principalOfUser(a, scope.state, scope.request.committee))
+    if (op === Op.schedule || op === Op.cancel) {
+      checkWritable(withAccount(frame))
+      return encodeValue(op === Op.schedule ? schedule(frame, decodeValue(a), b) : cancel(frame, decodeValue(a)))
+    }
     if (op !== Op.emitTo) throw refusal('NOT_AVAILABLE', 'that is not available here')
     const event = decodeValue(b) as { data: unknown; to?: string[] }
     checkValue(ADDRESSED_EVENT, event)
@@ -63,6 +76,18 @@ function answer(frame: Frame, op: number, a: string, b: string): string | undefi
   }
 }
 
+function callOf(targetText: string, args: string): Call {
+  const target = decodeValue(targetText)
+  checkValue(TARGET, target)
+  const [contract, method] = target as [string, string]
+  return { contract, method, args }
+}
+
+function withAccount(frame: Frame): Frame {
+  if (frame.loaded.manifest.kind === 'contract') return frame
+  throw refusal('NOT_AVAILABLE', 'a policy has no account, and no jobs')
+}
+
 function checkWritable({ writable }: Frame): void {
   if (!writable) throw refusal('READ_ONLY', 'a query, an allow function or a vote hook cannot write or emit')
 }
@@ -72,10 +97,10 @@ function useTable(frame: Frame, table: Table | undefined, form: number, a: strin
   if (!table) throw refusal('UNKNOWN_TABLE', 'there is no such table')
   const verb = form % BARE_KEY
   const key = form >= BARE_KEY ? a : decodeValue(a)
-  if (verb === Verb.get) return scope.state.get(rowKey(table, key))
+  if (verb === Verb.get) return getRow(scope, table, rowKey(table, key))
   if (verb === Verb.has) return `${scope.state.get(rowKey(table, key)) !== undefined}`
   if (verb === Verb.scan) {
-    const [page, rows] = scanPage(scope.state, table, b === '' ? undefined : b, key)
+    const [page, rows] = scanPage(scope, table, b === '' ? undefined : b, key)
     scope.fuel.charge(HOST_COSTS.scan + HOST_COSTS.row * rows)
     return page
   }

@@ -5,6 +5,7 @@ import {
   decodeValue,
   encodeValue,
   InvalidValue,
+  isBuiltIn,
   isInAudience,
   LEDGER,
   quote,
@@ -13,6 +14,7 @@ import {
 import type { Callable, Deployed } from '../code/catalog.js'
 import { Failed, listed, refusal } from '../failed.js'
 import { govern } from '../policy/hooks.js'
+import { principalOfContract } from '../principals.js'
 import { canonical, runGuest } from './guest.js'
 import type { Frame, CallScope } from './scope.js'
 
@@ -92,14 +94,16 @@ export function resolveInner(scope: CallScope, call: Call): Target {
   }
 }
 
-export function callNested({ scope, loaded }: Frame, call: Call, mayWrite: boolean): string {
+export function callNested({ scope, loaded }: Frame, call: Call, mayWrite: boolean, isAsSelf = false): string {
   const via = loaded.manifest.name
   const target = resolveInner(scope, call)
   const byPolicy = loaded.manifest.kind === 'policy'
   if (target.callable.kind === 'method') {
     if (!mayWrite || byPolicy)
       throw refusal('READ_ONLY', `${call.contract}.${call.method} is a method, and only queries can be called here`)
-    if (!target.deployed.manifest.callableBy.includes(via)) {
+    if (isAsSelf && isBuiltIn(call.contract)) throw refusal('NOT_CALLABLE', `only people may call ${call.contract}`)
+    // The list is of those who may act in a user's name.
+    if (!isAsSelf && !target.deployed.manifest.callableBy.includes(via)) {
       throw refusal('NOT_CALLABLE', `${via} may not call ${call.contract}: add '${via}' to its callableBy`)
     }
   }
@@ -107,6 +111,18 @@ export function callNested({ scope, loaded }: Frame, call: Call, mayWrite: boole
   if (!byPolicy && !isAllowed(scope, target, via))
     throw new Failed('forbidden', 'NOT_ALLOWED', notAllowed(scope, target))
   return run(scope, target, via)
+}
+
+/** Whatever the callee calls in its turn, and every policy over either, sees the account as the caller. */
+export function callAsSelf(frame: Frame, call: Call, mayWrite: boolean): string {
+  const { scope, loaded } = frame
+  const { caller } = scope
+  scope.caller = principalOfContract(loaded.manifest.name)
+  try {
+    return callNested(frame, call, mayWrite, true)
+  } finally {
+    scope.caller = caller
+  }
 }
 
 /** The replica's own call to a built-in contract, which sees it by `ctx.via`. */

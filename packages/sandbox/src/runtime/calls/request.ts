@@ -1,7 +1,7 @@
 /** The calls that a user signed. What is wrong with the request itself is no outcome, and never reaches the ledger. */
 import { checkNumbers, InvalidValue, LEDGER, type Call } from '@psephos/core'
 import { Inadmissible } from '@psephos/protocol'
-import { ENACT, LEDGER_FUNCTIONS, runLedgerCall } from '../built-in/ledger.js'
+import { isLoneCall, LEDGER_FUNCTIONS, runLedgerCall } from '../built-in/ledger.js'
 import type { Callable } from '../code/catalog.js'
 import { clip, Failed, outcomeOf, refusal } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
@@ -35,7 +35,8 @@ function callLedger(scope: CallScope, call: Call, mayWrite: boolean): string {
   return admit(call, () => {
     const callable = callableNamed(LEDGER, LEDGER_FUNCTIONS, call.method)
     checkKind(call, callable, mayWrite)
-    if (call.method === ENACT) throw new Inadmissible('invalid', `${LEDGER}.${ENACT} must be a transaction's only call`)
+    if (isLoneCall(call.method))
+      throw new Inadmissible('invalid', `${LEDGER}.${call.method} must be a transaction's only call`)
     const args = argumentsOf(callable, call.args)
     checkNumbers(call.args)
     return runLedgerCall(scope, call.method, args)

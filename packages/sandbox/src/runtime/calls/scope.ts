@@ -1,9 +1,11 @@
-import { LIMITS, type LedgerEvent } from '@psephos/core'
+import { LIMITS, type Hex, type LedgerEvent } from '@psephos/core'
 import type { Request, Principal } from '@psephos/protocol'
+import type { Job } from '@psephos/protocol/jobs'
 import { createFuel, SANDBOX_LIMITS, type Fuel } from '../../engine/index.js'
-import type { Catalog, Table } from '../code/catalog.js'
+import type { Catalog, Table, TableUpgrade } from '../code/catalog.js'
 import type { Loaded } from '../code/programs.js'
 import type { Transcript } from '../console/transcript.js'
+import type { Failed } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import { Demands } from '../policy/demands.js'
 import { ChangeLog } from '../state/changes.js'
@@ -20,6 +22,15 @@ export interface Frame {
   readonly loaded: Loaded
   readonly tables: readonly Table[]
   readonly writable: boolean
+  /** In place of the scope's. */
+  readonly fuel?: Fuel
+}
+
+/** Code that cannot go live until the rows of these tables have been checked and indexed for it. */
+export interface Unprepared {
+  readonly contract: string
+  readonly code: Hex
+  readonly tables: readonly string[]
 }
 
 /** Answers one thing that running code asks of its host. */
@@ -27,6 +38,7 @@ export type Answer = (frame: Frame, op: number, a: string, b: string) => string 
 
 /** A call that has run, as policies and voters see it. */
 export interface MadeCall {
+  readonly caller: Principal
   readonly contract: string
   readonly method: string
   /** Value text. */
@@ -48,7 +60,7 @@ function budgetFor({ calls }: Request): number {
   )
 }
 
-/** One run of a request's calls, or of the votes on them, as one caller and on one budget of fuel. */
+/** One run of a request's calls, or of the votes on them, for one signer and on one budget of fuel. */
 export class CallScope {
   readonly fuel: Fuel
   readonly changes = new ChangeLog()
@@ -61,16 +73,27 @@ export class CallScope {
   readonly demands: Demands
   /** The contracts whose methods are running, outermost first. */
   readonly running: string[] = []
+  /** The id of whoever the request is for. */
+  readonly origin: string
+  /** The job that this is the run of. */
+  job: Job | undefined
+  jobsScheduled = 0
+  /** If the calls deployed such code, they were only a trial. */
+  unprepared: readonly Unprepared[] | undefined
   #callCounts: Map<string, number> | undefined
 
   constructor(
     readonly catalog: Catalog,
     readonly request: RunningRequest,
-    readonly caller: Principal,
+    /** It is a contract's account for the length of a `ctx.self.call`. */
+    public caller: Principal,
     readonly state: MeteredState,
     /** Handed in by `openScope`, as an answer may run further calls in this scope. */
     readonly answer: Answer,
+    /** Handed in too, and called with this scope. */
+    readonly upgradeRow: (this: CallScope, upgrade: TableUpgrade, stateKey: string, text: string) => string | Failed,
   ) {
+    this.origin = caller.id
     this.fuel = createFuel(budgetFor(request))
     request.budgets?.push(this.fuel)
     this.demands = new Demands(request.committee, state)

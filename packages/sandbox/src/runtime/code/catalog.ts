@@ -3,6 +3,7 @@ import {
   encodeKey,
   KEY_MAX,
   KEY_MIN,
+  own,
   quote,
   type FunctionManifest,
   type Hex,
@@ -47,6 +48,12 @@ export interface ContractRecord {
   readonly indexes: Readonly<Record<string, IndexRecord>>
   /** Removed indexes whose entries are still being deleted. */
   readonly dropped?: readonly { readonly id: string; readonly revision: number }[]
+  /** By table, for those whose rows are marked or being rewritten. `code` has the `upgrade`, and `from` is its argument. */
+  readonly shapes?: Readonly<Record<string, { isMarked: boolean; rewriting?: { code: Hex; from: number } }>>
+  /** The approved code that these tables are being prepared for, and the `revision` of their indexes in it. */
+  readonly staged?: { readonly code: Hex; readonly revision: number; readonly tables: readonly string[] }
+  /** The last such revision. */
+  readonly lastStaged?: number
 }
 
 export function indexPrefix(contract: string, id: string, revision: number): string {
@@ -65,6 +72,22 @@ export interface Table extends Omit<TableManifest, 'indexes'> {
   readonly indexes: readonly Index[]
   /** While `migrate` runs, the schemas by which the rows were stored. */
   readonly former?: TableManifest
+  /** Only for a table that has had an `upgrade`, or is about to. */
+  readonly shape?: {
+    readonly isMarked: boolean
+    /** For the rows that have yet to be rewritten. */
+    readonly rewriting?: TableUpgrade
+    /** Each row that is written must survive this one too, and is kept in its indexes. */
+    readonly staged?: TableUpgrade
+  }
+}
+
+export interface TableUpgrade {
+  readonly loaded: Loaded
+  /** The version that it upgrades from. */
+  readonly from: number
+  /** As that code declares it. */
+  readonly table: Table
 }
 
 export interface Callable extends FunctionManifest {
@@ -106,6 +129,12 @@ export function layoutOf(manifest: Manifest, built: ContractRecord['indexes']): 
   return { manifest, tables: Object.keys(manifest.tables).sort().map(tableOf), functions: functionsOf(manifest) }
 }
 
+/** With all of its indexes, complete, and of one revision. */
+export function tableAsDeployed(manifest: Manifest, name: string, revision: number): Table {
+  const ids = Object.keys(manifest.tables[name]!.indexes).map((index) => [`${name}.${index}`, { revision }])
+  return tableNamed(layoutOf(manifest, Object.fromEntries(ids)), name)
+}
+
 export function tableNamed({ manifest, tables }: Layout, name: string): Table {
   const table = tables.find((candidate) => candidate.name === name)
   if (table) return table
@@ -130,7 +159,8 @@ export class Catalog {
     let deployed = this.#byRecord.get(text)
     if (!deployed) {
       const record = decodeValue(text) as ContractRecord
-      deployed = { record, ...layoutOf(this.programs.deployed(record.code, state).manifest, record.indexes) }
+      const layout = layoutOf(this.programs.deployed(record.code, state).manifest, record.indexes)
+      deployed = { record, ...layout, tables: layout.tables.map((table) => this.#withShape(table, record, state)) }
       this.#byRecord.set(text, deployed)
     }
     return deployed
@@ -155,5 +185,21 @@ export class Catalog {
     let layout = this.#policies.get(loaded)
     if (!layout) this.#policies.set(loaded, (layout = layoutOf(loaded.manifest, {})))
     return layout
+  }
+
+  #withShape(table: Table, { shapes = {}, staged, version }: ContractRecord, state: StateReader): Table {
+    const { isMarked = false, rewriting } = own(shapes, table.name) ?? {}
+    const next = staged?.tables.includes(table.name) ? staged : undefined
+    if (!isMarked && !rewriting && !next) return table
+    const upgradeBy = (code: Hex, from: number, revision = 0): TableUpgrade => {
+      const loaded = this.programs.deployed(code, state)
+      return { loaded, from, table: tableAsDeployed(loaded.manifest, table.name, revision) }
+    }
+    const shape = {
+      isMarked,
+      rewriting: rewriting && upgradeBy(rewriting.code, rewriting.from),
+      staged: next && upgradeBy(next.code, version, next.revision),
+    }
+    return { ...table, shape }
   }
 }

@@ -2,6 +2,7 @@
 import {
   checkValue,
   decodeValue,
+  fieldsIn,
   InvalidValue,
   isBuiltIn,
   isPlainObject,
@@ -9,6 +10,7 @@ import {
   own,
   parseBigint,
   quote,
+  schemaOfField,
   USER_PATTERN,
   within,
   type Descriptor,
@@ -46,6 +48,7 @@ const MANIFEST = object({
       indexes: record(INDEX),
       read: LATER,
       open: BOOLEAN,
+      upgrade: optional(object({ previous: LATER, takesVersion: BOOLEAN })),
     }),
   ),
   events: optional(record(LATER)),
@@ -142,20 +145,28 @@ function checkFunction({ args, allow }: FunctionManifest): void {
 
 const INDEXABLE = new Set(['string', 'int', 'number', 'bigint', 'boolean', 'enum', 'user', 'member'])
 
-function checkTable({ kind, key, value, indexes, read, open }: TableManifest): void {
+function checkTable({ kind, key, value, indexes, read, open, upgrade }: TableManifest): void {
+  const { previous } = upgrade ?? {}
+  if (previous !== undefined) at('previous', () => checkDescriptor(previous))
   checkDescriptor(key)
   checkDescriptor(value)
   at('read', () => checkAudience(read, 'owner'))
   const count = Object.keys(indexes).length
   ensure(count <= RUNTIME_LIMITS.indexes, `a table may have at most ${RUNTIME_LIMITS.indexes} indexes`)
-  ensure(kind === 'table' || (count === 0 && !open), `a ${kind} cannot have indexes or be open`)
+  ensure(
+    kind === 'table' || (count === 0 && !open && !upgrade),
+    `a ${kind} cannot have indexes or an upgrade, or be open`,
+  )
   ensure(kind !== 'counter' || value.type === 'bigint', 'a counter holds bigints')
-  const fields = value.type === 'object' ? value.fields : {}
   eachNamed('indexes', indexes, ({ on }) => {
     for (const name of on) {
-      const field = own(fields, name)
-      if (!field)
-        throw new InvalidValue(`no field is named ${quote(name)}; the fields are: ${listed(Object.keys(fields))}`)
+      const field = value.type === 'object' ? schemaOfField(value, name) : undefined
+      if (!field) {
+        const above = name.slice(0, name.lastIndexOf('.') + 1)
+        const inner = Object.keys(fieldsIn(schemaOfField(value, above.slice(0, -1)))).map((other) => above + other)
+        const known = inner.length > 0 ? inner : Object.keys(fieldsIn(value))
+        throw new InvalidValue(`no field is named ${quote(name)}; the fields are: ${listed(known)}`)
+      }
       const { type } = field.type === 'optional' ? field.of : field
       ensure(INDEXABLE.has(type), `the field ${name} is of type ${type}, which cannot be indexed`)
     }
@@ -167,7 +178,8 @@ function checkKind({ kind, name, methods, queries, tables, governs, hooks }: Man
   if (kind === 'contract') return ensure(governs.length === 0 && !judges, 'only a policy can govern')
   ensure(Object.keys({ ...methods, ...queries }).length === 0, 'a policy has no methods or queries')
   ensure(judges || governs.length === 0, 'a policy needs a require hook, a vote hook or both')
-  for (const { indexes, open } of Object.values(tables)) {
+  for (const { indexes, open, upgrade } of Object.values(tables)) {
+    ensure(!upgrade, "a policy's tables cannot have an upgrade: use migrate")
     ensure(Object.keys(indexes).length === 0 && !open, "a policy's tables cannot have indexes or be open")
   }
   // Otherwise a broken policy could forbid its own replacement.

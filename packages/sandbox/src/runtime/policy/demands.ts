@@ -6,6 +6,7 @@ import {
   isPlainObject,
   isRuleMet,
   LIMITS,
+  NO_MEMBER,
   spanMs,
   type Committee,
   type Descriptor,
@@ -47,6 +48,7 @@ const APPROVALS: Descriptor = {
   },
 }
 
+const MAJORITY = { kind: 'quorum', threshold: 'majority' }
 const MAX_EXPIRY_MS = spanMs('366d')
 
 function durationMs(given: unknown): number {
@@ -100,6 +102,10 @@ export class Demands {
 
   #addApprovals(policy: string, demand: unknown): void {
     const { options } = demand as { options: Partial<ApprovalsDemand> & { role: string; expiresIn?: unknown } }
+    if (Object(options).member === NO_MEMBER) {
+      const problem = `${policy} asks for approvals from the member of a contract's account, which has none: name a member`
+      throw new Failed('forbidden', 'RULE_UNSATISFIABLE', problem)
+    }
     checkValue(APPROVALS, options)
     const { role, member, count = 1, excludeCaller = false, expiresIn = '7d' } = options
     const names = this.#names()
@@ -140,7 +146,13 @@ export class Demands {
         this.#addApprovals(policy, part)
         continue
       }
-      const resolved = typeof part === 'string' ? part : this.#resolve(policy, part, depthLeft - 1, needsEach)
+      // A contract's account belongs to the consortium as a whole.
+      const resolved =
+        part === NO_MEMBER
+          ? this.#resolve(policy, MAJORITY, depthLeft - 1, false)
+          : typeof part === 'string'
+            ? part
+            : this.#resolve(policy, part, depthLeft - 1, needsEach)
       if (resolved !== undefined) distinct.set(JSON.stringify(resolved), [resolved, weight])
     }
     if (distinct.size === 0) return undefined

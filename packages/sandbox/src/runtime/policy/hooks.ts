@@ -8,6 +8,7 @@ import type { Loaded } from '../code/programs.js'
 import { Failed, outcomeOf, refusal } from '../failed.js'
 import { HOST_COSTS } from '../limits.js'
 import { valueAfter, type NetChange } from '../state/changes.js'
+import { fromStored } from '../state/shapes.js'
 
 /** What only a `vote` hook has. */
 export interface Voting {
@@ -67,7 +68,10 @@ export function runHook(scope: CallScope, loaded: Loaded, call: MadeCall, voting
     }
     if (op === Op.before || op === Op.after) {
       const change = changes[Number(a)]
-      return change && valueAfter(op === Op.before ? change.first.previous : change.last, change.last, state)
+      if (!change) return undefined
+      const written = op === Op.before ? change.first.previous : change.last
+      const text = valueAfter(written, change.last, state)
+      return text && !written ? fromStored(scope, change.last.table, change.last.stateKey, text) : text
     }
     if (op !== Op.openTable) return scope.answer(frame, op, a, b)
     const table = tableNamed(catalog.named(a, state), b)
@@ -100,6 +104,7 @@ export function govern<T>(
   const firstEvent = events.length
   const result = work()
   const call: MadeCall = {
+    caller: scope.caller,
     contract: record.name,
     method,
     args,

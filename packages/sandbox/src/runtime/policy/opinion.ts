@@ -25,6 +25,7 @@ export class Opinions {
       for (const policy of call.policies) {
         if (!policy.manifest.hooks.includes('vote')) continue
         scope ??= openScope(catalog, request, caller, new MeteredState(committed))
+        scope.caller = call.caller
         const verdict = this.#vote(scope, policy, call)
         if (verdict !== APPROVED) return verdict
       }

@@ -28,7 +28,7 @@ export class Voters {
     if (questions.length === 0) return APPROVED
     // Another attempt may make other nested calls or events, and an answer holds only for what the voter saw.
     const seen = questions.map(([, call]) => [
-      call.scope.caller,
+      call.caller,
       call.contract,
       call.method,
       call.via,
@@ -67,7 +67,8 @@ export class Voters {
         .slice(...call.events)
         .map(({ contract, name, data }) => ({ contract, name, data: decodeValue(data) }))
       const tx = {
-        caller: structuredClone(scope.caller),
+        caller: structuredClone(call.caller),
+        origin: scope.origin,
         via,
         contract,
         method,

@@ -3,19 +3,19 @@ import {
   decodeKey,
   decodeValue,
   encodeValue,
+  fieldOf,
   indexEntryOf,
   InvalidValue,
   isKeyPart,
-  isPlainObject,
   KEY_MAX,
   LIMITS,
-  own,
 } from '@psephos/core'
-import type { Index, Table } from '../code/catalog.js'
+import type { Index, Table, TableUpgrade } from '../code/catalog.js'
 import { Failed, refusal } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import type { ChangeLog } from './changes.js'
 import type { MeteredState } from './metered.js'
+import { fromStored, getRow, type Store } from './shapes.js'
 
 export function entryKey(table: Table, index: Index, stateKey: string, row: unknown): string | undefined {
   const entry = indexEntryOf(index, stateKey.slice(table.prefix.length), row)
@@ -43,7 +43,7 @@ export function notUnique(table: Table, index: Index, entry: string, message?: s
 }
 
 function isIllFormed({ on }: Index, row: unknown): boolean {
-  return isPlainObject(row) && on.some((field) => own(row, field) !== undefined && !isKeyPart(row[field]))
+  return on.map((field) => fieldOf(row, field)).some((part) => part !== undefined && !isKeyPart(part))
 }
 
 /** Why a row that is older than the index cannot have this entry in it, whatever the other rows hold. */
@@ -68,7 +68,8 @@ function isHeldByAnother(state: MeteredState, entry: string, pointer: string): b
 const unreached = new WeakMap<ChangeLog, Map<string, Map<string, string[]>>>()
 
 /** It scans once in a run. A row that the run changes afterwards gets its entry at once. */
-function unreachedRows(state: MeteredState, run: ChangeLog, table: Table, index: Index): Map<string, string[]> {
+function unreachedRows(store: Store, table: Table, index: Index): Map<string, string[]> {
+  const { state, changes: run } = store
   if (!unreached.has(run)) unreached.set(run, new Map())
   const known = unreached.get(run)!.get(index.prefix)
   if (known) return known
@@ -77,7 +78,7 @@ function unreachedRows(state: MeteredState, run: ChangeLog, table: Table, index:
   if (rows.length === limit) throw indexBuilding(table, index)
   const byEntry = new Map<string, string[]>()
   for (const [stateKey, text] of rows) {
-    const entry = entryKey(table, index, stateKey, decodeValue(text))
+    const entry = entryKey(table, index, stateKey, decodeValue(fromStored(store, table, stateKey, text)))
     if (entry === undefined) continue
     if (!byEntry.has(entry)) byEntry.set(entry, [])
     byEntry.get(entry)!.push(stateKey)
@@ -86,16 +87,61 @@ function unreachedRows(state: MeteredState, run: ChangeLog, table: Table, index:
   return byEntry
 }
 
-function storedEntry(state: MeteredState, table: Table, index: Index, stateKey: string): string | undefined {
-  const text = state.get(stateKey)
+function storedEntry(store: Store, table: Table, index: Index, stateKey: string): string | undefined {
+  const text = getRow(store, table, stateKey)
   return text === undefined ? undefined : entryKey(table, index, stateKey, decodeValue(text))
 }
 
-export function updateIndexes(state: MeteredState, run: ChangeLog, table: Table, stateKey: string, row: unknown): void {
-  const oldText = state.get(stateKey)
+interface Move {
+  from: string | undefined
+  to: string | undefined
+}
+
+/** For a table whose upgrade is being prepared: the row must survive that, and its entries there move too. */
+function stagedMoves(
+  store: Store,
+  staged: TableUpgrade,
+  stateKey: string,
+  oldText: string | undefined,
+  row: unknown,
+): Move[] {
+  const { table } = staged
+  const refused = (problem: string): Failed =>
+    refusal(
+      'UPGRADE_PENDING',
+      `an approved upgrade of ${table.contract} could not take this row of ${table.name}: ${problem}`,
+    )
+  const text = row === undefined ? undefined : store.upgradeRow(staged, stateKey, encodeValue(row))
+  if (text instanceof Failed) throw refused(text.message)
+  if (table.indexes.length === 0) return []
+  // An old row that fails has no entries, and must be possible to mend. Only the depth of this call says nothing of it.
+  const before = oldText && store.upgradeRow(staged, stateKey, oldText)
+  if (before instanceof Failed && before.outcome.reason === 'TOO_DEEP') throw before
+  const [oldRow, newRow] = [before, text].map((version) =>
+    typeof version === 'string' ? decodeValue(version) : undefined,
+  )
+  const pointer = pointerTo(table, stateKey)
+  return table.indexes.map((index) => {
+    const [from, to] = [oldRow, newRow].map((version) => entryKey(table, index, stateKey, version))
+    const flaw = flawOf(index, newRow, to)
+    if (flaw) throw refused(`it ${flaw[1]}`)
+    if (index.unique && to !== undefined && isHeldByAnother(store.state, to, pointer))
+      throw refused(notUnique(table, index, to).message)
+    return { from: from === to || mayLackEntry(store.state, index, from, pointer) ? undefined : from, to }
+  })
+}
+
+/** A row that has yet to be reached may have no entry, and one that holds an index up must be possible to mend. */
+function mayLackEntry(state: MeteredState, index: Index, entry: string | undefined, pointer: string): boolean {
+  return entry !== undefined && (entry.length > LIMITS.keyLength || (index.unique && state.get(entry) !== pointer))
+}
+
+export function updateIndexes(store: Store, table: Table, stateKey: string, row: unknown): void {
+  const { state } = store
+  const oldText = getRow(store, table, stateKey)
   const oldRow = oldText === undefined ? undefined : decodeValue(oldText)
   const pointer = pointerTo(table, stateKey)
-  const moves = table.indexes.flatMap((index) => {
+  const moves = table.indexes.flatMap((index): Move | [] => {
     if (isIllFormed(index, row)) {
       throw new InvalidValue(`the fields of the index ${index.name} must be well-formed text`, table.name)
     }
@@ -104,16 +150,12 @@ export function updateIndexes(state: MeteredState, run: ChangeLog, table: Table,
     const isPartial = index.buildFrom !== undefined
     if (index.unique && to !== undefined) {
       if (isHeldByAnother(state, to, pointer)) throw notUnique(table, index, to)
-      const others = (isPartial && unreachedRows(state, run, table, index).get(to)) || []
-      if (others.some((other) => storedEntry(state, table, index, other) === to)) throw notUnique(table, index, to)
+      const others = (isPartial && unreachedRows(store, table, index).get(to)) || []
+      if (others.some((other) => storedEntry(store, table, index, other) === to)) throw notUnique(table, index, to)
     }
-    // A row that a backfill has yet to reach may have no entry, and one that holds it up must be possible to mend.
-    const lacksEntry =
-      isPartial &&
-      from !== undefined &&
-      (from.length > LIMITS.keyLength || (index.unique && state.get(from) !== pointer))
-    return { from: lacksEntry ? undefined : from, to }
+    return { from: isPartial && mayLackEntry(state, index, from, pointer) ? undefined : from, to }
   })
+  if (table.shape?.staged) moves.push(...stagedMoves(store, table.shape.staged, stateKey, oldText, row))
   for (const { from, to } of moves) {
     if (from !== undefined) state.delete(from)
     if (to !== undefined) state.put(to, pointer)

@@ -21,6 +21,8 @@ export class MeteredState implements StateReader {
   #scans = 0
   #allowedLength = LIMITS.effectsLength - RESERVED_LENGTH
   readonly scout: Scout
+  /** What tables' `upgrade` functions have used. It is apart from the calls' own, so that no call fails for it. */
+  upgradeFuel = 0
 
   constructor(
     private readonly reader: StateReader,
@@ -80,6 +82,14 @@ export class MeteredState implements StateReader {
   countOutput(sizeBytes: number): void {
     this.#checkRoom(sizeBytes)
     this.#writesLength += sizeBytes + ENTRY_LENGTH
+  }
+
+  countUpgrade(fuel: number): void {
+    if ((this.upgradeFuel += fuel) <= RUNTIME_LIMITS.upgradeFuel) return
+    throw overLimit(
+      'OUT_OF_FUEL',
+      'too many of the rows that it read have yet to be upgraded; read fewer, or try later',
+    )
   }
 
   rollback(): void {

@@ -2,14 +2,8 @@
 import { checkValue, encodeKey, encodeValue, InvalidValue, within, type TableSchemas } from '@psephos/core'
 import type { Table } from '../code/catalog.js'
 import { refusal } from '../failed.js'
-import type { ChangeLog } from './changes.js'
 import { updateIndexes } from './indexes.js'
-import type { MeteredState } from './metered.js'
-
-export interface Store {
-  readonly state: MeteredState
-  readonly changes: ChangeLog
-}
+import { toStored, type Store } from './shapes.js'
 
 /** A migration finds rows by the schemas that they were stored under, as well as by the new ones. */
 export function checkFindable(table: Table, check: (schemas: TableSchemas) => void): void {
@@ -37,7 +31,8 @@ function checkKind(table: Table, wantsCounter: boolean): void {
   throw refusal('WRONG_TABLE_KIND', `${table.name} is a ${table.kind}, and cannot be written that way`)
 }
 
-export function putRow({ state, changes }: Store, table: Table, key: unknown, row: unknown): void {
+export function putRow(store: Store, table: Table, key: unknown, row: unknown): void {
+  const { state, changes } = store
   checkKind(table, false)
   const stateKey = rowKey(table, key, true)
   try {
@@ -47,15 +42,16 @@ export function putRow({ state, changes }: Store, table: Table, key: unknown, ro
     throw within(table.name, error)
   }
   const text = encodeValue(row)
-  if (table.indexes.length > 0) updateIndexes(state, changes, table, stateKey, row)
-  state.put(stateKey, text)
+  if (table.indexes.length > 0 || table.shape?.staged) updateIndexes(store, table, stateKey, row)
+  state.put(stateKey, toStored(table, text))
   changes.record(table, stateKey, 'put', text)
 }
 
-export function deleteRow({ state, changes }: Store, table: Table, key: unknown): void {
+export function deleteRow(store: Store, table: Table, key: unknown): void {
+  const { state, changes } = store
   checkKind(table, false)
   const stateKey = rowKey(table, key)
-  if (table.indexes.length > 0) updateIndexes(state, changes, table, stateKey, undefined)
+  if (table.indexes.length > 0 || table.shape?.staged) updateIndexes(store, table, stateKey, undefined)
   state.delete(stateKey)
   changes.record(table, stateKey, 'delete')
 }

@@ -18,8 +18,8 @@ import type { Index, Table } from '../code/catalog.js'
 import { listed, overLimit, refusal } from '../failed.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import { indexBuilding, rowKeyAt } from './indexes.js'
-import type { MeteredState } from './metered.js'
 import { checkFindable } from './rows.js'
+import { fromStored, type Store } from './shapes.js'
 
 interface ScanOptions {
   prefix?: unknown
@@ -68,11 +68,12 @@ function rangeOf(table: Table, index: Index | undefined, options: ScanOptions): 
 
 /** One page of a table or of one of its indexes, as the value text of `{ next, rows }`. */
 export function scanPage(
-  state: MeteredState,
+  store: Store,
   table: Table,
   indexName: string | undefined,
   given: unknown,
 ): [text: string, rows: number] {
+  const { state } = store
   const index = indexName === undefined ? undefined : indexNamed(table, indexName)
   const base = (index ?? table).prefix
   const options = given as ScanOptions
@@ -94,7 +95,7 @@ export function scanPage(
   }
   const rows = page.map(([foundKey, foundValue]) => {
     const stateKey = index ? rowKeyAt(table, foundValue) : foundKey
-    const value = index ? state.get(stateKey)! : foundValue
+    const value = fromStored(store, table, stateKey, index ? state.get(stateKey)! : foundValue)
     return `{"key":${encodeValue(decodeKey(stateKey.slice(table.prefix.length)))},"value":${value}}`
   })
   return [`{${next}"rows":[${rows.join(',')}]}`, rows.length]

@@ -1,0 +1,11 @@
+import { approvals, approve, forbid, policy, reject } from 'psephos/contract'
+
+export default policy({
+  name: 'alarm-rules',
+  governs: ['alarms'],
+  require(_, { args }) {
+    if (args.tag === 'forbidden') return forbid('QUIET')
+    if (args.tag === 'loud') return approvals({ role: 'officer', member: 'member-1', expiresIn: '1d' })
+  },
+  vote: (_, { args, caller }) => (args.tag === 'opposed' ? reject(`not ${caller.id}`) : approve()),
+})
