@@ -21,13 +21,17 @@ export function explore({ quorums, f, lastView, rule, broken }) {
     view,
     logged,
     prepared,
-    key: `${vote}${view}${logged}${prepared}`,
+    key: `${view}${logged}${prepared}`,
   })
   const visit = (replicas) => {
-    const key = replicas
-      .map((replica) => replica.key)
-      .sort()
-      .join()
+    // Votes count only by their number, so replicas that differ in nothing else are alike.
+    const key =
+      replicas.filter(({ vote }) => vote === COMMIT).length +
+      ' ' +
+      replicas
+        .map((replica) => replica.key)
+        .sort()
+        .join()
     if (seen.size < seen.add(key).size) stack.push(replicas)
   }
   for (let yes = 0; yes <= n - f; yes++)
@@ -42,13 +46,13 @@ export function explore({ quorums, f, lastView, rule, broken }) {
     if (isCommitted && (isLogged(ABORT) || aborts >= fastAbort)) return 'both certificates'
     if (isCommitted && commits < commit) return 'a commit without a quorum'
 
-    const { mayLog, mayPrepare } = rule({ replicas, signers, isJustified, quorums, f, broken })
+    const { mayLog, mayPrepare, mayAdvance } = rule({ replicas, signers, isJustified, quorums, f, broken })
     replicas.forEach((replica, at) => {
       const { vote, view: current, logged, prepared } = replica
       const become = (...next) => visit(replicas.with(at, replicaOf(vote, ...next)))
       for (let view = broken === 'a view that was left is used' ? 0 : current; view <= lastView; view++) {
         const reached = Math.max(view, current)
-        if (view > current) become(view, logged, prepared)
+        if (view > current && mayAdvance(replica)) become(view, logged, prepared)
         for (const decision of DECISIONS) {
           if (logged[view] === NOTHING && mayLog(view, decision)) become(reached, logged.with(view, decision), prepared)
           if (prepared[view] === NOTHING && mayPrepare(replica, view, decision))
@@ -81,7 +85,7 @@ export function locks({ replicas, signers, isJustified, quorums, f, broken }) {
     const isFree = logged[0] === NOTHING || broken === 'a locked replica prepares in view 1'
     return decision === ABORT && isJustified[ABORT] && isFree
   }
-  return { mayLog, mayPrepare }
+  return { mayLog, mayPrepare, mayAdvance: () => true }
 }
 
 export function majority({ replicas, isJustified, quorums, f, broken }) {
@@ -99,5 +103,5 @@ export function majority({ replicas, isJustified, quorums, f, broken }) {
     if (theirs > others.length) return false
     return decision === COMMIT ? ours > theirs : ours >= theirs || broken === 'any abort in an election aborts'
   }
-  return { mayLog, mayPrepare: () => false }
+  return { mayLog, mayPrepare: () => false, mayAdvance: (replica) => lockOf(replica, Infinity) !== NOTHING }
 }

@@ -29,7 +29,7 @@ test.each([
   'too few entries',
   'any abort in an election aborts',
 ])('the model of a majority fails if %s', (broken) => {
-  expect(verdictOn(6, 1, 1, broken)).not.toBe('safe')
+  expect(verdictOn(6, 1, broken.includes('left') ? 2 : 1, broken)).not.toBe('safe')
 })
 
 test.each([
