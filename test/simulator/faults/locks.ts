@@ -81,5 +81,10 @@ export const LOCK_FAULTS: Record<string, SeededFault> = {
   ),
   'one-objection-is-a-rejection': inTable('alone', 'blocking: n - commit + 1', 'blocking: n - t - commit + 1'),
   'any-disk-trusted-at-f-0': inTable('double-vote', 'toleratesForgetting: f > 0', 'toleratesForgetting: true'),
+  'two-clocks-taken-for-a-median': inFile('protocol/src/time/replica-time.ts')(
+    'time',
+    'stated.length < clockMedian',
+    'false',
+  ),
   'time-goes-by-f': inTable('time', 'oneRightClock: t + 1', 'oneRightClock: f + 1'),
 }

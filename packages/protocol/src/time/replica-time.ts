@@ -128,7 +128,9 @@ export class ReplicaTime {
     const runningUs = this.#vouched(running)!
     if (running.length >= clockMedian) return between(runningUs, runningUs)
     const stated = this.#stated(this.#heartbeats.fresh)
-    const [highUs, lowUs] = [this.#vouched(stated), stated[live - 1]]
+    // Two of three have no median, so they must agree with each other.
+    const highUs = stated.length < clockMedian ? stated[0] : this.#vouched(stated)
+    const lowUs = stated[live - 1]
     if (lowUs === undefined) return (this.#disagreedSinceUs = undefined)
     if (highUs! - lowUs <= SMALL_US) return between(lowUs, highUs!)
     // Too early a time can be put right, and too late a one cannot.
