@@ -4,6 +4,7 @@ import { CONTENTION_ROWS } from './contention.js'
 import { FAULT_ROWS } from './faults.js'
 import { FURTHER_ROWS } from './further.js'
 import { GROWTH_ROWS } from './growth.js'
+import { IMPORT_ROW } from './import.js'
 import { LEDGER_ROWS } from './ledger.js'
 import { MEMORY_ROWS } from './memory.js'
 import { OPERATIONS_ROWS } from './operations.js'
@@ -21,6 +22,7 @@ export const GROUPS: Record<string, readonly Row[]> = {
   further: FURTHER_ROWS,
   overload: OVERLOAD_ROWS,
   tools: TOOL_ROWS,
+  data: [IMPORT_ROW],
   faults: FAULT_ROWS,
   policy: POLICY_ROWS,
   reads: READ_ROWS,

@@ -7,6 +7,8 @@ const transfers =
   async (bench: Bench): Promise<Figures> =>
     bench.closedLoop(outstanding, (await bench.use(governedTransfers)).transfer, timing)
 
+export const PEAK = { outstanding: 4096, timing: { warmMs: 2000, measureMs: 10_000 } }
+
 const rows: ClusterRow[] = [
   ...[1, 16, 64, 256].map((outstanding) => ({
     name: String(outstanding),
@@ -18,7 +20,7 @@ const rows: ClusterRow[] = [
     name: 'peak',
     about: 'transfers, 4,096 outstanding',
     network: LOOPBACK,
-    measure: transfers(4096, { warmMs: 2000, measureMs: 10_000 }),
+    measure: transfers(PEAK.outstanding, PEAK.timing),
   },
   {
     name: 'peak-no-gossip',

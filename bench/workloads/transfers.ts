@@ -88,6 +88,21 @@ export class Transfers implements Workload {
     return (lane) => this.#transferBy(handles[lane % handles.length]!, firstUser + (lane % handles.length))
   }
 
+  /** Transfers of the first user's for another program to make, which are counted as if it had. */
+  plan(count: number): [from: number, to: number, amount: number][] {
+    return Array.from({ length: count }, () => {
+      const { from, to } = this.choose(0)
+      this.#count(from, to)
+      return [from, to, AMOUNT]
+    })
+  }
+
+  #count(from: number, to: number): void {
+    this.#gains[from]! -= AMOUNT
+    this.#gains[to]! += AMOUNT
+    this.committed++
+  }
+
   /** A transfer that is meant to fail, and so counts for no balance. */
   uncounted(lane: number, amount: bigint): Promise<Receipt> {
     return this.#handles[lane % USERS]!.transfer({ ...this.choose(lane % USERS), amount })
@@ -96,9 +111,7 @@ export class Transfers implements Workload {
   async #transferBy(handle: Payer, user: number): Promise<Receipt> {
     const { from, to } = this.choose(user)
     const receipt = await handle.transfer({ from, to, amount: BigInt(AMOUNT) })
-    this.#gains[from]! -= AMOUNT
-    this.#gains[to]! += AMOUNT
-    this.committed++
+    this.#count(from, to)
     return receipt
   }
 

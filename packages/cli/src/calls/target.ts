@@ -1,4 +1,4 @@
-import { fromPlainJson, InvalidValue, own, quote } from '@psephos/core'
+import { fromPlainJson, InvalidValue, own, quote, type FunctionManifest } from '@psephos/core'
 import { PsephosError, type Ledger } from '@psephos/sdk'
 import type { Command } from 'commander'
 import { UsageError } from '../frame/command.js'
@@ -26,9 +26,9 @@ export async function readTarget(target: string, given = '{}'): Promise<Target> 
   return { contract, name, json: await readJsonArgument(given) }
 }
 
-/** The arguments, typed as the deployed contract declares them. */
-export async function argumentsFor(ledger: Ledger, target: Target, kind: 'methods' | 'queries'): Promise<unknown> {
-  const { contract, name, json } = target
+type Kind = 'methods' | 'queries'
+
+export async function declarationOf(ledger: Ledger, { contract, name }: Target, kind: Kind): Promise<FunctionManifest> {
   const manifest = await ledger.manifest(contract)
   const declared = own(manifest[kind], name)
   if (!declared) {
@@ -37,6 +37,13 @@ export async function argumentsFor(ledger: Ledger, target: Target, kind: 'method
     const known = Object.keys(manifest[kind]).join(', ') || 'none'
     throw new UsageError(`${contract} has nothing named ${quote(name)}; its ${kind} are: ${known}`)
   }
+  return declared
+}
+
+/** The arguments, typed as the deployed contract declares them. */
+export async function argumentsFor(ledger: Ledger, target: Target, kind: Kind): Promise<unknown> {
+  const { contract, name, json } = target
+  const declared = await declarationOf(ledger, target, kind)
   try {
     return fromPlainJson(declared.args, json)
   } catch (error) {
