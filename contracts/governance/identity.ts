@@ -2,6 +2,7 @@
 import { contract, method, query, t, type Context } from 'psephos/contract'
 import { LEDGER, refuse, system } from '@psephos/contract/system'
 import { needMembers, needOwnBoard, OFFICERS, THE_LEDGER, type Asker } from './authority.js'
+import { usersInGroup } from './groups.js'
 import { checkRoles, isRegistrarOf, roles } from './roles.js'
 import {
   agreedKey,
@@ -187,6 +188,10 @@ export default contract({
         allow: (ctx, { member }) =>
           isOfficer(ctx) || ctx.caller.roles.includes('auditor') || mayManage(ctx, { id: `@${member}` }),
       },
+    ),
+
+    group: query({ member: t.member(), role: t.optional(t.string({ max: 200 })) }, (ctx, { member, role }) =>
+      usersInGroup(ctx, member, role),
     ),
 
     boards: query({}, (ctx) => system('committee').members.map(({ name }) => ctx.state.boards.get(name)!)),

@@ -32,7 +32,7 @@ import { stream, type ChangeOptions, type EventOptions } from './past/stream.js'
 import type { Proof } from './receipts/proof.js'
 import type { Receipt } from './receipts/receipt.js'
 import { proof, status, type ProofOptions, type Status, type Subject } from './receipts/status.js'
-import { decrypt, encrypt, type DecryptOptions, type EncryptOptions } from './secrets/index.js'
+import { decrypt, encrypt, share, type DecryptOptions, type EncryptOptions, type ShareOptions } from './secrets/index.js'
 
 const CONNECT_MS = 10_000
 
@@ -177,6 +177,11 @@ export class Ledger {
 
   decrypt<T>(secret: Secret<T>, options: DecryptOptions = {}): Promise<T> {
     return decrypt(this.#caller, secret, options)
+  }
+
+  /** The same secret, which `to` can read as well. You must be able to read it, and to store it in the old one's place. */
+  share<T>(secret: Secret<T>, options: ShareOptions): Promise<Secret<T>> {
+    return share(this.#caller, secret, options)
   }
 
   /** Ends its reads, and gives its transactions up to two seconds. Once every ledger is closed, the process can exit. */

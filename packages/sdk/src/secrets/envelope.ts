@@ -38,8 +38,15 @@ async function unseal(own: DecryptionKey, sealed: Uint8Array, info: Uint8Array):
   return suite.Open(own, ...rest)
 }
 
+/** Seals a content key to each recipient's public key, with HPKE (RFC 9180). */
+export async function sealKey(network: Hex, key: Uint8Array, keysById: ReadonlyMap<string, Hex>): Promise<Secret['recipients']> {
+  const recipients: Record<string, Uint8Array> = {}
+  for (const [id, publicKey] of keysById) recipients[id] = await sealTo(publicKey, key, infoOf(network, id))
+  return recipients
+}
+
 /**
- * Encrypts a value under a fresh key, and seals that key to each recipient's public key with HPKE (RFC 9180).
+ * Encrypts a value under a fresh key, which it seals to each recipient.
  * @throws InvalidValue
  */
 export async function sealSecret<T>(network: Hex, value: T, keysById: ReadonlyMap<string, Hex>): Promise<Secret<T>> {
@@ -48,10 +55,15 @@ export async function sealSecret<T>(network: Hex, value: T, keysById: ReadonlyMa
   const padded = new Uint8Array(Math.ceil(text.length / PADDING_BYTES) * PADDING_BYTES).fill(0x20)
   padded.set(text)
   const key = randomBytes(KEY_BYTES)
-  const recipients: Record<string, Uint8Array> = {}
-  for (const [id, publicKey] of keysById) recipients[id] = await sealTo(publicKey, key, infoOf(network, id))
+  const recipients = await sealKey(network, key, keysById)
   const ciphertext = concatBytes(await commitTo(key), await aead.Seal(key, NONCE, NOTHING, padded))
   return { format: 1, recipients, ciphertext }
+}
+
+export interface Opened<T> {
+  readonly value: T
+  /** The content key. */
+  readonly key: Uint8Array
 }
 
 /** Undefined if the key opens no recipient's part, or the secret has been altered. */
@@ -59,14 +71,14 @@ export async function openSecret<T>(
   network: Hex,
   { recipients, ciphertext }: Secret<T>,
   own: DecryptionKey,
-): Promise<{ value: T } | undefined> {
+): Promise<Opened<T> | undefined> {
   const { aead } = await import('./hpke.js')
   for (const [id, sealed] of Object.entries(recipients)) {
     try {
       const key = await unseal(own, sealed, infoOf(network, id))
       if (toText(await commitTo(key), 'hex') !== toText(ciphertext.slice(0, KEY_BYTES), 'hex')) continue
       const padded = await aead.Open(key, NONCE, NOTHING, ciphertext.slice(KEY_BYTES))
-      return { value: decodeValue(new TextDecoder().decode(padded)) as T }
+      return { value: decodeValue(new TextDecoder().decode(padded)) as T, key }
     } catch (error) {
       // Otherwise it was sealed to someone else.
       if (hasCode(error, 'SIGNER_FAILED')) throw error
