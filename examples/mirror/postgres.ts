@@ -13,8 +13,8 @@ const postgresFolder = [
   ...(existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin')) : []),
 ].find((folder) => existsSync(join(folder, 'initdb')))
 
-/** Gives its URL. It listens only on a socket in a private folder, and is deleted when this process exits. */
-export function startPostgres(): string {
+/** Gives its URL. It listens only on a socket in a private folder, and is deleted at the end. */
+export function startPostgres(atEnd = (stop: () => void): unknown => process.on('exit', stop)): string {
   const programs = postgresFolder
   if (!programs) throw new Error('this example needs PostgreSQL: install it, or put its initdb on the PATH')
   const dir = mkdtempSync(join(tmpdir(), 'psephos-pg-'))
@@ -27,7 +27,7 @@ export function startPostgres(): string {
   const run = (program: string, ...args: string[]) =>
     execFileSync(join(programs, program), ['--pgdata', data, ...args], { ...owner, cwd: dir, stdio: 'pipe' })
 
-  process.on('exit', () => {
+  atEnd(() => {
     if (existsSync(join(data, 'postmaster.pid'))) run('pg_ctl', 'stop', '--mode=immediate')
     rmSync(dir, { recursive: true })
   })

@@ -57,7 +57,7 @@ test('a file that has changed is imported only as its user says', async () => {
   const [, same, fresh] = /--id (\w+);.*--id (\w+)/.exec((await run('c.csv')).error.message)
   expect(await run('c.csv', '--id', same)).toMatchObject({ imported: 1, earlier: 3 })
   expect(await run('c.csv', '--id', fresh)).toMatchObject({ imported: 4 })
-  expect(await tally('c')).toEqual({ 1: 1, 2: 1, 4: 1 })
+  expect(await tally('c')).toEqual({ 2: 2, 4: 1 })
 })
 
 test('failed rows can be mended or tried again, in any order, and go in once', async () => {

@@ -23,6 +23,7 @@ export const COMMANDS: Record<string, CommandEntry> = {
   status: { summary: 'show what became of a transaction', load: () => import('./status.js') },
   serve: { summary: 'offer the SDK over HTTP, to programs in any language', load: () => import('./serve.js') },
   import: { summary: 'make a call for each row of a CSV or JSON Lines file', load: () => import('./import.js') },
+  mirror: { summary: "keep the contracts' tables in PostgreSQL", load: () => import('./mirror.js') },
   dev: {
     summary: 'run a local consortium, and deploy contracts to it as they are saved',
     load: () => import('./dev.js'),
