@@ -7,6 +7,7 @@ import { GROWTH_ROWS } from './growth.js'
 import { IMPORT_ROW } from './import.js'
 import { LEDGER_ROWS } from './ledger.js'
 import { MEMORY_ROWS } from './memory.js'
+import { MIRROR_ROW } from './mirror.js'
 import { OPERATIONS_ROWS } from './operations.js'
 import { OVERLOAD_ROWS } from './overload.js'
 import { PAPER_ROWS } from './papers.js'
@@ -22,7 +23,7 @@ export const GROUPS: Record<string, readonly Row[]> = {
   further: FURTHER_ROWS,
   overload: OVERLOAD_ROWS,
   tools: TOOL_ROWS,
-  data: [IMPORT_ROW],
+  data: [IMPORT_ROW, MIRROR_ROW],
   faults: FAULT_ROWS,
   policy: POLICY_ROWS,
   reads: READ_ROWS,

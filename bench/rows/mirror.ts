@@ -47,13 +47,20 @@ async function mirrorAtPeak(bench: Bench): Promise<Figures> {
   const lags: Promise<number>[] = []
   const sampler = setInterval(() => lags.push(lagMs()), 1000)
   const before = { cpuUs: cpuUs(mirror.pid!), committed: workload.committed }
-  const { perSecond } = await bench.closedLoop(PEAK.outstanding, workload.transfer, { ...PEAK.timing, measureMs: 30_000 })
+  const { perSecond } = await bench.closedLoop(PEAK.outstanding, workload.transfer, {
+    ...PEAK.timing,
+    measureMs: 30_000,
+  })
   clearInterval(sampler)
   const lagsMs = await Promise.all([...lags, lagMs()])
   const mirrorCpuUs = (cpuUs(mirror.pid!) - before.cpuUs) / (workload.committed - before.committed)
 
   const { rows } = await db.query('SELECT value FROM transfers.balances ORDER BY key')
-  assert.deepEqual(rows.map(({ value }) => BigInt(value)), workload.balances, 'the mirror differs from the receipts')
+  assert.deepEqual(
+    rows.map(({ value }) => BigInt(value)),
+    workload.balances,
+    'the mirror differs from the receipts',
+  )
   await Promise.all([end(mirror), db.end()])
   return {
     perSecond: perSecond!,

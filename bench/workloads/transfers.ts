@@ -59,6 +59,11 @@ export class Transfers implements Workload {
     return this.#gains.length
   }
 
+  /** By the receipts. */
+  get balances(): bigint[] {
+    return Array.from(this.#gains, (gain) => OPENING_BALANCE + BigInt(gain))
+  }
+
   /** Opens more accounts. No transfer may be under way. */
   async growTo(accounts: number): Promise<void> {
     const first = this.accounts
@@ -126,8 +131,9 @@ export class Transfers implements Workload {
 
   /** Every balance, and so their sum: a transfer that was lost whole, or applied twice, would leave the sum right. */
   async check(): Promise<void> {
+    const { balances } = this
     await inSpans(this.accounts, async ({ from, count }) => {
-      const expected = Array.from(this.#gains.subarray(from, from + count), (gain) => OPENING_BALANCE + BigInt(gain))
+      const expected = balances.slice(from, from + count)
       const found = await this.#handles[0]!.page({ from, count })
       assert.deepEqual(found, expected, `${this.contract}: the balances from account ${from} differ from the receipts`)
     })

@@ -8,7 +8,15 @@ import { psephos, psephosJson, root, Running, startCluster, temporaryFolder, unt
 import { needs } from '../jest/needs.js'
 
 const STOCK = JSON.stringify(join(root, 'test/operations/contracts/stock.ts'))
-const ITEM = { name: 'a\tb\\\n"é\0', price: 10n ** 40n, count: 3, weight: 0.1, isSold: true, photo: Uint8Array.of(0, 92), tags: ['\ud800', '\\u0000'] }
+const ITEM = {
+  name: 'a\tb\\\n"é\0',
+  price: 10n ** 40n,
+  count: 3,
+  weight: 0.1,
+  isSold: true,
+  photo: Uint8Array.of(0, 92),
+  tags: ['\ud800', '\\u0000'],
+}
 const LONG_KEY = Array.from({ length: 700 }, (_, at) => ((at * 2654435761) % 2 ** 25).toString(36)).join('')
 
 needs('postgresql').describe('psephos mirror', () => {
@@ -17,7 +25,11 @@ needs('postgresql').describe('psephos mirror', () => {
   let cluster, url, stopServer, db, alice, stock
   let ticks = 0
 
-  const deploy = (definition) => writeFileSync(join(cwd, 'stock.ts'), `import { t } from 'psephos/contract'; import { ITEM, stock } from ${STOCK}; export default ${definition}`)
+  const deploy = (definition) =>
+    writeFileSync(
+      join(cwd, 'stock.ts'),
+      `import { t } from 'psephos/contract'; import { ITEM, stock } from ${STOCK}; export default ${definition}`,
+    )
   const start = () => mirrors[mirrors.push(new Running(['mirror', url], { cwd })) - 1]
   const killOldest = async () => expect(await mirrors.shift().stop('SIGKILL')).toBe('SIGKILL')
   const rows = async (text) => (await db.query({ text, rowMode: 'array' })).rows
@@ -51,10 +63,23 @@ needs('postgresql').describe('psephos mirror', () => {
     await caughtUp()
 
     const { rows: items } = await db.query('SELECT * FROM stock.items ORDER BY key_2')
-    const expected = { name: 'a\tb\\\n"é\ufffd0000', price: `${ITEM.price}`, count: '3', weight: 0.1, isSold: true, tags: ['\ufffdd800', '\\u0000'], value_xmin: null }
-    expect(items).toMatchObject([1, 2].map((n) => ({ ...expected, key: ['alice@member-1', n], key_1: 'alice@member-1', key_2: `${n}` })))
+    const expected = {
+      name: 'a\tb\\\n"é\ufffd0000',
+      price: `${ITEM.price}`,
+      count: '3',
+      weight: 0.1,
+      isSold: true,
+      tags: ['\ufffdd800', '\\u0000'],
+      value_xmin: null,
+    }
+    expect(items).toMatchObject(
+      [1, 2].map((n) => ({ ...expected, key: ['alice@member-1', n], key_1: 'alice@member-1', key_2: `${n}` })),
+    )
     expect(items.map(({ photo }) => photo.toString('hex'))).toEqual(['005c', '005c'])
-    expect(await rows("SELECT _key_type, value FROM stock.loose WHERE key = '10' ORDER BY 1")).toEqual([['bigint', { by: '5' }], ['string', 'copied']])
+    expect(await rows("SELECT _key_type, value FROM stock.loose WHERE key = '10' ORDER BY 1")).toEqual([
+      ['bigint', { by: '5' }],
+      ['string', 'copied'],
+    ])
     expect(await rows('SELECT count(DISTINCT key)::int, count(*)::int FROM stock.loose')).toEqual([[6, 7]])
     expect(await counted()).toEqual([[ticks, ticks]])
   })
@@ -89,7 +114,11 @@ needs('postgresql').describe('psephos mirror', () => {
     await Promise.all([cluster.dev.printed(/Deployed stock/), tick(50)])
     await stock.put({ number: 3, item: { price: 7n, count: 'one' } })
     await caughtUp()
-    expect(await rows('SELECT key_2::int, price % 10, count FROM stock.items ORDER BY 1')).toEqual([[1, '1', 'many'], [2, '1', 'many'], [3, '7', 'one']])
+    expect(await rows('SELECT key_2::int, price % 10, count FROM stock.items ORDER BY 1')).toEqual([
+      [1, '1', 'many'],
+      [2, '1', 'many'],
+      [3, '7', 'one'],
+    ])
     expect(await rows('SELECT count(*)::int FROM prices')).toEqual([[3]])
     expect(await counted()).toEqual([[ticks, ticks]])
   })
@@ -100,7 +129,10 @@ needs('postgresql').describe('psephos mirror', () => {
     await alice.height()
     await tick(5)
     await psephosJson(['node', 'prune', '--before', `${await alice.height()}`, '--dir', cluster.nodes[0].dir])
-    expect(await psephos(['mirror', url, '--once'], { cwd })).toMatchObject({ code: 0, stderr: expect.stringContaining('pruned') })
+    expect(await psephos(['mirror', url, '--once'], { cwd })).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('pruned'),
+    })
     expect(await counted()).toEqual([[ticks, ticks]])
     expect(await rows('SELECT count(*)::int FROM stock.loose')).toEqual([[6]])
   })

@@ -118,6 +118,8 @@ describe('calls', () => {
     const { result: secret } = await vault('price', { item: 'bolt' })
     expect(await ask('/v1/decrypt', { secret }, AS_BOB)).toEqual({ value: HUGE })
     expect(await ask('/v1/decrypt', { secret })).toMatchObject({ status: 403 })
+    const shared = await ask('/v1/share', { secret, to: [{ member: 'member-1' }] }, AS_BOB)
+    expect(await ask('/v1/decrypt', shared)).toEqual({ value: HUGE })
     const bob = ledger.as('bob')
     expect(await bob.decrypt(await bob.contract('vault').price({ item: 'bolt' }))).toBe(BigInt(HUGE))
     expect(await ask('/v1/encrypt', { ...plain, field: 'vault.quote.item' })).toMatchObject({ path: 'field' })

@@ -32,7 +32,14 @@ import { stream, type ChangeOptions, type EventOptions } from './past/stream.js'
 import type { Proof } from './receipts/proof.js'
 import type { Receipt } from './receipts/receipt.js'
 import { proof, status, type ProofOptions, type Status, type Subject } from './receipts/status.js'
-import { decrypt, encrypt, share, type DecryptOptions, type EncryptOptions, type ShareOptions } from './secrets/index.js'
+import {
+  decrypt,
+  encrypt,
+  share,
+  type DecryptOptions,
+  type EncryptOptions,
+  type ShareOptions,
+} from './secrets/index.js'
 
 const CONNECT_MS = 10_000
 

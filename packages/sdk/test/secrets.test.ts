@@ -12,7 +12,10 @@ const refused = (opening) => expect(opening).rejects.toMatchObject({ code: 'UNAU
 
 test.each([
   [TREASURERS.to, ['tess@acme', 'tom@acme']],
-  [[{ role: 'treasurer' }, 'tom@acme'], ['tess@acme', 'tina@globex', 'tom@acme']],
+  [
+    [{ role: 'treasurer' }, 'tom@acme'],
+    ['tess@acme', 'tina@globex', 'tom@acme'],
+  ],
   [[{ member: 'globex' }], ['auditor@globex', 'bob@globex', 'officer@globex', 'tina@globex']],
   [['globex'], ['auditor@globex', 'bob@globex', 'officer@globex', 'tina@globex']],
 ])('%j stands for its users', async (to, readers) => {
@@ -31,7 +34,10 @@ test.each([
   [{}, "expected a member's name"],
   [null, 'expected an object'],
 ])('%j is refused', (recipient, message) =>
-  expect(bob.encrypt(1, { to: [recipient] })).rejects.toMatchObject({ code: 'INVALID_ARGUMENT', message: expect.stringContaining(message) }),
+  expect(bob.encrypt(1, { to: [recipient] })).rejects.toMatchObject({
+    code: 'INVALID_ARGUMENT',
+    message: expect.stringContaining(message),
+  }),
 )
 
 test('a leaver gets no new secret, and a newcomer an old one only from a holder', async () => {

@@ -37,11 +37,15 @@ export default defineCommand<Options, [url: string]>({
     // PostgreSQL rolls back whatever is under way.
     void stopRequested().then(() => process.exit(once ? 1 : 0))
     const onReady = (height: number, tables: readonly string[]): void =>
-      output.result({ ready: true, height, tables }, `${tables.length} tables are as of block ${height}.${once ? '' : ' Following the ledger.'}`)
+      output.result(
+        { ready: true, height, tables },
+        `${tables.length} tables are as of block ${height}.${once ? '' : ' Following the ledger.'}`,
+      )
 
     async function mirror(ledger: Ledger): Promise<void> {
       const user = await ledger.whoami()
-      if (!isOverseer(user)) throw new UsageError(`${user.id} may not read every table: use an auditor's key`, 'UNAUTHORIZED')
+      if (!isOverseer(user))
+        throw new UsageError(`${user.id} may not read every table: use an auditor's key`, 'UNAUTHORIZED')
       // A misspelt name would pass for a contract with no tables.
       for (const name of contracts ?? []) await ledger.manifest(name)
       const { timeoutMs } = options

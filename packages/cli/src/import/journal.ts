@@ -15,6 +15,7 @@ export interface Run {
 }
 
 interface Entry extends Run {
+  format: 'psephos-import'
   version: number
   done: string[]
   /** Each row's end is known. */
@@ -27,7 +28,9 @@ const FLUSH_MS = 100
 function entriesIn(path: string): Entry[] {
   const lines = existsSync(path) ? readFileSync(path, 'utf8').split('\n') : []
   // A kill may have cut a line short.
-  const entries = lines.filter((line) => /^\{"version":.*\}$/.test(line)).map((line) => JSON.parse(line) as Entry)
+  const entries = lines
+    .filter((line) => /^\{"format":"psephos-import".*\}$/.test(line))
+    .map((line) => JSON.parse(line) as Entry)
   if (entries.some(({ version }) => version !== VERSION)) throw new UsageError(`a later release wrote ${path}: upgrade`)
   return entries
 }
@@ -79,7 +82,13 @@ export class Journal {
   flush(isComplete = false): void {
     clearTimeout(this.#timer)
     this.#timer = undefined
-    const entry: Entry = { version: VERSION, ...this.run, done: this.#pending.splice(0), isComplete }
+    const entry: Entry = {
+      format: 'psephos-import',
+      version: VERSION,
+      ...this.run,
+      done: this.#pending.splice(0),
+      isComplete,
+    }
     appendFileSync(this.path, `\n${JSON.stringify(entry)}`)
   }
 }

@@ -28,7 +28,12 @@ export function withoutId(key: string): string {
 }
 
 /** @param given The import's id. By default it is a hash of the calls, in any order. */
-export function keyRows(file: string, target: string, rows: readonly Row[], given?: string): { id: string; keyed: KeyedRow[] } {
+export function keyRows(
+  file: string,
+  target: string,
+  rows: readonly Row[],
+  given?: string,
+): { id: string; keyed: KeyedRow[] } {
   const counts = new Map<string, number>()
   const names = rows.map(({ args, key }) => {
     if (key !== undefined) return ''

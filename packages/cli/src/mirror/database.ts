@@ -35,7 +35,11 @@ export class Database {
   #isConnected = false
 
   constructor(url: string) {
-    const options = { keepAlive: true, connectionTimeoutMillis: CONNECT_MS, fallback_application_name: 'psephos mirror' }
+    const options = {
+      keepAlive: true,
+      connectionTimeoutMillis: CONNECT_MS,
+      fallback_application_name: 'psephos mirror',
+    }
     this.#client = new pg.Client({ connectionString: url, ...options })
     this.#client.on('error', () => (this.#isConnected = false))
   }
@@ -54,9 +58,12 @@ export class Database {
     await client.connect()
     this.#isConnected = true
     const [{ encoding, locked }] = (
-      await client.query(`SELECT current_setting('server_encoding') AS encoding, pg_try_advisory_lock(${LOCK}) AS locked`)
+      await client.query(
+        `SELECT current_setting('server_encoding') AS encoding, pg_try_advisory_lock(${LOCK}) AS locked`,
+      )
     ).rows
-    if (encoding !== 'UTF8') throw new UsageError(`the database's encoding is ${encoding}: create one with ENCODING 'UTF8'`)
+    if (encoding !== 'UTF8')
+      throw new UsageError(`the database's encoding is ${encoding}: create one with ENCODING 'UTF8'`)
     if (!locked) {
       onWait()
       await client.query(`SET statement_timeout = 0; SELECT pg_advisory_lock(${LOCK})`)
@@ -100,13 +107,17 @@ export class Database {
     }
     await pipeline(text, client.query(copyFrom(toCopy(table))))
     await client.query([...(isSame ? [] : [toIndex(table)]), `ANALYZE ${sqlNameOf(table)}`].join(';'))
-    const note = 'INSERT INTO _psephos.tables VALUES ($1, $2, $3) ON CONFLICT (contract, name) DO UPDATE SET layout = $3'
+    const note =
+      'INSERT INTO _psephos.tables VALUES ($1, $2, $3) ON CONFLICT (contract, name) DO UPDATE SET layout = $3'
     await client.query(note, [table.contract, table.name, layout])
   }
 
   async drop(table: TableName): Promise<void> {
     await this.#client.query(`DROP TABLE ${sqlNameOf(table)}`)
-    await this.#client.query('DELETE FROM _psephos.tables WHERE contract = $1 AND name = $2', [table.contract, table.name])
+    await this.#client.query('DELETE FROM _psephos.tables WHERE contract = $1 AND name = $2', [
+      table.contract,
+      table.name,
+    ])
   }
 
   async apply(table: MirroredTable, changes: readonly NetChange[]): Promise<void> {

@@ -100,7 +100,8 @@ export function tablesOf({ name: contract, version, tables }: Manifest): Mirrore
   return Object.entries(tables).map(([name, table]) => {
     const shown = columnsOf(table)
     const taken = new Set([...SYSTEM_COLUMNS, ...shown.map(({ name }) => name)])
-    const free = (wanted: string, prefix: string): string => (taken.has(wanted) ? free(prefix + wanted, prefix) : wanted)
+    const free = (wanted: string, prefix: string): string =>
+      taken.has(wanted) ? free(prefix + wanted, prefix) : wanted
     const columns = shown.map((column) => ({
       name: fitName(SYSTEM_COLUMNS.includes(column.name) ? free(column.name, 'value_') : column.name),
       type: typeOf(column),

@@ -50,7 +50,7 @@ export class Mirror {
 
   /** What it holds in memory does not outlive a connection: each begins from what the database says. */
   async run(): Promise<void> {
-    for (let lastProblem = ''; ; ) {
+    for (let lastProblem = ''; ;) {
       const database = (this.#database = new Database(this.options.url))
       try {
         return await this.#follow()
@@ -77,7 +77,9 @@ export class Mirror {
     this.#hasOpened = true
     let head = await ledger.height()
     if (!this.#mustCopy && stored !== undefined && stored > head) {
-      throw new UsageError(`the mirror is at block ${stored}, and the ledger at ${head}: if it was restored, give --fresh`)
+      throw new UsageError(
+        `the mirror is at block ${stored}, and the ledger at ${head}: if it was restored, give --fresh`,
+      )
     }
     this.#mustCopy ||= stored === undefined
     const start = new Block(this.#mustCopy ? head : stored!)

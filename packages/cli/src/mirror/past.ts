@@ -20,10 +20,11 @@ export class Past {
 
   async tablesAt(at: number): Promise<MirroredTable[]> {
     const tables: MirroredTable[] = []
-    for (let after: string | undefined; ; ) {
+    for (let after: string | undefined; ;) {
       const page: { name: string; code: string }[] = await this.#builtIn.contracts({ after }, { at })
       for (const { name, code } of page.filter(({ name }) => this.isWanted(name))) {
-        if (!this.#byCode.has(code)) this.#byCode.set(code, tablesOf((await this.#builtIn.manifest({ name }, { at })) as Manifest))
+        if (!this.#byCode.has(code))
+          this.#byCode.set(code, tablesOf((await this.#builtIn.manifest({ name }, { at })) as Manifest))
         tables.push(...this.#byCode.get(code)!)
       }
       if (page.length < PAGE_ROWS) return tables
@@ -34,7 +35,7 @@ export class Past {
   /** Pages are smaller where rows are large. */
   async *rowsAt({ contract, name: table }: MirroredTable, at: number): AsyncGenerator<LedgerRow[]> {
     let after: Key | undefined
-    for (let limit = PAGE_ROWS; ; ) {
+    for (let limit = PAGE_ROWS; ;) {
       let page: { rows: LedgerRow[]; next?: Key }
       try {
         page = await this.#builtIn.scan({ contract, table, options: { after, limit } }, { at })

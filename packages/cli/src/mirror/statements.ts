@@ -25,7 +25,10 @@ export function toPrepare(table: MirroredTable, old: Layout | undefined): string
   const name = sqlNameOf(table)
   const { columns } = table.layout
   if (!old) {
-    return [`CREATE SCHEMA IF NOT EXISTS ${quoted(table.contract)}`, `CREATE TABLE ${name} (${columns.map(definitionOf).join()})`]
+    return [
+      `CREATE SCHEMA IF NOT EXISTS ${quoted(table.contract)}`,
+      `CREATE TABLE ${name} (${columns.map(definitionOf).join()})`,
+    ]
   }
   const isIn = (others: readonly TableColumn[]) => (column: TableColumn) =>
     others.some(({ name, type }) => name === column.name && type === column.type)
@@ -68,7 +71,9 @@ export function toApply(table: MirroredTable): string {
   const arrays = ['$1::text[]', ...columns.map((_, at) => `$${at + 2}::text[]`)]
   const cells = columns.map((_, at) => `c${at}`)
   const typed = columns.map(({ type }, at) => `c${at}::${type} AS c${at}`)
-  const isSame = columns.flatMap(({ name }, at) => (identity.includes(name) ? `old.${quoted(name)} = change.c${at}` : []))
+  const isSame = columns.flatMap(({ name }, at) =>
+    identity.includes(name) ? `old.${quoted(name)} = change.c${at}` : [],
+  )
   const updates = columns.flatMap(({ name, type }, at) => {
     if (identity.includes(name) && columns.length > identity.length) return []
     const sum = name === 'value' && type === 'numeric' ? ` + CASE change.op WHEN 'add' THEN old.value ELSE 0 END` : ''

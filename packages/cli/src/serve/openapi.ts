@@ -79,6 +79,7 @@ const PATHS: Record<string, object> = {
   '/v1/events': stream('events', 'Event', 'name'),
   '/v1/changes': stream('changes', 'Change', 'table'),
   '/v1/encrypt': post({ id: 'encrypt', summary: 'Make a secret', takes: 'ToEncrypt', gives: 'Encrypted' }),
+  '/v1/share': post({ id: 'share', summary: 'Let others read a secret', takes: 'ToShare', gives: 'Encrypted' }),
   '/v1/decrypt': post({
     id: 'decrypt',
     summary: 'Open a secret',

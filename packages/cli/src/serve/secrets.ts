@@ -11,7 +11,9 @@ export const TO_ENCRYPT: Descriptor = {
   type: 'object',
   fields: { field: { type: 'string', max: 1000 }, value: unknown, to: { type: 'array', of: unknown } },
 }
-export const TO_DECRYPT: Descriptor = { type: 'object', fields: { secret: { type: 'secret', of: unknown } } }
+const secret: Descriptor = { type: 'secret', of: unknown }
+export const TO_DECRYPT: Descriptor = { type: 'object', fields: { secret } }
+export const TO_SHARE: Descriptor = { type: 'object', fields: { secret, to: { type: 'array', of: unknown } } }
 
 type ToEncrypt = { field: string; value: unknown; to: Parameters<Ledger['encrypt']>[1]['to'] }
 
@@ -42,5 +44,11 @@ export function serveSecrets(app: FastifyInstance): void {
     parametersOf(request)
     const { secret } = typed<{ secret: Secret }>(TO_DECRYPT, bodyOf(request), 'the body')
     return { value: toPlainJson(await userOf(request).ledger.decrypt(secret)) }
+  })
+
+  app.post('/v1/share', async (request) => {
+    const wait = parametersOf(request, 'timeoutMs')
+    const { secret, to } = typed<{ secret: Secret; to: ToEncrypt['to'] }>(TO_SHARE, bodyOf(request), 'the body')
+    return { secret: toPlainJson(await userOf(request).ledger.share(secret, { to, ...wait })) }
   })
 }

@@ -2,7 +2,7 @@
 import { SECRET_ENVELOPE, toJsonSchema, type Descriptor, type JsonSchema } from '@psephos/core'
 import { BATCH } from './calls.js'
 import { STATUS_OF } from './problems.js'
-import { TO_DECRYPT, TO_ENCRYPT } from './secrets.js'
+import { TO_DECRYPT, TO_ENCRYPT, TO_SHARE } from './secrets.js'
 
 export const ref = (name: string): JsonSchema => ({ $ref: `#/components/schemas/${name}` })
 
@@ -64,6 +64,7 @@ export const SHAPES: Record<string, JsonSchema> = {
   ),
   ToEncrypt: shapeOf(TO_ENCRYPT),
   Encrypted: object({ secret: shapeOf(SECRET_ENVELOPE) }),
+  ToShare: shapeOf(TO_SHARE),
   ToDecrypt: shapeOf(TO_DECRYPT),
   Decrypted: object({ value }),
   Problem: object(

@@ -39,7 +39,11 @@ async function unseal(own: DecryptionKey, sealed: Uint8Array, info: Uint8Array):
 }
 
 /** Seals a content key to each recipient's public key, with HPKE (RFC 9180). */
-export async function sealKey(network: Hex, key: Uint8Array, keysById: ReadonlyMap<string, Hex>): Promise<Secret['recipients']> {
+export async function sealKey(
+  network: Hex,
+  key: Uint8Array,
+  keysById: ReadonlyMap<string, Hex>,
+): Promise<Secret['recipients']> {
   const recipients: Record<string, Uint8Array> = {}
   for (const [id, publicKey] of keysById) recipients[id] = await sealTo(publicKey, key, infoOf(network, id))
   return recipients

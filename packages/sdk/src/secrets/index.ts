@@ -49,6 +49,10 @@ export async function decrypt<T>(caller: Caller, secret: Secret<T>, options: Dec
 export async function share<T>(caller: Caller, secret: Secret<T>, options = {} as ShareOptions): Promise<Secret<T>> {
   checkOptions(options, [...ENCRYPT_OPTIONS, 'key'])
   const { key } = await open(caller, secret, options)
-  const added = await sealKey(caller.connection.network, key, await keysOf(caller, options, Object.keys(secret.recipients)))
+  const added = await sealKey(
+    caller.connection.network,
+    key,
+    await keysOf(caller, options, Object.keys(secret.recipients)),
+  )
   return { ...secret, recipients: { ...secret.recipients, ...added } }
 }

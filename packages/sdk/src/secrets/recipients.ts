@@ -50,7 +50,8 @@ export async function keysOf(
       const user = (await ask('user', { id: recipient })) as User | undefined
       return user && !user.revoked ? [user] : []
     }
-    const { member, role } = typeof recipient === 'string' ? { member: recipient } : (recipient as Record<string, string>)
+    const { member, role } =
+      typeof recipient === 'string' ? { member: recipient } : (recipient as Record<string, string>)
     const members = member ? [member] : caller.connection.client.epochs.current.members.map(({ name }) => name)
     return (await Promise.all(members.map((member) => ask('group', { member, role })))).flat() as User[]
   }
@@ -71,6 +72,7 @@ export async function keysOf(
 
   const keys = new Map((await Promise.all(to.map(entriesOf))).flat())
   const { size } = new Set([...others, ...keys.keys()])
-  if (size > MAX_RECIPIENTS) throw invalidArgument('to', `that makes ${size} readers, and the limit is ${MAX_RECIPIENTS}`)
+  if (size > MAX_RECIPIENTS)
+    throw invalidArgument('to', `that makes ${size} readers, and the limit is ${MAX_RECIPIENTS}`)
   return keys
 }
