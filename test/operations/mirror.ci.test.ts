@@ -123,6 +123,25 @@ needs('postgresql').describe('psephos mirror', () => {
     expect(await counted()).toEqual([[ticks, ticks]])
   })
 
+  test("a table's upgrade shows in every row from the block of its switch", async () => {
+    const upgrade = '{ upgrade: (row, fromVersion) => ({ ...row, count: `${row.count} in ${fromVersion}` }) }'
+    // The later rewriting must find each row changed already.
+    await db.query(`
+      CREATE TABLE late (count text);
+      CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO late VALUES (OLD.count); RETURN NULL; END $$;
+      CREATE TRIGGER note AFTER UPDATE ON stock.items FOR EACH ROW WHEN (OLD.count <> NEW.count) EXECUTE FUNCTION note()`)
+    deploy(`stock({ price: t.bigint(), count: t.string() }, { version: 3 }, ${upgrade})`)
+    await cluster.dev.printed(/Deployed stock[^]*Deployed stock/)
+    await until('the rows are rewritten', async () => (await alice.contracts.upgrades()).length === 0)
+    await caughtUp()
+    expect(await rows('SELECT count FROM stock.items ORDER BY key_2')).toEqual([
+      ['many in 2'],
+      ['many in 2'],
+      ['one in 2'],
+    ])
+    expect(await rows('SELECT * FROM late')).toEqual([])
+  })
+
   test('it copies again if the blocks that it lacks are pruned', async () => {
     await killOldest()
     await Promise.all([tick(5), stock.note({ key: '10' })])

@@ -113,7 +113,7 @@ export function tablesOf({ name: contract, version, tables }: Manifest): Mirrore
       columns: [...columns, ...keyType.map((name) => ({ name, type: 'text', nullable: false }))],
       identity: ['key', ...keyType],
       isKeyShort: longestOf(table.key) <= SHORT_KEY_LENGTH,
-      version: 'upgrade' in table ? version : undefined,
+      version: table.upgrade && version,
     }
     function cellsOf(row: LedgerRow): (string | null)[] {
       const cells = shown.map((column) => textOf(column, row))
