@@ -1,11 +1,13 @@
 /// <reference types="vite/client" />
-import { browserSigner, connect, type ConnectionState } from '@psephos/sdk'
+import { browserSigner, connect, passkeySigner, type ConnectionState } from '@psephos/sdk'
 import type contract from '../contracts/ballot.js'
 import { signIn } from './enrol.js'
 import { attempt, despite, find, onSubmit, OUTAGE } from './page.js'
 
 const CHOICES = ['yes', 'no'] as const
 const TIMEOUT_MS = 10_000
+/** One touch lets this page read and call the ballot for an hour, and nothing else. */
+const SESSION = { expiresIn: '1h', contracts: ['ballot'] }
 
 function showConnection({ state, reachable, missing, needed }: ConnectionState): void {
   const count = `${reachable.length} of the ${reachable.length + missing.length} members answer, and ${needed} must`
@@ -20,11 +22,13 @@ async function run(): Promise<void> {
   // The genesis hash is built into the page. Every answer is checked against it, so no gateway is trusted.
   const { VITE_GENESIS_HASH: genesisHash, VITE_GATEWAYS: gateways } = import.meta.env
   const gateway = (gateways as string).split(',').map((url) => new URL(url, location.href).href)
-  const signer = await browserSigner()
+  const hasPasskey = new URLSearchParams(location.search).has('passkey')
+  const signer = await (hasPasskey ? passkeySigner({ name: 'Consortium ballot' }) : browserSigner())
   const ledger = await connect({
     genesisHash,
     gateway,
     signer,
+    session: SESSION,
     timeoutMs: TIMEOUT_MS,
     keepTrying: true,
     onConnection: showConnection,

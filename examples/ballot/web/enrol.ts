@@ -1,5 +1,5 @@
 import { PsephosError, requestEnrolment, type Ledger, type Signer } from '@psephos/sdk'
-import { despite, find, OUTAGE } from './page.js'
+import { attempt, despite, find, OUTAGE } from './page.js'
 
 /** The command that enrols this key under the id that was typed, or what is wrong with that id. */
 async function commandFor(user: string, ledger: Ledger, signer: Signer): Promise<{ command?: string; hint: string }> {
@@ -9,7 +9,7 @@ async function commandFor(user: string, ledger: Ledger, signer: Signer): Promise
   const request = await requestEnrolment({ signer, user, genesisHash: ledger.genesisHash })
   // `--as` names a key of `psephos dev`. On another network the officer gives `--key` and a file.
   const command = `npx psephos user add ${user} ${request} --role delegate --as ${member.replace('member', 'officer')}`
-  return { command, hint: `An officer of ${member} enrols this browser’s key with:` }
+  return { command, hint: `An officer of ${member} enrols your key with:` }
 }
 
 /** Gives who the user is, once an officer has enrolled this browser's key. */
@@ -22,7 +22,13 @@ export async function signIn(ledger: Ledger, signer: Signer): ReturnType<Ledger[
     find('#hint').textContent = hint
     find('#enrol code').textContent = command
   }
-  input.oninput = showCommand
+  const isPasskey = signer.algorithm === 'passkey'
+  // A request takes a touch, so a passkey is asked only once the id is typed.
+  input.addEventListener(isPasskey ? 'change' : 'input', () => attempt(showCommand))
+  const link = find<HTMLAnchorElement>('#enrol a')
+  link.hidden = isPasskey
+  // A passkey belongs to a host's name, and never to an address.
+  if (link.hostname === '127.0.0.1') link.hostname = 'localhost'
   await showCommand()
   const user = await despite([...OUTAGE, 'UNAUTHORIZED'], () =>
     ledger.whoami().catch((error: unknown) => {

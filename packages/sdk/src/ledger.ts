@@ -88,7 +88,9 @@ export class Ledger {
       if (keepTrying) wait = newWait()
       const directory = directoryOf(connection)
       // Now, so that no call needs a second signature for it. A key that is not enrolled is told so when it calls.
-      if (!directory.isLoaded) await directory.load(caller, wait).catch(() => {})
+      // A passkey's owner is not troubled for what may never be needed.
+      const isCostly = signer.algorithm === 'passkey' && !session
+      if (!directory.isLoaded && !isCostly) await directory.load(caller, wait).catch(() => {})
       return new Ledger(caller)
     } catch (error) {
       await caller.close()

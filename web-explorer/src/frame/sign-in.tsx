@@ -1,4 +1,4 @@
-import { keyOf, toBytes, toText, type Hex, type Signer } from '@psephos/core'
+import { keyOf, toText, type Hex, type Signer } from '@psephos/core'
 import { signInText } from '@psephos/node/explorer-api'
 import { ask, setSession } from '../node/ask.js'
 import { KeyForm } from '../trust/key-form.js'
@@ -6,8 +6,9 @@ import { Card, Title } from '../widgets/page.js'
 
 export function SignIn({ network }: { network: Hex }) {
   async function signIn(key: Signer): Promise<void> {
+    const { signStatement } = await import('@psephos/sdk/governance/enrolment')
     const challenge = await ask('challenge')
-    const signature = toText(await key.sign(toBytes(signInText(network, challenge.text), 'utf8')), 'base64url')
+    const signature = toText(await signStatement(key, signInText(network, challenge.text)), 'base64url')
     const answer = await ask('sign-in', { key: keyOf(key), challenge: challenge.text, signature })
     if ('problem' in answer) throw new Error(answer.problem)
     setSession(answer.token)
@@ -16,7 +17,7 @@ export function SignIn({ network }: { network: Hex }) {
     <>
       <Title name="Sign in">Any user of this ledger may sign in, and sees what their roles allow.</Title>
       <Card>
-        <KeyForm onKey={signIn}>
+        <KeyForm network={network} onKey={signIn}>
           <div className="actions">
             <button className="primary">Sign in</button>
           </div>

@@ -1,6 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto'
 import { BlockList, isIP } from 'node:net'
-import { Recent, verifyEd25519, type Hex } from '@psephos/core'
+import { Recent, type Hex } from '@psephos/core'
+import { verifySignature } from '@psephos/core/keys'
 import type { Principal } from '@psephos/protocol'
 import type { FastifyRequest } from 'fastify'
 import type { NodeConfig } from '../folder/config.js'
@@ -57,7 +58,7 @@ export class Access {
     if (nonce === undefined || this.#usedChallenges.get(nonce))
       return { problem: 'The sign-in took too long. Try again.' }
     const text = signInText(this.source.ledger.network, challenge)
-    if (!verifyEd25519(signature, text, key)) return { problem: 'The signature is not by this key.' }
+    if (!verifySignature(signature, text, key)) return { problem: 'The signature is not by this key.' }
     const token = this.sessions.begin(key)
     if (!token) return { problem: "This is no user's key on this network: it is not enrolled, or has been revoked." }
     this.#usedChallenges.set(nonce, true)

@@ -1,5 +1,5 @@
-import { InvalidValue, isOverseer } from '@psephos/core'
-import { checkShape, FileError, hex32 } from '@psephos/sdk/files'
+import { InvalidValue, isOverseer, SIGNATURE, USER_KEY } from '@psephos/core'
+import { checkShape, FileError } from '@psephos/sdk/files'
 import type { FastifyInstance } from 'fastify'
 import * as v from 'valibot'
 import type { NodeConfig } from '../folder/config.js'
@@ -26,9 +26,9 @@ const HEADERS = {
 }
 
 const signInSchema = v.object({
-  key: hex32,
+  key: v.pipe(v.string(), v.regex(USER_KEY, 'expected a public key')),
   challenge: v.pipe(v.string(), v.maxLength(200)),
-  signature: v.pipe(v.string(), v.regex(/^[\w-]{85}[AQgw]$/, 'expected a signature in base64url')),
+  signature: v.pipe(v.string(), v.regex(SIGNATURE, 'expected a signature in base64url')),
 })
 
 const signOutSchema = v.object({ session: v.pipe(v.string(), v.maxLength(200)) })

@@ -29,6 +29,8 @@ class Directory {
   known(contract: string, name: string): Kind | undefined {
     // The replica's own contract is not listed.
     if (contract === LEDGER) return LEDGER_METHODS.includes(name) ? 'method' : 'query'
+    // So a vote takes one touch of a passkey, and not a second for the listing.
+    if (contract === '_proposals' && (name === 'approve' || name === 'reject')) return 'method'
     return this.#kinds?.get(contract)?.get(name)
   }
 

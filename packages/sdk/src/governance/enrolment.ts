@@ -25,7 +25,7 @@ export async function signStatement(signer: Signer, statement: string): Promise<
   try {
     return await proven(signer).sign(toBytes(statement, 'utf8'))
   } catch (cause) {
-    throw new PsephosError('SIGNER_FAILED', `the new key's signer failed: ${(cause as Error)?.message}`, { cause })
+    throw new PsephosError('SIGNER_FAILED', `the signer failed: ${(cause as Error)?.message}`, { cause })
   }
 }
 

@@ -8,8 +8,10 @@ import { decryptionKeyOf, type Decrypter } from '../secrets/x25519.js'
 import { plainForms } from './p256.js'
 
 export interface PasskeyOptions {
-  /** What this browser remembers it under, and the label of a new one in its owner's list. */
+  /** What this browser remembers it under. */
   name?: string
+  /** What its owner's list of passkeys shows for a new one: by default, `name`. */
+  label?: string
   /** The site that it belongs to: by default the page's host, or else a domain above that. */
   rpId?: string
   /** With false, and none remembered, its owner picks a passkey that they have, and none is made. */
@@ -125,14 +127,15 @@ function checkSite(rpId: string): void {
 }
 
 export async function openPasskey(options: PasskeyOptions): Promise<Decrypter> {
-  checkOptions(options, ['name', 'rpId', 'create', 'remembered'])
+  checkOptions(options, ['name', 'label', 'rpId', 'create', 'remembered'])
   const { name = 'Psephos', rpId = globalThis.location?.hostname, create = true, remembered = true } = options
   checkSite(rpId)
   const slot = `psephos passkey ${rpId} ${name}`
   // Two calls or two tabs at once must not make two passkeys.
   const known = await navigator.locks.request(slot, async () => {
     const last = (JSON.parse(localStorage.getItem(slot)!) ?? undefined) as Known | undefined
-    const known = (remembered && last) || (await (create ? createPasskey(rpId, name) : pickPasskey(rpId, last)))
+    const known =
+      (remembered && last) || (await (create ? createPasskey(rpId, options.label ?? name) : pickPasskey(rpId, last)))
     localStorage.setItem(slot, JSON.stringify(known))
     if (known.encryptionKey !== undefined) return known
     known.encryptionKey = encryptionKeyOf(await assert(rpId, known.id, { extensions: WITH_SEED }))

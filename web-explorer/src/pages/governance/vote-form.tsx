@@ -6,6 +6,8 @@ import { useNetwork } from '../../trust/network.js'
 import { Card } from '../../widgets/page.js'
 
 const TIMEOUT_MS = 15_000
+/** It includes the wait for a touch. */
+const PASSKEY_TIMEOUT_MS = 60_000
 
 /** A vote is an ordinary transaction, signed here and relayed by this node's gateway. */
 export function VoteForm({ id }: { id: string }) {
@@ -16,7 +18,7 @@ export function VoteForm({ id }: { id: string }) {
       gateway: NODE_URL,
       genesisHash: pinned ?? genesisHash,
       signer,
-      timeoutMs: TIMEOUT_MS,
+      timeoutMs: signer.algorithm === 'passkey' ? PASSKEY_TIMEOUT_MS : TIMEOUT_MS,
     })
     try {
       if (fields.get('action') === 'approve') await ledger.proposals.approve(id)
@@ -28,7 +30,7 @@ export function VoteForm({ id }: { id: string }) {
   }
   return (
     <Card title="Your vote">
-      <KeyForm onKey={vote}>
+      <KeyForm network={pinned ?? genesisHash} onKey={vote}>
         <label>
           Reason, if you reject it
           <input name="reason" maxLength={1000} autoComplete="off" />

@@ -6,8 +6,8 @@ import { unsealed } from '../pages/lists.js'
 import type { Match } from '../shared/api.js'
 import type { Source } from '../source.js'
 
-/** A whole hash, its first six digits or more, or its two ends as a page shortens it. */
-const HASH = /^(?:0x)?([0-9a-f]{6,64})(?:\s*(?:…|\.{2,3})\s*([0-9a-f]{0,58}))?$/
+/** A whole hash or key, its first six digits or more, or its two ends as a page shortens it. A passkey's ends in a site. */
+const HASH = /^(?:0x)?(0[23][0-9a-f]{64}(?:@[a-z0-9.-]+)?|[0-9a-f]{6,65})(?:\s*(?:…|\.{2,3})\s*([a-z0-9.@-]{0,58}))?$/
 
 const limit = EXPLORER_LIMITS.matches
 
