@@ -127,7 +127,7 @@ export default contract({
       { id },
       (ctx, { id }) => {
         const stored = ctx.state.proposals.get(id)!
-        save(ctx, current(ctx, stored), stored.state)
+        save(ctx, withTally(ctx, current(ctx, stored)), stored.state)
       },
       { allow: 'self' },
     ),

@@ -146,6 +146,8 @@ test.each([
   await expect(bob.proposals.approve(id)).rejects.toMatchObject({ reason: 'PROPOSAL_ENDED', data: { state } })
   await expect(bob.proposals.wait(id)).rejects.toMatchObject({ code: 'DROPPED', reason: state })
   expect([await bob.proposals.list(), await bob.contract('vault').left()]).toEqual([[], 100])
+  await ledger.as('officer-1').users.revoke('ann@member-1')
+  expect((await bob.proposals.get(id)).progress).toMatchObject([{ needed: 2, approvedBy: ['member-1'] }])
 })
 
 test('as many rejections as it needs approvals end it, and only its caller cancels it', async () => {

@@ -173,6 +173,26 @@ test('the node rebuilds an upgrade’s source, and its diff stays once it is ena
   expect(await diff(proposal.id)).toMatch(/source builds to this code[^]*^\+ +version: 2,/m)
 })
 
+test('a policy that was retired governs nothing', async () => {
+  const file = join(cluster.cwd, 'idle.ts')
+  const source = "policy({ name: 'idle', governs: ['settlement'], vote: () => approve() })"
+  writeFileSync(file, `import { approve, policy } from 'psephos/contract'\nexport default ${source}`)
+  await enact(await officers[0].contracts.deploy([await bundleArtifact(file)]))
+  await tab.visit('/contracts/idle', 'Governssettlement')
+  await enact(await officers[0].contracts.retire('idle'))
+  await tab.shows('Governsnone')
+})
+
+test('where no key is asked for, a user can still sign in for their inbox', async () => {
+  await park(300_000n)
+  await tab.visit('/inbox', 'Sign in')
+  await tab.page.getByLabel('Key file').setInputFiles(cluster.keyPath('tom'))
+  await tab.press('Sign in')
+  await tab.shows('Signed in as tom@member-1', '300000')
+  await tab.press('Sign out')
+  await tab.visit('/', 'Live transactions')
+})
+
 test('two objections and a frozen member are shown as that, on the page and in the shell', async () => {
   cluster.nodes[3].signal('SIGSTOP')
   const { id, wait } = await tess
@@ -209,13 +229,17 @@ test('a dead node claims nothing, two down leave four up, and a node that missed
   await own.page.close()
 })
 
-test('a removal is put in the shell’s words, with its warning, and the member’s users are not active', async () => {
-  const proposal = await officers[0].members.remove('member-6', { acceptLowerF: true })
-  const words = ['Remove the member member-6', 'This lowers f, the faulty members tolerated, from 1 to 0']
-  await tab.visit(`/governance/${proposal.id}`, ...words)
-  await lacks('No row of any table')
-  const inShell = await shown(proposal.id)
-  for (const sentence of words) expect(inShell).toContain(sentence)
+test('a lower f and a removal are put in the shell’s words, and a removed member’s users are not active', async () => {
+  const lowering = await officers[0].members.setFaults(0)
+  const proposal = await officers[0].members.remove('member-6')
+  for (const [{ id }, sentence] of [
+    [lowering, 'This lowers f, the faulty members tolerated, from 1 to 0'],
+    [proposal, 'Remove the member member-6'],
+  ]) {
+    await tab.visit(`/governance/${id}`, sentence)
+    await lacks('No row of any table')
+    expect(await shown(id)).toContain(sentence)
+  }
   await enact(proposal)
   await tab.hasState('enacted')
   await tab.shows('4 needed, met')

@@ -39,7 +39,7 @@ async function explore(name, question) {
 }
 
 test.each([
-  ['table', { prefix: '"1"' }, 'prefix: expected a number'],
+  ['table', { prefix: '"1"' }, 'expected a number'],
   ['table', { after: '{"$n":"1"}' }, 'after: expected a number'],
   ['table', { table: 'rose' }, 'edges.rose'],
   ['key', { key: '"1"' }, 'key: expected a whole number'],
@@ -54,6 +54,6 @@ test('the explorer shows 25 rows, the earlier values of 50 writes, and the write
   await alice.height()
   await sharedHead(cluster.nodes)
   expect((await explore('table', { contract: 'edges', table: 'rows' })).rows).toHaveLength(25)
-  const { before, writers } = (await explore('transaction', { id })).commit
+  const { before, writers } = (await explore('transaction', { id })).commit.state
   expect([before.length, writers.length]).toEqual([50, 12])
 })

@@ -20,7 +20,7 @@ const words = (contract, method, given, events = []) =>
   inPlainWords({ caller: 'bo@acme', calls: [{ contract, method, args: given }], preview: { events } })
 
 test('every built-in method that a person can call is put in words', async () => {
-  const forTheLedger = ['admit', 'reserveKey', 'found', 'park', 'due', 'conclude', 'reportRefusal']
+  const forTheLedger = ['admit', 'reserveKey', 'found', 'park', 'due', 'conclude', 'expire', 'reportRefusal']
   const { builtIns, programs } = await createCatalog()
   const methods = builtIns
     .map((artifact, at) => programs.load(`${at}`, artifact).manifest)

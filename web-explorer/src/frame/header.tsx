@@ -23,12 +23,12 @@ const SECTIONS = {
   Verify: ['verify'],
 }
 
-/** The node's own view has no inbox. For a user who is no overseer, the inbox is the first page. */
-function sectionsFor({ user, seesAll }: ReturnType<typeof useReader>): [name: string, steps: string[]][] {
-  const hidden = !seesAll ? ['Overview', 'Blocks'] : user ? [] : ['Inbox']
-  return Object.entries({ ...SECTIONS, ...(!seesAll && { Inbox: ['', 'inbox'] }) }).filter(
-    ([name]) => !hidden.includes(name),
-  )
+const FOR_OVERSEERS = ['Overview', 'Blocks']
+
+/** For a user who is no overseer, the inbox is the first page. */
+function sectionsFor(seesAll: boolean): [name: string, steps: string[]][] {
+  if (seesAll) return Object.entries(SECTIONS)
+  return Object.entries({ ...SECTIONS, Inbox: ['', 'inbox'] }).filter(([name]) => !FOR_OVERSEERS.includes(name))
 }
 
 export function Brand() {
@@ -109,8 +109,7 @@ function Pulse() {
 }
 
 export function Header() {
-  const reader = useReader()
-  const { user } = reader
+  const { user, seesAll } = useReader()
   const { genesis } = useNetwork()
   const [location] = useLocation()
   const step = location.split('/')[1]!
@@ -135,7 +134,7 @@ export function Header() {
         </div>
       </div>
       <nav className="width" aria-label="Sections">
-        {sectionsFor(reader).map(([name, steps]) => (
+        {sectionsFor(seesAll).map(([name, steps]) => (
           <Link key={name} href={`/${steps[0]}`} aria-current={steps.includes(step) ? 'page' : undefined}>
             {name}
           </Link>

@@ -38,11 +38,15 @@ function serveApi(api: FastifyInstance, source: Source, activity: Activity, peer
     if (!access.isForeign(request)) return
     return reply.code(403).send({ code: 'FOREIGN_ORIGIN', message: "only the explorer's own pages may ask" })
   })
-  api.setErrorHandler((error: Error & { statusCode?: number }, _, reply) => {
+  api.setErrorHandler((error: Error & { statusCode?: number }, request, reply) => {
     if (error instanceof Forbidden) return reply.code(403).send({ code: 'FORBIDDEN', message: error.message })
     const status = error instanceof FileError || error instanceof InvalidValue ? 400 : (error.statusCode ?? 500)
-    if (status >= 500) source.ledger.log.warn({ err: error }, 'the explorer could not answer')
-    return reply.code(status).send({ code: status < 500 ? 'INVALID_ARGUMENT' : 'UNAVAILABLE', message: error.message })
+    if (status < 500) return reply.code(status).send({ code: 'INVALID_ARGUMENT', message: error.message })
+    source.ledger.log.warn({ err: error }, 'the explorer could not answer')
+    // What went wrong may name anyone's row.
+    const reader = access.readerOf(request)
+    const message = reader && isOverseer(reader) ? error.message : 'something went wrong, and its log says what'
+    return reply.code(status).send({ code: 'UNAVAILABLE', message })
   })
 
   api.post('/admission', (request): Admission => {

@@ -14,7 +14,7 @@ const { inquiriesAtOnce, inquiryMs, inquireAgainMs, recentRejections } = EXPLORE
 /** A page that shows an unknown transaction goes on asking, so the connection is kept for a while. */
 const IDLE_MS = 30_000
 
-/** What peers have proved of a transaction. With no intent, the deadline is one peer's word. */
+/** What peers have proved of a transaction. With no intent, the deadline is one that a correct peer gave. */
 export type Hearing =
   | { type: 'asking' | 'unanswered' | 'nothing' }
   | { type: 'committed'; callerKey: Hex }
@@ -58,7 +58,8 @@ export class Peers {
     const wait = caller.wait({ timeoutMs: inquiryMs })
     await caller.ready(wait)
     const { epochs } = caller.connection.client
-    const heard = new Set<string>()
+    /** The deadline that each member gave. */
+    const heard = new Map<string, number | null>()
     let hearing: Hearing = { type: 'nothing' }
     await caller.ask(STATUS, { type: 'id', id }, wait, {
       agreement: 'commit',
@@ -70,12 +71,15 @@ export class Peers {
         }
         const { rejection: certificate, rejected, deadlineUs } = answer
         const intent = rejected && hashIntent(epochs.verifier.network, rejected) === id ? rejected : undefined
+        const { commit, live, oneCorrect } = epochs.current.quorums
+        heard.set(member, deadlineUs)
+        const isVouched = [...heard.values()].filter((other) => other === deadlineUs).length >= oneCorrect
+        const knownUs = intent?.deadlineUs ?? (isVouched ? deadlineUs : null)
         const isNews = hearing.type === 'nothing' || (hearing.type === 'aborted' && !hearing.intent)
-        if (isNews && certificate && checkAbort(id, certificate, epochs))
-          hearing = { type: 'aborted', certificate, intent, deadlineUs: intent?.deadlineUs ?? deadlineUs ?? 0 }
+        if (isNews && knownUs !== null && certificate && checkAbort(id, certificate, epochs))
+          hearing = { type: 'aborted', certificate, intent, deadlineUs: knownUs }
         // A commit quorum includes a correct voter of anything that has committed.
-        const { commit, live } = epochs.current.quorums
-        return heard.add(member).size >= (hearing.type === 'aborted' ? commit : live)
+        return heard.size >= (hearing.type === 'aborted' ? commit : live)
       },
     })
     return hearing

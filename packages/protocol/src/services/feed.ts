@@ -1,13 +1,6 @@
-import {
-  argumentsLength,
-  enactmentOf,
-  isOverseer,
-  mayReadEvent,
-  mayReadRow,
-  parseStateKey,
-  type TableManifest,
-} from '@psephos/core'
+import { argumentsLength, isOverseer, mayReadEvent, mayReadRow, parseStateKey, type TableManifest } from '@psephos/core'
 import { Inadmissible } from '../execution/executor.js'
+import { actorOf } from './actor.js'
 import { bodiesIn, type TransactionBody } from './bodies.js'
 import type { Reading, Service } from './reading.js'
 import type { FEED, FeedEntry, FeedPage, HEADER, Position } from '../wire/topics.js'
@@ -38,8 +31,7 @@ export class PageWriter {
   add({ height, index }: Position, transaction: TransactionBody | undefined, parts: Parts): void {
     const { events = [], writes = [], request = null } = parts
     const { caller: reader, genesis } = this.reading
-    // The writes and events of an approved call are its proposer's. The request to enact it is some node's.
-    const caller = transaction && ((request ? undefined : enactmentOf(transaction)) ?? transaction.effects).caller
+    const caller = transaction && (request ? transaction.effects.caller : actorOf(transaction))
     this.entries.push({
       height,
       index,

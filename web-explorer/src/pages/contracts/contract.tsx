@@ -1,12 +1,12 @@
 import { accountOf, decodeValue, encodeValue, LEDGER, type FunctionManifest } from '@psephos/core'
-import type { ContractRow } from '@psephos/node/explorer-api'
+import type { Change, ContractRow, KeyDetail } from '@psephos/node/explorer-api'
 import { Link } from 'wouter'
-import { useRead } from '../../node/ask.js'
+import { ONCE, useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
 import { useReader } from '../../node/reader.js'
 import { Card, Facts, Loaded, Missing, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table } from '../../widgets/table.js'
-import { BlockLink, Id, Tags, Text } from '../../widgets/text.js'
+import { BlockLink, Id, Tags, Text, whole } from '../../widgets/text.js'
 import { TransactionLink } from '../../widgets/transactions.js'
 import { Tables } from '../state/state.js'
 import { Sources } from './code.js'
@@ -32,35 +32,40 @@ function Functions({ title, functions }: { title: string; functions: Readonly<Re
   )
 }
 
+function recordsIn({ rows }: KeyDetail) {
+  return rows.flatMap(({ value, height, by }) =>
+    typeof value === 'string' ? { ...(decodeValue(value) as { version: number; code: string }), height, by } : [],
+  )
+}
+
+/** With no transaction, a row is of the genesis, or all that pruning has left of the record's past. */
+function Deployed({ by, height }: Pick<Change, 'by' | 'height'>) {
+  if (by) return <TransactionLink id={by.id} />
+  return height === 0 ? <BlockLink height={0} /> : `by block ${whole(height)}`
+}
+
 /** A contract's record also changes when a policy or an index does, so only changes of code are listed. */
 function Versions({ name }: { name: string }) {
-  const read = useRead('key', {
-    contract: '_registry',
-    table: 'contracts',
-    key: encodeValue(name),
-    from: useParameter('from'),
-  })
+  const record = { contract: '_registry', table: 'contracts', key: encodeValue(name) }
+  const read = useRead('key', { ...record, from: useParameter('from') })
+  const next = read.data?.next
+  // Whether the page's last row changed the code shows only in the row after it.
+  const following = useRead('key', { ...record, from: next }, { ...ONCE, enabled: next !== undefined })
   return (
     <Card title="Versions">
-      <Loaded read={read}>
-        {({ rows, next }) => {
-          const records = rows.flatMap(({ value, height, by }) =>
-            typeof value === 'string'
-              ? { ...(decodeValue(value) as { version: number; code: string }), height, by }
-              : [],
-          )
+      <Loaded read={next === undefined ? read : following}>
+        {() => {
+          const records = recordsIn(read.data!)
+          const earlier = next === undefined ? undefined : recordsIn(following.data!)[0]
           return (
             <>
               <Table
-                rows={records.filter(({ code }, at) => code !== records[at + 1]?.code)}
-                empty="Its deployment is in no block that this node holds."
+                rows={records.filter(({ code }, at) => code !== (records[at + 1] ?? earlier)?.code)}
+                empty={next ? 'None on this page.' : 'Its deployment is in no block that this node holds.'}
                 columns={[
                   { name: 'Version', cell: ({ version }) => version },
                   { name: 'Code', cell: ({ code }) => <Id href={to.code(code)}>{code}</Id> },
-                  {
-                    name: 'Deployed',
-                    cell: ({ by, height }) => (by ? <TransactionLink id={by.id} /> : <BlockLink height={height} />),
-                  },
+                  { name: 'Deployed', cell: (row) => <Deployed {...row} /> },
                 ]}
               />
               <Pager next={next} />

@@ -1,9 +1,11 @@
 import { inPlainWords } from '@psephos/sdk/governance/plain-words'
 import { decodeDetails, type ProposalSummary, type StoredDetails } from '@psephos/sdk/governance/proposal'
 import { Link } from 'wouter'
+import { SignIn } from '../../frame/sign-in.js'
 import { ONCE, useContractQuery, useRead } from '../../node/ask.js'
 import { to } from '../../node/links.js'
 import { useReader } from '../../node/reader.js'
+import { useNetwork } from '../../trust/network.js'
 import { Card, Loaded, Pager, Title, useParameter } from '../../widgets/page.js'
 import { Table, type Column } from '../../widgets/table.js'
 import { Text, UserLink } from '../../widgets/text.js'
@@ -88,9 +90,12 @@ function OwnTransactions() {
 
 export function InboxPage() {
   const { user, seesAll } = useReader()
+  const { genesisHash } = useNetwork()
+  // A node that may be read with no key has no vote of its own.
+  if (!user) return <SignIn network={genesisHash} />
   return (
     <>
-      <Title name="Inbox">{user ? `Signed in as ${user}.` : 'No one is signed in, and a node has no vote.'}</Title>
+      <Title name="Inbox">Signed in as {user}.</Title>
       <Awaiting />
       {!seesAll && <OwnTransactions />}
     </>

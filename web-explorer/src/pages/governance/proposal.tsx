@@ -13,15 +13,17 @@ import { Approvals } from './approvals.js'
 import { Changes, InPlainWords } from './changes.js'
 import { VoteForm } from './vote-form.js'
 
-function Proposal({ status }: { status: StoredStatus }) {
+/** @param statusMs When the status was read. */
+function Proposal({ status, statusMs }: { status: StoredStatus; statusMs: number }) {
   const { id, title, state, caller, proposedAt, expiresAt, reason, enactedIn } = status
   const open = isOpen(status)
-  const read = useContractQuery<StoredDetails>('_proposals', 'details', { id }, { everyMs: () => open && 1000 })
   const { user, seesAll } = useReader()
+  const everyMs = (details: StoredDetails | null | undefined) => details?.countedAt === undefined && 1000
+  const read = useContractQuery<StoredDetails>('_proposals', 'details', { id }, { everyMs })
   const { refetch } = read
   useEffect(() => void refetch(), [state, refetch])
-  // The count and the state come in two answers. Neither is shown beside the other's past.
-  const isSettled = open || read.data?.countedAt !== undefined || !read.isFetching
+  // The count and the state come in two answers, and an ending is never shown beside a count from before it.
+  const isSettled = open || read.data?.countedAt !== undefined || read.dataUpdatedAt > statusMs
   return (
     <>
       <Title
@@ -77,5 +79,5 @@ export function ProposalPage({ id }: { id: string }) {
       </Missing>
     )
   }
-  return <Loaded read={read}>{(status) => <Proposal status={status!} />}</Loaded>
+  return <Loaded read={read}>{(status) => <Proposal status={status!} statusMs={read.dataUpdatedAt} />}</Loaded>
 }

@@ -17,6 +17,8 @@ function claimOfNode({ state, attempts }: TransactionDetail): string {
   const sequel = isOpen
     ? 'This page follows it.'
     : 'Nothing commits after its deadline, and the ledger is sealed past that time without it.'
+  if (attempts.at(-1)!.ballot?.digest)
+    return `This node has a commit certificate, and is fetching its effects. ${sequel}`
   if (attempts.some(({ ballot }) => ballot))
     return `The votes shown are on a bundle that it was in, and are not checked here. ${sequel}`
   return isOpen ? `It has no certificate yet. ${sequel}` : sequel

@@ -1,5 +1,5 @@
 /** Transactions as lists show them. */
-import { decodeValue, enactmentOf, timeOf, type Call, type Transaction } from '@psephos/core'
+import { accountOf, decodeValue, enactmentOf, timeOf, type Call, type Transaction } from '@psephos/core'
 import type { Place } from '@psephos/protocol'
 import { isJobCall, RUN_JOB, type Job } from '@psephos/protocol/jobs'
 import type { TransactionRow } from '../shared/api.js'
@@ -18,7 +18,7 @@ function describeJob({
 }: Pick<Transaction, 'intent' | 'effects'>): Partial<TransactionRow> {
   if (!isJobCall(calls) || calls[0]!.method !== RUN_JOB || outcome.type !== 'returned') return {}
   const { contract, method, state } = decodeValue(outcome.results[0]!) as Job
-  return { title: `${contract}.${method} (job)`, ...(state === 'failed' && { state }) }
+  return { title: `${contract}.${method} (job)`, caller: accountOf(contract), ...(state === 'failed' && { state }) }
 }
 
 export function rowOf(

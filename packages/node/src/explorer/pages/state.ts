@@ -20,7 +20,7 @@ import {
   stateKeyOf,
   type Write,
 } from '@psephos/core'
-import type { Place, Principal } from '@psephos/protocol'
+import { actorOf, type Place, type Principal } from '@psephos/protocol'
 import { EXPLORER_LIMITS } from '../limits.js'
 import { Forbidden } from '../read.js'
 import type { Change, KeyDetail, Page, StateRow } from '../shared/api.js'
@@ -127,9 +127,8 @@ export async function tablePage(
 
 /** Who made a change is shown to overseers, and to that user. */
 function authorOf(transaction: Transaction, reader: Principal): Change['by'] {
-  const { id, timeUs, effects } = transaction
-  const enacts = enactmentOf(transaction)
-  const { caller } = enacts ?? effects
+  const { id, timeUs } = transaction
+  const [caller, enacts] = [actorOf(transaction), enactmentOf(transaction)]
   return isOverseer(reader) || caller === reader.id ? { id, timeUs, caller, enacts } : { id, timeUs }
 }
 
