@@ -58,6 +58,7 @@ test.each([
   ['a@b,1', 'is a header that names to, amount, dueDate'],
   ['to,sum\na@b,1', 'no column is named amount, and no argument is named "sum"'],
   ['to,amount,due\na@b,1,x', 'to leave it out --column "due="'],
+  ['dueDate,to,amount\nx,a@b,1\nTotal,a@b,1', '3: this looks like a total'],
   ['to,amount,Amount\na@b,1,2', 'are both for amount'],
   ['to,amount\na@b,1,250', '2: there are more cells than headings'],
   ['to,amount,dueDate\na@b,1,"two\nlines"\n\na@b,', '5: amount: expected a bigint'],
@@ -72,7 +73,8 @@ test.each([
   [t.number(), ['1.234', '1e-3', '.5'], {}, [1.234, 0.001, 0.5]],
   [t.int(), ['1.234'], { decimal: ',' }, [1234]],
   [t.int(), ['02/01/1970', '1970-01-01T02:00+01:00', '1.1.1970 1:00 PM'], { dates: 'dmy' }, [864e5, 36e5, 13 * 36e5]],
-  [t.int(), ['02/01/1970'], { dates: 'mdy' }, [31 * 864e5]],
+  [t.int(), ['02/01/1970', '2 Jan 1970', 'February 1, 1970'], { dates: 'mdy' }, [31 * 864e5, 864e5, 31 * 864e5]],
+  [t.int(), ['(5)', '1 200-'], {}, [-5, -1200]],
 ])('numbers and dates are read where something settles them: %#', (schema, cells, options, expected) =>
   expect(column(schema, cells, options)).toEqual(expected),
 )
@@ -88,6 +90,8 @@ test.each([
   [t.int(), ['01/02/2024'], {}, '--dates'],
   [t.int(), ['01/02/2024'], { dates: 'ymd' }, 'does not begin with its year'],
   [t.int(), ['01/02/24'], { dates: 'dmy' }, 'any century'],
+  [t.int(), ['46418'], { dates: 'ymd' }, 'save them as days'],
+  [t.int(), ['2024-01-31', '46418'], { dates: 'ymd' }, 'expected a date'],
   [t.int(), ['2024-02-30'], { dates: 'ymd' }, 'no real date'],
 ])('and never guessed: %#', (schema, cells, options, message) =>
   expect(() => column(schema, cells, options)).toThrow(message),

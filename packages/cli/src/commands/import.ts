@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { isInAudience, toPlainJson, type FunctionManifest } from '@psephos/core'
+import { decodeValue, encodeValue, isInAudience, toPlainJson, type FunctionManifest } from '@psephos/core'
 import type { Ledger, MethodHandle } from '@psephos/sdk'
 import { InvalidArgumentError, Option } from 'commander'
 import { declarationOf, readTarget, type Target } from '../calls/target.js'
@@ -129,7 +129,7 @@ export default defineCommand<Options, [target: string, file: string]>({
       }
       const source = check(output, options, file, text, declared)
       if (options.dryRun) {
-        const calls = source.rows.map(({ args }) => toPlainJson(args))
+        const calls = source.rows.map(({ args }) => toPlainJson(decodeValue(encodeValue(args))))
         return output.result(
           { rows: calls.length, calls },
           calls.map((args) => JSON.stringify(args)),

@@ -1,10 +1,12 @@
 /** From the text of a cell to the plain JSON of a value, which `fromPlainJson` then types and checks. */
 import { InvalidValue, own, parseExactJson, quote, type Descriptor } from '@psephos/core'
-import { readDate, readNumber, type DateOrder, type DecimalMark } from './numbers.js'
+import { isDate, readDate, readNumber, type DateOrder, type DecimalMark } from './numbers.js'
 
 export interface Spelling {
   decimal?: DecimalMark
   dates?: DateOrder
+  /** Whether the cell's column holds dates. */
+  isDated?: boolean
 }
 
 const BOOLEANS: Record<string, boolean> = {
@@ -23,7 +25,9 @@ export function isNumeric({ type }: Descriptor): boolean {
   return type === 'int' || type === 'bigint' || type === 'number'
 }
 
-function numberIn(text: string, { type }: Descriptor, { decimal, dates }: Spelling): unknown {
+function numberIn(text: string, { type }: Descriptor, { decimal, dates, isDated }: Spelling): unknown {
+  if (isDated && !isDate(text))
+    throw new InvalidValue(`expected a date, as others in its column are, got ${quote(text)}`)
   if (SHORT_INTEGER.test(text)) return Number(text)
   const number = readNumber(text, decimal) ?? readDate(text, dates)?.toString()
   const kind = type === 'number' ? 'a number' : 'a whole number'

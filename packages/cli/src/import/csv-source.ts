@@ -4,22 +4,33 @@ import { UsageError } from '../frame/command.js'
 import { HEADER_ROWS, parseCsv, type CsvRow } from '../frame/csv.js'
 import { isNumeric, readCell, type Spelling } from './cells.js'
 import { OWN_COLUMNS, type Field } from './columns.js'
-import { marksShownBy, writeNumber } from './numbers.js'
-import { setAt, type FailedRow, type Problem, type Reading, type Row, type Source } from './source.js'
+import { isDate, marksShownBy, writeNumber } from './numbers.js'
+import type { FailedRow, Problem, Reading, Row, Source } from './source.js'
 
 /** What a spreadsheet would run as a formula, or change as a number, and the mark that keeps it text. */
 const NEEDS_MARK = /^\s*['=+\-@＝＋－＠]|^[\t\r\n]|^0\d|^\d{12}/
+
+const TOTAL = /^((grand )?totals?|sum):?$/i
 
 const marked = (cell: string): string => (NEEDS_MARK.test(cell) ? `'${cell}` : cell)
 
 /** The column itself may show how its numbers are written. So, for fractions, do commas between the cells. */
 function spellingOf(reading: Reading, field: Field, cells: () => string[], delimiter: string): Spelling {
   const { decimal, dates } = reading
-  if (decimal || !isNumeric(field.schema)) return { decimal, dates }
+  if (!isNumeric(field.schema)) return {}
   const texts = cells()
   const shown = marksShownBy(texts)
   const isUsual = delimiter === ',' && field.schema.type === 'number' && !texts.some((text) => text.includes(','))
-  return { dates, decimal: shown.length === 1 ? shown[0] : isUsual ? '.' : undefined }
+  const isDated = dates !== undefined && texts.some(isDate)
+  return { dates, isDated, decimal: decimal ?? (shown.length === 1 ? shown[0] : isUsual ? '.' : undefined) }
+}
+
+function setAt(object: Record<string, unknown>, path: readonly string[], value: unknown): void {
+  for (const step of path.slice(0, -1)) {
+    if (!Object.hasOwn(object, step)) object[step] = {}
+    object = object[step] as typeof object
+  }
+  object[path.at(-1)!] = value
 }
 
 function argumentsOf(
@@ -61,6 +72,15 @@ export function readCsv(text: string, reading: Reading): Source {
     field ? spellingOf(reading, field, () => given.map(({ cells }) => cells[at]?.trim() ?? ''), table.delimiter) : {},
   )
 
+  // A file of failed rows has its dates as numbers.
+  if (keyAt >= 0) for (const spelling of spellings) spelling.isDated = false
+  else if (reading.dates && given.length > 0 && !spellings.some(({ isDated }) => isDated)) {
+    throw new UsageError(
+      `${file}: --dates is given, but no number's cell is a date: did a spreadsheet save them as days?`,
+    )
+  }
+  const last = given.length > 1 && keyAt < 0 && fields.some((field) => field && isNumeric(field.schema)) && given.at(-1)
+
   const rows: (Row & CsvRow)[] = []
   const problems: Problem[] = []
   for (const row of given) {
@@ -68,6 +88,9 @@ export function readCsv(text: string, reading: Reading): Source {
     try {
       if (cells.some((cell, at) => at > lastHeading && cell !== '')) {
         throw new InvalidValue('there are more cells than headings: put a cell that holds the separator in quotes')
+      }
+      if (row === last && TOTAL.test(cells.find((cell) => cell !== '')!)) {
+        throw new InvalidValue('this looks like a total: remove it or, if it is a row like the others, move it up')
       }
       const args = fromPlainJson(schema, argumentsOf(row, fields, spellings))
       rows.push({ line, cells, args, key: cells[keyAt] || undefined })

@@ -1,7 +1,8 @@
-import { fromPlainJson, InvalidValue, isPlainObject, parseExactJson, quote } from '@psephos/core'
+import { fromPlainJson, InvalidValue, isPlainObject, parseExactJson, quote, within } from '@psephos/core'
 import { UsageError } from '../frame/command.js'
-import { OWN_COLUMNS } from './columns.js'
-import { setAt, type FailedRow, type Problem, type Reading, type Row, type Source } from './source.js'
+import { isNumeric, readCell, type Spelling } from './cells.js'
+import { OWN_COLUMNS, type Field } from './columns.js'
+import type { FailedRow, Problem, Reading, Row, Source } from './source.js'
 
 type Json = Record<string, unknown>
 
@@ -16,28 +17,38 @@ function objectIn(text: string): Json {
   throw new InvalidValue('expected a JSON object, with a field for each argument')
 }
 
+/** Many exports put every number in quotes. */
+function valueFor({ name, schema }: Field, value: unknown, spelling: Spelling): unknown {
+  try {
+    return typeof value === 'string' && isNumeric(schema) ? readCell(value, schema, spelling) : value
+  } catch (error) {
+    throw within(name, error)
+  }
+}
+
 /** JSON Lines: on each line, the arguments as `psephos call` takes them. */
-export function readJsonLines(text: string, { file, schema, columns }: Reading): Source {
+export function readJsonLines(text: string, { file, schema, columns, ...spelling }: Reading): Source {
   if (/^\s*\[/.test(text))
     throw new UsageError(`${file} is a JSON array: put one object on each line, as jq -c '.[]' does`)
-  const paths = new Map<string, readonly string[] | undefined>()
+  const fields = new Map<string, Field | undefined>()
   function argumentsOf(json: Json): Json {
     const args: Json = {}
     const taken = new Set<string>()
     for (const [name, value] of Object.entries(json)) {
-      if (!paths.has(name)) {
-        const path = columns.fieldFor(name)?.path
-        if (!path && !columns.isLeftOut(name)) {
+      if (!fields.has(name)) {
+        const field = columns.fieldFor(name)
+        if (!field && !columns.isLeftOut(name)) {
           const advice = `they are ${columns.names}. To leave it out, give --column ${quote(`${name}=`)}`
           throw new InvalidValue(`no argument is named ${quote(name)}; ${advice}`)
         }
-        paths.set(name, path)
+        fields.set(name, field)
       }
-      const path = paths.get(name)
-      if (!path) continue
+      const field = fields.get(name)
+      if (!field) continue
+      const { path } = field
       if (taken.has(path[0]!) || path.length > 1) throw new InvalidValue(`give ${path[0]} once, and whole`)
       taken.add(path[0]!)
-      setAt(args, path, value)
+      args[field.name] = valueFor(field, value, spelling)
     }
     return args
   }

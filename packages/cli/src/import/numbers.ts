@@ -15,8 +15,12 @@ const formOf = (mark: string, groups: string): RegExp =>
   )
 const FORMS = { '.': formOf('.', ', '), ',': formOf(',', '. ') }
 
+/** Accounts also write `(5)` and `5-`. */
+const NEGATIVE = /^[-−](.*)|^\((.*)\)$|^(.*)-$/
+
 function unsigned(text: string): string {
-  return text.replace(/^[-+−]/, '').replace(SPACING, ' ')
+  const [, ...bodies] = NEGATIVE.exec(text) ?? []
+  return (bodies.find((body) => body !== undefined) ?? text.replace(/^\+/, '')).replace(SPACING, ' ')
 }
 
 function marksOf(text: string): DecimalMark[] {
@@ -48,7 +52,7 @@ export function readNumber(text: string, mark: DecimalMark | undefined): string 
   }
   const [, whole, fraction = '', exponent = ''] = FORMS[marks.length === 1 ? marks[0]! : (mark ?? '.')].exec(body)!
   const digits = (whole!.replace(/\D/g, '').replace(/^0+/, '') || '0') + (/[1-9]/.test(fraction) ? `.${fraction}` : '')
-  return (/^[-−]/.test(text) && digits !== '0' ? '-' : '') + digits + exponent
+  return (NEGATIVE.test(text) && digits !== '0' ? '-' : '') + digits + exponent
 }
 
 /** A spelling that `readNumber` takes for this number, whatever it is told. */
@@ -60,9 +64,25 @@ export function writeNumber(value: number | bigint): string {
 const DATE =
   /^(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,3})0*)?)?(?: ?([AP])M)? ?(Z|UTC|[+-]\d\d:?\d\d)?)?$/i
 
+const MONTHS = 'january february march april may june july august september october november december'.split(' ')
+const NAMED_MONTH = /^(?:(\d\d?)[ -]([a-z]{3,9})|([a-z]{3,9}) (\d\d?),?)[ -](\d{4})/i
+
+/** `31 Jan 2027` and `January 31, 2027` as `2027-1-31`. */
+function withoutNames(text: string): string {
+  return text.replace(NAMED_MONTH, (whole, ...[dayFirst, nameSecond, name = nameSecond, day = dayFirst, year]) => {
+    const month = MONTHS.findIndex((month) => month.startsWith(name.toLowerCase())) + 1
+    return month > 0 ? `${year}-${month}-${day}` : whole
+  })
+}
+
+export function isDate(text: string): boolean {
+  return DATE.test(withoutNames(text)) && marksOf(text).length === 0
+}
+
 /** Milliseconds since 1970, or undefined if the text is no date. With no offset, a time is in UTC. */
 export function readDate(text: string, order: DateOrder | undefined): number | undefined {
-  const [, a, , b, c, hour = '0', minute = '0', second = '0', fraction = '', half, zone = ''] = DATE.exec(text) ?? []
+  const [, a, , b, c, hour = '0', minute = '0', second = '0', fraction = '', half, zone = ''] =
+    DATE.exec(withoutNames(text)) ?? []
   if (a === undefined) return undefined
   const refuse = (problem: string): never => {
     throw new InvalidValue(`${quote(text)} ${problem}`)

@@ -38,11 +38,3 @@ export interface Reading extends Spelling {
   readonly schema: Descriptor
   readonly columns: Columns
 }
-
-export function setAt(object: Record<string, unknown>, path: readonly string[], value: unknown): void {
-  for (const step of path.slice(0, -1)) {
-    if (!Object.hasOwn(object, step)) object[step] = {}
-    object = object[step] as typeof object
-  }
-  object[path.at(-1)!] = value
-}
