@@ -1,9 +1,11 @@
 import { defineConfig } from 'vite'
+import { viteLoaders } from '../scripts/build/loaders.js'
 
 export default defineConfig({
   root: import.meta.dirname,
   base: './',
   logLevel: 'warn',
+  plugins: viteLoaders,
   resolve: { tsconfigPaths: true },
   build: {
     outDir: '../dist/explorer',
@@ -15,6 +17,7 @@ export default defineConfig({
     // "use client" means nothing to an application with no server rendering.
     rolldownOptions: { checks: { moduleLevelDirective: false } },
     reportCompressedSize: false,
-    chunkSizeWarningLimit: 800,
+    // SQLite, which only the console loads, is the largest.
+    chunkSizeWarningLimit: 1600,
   },
 })

@@ -2,27 +2,14 @@
 import { chmod, copyFile, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { builtinModules } from 'node:module'
 import { relative, resolve, sep } from 'node:path'
-import { pathToFileURL } from 'node:url'
 import { minify } from '@swc/core'
 import { build } from 'esbuild'
 import { rollup } from 'rollup'
-import { tsImport } from 'tsx/esm/api'
 import { build as vite } from 'vite'
 import { readManifest, root } from '../root.js'
+import { esbuildLoaders } from './loaders.js'
 import { writeNotices } from './notices.js'
 import { PACKAGES } from './packages.js'
-
-/** A `*.prebuilt.ts` module needs this repository's sources, so it runs now and only its result is published. */
-const prebuilt = {
-  name: 'prebuilt',
-  setup(plugin) {
-    plugin.onLoad({ filter: /\.prebuilt\.ts$/ }, async ({ path }) => {
-      const options = { parentURL: import.meta.url, tsconfig: `${root}tsconfig.json` }
-      const { default: compute } = await tsImport(pathToFileURL(path).href, options)
-      return { contents: `export default async () => (${JSON.stringify(await compute())})` }
-    })
-  },
-}
 
 /**
  * Bundled CommonJS modules still `require` Node's own. This needs neither `require` nor `import.meta`, so it works
@@ -84,7 +71,7 @@ async function buildPackage({ folder, node, commands, browser }) {
       // Less to parse at each start. Names stay, for stack traces and profiles.
       minifyWhitespace: true,
       lineLimit: 200,
-      plugins: [prebuilt, builtIns],
+      plugins: [esbuildLoaders, builtIns],
     }),
     build({
       ...shared,
@@ -94,6 +81,7 @@ async function buildPackage({ folder, node, commands, browser }) {
       platform: 'browser',
       target: 'es2022',
       minify: true,
+      plugins: [esbuildLoaders],
     }),
   ])
   await shrink(builds[1], outdir)

@@ -82,9 +82,16 @@ describe('in a browser', () => {
       for (const [, other] of read(file).matchAll(/(?:from|import) ?"\.\/(.+?)"/g)) first.add(other)
     const later = readdirSync(folder).filter((file) => file.startsWith('browser') && !first.has(file))
     expect(sizeOf(first)).toBeLessThan(60_000)
+    const ofSql = later.filter((file) => read(file).includes('sqlite3_step'))
+    const ofTransactions = later.filter((file) =>
+      /this transaction has ended|STALE_READ|await every tx/.test(read(file)),
+    )
+    expect([ofSql.length, [...first].filter((file) => /sqlite/i.test(read(file)))]).toEqual([1, []])
+    expect(sizeOf(ofSql)).toBeLessThan(1_000_000)
+    expect(sizeOf(ofTransactions)).toBeLessThan(4000)
     const curve = later.find((file) => read(file).includes('noble-curves'))
     const ofP256 = later.filter((file) => file === curve || read(file).includes(`"./${curve}"`))
-    expect(sizeOf(later) - sizeOf(ofP256)).toBeLessThan(10_000)
+    expect(sizeOf(later) - sizeOf([...ofP256, ...ofSql, ...ofTransactions])).toBeLessThan(10_000)
     expect(sizeOf(ofP256)).toBeLessThan(18_000)
   })
 

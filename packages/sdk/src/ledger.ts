@@ -22,8 +22,8 @@ import { Contracts } from './governance/contracts.js'
 import { Members } from './governance/members.js'
 import { Proposals } from './governance/proposals.js'
 import { Users } from './governance/users.js'
-import type { Transaction } from './interactive/draft.js'
-import { runTransaction, type TransactionOptions } from './interactive/run.js'
+import type { TransactionOptions } from './interactive/run.js'
+import type { Transaction } from './interactive/transaction.js'
 import { block, type Block } from './past/block.js'
 import { heightNow } from './past/head.js'
 import { history, type History, type HistoryOptions } from './past/history.js'
@@ -40,6 +40,8 @@ import {
   type EncryptOptions,
   type ShareOptions,
 } from './secrets/index.js'
+import { loadSql } from './sql/load.js'
+import type { SqlOptions, SqlParameters, SqlResult, SqlRow } from './sql/types.js'
 
 const CONNECT_MS = 10_000
 
@@ -139,8 +141,17 @@ export class Ledger {
   }
 
   /** Reads and writes open tables directly, and gives what `body` returns. On a conflict `body` runs again. */
-  transaction<T>(body: (tx: Transaction) => T | Promise<T>, options: TransactionOptions = {}): Promise<T> {
-    return runTransaction(this.#caller, body, options)
+  async transaction<T>(body: (tx: Transaction) => T | Promise<T>, options: TransactionOptions = {}): Promise<T> {
+    return (await import('./interactive/run.js')).runTransaction(this.#caller, body, options)
+  }
+
+  /** One `select`, on one snapshot of the tables that you may read: `select * from token.balances where key = ?`. */
+  async sql<Row = SqlRow>(
+    text: string,
+    parameters: SqlParameters = [],
+    options: SqlOptions = {},
+  ): Promise<SqlResult<Row>> {
+    return (await loadSql()).runOnSnapshot(this.#caller, text, parameters, options) as never
   }
 
   /** What became of a transaction, by its id or by one of your own idempotency keys. */

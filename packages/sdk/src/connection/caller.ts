@@ -39,7 +39,7 @@ export class Caller {
   /** Whoever waits here mostly finds that the poll before has brought what it wants. */
   readonly sealPolls = new Lane(this, SEAL_POLLS_AT_ONCE)
   readonly signer: Signer
-  readonly #asking = new Lane(this, ASKED_AT_ONCE)
+  readonly asking = new Lane(this, ASKED_AT_ONCE)
   readonly #operations = new Set<Operation>()
   #closing: Promise<void> | undefined
 
@@ -114,7 +114,11 @@ export class Caller {
       timeoutMs: this.remainingMs(wait),
       ...how,
     }
-    const result = await this.run<ReadResult>(wait, (done) => this.connection.client.read(request, done))
+    return this.bodyOf(await this.run<ReadResult>(wait, (done) => this.connection.client.read(request, done)), wait)
+  }
+
+  /** @throws PsephosError for any result but an answer */
+  bodyOf(result: ReadResult, wait: Wait): string {
     if (result.type === 'signer-failed') throw signerFailed(result.error)
     if (result.type === 'rate-limited') throw rateLimited(result.retryAfterMs)
     if (result.type === 'unavailable') throw errorOfRefusal(result.refusal) ?? this.unavailable(wait, result.refusal)
@@ -134,7 +138,7 @@ export class Caller {
     }
     const asked = encode(topic.question, question)
     const read = () => this.read(topic.name, asked, wait, { agreement, patienceMs, accept: accept && check })
-    return decodeEnvelope(topic.answer, await this.#asking.run(wait, read))
+    return decodeEnvelope(topic.answer, await this.asking.run(wait, read))
   }
 
   unavailable(wait: Wait, refusal?: { detail: string }, id?: string): PsephosError {

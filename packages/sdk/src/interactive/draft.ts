@@ -1,121 +1,197 @@
-import type { AnyContract, Key, Page, ScanOptions, Store, Table } from '@psephos/contract'
-import { decodeKey, decodeValue, encodeKey, encodeValue, LEDGER, type Manifest } from '@psephos/core/values'
-import { query } from '../calls/query.js'
-import { encodeCall, faithfully } from '../calls/values.js'
+import type { Key, Page, ScanOptions } from '@psephos/contract'
+import { decodeKey, decodeValue, encodeKey, encodeValue, own, type Manifest } from '@psephos/core/values'
+import { mustHold, type Isolation } from '@psephos/protocol'
+import { faithfully } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
-import { invalidArgument } from '../error.js'
-import { manifestOf } from '../past/filters.js'
+import { hasCode, invalidArgument } from '../error.js'
 import { fetchOptions, overlay, type Written } from './overlay.js'
+import { askAt, askSnapshot, type Ask } from './reads.js'
 
-export interface TransactionTable<V = unknown, K = Key> {
-  get(key: K): Promise<V | undefined>
-  has(key: K): Promise<boolean>
-  scan(options?: ScanOptions<K>): Promise<Page<V, K>>
-  by(index: string): { scan(options?: ScanOptions<string>): Promise<Page<V, K, string>> }
-  /** Kept here until the transaction commits. Its own reads see it. */
-  put(key: K, value: V): void
-  delete(key: K): void
-}
+/** The keys of one `_ledger.rows`. */
+export const ROWS_AT_ONCE = 1000
 
-type TableOf<S> = S extends Store<Table<infer V, infer K, never>> ? TransactionTable<V, K> : TransactionTable
-
-type TablesOf<C extends AnyContract> = { readonly [N in keyof C['state']]: TableOf<C['state'][N]> }
-
-export interface Transaction {
-  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- by its name alone, a table's rows are unchecked
-  table<V = any, K = Key>(contract: string, table: string): TransactionTable<V, K>
-  /** A contract's tables with their types: `tx.tables<typeof board>('board').notes`. */
-  tables<C extends AnyContract>(contract: string): TablesOf<C>
-}
-
-interface TableName {
+export interface TableName {
   contract: string
   table: string
 }
 
+/** With a manifest, a read fails unless the contract still has that code. */
+export type TableRef = TableName & { manifest?: Manifest & { code: string } }
+
+interface TableDraft {
+  name: TableName
+  /** By encoded key. An answer is kept as text, so that changing a value that was read changes no record of it. */
+  read: Map<string, Promise<string>>
+  written: Written
+  /** What `_ledger.get` gives for a row that is not there. */
+  absent?: bigint
+}
+
+export interface Observations {
+  reads: object[]
+  ranges: object[]
+}
+
 /** One run of an interactive transaction: what it has read, and what it means to write. */
-export class Draft implements Transaction {
-  /** By what was asked. Each answer is kept as text, so that changing a value that was read changes no record of it. */
-  readonly #observed = new Map<string, { kind: 'get' | 'scan'; asked: string; answer: Promise<string> }>()
-  readonly #written = new Map<string, TableName & { rows: Written }>()
+export class Draft {
+  readonly ask: Ask
+  readonly #tables = new Map<string, TableDraft>()
+  /** By what was asked. */
+  readonly #ranges = new Map<string, Promise<string>>()
   readonly #manifests = new Map<string, Promise<Manifest>>()
+  #statements = 0
+  /** One that reads nothing has no snapshot, and so begins as it commits. */
+  #hasAsked = false
   #ended = false
 
   constructor(
-    private readonly caller: Caller,
-    private readonly wait: Wait,
-  ) {}
-
-  tables<C extends AnyContract>(contract: string): TablesOf<C> {
-    return new Proxy({}, { get: (_, table) => this.table(contract, String(table)) }) as never
+    readonly caller: Caller,
+    readonly wait: Wait,
+    readonly isolation: Isolation,
+  ) {
+    const ask = isolation === 'snapshot' ? askSnapshot(caller, wait) : askAt(caller, wait)
+    this.ask = (method, args) => ((this.#hasAsked = true), ask(method, args))
   }
 
-  table<V, K>(contract: string, table: string): TransactionTable<V, K> {
-    const name = { contract, table }
-    const id = JSON.stringify(name)
-    const rows = this.#written.get(id)?.rows ?? new Map()
-    this.#written.set(id, { ...name, rows })
-    const checked = <T>(step: () => T): T => {
-      if (this.#ended) throw invalidArgument('', 'this transaction has ended: await every step inside its function')
-      return faithfully(`${contract}.${table}`, step)
-    }
-    const write = (key: K, value: V | undefined): void =>
-      void checked(() => rows.set(encodeKey(key), value === undefined ? undefined : encodeValue(value)))
-    const get = async (key: K): Promise<V | undefined> => {
-      const encoded = checked(() => encodeKey(key))
-      const text = rows.has(encoded) ? rows.get(encoded) : await this.#observe('get', { ...name, key })
-      return text === undefined ? undefined : (decodeValue(text) as V)
-    }
-    const scan = async <P>(options: ScanOptions<unknown>, index?: string): Promise<P> => {
-      const own: Written = checked(() => new Map(rows))
-      const asked = { ...name, index, options: fetchOptions(options, own, index !== undefined) }
-      const fetched = decodeValue(await this.#observe('scan', asked)) as Page<unknown>
-      if (own.size === 0) return fetched as P
-      const order = index === undefined ? undefined : (await this.#manifestOf(contract)).tables[table]!.indexes[index]
-      return overlay(fetched, options, own, order) as P
-    }
-    return {
-      get,
-      has: async (key) => (await get(key)) !== undefined,
-      scan: (options = {}) => scan(options),
-      by: (index) => ({ scan: (options = {}) => scan(options, index) }),
-      put(key, value) {
-        if (value === undefined) throw invalidArgument('value', 'undefined cannot be stored: use delete')
-        write(key, value)
-      },
-      delete: (key) => write(key, undefined),
-    }
+  /** Whether a statement has begun and not ended. Its writes would be left out of a commit. */
+  get isBusy(): boolean {
+    return this.#statements > 0
   }
 
-  /** The arguments of `_ledger.commit`. A read that failed told the application nothing, and is left out. */
-  async end(): Promise<{ reads: object[]; ranges: object[]; writes: object[] }> {
-    this.#ended = true
-    const [reads, ranges]: [object[], object[]] = [[], []]
-    for (const { kind, asked, answer } of this.#observed.values()) {
-      const text = await answer.catch(() => undefined)
-      if (text === undefined) continue
-      const where = decodeValue(asked) as object
-      if (kind === 'get') reads.push({ ...where, value: decodeValue(text) })
-      else ranges.push({ ...where, page: decodeValue(text) })
-    }
-    const writes = [...this.#written.values()].flatMap(({ rows, ...name }) =>
-      [...rows].map(([key, text]) => ({ ...name, key: decodeKey(key), value: text && decodeValue(text) })),
+  track<T>(statement: Promise<T>): Promise<T> {
+    this.#statements++
+    return statement.finally(() => this.#statements--)
+  }
+
+  async get(ref: TableRef, key: Key): Promise<unknown> {
+    const { name, read, written, absent } = this.#table(ref)
+    const encoded = this.#checked(ref, () => encodeKey(key))
+    if (written.has(encoded)) return valueOf(written.get(encoded))
+    if (!read.has(encoded)) observe(read, encoded, this.ask('get', { ...name, key }).then(encodeValue))
+    return orElse(decodeValue(await read.get(encoded)!), absent)
+  }
+
+  /** As `get`, of up to `ROWS_AT_ONCE` keys in one request. A counter that was never added to is undefined. */
+  async rows(ref: TableRef, keys: readonly Key[]): Promise<unknown[]> {
+    const table = this.#table(ref)
+    const encoded = this.#checked(ref, () => keys.map(encodeKey))
+    if (ref.manifest && own(ref.manifest.tables, ref.table)?.kind === 'counter') table.absent = 0n
+    this.#fetch(
+      table,
+      encoded.filter((key) => !table.written.has(key)),
+      ref.manifest?.code,
     )
-    return { reads, ranges, writes }
+    if (keys.length === 0) await this.ask('rows', { ...table.name, keys, code: ref.manifest?.code })
+    const texts = encoded.map((key) => (table.written.has(key) ? table.written.get(key) : table.read.get(key)))
+    return (await Promise.all(texts)).map(valueOf)
+  }
+
+  async scan(ref: TableRef, options: ScanOptions<unknown>, index?: string): Promise<Page<unknown>> {
+    const { name, written } = this.#table(ref)
+    const mine: Written = this.#checked(ref, () => new Map(written))
+    const asked = { ...name, index, options: fetchOptions(options, mine, index !== undefined) }
+    const fetch = (): Promise<unknown> => this.ask('scan', { ...asked, code: ref.manifest?.code })
+    let fetched: Page<unknown>
+    // A snapshot's ranges are never checked, so a long scan is not kept.
+    if (this.isolation === 'snapshot') fetched = (await fetch()) as Page<unknown>
+    else {
+      const id = this.#checked(ref, () => encodeValue(asked))
+      if (!this.#ranges.has(id)) observe(this.#ranges, id, fetch().then(encodeValue))
+      fetched = decodeValue(await this.#ranges.get(id)!) as Page<unknown>
+    }
+    if (mine.size === 0) return fetched
+    if (index === undefined) return overlay(fetched, options, mine, undefined)
+    const { tables } = ref.manifest ?? (await this.#manifestOf(ref.contract))
+    return overlay(fetched, options, mine, tables[ref.table]!.indexes[index])
+  }
+
+  /** With no value, it deletes. */
+  write(ref: TableRef, key: Key, value: unknown): void {
+    const { written } = this.#table(ref)
+    this.#checked(ref, () => written.set(encodeKey(key), value === undefined ? undefined : encodeValue(value)))
+  }
+
+  /** Takes no more steps, and gives the writes of `_ledger.commit`. */
+  end(): object[] {
+    this.#ended = true
+    return [...this.#tables.values()].flatMap(({ name, written }) =>
+      [...written].map(([key, text]) => ({ ...name, key: decodeKey(key), value: valueOf(text) })),
+    )
+  }
+
+  /** What must be unchanged for it to commit. A read that failed told the application nothing, and is left out. */
+  async observations(): Promise<Observations> {
+    const tables = [...this.#tables.values()]
+    if (this.isolation === 'snapshot' && this.#hasAsked)
+      await Promise.all(tables.map((table) => this.#readWritten(table)))
+    const [reads, ranges]: [object[], object[]] = [[], []]
+    for (const { name, read, written, absent } of tables) {
+      for (const [key, answer] of mustHold(this.isolation, [...read], ([key]) => written.has(key))) {
+        const text = await answer.catch(() => undefined)
+        if (text !== undefined) reads.push({ ...name, key: decodeKey(key), value: orElse(decodeValue(text), absent) })
+      }
+    }
+    for (const [asked, answer] of this.#ranges) {
+      const text = await answer.catch(() => undefined)
+      if (text !== undefined) ranges.push({ ...(decodeValue(asked) as object), page: decodeValue(text) })
+    }
+    return { reads, ranges }
+  }
+
+  /** Each row that it writes, as the snapshot has it, unless the caller may not read that row. */
+  async #readWritten(table: TableDraft, keys = [...table.written.keys()]): Promise<void> {
+    try {
+      this.#fetch(table, keys)
+      await Promise.all(keys.map((key) => table.read.get(key)))
+    } catch (error) {
+      if (!hasCode(error, 'UNAUTHORIZED')) throw error
+      if (keys.length > 1) await Promise.all(keys.map((key) => this.#readWritten(table, [key])))
+    }
+  }
+
+  #fetch({ name, read }: TableDraft, encoded: readonly string[], code?: string): void {
+    const wanted = [...new Set(encoded)].filter((key) => !read.has(key))
+    for (let start = 0; start < wanted.length; start += ROWS_AT_ONCE) {
+      const keys = wanted.slice(start, start + ROWS_AT_ONCE)
+      const values = this.ask('rows', { ...name, keys: keys.map(decodeKey), code }) as Promise<unknown[]>
+      keys.forEach((key, at) =>
+        observe(
+          read,
+          key,
+          values.then((all) => encodeValue(all[at])),
+        ),
+      )
+    }
+  }
+
+  #table({ contract, table }: TableName): TableDraft {
+    const id = JSON.stringify([contract, table])
+    if (!this.#tables.has(id)) this.#tables.set(id, { name: { contract, table }, read: new Map(), written: new Map() })
+    return this.#tables.get(id)!
+  }
+
+  #checked<T>({ contract, table }: TableName, step: () => T): T {
+    if (this.#ended) throw invalidArgument('', 'this transaction has ended: await every step inside its function')
+    return faithfully(`${contract}.${table}`, step)
   }
 
   #manifestOf(name: string): Promise<Manifest> {
-    if (!this.#manifests.has(name)) this.#manifests.set(name, manifestOf(this.caller, name, this.wait))
+    if (!this.#manifests.has(name)) this.#manifests.set(name, this.ask('manifest', { name }) as Promise<Manifest>)
     return this.#manifests.get(name)!
   }
+}
 
-  #observe(kind: 'get' | 'scan', args: object): Promise<string> {
-    const call = encodeCall({ contract: LEDGER, method: kind, args })
-    let observed = this.#observed.get(kind + call.args)
-    if (!observed) {
-      observed = { kind, asked: call.args, answer: query(this.caller, call, this.wait).then(encodeValue) }
-      this.#observed.set(kind + call.args, observed)
-    }
-    return observed.answer
-  }
+/** An answer that fails is forgotten, so that it can be asked for again. */
+function observe(answers: Map<string, Promise<string>>, id: string, answer: Promise<string>): void {
+  answers.set(id, answer)
+  answer.catch(() => answers.delete(id))
+}
+
+function valueOf(text: string | undefined): unknown {
+  return text === undefined ? undefined : decodeValue(text)
+}
+
+/** Unlike `??`, it keeps a null, which a row may be. */
+function orElse(value: unknown, absent: unknown): unknown {
+  return value === undefined ? absent : value
 }

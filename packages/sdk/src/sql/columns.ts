@@ -39,11 +39,11 @@ const FORMS: Record<Exclude<Descriptor['type'], 'optional'>, Form> = {
   unknown: 'any',
 }
 
-function required(schema: Descriptor): Descriptor {
+export function required(schema: Descriptor): Descriptor {
   return schema.type === 'optional' ? required(schema.of) : schema
 }
 
-function columnOf(name: string, declared: Descriptor, of: Column['of'], part?: Column['part']): Column {
+export function columnOf(name: string, declared: Descriptor, of: Column['of'], part?: Column['part']): Column {
   const schema = required(declared)
   const form = FORMS[schema.type as keyof typeof FORMS]
   const nullable = of === 'value' && (form === 'any' || (part !== undefined && schema !== declared))

@@ -1,0 +1,124 @@
+/** SQL on the ledger (docs/sql.md). All of this folder but `load`, `types` and `columns` is loaded on first use. */
+import { checkOptions } from '../calls/values.js'
+import type { Caller, Wait } from '../connection/caller.js'
+import { hasCode, invalidArgument, PsephosError } from '../error.js'
+import type { Draft } from '../interactive/draft.js'
+import { askAt, askSnapshot } from '../interactive/reads.js'
+import { Catalog, type Manifests } from './catalog.js'
+import { badSql, overLimit } from './errors.js'
+import { Execution, type Statement } from './execution.js'
+import { SQL_LIMITS } from './limits.js'
+import { parametersOf } from './parameters.js'
+import { parseStatement, type Parsed } from './parse.js'
+import { IndexBuilding } from './reader.js'
+import { resultOf } from './results.js'
+import { sourceOn, type Source } from './source.js'
+import type { SqlOptions, SqlParameters, SqlResult } from './types.js'
+import { Writing } from './write.js'
+
+const manifests = new WeakMap<object, Manifests>()
+/** A transaction's last write, so that no two of its statements change a row from the same value. */
+const lastWrites = new WeakMap<Draft, Promise<unknown>>()
+
+export async function runOnSnapshot(
+  caller: Caller,
+  text: string,
+  parameters: SqlParameters,
+  options: SqlOptions,
+): Promise<SqlResult> {
+  checkOptions(options, ['at', 'maxRows', 'timeoutMs', 'signal'])
+  const parsed = parseStatement(text)
+  if (parsed.statement.type !== 'SelectStmt' && !parsed.isExplained)
+    throw badSql('only a select can run here: to write, use tx.sql in a transaction')
+  const wait = caller.wait(options)
+  const source = sourceOn(options.at === undefined ? askSnapshot(caller, wait) : askAt(caller, wait, options.at))
+  return run(statementOf(caller, [wait], source, parsed, parameters, options))
+}
+
+export async function runInTransaction(
+  draft: Draft,
+  text: string,
+  parameters: SqlParameters,
+  options: SqlOptions,
+): Promise<SqlResult> {
+  checkOptions(options, ['maxRows', 'timeoutMs', 'signal'])
+  const { caller, wait, isolation } = draft
+  const parsed = parseStatement(text)
+  const own = caller.wait({ timeoutMs: Math.max(1, caller.remainingMs(wait)), ...options })
+  const statement = {
+    ...statementOf(caller, [wait, own], draft, parsed, parameters, options),
+    isFrugal: isolation === 'serializable',
+  }
+  const earlier = lastWrites.get(draft)
+  const running = earlier ? earlier.then(() => run(statement, draft)) : run(statement, draft)
+  if (parsed.statement.type !== 'SelectStmt')
+    lastWrites.set(
+      draft,
+      running.catch(() => {}),
+    )
+  return running
+}
+
+function statementOf(
+  caller: Caller,
+  waits: Wait[],
+  source: Source,
+  parsed: Parsed,
+  parameters: SqlParameters,
+  options: SqlOptions,
+): Statement {
+  const { at, maxRows = SQL_LIMITS.defaultRows } = options
+  if (!(maxRows >= 1)) throw invalidArgument('maxRows', 'expected a number of rows above 0')
+  const { connection } = caller
+  if (!manifests.has(connection)) manifests.set(connection, new Map())
+  const catalog = new Catalog(source.ask, at === undefined ? manifests.get(connection)! : new Map())
+  // The ledger's clock may be a test's, which stands still while SQLite works.
+  const allowedMs = Math.min(...waits.map((wait) => caller.remainingMs(wait)))
+  const endMs = performance.now() + allowedMs
+  const check = (): void => {
+    for (const wait of waits) {
+      const why = caller.interruption(wait)
+      if (why) throw new PsephosError('UNAVAILABLE', why, { cause: wait.signal?.reason })
+    }
+    if (performance.now() >= endMs)
+      throw overLimit(`the statement took over ${Math.round(allowedMs)} ms: narrow it, or give a longer timeoutMs`)
+  }
+  return {
+    parsed,
+    parameters: parametersOf(parsed.names, parameters),
+    catalog,
+    source,
+    maxRows,
+    check,
+    isFrugal: false,
+  }
+}
+
+async function run(statement: Statement, draft?: Draft): Promise<SqlResult> {
+  const { parsed, catalog } = statement
+  await catalog.load(parsed.contracts)
+  for (;;) {
+    const execution = new Execution(statement)
+    try {
+      return await runOnce(execution, draft)
+    } catch (error) {
+      // Members that answered all along were not at fault if time ran out.
+      if (hasCode(error, 'UNAVAILABLE') && execution.hasRows) statement.check()
+      const mayBeOutdated = hasCode(error, 'INVALID_ARGUMENT') || hasCode(error, 'CONTRACT_FAILED')
+      if (hasCode(error, 'CONTRACT_FAILED') && error.reason === 'CODE_CHANGED') catalog.doubt()
+      if (error instanceof IndexBuilding) catalog.avoid(error.table, error.index)
+      else if (!mayBeOutdated || !(await catalog.refresh())) throw error
+    }
+  }
+}
+
+async function runOnce(execution: Execution, draft: Draft | undefined): Promise<SqlResult> {
+  const { statement, isExplained } = execution.statement.parsed
+  if (statement.type === 'SelectStmt')
+    return resultOf(await execution.select('rows', () => statement.body, undefined, isExplained))
+  const writing = new Writing(execution, statement)
+  if (isExplained) return resultOf(await writing.rows(true))
+  const result = await writing.run()
+  for (const { key, value } of writing.writes.values()) draft!.write(writing.table.ref, key, value)
+  return result
+}
