@@ -66,6 +66,7 @@ spec:
         - name: node
           image: psephos
           env:
+            # For the probes. In a cluster that has only IPv6, give '::'.
             - { name: PSEPHOS_HTTP_HOST, value: 0.0.0.0 }
           ports:
             - { name: libp2p, containerPort: 7400 }
@@ -102,6 +103,7 @@ metadata:
   name: psephos
 spec:
   type: LoadBalancer
+  ipFamilyPolicy: PreferDualStack
   # Keeps callers' addresses, by which the node caps connections.
   externalTrafficPolicy: Local
   # A node becomes ready by talking to its peers.

@@ -64,11 +64,18 @@ export class Project {
     })
   }
 
-  async remove() {
-    for (const { child, closed } of this.background) {
+  /** Ends what `serve` started, with SIGTERM, and gives the exit codes. */
+  async stop() {
+    const codes = []
+    for (const { child, closed } of this.background.splice(0)) {
       child.kill()
-      await closed
+      codes.push((await closed)[0])
     }
+    return codes
+  }
+
+  async remove() {
+    await this.stop()
     rmSync(this.folder, { recursive: true })
   }
 
