@@ -14,7 +14,9 @@ const compose = load(read('compose.yaml')).services.node
 const pod = loadAll(read('statefulset.yaml'))[0].spec.template.spec
 
 const words = (list) => list.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(' ')
-const image = words(['ENTRYPOINT', 'CMD'].flatMap((name) => JSON.parse(RegExp(`^${name} (.*)`, 'm').exec(dockerfile)[1])))
+const image = words(
+  ['ENTRYPOINT', 'CMD'].flatMap((name) => JSON.parse(RegExp(`^${name} (.*)`, 'm').exec(dockerfile)[1])),
+)
 const state = `/var/lib/${/^StateDirectory=(.*)/m.exec(unit)[1]}`
 const [{ env, readinessProbe }] = pod.containers
 
