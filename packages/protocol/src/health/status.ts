@@ -35,6 +35,7 @@ export interface ReplicaStatus {
   /** Each is explained in docs/monitoring.md. */
   conditions: string[]
   unsealedAttempts: number
+  /** A P-256 check counts as several. */
   signatureChecks: number
   peers: PeerStatus[]
   counters: Counters
