@@ -1,6 +1,7 @@
 import type { Row } from '../harness/bench.js'
 import { BREADTH_ROWS } from './breadth.js'
 import { CONTENTION_ROWS } from './contention.js'
+import { CONTRACT_ROWS } from './contracts.js'
 import { FAULT_ROWS } from './faults.js'
 import { FURTHER_ROWS } from './further.js'
 import { GROWTH_ROWS } from './growth.js'
@@ -26,6 +27,7 @@ export const GROUPS: Record<string, readonly Row[]> = {
   data: [IMPORT_ROW, MIRROR_ROW],
   faults: FAULT_ROWS,
   policy: POLICY_ROWS,
+  contracts: CONTRACT_ROWS,
   reads: READ_ROWS,
   contention: CONTENTION_ROWS,
   papers: PAPER_ROWS,
