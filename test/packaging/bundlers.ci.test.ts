@@ -26,13 +26,14 @@ async function main({ profile, keys, explorer }) {
     const { id } = await ledger.contract('token').mint({ to: 'alice@member-1', amount: 5n })
     const { calls } = verifyReceipt(await ledger.proof(id), ledger.genesisHash)
     const secret = await ledger.decrypt(await ledger.encrypt(7n, { to: ['alice@member-1'] }))
-    console.log(calls[0].args.amount, secret)
+    const { rows } = await ledger.sql('select count(*) as count from (select 1)')
+    console.log(calls[0].args.amount, secret, Number(rows[0].count))
     await ledger.close()
   }
   console.log('addon', process.report.getReport().sharedObjects.some((file) => file.includes('sodium')))
 }
 main(${JSON.stringify(network)})`
-const printed = (hasAddon) => `5n 7n\n5n 7n\naddon ${hasAddon}\n`
+const printed = (hasAddon) => `5n 7n 1\n5n 7n 1\naddon ${hasAddon}\n`
 
 const byEsbuild = (format) => async (entry, folder) => {
   const outfile = `${folder}/main.${format === 'esm' ? 'mjs' : 'cjs'}`

@@ -12,7 +12,9 @@ const GENERATOR = 'openapi-python-client==0.29.1'
 let app
 beforeAll(async () => {
   app = await packedProject()
-  await app.startDev('psephos dev contracts/token.ts --nodes 1')
+  // Its arguments have every kind of schema, for the generator to meet.
+  app.write('contracts/shapes.ts', readFileSync(`${root}packages/cli/test/contracts/shapes.ts`))
+  await app.startDev('psephos dev contracts/*.ts --nodes 1')
 }, SLOW_MS)
 
 const serve = async (command) => JSON.parse((await app.serve(`${command} --json`, /\{"ready".*\n/))[0])

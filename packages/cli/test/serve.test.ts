@@ -104,6 +104,20 @@ describe('calls', () => {
     expect(await batch(...Array(1001).fill(call('mint', '1')))).toMatchObject({ code: 'LIMIT_EXCEEDED' })
   })
 
+  test('SQL keeps large integers exact, reads only what the user may, and writes nothing', async () => {
+    await ledger
+      .as('alice')
+      .contract('shapes')
+      .keep({ value: BigInt(HUGE) })
+    const sql = 'select value, value + 1 as next from shapes.kept where value > ?'
+    const found = { columns: ['value', 'next'], rows: [{ value: HUGE, next: `${BigInt(HUGE) + 1n}` }] }
+    expect(await ask('/v1/sql', { sql, parameters: [`${BigInt(HUGE) - 1n}`] })).toEqual(found)
+    expect((await ask('/v1/sql', { sql, parameters: [HUGE] })).rows).toEqual([])
+    expect((await ask('/v1/sql?at=0', { sql, parameters: [0] })).rows).toEqual([])
+    expect(await ask('/v1/sql', { sql: 'select * from vault.books' })).toMatchObject({ status: 403 })
+    expect(await ask('/v1/sql', { sql: 'delete from vault.notes' })).toMatchObject({ status: 400 })
+  })
+
   test('a rejection and a proposal are no success', async () => {
     await vault('mint', { to: 'alice@member-1', amount: '1' })
     const rejected = { status: 422, code: 'POLICY_REJECTED', reasons: { 'member-1': 'blocked here' } }

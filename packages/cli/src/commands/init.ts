@@ -32,6 +32,7 @@ export default defineCommand<object, [folder: string]>({
     const taken = made.filter((file) => existsSync(path.join(folder, file)))
     if (taken.length > 0) throw new UsageError(`${given} already has ${taken.join(', ')}; name a new folder`)
 
+    output.note('Packing this copy of Psephos for the project…')
     await pack(home, path.dirname(path.join(folder, TARBALL)))
     for (const [file, text] of Object.entries(files)) {
       await mkdir(path.dirname(path.join(folder, file)), { recursive: true })

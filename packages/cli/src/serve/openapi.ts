@@ -58,6 +58,13 @@ const PATHS: Record<string, object> = {
     gives: 'Committed',
     parameters: [IDEMPOTENCY_KEY, 'timeoutMs'],
   }),
+  '/v1/sql': post({
+    id: 'sql',
+    summary: 'Run one select',
+    takes: 'Statement',
+    gives: 'Rows',
+    parameters: ['at', 'maxRows', 'timeoutMs'],
+  }),
   '/v1/transactions': get({
     id: 'find',
     summary: 'What became of the call with an idempotency key',

@@ -34,6 +34,7 @@ export function typed<T>(schema: Descriptor, json: unknown, what: string, path =
 export const PARAMETERS = {
   timeoutMs: { type: 'integer', description: "How long to keep trying, and a transaction's deadline." },
   at: { type: 'integer', description: 'Reads the state after the sealed block at this height.' },
+  maxRows: { type: 'integer', description: 'A result with more rows is an error.' },
   deadline: { type: 'integer', description: "An OUTCOME_UNKNOWN problem's, by which it can be found dropped." },
   idempotencyKey: { type: 'string', description: 'The Idempotency-Key that the call had.' },
   sealed: { type: 'boolean', description: 'Waits for its block, so that the proof shows its place too.' },

@@ -11,6 +11,7 @@ import { describeApi } from './openapi.js'
 import { explain, Refusal, sendProblem } from './problems.js'
 import { parametersOf, parseBody } from './requests.js'
 import { serveSecrets } from './secrets.js'
+import { serveSql } from './sql.js'
 import { serveStreams } from './streams.js'
 
 export interface ServerOptions {
@@ -54,6 +55,7 @@ export async function startServer(
   )
   serveCalls(app)
   serveSecrets(app)
+  serveSql(app)
   serveStreams(app, { stopping: stopping.signal, explained })
 
   await app.listen({ host, port, backlog: connections }).catch((error: NodeJS.ErrnoException) => {

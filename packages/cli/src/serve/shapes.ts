@@ -3,6 +3,7 @@ import { SECRET_ENVELOPE, toJsonSchema, type Descriptor, type JsonSchema } from 
 import { BATCH } from './calls.js'
 import { STATUS_OF } from './problems.js'
 import { TO_DECRYPT, TO_ENCRYPT, TO_SHARE } from './secrets.js'
+import { STATEMENT } from './sql.js'
 
 export const ref = (name: string): JsonSchema => ({ $ref: `#/components/schemas/${name}` })
 
@@ -51,6 +52,8 @@ export const SHAPES: Record<string, JsonSchema> = {
     { result: value },
   ),
   Batch: shapeOf(BATCH),
+  Statement: shapeOf(STATEMENT),
+  Rows: object({ columns: list(text), rows: list({ type: 'object', additionalProperties: value }) }),
   Status: object(
     { state: oneOf(...STATES) },
     { id: text, result: value, receipt: ref('Receipt'), error: ref('Problem'), height: integer, proposalId: text },

@@ -1,7 +1,8 @@
-import { contract, method, query, t } from 'psephos/contract'
+import { contract, method, query, t, table } from 'psephos/contract'
 
 export default contract({
   name: 'shapes',
+  state: { kept: table(t.bigint(), { read: 'everyone' }) },
   methods: {
     kind: method({ value: t.string() }, (_, { value }) => typeof value),
     wasQuery: method({}, () => 'method'),

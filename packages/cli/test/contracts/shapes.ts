@@ -1,10 +1,12 @@
-import { contract, method, query, t } from 'psephos/contract'
+import { contract, method, query, t, table } from 'psephos/contract'
 
 export default contract({
   name: 'shapes',
+  state: { kept: table(t.bigint(), { read: 'everyone' }) },
   events: { Dated: t.object({ at: t.int() }) },
   methods: {
     kind: method({ value: t.bigint() }, (_, { value }) => typeof value),
+    keep: method({ value: t.bigint() }, (ctx, { value }) => ctx.state.kept.put('a', value)),
     wasMethod: method({}, () => 'method'),
     every: method(
       {
