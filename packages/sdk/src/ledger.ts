@@ -24,14 +24,14 @@ import { Proposals } from './governance/proposals.js'
 import { Users } from './governance/users.js'
 import type { TransactionOptions } from './interactive/run.js'
 import type { Transaction } from './interactive/transaction.js'
-import { block, type Block } from './past/block.js'
+import type { Block } from './past/block.js'
 import { heightNow } from './past/head.js'
 import { history, type History, type HistoryOptions } from './past/history.js'
 import { changesOf, eventsOf, type Change, type EventOf, type LedgerEvent } from './past/items.js'
 import { stream, type ChangeOptions, type EventOptions } from './past/stream.js'
 import type { Proof } from './receipts/proof.js'
 import type { Receipt } from './receipts/receipt.js'
-import { proof, status, type ProofOptions, type Status, type Subject } from './receipts/status.js'
+import type { ProofOptions, Status, Subject } from './receipts/status.js'
 import {
   decrypt,
   encrypt,
@@ -44,6 +44,8 @@ import { loadSql } from './sql/load.js'
 import type { SqlOptions, SqlParameters, SqlResult, SqlRow } from './sql/types.js'
 
 const CONNECT_MS = 10_000
+
+const onDemand = () => import('./on-demand.js')
 
 export interface OpenOptions extends WaitOptions {
   /** Lets an outside signer sign once, and not each call and read. */
@@ -85,7 +87,7 @@ export class Ledger {
     try {
       const newWait = () => caller.wait({ timeoutMs: timeoutMs ?? CONNECT_MS, signal })
       let wait = newWait()
-      if (onConnection) (await import('./connection/state.js')).watchState(caller, onConnection)
+      if (onConnection) (await onDemand()).watchState(caller, onConnection)
       await caller.ready(keepTrying ? { endUs: Infinity, signal } : wait)
       if (keepTrying) wait = newWait()
       const directory = directoryOf(connection)
@@ -155,13 +157,13 @@ export class Ledger {
   }
 
   /** What became of a transaction, by its id or by one of your own idempotency keys. */
-  status(subject: Subject, options: WaitOptions = {}): Promise<Status> {
-    return status(this.#caller, subject, options)
+  async status(subject: Subject, options: WaitOptions = {}): Promise<Status> {
+    return (await onDemand()).status(this.#caller, subject, options)
   }
 
   /** Evidence of a committed transaction, which `verifyReceipt` checks offline. */
-  proof(id: string, options: ProofOptions = {}): Promise<Proof> {
-    return proof(this.#caller, id, options)
+  async proof(id: string, options: ProofOptions = {}): Promise<Proof> {
+    return (await onDemand()).proof(this.#caller, id, options)
   }
 
   /** The height of the last block, once all that committed before this call is sealed. That takes a second or two. */
@@ -169,8 +171,8 @@ export class Ledger {
     return heightNow(this.#caller, this.#caller.wait(options))
   }
 
-  block(height: number, options: WaitOptions = {}): Promise<Block> {
-    return block(this.#caller, height, options)
+  async block(height: number, options: WaitOptions = {}): Promise<Block> {
+    return (await onDemand()).block(this.#caller, height, options)
   }
 
   /** Every change to one row, oldest first. */
