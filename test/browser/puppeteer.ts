@@ -8,6 +8,6 @@ export function launch(name: 'Chromium' | 'Firefox') {
   const options =
     name === 'Firefox'
       ? { browser: 'firefox', executablePath: TOOLS['firefox-esr']() }
-      : { executablePath: findChromium(), args: [...CHROMIUM_ARGS, ...sandbox] }
+      : { executablePath: findChromium(), pipe: true, args: [...CHROMIUM_ARGS, ...sandbox] }
   return puppeteer.launch({ ...options, acceptInsecureCerts: true, timeout: 120_000 })
 }

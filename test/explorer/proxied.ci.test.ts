@@ -10,9 +10,9 @@ import { startNginx } from '../cluster/nginx.js'
 import { needs } from '../jest/needs.js'
 import { idOfFailure } from './ledger.js'
 
-const PATIENCE_MS = 60_000
+const PATIENCE_MS = Number(process.env.PMS ?? 60_000)
 const CONTRACTS = ['test/explorer/contracts/notes.ts', 'test/explorer/contracts/treasury.ts', 'examples/ballot/contracts/ballot.ts']
-const [, SAMPLE] = /```nginx\n(.*?)```/s.exec(readFileSync(join(root, 'docs/explorer.md'), 'utf8'))
+const [, SAMPLE] = /```nginx\n(.*?)```/s.exec(readFileSync(join(root, 'docs/proxies.md'), 'utf8'))
 const PLACES = {
   'at the root': { node: '/', ballot: '/ballot/' },
   'under a prefix': { node: '/apps/ledger/', ballot: '/apps/ledger/ballot/' },

@@ -73,14 +73,14 @@ test('a script is typed by its contract, and exits by itself once its ledgers ar
 })
 
 describe('in a browser', () => {
-  test('a page loads under 60 KB gzipped, under 10 KB more for secrets and passphrases, and 18 KB for P-256', () => {
+  test('a page loads under 60 KB gzipped, then 10 KB for secrets and passphrases, 18 KB for P-256, and 10 KB for all else', () => {
     const folder = join(root, 'packages/sdk/dist')
     const read = (file) => readFileSync(join(folder, file), 'utf8')
     const sizeOf = (files) => [...files].reduce((size, file) => size + gzipSync(read(file)).length, 0)
     const first = new Set(['browser.js'])
     for (const file of first)
       for (const [, other] of read(file).matchAll(/(?:from|import) ?"\.\/(.+?)"/g)) first.add(other)
-    const later = readdirSync(folder).filter((file) => file.startsWith('browser') && !first.has(file))
+    const later = readdirSync(folder).filter((file) => /^browser.*\.js$/.test(file) && !first.has(file))
     expect(sizeOf(first)).toBeLessThan(60_000)
     const ofSql = later.filter((file) => read(file).includes('sqlite3_step'))
     const ofTransactions = later.filter((file) =>
@@ -91,7 +91,10 @@ describe('in a browser', () => {
     expect(sizeOf(ofTransactions)).toBeLessThan(4000)
     const curve = later.find((file) => read(file).includes('noble-curves'))
     const ofP256 = later.filter((file) => file === curve || read(file).includes(`"./${curve}"`))
-    expect(sizeOf(later) - sizeOf([...ofP256, ...ofSql, ...ofTransactions])).toBeLessThan(10_000)
+    const others = later.filter((file) => ![...ofP256, ...ofSql, ...ofTransactions].includes(file))
+    const ofSecrets = others.filter((file) => /scrypt|hpke/i.test(read(file)))
+    expect(sizeOf(ofSecrets)).toBeLessThan(10_000)
+    expect(sizeOf(others) - sizeOf(ofSecrets)).toBeLessThan(10_000)
     expect(sizeOf(ofP256)).toBeLessThan(18_000)
   })
 

@@ -10,7 +10,7 @@ let machines = 0
 
 const PROGRAM = `printf '#!/bin/sh\\n' > "$file"; /bin/chmod +x "$file"`
 const APT = `for name; do
-  case $name in chromium|curl|git|openssl) file=$PATH/$name;; iproute2) file=$PATH/ip;; procps) file=$PATH/ps;; postgresql) file=$PATH/initdb;; python3-venv) file=$PATH/python3;; systemd) file=$PATH/systemd-analyze;; *) continue;; esac
+  case $name in chromium|curl|firefox-esr|git|openssl) file=$PATH/$name;; nginx-light) file=$PATH/nginx;; softhsm2) file=$PATH/softhsm2-util;; build-essential) file=$PATH/make; ${PROGRAM}; file=$PATH/g++;; iproute2) file=$PATH/ip;; procps) file=$PATH/ps;; postgresql) file=$PATH/initdb;; python3-venv) file=$PATH/python3;; systemd) file=$PATH/systemd-analyze;; *) continue;; esac
   ${PROGRAM}
 done`
 const PLAYWRIGHT = `file=$('${process.execPath}' -p "require('playwright-core').chromium.executablePath()")
@@ -74,7 +74,7 @@ test('for .ci/run it installs every tool, or fails', () => {
   const installed = onMachine({ chromium: '', 'apt-get': APT }, { env })
   expect(installed).toMatchObject({
     status: 0,
-    calls: expect.stringMatching(/install .* git iproute2 openssl .*procps/),
+    calls: expect.stringMatching(/install .* git iproute2 .*openssl .*procps/),
   })
   const failed = onMachine({ chromium: '', 'apt-get': 'exit 100' }, { env })
   expect(failed).toMatchObject({
