@@ -1,7 +1,12 @@
 import { chromium } from 'playwright-core'
 import { findChromium } from '../../scripts/tools/find.js'
 
-export const CHROMIUM_ARGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update']
+export const CHROMIUM_ARGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--disable-background-networking',
+  '--disable-component-update',
+]
 
 export function launchChromium() {
   const executablePath = findChromium()

@@ -6,7 +6,8 @@ import { join } from 'node:path'
 import { TOOLS } from '../../scripts/tools/find.js'
 import { until } from './wait.js'
 
-const CERTIFICATE = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost -keyout tls.key -out tls.pem'
+const CERTIFICATE =
+  'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost -keyout tls.key -out tls.pem'
 
 /** nginx as one process, with HTTPS on loopback and all its files in `folder`. */
 export async function startNginx(folder: string, servers: { port: number; locations: string }[]) {
@@ -27,7 +28,11 @@ export async function startNginx(folder: string, servers: { port: number; locati
 
   const ca = readFileSync(join(folder, 'tls.pem'))
   const statusOf = (url: string) =>
-    new Promise((resolve) => get(url, { ca, family: 4, agent: false }, (response) => resolve(response.resume().statusCode)).on('error', () => resolve(undefined)))
+    new Promise((resolve) =>
+      get(url, { ca, family: 4, agent: false }, (response) => resolve(response.resume().statusCode)).on('error', () =>
+        resolve(undefined),
+      ),
+    )
   await until('nginx answers', () => {
     if (child.exitCode !== null) throw new Error(`nginx ended: ${errors}`)
     return statusOf(`https://localhost:${servers[0].port}/`)

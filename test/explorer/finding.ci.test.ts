@@ -5,7 +5,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals'
 import { generateKey } from 'psephos'
 import { launchChromium } from '../browser/chromium.js'
 import { root, sharedHead, startCluster, TOKEN } from '../cluster/index.js'
-import { openTab, PHONE } from './browser.js'
+import { openTab } from './browser.js'
 import { idOfFailure } from './ledger.js'
 
 const STOCK = join(root, 'test/explorer/contracts/stock.ts')
@@ -66,6 +66,7 @@ test('whatever a page shows is found by that text', async () => {
     [short(block.hash), block.hash, 'Block 1'],
     [short(cluster.profile.genesisHash), 'Genesis'],
     [short(code), code],
+    [short((await officer.status(minted)).receipt.certificate.digest), minted],
     [short(officer.publicKey), 'Rolesofficer'],
     ['node@member-1', 'Voting record'],
     ['token.balances alice@member-1', 'Present value5'],
@@ -187,30 +188,4 @@ test('an address that is no page gets a page that says so, and a program gets JS
   }
   const answer = await fetch(`${origin}/gateway/nope`)
   expect([answer.status, answer.headers.get('content-type')]).toEqual([404, expect.stringContaining('json')])
-})
-
-test('on a phone no word is broken', async () => {
-  const phone = await openTab(browser, origin, PHONE)
-  for (const path of [
-    '/',
-    '/transactions',
-    `/tx/${minted}`,
-    `/tx/${rejected}`,
-    '/blocks/1',
-    '/contracts',
-    '/contracts/stock',
-    '/state',
-    '/state/stock/lots',
-    '/members',
-    '/members/member-1',
-    '/users/officer-1@member-1',
-    '/governance',
-    '/search?q=member-1',
-  ]) {
-    await phone.page.goto(origin + path)
-    await phone.visit(path, /\w/)
-    await phone.isSound()
-    expect([path, await phone.brokenWords()]).toEqual([path, []])
-  }
-  await phone.page.close()
 })

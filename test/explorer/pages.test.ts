@@ -8,13 +8,14 @@ import { openTab, PHONE } from './browser.js'
 import { idOfFailure, populate, startNetwork } from './ledger.js'
 
 const VERIFIED = 'Verified in this browser'
-let cluster, browser, tab, ids, origin
+let cluster, browser, tab, ids, origin, code
 
 beforeAll(async () => {
   ;[cluster, browser] = await Promise.all([startNetwork(), launchChromium()])
   origin = cluster.nodes[0].http
   tab = await openTab(browser, origin)
   ids = await populate(cluster)
+  ;({ code } = await (await cluster.connect('auditor')).manifest('token'))
   await sharedHead(cluster.nodes)
 })
 afterEach(() => expect(tab.problems.splice(0)).toEqual([]))
@@ -40,13 +41,26 @@ const pages = () => [
   ['/governance', 'Awaiting approval', 'token.mint'],
   [`/governance/${ids.proposed}`, '2 needed, 2 short', '5006385'],
   ['/verify', 'Drop a proof file', cluster.profile.genesisHash],
+  ['/inbox', 'No one is signed in'],
+  ['/blocks/0', 'State hash'],
+  [`/code/${code}`, 'export default contract'],
+  ['/search?q=member', 'Results for', 'member-6'],
 ]
+
+test('every route is among the pages that are checked', () => {
+  const app = readFileSync(new URL('../../web-explorer/src/app.tsx', import.meta.url), 'utf8')
+  const routes = Array.from(app.matchAll(/<Route path="(.+?)"/g), ([, route]) => route.replace(/:\w+/g, '[^/]+'))
+  expect(routes.length).toBeGreaterThan(10)
+  expect(routes.filter((route) => !pages().some(([path]) => new RegExp(`^${route}(\\?|$)`).test(path)))).toEqual([])
+})
 
 test('each page, wide and light', async () => {
   for (const [path, ...expected] of pages()) {
     await tab.visit(path, ...expected)
     await tab.isSound()
-    expect((await fetch(origin + path)).headers.get('content-security-policy')).toContain("default-src 'none'")
+    const { status, headers } = await fetch(origin + path)
+    expect([path, status]).toEqual([path, 200])
+    expect(headers.get('content-security-policy')).toContain("default-src 'none'")
   }
 })
 
@@ -55,6 +69,7 @@ test('each page, on a phone and dark', async () => {
   for (const [path, ...expected] of pages()) {
     await phone.visit(path, ...expected)
     await phone.isSound()
+    expect([path, await phone.brokenWords()]).toEqual([path, []])
   }
   await phone.page.close()
 })
@@ -204,6 +219,17 @@ test('a long history and a long table come in pages, with nothing lost or repeat
     await tab.shows('Page 2')
     expect([...first, ...(await values())].map(Number).sort((a, b) => a - b)).toEqual(numbers)
   }
+})
+
+test('a page of the ledger that is opened by its address leads to the one before it', async () => {
+  const rows = () => tab.page.locator('td[data-name=Transaction]').allTextContents()
+  await tab.visit('/transactions', 'The sealed ledger', 'Page 1', 'notes.write')
+  const first = await rows()
+  await tab.page.goto(origin + (await tab.page.getByRole('link', { name: 'Older' }).getAttribute('href')))
+  await tab.shows('A later page')
+  await tab.page.getByRole('link', { name: 'Newer' }).click()
+  await tab.shows(first[0])
+  expect(await rows()).toEqual(first)
 })
 
 test('in a queue on one key, each transaction starts from the value that the one before it left', async () => {

@@ -10,8 +10,12 @@ import { startNginx } from '../cluster/nginx.js'
 import { needs } from '../jest/needs.js'
 import { idOfFailure } from './ledger.js'
 
-const PATIENCE_MS = Number(process.env.PMS ?? 60_000)
-const CONTRACTS = ['test/explorer/contracts/notes.ts', 'test/explorer/contracts/treasury.ts', 'examples/ballot/contracts/ballot.ts']
+const PATIENCE_MS = 60_000
+const CONTRACTS = [
+  'test/explorer/contracts/notes.ts',
+  'test/explorer/contracts/treasury.ts',
+  'examples/ballot/contracts/ballot.ts',
+]
 const [, SAMPLE] = /```nginx\n(.*?)```/s.exec(readFileSync(join(root, 'docs/proxies.md'), 'utf8'))
 const PLACES = {
   'at the root': { node: '/', ballot: '/ballot/' },
@@ -25,7 +29,10 @@ async function start() {
   const ports = await choosePorts(2)
   const folder = join(cluster.cwd, 'ballot')
   const env = { ...process.env, VITE_GENESIS_HASH: cluster.profile.genesisHash, VITE_GATEWAYS: '..' }
-  await promisify(execFile)('npx', ['vite', 'build', 'examples/ballot/web', '--base', './', '--outDir', folder], { cwd: root, env })
+  await promisify(execFile)('npx', ['vite', 'build', 'examples/ballot/web', '--base', './', '--outDir', folder], {
+    cwd: root,
+    env,
+  })
   const servers = Object.values(PLACES).map((place, at) => {
     place.origin = `https://localhost:${ports[at]}`
     const node = SAMPLE.replaceAll('/ledger/', place.node).replaceAll('http://127.0.0.1:7480', cluster.nodes[0].http)
@@ -89,66 +96,81 @@ needs('nginx-light', 'openssl', 'firefox-esr').describe('behind nginx with HTTPS
     beforeAll(async () => (browser = await launch(name)), 3 * PATIENCE_MS)
     afterAll(() => browser?.close())
 
-    test.each(Object.entries(PLACES))('the explorer signs in, verifies, searches and votes %s', async (_, place) => {
-      const proposal = await idOfFailure(officer.contract('token').mint({ to: 'bob@member-2', amount: 5_000_000n }), 'NEEDS_APPROVAL')
-      const tab = await open(browser, place, `${place.node}tx/${minted}`)
-      await tab.giveKey('auditor', 'Sign in')
-      await tab.shows('Verified in this browser')
+    test.each(Object.entries(PLACES))(
+      'the explorer signs in, verifies, searches and votes %s',
+      async (_, place) => {
+        const proposal = await idOfFailure(
+          officer.contract('token').mint({ to: 'bob@member-2', amount: 5_000_000n }),
+          'NEEDS_APPROVAL',
+        )
+        const tab = await open(browser, place, `${place.node}tx/${minted}`)
+        await tab.giveKey('auditor', 'Sign in')
+        await tab.shows('Verified in this browser')
 
-      await tab.page.type('[type=search]', 'token.balances alice@member-1\n')
-      await tab.shows('Present value7')
-      expect(new URL(tab.page.url()).pathname).toBe(`${place.node}state/token/balances/history`)
-      await tab.page.reload()
-      await tab.shows('Present value7')
-      await tab.page.locator('a.home').click()
-      await tab.shows('Live transactions')
-      await tab.page.reload()
-      await tab.shows('Live transactions')
+        await tab.page.type('[type=search]', 'token.balances alice@member-1\n')
+        await tab.shows('Present value7')
+        expect(new URL(tab.page.url()).pathname).toBe(`${place.node}state/token/balances/history`)
+        await tab.page.reload()
+        await tab.shows('Present value7')
+        await tab.page.locator('a.home').click()
+        await tab.shows('Live transactions')
+        await tab.page.reload()
+        await tab.shows('Live transactions')
 
-      await tab.page.goto(`${place.origin}${place.node}governance/${proposal}`)
-      await tab.shows('2 needed, 2 short')
-      await tab.giveKey('bob', 'Approve')
-      await tab.shows('There is no proposal')
-      expect(await tab.text()).not.toMatch(/UNKNOWN_PROPOSAL|\.ts:|_proposals:/)
-      await tab.giveKey('officer-2', 'Approve')
-      await tab.shows('2 needed, 1 short')
-      await (await cluster.connect('officer-3')).proposals.approve(proposal)
-      await tab.shows('2 needed, met')
-      expect(tab.problems).toEqual([])
-      await tab.page.browserContext().close()
-    }, 3 * PATIENCE_MS)
+        await tab.page.goto(`${place.origin}${place.node}governance/${proposal}`)
+        await tab.shows('2 needed, 2 short')
+        await tab.giveKey('bob', 'Approve')
+        await tab.shows('There is no proposal')
+        expect(await tab.text()).not.toMatch(/UNKNOWN_PROPOSAL|\.ts:|_proposals:/)
+        await tab.giveKey('officer-2', 'Approve')
+        await tab.shows('2 needed, 1 short')
+        await (await cluster.connect('officer-3')).proposals.approve(proposal)
+        await tab.shows('2 needed, met')
+        expect(tab.problems).toEqual([])
+        await tab.page.browserContext().close()
+      },
+      3 * PATIENCE_MS,
+    )
 
-    test.each(Object.entries(PLACES))('the ballot enrols, proposes and votes through the gateway %s', async (_, place) => {
-      const tab = await openBallot(browser, place)
-      await tab.page.type('#propose input', `A motion by ${tab.user}\n`)
-      await tab.shows(`A motion by ${tab.user}`)
-      await tab.page.locator('article [value=yes]').click()
-      await tab.shows(`${tab.user} voted yes`)
-      expect(tab.problems).toEqual([])
-      await tab.page.browserContext().close()
-    }, 3 * PATIENCE_MS)
+    test.each(Object.entries(PLACES))(
+      'the ballot enrols, proposes and votes through the gateway %s',
+      async (_, place) => {
+        const tab = await openBallot(browser, place)
+        await tab.page.type('#propose input', `A motion by ${tab.user}\n`)
+        await tab.shows(`A motion by ${tab.user}`)
+        await tab.page.locator('article [value=yes]').click()
+        await tab.shows(`${tab.user} voted yes`)
+        expect(tab.problems).toEqual([])
+        await tab.page.browserContext().close()
+      },
+      3 * PATIENCE_MS,
+    )
   })
 
-  test('the ballot tells of an outage, in a page that is open and in one opened during it, and carries on', async () => {
-    const [browser, place, frozen] = [await launch('Chromium'), PLACES['under a prefix'], cluster.nodes.slice(4)]
-    try {
-      const early = await openBallot(browser, place)
-      frozen.forEach((node) => node.signal('SIGSTOP'))
-      const late = await open(browser, place, place.ballot)
-      for (const tab of [early, late]) {
-        await tab.shows('Only 4 of the 6 members answer, and 5 must')
-        expect(await tab.text()).not.toMatch(/http|Connecting/)
+  test(
+    'the ballot tells of an outage, in a page that is open and in one opened during it, and carries on',
+    async () => {
+      const [browser, place, frozen] = [await launch('Chromium'), PLACES['under a prefix'], cluster.nodes.slice(4)]
+      try {
+        const early = await openBallot(browser, place)
+        frozen.forEach((node) => node.signal('SIGSTOP'))
+        const late = await open(browser, place, place.ballot)
+        for (const tab of [early, late]) {
+          await tab.shows('Only 4 of the 6 members answer, and 5 must')
+          expect(await tab.text()).not.toMatch(/http|Connecting/)
+        }
+        expect(await early.page.$$('button:enabled')).toEqual([])
+        frozen.forEach((node) => node.signal('SIGCONT'))
+        await late.shows('Waiting to be enrolled')
+        await early.page.waitForSelector('#propose button:enabled')
+        await early.page.type('#propose input', 'After the outage\n')
+        await early.shows('After the outage')
+      } finally {
+        await browser.close()
       }
-      expect(await early.page.$$('button:enabled')).toEqual([])
-      frozen.forEach((node) => node.signal('SIGCONT'))
-      await late.shows('Waiting to be enrolled')
-      await early.page.waitForSelector('#propose button:enabled')
-      await early.page.type('#propose input', 'After the outage\n')
-      await early.shows('After the outage')
-    } finally {
-      await browser.close()
-    }
-  }, 3 * PATIENCE_MS)
+    },
+    3 * PATIENCE_MS,
+  )
 
   test('the sample lets WebSockets through, and keeps the metrics in', async () => {
     expect(nginx.log()).toMatch(/"GET \/apps\/ledger\/gateway\/v\d+\/socket [^"]*" 101/)

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals'
 import { generateKey, saveKey } from 'psephos'
+import { seriousFindings } from '../browser/axe.js'
 import { launchChromium } from '../browser/chromium.js'
 import { sharedHead, startCluster, until } from '../cluster/index.js'
 
@@ -58,7 +59,8 @@ test('signing out ends the session on the node, and in a duplicated tab', async 
   expect(await reads(`${token.split('.')[0]}.${'0'.repeat(64)}`)).toBe(false)
   const copy = await duplicate(page)
   await press(page, 'Sign out')
-  await Promise.all([shows(page, GATE), shows(copy, GATE)])
+  await Promise.all([shows(page, GATE), shows(copy, 'You signed out in another tab')])
+  expect(await page.locator('main').innerText()).not.toContain('has ended')
   expect(await reads(token)).toBe(false)
 })
 
@@ -103,4 +105,23 @@ test('a key file and a wrong passphrase do not stay in the form', async () => {
   await giveKey(page, 'open up', 'Sign in')
   await shows(page, 'does not open')
   for (const label of ['Key file', 'Passphrase']) expect(await page.getByLabel(label).inputValue()).toBe('')
+})
+
+test('a session that ends says why, in an open tab and after a reload', async () => {
+  const { page } = await signIn()
+  const signInAgain = async () => (await giveKey(page, 'sesame', 'Sign in'), shows(page, 'Live transactions'))
+  await users.setRoles('eve@member-1', ['auditor', 'clerk'])
+  await shows(page, 'Your session has ended. Your roles were changed.')
+
+  await signInAgain()
+  await page.goto(`${node.http}/healthz`)
+  await node.stop()
+  await node.start()
+  await page.goto(node.http)
+  await shows(page, 'as happens when it restarts')
+  expect(await seriousFindings(page)).toEqual([])
+
+  await signInAgain()
+  await users.revoke('eve@member-1')
+  await shows(page, 'it was revoked')
 })

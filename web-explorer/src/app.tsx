@@ -5,7 +5,7 @@ import { Banners } from './frame/banners.js'
 import { Boundary } from './frame/boundary.js'
 import { Brand, Footer, Header } from './frame/header.js'
 import { SignIn } from './frame/sign-in.js'
-import { useRead } from './node/ask.js'
+import { lastEnding, useRead } from './node/ask.js'
 import { ReaderContext, useReader } from './node/reader.js'
 import { BlockPage } from './pages/blocks/block.js'
 import { BlocksPage } from './pages/blocks/blocks.js'
@@ -28,7 +28,7 @@ import { TransactionPage } from './pages/transaction/transaction.js'
 import { TransactionsPage } from './pages/transactions.js'
 import { VerifyPage } from './pages/verify/verify.js'
 import { NetworkProvider } from './trust/network.js'
-import { Loaded, Missing } from './widgets/page.js'
+import { Banner, Loaded, Missing } from './widgets/page.js'
 
 /** The node serves this application at each first step of these paths (packages/node/src/explorer/assets.ts). */
 function Pages() {
@@ -101,9 +101,15 @@ export function App() {
         <Explorer />
       </ReaderContext>
     )
+  const ended = admission.data?.ended ?? lastEnding()
   return (
     <main className="gate">
       <Brand />
+      {ended && (
+        <Banner tone="warn">
+          <strong>Your session has ended.</strong> {ended}
+        </Banner>
+      )}
       <Loaded read={admission}>{({ network }) => <SignIn network={network} />}</Loaded>
     </main>
   )

@@ -39,27 +39,32 @@ export async function ask<Name extends keyof Answers>(name: Name, question: Ques
   const token = session.token()
   const response = await post(name, question, token)
   if (response.ok) return response.json()
+  const { message, ended } = await response.json().catch(() => ({ message: response.statusText }))
   // A late answer to an earlier session says nothing about this one.
-  if (response.status === 401 && token === session.token() && isAdmitted()) setSession(undefined)
-  const { message } = await response.json().catch(() => ({ message: response.statusText }))
+  if (response.status === 401 && token === session.token() && isAdmitted()) setSession(undefined, ended)
   // Those are what a proxy says of a node that is away.
   if ([502, 504].includes(response.status)) throw new Error('This node does not answer.')
   const isPassing = response.status === 429 || response.status >= 500
   throw new (isPassing ? Error : Refusal)(`This node answered: ${message}.`)
 }
 
+/** Why this tab's last session ended, unless its user ended it here. */
+let ending: string | undefined
+export const lastEnding = (): string | undefined => ending
+
 function isAdmitted(): boolean {
   return answers.getQueryData<Answers['admission']>(['admission', {}])?.admitted === true
 }
 
 /** Clears the screen and every answer at once, with no word from the node, and then asks it who may read. */
-export function setSession(token: string | undefined): void {
+export function setSession(token: string | undefined, whyEnded?: string): void {
+  ending = whyEnded
   session.replace(token)
   answers.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'admission' })
   void answers.resetQueries({ queryKey: ['admission'] })
 }
 
-session.onSignOutElsewhere(() => setSession(undefined))
+session.onSignOutElsewhere(() => setSession(undefined, 'You signed out in another tab.'))
 
 export interface ReadOptions<T> {
   /** How often to ask again while the tab is visible. Only an answer that can never change may give false. */

@@ -23,7 +23,7 @@ export function TransactionsPage() {
       />
       <Card>
         <Loaded read={read}>
-          {({ rows, next }) => (
+          {({ rows, next, previous }) => (
             <>
               <Transactions
                 rows={rows}
@@ -43,7 +43,7 @@ export function TransactionsPage() {
                   )
                 }
               />
-              <Pager next={next} />
+              <Pager next={next} previous={previous} />
             </>
           )}
         </Loaded>

@@ -148,8 +148,9 @@ export function Pager({ next, previous, name = 'from', label = 'Older' }: PagerP
     <div className="pager">
       <span className="position">{next === undefined ? `${position}, the last` : position}</span>
       {cursor !== undefined && link('First page', undefined, [])}
-      {(trail?.length ? true : previous !== undefined) &&
-        link(BACKWARDS[label], trail ? trail.at(-1) : previous, trail?.slice(0, -1))}
+      {cursor !== undefined &&
+        (trail || previous !== undefined) &&
+        link(BACKWARDS[label], trail ? trail.at(-1) : previous || undefined, trail?.slice(0, -1))}
       {next !== undefined && link(label, next, trail && [...trail, cursor])}
     </div>
   )

@@ -3,6 +3,8 @@ export const EXPLORER_LIMITS = {
   pageRows: 25,
   /** Of one search. */
   matches: 50,
+  /** The latest transactions among which a digest or a Merkle root is looked for. */
+  digestsSearched: 500,
   /** A longer value is shown only on its own page. */
   listedValueLength: 16 * 1024,
   /** The writes of one transaction for which the earlier value is looked up. */

@@ -77,7 +77,7 @@ function Block({ height, detail: { sealed, transactions } }: { height: number; d
       {header.nextMembers && <Members title="The members from the next block on" members={header.nextMembers} />}
       <Card title="Transactions" aside={`${counted(header.size, 'transaction')}, as this node lists them`}>
         <Transactions rows={transactions.rows} omit="Block" empty="There are no more." />
-        <Pager next={transactions.next} label="Later" />
+        <Pager next={transactions.next} previous={transactions.previous} label="Later" />
       </Card>
     </>
   )

@@ -30,7 +30,7 @@ export function BlocksPage() {
       </Title>
       <Card>
         <Loaded read={read}>
-          {({ rows, next }) => (
+          {({ rows, next, previous }) => (
             <>
               <Table
                 rows={rows}
@@ -38,7 +38,7 @@ export function BlocksPage() {
                 keyOf={({ height }) => height}
                 empty={<NoneSealed next={next} none="No blocks yet. A window in which nothing commits makes none." />}
               />
-              <Pager next={next} />
+              <Pager next={next} previous={previous} />
             </>
           )}
         </Loaded>

@@ -11,9 +11,7 @@ import { Ago } from '../../widgets/time.js'
 function Proposals({ all }: { all: boolean }) {
   const cursor = all ? 'from' : 'open'
   const args = { all, after: useParameter(cursor) }
-  const read = useContractQuery<{ proposals: ProposalSummary[]; next?: string }>('_proposals', 'list', args, {
-    everyMs: 3000,
-  })
+  const read = useContractQuery<{ proposals: ProposalSummary[]; next?: string }>('_proposals', 'list', args)
   const { seesAll } = useReader()
   const emptyOf = (next: string | undefined): string => {
     if (next || args.after) return 'None on this page.'

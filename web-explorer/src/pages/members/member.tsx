@@ -100,7 +100,7 @@ export function MemberPage({ name }: { name: string }) {
   const member = epochs.current.members.find((one) => one.name === name)
   const ever = [genesis.members, ...epochs.changes.map(({ header }) => header.nextMembers!)].flat()
   const { seesAll } = useReader()
-  const read = useRead('votes', {}, { everyMs: 30_000, enabled: seesAll })
+  const read = useRead('votes', {}, { everyMs: 5000, enabled: seesAll })
   if (!MEMBER_PATTERN.test(name) || !ever.some((one) => one.name === name)) {
     return (
       <Missing title="No such member">

@@ -13,7 +13,7 @@ import { ABSENT, Misbehaviour, spanOf, type Board } from './record.js'
 export function MembersPage() {
   const { members, quorums, faults, epoch } = useNetwork().epochs.current
   const { seesAll } = useReader()
-  const read = useRead('votes', {}, { everyMs: 30_000, enabled: seesAll })
+  const read = useRead('votes', {}, { everyMs: 5000, enabled: seesAll })
   const boards = useContractQuery<Board[]>('_identity', 'boards', {}).data
   function tally(name: string, look: string, ...marks: Mark[]): Column<Member> {
     function cell(member: Member) {

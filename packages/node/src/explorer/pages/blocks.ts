@@ -6,14 +6,16 @@ import { rowOf } from './rows.js'
 
 export function blocksPage({ ledger: { archive } }: Source, from = Infinity): Page<BlockRow> {
   const rows: BlockRow[] = []
+  const above = from + EXPLORER_LIMITS.pageRows
+  const previous = above < archive.sealed.height ? String(above) : ''
   for (let height = Math.min(from, archive.sealed.height), block; (block = archive.block(height)); height--) {
-    if (rows.length === EXPLORER_LIMITS.pageRows) return { rows, next: String(height) }
+    if (rows.length === EXPLORER_LIMITS.pageRows) return { rows, previous, next: String(height) }
     const { header, seal } = block
     const { epoch, throughUs, size, nextMembers } = header
     const changesMembers = nextMembers !== null
     rows.push({ height, hash: hashHeader(header), epoch, throughUs, size, signatures: seal.length, changesMembers })
   }
-  return { rows }
+  return { rows, previous }
 }
 
 /** Its transactions come a stored chunk at a time. */
@@ -27,6 +29,10 @@ export function blockPage(source: Source, height: number, chunk = 0): BlockDetai
   )
   return {
     sealed: encodeEnvelope(sealedHeaderCodec, { header, seal }),
-    transactions: { rows, next: chunk + 1 < chunkStarts.length ? String(chunk + 1) : undefined },
+    transactions: {
+      rows,
+      previous: chunk > 1 ? String(chunk - 1) : '',
+      next: chunk + 1 < chunkStarts.length ? String(chunk + 1) : undefined,
+    },
   }
 }

@@ -34,10 +34,20 @@ export function* rejections({ ledger: { evidence } }: Source, from = Infinity): 
   for (let sequence = last, rejection; (rejection = evidence.rejectionAt(sequence)); sequence--) yield rejection
 }
 
+/** The cursor of the page above one that begins here. */
+function cursorAbove({ ledger: { archive } }: Source, { height, index }: Place): string {
+  let ahead = index + pageRows
+  for (let block; (block = archive.block(height)); height++) {
+    if (ahead < block.header.size) return cursorOf({ height, index: ahead })
+    ahead -= block.header.size
+  }
+  return ''
+}
+
 /** No index lists a caller's transactions, so a page of them looks only so far back, at chunks that name the caller. */
 export async function sealedPage(source: Source, from?: Place, caller?: string): Promise<Page<TransactionRow>> {
   const { archive } = source.ledger
-  const page: Page<TransactionRow> = { rows: [] }
+  const page: Page<TransactionRow> = { rows: [], previous: from && !caller ? cursorAbove(source, from) : undefined }
   const lowest = Math.min(from?.height ?? Infinity, archive.sealed.height) - searchedBlocks
   let length = 0
   function namesCaller(height: number, chunk: number): boolean | 'stop' {
@@ -58,15 +68,16 @@ export async function sealedPage(source: Source, from?: Place, caller?: string):
   return page
 }
 
-export function rejectedPage(source: Source, from?: number): Page<TransactionRow> {
+export function rejectedPage(source: Source, from = Infinity): Page<TransactionRow> {
   const rows: TransactionRow[] = []
+  const previous = from + pageRows < source.ledger.evidence.rejectionCount - 1 ? String(from + pageRows) : ''
   let examined = 0
   for (const rejection of rejections(source, from)) {
-    if (examined++ === pageRows) return { rows, next: String(rejection.sequence) }
+    if (examined++ === pageRows) return { rows, previous, next: String(rejection.sequence) }
     // An attempt can abort with an objection among its votes, and the next one commit.
     if (!source.hasCommitted(rejection.id)) rows.push(rowOfTrace(source, traceOfRejection(source, rejection)))
   }
-  return { rows }
+  return { rows, previous }
 }
 
 /** One caller's part of the feed. */

@@ -3,6 +3,7 @@ import { EXPLORER_LIMITS } from '../limits.js'
 import { contractsPage } from '../pages/contracts.js'
 import type { Match } from '../shared/api.js'
 import type { Source } from '../source.js'
+import { byDigest } from './digests.js'
 import { byHash } from './hashes.js'
 import { byKey } from './keys.js'
 import { byHeight, byName } from './names.js'
@@ -27,6 +28,7 @@ export async function search(
     byKey(source, contracts, text),
   ])
   const others = [...byHeight(source, word), ...keys, ...hashes]
+  if (!others.some(isShown)) others.push(...(await byDigest(source, text)))
   // `token` is that contract, though another is named `token-rules`.
   const alike = names.exact.some(isShown) ? [] : names.alike
   const distinct = new Map([...names.exact, ...others, ...alike].map((match) => [JSON.stringify(match), match]))

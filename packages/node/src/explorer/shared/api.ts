@@ -15,6 +15,8 @@ export interface Admission {
   network: Hex
   /** Whether this request may read the ledger. */
   admitted: boolean
+  /** Why the session that the request names is over. */
+  ended?: string
   /** Who is signed in. */
   user?: string
   /** Whether the reader is an overseer. Anyone else sees what its read rules allow. */
@@ -65,6 +67,8 @@ export interface Page<Row> {
   rows: Row[]
   /** The cursor of the next page. */
   next?: string
+  /** That of the page before, in lists that can tell it. Empty for the first page. */
+  previous?: string
 }
 
 /** One second of this node's work. */
