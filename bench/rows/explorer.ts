@@ -111,7 +111,7 @@ export async function explorerPages(bench: Bench): Promise<Figures> {
   const { cluster } = bench
   const { contract } = await bench.use(governedTransfers)
   const officer = await sdk.connect({ profile: cluster.founded.profile, signer: cluster.founded.officers[0]! })
-  const proposal = await officer.contracts.retire(contract)
+  const proposal = await officer.members.remove('member-6', { acceptLowerF: true })
   await officer.proposals.cancel(proposal.id)
   await officer.close()
   const head = await cluster.settle()

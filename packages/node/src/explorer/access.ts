@@ -21,6 +21,10 @@ function isLoopback(host: string): boolean {
   return family === 0 ? address === 'localhost' : LOOPBACK.check(address, family === 4 ? 'ipv4' : 'ipv6')
 }
 
+function tokenOf({ headers }: FastifyRequest): string {
+  return headers.authorization?.replace(/^Bearer /, '') ?? ''
+}
+
 /** Who may read. Challenges carry their own proof, so strangers cannot fill a table of them. */
 export class Access {
   readonly sessions: Sessions
@@ -44,8 +48,13 @@ export class Access {
   }
 
   readerOf(request: FastifyRequest): Principal | undefined {
-    const reader = this.sessions.readerOf(request.headers.authorization?.replace(/^Bearer /, '') ?? '')
+    const reader = this.sessions.readerOf(tokenOf(request))
     return reader ?? (this.#needsNoSignIn(request) ? this.source.node : undefined)
+  }
+
+  /** For a request that has no reader, if it names a session. */
+  whyEnded(request: FastifyRequest): string | undefined {
+    return tokenOf(request) ? this.sessions.whyEnded(tokenOf(request)) : undefined
   }
 
   challenge(): string {

@@ -55,6 +55,7 @@ function serveApi(api: FastifyInstance, source: Source, activity: Activity, peer
     return {
       network: source.ledger.network,
       admitted: reader !== undefined,
+      ended: reader ? undefined : access.whyEnded(request),
       user,
       seesAll: Boolean(reader && isOverseer(reader)),
     }
@@ -73,7 +74,8 @@ function serveApi(api: FastifyInstance, source: Source, activity: Activity, peer
   for (const [name, read] of Object.entries(readsOf(source, activity, peers))) {
     api.post(`/${name}`, async (request, reply) => {
       const reader = access.readerOf(request)
-      if (!reader) return reply.code(401).send({ code: 'UNAUTHORIZED', message: 'sign in first' })
+      if (!reader)
+        return reply.code(401).send({ code: 'UNAUTHORIZED', message: 'sign in first', ended: access.whyEnded(request) })
       const end = workload.begin(reader)
       if (!end) return reply.code(429).send({ code: 'RATE_LIMITED', message: 'the explorer is busy: try again' })
       if (isOverseer(reader)) activity.touch()
