@@ -56,18 +56,31 @@ async function open(browser, { origin, node }, path) {
     if (!isInside || response.status() >= 400) problems.push(`${response.status()} ${url}`)
   })
   await page.goto(origin + path)
-  const text = () => page.$eval('body', (body) => body.innerText)
+  const text = () => page.evaluate(() => document.body.innerText)
+  // Puppeteer's own locators can hang in Chromium after a reload.
+  const enabled = (selector, label = '') =>
+    page.waitForFunction(
+      (selector, label) =>
+        [...document.querySelectorAll(`${selector}:not(:disabled)`)].find(({ textContent }) =>
+          textContent.startsWith(label),
+        ),
+      { polling: 50 },
+      selector,
+      label,
+    )
+  const click = async (selector, label) => (await enabled(selector, label)).evaluate((element) => element.click())
   return {
     page,
     problems,
     text,
+    click,
     shows: (expected) =>
       page
         .waitForFunction((expected) => document.body.textContent.includes(expected), { polling: 50 }, expected)
         .catch(async () => Promise.reject(new Error(`${page.url()} lacks ${expected}: ${await text()} ${problems}`))),
     async giveKey(user, button) {
-      await (await page.waitForSelector('input[name=key]')).uploadFile(cluster.keyPath(user))
-      await page.locator(`button::-p-text(${button})`).click()
+      await (await enabled('input[name=key]')).uploadFile(cluster.keyPath(user))
+      await click('button', button)
     },
   }
 }
@@ -112,7 +125,7 @@ needs('nginx-light', 'openssl', 'firefox-esr').describe('behind nginx with HTTPS
         expect(new URL(tab.page.url()).pathname).toBe(`${place.node}state/token/balances/history`)
         await tab.page.reload()
         await tab.shows('Present value7')
-        await tab.page.locator('a.home').click()
+        await tab.click('a.home')
         await tab.shows('Live transactions')
         await tab.page.reload()
         await tab.shows('Live transactions')
