@@ -209,6 +209,14 @@ test('two objections and a frozen member are shown as that, on the page and in t
   expect(stderr).toMatch(/member-2: .*on our block list; member-3: /)
   expect(stderr).not.toContain('longer timeout')
   await tab.isSound()
+
+  // How many attempts there were depends on the machine, so the node is made to say that it left some out.
+  await tab.page.route('**/explorer/v1/transaction', async (route) =>
+    route.fulfill({ json: { ...(await (await route.fetch()).json()), omittedAttempts: 30 } }),
+  )
+  await tab.page.reload()
+  await tab.shows(/Pending.*30 more attempts.*Attempt 32/)
+  await tab.page.unrouteAll({ behavior: 'wait' })
 })
 
 test('a dead node claims nothing, two down leave four up, and a node that missed a rejection asks its peers', async () => {

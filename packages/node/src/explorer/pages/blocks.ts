@@ -8,8 +8,12 @@ export function blocksPage({ ledger: { archive } }: Source, from = Infinity): Pa
   const rows: BlockRow[] = []
   const above = from + EXPLORER_LIMITS.pageRows
   const previous = above < archive.sealed.height ? String(above) : ''
-  for (let height = Math.min(from, archive.sealed.height), block; (block = archive.block(height)); height--) {
-    if (rows.length === EXPLORER_LIMITS.pageRows) return { rows, previous, next: String(height) }
+  const first = Math.min(from, archive.sealed.height)
+  for (let height = first, { prunedHeight } = archive; height > prunedHeight; height--) {
+    if (first - height === EXPLORER_LIMITS.pageRows) return { rows, previous, next: String(height) }
+    const block = archive.block(height)
+    // One that is damaged is not the end of the chain.
+    if (!block) continue
     const { header, seal } = block
     const { epoch, throughUs, size, nextMembers } = header
     const changesMembers = nextMembers !== null
