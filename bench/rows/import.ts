@@ -6,6 +6,7 @@ import type { Bench, ClusterRow, Figures } from '../harness/bench.js'
 import { scratchFolder } from '../harness/children.js'
 import { LOOPBACK } from '../harness/cluster.js'
 import { psephos, sdk } from '../harness/product.js'
+import { mean } from '../report/statistics.js'
 import { governedTransfers } from '../workloads/transfers.js'
 import { PEAK } from './transfers.js'
 
@@ -21,6 +22,8 @@ async function importTransfers(bench: Bench): Promise<Figures> {
   await writeFile(join(cwd, 'rows.csv'), ['from,to,amount', ...rows.map((row) => row.join())].join('\n'))
   await Promise.all(founded.users.slice(0, 1).map((key) => sdk.saveKey(join(cwd, 'user.key'), key)))
   const connection = ['--profile', pathsOf(replicas[0]!.dir).profile, '--key', 'user.key']
+  const replicasUs = (): number => mean(replicas.map(({ cpuUs }) => cpuUs))
+  const beforeUs = replicasUs()
   const { tookMs, result } = await psephos<{ imported: number }>(
     cwd,
     'import',
@@ -30,7 +33,14 @@ async function importTransfers(bench: Bench): Promise<Figures> {
   )
   assert.equal(result.imported, rows.length)
   const perSecond = rows.length / (tookMs / 1000)
-  return { perSecond, tookMs, peakPerSecond: peak.perSecond!, ofPeakPercent: (100 * perSecond) / peak.perSecond! }
+  return {
+    perSecond,
+    tookMs,
+    peakPerSecond: peak.perSecond!,
+    ofPeakPercent: (100 * perSecond) / peak.perSecond!,
+    replicaCpuUs: (replicasUs() - beforeUs) / rows.length,
+    peakReplicaCpuUs: peak.replicaCpuUs!,
+  }
 }
 
 export const IMPORT_ROW: ClusterRow = {

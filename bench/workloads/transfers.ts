@@ -76,7 +76,11 @@ export class Transfers implements Workload {
   /** One of a user's own accounts, and any other. */
   choose(user: number): { from: number; to: number } {
     const from = below(Math.ceil((this.accounts - user) / USERS)) * USERS + user
-    return { from, to: (from + 1 + below(this.accounts - 1)) % this.accounts }
+    return { from, to: this.#otherThan(from) }
+  }
+
+  #otherThan(account: number): number {
+    return (account + 1 + below(this.accounts - 1)) % this.accounts
   }
 
   readonly transfer = (lane: number): Promise<Receipt> => this.#transferBy(this.#handles[lane % USERS]!, lane % USERS)
@@ -93,10 +97,11 @@ export class Transfers implements Workload {
     return (lane) => this.#transferBy(handles[lane % handles.length]!, firstUser + (lane % handles.length))
   }
 
-  /** Transfers of the first user's for another program to make, which are counted as if it had. */
+  /** Transfers of the first user's for another program to make, which are counted as if it had. Its accounts take turns. */
   plan(count: number): [from: number, to: number, amount: number][] {
-    return Array.from({ length: count }, () => {
-      const { from, to } = this.choose(0)
+    return Array.from({ length: count }, (_, at) => {
+      const from = (at % Math.ceil(this.accounts / USERS)) * USERS
+      const to = this.#otherThan(from)
       this.#count(from, to)
       return [from, to, AMOUNT]
     })
