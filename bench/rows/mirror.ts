@@ -30,8 +30,7 @@ async function mirrorAtPeak(bench: Bench): Promise<Figures> {
   const mirror = adopt(spawn(process.execPath, [CLI, ...args], { stdio: ['ignore', 'pipe', 'ignore'] }))
   await once(mirror.stdout, 'readable')
   const firstCopyMs = performance.now() - startMs
-  const db = new pg.Client(url)
-  await db.connect()
+  const db = new pg.Pool({ connectionString: url })
 
   /** From now until all that has committed is in the database. Its seal takes a second or two of that. */
   async function lagMs(): Promise<number> {
