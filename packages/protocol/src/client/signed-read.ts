@@ -27,7 +27,7 @@ export interface ReadRequest {
   agreement: 'commit' | 'oneCorrect' | 'one'
   /**
    * Sees each member's answer first. `true` ends the read with it, `false` sets it aside, and `undefined` leaves it to
-   * `agreement`. It does not see errors, which are only ever believed from f+1 members or more.
+   * `agreement`. It does not see errors, which are only ever believed from a commit quorum.
    */
   accept?: ((answer: Extract<Answer, { type: 'body' }>, member: string) => boolean | undefined) | undefined
   /** How long a member may take before others are asked too. A long poll needs more than the default. */
@@ -240,9 +240,9 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
     answers.set(signature.signer, accepted === false ? '' : statement.hash)
 
     const { commit, oneCorrect } = epochs.current.quorums
-    // Each member prunes as it likes, so a few that have say nothing of the rest.
-    const agreement = answer.type === 'error' && answer.code === 'pruned' ? 'commit' : this.request.agreement
-    const needed = { commit, oneCorrect, one: answer.type === 'error' ? oneCorrect : 1 }[agreement]
+    // A correct member's error may be true of it alone: it has pruned, is damaged, or has yet to hear of the caller.
+    const agreement = answer.type === 'error' ? 'commit' : this.request.agreement
+    const needed = { commit, oneCorrect, one: 1 }[agreement]
     const matching = [...answers.values()].filter((other) => other === statement.hash).length
     if (!(accepted ?? matching >= needed)) return true
     if (this.#session && answer.type === 'error' && answer.code === UNGRANTED) {
