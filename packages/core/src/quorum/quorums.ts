@@ -20,6 +20,8 @@ export interface Quorums {
   readonly fastAbort: number
   /** Objections that leave too few members for a commit quorum. */
   readonly blocking: number
+  /** Any set of this size holds a replica that is correct, and neither slow nor starting. */
+  readonly oneSound: number
   /** Any set of this size holds a right clock. */
   readonly oneRightClock: number
   /** The median of so many clocks lies between two right ones. */
@@ -45,6 +47,7 @@ export function quorumsOf(n: number, { f, t }: Faults): Quorums {
     oneCorrect: f + 1,
     fastAbort: n - commit + f + 1,
     blocking: n - commit + 1,
+    oneSound: t + 1,
     oneRightClock: t + 1,
     clockMedian: 2 * t + 1,
     budgetShares: Math.max(1, f),

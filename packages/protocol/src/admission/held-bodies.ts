@@ -60,7 +60,7 @@ export class HeldBodies {
     if (text.length < piece.length) return peers.send(link, { type: 'uploaded', body: name, length: text.length })
     this.uploads.end(link)
     try {
-      this.#hold([link], name, decodeBody(text))
+      this.#tell([link], name, this.#add(link, name, decodeBody(text)))
     } catch (error) {
       if (!(error instanceof Malformed)) throw error
       peers.refuse(link, name, 'malformed', error.message)
@@ -90,7 +90,10 @@ export class HeldBodies {
   receive(body: Body): void {
     const name = body.byDriver.statement.body
     const seekers = this.#seekers.get(name)
-    if (seekers && !this.store.get(name)) this.#hold(seekers, name, body)
+    if (!seekers || this.store.get(name)) return
+    const fault = this.#add(seekers[0]!, name, body)
+    // That may be the member's forgery. Told of it by the others, the driver would give up a sound body.
+    if (fault?.[0] !== 'signature' && fault?.[0] !== 'too-large') this.#tell(seekers, name, fault)
   }
 
   /** The attempt that a stamp stands for, which has yet to be admitted. Without one, the sender has been told why. */
@@ -127,16 +130,15 @@ export class HeldBodies {
     this.uploads.expire(nowUs)
   }
 
-  #hold(askers: readonly Link[], name: Hash, body: Body): void {
+  #tell(askers: readonly Link[], name: Hash, fault: Fault | undefined): void {
     const { peers } = this.needs
-    const fault = this.#add(askers, name, body)
     for (const link of askers) {
       if (fault) peers.refuse(link, name, ...fault, RETRY_AFTER_MS)
       else peers.send(link, { type: 'holding', body: name })
     }
   }
 
-  #add(askers: readonly Link[], name: Hash, body: Body): Fault | undefined {
+  #add(asker: Link, name: Hash, body: Body): Fault | undefined {
     const { time, clock, gate, floods, verifier } = this.needs
     const { intents } = body
     const timeUs = time.nowUs()
@@ -148,7 +150,7 @@ export class HeldBodies {
     if (leftUs <= 0) return ['stale', 'its deadline has passed']
 
     const lengths = intents.map(signedIntentLength)
-    const callers = intents.map(({ intent }, index) => gate.payerOf(askers[0]!, intent.caller, lengths[index]!))
+    const callers = intents.map(({ intent }, index) => gate.payerOf(asker, intent.caller, lengths[index]!))
     // A driver answers for the keys that it bundles, and one that is not enrolled must not hold its neighbours back.
     const sponsor = callers.find((caller) => caller !== undefined)
     if (!sponsor) return ['rate', 'no enrolled key has signed it']

@@ -58,7 +58,7 @@ export class Dispatcher implements Turns {
       const reachable = members.filter(({ key }) => context.responsivenessOf(key) !== 'down')
       if (reachable.length === 0) return
       const prompt = reachable.filter(({ key }) => context.responsivenessOf(key) === 'prompt')
-      const choice = prompt.length >= context.epochs.current.quorums.oneCorrect ? prompt : reachable
+      const choice = prompt.length >= context.epochs.current.quorums.oneSound ? prompt : reachable
       // Members take turns, so that none carries every driver's bodies, and a faulty one meets few.
       this.#turn = (this.#turn ?? context.random(1)[0]!) + 1
       this.#isUploading = true

@@ -66,7 +66,7 @@ export class SentBody implements Listener {
     const upload = this.#upload?.member === from ? this.#upload : undefined
     if (message.type === 'uploaded' && upload?.acknowledge(message.length)) this.turns.progress()
     if (message.type === 'refused') {
-      if (this.#refusers.add(from).size >= quorums.oneCorrect) this.#end('refused')
+      if (this.#refusers.add(from).size >= quorums.oneSound) this.#end('refused')
       else if (upload) this.#queue()
     }
     if (message.type !== 'holding') return
@@ -105,7 +105,7 @@ export class SentBody implements Listener {
   #failed(member: Hex, failure: UploadFailure): void {
     if (failure === 'slow') this.#tooSlow.add(member)
     else this.context.onLate?.(member)
-    if (this.#tooSlow.size >= this.context.epochs.current.quorums.oneCorrect) this.#end('slow')
+    if (this.#tooSlow.size >= this.context.epochs.current.quorums.oneSound) this.#end('slow')
     else this.#queue()
   }
 
