@@ -90,11 +90,13 @@ export class ReplicaTime {
     return (this.#steady?.durationUs(spanUs) ?? spanUs) / 1000
   }
 
-  /** A time that is no earlier than some correct member's, whatever our own clock says. */
-  peersNowUs(): number {
-    const { clock } = this.needs
+  /** A time that is no earlier than some correct member's, whatever our own clock says. Two of three cannot tell one. */
+  peersNowUs(): number | undefined {
+    const { clock, peers } = this.needs
+    const nowUs = this.nowUs()
     const stated = this.#stated(this.#heartbeats.all)
-    return Math.max(clock.monotonicUs() + (this.#vouched(stated) ?? stated.at(-1)!), this.nowUs() ?? 0)
+    if (nowUs === undefined || stated.length < peers.committee.quorums.clockMedian) return undefined
+    return Math.max(clock.monotonicUs() + this.#vouched(stated)!, nowUs)
   }
 
   get behindUs(): number {

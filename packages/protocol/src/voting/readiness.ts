@@ -112,9 +112,10 @@ export class Readiness {
     const { promises, archive, time, timing, peers } = this.needs
     if (!this.#checked && !peers.isObserver) this.#check()
     const { lostUntilUs } = promises.current
-    if (lostUntilUs === 0 && this.#checked && time.nowUs() !== undefined) {
+    const peersUs = lostUntilUs === 0 && this.#checked ? time.peersNowUs() : undefined
+    if (peersUs !== undefined) {
       // Whatever it forgot has a timestamp before its peers' time + 2δ, give or take skew.
-      promises.make({ lostUntilUs: time.peersNowUs() + (2 * timing.aheadMs + timing.graceMs) * 1000 })
+      promises.make({ lostUntilUs: peersUs + (2 * timing.aheadMs + timing.graceMs) * 1000 })
     } else if (lostUntilUs && archive.sealed.throughUs > lostUntilUs) promises.make({ lostUntilUs: null })
   }
 
