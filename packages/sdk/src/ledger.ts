@@ -32,20 +32,14 @@ import { stream, type ChangeOptions, type EventOptions } from './past/stream.js'
 import type { Proof } from './receipts/proof.js'
 import type { Receipt } from './receipts/receipt.js'
 import type { ProofOptions, Status, Subject } from './receipts/status.js'
-import {
-  decrypt,
-  encrypt,
-  share,
-  type DecryptOptions,
-  type EncryptOptions,
-  type ShareOptions,
-} from './secrets/index.js'
+import type { DecryptOptions, EncryptOptions, ShareOptions } from './secrets/index.js'
 import { loadSql } from './sql/load.js'
 import type { SqlOptions, SqlParameters, SqlResult, SqlRow } from './sql/types.js'
 
 const CONNECT_MS = 10_000
 
 const onDemand = () => import('./on-demand.js')
+const secrets = () => import('./secrets/index.js')
 
 export interface OpenOptions extends WaitOptions {
   /** Lets an outside signer sign once, and not each call and read. */
@@ -193,17 +187,17 @@ export class Ledger {
   }
 
   /** Makes a value for a `t.secret` field. */
-  encrypt<T>(value: T, options: EncryptOptions): Promise<Secret<T>> {
-    return encrypt(this.#caller, value, options)
+  async encrypt<T>(value: T, options: EncryptOptions): Promise<Secret<T>> {
+    return (await secrets()).encrypt(this.#caller, value, options)
   }
 
-  decrypt<T>(secret: Secret<T>, options: DecryptOptions = {}): Promise<T> {
-    return decrypt(this.#caller, secret, options)
+  async decrypt<T>(secret: Secret<T>, options: DecryptOptions = {}): Promise<T> {
+    return (await secrets()).decrypt(this.#caller, secret, options)
   }
 
   /** The same secret, which `to` can read as well. You must be able to read it, and to store it in the old one's place. */
-  share<T>(secret: Secret<T>, options: ShareOptions): Promise<Secret<T>> {
-    return share(this.#caller, secret, options)
+  async share<T>(secret: Secret<T>, options: ShareOptions): Promise<Secret<T>> {
+    return (await secrets()).share(this.#caller, secret, options)
   }
 
   /** Ends its reads, and gives its transactions up to two seconds. Once every ledger is closed, the process can exit. */

@@ -47,7 +47,11 @@ export function KeyForm({ network, children, onKey }: Props) {
     gcTime: 0,
     networkMode: 'always',
     async mutationFn({ form, fields }: { form: HTMLFormElement; fields: FormData }) {
-      await onKey(await (usesPasskey ? findPasskey() : readKeyFile(form, fields)), fields)
+      try {
+        await onKey(await (usesPasskey ? findPasskey() : readKeyFile(form, fields)), fields)
+      } catch (error) {
+        throw new Error((await import('@psephos/sdk/browser')).explain(error), { cause: error })
+      }
     },
   })
   function submit(event: FormEvent<HTMLFormElement>): void {
