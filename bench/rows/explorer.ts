@@ -84,7 +84,8 @@ async function overseersVisits(
     governance: ['/governance', 'All proposals'],
     searchPublicKey: [search(short(bench.cluster.ledgers[round]!.publicKey)), 'Principal'],
     proposal: [`/governance/${proposal}`, 'Approvals'],
-    inbox: ['/inbox', 'Inbox'],
+    jobs: ['/jobs', 'Jobs'],
+    signIn: ['/inbox', 'may sign in'],
     verify: ['/verify', 'Drop a proof file'],
   }
 }
