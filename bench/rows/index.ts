@@ -15,6 +15,7 @@ import { PAPER_ROWS } from './papers.js'
 import { POLICY_ROWS } from './policy.js'
 import { READ_ROWS } from './reads.js'
 import { SOAK_ROW } from './soak.js'
+import { SQL_ROWS } from './sql.js'
 import { TOOL_ROWS } from './tools.js'
 import { COMPARED_ROWS } from './transfers.js'
 
@@ -29,6 +30,7 @@ export const GROUPS: Record<string, readonly Row[]> = {
   policy: POLICY_ROWS,
   contracts: CONTRACT_ROWS,
   reads: READ_ROWS,
+  sql: SQL_ROWS,
   contention: CONTENTION_ROWS,
   papers: PAPER_ROWS,
   growth: GROWTH_ROWS,

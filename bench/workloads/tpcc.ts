@@ -11,10 +11,10 @@ type Place = { warehouse: number; district: number }
 
 const WAREHOUSES = 4
 
-const chance = (percent: number): boolean => below(100) < percent
+export const chance = (percent: number): boolean => below(100) < percent
 /** TPC-C's non-uniform choice. */
-const skewed = (mask: number, limit: number): number => (below(mask + 1) | below(limit)) % limit
-const anyCustomer = (): number => skewed(127, CUSTOMERS)
+export const skewed = (mask: number, limit: number): number => (below(mask + 1) | below(limit)) % limit
+export const anyCustomer = (): number => skewed(127, CUSTOMERS)
 const anyPerson = (): object => (chance(60) ? { name: skewed(31, NAMES) } : { customer: anyCustomer() })
 
 class Tpcc implements Workload {

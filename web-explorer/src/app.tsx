@@ -21,6 +21,7 @@ import { MembersPage } from './pages/members/members.js'
 import { UserPage } from './pages/members/user.js'
 import { OverviewPage } from './pages/overview/overview.js'
 import { SearchPage } from './pages/search.js'
+import { SqlPage } from './pages/sql/sql.js'
 import { KeyPage } from './pages/state/key.js'
 import { StatePage } from './pages/state/state.js'
 import { TablePage } from './pages/state/table.js'
@@ -57,6 +58,7 @@ function Pages() {
       <Route path="/state" component={StatePage} />
       <Route path="/state/:contract/:table">{(params) => <TablePage {...params} />}</Route>
       <Route path="/state/:contract/:table/history">{(params) => <KeyPage {...params} />}</Route>
+      <Route path="/sql" component={SqlPage} />
       <Route path="/members" component={MembersPage} />
       <Route path="/members/:name">{(params) => <MemberPage {...params} />}</Route>
       <Route path="/users/:id">

@@ -161,6 +161,34 @@ describe('reading', () => {
     expect(await rows("select * from books.totals where key in ('zero', 'none')")).toEqual([{ key: 'zero', value: 0n }])
   })
 
+  test.each([
+    [
+      'with recursive n(i) as (values (1) union all select i * 1000000000000 from n limit 3) select i from n',
+      [1, 1e12, 10n ** 24n],
+    ],
+    ['select lag(age, 1, 0) over (order by key) from books.people', [0, 30, 41]],
+    ['select ntile(2) over (order by key) from books.people', [1, 1, 2]],
+    ['select count(*) over (order by age range between 11 preceding and current row) from books.people', [1, 1, 2]],
+    ["select group_concat(age, '/' order by age desc) from books.people", ['41/30']],
+    ['select key from books.people natural join (select 41 as age)', ['bo']],
+    [
+      'select a.key from books.people a left join (books.people b join books.lines on key_1 = b.age and key_2 = 1) on a.key = b.key where item is null',
+      ['cy'],
+    ],
+    ["select KEY from BOOKS.People where email like 'B%' or key = 'ANN' collate nocase order by 1", ['ann', 'bo']],
+    ['select key from books.people where active is not true and (age, rate) is not (41, 0.2)', ['cy']],
+    ['select distinct active from books.people order by active desc nulls first', [null, true, false]],
+    ['select coalesce(sum(amount), 0) from books.amounts where false', [0n]],
+    ["select date(age * 86400, 'unixepoch') from books.people where age = 30", ['1970-01-31']],
+    ['select hex(photo) || length(cast(photo as text)) from books.people where photo is not null', ['FF001']],
+    ['select value from books.byAmount where key in (select value from json_each(\'["-5"]\'))', [7]],
+    [
+      'select cast(2.5 as integer) union all select cast(1.005 as numeric(5, 2)) union all select nullif(1, 1.0)',
+      [2, '1.01', null],
+    ],
+    ['select side from books.amounts group by side having avg(amount) < 0', ['debit']],
+  ])('%s', async (text, expected) => expect(await column(text)).toEqual(expected))
+
   test('keys with no schema are found whatever their type', async () => {
     const keys = [true, 1, 1n, 2.5, 'a', 'm', ['a', 2n], ['a', 3]]
     await alice.transaction(async (tx) => keys.forEach((key, at) => tx.table('books', 'loose').put(key, at)))
@@ -316,6 +344,20 @@ describe('writing', () => {
       { key: 102, amount: BIG + 1n },
     ])
     expect(await failure(write('update books.amounts set amount = amount / 2.0'))).toEqual(invalid('exactly'))
+  })
+
+  test('a write can take its values from other tables, and keeps what has no schema as it was', async () => {
+    const value = await alice.transaction(async (tx) => {
+      await tx.sql("insert into books.loose select key, home from books.people where key = 'ann'")
+      await tx.sql(
+        'update books.people as p set age = l.item from books.lines l where l.key_1 = 0 and l.key_2 = 2 and p.age is null',
+      )
+      return [await tx.table('books', 'loose').get('ann'), await tx.table('books', 'people').get('cy')]
+    })
+    expect(value).toEqual([
+      { city: 'Oslo', rent: BIG + 1n },
+      { email: 'c@x', age: 2 },
+    ])
   })
 
   test('permissions, schemas and unique indexes govern it', async () => {

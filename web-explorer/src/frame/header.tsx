@@ -18,6 +18,7 @@ const SECTIONS = {
   Contracts: ['contracts', 'code'],
   Jobs: ['jobs'],
   State: ['state'],
+  SQL: ['sql'],
   Members: ['members', 'users'],
   Governance: ['governance'],
   Verify: ['verify'],

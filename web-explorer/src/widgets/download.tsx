@@ -1,8 +1,18 @@
 import { Icon } from './icon.js'
 
-export function Download({ name, json, children }: { name: string; json: unknown; children: string }) {
+export function DownloadText({
+  name,
+  type,
+  text,
+  children,
+}: {
+  name: string
+  type: string
+  text(): string
+  children: string
+}) {
   function save(): void {
-    const href = URL.createObjectURL(new Blob([`${JSON.stringify(json, null, 2)}\n`], { type: 'application/json' }))
+    const href = URL.createObjectURL(new Blob([text()], { type }))
     Object.assign(document.createElement('a'), { href, download: name }).click()
     setTimeout(() => URL.revokeObjectURL(href), 10_000)
   }
@@ -12,4 +22,10 @@ export function Download({ name, json, children }: { name: string; json: unknown
       {children}
     </button>
   )
+}
+
+/** `json` may be a function that gives it. */
+export function Download({ json, ...button }: { name: string; json: unknown; children: string }) {
+  const text = (): string => `${JSON.stringify(typeof json === 'function' ? json() : json, null, 2)}\n`
+  return <DownloadText {...button} type="application/json" text={text} />
 }

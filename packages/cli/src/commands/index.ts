@@ -20,6 +20,7 @@ export const COMMANDS: Record<string, CommandEntry> = {
   init: { summary: 'make a project with a contract, a policy, a test and a client', load: () => import('./init.js') },
   call: { summary: "commit a call to a contract's method", load: () => import('./call.js') },
   query: { summary: "ask a contract's query", load: () => import('./query.js') },
+  sql: { summary: "select from the contracts' tables", load: () => import('./sql.js') },
   status: { summary: 'show what became of a transaction', load: () => import('./status.js') },
   serve: { summary: 'offer the SDK over HTTP, to programs in any language', load: () => import('./serve.js') },
   import: { summary: 'make a call for each row of a CSV or JSON Lines file', load: () => import('./import.js') },

@@ -16,10 +16,18 @@ async function textOf(given: string, source: string): Promise<string> {
   }
 }
 
+const sourceOf = (given: string): string | undefined =>
+  given === '-' ? 'standard input' : given[0] === '@' ? given.slice(1) : undefined
+
+/** Text that is typed on the command line, or named there as `@FILE` or `-`. */
+export async function readTextArgument(given: string): Promise<string> {
+  const source = sourceOf(given)
+  return source === undefined ? given : textOf(given, source)
+}
+
 /** JSON that is typed on the command line, or named there as `@FILE` or `-`. */
 export async function readJsonArgument(given: string): Promise<unknown> {
-  const source = given === '-' ? 'standard input' : given[0] === '@' ? given.slice(1) : undefined
-  const text = source === undefined ? given : await textOf(given, source)
+  const [source, text] = [sourceOf(given), await readTextArgument(given)]
   try {
     return parseExactJson(text)
   } catch (error) {

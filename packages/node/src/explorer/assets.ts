@@ -12,6 +12,7 @@ const PAGES = [
   'code',
   'jobs',
   'state',
+  'sql',
   'members',
   'users',
   'governance',

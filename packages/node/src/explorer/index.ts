@@ -16,7 +16,9 @@ import { Workload } from './workload.js'
 const HEADERS = {
   'content-security-policy': [
     "default-src 'none'",
-    ...['script', 'style', 'font', 'img', 'connect'].map((kind) => `${kind}-src 'self'`),
+    // The console's SQLite is WebAssembly. This allows no eval of JavaScript.
+    "script-src 'self' 'wasm-unsafe-eval'",
+    ...['style', 'font', 'img', 'connect'].map((kind) => `${kind}-src 'self'`),
     ...['base-uri', 'form-action', 'frame-ancestors'].map((directive) => `${directive} 'none'`),
     "require-trusted-types-for 'script'",
   ].join('; '),

@@ -7,6 +7,7 @@ import { blockPage, blocksPage } from './pages/blocks.js'
 import { contractsPage, rebuilder, sourcesOf } from './pages/contracts.js'
 import { feed, placeOf, rejectedPage, sealedPage } from './pages/lists.js'
 import { votingRecord } from './pages/members.js'
+import { readForSql } from './pages/sql.js'
 import { keyPage, tablePage } from './pages/state.js'
 import { transactionPage } from './pages/transaction.js'
 import { mayFind, ownFeed, ownRejectedPage, ownSealedPage, ownTransactionPage, statusForUser } from './pages/users.js'
@@ -83,6 +84,10 @@ export function readsOf(source: Source, activity: Activity, peers: Peers): Reads
       { text: key },
       ({ text }) => search(source, activity, text),
       ({ text }, user) => search(source, activity, text, (match) => mayFind(source, activity, user, text, match)),
+    ),
+    sql: readByAnyone(
+      { method: v.picklist(['manifest', 'rows', 'scan']), args: text(LIMITS.argumentsLength), at: v.optional(whole) },
+      (question, reader) => readForSql(source, reader, question),
     ),
     query: readByAnyone({ contract: name, method: text(200), args: text(LIMITS.argumentsLength) }, (call, reader) =>
       source.query(reader, call.contract, call.method, call.args),

@@ -8,6 +8,8 @@ import type { HistoryPosition, HistoryRow } from '../storage/history.js'
 const MAX_RUNS = 256
 const MAX_VERSIONS = 200_000
 const SCAN_ROWS = 128
+/** Once keys are found to have few versions, a page takes fewer trips to the disk. */
+const DENSE_SCAN_ROWS = 1024
 /** What a run waits for when it only needs its guesses confirmed. */
 const NO_ROWS: Range = { from: '', to: '', limit: 0, reverse: false }
 
@@ -94,19 +96,22 @@ export class PastState implements StateReader {
     const rows: Row[] = []
     let from: HistoryPosition = [range.from, 0]
     let to: HistoryPosition = [range.to, 0]
+    let size = SCAN_ROWS
     while (rows.length < limit && from[0] < to[0]) {
-      const versions: HistoryRow[] = await this.ledger.history.scan(from, to, SCAN_ROWS, reverse)
+      const versions: HistoryRow[] = await this.ledger.history.scan(from, to, size, reverse)
       if ((this.#versions += versions.length) > MAX_VERSIONS) {
         throw new Inadmissible('limit', `a scan at a past height passed ${MAX_VERSIONS} versions: narrow its range`)
       }
       const values = new Map<string, string | undefined>()
       for (const { key, height, value } of versions)
         if (height <= this.height && !(reverse && values.has(key))) values.set(key, value)
-      const last = versions[SCAN_ROWS - 1]?.key
+      const last = versions[size - 1]?.key
       // The last key may have more versions than were read: look it up alone, and then step over them all.
       if (last !== undefined) values.set(last, await this.#valueOf(last))
       for (const [key, value] of values) if (value !== undefined) rows.push([key, value])
       if (last === undefined) break
+      const needed = Math.max(SCAN_ROWS, Math.ceil(((limit - rows.length) * size) / values.size))
+      size = 8 * values.size < size ? SCAN_ROWS : Math.min(needed, DENSE_SCAN_ROWS)
       if (reverse) to = [last, 0]
       else from = [last, Number.MAX_SAFE_INTEGER]
     }

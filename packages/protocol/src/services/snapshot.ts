@@ -1,10 +1,12 @@
 import {
   callCodec,
+  decodeValue,
   encode,
   hashHex,
   isInAudience,
   isOverseer,
   LEDGER,
+  mayReadRow,
   own,
   type Call,
   type Outcome,
@@ -39,10 +41,22 @@ async function queryAt(
   return state.run(() => ledger.executor.query(request, caller, reader)).finally(requireWhole)
 }
 
+/** A table that the caller may read whole needs no trial on the present, which would double the cost of a long scan. */
+function readsOnlyWhatIsOpenTo(reading: Reading, { contract, method, args }: Call): boolean {
+  if (contract !== LEDGER || (method !== 'scan' && method !== 'rows')) return false
+  try {
+    const named = decodeValue(args) as { contract: string; table: string }
+    const isNamed = typeof named.contract === 'string' && typeof named.table === 'string'
+    return isNamed && mayReadRow(reading.caller, reading.tableOf(named.contract, named.table))
+  } catch {
+    return false
+  }
+}
+
 /** The code and state of the past judge the reader too. This keeps out one whom only the present would refuse. */
 async function requireAllowedNow(reading: Reading, call: Call): Promise<void> {
   const { caller, ledger } = reading
-  if (isOverseer(caller)) return
+  if (isOverseer(caller) || readsOnlyWhatIsOpenTo(reading, call)) return
   const allow = call.contract === LEDGER ? 'custom' : own(reading.manifestOf(call.contract).queries, call.method)?.allow
   if (allow === 'custom') await queryAt(reading, call, ledger.archive.sealed.height)
   else if (!allow || !isInAudience(caller, allow)) {

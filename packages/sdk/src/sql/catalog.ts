@@ -73,9 +73,8 @@ export class Catalog {
       this.remembered.set(spelt, manifest)
       return manifest
     } catch (error) {
-      if (!hasCode(error, 'CONTRACT_FAILED') || error.reason !== 'UNKNOWN_CONTRACT') throw error
-      if (name !== name.toLowerCase()) return this.#fetch(spelt, name.toLowerCase())
-      throw badSql(error.message.replace(/^UNKNOWN_CONTRACT: /, ''))
+      if (!hasCode(error, 'INVALID_ARGUMENT') || name === name.toLowerCase()) throw error
+      return this.#fetch(spelt, name.toLowerCase())
     }
   }
 }

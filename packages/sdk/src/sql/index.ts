@@ -3,7 +3,7 @@ import { checkOptions } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
 import { hasCode, invalidArgument, PsephosError } from '../error.js'
 import type { Draft } from '../interactive/draft.js'
-import { askAt, askSnapshot } from '../interactive/reads.js'
+import { askAt, askSnapshot, type Ask } from '../interactive/reads.js'
 import { Catalog, type Manifests } from './catalog.js'
 import { badSql, overLimit } from './errors.js'
 import { Execution, type Statement } from './execution.js'
@@ -20,6 +20,26 @@ const manifests = new WeakMap<object, Manifests>()
 /** A transaction's last write, so that no two of its statements change a row from the same value. */
 const lastWrites = new WeakMap<Draft, Promise<unknown>>()
 
+function parseSelect(text: string): Parsed {
+  const parsed = parseStatement(text)
+  if (parsed.statement.type === 'SelectStmt' || parsed.isExplained) return parsed
+  throw badSql('only a select can run here: to write, use tx.sql in a transaction')
+}
+
+/** For the explorer, which has one node's word and no ledger. */
+export async function runOnReads(ask: Ask, text: string, signal: AbortSignal): Promise<SqlResult> {
+  const parsed = parseSelect(text)
+  return run({
+    parsed,
+    parameters: parametersOf(parsed.names, []),
+    catalog: new Catalog(ask, new Map()),
+    source: sourceOn(ask),
+    maxRows: SQL_LIMITS.defaultRows,
+    check: checkOf(SQL_LIMITS.consoleMs, () => signal.throwIfAborted()),
+    isFrugal: false,
+  })
+}
+
 export async function runOnSnapshot(
   caller: Caller,
   text: string,
@@ -27,9 +47,7 @@ export async function runOnSnapshot(
   options: SqlOptions,
 ): Promise<SqlResult> {
   checkOptions(options, ['at', 'maxRows', 'timeoutMs', 'signal'])
-  const parsed = parseStatement(text)
-  if (parsed.statement.type !== 'SelectStmt' && !parsed.isExplained)
-    throw badSql('only a select can run here: to write, use tx.sql in a transaction')
+  const parsed = parseSelect(text)
   const wait = caller.wait(options)
   const source = sourceOn(options.at === undefined ? askSnapshot(caller, wait) : askAt(caller, wait, options.at))
   return run(statementOf(caller, [wait], source, parsed, parameters, options))
@@ -72,17 +90,13 @@ function statementOf(
   const { connection } = caller
   if (!manifests.has(connection)) manifests.set(connection, new Map())
   const catalog = new Catalog(source.ask, at === undefined ? manifests.get(connection)! : new Map())
-  // The ledger's clock may be a test's, which stands still while SQLite works.
-  const allowedMs = Math.min(...waits.map((wait) => caller.remainingMs(wait)))
-  const endMs = performance.now() + allowedMs
-  const check = (): void => {
+  const interrupted = (): void => {
     for (const wait of waits) {
       const why = caller.interruption(wait)
       if (why) throw new PsephosError('UNAVAILABLE', why, { cause: wait.signal?.reason })
     }
-    if (performance.now() >= endMs)
-      throw overLimit(`the statement took over ${Math.round(allowedMs)} ms: narrow it, or give a longer timeoutMs`)
   }
+  const check = checkOf(Math.min(...waits.map((wait) => caller.remainingMs(wait))), interrupted)
   return {
     parsed,
     parameters: parametersOf(parsed.names, parameters),
@@ -91,6 +105,16 @@ function statementOf(
     maxRows,
     check,
     isFrugal: false,
+  }
+}
+
+/** It goes by the machine's time, as the ledger's clock may be a test's, which stands still while SQLite works. */
+function checkOf(allowedMs: number, interrupted: () => void): () => void {
+  const endMs = performance.now() + allowedMs
+  return () => {
+    interrupted()
+    if (performance.now() >= endMs)
+      throw overLimit(`the statement took over ${Math.round(allowedMs)} ms: narrow it, or give a longer timeoutMs`)
   }
 }
 

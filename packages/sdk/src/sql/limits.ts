@@ -15,6 +15,8 @@ export const SQL_LIMITS = {
   cellBytes: 32 * 1024 * 1024,
   /** The rows kept for joins on columns that are neither key nor index. */
   heldRows: 500_000,
+  /** A statement in the explorer. Elsewhere its caller says. */
+  consoleMs: 120_000,
   /** The statements that one process runs at once. */
   engines: 32,
 } as const

@@ -209,7 +209,8 @@ export function pack(value: Numeric): string {
   return typeof value === 'number' ? `n${value}` : `${value.isMoney ? 'm' : 'f'}${value.top}/${value.bottom}`
 }
 
-export function unpack(text: string): Numeric {
+export function unpack(text: string): Numeric | undefined {
+  if (!/^(\$\d{5,}|n[\d.e+-]+|[mf]-?\d+\/[1-9]\d*)$/.test(text)) return undefined
   if (text[0] === '$') return decodeKey(text) as bigint
   if (text[0] === 'n') return Number(text.slice(1))
   const [top, bottom] = text.slice(1).split('/').map(BigInt)

@@ -225,4 +225,5 @@ export interface Answers {
   votes: VotingRecord
   search: Match[]
   query: QueryResult
+  sql: { height: number; outcome?: Outcome; refusal?: { code: string; message: string; path: string } }
 }

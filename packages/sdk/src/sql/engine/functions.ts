@@ -53,7 +53,8 @@ const ON_VALUES: Record<string, (value: Value) => Value> = {
   rank: (value) => (isNumeric(value) ? RANKED + rankOf(value) : value),
   /** For `min` and `max`: a rank that `unrank` undoes. */
   ranked: (value) => (isNumeric(value) ? `${RANKED}${rankOf(value)} ${pack(value)}` : value),
-  unrank: (value) => (typeof value === 'string' && value.startsWith(RANKED) ? unpack(value.split(' ')[1]!) : value),
+  unrank: (value) =>
+    typeof value === 'string' && value.startsWith(RANKED) ? (unpack(value.split(' ')[1] ?? '') ?? value) : value,
   /** As plain JSON has it. SQLite writes an INTEGER with no point. */
   json(value) {
     const finished = isNumeric(value) ? finish(value) : value

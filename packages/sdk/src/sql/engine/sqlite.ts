@@ -130,7 +130,8 @@ export class Sqlite {
     const end = start + module._sqlite3_value_bytes!(pointer)
     const bytes = module.HEAPU8.subarray(start, end)
     if (type === BLOB) return bytes.slice()
-    return bytes[0] === PACKED ? unpack(decoder.decode(bytes.subarray(1))) : decoder.decode(bytes)
+    // Bytes that are cast as text may begin so too.
+    return (bytes[0] === PACKED ? unpack(decoder.decode(bytes.subarray(1))) : undefined) ?? decoder.decode(bytes)
   }
 
   /** Gives a function's or a column's value. */

@@ -98,6 +98,9 @@ export class Ordering {
       if (meetsNumber) throw badSql('text cannot be compared with a number: cast one of them')
       return met
     }
+    // A whole number has one form, so it equals no fraction by mistake. Left as it is, it can be looked up by key.
+    const [first, ...rest] = met.map(({ kind }) => isWhole(kind))
+    if (!isOrdered && (first || rest.every(Boolean))) return met
     return met.some(({ kind }) => this.needsRank(kind, isOrdered))
       ? met.map((term) => call('exact_rank', 'text', term))
       : met

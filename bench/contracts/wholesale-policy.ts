@@ -1,0 +1,3 @@
+import { approve, policy } from 'psephos/contract'
+
+export default policy({ name: 'wholesale-policy', governs: ['wholesale'], vote: () => approve() })
