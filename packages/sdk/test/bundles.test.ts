@@ -84,7 +84,7 @@ test.each([
   ['has every kind', 'plain rejected failing disputed invalid ruled slow parked rejected plain', false],
 ])('in a bundle that %s, each call ends as it would have alone', async (_, list, commitsWhole) => {
   const run = ++runs
-  voterAnswers = new Promise((resolve) => kit.clock.awaited(100, resolve))
+  voterAnswers = new Promise((resolve) => kit.clock.timeline.awaited(100, resolve))
   const calls = list.split(' ').map((kind, user) => ({ kind, user, name: `${kind}-${run}-${user}.` }))
   const ends = await together(
     ...calls.map(({ kind, user, name }) => bazaar(user).open({ name, cost: kind === 'invalid' ? 'x' : undefined })),
