@@ -2,7 +2,7 @@ import { isBuiltIn, type Manifest } from '@psephos/core'
 import type { SqlRow } from '@psephos/sdk'
 import { columnsOf } from '@psephos/sdk/sql/columns'
 import { useQuery } from '@tanstack/react-query'
-import { useState, type FormEvent, type KeyboardEvent } from 'react'
+import { useEffect, useState, type FormEvent, type KeyboardEvent } from 'react'
 import { Link, useLocation } from 'wouter'
 import { answers, useRead } from '../../node/ask.js'
 import { Download, DownloadText } from '../../widgets/download.js'
@@ -89,6 +89,15 @@ export function SqlPage() {
     gcTime: 0,
     structuralSharing: false,
   })
+  useEffect(() => {
+    // A link that is pasted into this tab loads no page.
+    function follow(): void {
+      setDraft(textInAddress())
+      setAsked(({ count }) => ({ text: textInAddress(), count: count + 1 }))
+    }
+    addEventListener('hashchange', follow)
+    return () => removeEventListener('hashchange', follow)
+  }, [])
   function run(text: string): void {
     setDraft(text)
     setAsked({ text, count: asked.count + 1 })
