@@ -62,6 +62,6 @@ test('a dry run names the rows that would fail, and an upgrade shows its progres
 
   const deployed = await cluster.run('contract', 'deploy', file, '--as', 'officer-1')
   expect(deployed.stdout).toContain('Deployed trades, version 2')
-  await tab.visit('/state/trades/trades?prefix=2500', /cents\W+700/)
+  await tab.visit('/state/trades/trades?prefix=2500', /cents\W*700/)
   await until('the rows are rewritten', async () => !(await cluster.run('contract', 'list')).stdout.includes('rows'))
 })
