@@ -72,6 +72,8 @@ interface StoreOptions<K> {
   read?: Audience | 'owner'
 }
 
+type Frozen<T> = T extends Uint8Array ? T : T extends object ? { readonly [K in keyof T]: Frozen<T[K]> } : T
+
 type Indexable = string | number | bigint | boolean
 
 /** `address.city` names a field of an object that is itself a field. */
@@ -85,12 +87,12 @@ type FieldName<V, Above extends unknown[] = []> = Above['length'] extends 8
 
 type FieldNames<V> = FieldName<V> | readonly FieldName<V>[]
 
-interface TableOptions<V, K, Index extends string, Open = boolean, Old = unknown> extends StoreOptions<K> {
+interface TableOptions<V, K, Index extends string, Open = boolean, Old = unknown, New = V> extends StoreOptions<K> {
   /**
    * Gives a stored row its new shape when the contract's `version` rises, for a table of any size. `fromVersion` is the
    * version that is being replaced.
    */
-  upgrade?: (row: Old, fromVersion: number, key: NoInfer<K>) => V
+  upgrade?: (row: Old, fromVersion: number, key: NoInfer<K>) => New
   /** The schema of the rows that `upgrade` takes, which gives them their type. It must cover the deployed one. */
   previous?: Schema<Old>
   /** For each index, the field or fields that it sorts by. A row that lacks one of them is not in that index. */
@@ -139,9 +141,11 @@ export function table<
   Open extends boolean = false,
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- with no `previous`, nothing is known of an old row
   Old = any,
+  // Or the `'EUR'` in what `upgrade` returns would be widened to a string, which no enum takes.
+  const New extends Frozen<V> = Frozen<V>,
 >(
   value: Schema<V>,
-  options: TableOptions<NoInfer<V>, K, Index, Open, Old> = {},
+  options: TableOptions<NoInfer<V>, K, Index, Open, Old, New> = {},
 ): Store<Table<V, NoInfer<K>, NoInfer<Index>>, TableReader<V, NoInfer<K>, NoInfer<Index>>, NoInfer<Open>> {
   return store('table', value, options as never)
 }

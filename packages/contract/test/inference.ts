@@ -14,6 +14,7 @@ import {
   t,
   table,
   type ArgsOf,
+  type Infer,
   type ResultOf,
 } from 'psephos/contract'
 import token from '../../../examples/token/token.js'
@@ -99,5 +100,40 @@ defineVoter({
     if (tx.contract === 'token') holds<Same<typeof tx.method, 'mint' | 'transfer'>>()
     if (tx.method === 'mint') holds<Same<typeof tx.args.amount, bigint>>()
     return approve()
+  },
+})
+
+const address = t.optional(t.object({ city: t.string(), lines: t.array(t.string()) }))
+const trade = t.object({ cents: t.bigint(), currency: t.enum('EUR', 'USD'), address })
+
+contract({
+  name: 'register',
+  state: {
+    untyped: table(trade, { upgrade: (row, fromVersion) => (fromVersion < 2 ? { ...row, currency: 'EUR' } : row) }),
+    typed: table(trade, {
+      key: t.int(),
+      previous: t.object({ cents: t.int() }),
+      indexes: { city: 'address.city', both: { on: ['currency', 'address.city'], unique: true } },
+      upgrade(row, from, key) {
+        holds<Same<[typeof row, typeof key], [{ cents: number }, number]>>()
+        return { cents: BigInt(row.cents + from + key), currency: 'EUR', address: { city: '', lines: ['a'] } }
+      },
+    }),
+    spread: table(trade, {
+      previous: t.object({ cents: t.bigint() }),
+      upgrade: (row) => ({ ...row, currency: 'EUR' }),
+    }),
+    // @ts-expect-error the new row lacks a field
+    short: table(trade, { previous: t.bigint(), upgrade: (cents) => ({ cents }) }),
+    // @ts-expect-error no such field
+    misspelt: table(trade, { indexes: { town: 'address.town' } }),
+  },
+  methods: {
+    pay: method({}, (ctx) => {
+      const left = ctx.self.call(token, 'transfer', { to: ctx.self.id, amount: 1n })
+      holds<Same<typeof left, bigint>>()
+      holds<Same<ReturnType<typeof ctx.state.typed.get>, Infer<typeof trade> | undefined>>()
+      return ctx.cancel(ctx.schedule(ctx.now + 1000, 'pay', { left }))
+    }),
   },
 })

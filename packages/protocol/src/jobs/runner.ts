@@ -80,8 +80,9 @@ export class JobRunner {
     this.#timer = undefined
     const { replica } = this.options
     const { timeUs, ready, member, peers } = replica.status()
-    // Until then its time may be its clock's alone, and what it has committed is out of date.
-    if (!ready || member === undefined) return this.#wake(LONGEST_SLEEP_MS / 10)
+    if (member === undefined) return this.#wake(LONGEST_SLEEP_MS)
+    // Until it is ready, its time may be its clock's alone, and what it has committed is out of date.
+    if (!ready) return this.#wake(LONGEST_SLEEP_MS / 10)
     const nowMs = Math.floor(timeUs / 1000) - JOB_MARGIN_MS
     this.#due.advance(nowMs)
     let wakeMs = this.#due.nextMs
