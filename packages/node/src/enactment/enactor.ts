@@ -13,6 +13,7 @@ import {
 } from '@psephos/sandbox'
 import type { Ledger, PsephosError } from '@psephos/sdk'
 import { OwnConnection } from './own-connection.js'
+import { upgradeRows } from './upgrade-rows.js'
 
 /** How long each node leaves a proposal to the one before it. */
 const TURN_MS = 1000
@@ -40,7 +41,7 @@ function contractOf(key: string): string {
 function worksOn({ contract, method, args }: Call, id: string): boolean {
   if (contract !== LEDGER) return false
   if (id.startsWith(RECORDS)) return method === 'backfill'
-  if (id.startsWith(UPGRADES)) return method === 'upgradeRows' && args === encodeValue({ contract: contractOf(id) })
+  if (id.startsWith(UPGRADES)) return method === 'upgradeRows' && args.includes(encodeValue(contractOf(id)))
   return id === UPGRADE ? method === 'upgrade' : method === 'enact' && args === encodeValue({ id })
 }
 
@@ -185,8 +186,7 @@ export class Enactor {
   async #enact(ledger: Ledger, id: string): Promise<boolean> {
     if (id.startsWith(RECORDS)) return this.#backfill(ledger, id)
     if (id.startsWith(UPGRADES)) {
-      const contract = contractOf(id)
-      while (!this.#stopped && !(await ledger.contract('_ledger').upgradeRows({ contract })).result.complete);
+      await upgradeRows(ledger, contractOf(id), () => !this.#stopped)
       return false
     }
     if (id === UPGRADE) {

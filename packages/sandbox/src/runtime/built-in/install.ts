@@ -104,7 +104,7 @@ function register(scope: CallScope, loaded: Loaded): () => void {
   }
   const revision = (old?.record.revision ?? 0) + 1
   const switched = old && switchTables(scope, loaded, old)
-  const { shapes, lastStaged, isReadable = true } = switched ?? {}
+  const { shapes, lastStaged, isCutShort } = switched ?? {}
   const { kept, added, dropped } = planIndexes(manifest, old, revision, switched)
   const functions = { methods: Object.keys(manifest.methods), queries: Object.keys(manifest.queries) }
   const policies = old?.record.policies ?? []
@@ -112,7 +112,7 @@ function register(scope: CallScope, loaded: Loaded): () => void {
   if (kind === 'policy') attach(scope, { name, code }, old?.manifest.governs ?? [], governs)
 
   return () => {
-    if (!isReadable) return
+    if (isCutShort) return
     const hook = !old ? 'init' : version > old.record.version ? 'migrate' : undefined
     if (hook && hooks.includes(hook)) {
       const deployed = catalog.named(name, state)

@@ -64,7 +64,10 @@ const METHODS: Record<string, Handler> = {
     { contract: name, rows: t.optional(t.int({ min: 1, max: RUNTIME_LIMITS.backfillRows })) },
     stepBackfill,
   ),
-  upgradeRows: handler({ contract: name }, stepUpgrade),
+  upgradeRows: handler(
+    { contract: name, rows: t.optional(t.int({ min: 1, max: RUNTIME_LIMITS.upgradeRows })) },
+    stepUpgrade,
+  ),
   upgrade: handler({}, upgrade),
 }
 

@@ -126,6 +126,7 @@ export function enact(outer: CallScope): Ended {
   try {
     const caller = principalOfUser(due.caller, state, request.committee)!
     const scope = openScope(catalog, { ...request, id, calls: due.calls }, caller, state)
+    scope.isEnactment = true
     const outcome: Outcome = { type: 'returned', results: runCalls(scope, true) }
     checkLength('results', outcomeLength(outcome))
     if (!isAsApproved(scope, due))

@@ -78,8 +78,11 @@ export interface Switch extends Pick<ContractRecord, 'shapes' | 'lastStaged'> {
   tables: readonly string[]
   /** Those of `tables`, which are complete. */
   indexes: Record<string, IndexRecord>
-  /** Whether rows can be read in their new shape. In a trial of an upgrade that waits for the last one, they cannot. */
-  isReadable: boolean
+  /**
+   * Whether to run no `migrate`, and check no row. So it is for a trial that is about to be staged, and for one whose
+   * rows still wait for the last upgrade, and cannot be read in their new shape.
+   */
+  isCutShort: boolean
 }
 
 /**
@@ -93,7 +96,7 @@ export function switchTables(scope: CallScope, loaded: Loaded, old: Deployed): S
   const kept = Object.entries(old.record.shapes ?? {}).filter(([name]) => own(manifest.tables, name)?.kind === 'table')
   const shapes = Object.fromEntries(kept)
   const indexes: Switch['indexes'] = {}
-  const isReadable = tables.every((name) => !own(shapes, name)?.rewriting)
+  let isCutShort = false
   if (tables.length > 0 && scope.installed.includes(contract))
     throw incompatible(contract, 'one transaction deploys it twice')
   const work = staged || tables.length > 0 ? workOf(scope.state, contract) : undefined
@@ -110,11 +113,13 @@ export function switchTables(scope: CallScope, loaded: Loaded, old: Deployed): S
         indexes[`${name}.${index}`] = { revision: staged!.revision }
     saveWork(scope, contract, { passes })
   } else if (tables.length > 0) {
-    for (const name of tables) checkFirstRows(scope, old, loaded, name)
+    // Staging writes the record that every call reads, and a slow writer of that would be overtaken for ever.
+    isCutShort = scope.isEnactment || tables.some((name) => own(shapes, name)?.rewriting)
+    if (!scope.isEnactment) for (const name of tables) checkFirstRows(scope, old, loaded, name)
     scope.unprepared = [...(scope.unprepared ?? []), { contract, code, tables }]
   } else if (work) saveWork(scope, contract, withoutStaged(old, work))
 
   for (const name of tables)
     shapes[name] = { isMarked: !own(shapes, name)?.isMarked, rewriting: { code, from: version } }
-  return { tables, indexes, isReadable, lastStaged, shapes: Object.keys(shapes).length > 0 ? shapes : undefined }
+  return { tables, indexes, isCutShort, lastStaged, shapes: Object.keys(shapes).length > 0 ? shapes : undefined }
 }

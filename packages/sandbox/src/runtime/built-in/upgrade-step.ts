@@ -1,4 +1,4 @@
-/** One transaction's worth of checking, rewriting or clearing. Its caller chooses nothing, so anyone may take a step. */
+/** One transaction's worth of checking, rewriting or clearing. Anyone may take a step. */
 import { encodeValue, KEY_MAX, KEY_MIN, LIMITS } from '@psephos/core'
 import { Inadmissible, type Row } from '@psephos/protocol'
 import type { CallScope } from '../calls/scope.js'
@@ -58,10 +58,12 @@ function finish(
   return { ...work, checked, passes: work.passes.slice(1) }
 }
 
-function advance(scope: CallScope, deployed: Deployed, work: UpgradeWork): UpgradeWork {
+function advance(scope: CallScope, deployed: Deployed, work: UpgradeWork, most: number): UpgradeWork {
   const { state } = scope
   const [pass, ...later] = work.passes as [Pass, ...Pass[]]
-  const { stage, prefix, pageRows = RUNTIME_LIMITS.upgradeRows } = pass
+  if (pass.isAtEnd) return finish(scope, deployed, work, pass)
+  const { stage, prefix } = pass
+  const pageRows = Math.min(most, pass.pageRows ?? most)
   const table = deployed.tables.find(({ name }) => name === pass.table)
   const page = pageOf(scope, pass, pageRows)
   if (!page) return { ...work, passes: [{ ...pass, pageRows: Math.ceil(pageRows / 8) }, ...later] }
@@ -82,7 +84,8 @@ function advance(scope: CallScope, deployed: Deployed, work: UpgradeWork): Upgra
     count++
   }
   const rows = pass.rows + count
-  if (count === page.length && count < pageRows) return finish(scope, deployed, work, { ...pass, rows })
+  if (count === page.length && count < pageRows)
+    return { ...work, passes: [{ ...pass, rows, isAtEnd: true }, ...later] }
   const from = page[count - 1]![0].slice(prefix.length) + KEY_MIN
   return {
     ...work,
@@ -90,11 +93,13 @@ function advance(scope: CallScope, deployed: Deployed, work: UpgradeWork): Upgra
   }
 }
 
-export function stepUpgrade(scope: CallScope, { contract }: { contract: string }): string {
+export function stepUpgrade(scope: CallScope, { contract, rows }: { contract: string; rows?: number }): string {
+  // Nodes leave the work to whoever is doing it, so no user may do it slowly.
+  const most = (scope.caller.roles.includes('node') && rows) || RUNTIME_LIMITS.upgradeRows
   const deployed = scope.catalog.named(contract, scope.state)
   const work = workOf(scope.state, contract)
   const step = isAbandoned(scope.state, work) ? unstage : work.passes.length > 0 ? advance : undefined
-  const next = step ? step(scope, deployed, work) : work
+  const next = step ? step(scope, deployed, work, most) : work
   if (step) saveWork(scope, contract, next)
   return encodeValue({ complete: next.passes.length === 0 })
 }

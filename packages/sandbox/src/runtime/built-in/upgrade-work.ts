@@ -22,6 +22,8 @@ export interface Pass {
   readonly total?: number
   /** How many to read at once, while long rows keep that low. */
   readonly pageRows?: number
+  /** It has reached the last row. What is left is to say so in the record, which must be done quickly. */
+  readonly isAtEnd?: boolean
 }
 
 export interface UpgradeWork {

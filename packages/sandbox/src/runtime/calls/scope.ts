@@ -78,6 +78,8 @@ export class CallScope {
   /** The job that this is the run of. */
   job: Job | undefined
   jobsScheduled = 0
+  /** Whether its calls are an approved proposal's. */
+  isEnactment = false
   /** If the calls deployed such code, they were only a trial. */
   unprepared: readonly Unprepared[] | undefined
   #callCounts: Map<string, number> | undefined
