@@ -34,7 +34,7 @@ function noticeOf(folder) {
       read(STANDARD_TEXTS[standard]),
     )
   }
-  return [`${name} ${version} (${license})`, ...texts].join('\n\n')
+  return [`${name} ${version} (${license ?? 'as below'})`, ...texts].join('\n\n')
 }
 
 /** The folders of the packages that npm installs for the one in `folder`. */

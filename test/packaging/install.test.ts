@@ -84,9 +84,13 @@ describe('@psephos/sdk, from its tarball', () => {
     const options = { bundle: true, minify: true, write: false, format: 'esm', platform: 'browser' }
     const entryPoints = [`${light.folder}/page.ts`]
     const { outputFiles } = await build({ ...options, entryPoints, splitting: true, outdir: light.folder })
-    // The curve is a piece of its own, which only pages with P-256 keys download.
-    const usual = outputFiles.filter(({ text }) => !text.includes('noble-curves'))
-    expect(outputFiles.length - usual.length).toBe(1)
+    // Only pages that use P-256 keys, SQL or transactions download those pieces. test/sdk gives each a limit of its own.
+    const holding = (mark) => outputFiles.filter(({ text }) => mark.test(text))
+    const [curve, sql] = [holding(/noble-curves/), holding(/sqlite3_step/)]
+    expect([curve.length, sql.length]).toEqual([1, 1])
+    const ofP256 = outputFiles.filter(({ text }) => text.includes(`from"./${curve[0].path.split(/[\\/]/).at(-1)}"`))
+    const apart = [...curve, ...ofP256, ...sql, ...holding(/this transaction has ended|await every tx/)]
+    const usual = outputFiles.filter((file) => !apart.includes(file))
     expect(usual.reduce((size, { contents }) => size + contents.length, 0)).toBeLessThan(200_000)
     const browser = { module: 'preserve', customConditions: ['browser'], types: [] }
     expect(await light.typeCheck(['page.ts'], browser)).toBe('')
