@@ -93,6 +93,15 @@ describe('with SoftHSM', () => {
     expect(await app.runTypeScript('hsm.ts')).toBe('true 12n\nann@member-1 false\n')
   })
 
+  test('psephos serve commits a call with it', async () => {
+    const serve = `env SOFTHSM2_CONF=softhsm.conf psephos serve --key '${uriOf('ann')}' --json`
+    const { url, token } = JSON.parse((await app.serve(serve, /\{"ready".*\n/))[0])
+    const headers = { authorization: `Bearer ${token}` }
+    const body = '{"to":"ann@member-1","amount":"5"}'
+    const response = await fetch(`${url}/v1/contracts/token/mint`, { method: 'POST', headers, body })
+    expect(await response.json()).toMatchObject({ result: '5' })
+  })
+
   test('an Ed25519 key in a token signs too', async () => {
     const output = await run(`
       node -e "process.stdout.write(crypto.generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }))" > ed.pem
