@@ -1,6 +1,7 @@
+import { execFileSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
+import { dirname, join, relative } from 'node:path'
 import { afterAll, expect, test } from '@jest/globals'
 import { bundle, rebuild } from '../src/build/index.js'
 
@@ -39,4 +40,29 @@ test.each([
 ])('it does not hold if %s', async (_, changed, problem) => {
   const rebuilt = await rebuild({ code, sources: { ...sources, ...changed } })
   expect(rebuilt).toEqual({ holds: false, problem: expect.stringContaining(problem) })
+})
+
+// esbuild's errors quote what they stumble on.
+writeFileSync(join(dir, 'app/private.js'), 'some private words')
+const up = `./${relative('.', dir)}`
+
+test.each(
+  ['app', 'absent'].flatMap((folder) => [
+    `export default (name) => import(\`${up}/${folder}/\${name}\`)`,
+    `export default (name) => require('${up}/${folder}/' + name)`,
+    `module.exports = (name) => module['require']('${up}/${folder}/' + name)`,
+  ]),
+)('a computed import says nothing of this disk (%#)', async (text) => {
+  expect(await rebuild({ code, sources: { ...sources, 'fees.ts': text } })).toEqual({
+    holds: false,
+    problem: 'The attached source cannot be checked against this code: it computes the name of a file that it imports.',
+  })
+})
+
+test('a source map that a file names is not opened', async () => {
+  // Whoever opens it waits for ever.
+  const pipe = join(dir, 'fees.map')
+  execFileSync('mkfifo', [pipe])
+  const fees = `${sources['fees.ts']}\n//# sourceMappingURL=file://${pipe}`
+  expect(await rebuild({ code, sources: { ...sources, 'fees.ts': fees } })).toHaveProperty('holds')
 })

@@ -21,7 +21,7 @@ const ENTRY = '<entry>'
 const SOURCE_FILE = /\.([cm]?[jt]s|json)$/
 
 /** Everything that shapes the output is set here, so that no tsconfig.json or environment can change it. */
-const OPTIONS = {
+export const OPTIONS = {
   bundle: true,
   write: false,
   format: 'iife',
@@ -34,7 +34,6 @@ const OPTIONS = {
   // Unminified output carries folder names in its comments and identifiers.
   minify: true,
   legalComments: 'none',
-  sourcemap: 'external',
   sourcesContent: false,
   outfile: 'bundle.js',
   logLevel: 'silent',
@@ -89,12 +88,16 @@ export function moduleOf(file: string, text: string, isEntry: boolean): { conten
   return { contents, loader: file.endsWith('.json') ? 'json' : file.endsWith('ts') ? 'ts' : 'js' }
 }
 
-/** @param files Resolves `psephos:entry`, and all that it imports but the library. */
+/**
+ * @param files Resolves `psephos:entry`, and all that it imports but the library.
+ * @param folder With none, the map is empty: to make one, esbuild opens any file that a `sourceMappingURL` names.
+ */
 export async function compile(files: Plugin, folder?: string): Promise<{ code: string; map: string }> {
   const { build } = await import('esbuild')
   const { outputFiles } = await build({
     ...OPTIONS,
     absWorkingDir: folder,
+    sourcemap: folder === undefined ? false : 'external',
     stdin: {
       contents: `import { start } from 'psephos:guest'\nimport definition from 'psephos:entry'\nstart(definition)`,
       sourcefile: ENTRY,
@@ -102,7 +105,7 @@ export async function compile(files: Plugin, folder?: string): Promise<{ code: s
     },
     plugins: [libraryPlugin, files],
   })
-  const output = (extension: string): string => outputFiles.find((made) => made.path.endsWith(extension))!.text
+  const output = (extension: string): string => outputFiles.find((made) => made.path.endsWith(extension))?.text ?? ''
   return { code: output('.js'), map: output('.map') }
 }
 

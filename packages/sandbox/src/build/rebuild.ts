@@ -1,7 +1,7 @@
 /** Checks attached sources against their code. Anyone may have written them, so the build reads nothing but them. */
 import { posix } from 'node:path'
-import type { BuildFailure, Plugin } from 'esbuild'
-import { compile, moduleOf, type Bundle } from './bundle.js'
+import type { BuildFailure, OnLoadResult, Plugin } from 'esbuild'
+import { compile, moduleOf, OPTIONS, type Bundle } from './bundle.js'
 
 export type Rebuild =
   /** These files, all of them and no others, give the code when `entry` is built. */
@@ -23,6 +23,26 @@ function candidatesFor(path: string): string[] {
   ]
 }
 
+const COMPUTED_IMPORT = { errors: [{ text: 'it computes the name of a file that it imports' }] }
+
+/** When it bundles, esbuild takes `import('./' + name)` for a pattern, and searches the disk with no word to plugins. */
+async function screened(module: ReturnType<typeof moduleOf>): Promise<OnLoadResult> {
+  const { contents, loader } = module
+  if (loader === 'json') return module
+  const { transform } = await import('esbuild')
+  const { target, define, tsconfigRaw, logLevel, logOverride } = OPTIONS
+  const options = { target, define, tsconfigRaw, logLevel, logOverride, loader }
+  try {
+    const { code } = await transform(contents, { ...options, format: 'cjs', minifySyntax: true })
+    // Only a bundle takes this for `require`.
+    return /\bmodule\??\.require\b/.test(code) ? COMPUTED_IMPORT : module
+  } catch (error) {
+    const { errors } = error as Partial<BuildFailure>
+    if (!errors) throw error
+    return errors.some(({ id }) => Object.hasOwn(logOverride, id)) ? COMPUTED_IMPORT : { errors }
+  }
+}
+
 function attachedPlugin(sources: Map<string, string>, entry: string, used: Set<string>): Plugin {
   return {
     name: NAMESPACE,
@@ -38,8 +58,9 @@ function attachedPlugin(sources: Map<string, string>, entry: string, used: Set<s
       })
       build.onLoad({ filter: /^/, namespace: NAMESPACE }, ({ path }) => {
         used.add(path)
-        return moduleOf(path, sources.get(path)!, path === entry)
+        return screened(moduleOf(path, sources.get(path)!, path === entry))
       })
+      build.onLoad({ filter: /^/, namespace: 'file' }, () => COMPUTED_IMPORT)
     },
   }
 }
