@@ -1,8 +1,10 @@
 import { fileURLToPath } from 'node:url'
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals'
+import { decodeEnvelope, encodeEnvelope } from '@psephos/core'
 import { verifyReceipt } from '@psephos/sdk'
 import { approve, defineVoter } from 'psephos/contract'
 import { testLedger } from 'psephos/testing'
+import { proofCodec } from '../src/receipts/proof.js'
 import { endsOf, watchAttempts } from './attempts.js'
 import { collect, failure } from './network.js'
 
@@ -125,6 +127,19 @@ test.each([
       for (const secret of [ends[other.user].id, other.name, as(other.user).publicKey, `${USERS[other.user]}@`])
         expect(text).not.toContain(secret)
     }
+  }
+})
+
+test('a proof that has lost its votes does not pass by calling itself old', async () => {
+  const { id } = await open(0, 'disputed-and-edited')
+  const proof = await as(0).proof(id)
+  const whole = decodeEnvelope(proofCodec, proof.evidence)
+  const { receipt } = whole.evidence
+  const stripped = { ...receipt, certificate: { ...receipt.certificate, votes: [] } }
+  const evidence = { ...whole.evidence, receipt: stripped, inclusion: null }
+  for (const version of [1, 2]) {
+    const edited = { ...proof, version, evidence: encodeEnvelope(proofCodec, { ...whole, evidence }) }
+    expect(() => verifyReceipt(edited, kit.genesisHash)).toThrow('commit quorum of votes')
   }
 })
 

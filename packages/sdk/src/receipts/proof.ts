@@ -146,7 +146,9 @@ function verify(proof: Proof, network: Hex, mustSucceed: boolean): ProofContents
   const id = checkEvidence(evidence, epochs)
   if (id === undefined || id !== proof.id) throw invalid('the members did not sign this')
   const { receipt, events, inclusion } = evidence
-  if (mustSucceed && !inclusion && version > 1 && lacksVotes(evidence, epochs))
+  // 0.1.0 handed out proofs with any votes. No one signs the version, so what is signed must be of that release too.
+  const mayBeOld = version === 1 && genesis.format === 1 && !receipt.position
+  if (mustSucceed && !inclusion && !mayBeOld && lacksVotes(evidence, epochs))
     throw invalid('it has neither a commit quorum of votes nor a sealed block')
   const certificate = viewCertificate(receipt.certificate, epochs.committeeOf(receipt.epoch)!, receipt.position?.index)
   const { outcome } = receipt.opening
