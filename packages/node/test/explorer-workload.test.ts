@@ -22,3 +22,12 @@ test('users cannot take every place from overseers', () => {
   expect(begun.filter(Boolean)).toHaveLength(EXPLORER_LIMITS.requestsAtOnce / 2)
   expect(workload.begin(auditor)).toBeDefined()
 })
+
+test("one user's many requests at once do not use up the time of all", () => {
+  const clock = jest.spyOn(performance, 'now').mockReturnValue(0)
+  const workload = new Workload()
+  const ends = Array.from({ length: EXPLORER_LIMITS.requestsAtOnce / 2 }, () => workload.begin(eve))
+  clock.mockReturnValue(EXPLORER_LIMITS.userBurstMs)
+  for (const end of ends) end()
+  expect([eve, bob].map((reader) => Boolean(workload.begin(reader)))).toEqual([false, true])
+})

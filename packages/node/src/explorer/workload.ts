@@ -6,29 +6,50 @@ const { requestsAtOnce, userBurstMs, userMsPerSecond, sessions } = EXPLORER_LIMI
 
 const nowUs = (): number => performance.now() * 1000
 
+/** Charges the time in which any request is open. Requests share one thread, so time that they overlap counts once. */
+class Meter {
+  readonly #bucket: Bucket
+  #open = 0
+  #chargedUs = 0
+
+  constructor(shares: number) {
+    this.#bucket = new Bucket(shares * userMsPerSecond, shares * userBurstMs)
+  }
+
+  get isSpent(): boolean {
+    return this.#bucket.waitUs(nowUs()) > 0
+  }
+
+  count(change: 1 | -1): void {
+    const atUs = nowUs()
+    if (this.#open > 0) this.#bucket.spend(atUs, (atUs - this.#chargedUs) / 1000)
+    this.#chargedUs = atUs
+    this.#open += change
+  }
+}
+
 /** Pages are answered on the replica's thread, so no user may keep it busy, nor users together keep overseers out. */
 export class Workload {
-  readonly #all = new Bucket(2 * userMsPerSecond, 2 * userBurstMs)
-  readonly #byUser = new Recent<string, Bucket>(sessions)
+  readonly #all = new Meter(2)
+  readonly #byUser = new Recent<string, Meter>(sessions)
   #running = 0
 
   /** Gives what to call when the request has been answered, or nothing if it must be refused. */
   begin(reader: Principal): (() => void) | undefined {
-    const buckets = isOverseer(reader) ? [] : [this.#all, this.#bucketOf(reader.id)]
-    const startUs = nowUs()
-    const room = buckets.length === 0 ? requestsAtOnce : requestsAtOnce / 2
-    if (this.#running >= room || buckets.some((bucket) => bucket.waitUs(startUs) > 0)) return undefined
+    const meters = isOverseer(reader) ? [] : [this.#all, this.#meterOf(reader.id)]
+    const room = meters.length === 0 ? requestsAtOnce : requestsAtOnce / 2
+    if (this.#running >= room || meters.some((meter) => meter.isSpent)) return undefined
     this.#running++
+    for (const meter of meters) meter.count(1)
     return () => {
       this.#running--
-      const endUs = nowUs()
-      for (const bucket of buckets) bucket.spend(endUs, (endUs - startUs) / 1000)
+      for (const meter of meters) meter.count(-1)
     }
   }
 
-  #bucketOf(user: string): Bucket {
-    let bucket = this.#byUser.get(user)
-    if (!bucket) this.#byUser.set(user, (bucket = new Bucket(userMsPerSecond, userBurstMs)))
-    return bucket
+  #meterOf(user: string): Meter {
+    let meter = this.#byUser.get(user)
+    if (!meter) this.#byUser.set(user, (meter = new Meter(1)))
+    return meter
   }
 }
