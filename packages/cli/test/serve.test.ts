@@ -192,6 +192,7 @@ test.each([
     expect((await ask(path, undefined, headers)).status).toBe(status)
   }
   expect((await vault('measure', { text: '' }, headers)).status).toBe(status)
+  expect((await ask('/healthz', 'not JSON', headers)).status).toBe(status)
 })
 
 describe('events', () => {

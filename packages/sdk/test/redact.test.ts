@@ -71,3 +71,9 @@ test.each(['pin-value=SECRET', 'PIN-VALUE=SE CRET&module-path=/a.so', 'pin-value
     }
   },
 )
+
+test('nor that for a PIN that was given as its source', async () => {
+  const error = await loadKey('pkcs11:object=ann?module-path=/a.so&pin-source=SECRET').catch((error) => error)
+  expect(error.message).toContain('pin-source')
+  expect(inspect(error)).not.toContain('SECRET')
+})

@@ -48,7 +48,7 @@ export function guard(app: FastifyInstance, served: readonly Served[], names: re
     if (origin !== undefined && origin !== `http://${host}`) {
       throw new Refusal(403, 'UNAUTHORIZED', 'this server is for programs, and refuses requests from web pages')
     }
-    if (request.url === HEALTH_PATH) return next()
+    if (request.routeOptions.url === HEALTH_PATH) return next()
     const user = users.get(digest(/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? ''))
     if (!user) {
       throw new Refusal(401, 'UNAUTHORIZED', 'send "Authorization: Bearer <token>", with a token of psephos serve')

@@ -1,4 +1,5 @@
 /** RFC 7512's URIs. No message here quotes one: any part of it may be a PIN that was typed without escapes. */
+import { existsSync } from 'node:fs'
 import { isAbsolute } from 'node:path'
 import { readBytes } from '../../files/disk.js'
 import { FileError } from '../../files/json.js'
@@ -56,7 +57,9 @@ async function pinOf(query: Map<string, Buffer>): Promise<string | undefined> {
   const [value, source] = [query.get('pin-value')?.toString(), query.get('pin-source')?.toString()]
   if (source === undefined) return value ?? (process.env.PSEPHOS_PIN || undefined)
   if (value !== undefined) throw problem('has both pin-source and pin-value: give one')
-  const bytes = await readBytes(source.replace(/^file:(\/\/(?=\/))?/i, ''), 'check pin-source', { secret: true })
+  const file = source.replace(/^file:(\/\/(?=\/))?/i, '')
+  if (!existsSync(file)) throw problem('has a pin-source that cannot be found: give the path of a file with the PIN')
+  const bytes = await readBytes(file, 'check pin-source', { secret: true })
   return new TextDecoder().decode(bytes).replace(/\r?\n$/, '')
 }
 
