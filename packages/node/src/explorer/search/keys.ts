@@ -1,4 +1,4 @@
-import { encodeValue, isBuiltIn, stateKeyOf, type Key } from '@psephos/core'
+import { checkValue, encodeValue, isBuiltIn, stateKeyOf, type Descriptor, type Key } from '@psephos/core'
 import type { ContractRow, Match } from '../shared/api.js'
 import { keysFrom } from '../shared/keys.js'
 import type { Source } from '../source.js'
@@ -14,27 +14,43 @@ function spellingsOf(shown: string): string[] {
   return plain === shown ? [shown] : [shown, plain]
 }
 
-async function lookUp({ ledger }: Source, contract: string, table: string, key: Key): Promise<Match[]> {
+function fits(schema: Descriptor, key: Key): boolean {
+  try {
+    checkValue(schema, key)
+    return true
+  } catch {
+    return false
+  }
+}
+
+async function lookUp(
+  { ledger }: Source,
+  contract: string,
+  table: string,
+  schema: Descriptor,
+  key: Key,
+): Promise<Match[]> {
   const stateKey = stateKeyOf(contract, table, key)
   const isDeleted = ledger.state.at().get(stateKey) === undefined
-  if (isDeleted && !(await ledger.history.latest(stateKey, ledger.archive.sealed.height))) return []
+  // A key's past takes a scan of the disk, so it is looked for only where the key could be.
+  if (isDeleted && !(fits(schema, key) && (await ledger.history.latest(stateKey, ledger.archive.sealed.height))))
+    return []
   return [{ kind: 'key', contract, table, key: encodeValue(key), isDeleted }]
 }
 
 /** `contract.table key` looks in one table, and a bare key in every table but the built-in ones. */
 export async function byKey(source: Source, contracts: ContractRow[], typed: string): Promise<Match[]> {
   const [, inContract, inTable, rest] = IN_TABLE.exec(typed) ?? []
-  const matches: Match[] = []
+  const lookUps: Promise<Match[]>[] = []
   for (const { name: contract, manifest } of contracts) {
-    const lookUps = Object.entries(manifest.tables).flatMap(([table, { key: schema }]) => {
+    for (const [table, { key: schema }] of Object.entries(manifest.tables)) {
       const texts = [
         ...(contract === inContract && table === inTable ? [rest!] : []),
         ...(isBuiltIn(contract) ? [] : [typed]),
       ]
       const keys = texts.flatMap(spellingsOf).flatMap((text) => keysFrom(text, schema))
-      return keys.map((key) => lookUp(source, contract, table, key))
-    })
-    matches.push(...(await Promise.all(lookUps)).flat())
+      lookUps.push(...keys.map((key) => lookUp(source, contract, table, schema, key)))
+    }
   }
-  return matches
+  return (await Promise.all(lookUps)).flat()
 }
