@@ -8,6 +8,8 @@ export const WAITING_JOBS = `${JOB_LISTS}'waiting `
 const PAGE_ROWS = 1000
 /** Later ones are read as these end. */
 const MAX_DUE = 100_000
+/** So that a user whose jobs wait for a quota cannot take all of that room. */
+const MAX_DUE_OF_USER = 2 * PAGE_ROWS
 
 export interface DueJob {
   readonly key: string
@@ -24,13 +26,18 @@ export function timeOfWaitingJob(key: string): number {
   return (decodeKey(key.slice(JOB_LISTS.length)) as readonly unknown[])[1] as number
 }
 
+const scan = (from: string, to: string, limit: number) => ({ from, to, limit, reverse: false })
+
 /** The jobs whose time has come, as far as one replica has committed them. Those to come stay on the disk. */
 export class DueJobs {
   /** By the user that they count against, each oldest first. */
   readonly byUser = new Map<string, Set<DueJob>>()
   readonly #byKey = new Map<string, DueJob>()
-  /** Every waiting job below this key is here. */
+  /** Every waiting job below this key is here, or has been passed over. */
   #from = WAITING_JOBS
+  /** By user, the key from which jobs were passed over for want of room. */
+  readonly #passedOver = new Map<string, string>()
+  #hasJustGoneBack = false
   #nextMs = 0
   /** Those that were already due when they committed, since the last `advance`. */
   readonly #noticed: DueJob[] = []
@@ -43,7 +50,8 @@ export class DueJobs {
 
   /** When `advance` next has something to read. */
   get nextMs(): number {
-    return this.#isLoading || this.#byKey.size >= MAX_DUE ? Infinity : this.#nextMs
+    if (this.#isLoading || this.#byKey.size >= MAX_DUE) return Infinity
+    return this.#userWithRoom() === undefined ? this.#nextMs : 0
   }
 
   /** For a key under `WAITING_JOBS` that has been written. */
@@ -61,8 +69,11 @@ export class DueJobs {
     for (const job of this.#noticed.splice(0)) job.sinceMs = nowMs
     if (nowMs < this.nextMs) return
     this.#isLoading = true
+    // Going back and going on take turns.
+    const user = this.#hasJustGoneBack && nowMs >= this.#nextMs ? undefined : this.#userWithRoom()
+    this.#hasJustGoneBack = user !== undefined
+    if (user !== undefined) return this.#goBack(user, nowMs)
     const end = JOB_LISTS + encodeKey(['waiting', nowMs + 1])
-    const scan = (from: string, to: string, limit: number) => ({ from, to, limit, reverse: false })
     // All within the step, so that no commit falls between the scan and what follows from it.
     void this.state.read((state) => {
       const rows = state.scan(scan(this.#from, end, PAGE_ROWS))
@@ -83,13 +94,33 @@ export class DueJobs {
     const others = this.byUser.get(job.by)!
     others.delete(job)
     if (others.size === 0) this.byUser.delete(job.by)
-    if (this.#byKey.size === MAX_DUE - 1) this.onChange()
+    if (this.#byKey.size === MAX_DUE - 1 || this.#passedOver.has(job.by)) this.onChange()
+  }
+
+  /** One whose jobs were passed over, and who now has room for a page of them. */
+  #userWithRoom(): string | undefined {
+    for (const user of this.#passedOver.keys())
+      if ((this.byUser.get(user)?.size ?? 0) + PAGE_ROWS <= MAX_DUE_OF_USER) return user
+  }
+
+  #goBack(user: string, nowMs: number): void {
+    void this.state.read((state) => {
+      const rows = state.scan(scan(this.#passedOver.get(user)!, this.#from, PAGE_ROWS))
+      this.#passedOver.delete(user)
+      for (const row of rows) this.#add(row, nowMs)
+      if (rows.length === PAGE_ROWS && !this.#passedOver.has(user))
+        this.#passedOver.set(user, rows.at(-1)![0] + KEY_MIN)
+      this.#isLoading = false
+      this.onChange()
+    })
   }
 
   #add([key, text]: Row, sinceMs?: number): void {
     if (this.#byKey.has(key)) return
     const [, , id] = decodeKey(key.slice(JOB_LISTS.length)) as readonly string[]
     const { by } = decodeValue(text) as { by: string }
+    if (key >= (this.#passedOver.get(by) ?? WAITING_JOBS + KEY_MAX)) return
+    if (this.byUser.get(by)?.size === MAX_DUE_OF_USER) return void this.#passedOver.set(by, key)
     const job = { key, id: id!, by, sinceMs, tries: 0, notBeforeMs: 0 }
     this.#byKey.set(key, job)
     if (sinceMs === undefined) this.#noticed.push(job)
