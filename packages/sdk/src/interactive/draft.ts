@@ -142,7 +142,10 @@ export class Draft {
   async #readWritten(table: TableDraft, keys = [...table.written.keys()]): Promise<void> {
     try {
       this.#fetch(table, keys)
-      await Promise.all(keys.map((key) => table.read.get(key)))
+      const answers = keys.map((key) => table.read.get(key))
+      // Or a key would be taken for unreadable when its request, still under way, is refused for another key in it.
+      await Promise.allSettled(answers)
+      await Promise.all(answers)
     } catch (error) {
       if (!hasCode(error, 'UNAUTHORIZED')) throw error
       if (keys.length > 1) await Promise.all(keys.map((key) => this.#readWritten(table, [key])))
