@@ -20,8 +20,10 @@ export function counterpartyConsent<const G extends Governed>(options: Counterpa
     },
     vote({ member, settings }, tx) {
       const isParty = usersOf(counterparties(tx)).some((id) => id.endsWith(`@${member}`))
-      const isRefused =
-        settings.refuseUsers?.includes(tx.caller.id) || settings.refuseMembers?.includes(tx.caller.member)
+      // Whoever signed counts too, or any contract's account would be a way round.
+      const isRefused = [tx.caller.id, tx.origin].some(
+        (id) => settings.refuseUsers?.includes(id) || settings.refuseMembers?.some((name) => id.endsWith(`@${name}`)),
+      )
       return isParty && isRefused ? reject('the counterparty does not consent') : approve()
     },
   })

@@ -105,6 +105,19 @@ test("counterpartyConsent gives the other side's member a veto, and no one else"
   await refusedAs(pay(1n, 'dave@nowhere'), 'RULE_UNSATISFIABLE')
 })
 
+test("counterpartyConsent refuses a user who pays through a contract's account", async () => {
+  const front = contract({
+    name: 'front',
+    methods: { pay: method({}, (ctx) => ctx.self.call('bank', 'pay', { to: 'bob@member-2', amount: 1n })) },
+  })
+  const { ledger } = await governedBy(counterpartyConsent({ governs, counterparties: recipient }), {
+    contracts: [bank, front],
+    settings: { 'member-2': { 'counterparty-consent': { refuseMembers: ['member-1'] } } },
+  })
+  await expect(ledger.as('alice').contract('front').pay({})).rejects.toMatchObject({ code: 'POLICY_REJECTED' })
+  await ledger.as('carol').contract('front').pay({})
+})
+
 test.each([[{ table: 'accounts', field: 'balance' }], [{ table: 'totals' }]])(
   'nonNegative holds for %j when debits race',
   async (where) => {
