@@ -12,6 +12,8 @@ const proposal = t.object({
   id: t.string(),
   caller: t.user(),
   callerKey: t.string(),
+  /** If it was a job: the user whose call scheduled that. */
+  scheduledBy: t.optional(t.user()),
   /** The first call's `contract.method`, for lists. */
   title: t.string(),
   proposedAt: t.int(),
@@ -108,8 +110,8 @@ export function isOverseer({ roles }: User): boolean {
   return roles.some((role) => role === 'officer' || role === 'auditor' || role === 'node')
 }
 
-export function mayVoteOn(user: User, { approvals, caller }: Proposal): boolean {
-  return approvals.some((demand) => mayVote(user, demand, caller))
+export function mayVoteOn(user: User, proposal: Proposal): boolean {
+  return proposal.approvals.some((demand) => mayVote(user, demand, proposal))
 }
 
 export function awaitsCaller(ctx: Reader, proposal: Proposal): boolean {
@@ -122,8 +124,18 @@ export function maySee(user: User, proposal: Proposal): boolean {
   return user.id === proposal.caller || isOverseer(user) || mayVoteOn(user, proposal)
 }
 
-export function summaryOf({ id, caller, title, proposedAt, expiresAt, state, reason, enactedIn }: Proposal) {
-  return { id, caller, title, proposedAt, expiresAt, state, reason, enactedIn }
+export function summaryOf({
+  id,
+  caller,
+  scheduledBy,
+  title,
+  proposedAt,
+  expiresAt,
+  state,
+  reason,
+  enactedIn,
+}: Proposal) {
+  return { id, caller, scheduledBy, title, proposedAt, expiresAt, state, reason, enactedIn }
 }
 
 /** A preview shows no one more than they could read had the call committed. */

@@ -95,8 +95,8 @@ export default contract({
     ),
 
     park: method(
-      { calls, approvals: t.array(demand), revisions: t.record(t.int()), preview },
-      (ctx, { calls, approvals, revisions, preview }) => {
+      { calls, approvals: t.array(demand), revisions: t.record(t.int()), preview, scheduledBy: t.optional(t.user()) },
+      (ctx, { calls, approvals, revisions, preview, scheduledBy }) => {
         const caller = ctx.caller.id
         const more = calls.length > 1 ? ` and ${calls.length - 1} more` : ''
         const expiresAt = ctx.now + Math.min(...approvals.map(({ expiresInMs }) => expiresInMs))
@@ -104,6 +104,7 @@ export default contract({
           id: ctx.id,
           caller,
           callerKey: presentKeyOf(ctx, caller) ?? refuse('NOT_A_USER', 'a node cannot make a call that needs approval'),
+          scheduledBy,
           title: `${calls[0]!.contract}.${calls[0]!.method}${more}`,
           proposedAt: ctx.now,
           expiresAt,
@@ -140,10 +141,11 @@ export default contract({
         if (stored.state !== 'approved') refuse('NOT_APPROVED', `the proposal is ${stored.state}`)
         const standing = current(ctx, stored)
         const proposal = isOpen(standing) ? counted(ctx, standing) : standing
-        const { caller, approvals, revisions, state } = proposal
+        const { caller, scheduledBy, approvals, revisions, state } = proposal
         // Now, as the calls may change who can vote, and by what rule.
         save(ctx, proposal, stored.state)
-        if (state === 'approved') return { caller, approvals, revisions, calls: ctx.state.contents.get(id)!.calls }
+        if (state === 'approved')
+          return { caller, scheduledBy, approvals, revisions, calls: ctx.state.contents.get(id)!.calls }
       },
       THE_LEDGER,
     ),

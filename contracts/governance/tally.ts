@@ -49,8 +49,10 @@ export function presentKeyOf(ctx: Reader, id: string): string | undefined {
   return ctx.user(id) && (ctx.query<{ key: string } | undefined>('_identity', 'user', { id })?.key ?? id)
 }
 
-export function mayVote(user: User, { role, member = user.member, excludeCaller }: Demand, caller: string): boolean {
-  return user.roles.includes(role) && user.member === member && !(excludeCaller && user.id === caller)
+/** Whoever scheduled a job counts as its caller, or putting a call off would be a way to approve one's own. */
+export function mayVote(user: User, { role, member = user.member, excludeCaller }: Demand, asked: Voted): boolean {
+  const hasAsked = user.id === asked.caller || user.id === asked.scheduledBy
+  return user.roles.includes(role) && user.member === member && !(excludeCaller && hasAsked)
 }
 
 type Voter = User & { approves: boolean }
@@ -114,18 +116,21 @@ function countRole(voters: readonly Voter[], { member, count: needed }: Demand):
 
 interface Voted {
   caller: string
+  scheduledBy?: string
   approvals: readonly Demand[]
   votes: readonly Vote[]
 }
 
 /** Why a vote no longer counts, if it does not. */
-export function flawOf(ctx: Reader, { caller, approvals }: Voted, { user, key }: Vote): string | undefined {
+export function flawOf(ctx: Reader, proposal: Voted, { user, key }: Vote): string | undefined {
   const presentKey = presentKeyOf(ctx, user)
   if (presentKey === undefined) return 'the user has been revoked, or its member removed'
   // A key is rotated when it may have been stolen, so what it signed no longer counts.
   if (presentKey !== key) return 'the key that cast it has been replaced'
   const voter = ctx.user(user)!
-  return approvals.some((demand) => mayVote(voter, demand, caller)) ? undefined : 'the user no longer has the role'
+  return proposal.approvals.some((demand) => mayVote(voter, demand, proposal))
+    ? undefined
+    : 'the user no longer has the role'
 }
 
 export function tally(ctx: Reader, proposal: Voted): Tallied {
@@ -138,7 +143,7 @@ export function tally(ctx: Reader, proposal: Voted): Tallied {
   }
   const progress = proposal.approvals.map((demand) => {
     const { policy, role, member } = demand
-    const voters = standing.filter((voter) => mayVote(voter, demand, proposal.caller))
+    const voters = standing.filter((voter) => mayVote(voter, demand, proposal))
     return {
       policy,
       role,

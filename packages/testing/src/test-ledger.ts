@@ -126,7 +126,7 @@ export class TestLedger {
       for (const user of this.#holdersOf(role, member)) {
         const { approvedBy, needed } = proposal.progress[need]!
         if (proposal.state !== 'pending' || approvedBy.length >= needed) break
-        if (user === proposal.caller) continue
+        if (user === proposal.caller || user === proposal.scheduledBy) continue
         await this.as(user).proposals.approve(id)
         proposal = await proposals.get<Result>(id)
       }

@@ -67,6 +67,19 @@ test('a job that needs approval is a proposal, and a deadline is a job', async (
   expect(ledger.events({ contract: '_proposals' }).at(-1).data).toMatchObject({ id: left.endedIn, state: 'expired' })
 })
 
+test('whoever schedules a job cannot be its second pair of eyes, nor that of the jobs that follow', async () => {
+  const { start, contracts } = await open(2)
+  const officer = ledger.as('officer@member-1')
+  await officer.contract('alarms').set({ at: start + HOUR, name: 'ring', args: { tag: 'watched', everyMs: HOUR } })
+  for (let round = 0; round < 2; round++) {
+    await ledger.clock.advance('2h')
+    const [{ endedIn, by }] = (await contracts.jobs({ state: 'proposed' })).jobs
+    expect(by).toBe('officer@member-1')
+    await expect(officer.proposals.approve(endedIn)).rejects.toMatchObject({ reason: 'NOT_AN_APPROVER' })
+    expect(await ledger.approve(endedIn)).toMatchObject({ state: 'enacted', scheduledBy: by })
+  }
+})
+
 test('what could never run, or is undone, schedules nothing', async () => {
   const { start, set, contracts } = await open()
   const good = { at: start + HOUR, name: 'ring', args: { tag: 'a' } }

@@ -11,6 +11,8 @@ export interface ProposalSummary {
   /** The id of the transaction that was parked. */
   readonly id: string
   readonly caller: string
+  /** If it was a job: the user whose call scheduled that. */
+  readonly scheduledBy?: string
   /** Such as `token.mint`. */
   readonly title: string
   readonly state: ProposalState

@@ -6,6 +6,7 @@ export default policy({
   require(_, { args }) {
     if (args.tag === 'forbidden') return forbid('QUIET')
     if (args.tag === 'loud') return approvals({ role: 'officer', member: 'member-1', expiresIn: '1d' })
+    if (args.tag === 'watched') return approvals({ role: 'officer', excludeCaller: true })
   },
   vote: (_, { args, caller }) => (args.tag === 'opposed' ? reject(`not ${caller.id}`) : approve()),
 })

@@ -49,6 +49,7 @@ export function runJob(outer: CallScope): Ended {
     state,
   )
   scope.job = job
+  scope.scheduledBy = job.by
   try {
     // First, so that it cannot cancel itself, and leaves its place in its family to the next.
     endJob(state, job, request, { state: 'done' })

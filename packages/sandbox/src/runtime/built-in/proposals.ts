@@ -28,6 +28,7 @@ const PROPOSAL_LENGTH = 128 * 1024
 /** What `_proposals.due` gives. */
 interface Due {
   caller: string
+  scheduledBy?: string
   calls: readonly Call[]
   approvals: ApprovalsDemand[]
   /** By name, the revision of each contract that was called or deployed. */
@@ -46,8 +47,8 @@ function namesUsedBy({ made, installed }: CallScope): string[] {
   return [...new Set([...made.map(({ contract }) => contract), ...installed])]
 }
 
-function fresh({ catalog, request, caller, state }: CallScope): CallScope {
-  return openScope(catalog, request, caller, state)
+function fresh({ catalog, request, caller, state, scheduledBy }: CallScope): CallScope {
+  return Object.assign(openScope(catalog, request, caller, state), { scheduledBy })
 }
 
 function checkLength(what: string, length: number): void {
@@ -70,6 +71,7 @@ export function park(scope: CallScope, results: readonly string[]): Ended {
     approvals: demands.approvals,
     revisions,
     preview: previewOf(scope),
+    scheduledBy: scope.scheduledBy,
   })
   return { outcome: { type: 'proposed', proposalId: id }, closing }
 }
@@ -127,6 +129,7 @@ export function enact(outer: CallScope): Ended {
     const caller = principalOfUser(due.caller, state, request.committee)!
     const scope = openScope(catalog, { ...request, id, calls: due.calls }, caller, state)
     scope.isEnactment = true
+    scope.scheduledBy = due.scheduledBy
     const outcome: Outcome = { type: 'returned', results: runCalls(scope, true) }
     checkLength('results', outcomeLength(outcome))
     if (!isAsApproved(scope, due))

@@ -36,7 +36,7 @@ function checkRoom({ state, jobsScheduled }: CallScope, family: string | undefin
 export function schedule({ scope, loaded }: Frame, whenAndWhat: unknown, given: string): string {
   checkValue(WHEN_AND_WHAT, whenAndWhat)
   const [when, method] = whenAndWhat as [unknown, string]
-  const { request, state, fuel, job: parent, origin } = scope
+  const { request, state, fuel, job: parent, scheduledBy, origin } = scope
   const contract = loaded.manifest.name
   const at = timeOf(when, scope)
   const { callable, args } = resolveInner(scope, { contract, method, args: given })
@@ -57,7 +57,7 @@ export function schedule({ scope, loaded }: Frame, whenAndWhat: unknown, given: 
   // The count comes last, so that one call's jobs for one time sort as they were scheduled.
   const id =
     hashHex(`job ${request.id} ${contract}`).slice(0, 60) + (scope.jobsScheduled++).toString(16).padStart(4, '0')
-  addJob(state, { id, contract, method, args, at, by: parent?.by ?? origin, scheduledIn: request.id, family })
+  addJob(state, { id, contract, method, args, at, by: scheduledBy ?? origin, scheduledIn: request.id, family })
   return id
 }
 

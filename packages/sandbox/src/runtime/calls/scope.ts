@@ -77,6 +77,8 @@ export class CallScope {
   readonly origin: string
   /** The job that this is the run of. */
   job: Job | undefined
+  /** In a job, and in a proposal that one became: the user whose call it descends from. */
+  scheduledBy: string | undefined
   jobsScheduled = 0
   /** Whether its calls are an approved proposal's. */
   isEnactment = false
