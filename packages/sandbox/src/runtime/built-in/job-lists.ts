@@ -45,13 +45,16 @@ export function listJobs(scope: CallScope, asked: { state?: JobState; contract?:
 
   const jobs: object[] = []
   let next: string | undefined
+  /** A cursor names a job, so a full page ends on one that its reader may see. */
+  let lastShown: string | undefined
   for (const [key, text] of rows) {
     const listed = decodeValue(text) as Pick<Job, 'by' | 'contract'>
     const isWanted = maySee(scope, listed) && listed.contract === (contract ?? listed.contract)
-    if (isWanted && jobs.length === PAGE_ROWS) return encodeValue({ jobs, next })
+    if (isWanted && jobs.length === PAGE_ROWS) return encodeValue({ jobs, next: lastShown })
     const [, time, id] = decodeKey(key.slice(JOB_LISTS.length)) as readonly string[]
     if (isWanted) jobs.push(shown(scope, jobNamed(scope.state, id)!))
     next = `${time}.${id}`
+    if (isWanted) lastShown = next
   }
   return encodeValue({ jobs, next: rows.length === limit ? next : undefined })
 }
