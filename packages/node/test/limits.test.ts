@@ -12,7 +12,10 @@ import { GATEWAY_LIMITS } from '../src/gateway/limits.js'
 import { linesOf } from '../src/storage/lines.js'
 
 // A session of the gateway would otherwise start a libp2p node.
-jest.unstable_mockModule('@psephos/transport', () => ({ openTransport: async () => ({ setPeers() {}, close() {} }) }))
+jest.unstable_mockModule('@psephos/transport', () => ({
+  holderOf() {},
+  openTransport: async () => ({ setPeers() {}, close() {} }),
+}))
 const { Relays } = await import('../src/gateway/relays.js')
 
 const MIB = 2 ** 20
@@ -49,9 +52,16 @@ test("a value in the explorer's lists: 16,384 characters", () => {
   expect([16_384, 16_385].map((length) => typeof listed('語'.repeat(length)))).toEqual(['string', 'number'])
 })
 
-test('attempts shown for one transaction: the latest 20', () => {
-  const oldestOf = (count) => times(count, (timeUs) => ({ attempts: [{ timeUs }] })).reduce(merge).attempts[0].timeUs
-  expect([20, 21].map(oldestOf)).toEqual([0, 1])
+test('attempts shown for one transaction: 20, the first and the latest', () => {
+  const oldestOf = (count) =>
+    times(count, (timeUs) => ({ attempts: [{ timeUs }], omitted: 0 }))
+      .reduce(merge)
+      .attempts.slice(0, 2)
+      .map(({ timeUs }) => timeUs)
+  expect([20, 21].map(oldestOf)).toEqual([
+    [0, 1],
+    [0, 2],
+  ])
 })
 
 test('arguments kept of a dropped transaction: 4,096 characters', () => {
