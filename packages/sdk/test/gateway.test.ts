@@ -80,7 +80,7 @@ test('connecting can keep trying, and tells of each change in the connection', a
   const aborter = new AbortController()
   const givenUp = failure(through(`http://127.0.0.1:${port}`, { keepTrying: true, signal: aborter.signal }))
   const connecting = through(`http://127.0.0.1:${port}`, options)
-  await reaches('connecting')
+  expect(await until('it has told a state', () => states[0])).toMatchObject({ state: 'connecting', reachable: [] })
   aborter.abort()
   expect(await givenUp).toMatchObject({ code: 'UNAVAILABLE', message: expect.stringContaining('aborted') })
   const { app } = await startGateway({ port })
