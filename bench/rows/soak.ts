@@ -2,16 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { auditLedger } from '../harness/audit.js'
 import type { Bench, ClusterRow, Figures } from '../harness/bench.js'
 import { LOOPBACK } from '../harness/cluster.js'
-import { Load, type Step } from '../harness/load.js'
+import { Load, type Sample, type Step } from '../harness/load.js'
 import type { ReplicaProcess } from '../harness/replica.js'
-import { openCells } from '../workloads/cells.js'
+import { openLists } from '../workloads/lists.js'
 import { below, weighted } from '../workloads/random.js'
 import { Transfers } from '../workloads/transfers.js'
 import { PARTS } from './memory.js'
 
 const DURATION_MS = 20 * 60_000
 const DRIVERS = 2
-const LANES = 32
+const LANES = 16
+const TRANSFER_LANES = 4
 /** Calls leave in bursts, which share signatures and fsyncs, so that the load and its audit take little CPU. */
 const BURST_MS = 400
 /** A kill comes this soon after a burst, so that it finds transactions in flight. */
@@ -55,7 +56,11 @@ async function underKills(bench: Bench, step: Step): Promise<Figures> {
   const memory: Figures = {}
   const load = new Load(LANES, step, nextBurst)
   const startMs = performance.now()
-  let dropped = 0
+  const ended = { committed: 0, dropped: 0 }
+  function count({ fast, slow, dropped }: Sample): void {
+    ended.committed += fast + slow
+    ended.dropped += dropped
+  }
   for (let part = 1; part <= PARTS; part++) {
     const endMs = startMs + bench.scaled((part * DURATION_MS) / PARTS)
     const peaksMb = replicas.map(() => 0)
@@ -63,31 +68,32 @@ async function underKills(bench: Bench, step: Step): Promise<Figures> {
       await sleep(Math.min(below(LONGEST_CALM_MS), Math.max(0, endMs - performance.now())))
       replicas.forEach(({ residentMb }, at) => (peaksMb[at] = Math.max(peaksMb[at]!, residentMb)))
       await outage(someOf(part === 1 ? replicas : replicas.slice(1), victimCount()))
-      dropped += load.take().dropped
+      count(load.take())
     } while (performance.now() < endMs)
     memory[`part${part}SurvivorMb`] = peaksMb[0]!
     memory[`part${part}PeakMb`] = Math.max(...peaksMb)
   }
   await outage(replicas)
-  dropped += (await load.stop()).dropped
-  return { minutes: (performance.now() - startMs) / 60_000, committed: load.completed, dropped, ...counts, ...memory }
+  count(await load.stop())
+  return { minutes: (performance.now() - startMs) / 60_000, ...ended, ...counts, ...memory }
 }
 
 async function soak(bench: Bench): Promise<Figures> {
   const { cluster } = bench
   const transfers = await bench.use((bench) => Transfers.open(bench, 'transfers', 1000))
-  const cells = await bench.use(openCells)
+  const lists = await bench.use(openLists)
   const figures = await cluster.apart(DRIVERS, (ledgers) => {
-    const [transfer, increment] = [transfers.transfersThrough(ledgers), cells.increments(8, ledgers)]
-    return underKills(bench, (lane) => (lane < 4 ? increment(lane) : transfer(lane)))
+    const [transfer, appendOrRead] = [transfers.transfersThrough(ledgers), lists.operationsThrough(ledgers)]
+    return underKills(bench, (lane) => (lane < TRANSFER_LANES ? transfer(lane) : appendOrRead(lane)))
   })
   const { audited } = await auditLedger(cluster, figures.committed!)
-  return { ...figures, audited: audited! }
+  return { ...figures, audited: audited!, listOperations: lists.answered }
 }
 
 export const SOAK_ROW: ClusterRow = {
   name: 'soak',
-  about: '20 minutes of contended load with random SIGKILLs; then one chain on all, a clean audit, and every balance',
+  about:
+    '20 minutes of appends, reads and transfers with random SIGKILLs; then a clean audit and a serializable history',
   network: { ...LOOPBACK },
   measure: soak,
 }
