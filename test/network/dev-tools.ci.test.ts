@@ -46,7 +46,7 @@ afterAll(async () => {
 test('what a contract prints is shown once, and its error has a stack', async () => {
   await add('one\u001b')
   expect((await add('bad')).stderr).toMatch(
-    /no good \(notes\.ts:5\)\n +at notes \(notes\.ts:5:\d+\)\n +at notes \(notes\.ts:10:/,
+    /no good \(notes\.ts:5\) \(transaction \w{64}\)\n +at notes \(notes\.ts:5:\d+\)\n +at notes \(notes\.ts:10:/,
   )
   await add('two')
   await cluster.dev.printed(/adding two/)
