@@ -374,3 +374,37 @@ describe('writing', () => {
     expect(await one('select count(*) from books.people')).toBe(3)
   })
 })
+
+describe('a table with no schema', () => {
+  beforeAll(async () => {
+    network = await testLedger({ contracts: [books], policies: [booksRules] })
+    alice = network.as('alice')
+    await alice.transaction(async (tx) => {
+      for (const n of [9, 100]) tx.tables('books').loose.put(n, { big: BigInt(n), plain: n, name: `n${n}` })
+    })
+  })
+
+  test.each([
+    "select max(value ->> 'big') from books.loose",
+    "select key from books.loose order by value ->> 'big'",
+    "select key from books.loose where value ->> 'big' > '50'",
+    "select min(coalesce(value ->> 'big', 0)) from books.loose",
+    "select value ->> 'big' from books.loose union select 5 order by 1",
+    'select max(item.value) from books.loose, json_each(loose.value) item',
+  ])('never sorts its bigints as text: %s', async (text) => {
+    expect(await failure(alice.sql(text))).toMatchObject({ reason: 'INEXACT' })
+  })
+
+  test('sorts what is not in doubt', async () => {
+    expect(await one("select max(cast(value ->> 'big' as numeric)) from books.loose")).toBe(100n)
+    expect(await one("select max(value ->> 'name') from books.loose")).toBe('n9')
+    expect(await column("select key from books.loose where coalesce(value ->> 'big', 0) > 50")).toEqual([100])
+    expect(await column("select key from books.loose where value ->> 'plain' > ?", ['50'])).toEqual([100])
+  })
+
+  test('finds a key that is nearly too long, and not one that is', async () => {
+    const key = 'k'.repeat(4050)
+    await write('insert into books.loose values (?, 1)', [key])
+    expect(await column('select value from books.loose where key in (?, ?)', [key, key + key])).toEqual([1])
+  })
+})

@@ -21,10 +21,11 @@ interface Bounds {
   to?: KeyPart
 }
 
-function fitsSchema(schema: Descriptor, key: unknown): boolean {
+/** Whether the table could hold it. Its keys are stored after its own name and its contract's. */
+function fits({ ref }: SqlTable, schema: Descriptor, key: unknown): boolean {
   try {
     checkValue(schema, key)
-    return encodeKey(key).length < LIMITS.keyLength - 200
+    return `${ref.contract}/${ref.table}/${encodeKey(key)}`.length <= LIMITS.keyLength
   } catch {
     return false
   }
@@ -56,12 +57,13 @@ function tuplesEqualTo(value: Value, schema: Descriptor): Key[] {
   }
 }
 
-function keysEqualTo({ schema, of, part }: SqlColumn, argument: Argument): Key[] {
+function keysEqualTo(table: SqlTable, column: number, argument: Argument): Key[] {
+  const { schema, of, part } = table.columns[column]!
   const isWhole = of === 'key' && part === undefined
   const keys = (Array.isArray(argument) ? argument : [argument]).flatMap((value): Key[] =>
     isWhole ? [...partsEqualTo(value), ...tuplesEqualTo(value, schema)] : partsEqualTo(value),
   )
-  const fitting = keys.filter((key) => fitsSchema(schema, key))
+  const fitting = keys.filter((key) => fits(table, schema, key))
   return fitting.length < 2 ? fitting : [...new Map(fitting.map((key) => [encodeKey(key), key])).values()]
 }
 
@@ -95,9 +97,9 @@ function boundsOf(form: SqlColumn['form'], given: [Comparison, Value][]): Bounds
   return isClosed ? [{ from: false, to: -Number.MAX_VALUE }, numbers, bigints] : EVERYTHING
 }
 
-function prefixesOf({ columns }: SqlTable, plan: Plan, values: readonly Argument[]): Key[][] {
+function prefixesOf(table: SqlTable, plan: Plan, values: readonly Argument[]): Key[][] {
   const equal = plan.conditions.slice(0, plan.equalities)
-  return product(equal.map(({ column }, at) => keysEqualTo(columns[column]!, values[at]!)))
+  return product(equal.map(({ column }, at) => keysEqualTo(table, column, values[at]!)))
 }
 
 export function keysOf(table: SqlTable, plan: Plan, values: readonly Argument[]): Key[] {

@@ -1,4 +1,5 @@
 /** The functions that a translated statement calls in place of SQLite's arithmetic, conversions and comparisons. */
+import { quote } from '@psephos/core/values'
 import { badSql } from '../errors.js'
 import {
   add,
@@ -47,9 +48,15 @@ const ON_NUMBERS: Record<string, (a: Numeric, b: Numeric) => Value> = {
   },
 }
 
-const ON_VALUES: Record<string, (value: Value) => Value> = {
+const ON_VALUES: Record<string, (value: Value, other?: Value) => Value> = {
   text: (value) => (isNumeric(value) ? `${finish(value)}` : value),
   number: (value) => (typeof value === 'string' ? (numberIn(value) ?? value) : value),
+  meet: (value, other) => (isNumeric(other) ? toNumeric(value) : value),
+  orderable(value) {
+    if (typeof value !== 'string' || !/^(0|-?[1-9]\d*)$/.test(value)) return value
+    const problem = `${quote(value)} is in JSON with no schema, so it may be a bigint or text, which sort differently`
+    throw badSql(`${problem}: cast it as numeric or as text`, 'INEXACT')
+  },
   rank: (value) => (isNumeric(value) ? RANKED + rankOf(value) : value),
   /** For `min` and `max`: a rank that `unrank` undoes. */
   ranked: (value) => (isNumeric(value) ? `${RANKED}${rankOf(value)} ${pack(value)}` : value),
@@ -105,7 +112,7 @@ export function defineFunctions(sqlite: Sqlite, db: number): void {
     )
     sqlite.call('create_function', db, sqlite.string(`exact_${name}`), -1, UTF8_DETERMINISTIC, 0, run, 0, 0)
   }
-  for (const [name, compute] of Object.entries(ON_VALUES)) define(name, ([value]) => compute(value!))
+  for (const [name, compute] of Object.entries(ON_VALUES)) define(name, ([value, other]) => compute(value!, other))
   for (const [name, compute] of Object.entries(ON_NUMBERS)) {
     define(name, ([a, b = 0]) => (a === null || b === null ? null : compute(toNumeric(a), toNumeric(b))))
   }

@@ -9,7 +9,9 @@ import {
   isWhole,
   kindOfAll,
   merge,
+  oneOf,
   operand,
+  orderable,
   textOf,
   truthOf,
   type Kind,
@@ -48,7 +50,8 @@ const onText = ({ name, args, write }: Call): string => write(name, args.map(tex
 const whole = (): Kind => 'whole'
 const kindOfRounded = (operands: Term[]): Kind => (operands.length === 1 ? 'whole' : kindOfResult(operands))
 
-const extreme: Translate = ({ name, args, ordering, write }) => {
+const extreme: Translate = ({ name, args: given, ordering, write }) => {
+  const args = given.map(orderable)
   const kind = kindOfAll(args)
   if (!ordering.needsRank(kind))
     return { sql: write(name, args), kind, schema: args.length === 1 ? args[0]!.schema : undefined }
@@ -64,12 +67,15 @@ const extreme: Translate = ({ name, args, ordering, write }) => {
 const conditional: Translate = ({ name, args, write }) => {
   const isCondition = (at: number): boolean => at % 2 === 0 && at < args.length - 1
   const written = args.map((arg, at) => (isCondition(at) ? boolean(truthOf(arg)) : arg))
-  return { sql: write(name, written), kind: kindOfAll(args.filter((_, at) => !isCondition(at))) }
+  return oneOf(
+    write(name, written),
+    args.filter((_, at) => !isCondition(at)),
+  )
 }
 
 const nullIf: Translate = ({ args: [a, b, extra], ordering }) => {
   if (!a || !b || extra) throw badSql('wrong number of arguments to function nullif()')
-  return { sql: `iif(${ordering.compare(a, '=', b).sql}, null, ${a.sql})`, kind: a.kind }
+  return oneOf(`iif(${ordering.compare(a, '=', b).sql}, null, ${a.sql})`, [a])
 }
 
 const FUNCTIONS = new Map<string, Translate>([
@@ -93,11 +99,13 @@ const FUNCTIONS = new Map<string, Translate>([
   ...each('min max', extreme),
   ...each('iif if', conditional),
   ['nullif', nullIf],
-  ...each('coalesce ifnull', ({ name, args, write }) => ({ sql: write(name, args), kind: kindOfAll(args) })),
-  ...each('first_value last_value nth_value lag lead', ({ name, args, write }) => ({
-    sql: write(name, args),
-    kind: kindOfAll(args.filter((_, at) => at !== 1)),
-  })),
+  ...each('coalesce ifnull', ({ name, args, write }) => oneOf(write(name, args), args)),
+  ...each('first_value last_value nth_value lag lead', ({ name, args, write }) =>
+    oneOf(
+      write(name, args),
+      args.filter((_, at) => at !== 1),
+    ),
+  ),
   ...each('count row_number rank dense_rank ntile', ({ name, args, write }) => counted(write(name, args))),
   ...each('percent_rank cume_dist', ({ name, args, write }) => ({ sql: write(name, args), kind: 'number' })),
   ['random', ({ name, args, write }) => ({ sql: write(name, args), kind: 'bigint' })],

@@ -14,7 +14,7 @@ import {
   call,
   isNumber,
   isWhole,
-  kindOfAll,
+  oneOf,
   operand,
   rowOf,
   textOf,
@@ -219,10 +219,7 @@ export abstract class Expressions {
         : this.condition(when, scope)
       return `when ${test} then ${results[at]!.sql}`
     })
-    return {
-      sql: `(case ${branches.join(' ')}${elseExpr ? ` else ${results.at(-1)!.sql}` : ''} end)`,
-      kind: kindOfAll(results),
-    }
+    return oneOf(`(case ${branches.join(' ')}${elseExpr ? ` else ${results.at(-1)!.sql}` : ''} end)`, results)
   }
 
   #cast(term: Term, type: Ast.Type | undefined, scope: Scope): Term {

@@ -7,7 +7,7 @@ import { SQL_LIMITS } from '../limits.js'
 import { collated, directionOf, Expressions, type Selected } from './expressions.js'
 import { quoted, same, Scope, type Named } from './scope.js'
 import { columnsOfJson, columnsOfSelect, columnsOfTable } from './sources.js'
-import { call, merge, textOf, type Term } from './terms.js'
+import { call, oneOf, textOf, type Term } from './terms.js'
 
 const [CROSS, NATURAL, LEFT, RIGHT] = [2, 4, 8, 16]
 const OUTER_JOINS: Record<number, string> = { [LEFT]: 'left join', [RIGHT]: 'right join', [LEFT | RIGHT]: 'full join' }
@@ -156,7 +156,7 @@ export class Selects extends Expressions {
     const tests = shared.map((name) => {
       const [a, b] = [find(left, name), find(right, name)]
       if (!a || !b) throw badSql(`cannot join using ${quote(name)}: both sides must have that column`)
-      const either = type & RIGHT ? call('coalesce', merge(a.term.kind, b.term.kind), a.term, b.term) : a.term
+      const either = type & RIGHT ? oneOf(`coalesce(${a.term.sql},${b.term.sql})`, [a.term, b.term]) : a.term
       scope.columns = scope.columns.filter((one) => one !== b).map((one) => (one === a ? { ...a, term: either } : one))
       return this.ordering.compare(a.term, '=', b.term).sql
     })
@@ -223,6 +223,6 @@ function mergeColumns(first: Named[], second: Named[]): Named[] {
     throw badSql(`rows of ${first.length} and of ${second.length} columns cannot be combined`)
   return first.map(({ name, term }, at) => {
     const other = second[at]!.term
-    return { name, term: isAlike(term, other) ? term : { sql: term.sql, kind: merge(term.kind, other.kind) } }
+    return { name, term: isAlike(term, other) ? term : oneOf(term.sql, [term, other]) }
   })
 }

@@ -38,6 +38,24 @@ export function kindOfAll(terms: readonly Term[]): Kind {
   return terms.reduce<Kind>((all, { kind }) => merge(all, kind), 'null')
 }
 
+/** Whether it may be a bigint from JSON with no schema, which nothing tells from text of the same digits. */
+const isUntyped = ({ spells }: Term): boolean => spells === 'mixed'
+
+/** Of an expression that gives one of these. */
+export function oneOf(sql: string, terms: readonly Term[]): Term {
+  return { sql, kind: kindOfAll(terms), spells: terms.some(isUntyped) ? 'mixed' : undefined }
+}
+
+/** Numbers and text sort differently, so it is an error to order what could be either. */
+export function orderable(term: Term): Term {
+  return isUntyped(term) ? call('exact_orderable', term.kind, term) : term
+}
+
+/** A literal or a parameter that spells a number is that number in the rows where JSON has one. */
+function meeting(term: Term, other: Term): Term {
+  return term.kind === 'text' && term.spells && isUntyped(other) ? call('exact_meet', 'mixed', term, other) : term
+}
+
 export function call(name: string, kind: Kind, ...args: Term[]): Term {
   return { sql: `${name}(${args.map(({ sql }) => sql)})`, kind }
 }
@@ -77,7 +95,7 @@ export class Ordering {
   }
 
   sorted(term: Term): Term {
-    return this.needsRank(term.kind) ? call('exact_rank', 'text', term) : term
+    return this.needsRank(term.kind) ? call('exact_rank', 'text', orderable(term)) : orderable(term)
   }
 
   /** The same terms, such that SQLite compares them rightly with one another. */
@@ -93,7 +111,10 @@ export class Ordering {
       return terms.map((_, at) => rowOf(columns.map((column) => column[at]!)))
     }
     const meetsNumber = terms.some(({ kind }) => isNumber(kind))
-    const met = terms.map((term) => (meetsNumber && term.spells ? call('exact_number', term.spells, term) : term))
+    const met = terms.map((term) => {
+      if (meetsNumber && term.spells) return call('exact_number', term.spells, term)
+      return isOrdered ? orderable(term) : term
+    })
     if (met.some(({ kind }) => kind === 'text' || kind === 'bytes')) {
       if (meetsNumber) throw badSql('text cannot be compared with a number: cast one of them')
       return met
@@ -107,7 +128,7 @@ export class Ordering {
   }
 
   compare(left: Term, operator: string, right: Term): Term {
-    const [a, b] = this.align([left, right], /^[<>]=?$/.test(operator))
+    const [a, b] = this.align([meeting(left, right), meeting(right, left)], /^[<>]=?$/.test(operator))
     return boolean(`${a!.sql} ${operator} ${b!.sql}`)
   }
 }
