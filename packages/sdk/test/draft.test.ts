@@ -16,3 +16,22 @@ test('a snapshot checks each written row that it may read, among any number that
   draft.write(diary, 'mine', 'after')
   expect((await draft.observations()).reads).toEqual([{ ...diary, key: 'mine', value: 'before' }])
 })
+
+test.each([
+  [{}, 'bob', false],
+  [{ prefix: ['bob'] }, ['bob', 1], false],
+  [{ prefix: ['ann'] }, ['bob', 1], true],
+])('a snapshot that scanned %j, and may no longer read %j, may write it: %j', async (options, key, mayWrite) => {
+  const draft = new Draft({ connection: {} }, {}, 'snapshot')
+  await draft.ask('manifest', {}).catch(() => {})
+  draft.ask = async (method) => {
+    if (method === 'scan') return { rows: [] }
+    throw new PsephosError('UNAUTHORIZED', 'may not read')
+  }
+  const diary = { contract: 'books', table: 'diary' }
+  await draft.scan(diary, options)
+  draft.write(diary, key, 'after')
+  expect(await draft.observations().catch(({ code }) => code)).toEqual(
+    mayWrite ? { reads: [], ranges: [] } : 'UNAUTHORIZED',
+  )
+})

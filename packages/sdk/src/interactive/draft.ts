@@ -10,6 +10,8 @@ import { askAt, askSnapshot, type Ask } from './reads.js'
 /** The keys of one `_ledger.rows`. */
 export const ROWS_AT_ONCE = 1000
 
+const EVERY_KEY = ''
+
 export interface TableName {
   contract: string
   table: string
@@ -23,6 +25,8 @@ interface TableDraft {
   /** By encoded key. An answer is kept as text, so that changing a value that was read changes no record of it. */
   read: Map<string, Promise<string>>
   written: Written
+  /** For a snapshot: the first parts of the keys that its scans may have shown, encoded, or `EVERY_KEY`. */
+  scanned: Set<string>
   /** What `_ledger.get` gives for a row that is not there. */
   absent?: bigint
 }
@@ -87,14 +91,17 @@ export class Draft {
   }
 
   async scan(ref: TableRef, options: ScanOptions<unknown>, index?: string): Promise<Page<unknown>> {
-    const { name, written } = this.#table(ref)
+    const { name, written, scanned } = this.#table(ref)
     const mine: Written = this.#checked(ref, () => new Map(written))
     const asked = { ...name, index, options: fetchOptions(options, mine, index !== undefined) }
     const fetch = (): Promise<unknown> => this.ask('scan', { ...asked, code: ref.manifest?.code })
     let fetched: Page<unknown>
     // A snapshot's ranges are never checked, so a long scan is not kept.
-    if (this.isolation === 'snapshot') fetched = (await fetch()) as Page<unknown>
-    else {
+    if (this.isolation === 'snapshot') {
+      fetched = (await fetch()) as Page<unknown>
+      const { prefix } = options
+      scanned.add(index === undefined && Array.isArray(prefix) && prefix.length > 0 ? firstPartOf(prefix) : EVERY_KEY)
+    } else {
       const id = this.#checked(ref, () => encodeValue(asked))
       if (!this.#ranges.has(id)) observe(this.#ranges, id, fetch().then(encodeValue))
       fetched = decodeValue(await this.#ranges.get(id)!) as Page<unknown>
@@ -138,7 +145,7 @@ export class Draft {
     return { reads, ranges }
   }
 
-  /** Each row that it writes, as the snapshot has it, unless the caller may not read that row. */
+  /** Each row that it writes, as the snapshot has it, unless the caller may not read that row, and no scan has shown it. */
   async #readWritten(table: TableDraft, keys = [...table.written.keys()]): Promise<void> {
     try {
       this.#fetch(table, keys)
@@ -149,6 +156,8 @@ export class Draft {
     } catch (error) {
       if (!hasCode(error, 'UNAUTHORIZED')) throw error
       if (keys.length > 1) await Promise.all(keys.map((key) => this.#readWritten(table, [key])))
+      // It has lost the right since it scanned, and what it writes may rest on the row.
+      else if (table.scanned.has(EVERY_KEY) || table.scanned.has(firstPartOf(decodeKey(keys[0]!)))) throw error
     }
   }
 
@@ -169,7 +178,8 @@ export class Draft {
 
   #table({ contract, table }: TableName): TableDraft {
     const id = JSON.stringify([contract, table])
-    if (!this.#tables.has(id)) this.#tables.set(id, { name: { contract, table }, read: new Map(), written: new Map() })
+    if (!this.#tables.has(id))
+      this.#tables.set(id, { name: { contract, table }, read: new Map(), written: new Map(), scanned: new Set() })
     return this.#tables.get(id)!
   }
 
@@ -188,6 +198,10 @@ export class Draft {
 function observe(answers: Map<string, Promise<string>>, id: string, answer: Promise<string>): void {
   answers.set(id, answer)
   answer.catch(() => answers.delete(id))
+}
+
+function firstPartOf(key: Key): string {
+  return encodeKey(Array.isArray(key) ? key[0] : key)
 }
 
 function valueOf(text: string | undefined): unknown {
