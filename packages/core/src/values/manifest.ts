@@ -25,7 +25,7 @@ export interface TableManifest {
   /** Who may read it besides nodes, officers and auditors. An `owner` is the user whose id is, or begins, the key. */
   readonly read: Audience | 'owner'
   readonly open: boolean
-  /** If it has an `upgrade`: the schema of the rows that it takes, if given, and whether it looks at their version. */
+  /** If it has an `upgrade`: the schema of the rows that it takes, if given, and whether it takes their version. */
   readonly upgrade?: { readonly previous?: Descriptor; readonly takesVersion: boolean }
 }
 

@@ -40,7 +40,7 @@ export function planDryRun(catalog: Catalog, { code, artifact, manifest }: Built
     const target = tableAsDeployed(manifest, table, 0)
     const check = new RowCheck(
       target,
-      upgraded.includes(table) ? { loaded, from: deployed.version, table: target } : undefined,
+      upgraded.includes(table) ? { loaded, from: deployed.version, table: target, replaces: before } : undefined,
     )
     return {
       table,

@@ -181,6 +181,12 @@ test('an upgrade that is left over from the last version never runs again unaske
   const { id } = propose(artifacts.v2)
   for (const act of [enact, finish, enact]) act(id)
   expect(propose(await build(people(3, second(`upgrade: ${UPGRADE}`)))).message).toMatch(/must not run twice/)
+  const heedless = second('upgrade: (row, _, key) => ({ ...row, n: row.n + key })')
+  expect(propose(await build(people(3, heedless))).message).toMatch(/must not run twice/)
+  const late = second('upgrade: (row, _, key) => (key === 2200 ? { ...row, n: 1 } : row)')
+  const lateId = propose(await build(people(3, late))).id
+  for (const act of [enact, finish, enact]) act(lateId)
+  expect(ask('people.version')).toBe(2)
   enact(propose(await build(people(3, second(`previous: ${OLD}, upgrade: ${UPGRADE}`)))).id)
   expect([ask('people.version'), ask('people.get', { key: 2 })]).toEqual([3, upgraded(oldRow(2))])
 })

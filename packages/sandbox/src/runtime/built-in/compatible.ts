@@ -1,4 +1,4 @@
-import { own, type Descriptor } from '@psephos/core'
+import { own, type Descriptor, type TableManifest } from '@psephos/core'
 
 interface Bounds {
   min?: number | string
@@ -33,4 +33,12 @@ export function canRead(next: Descriptor, old: Descriptor): boolean {
       return before ? canRead(field, before) : field.type === 'optional' || field.type === 'unknown'
     })
   )
+}
+
+/** Whether the `upgrade` of the next version's table could be the one that its rows have already been through. */
+export function mayBeLeftOver(
+  next: Pick<TableManifest, 'value'>,
+  old: Pick<TableManifest, 'value' | 'upgrade'>,
+): boolean {
+  return old.upgrade !== undefined && canRead(next.value, old.value)
 }

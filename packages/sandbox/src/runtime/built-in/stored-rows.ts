@@ -61,7 +61,7 @@ export function checkStoredRows(scope: CallScope, table: Table, before: TableMan
 /** So that an `upgrade` which is plainly wrong is never proposed. Long rows end the sample early. */
 export function checkFirstRows(scope: CallScope, old: Deployed, loaded: Loaded, name: string): void {
   const [before, table] = [tableNamed(old, name), tableAsDeployed(loaded.manifest, name, 0)]
-  const check = new RowCheck(table, { loaded, from: old.record.version, table })
+  const check = new RowCheck(table, { loaded, from: old.record.version, table, replaces: before })
   let from = table.prefix
   for (const limit of SAMPLE_PAGES) {
     const rows = rowsOf(scope, table.prefix, limit, from)

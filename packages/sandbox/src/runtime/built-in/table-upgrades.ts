@@ -8,7 +8,7 @@ import { Inadmissible } from '@psephos/protocol'
 import type { CallScope, Unprepared } from '../calls/scope.js'
 import { indexPrefix, recordKey, type ContractRecord, type Deployed, type IndexRecord } from '../code/catalog.js'
 import type { Loaded } from '../code/programs.js'
-import { canRead } from './compatible.js'
+import { canRead, mayBeLeftOver } from './compatible.js'
 import { checkFirstRows, incompatible } from './stored-rows.js'
 import { isAbandoned, isChecking, saveWork, workOf, type Pass, type UpgradeWork } from './upgrade-work.js'
 
@@ -19,16 +19,17 @@ export function tablesToUpgrade(manifest: Manifest, old: Manifest): string[] {
     const { upgrade, value } = manifest.tables[name]!
     const before = own(old.tables, name)
     if (!upgrade || before?.kind !== 'table') return false
-    const mayBeLeftOver = before.upgrade !== undefined && canRead(value, before.value)
+    const isInDoubt = mayBeLeftOver({ value }, before)
     if (upgrade.previous && !canRead(upgrade.previous, before.value)) {
-      if (mayBeLeftOver) return false
+      if (isInDoubt) return false
       throw incompatible(manifest.name, `the previous schema of ${name} does not cover that of version ${old.version}`)
     }
-    if (!mayBeLeftOver || upgrade.takesVersion) return true
+    // Whether it heeds the version is found as each row is checked.
+    if (!isInDoubt || upgrade.takesVersion) return true
     const problem = `the rows of ${name} already fit, and version ${old.version} has an upgrade too, which must not run twice`
     throw incompatible(
       manifest.name,
-      `${problem}; remove upgrade or, if it is meant, write it as (row, fromVersion) => …`,
+      `${problem}; remove upgrade or, if it is meant, write it as (row, fromVersion) => fromVersion === ${old.version} ? … : row`,
     )
   })
 }

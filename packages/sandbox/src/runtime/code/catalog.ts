@@ -88,6 +88,8 @@ export interface TableUpgrade {
   readonly from: number
   /** As that code declares it. */
   readonly table: Table
+  /** While rows are being checked: the table as it is deployed. */
+  readonly replaces?: Pick<TableManifest, 'value' | 'upgrade'>
 }
 
 export interface Callable extends FunctionManifest {
@@ -198,7 +200,7 @@ export class Catalog {
     const shape = {
       isMarked,
       rewriting: rewriting && upgradeBy(rewriting.code, rewriting.from),
-      staged: next && upgradeBy(next.code, version, next.revision),
+      staged: next && { ...upgradeBy(next.code, version, next.revision), replaces: table },
     }
     return { ...table, shape }
   }
