@@ -5,7 +5,7 @@ export interface FourEyesOptions<G extends Governed> extends Scope<G> {
   role: string
   /** Which calls: by default, all. */
   when?: Picker<G, boolean>
-  /** Whose holders of the role: by default, those of the caller's own member. */
+  /** Whose holders of the role: by default, those of the member of whoever signed the call, or scheduled it. */
   member?: string
   /** How many people besides the caller; 1 by default. */
   count?: number
@@ -20,8 +20,11 @@ export function fourEyes<const G extends Governed>(options: FourEyesOptions<G>):
     name,
     governs,
     require(_, tx) {
-      if (when(tx))
-        return approvals({ role, member: member ?? tx.caller.member, count, expiresIn, excludeCaller: true })
+      if (!when(tx)) return
+      // The caller may be a contract's account, which has no member.
+      const person = tx.scheduledBy ?? tx.origin
+      const home = person.slice(person.indexOf('@') + 1)
+      return approvals({ role, member: member ?? home, count, expiresIn, excludeCaller: true })
     },
   })
 }

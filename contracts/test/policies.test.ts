@@ -174,3 +174,24 @@ test('mistakes in options are refused at once', () => {
   expect(() => businessHours({ ...hours, days: ['Monday'] })).toThrow('Monday is not one of')
   expect(() => businessHours({ ...hours, utcOffsetMinutes: undefined })).toThrow('give utcOffsetMinutes')
 })
+
+test("fourEyes asks the member of the person behind an account's call, and not that person", async () => {
+  const front = contract({
+    name: 'front',
+    methods: {
+      pay: method({}, (ctx) => ctx.self.call('bank', 'pay', { to: 'alice@member-1', amount: 1n })),
+      later: method({}, (ctx) => ctx.schedule(ctx.now + 60_000, 'pay', {})),
+    },
+  })
+  const users = { alice: ['checker'], dave: ['checker'], bob: ['checker'] }
+  const { ledger } = await governedBy(fourEyes({ governs, role: 'checker' }), { contracts: [bank, front], users })
+  const alice = ledger.as('alice')
+  const signed = await parked(alice.contract('front').pay({}))
+  const { result: job } = await alice.contract('front').later({})
+  await ledger.clock.advance('2m')
+  for (const id of [signed, (await alice.contracts.job(job)).endedIn]) {
+    await expect(ledger.approve(id, 'alice')).rejects.toMatchObject({ code: 'CONTRACT_FAILED' })
+    await refusedAs(ledger.approve(id, 'bob'), 'UNKNOWN_PROPOSAL')
+    expect((await ledger.approve(id, 'dave')).state).toBe('enacted')
+  }
+})

@@ -92,7 +92,7 @@ test('a voter that strays leaves the node running, rejects, and has its cause lo
   const mint = () => officer.contract('token').mint({ to: 'alice@member-1', amount: 1n })
   expect(await until('it is heard', async () => (await mint()).dissent[0])).toEqual({
     member: 'member-6',
-    reason: 'own failed',
+    reason: 'own failed, and gave no answer',
   })
   expect(node.log.find(({ code }) => code === 'VOTER_FAILED').err.message).toBe('no list at https://***@list.invalid/')
   const shown = await status()

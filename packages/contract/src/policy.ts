@@ -56,6 +56,8 @@ export interface GovernedCall<Name = string, Method = string, Args = any> {
   readonly caller: User
   /** The id of the user who signed the transaction; in a job, that of its contract's account. */
   readonly origin: string
+  /** In a job, and in a proposal that one became: the id of the user whose call it descends from. */
+  readonly scheduledBy: string | undefined
   /** The contract that made this call, or undefined if the user did. */
   readonly via: string | undefined
   readonly contract: Name

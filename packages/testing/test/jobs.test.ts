@@ -1,4 +1,5 @@
 import { afterEach, expect, test } from '@jest/globals'
+import { approve, defineVoter } from 'psephos/contract'
 import { testLedger } from 'psephos/testing'
 import rules from './contracts/alarm-rules.js'
 import alarms from './contracts/alarms.js'
@@ -46,7 +47,7 @@ test('a failure or a vote against is recorded, and told to whoever scheduled it 
   expect(await Promise.all(ids.map((id) => contracts.job(id)))).toMatchObject([
     { state: 'failed', reason: 'BROKEN', message: expect.stringContaining('alarms.ts:') },
     { state: 'failed', reason: 'QUIET' },
-    { state: 'rejected', message: expect.stringContaining('not alarms@_contract') },
+    { state: 'rejected', message: expect.stringContaining('not alarms@_contract for alice@member-1') },
   ])
   expect(await rung()).toEqual([])
   expect(ledger.events({ contract: '_registry', name: 'JobFailed' })).toHaveLength(3)
@@ -110,4 +111,26 @@ test('jobs that multiply die out, and their list comes in pages', async () => {
   await ledger.clock.advance('1d')
   expect((await contracts.jobs()).jobs).toEqual([])
   expect((await contracts.jobs({ state: 'failed' })).jobs[0].reason).toBe('JOB_FAMILY_TOO_LARGE')
+})
+
+test('a job waits out an index that is being built', async () => {
+  const { start, set, rung, contracts } = await open()
+  const at = (Math.floor(start / (24 * HOUR)) + 2) * 24 * HOUR
+  const { result: id } = await set({ at, name: 'ring', args: { tag: 'early' } })
+  await ledger.clock.set(at + HOUR)
+  expect(await contracts.job(id)).toMatchObject({ state: 'done', putOff: 4 })
+  expect(await rung()).toHaveLength(1)
+})
+
+test('a job waits out a voter that is down, which sees who scheduled it', async () => {
+  const seen = []
+  const check = ({ method, scheduledBy }) =>
+    method === 'ring' && seen.push(scheduledBy) < 3 ? Promise.reject(new Error('down')) : approve()
+  const voters = { 'member-1': [defineVoter({ governs: ['alarms'], timeoutMs: 60_000, check })] }
+  ledger = await testLedger({ contracts: [alarms], members: 1, voters })
+  const alice = ledger.as('alice')
+  const at = ledger.clock.now() + HOUR
+  const { result: id } = await alice.contract('alarms').set({ at, name: 'ring', args: { tag: 'a' } })
+  await ledger.clock.advance('2h')
+  expect([(await alice.contracts.job(id)).state, seen]).toEqual(['done', Array(3).fill('alice@member-1')])
 })

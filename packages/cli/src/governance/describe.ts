@@ -56,6 +56,7 @@ export function describeProposal(proposal: Proposal): string[] {
       ['proposal', id],
       ['state', reason ? `${state}: ${reason}` : state],
       ['caller', caller],
+      ...(proposal.scheduledBy === undefined ? [] : [['scheduled by', proposal.scheduledBy]]),
       ['proposed', timeOf(proposedAt)],
       ['expires', timeOf(expiresAt)],
       ...(result === undefined ? [] : [['result', plain(result)]]),

@@ -40,6 +40,7 @@ export const Fact = {
   contract: 23,
   member: 24,
   origin: 25,
+  scheduledBy: 26,
 } as const
 
 /** What else the guest asks for. The two strings that go with each are in the comment. */

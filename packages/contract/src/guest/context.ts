@@ -63,6 +63,7 @@ export function createPolicyContext(state: State, policy: string): object {
 export function createTransaction(): { method: unknown; args: unknown } {
   const tx = withCaller(fact({ method: undefined, args: undefined }, 'contract', Fact.contract))
   fact(tx, 'origin', Fact.origin)
+  fact(tx, 'scheduledBy', Fact.scheduledBy)
   lazy(tx, 'events', () => ask(Op.events))
   return lazy(tx, 'writes', () =>
     (ask(Op.writes) as Change[]).map((change, position) => {

@@ -12,7 +12,7 @@ import {
   workAt,
 } from '@psephos/sandbox'
 import type { Ledger, PsephosError } from '@psephos/sdk'
-import { OwnConnection } from './own-connection.js'
+import { objectionsIn, OwnConnection } from './own-connection.js'
 import { upgradeRows } from './upgrade-rows.js'
 
 /** How long each node leaves a proposal to the one before it. */
@@ -202,8 +202,8 @@ export class Enactor {
       this.options.log.info({ proposal: id, transaction: receipt.id }, did)
       return false
     } catch (error) {
-      const { code, reasons = {} } = error as PsephosError
-      if (code !== 'POLICY_REJECTED') throw error
+      const reasons = objectionsIn(error)
+      if (!reasons) throw error
       await ledger.contract('_proposals').reportRefusal({ id, reason: describeRejection(reasons) })
       return true
     }

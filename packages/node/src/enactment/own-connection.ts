@@ -7,6 +7,12 @@ import type { Ledger, PsephosError } from '@psephos/sdk'
 const IDLE_MS = 10_000
 const JOB_TIMEOUT_MS = 5000
 
+/** Why members turned an attempt down, if they would again. It has left nothing on the ledger, so the node must say so. */
+export function objectionsIn(error: unknown): Readonly<Record<string, string>> | undefined {
+  const { code, message, reasons = {} } = error as PsephosError
+  return code === 'POLICY_REJECTED' ? reasons : code === 'LIMIT_EXCEEDED' ? { limit: message } : undefined
+}
+
 /** A node's connection to the committee as a caller, which it has only while there is work. */
 export class OwnConnection {
   #ledger: Promise<Ledger> | undefined
@@ -44,8 +50,9 @@ export class OwnConnection {
       await this.use((ledger) => ledger.contract(LEDGER)[method]!(args, { timeoutMs: JOB_TIMEOUT_MS }))
       return { type: 'committed' }
     } catch (error) {
-      const { code, reasons = {}, retryAfterMs = 0 } = error as PsephosError
-      if (code === 'POLICY_REJECTED') return { type: 'rejected', reasons }
+      const { code, retryAfterMs = 0 } = error as PsephosError
+      const reasons = objectionsIn(error)
+      if (reasons) return { type: 'rejected', reasons }
       return code === 'RATE_LIMITED' ? { type: 'rate-limited', retryAfterMs } : { type: 'failed' }
     }
   }

@@ -151,11 +151,9 @@ export class Gate {
     const job = isJobCall(calls) && dueJobOf(this.needs.state.at(), calls[0]!, timeUs / 1000)
     if (typeof job !== 'object') return undefined
     const principal = { id: job.by, member: memberOfUser(job.by), roles: [] }
-    return {
-      principal,
-      job: job.id,
-      account: this.#paidJobs.get(job.id) ? node.account : this.#shares.accountOf(principal),
-    }
+    // One that was put off runs again, and a contract can bring that about.
+    const run = `${job.id} ${job.at}`
+    return { principal, job: run, account: this.#paidJobs.get(run) ? node.account : this.#shares.accountOf(principal) }
   }
 
   #isPaidFor(id: Hex | undefined): boolean {

@@ -9,6 +9,10 @@ export const REFUSE_JOB = 'refuseJob'
 export const JOB_STATES = ['waiting', 'done', 'failed', 'rejected', 'proposed', 'cancelled'] as const
 export type JobState = (typeof JOB_STATES)[number]
 
+/** The waits of a job that is put off double up to this, and so many of them come to about a day. */
+const LONGEST_WAIT_MS = 600_000
+const MAX_PUT_OFF = 150
+
 const JOBS = '_registry/jobs/'
 const FAMILIES = '_registry/jobFamilies/'
 /** Its keys are a state, a time and an id. */
@@ -31,6 +35,8 @@ export interface Job extends Call {
   readonly message?: string
   /** The members whose nodes have seen it voted down. */
   readonly refusedBy?: readonly string[]
+  /** How often it has met an obstacle that passes by itself, and been given a later time. */
+  readonly putOff?: number
 }
 
 export type JobEnding = Pick<Job, 'reason' | 'message'> & { state: Exclude<JobState, 'waiting'> }
@@ -86,6 +92,15 @@ export function endJob(state: Writer, job: Job, { id, timeMs }: Moment, ending: 
   state.delete(listKeyOf(job))
   save(state, { ...job, ...ending, endedAt: timeMs, endedIn: id })
   if (job.family) changeFamily(state, job.family, ({ waiting }) => ({ waiting: waiting - 1 }))
+}
+
+/** For a job that is waiting, in place of its ending. False, and nothing is written, if it has waited long enough. */
+export function putOffJob(state: Writer, job: Job, { timeMs }: Moment): boolean {
+  const { putOff = 0 } = job
+  if (putOff >= MAX_PUT_OFF) return false
+  state.delete(listKeyOf(job))
+  save(state, { ...job, at: timeMs + Math.min(1000 * 2 ** putOff, LONGEST_WAIT_MS), putOff: putOff + 1 })
+  return true
 }
 
 /** Such a call must be its transaction's only one. */

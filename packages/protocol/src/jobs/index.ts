@@ -1,5 +1,5 @@
 export * from '../execution/jobs.js'
 export { timeOfWaitingJob, WAITING_JOBS } from './due-jobs.js'
-export { describeRejection, JOB_MARGIN_MS, JobRunner, type JobSending } from './runner.js'
+export { describeRejection, JOB_MARGIN_MS, JobRunner, NO_ANSWER, type JobSending } from './runner.js'
 export { placeInTurn, shiftAt } from './turns.js'
 export { watchBuiltInWrites } from './writes.js'

@@ -22,6 +22,11 @@ const USER_TURN = 32
 /** For this long after a quota has turned a user's job away, they are sent one at a time. */
 const THROTTLED_MS = 10_000
 const REASON_LENGTH = 1000
+/** For this long, and at least this often, a job is tried again while members' voters give no answer. */
+const UNANSWERED = { patienceMs: 86_400_000, longestRetryMs: 60_000 }
+
+/** Is in the reason of a member that rejects only because a voter of its own is slow or down. */
+export const NO_ANSWER = 'gave no answer'
 
 export type JobSending =
   | { type: 'committed' }
@@ -30,6 +35,8 @@ export type JobSending =
   | { type: 'rate-limited'; retryAfterMs: number }
   /** Perhaps because another node was first. */
   | { type: 'failed' }
+
+type Attempted = JobSending | { type: 'unanswered' }
 
 export interface JobRunnerOptions {
   /** Started. */
@@ -139,7 +146,7 @@ export class JobRunner {
     if (throttle) throttle.isSending = true
     job.notBeforeMs = Infinity
     this.#inFlight++
-    const end = (result: JobSending): void => {
+    const end = (result: Attempted): void => {
       if (throttle) throttle.isSending = false
       this.#inFlight--
       this.#ended(job, result)
@@ -147,11 +154,20 @@ export class JobRunner {
     }
     send(RUN_JOB, { id }, (result) => {
       if (result.type !== 'rejected' || this.#stopped) return end(result)
+      if (this.#awaitsVoters(job, Object.values(result.reasons))) return end({ type: 'unanswered' })
       send(REFUSE_JOB, { id, reason: describeRejection(result.reasons) }, () => end(result))
     })
   }
 
-  #ended(job: DueJob, result: JobSending): void {
+  /** Whether it might have passed had every voter answered, and is still worth the wait. */
+  #awaitsVoters({ sinceMs }: DueJob, reasons: readonly string[]): boolean {
+    const { replica } = this.options
+    const firm = reasons.filter((reason) => !reason.includes(NO_ANSWER)).length
+    if (firm === reasons.length || firm >= replica.ledger.committee.quorums.blocking) return false
+    return replica.status().timeUs / 1000 < sinceMs! + UNANSWERED.patienceMs
+  }
+
+  #ended(job: DueJob, result: Attempted): void {
     if (this.#stopped) return
     if (result.type === 'committed') {
       this.#standInWindow += STAND_IN.growth
@@ -168,6 +184,7 @@ export class JobRunner {
     // Every job that members vote down needs this node's word too.
     this.#standInWindow = result.type === 'rejected' ? this.#standInWindow + STAND_IN.growth : STAND_IN.first
     const backoffMs = result.type === 'rejected' ? Infinity : JOB_MARGIN_MS * 2 ** job.tries++
-    job.notBeforeMs = nowMs + Math.min(backoffMs, LONGEST_RETRY_MS)
+    job.notBeforeMs =
+      nowMs + Math.min(backoffMs, result.type === 'unanswered' ? UNANSWERED.longestRetryMs : LONGEST_RETRY_MS)
   }
 }

@@ -181,7 +181,7 @@ describe('a voter', () => {
 
   test.each([
     [() => reject('listed'), 'listed'],
-    [() => Promise.reject(new Error('password')), 'sanctions failed'],
+    [() => Promise.reject(new Error('password')), 'sanctions failed, and gave no answer'],
     [() => undefined, 'sanctions returned neither approve() nor reject(reason)'],
   ])('fails closed %#', async (check, reason) => {
     expect((await answerOf(check)).vote).toEqual({ verdict: 'reject', reason })

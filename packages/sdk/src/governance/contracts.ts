@@ -53,6 +53,8 @@ export interface Job {
   /** For officers and auditors. */
   readonly args?: unknown
   readonly at: number
+  /** How often it has been given a later `at`, to wait for an upgrade or an index. */
+  readonly putOff?: number
   /** The user whose quota it counts against. */
   readonly by: string
   /** Transaction ids. That in which a `proposed` job ended is also its proposal's id. */

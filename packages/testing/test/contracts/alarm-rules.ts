@@ -8,5 +8,6 @@ export default policy({
     if (args.tag === 'loud') return approvals({ role: 'officer', member: 'member-1', expiresIn: '1d' })
     if (args.tag === 'watched') return approvals({ role: 'officer', excludeCaller: true })
   },
-  vote: (_, { args, caller }) => (args.tag === 'opposed' ? reject(`not ${caller.id}`) : approve()),
+  vote: (_, { args, caller, scheduledBy }) =>
+    args.tag === 'opposed' ? reject(`not ${caller.id} for ${scheduledBy}`) : approve(),
 })

@@ -16,6 +16,7 @@ export default contract({
       (ctx, { tag, everyMs }) => {
         ctx.state.rung.put([ctx.now, ctx.id], { tag, at: ctx.now, by: ctx.caller.id })
         if (tag === 'broken') fail('BROKEN', { tag })
+        if (tag === 'early' && ctx.now % 86_400_000 < 10_000) fail('INDEX_BUILDING')
         if (everyMs !== undefined) ctx.schedule(ctx.now + everyMs, 'ring', { tag, everyMs })
       },
       { allow: 'self' },

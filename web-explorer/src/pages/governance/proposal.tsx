@@ -15,7 +15,7 @@ import { VoteForm } from './vote-form.js'
 
 /** @param statusMs When the status was read. */
 function Proposal({ status, statusMs }: { status: StoredStatus; statusMs: number }) {
-  const { id, title, state, caller, proposedAt, expiresAt, reason, enactedIn } = status
+  const { id, title, state, caller, scheduledBy, proposedAt, expiresAt, reason, enactedIn } = status
   const open = isOpen(status)
   const { user, seesAll } = useReader()
   const everyMs = (details: StoredDetails | null | undefined) => details?.countedAt === undefined && 1000
@@ -52,6 +52,7 @@ function Proposal({ status, statusMs }: { status: StoredStatus; statusMs: number
             <Facts
               facts={{
                 'Proposed by': <UserLink id={caller} />,
+                'Scheduled by': scheduledBy && <UserLink id={scheduledBy} />,
                 Proposed: <Moment timeMs={proposedAt} />,
                 Expires: open && <Moment timeMs={expiresAt} />,
                 'Parked by': (seesAll || user === caller) && <TransactionLink id={id} />,

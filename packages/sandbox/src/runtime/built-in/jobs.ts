@@ -1,8 +1,10 @@
-/** Runs a job that is due as its contract's own account. Whatever comes of that ends the job. */
+/** Runs a job that is due as its contract's own account. Whatever comes of that ends the job, or puts it off. */
 import { decodeValue, encodeValue } from '@psephos/core'
+import { Inadmissible } from '@psephos/protocol'
 import {
   changeFamily,
   endJob,
+  putOffJob,
   REFUSE_JOB,
   refuseJob,
   requireDueJob,
@@ -18,6 +20,9 @@ import { REGISTRY } from '../code/programs.js'
 import { principalOfContract } from '../principals.js'
 import { LEDGER_FUNCTIONS } from './ledger.js'
 import { failureOf, park, type Ended } from './proposals.js'
+
+/** Failures that end when the nodes have finished their work on a table. */
+const PASSING = ['UPGRADE_PENDING', 'INDEX_BUILDING']
 
 /** The transaction itself has done what the node asked, however the job fared. */
 function ended({ contract, method }: Job, ending: JobEnding | { state: 'waiting' }, scopes: Partial<Ended>): Ended {
@@ -37,6 +42,9 @@ export function runJob(outer: CallScope): Ended {
   const given = admit(call, () => argumentsOf(LEDGER_FUNCTIONS.get(call.method)!, call.args)) as { reason: string }
   const job = requireDueJob(state, request)
   if (call.method === REFUSE_JOB) {
+    // No quota counts a second word, so it must add nothing to the ledger.
+    if (job.refusedBy?.includes(outer.caller.member))
+      throw new Inadmissible('invalid', 'this member has refused the job already')
     const ending = refuseJob(state, job, request, given.reason)
     return ending ? failed(outer, job, ending) : ended(job, { state: 'waiting' }, {})
   }
@@ -62,6 +70,7 @@ export function runJob(outer: CallScope): Ended {
     const { reason, message, data } = failureOf(error)
     state.rollback()
     state.openReserve()
+    if (PASSING.includes(reason) && putOffJob(state, job, request)) return ended(job, { state: 'waiting' }, {})
     if (reason === FAMILY_TOO_LARGE && job.family) changeFamily(state, job.family, () => ({ isClosed: true }))
     const ending = { state: 'failed', reason, message } as const
     endJob(state, job, request, ending)

@@ -91,6 +91,8 @@ function isAsApproved(scope: CallScope, { approvals, revisions }: Due): boolean 
 
 /** For calls that a node runs in another's name, where what would have been refused is a failure like any other. */
 export function failureOf(error: unknown): FailedOutcome {
+  // This replica's storage gave up. That depends on what it has sealed, so another, or an audit, might not.
+  if (error instanceof Inadmissible && error.code === 'limit') throw error
   return outcomeOf(
     error instanceof Inadmissible ? new Failed('forbidden', error.code.toUpperCase(), error.message) : error,
   )

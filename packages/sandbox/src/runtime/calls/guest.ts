@@ -36,7 +36,11 @@ const STOPPED: Record<StopReason, [reason: string, advice: string]> = {
 const FAILURE: Descriptor = { type: 'array', of: { type: 'string' }, min: 4, max: 4 }
 const STACK_LENGTH = 10_000
 
-function factOf({ request, caller, origin }: CallScope, input: GuestInput, op: number): string | undefined {
+function factOf(
+  { request, caller, origin, scheduledBy }: CallScope,
+  input: GuestInput,
+  op: number,
+): string | undefined {
   switch (op) {
     case Fact.name:
       return input.name
@@ -58,6 +62,8 @@ function factOf({ request, caller, origin }: CallScope, input: GuestInput, op: n
       return input.member
     case Fact.origin:
       return origin
+    case Fact.scheduledBy:
+      return scheduledBy
   }
 }
 

@@ -19,12 +19,12 @@ export class Opinions {
     private readonly log: Log,
   ) {}
 
-  on({ catalog, request, caller, made }: CallScope, committed: StateReader): Opinion {
+  on({ catalog, request, caller, scheduledBy, made }: CallScope, committed: StateReader): Opinion {
     let scope: CallScope | undefined
     for (const call of made) {
       for (const policy of call.policies) {
         if (!policy.manifest.hooks.includes('vote')) continue
-        scope ??= openScope(catalog, request, caller, new MeteredState(committed))
+        scope ??= Object.assign(openScope(catalog, request, caller, new MeteredState(committed)), { scheduledBy })
         scope.caller = call.caller
         const verdict = this.#vote(scope, policy, call)
         if (verdict !== APPROVED) return verdict

@@ -1,6 +1,7 @@
 import type { Voter } from '@psephos/contract'
 import { decodeValue, hash } from '@psephos/core'
 import type { Opinion } from '@psephos/protocol'
+import { NO_ANSWER } from '@psephos/protocol/jobs'
 import { LRUCache } from 'lru-cache'
 import type { MadeCall } from '../calls/scope.js'
 import { RUNTIME_LIMITS } from '../limits.js'
@@ -40,7 +41,8 @@ export class Voters {
     const known = this.#answers.get(key)
     if (known) return known
     if (!this.#waiting.has(key)) {
-      if (this.#waiting.size >= RUNTIME_LIMITS.voterAnswers) return rejected("this member's voters are overloaded")
+      if (this.#waiting.size >= RUNTIME_LIMITS.voterAnswers)
+        return rejected(`this member's voters are overloaded, and ${NO_ANSWER}`)
       this.#waiting.set(key, this.#askAll(key, id, questions))
     }
     const answered = this.#waiting.get(key)!
@@ -69,6 +71,7 @@ export class Voters {
       const tx = {
         caller: structuredClone(call.caller),
         origin: scope.origin,
+        scheduledBy: scope.scheduledBy,
         via,
         contract,
         method,
@@ -80,7 +83,7 @@ export class Voters {
     } catch (error) {
       this.log.warn({ id, voter: voter.name, err: error }, 'a voter failed, which counts as a rejection')
       return rejected(
-        `${voter.name} ${abort.signal.aborted ? `gave no answer within ${voter.timeoutMs} ms` : 'failed'}`,
+        `${voter.name} ${abort.signal.aborted ? `${NO_ANSWER} within ${voter.timeoutMs} ms` : `failed, and ${NO_ANSWER}`}`,
       )
     } finally {
       clearTimeout(timer)
