@@ -85,6 +85,7 @@ async function overseersVisits(
     searchPublicKey: [search(short(bench.cluster.ledgers[round]!.publicKey)), 'Principal'],
     proposal: [`/governance/${proposal}`, 'Approvals'],
     jobs: ['/jobs', 'Jobs'],
+    sql: ['/sql', 'Tables'],
     signIn: ['/inbox', 'may sign in'],
     verify: ['/verify', 'Drop a proof file'],
   }

@@ -43,6 +43,7 @@ const pages = () => [
   ['/verify', 'Drop a proof file', cluster.profile.genesisHash],
   ['/inbox', 'Any user of this ledger may sign in'],
   ['/jobs', 'Jobs'],
+  ['/sql', 'Tables', 'balances'],
   ['/blocks/0', 'State hash'],
   [`/code/${code}`, 'export default contract'],
   ['/search?q=member', 'Results for', 'member-6'],

@@ -7,7 +7,7 @@ test('each seeded fault is caught by its checker, and each checker catches one',
   expect(hunts).toMatchObject(Object.keys(SEEDED_FAULTS).map((name) => ({ name, caughtBy: expect.any(Number) })))
   expect([...new Set(hunts.map(({ check }) => check))].sort()).toEqual([
     ...['acknowledged', 'alone', 'authority', 'both-certificates', 'caps', 'crash', 'damage', 'dirty-read'],
-    ...['double-vote', 'forgery', 'freshness', 'jobs', 'one-chain', 'progress', 'refused', 'rule', 'secrecy'],
+    ...['double-vote', 'forgery', 'freshness', 'jobs', 'lock', 'one-chain', 'progress', 'refused', 'rule', 'secrecy'],
     ...['serial-replay', 'serializable', 'service', 'snapshot', 'time'],
   ])
-}, 300_000)
+}, 600_000)
