@@ -83,7 +83,8 @@ export const architecture = [
   },
   {
     files: ['{packages/*/src,web-explorer/src,contracts}/**/*.{ts,tsx}'],
-    ignores: ['packages/core/src/quorum/quorums.ts'],
+    // In the second, f and t are the variables of polynomials.
+    ignores: ['packages/core/src/quorum/quorums.ts', 'packages/sandbox/src/engine/built-ins/math.ts'],
     rules: { 'no-restricted-syntax': ['error', ...ARITHMETIC_ON_FAULTS] },
   },
   {
