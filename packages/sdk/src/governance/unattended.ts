@@ -1,5 +1,5 @@
 /** For those who hold every officer's key: a local consortium, and tests. */
-import { hasCode } from '../error.js'
+import type { PsephosError } from '../error.js'
 import type { Ledger } from '../ledger.js'
 import type { Artifact, Deployment } from './contracts.js'
 import type { Decision } from './decision.js'
@@ -19,7 +19,7 @@ export async function approveWith<Result>(officers: readonly Ledger[], decision:
     try {
       return await wait(ENACTMENT_MS)
     } catch (error) {
-      if (!hasCode(error, 'NEEDS_APPROVAL')) throw error
+      if ((error as PsephosError).code !== 'NEEDS_APPROVAL') throw error
       isWaiting = (await contracts.upgrades()).some(({ proposal }) => proposal === id)
     }
   }
