@@ -26,6 +26,10 @@ test('nor do those with an f that was voted for', () => {
   expect(run('voted', '1..40')).toMatchObject({ failures: [], paths: { 'lock after view 0': expect.any(Number) } })
 })
 
+test('a sole member may seal a vote that it crashed before sending', () => {
+  for (const seed of [1161, 1757]) expect(run('voted', `${seed}`).failures).toEqual([])
+})
+
 test('a disk that is put back while its peers restart too is not trusted', () => {
   for (const seed of [700, 1136, 1554, 1662]) expect(run('small', `${seed}`).failures).toEqual([])
 })

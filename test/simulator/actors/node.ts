@@ -1,5 +1,5 @@
 import type { KeyPair, Member } from '@psephos/core'
-import { createQuota, readServices, Replica, type Executor, type ReadService } from '@psephos/protocol'
+import { createQuota, encodeFrame, readServices, Replica, type Executor, type ReadService } from '@psephos/protocol'
 import { checkGenuine } from '../checks/forgery.js'
 import { Violation } from '../checks/violation.js'
 import { memberOf, type Cluster } from '../cluster.js'
@@ -78,6 +78,10 @@ export class Node {
         const { votes, logged } = event.record.certificate!
         checkGenuine(host.name, 'decided by', (logged[0] ?? votes[0]!).signature.value)
       }
+      // A sole member can seal a vote that no frame ever carried. Its block then lets the vote out.
+      if (event.type === 'block' && event.block.seal.length === 1)
+        for (const { certificate } of event.transactions)
+          cluster.witness.hear(host.key!, encodeFrame([{ type: 'decided', certificate }]))
       if (event.type !== 'voted' || this.isByzantine) return
       const { id: attempt, cast, executed } = event.record
       if (cast!.vote.type === 'commit' && executed)
