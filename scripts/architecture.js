@@ -18,7 +18,7 @@ const BUILDS_ON = {
 }
 /** The protocol's folders, from the bottom up. Each imports only from those before it, and from the files beside them. */
 const LAYERS =
-  'execution wire storage state time admission voting recovery sealing snapshots health reads replica'.split(' ')
+  'execution wire storage state time shards admission voting recovery sealing snapshots health reads replica'.split(' ')
 /** These stand beside the replica: no layer imports them, and they use only these layers. */
 const BESIDE = {
   client: ['execution', 'wire', 'admission', 'recovery'],

@@ -12,6 +12,10 @@ export const LIMITS = {
   questionLength: 3 * 1024 * 1024,
   /** The keys read, keys and values written, events and outcome of one transaction, together, in bytes. */
   effectsLength: 4 * 1024 * 1024,
+  /** The shards of one transaction. */
+  spanShards: 16,
+  /** The shards that one has ever been linked to. */
+  linkedShards: 256,
   /** The intents of one attempt. */
   bundleSize: 256,
   /** An attempt takes no further intent once those before have used this much fuel, or had this much in effects. */

@@ -21,6 +21,9 @@ export const NO_COUNTS = {
   slowCommits: 0,
   fastAborts: 0,
   slowAborts: 0,
+  /** Of the commits and aborts above, those with parts in other shards. */
+  spanningCommits: 0,
+  spanningAborts: 0,
   recoveries: 0,
   fallbacks: 0,
   effectsFetched: 0,

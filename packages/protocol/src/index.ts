@@ -28,6 +28,7 @@ export {
   HOST_PREFIX,
   markerKey,
   SECTIONS,
+  spanMarkerKey,
   STORAGE_FORMAT,
   VOTE_RANGES,
   type KeyRange,
@@ -44,5 +45,6 @@ export { readServices } from './services/index.js'
 export * from './wire/topics.js'
 export type { Capacity } from './context.js'
 export type { Counters } from './counters.js'
-export type { PeerStatus, ReplicaStatus } from './health/status.js'
+export type { ShardPeers } from './shards/linked-shards.js'
+export type { PeerStatus, ReplicaStatus, ShardStatus } from './health/status.js'
 export type { LedgerReader } from './reads/ledger-reader.js'

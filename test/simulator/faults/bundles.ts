@@ -101,7 +101,7 @@ export const BUNDLE_FAULTS: Record<string, SeededFault> = {
   },
   'one-member-breaks-up-by-refusing': {
     file: 'protocol/src/client/sent-attempt.ts',
-    find: 'refusers.size < this.committee.quorums.oneCorrect',
+    find: 'refusers.size < part.committee.quorums.oneCorrect',
     replace: 'false',
     check: 'progress',
   },

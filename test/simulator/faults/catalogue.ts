@@ -154,7 +154,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
     check: 'double-vote',
   },
   'outcome-unchecked': {
-    file: 'protocol/src/client/sent-attempt.ts',
+    file: 'protocol/src/client/sent-part.ts',
     find: ' || digestOfAll(openings) !== certificate.digest',
     replace: '',
     check: 'serial-replay',
@@ -233,8 +233,8 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'logged-certificate-of-n-2f': {
     file: 'core/src/quorum/certificate.ts',
-    find: 'logged.length >= committee.quorums.live',
-    replace: 'logged.length >= committee.quorums.live - committee.faults.f',
+    find: 'all.length >= committee.quorums.live',
+    replace: 'all.length >= committee.quorums.live - committee.faults.f',
     check: 'forgery',
   },
   'certificate-mixes-views': {

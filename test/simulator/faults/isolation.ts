@@ -13,7 +13,7 @@ export const ISOLATION_FAULTS: Record<string, SeededFault> = {
   'snapshot-checks-no-writes': { file: READS, find: 'reads.filter(isWritten)', replace: '[]', check: 'snapshot' },
   'snapshot-time-moves-on': {
     file: READS,
-    find: 'const [timeUs, isSealed] = [this.timeUs, this.#isSealed]',
+    find: 'const [timeUs, isSealed] = [this.timeUs, this.#sealed.has(client)]',
     replace: 'const [timeUs, isSealed] = [(this.timeUs = undefined), false]',
     check: 'snapshot',
   },

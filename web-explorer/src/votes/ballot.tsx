@@ -22,6 +22,9 @@ const CAUSES: Record<AbortReason, string> = {
   rate: 'Its caller was over a quota',
   neighbour: 'Objected to another transaction',
   split: 'Its bundle was full',
+  failed: 'Its part did not succeed',
+  unlinked: 'The shards are not linked',
+  unheard: 'It had not heard from the other shard',
   withheld: 'Objected, for a reason that is not shown here',
 }
 

@@ -1,17 +1,51 @@
-import { hash } from '../crypto/hash.js'
+import { hash, type Hex } from '../crypto/hash.js'
 import { matching } from '../encoding/codec.js'
+import { LIMITS } from '../limits.js'
 
 /**
- * An attempt's timestamp in 16 digits, then its hash. So ids sort in the order that attempts serialize in, and any
- * statement about an attempt carries its time.
+ * An attempt's timestamp in 16 digits, its hash, and its span if it has one. So ids sort in the order that attempts
+ * serialize in, and any statement about an attempt carries its time and its shards.
  */
 export type AttemptId = string
 
-export const attemptIdCodec = matching('an attempt id', /^[0-8]\d{15}[\w-]{43}$/)
+/** The shards that an attempt has parts in, home first, each by its genesis hash. A local attempt has none. */
+export type Span = readonly { readonly network: Hex; readonly epoch: number }[]
+
+const LOCAL_ID_LENGTH = 59
+
+export const attemptIdCodec = matching(
+  'an attempt id',
+  new RegExp(`^[0-8]\\d{15}[\\w-]{43}(?:(?:\\.[0-9a-f]{64}:(?:0|[1-9]\\d{0,8})){2,${LIMITS.spanShards}})?$`),
+)
 
 /** `intents` is what `hashTransactionIds` gives: for one intent, its id. */
-export function attemptIdOf(intents: string, epoch: number, timeUs: number): AttemptId {
-  return sortable(timeUs) + hash(`attempt ${intents} ${epoch} ${timeUs}`)
+export function attemptIdOf(intents: string, where: number | Span, timeUs: number): AttemptId {
+  const span = typeof where === 'number' ? '' : where.map(({ network, epoch }) => `.${network}:${epoch}`).join('')
+  return sortable(timeUs) + hash(`attempt ${intents} ${span || where} ${timeUs}`) + span
+}
+
+export function isSpanning(attempt: AttemptId): boolean {
+  return attempt.length > LOCAL_ID_LENGTH
+}
+
+export function spanOf(attempt: AttemptId): Span {
+  const [, ...shards] = attempt.split('.')
+  return shards.map((shard) => ({ network: shard.slice(0, 64), epoch: Number(shard.slice(65)) }))
+}
+
+/** Undefined unless that shard is in the attempt's span. */
+export function epochIn(attempt: AttemptId, network: Hex): number | undefined {
+  return spanOf(attempt).find((shard) => shard.network === network)?.epoch
+}
+
+/** Whether that shard decides the attempt, as it does all that are local to it. */
+export function isHome(attempt: AttemptId, network: Hex): boolean {
+  return !isSpanning(attempt) || attempt.startsWith(network, LOCAL_ID_LENGTH + 1)
+}
+
+/** False for a spanning attempt that does not name this epoch of this shard, and so can never commit in it. */
+export function mayBeOf(attempt: AttemptId, network: Hex, epoch: number): boolean {
+  return !isSpanning(attempt) || epochIn(attempt, network) === epoch
 }
 
 export function timeOf(attempt: AttemptId): number {

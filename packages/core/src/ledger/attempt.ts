@@ -4,9 +4,9 @@ import { integer, list, mapped, nullable, optional, record, type Infer } from '.
 import { LIMITS } from '../limits.js'
 import type { Verifier } from '../signing/batch.js'
 import { signed } from '../signing/envelope.js'
-import { attemptIdOf, type AttemptId } from './attempt-id.js'
+import { attemptIdOf, isSpanning, spanOf, type AttemptId } from './attempt-id.js'
 import { isGranted } from './grant.js'
-import { callsLength, hashIntent, intentCodec } from './intent.js'
+import { hashIntent, intentCodec, intentLength, shardsOf, type Intent } from './intent.js'
 
 /** The caller's signature on the intent, or its grant. Null when the caller is its own driver. */
 const byCaller = nullable(signed('intent', 'grant'))
@@ -50,7 +50,7 @@ export function listedBy(byCaller: SignedIntent['byCaller']): readonly string[] 
 
 /** The text of its calls, and of the contracts that its grant lists. */
 export function signedIntentLength({ intent, byCaller }: SignedIntent): number {
-  return callsLength(intent.calls) + (listedBy(byCaller)?.join('').length ?? 0)
+  return intentLength(intent) + (listedBy(byCaller)?.join('').length ?? 0)
 }
 
 export function attemptLength({ intents }: Pick<Attempt, 'intents'>): number {
@@ -76,15 +76,41 @@ export function hashTransactionIds(ids: readonly Hex[]): string {
   return ids.length === 1 ? ids[0]! : MerkleTree.of(ids.map(hashBundled)).root
 }
 
+/**
+ * Whether this is the id of an attempt in this shard that has these intents among its own.
+ * @param idsHash What `hashTransactionIds` gives for all of them.
+ */
+export function isIdOf(
+  id: AttemptId,
+  network: Hex,
+  { intents, epoch, timeUs }: { intents: readonly { intent: Intent }[]; epoch: number; timeUs: number },
+  idsHash: string,
+): boolean {
+  // Or one part could commit without the others.
+  if (!isSpanning(id)) return intents.every(({ intent }) => !intent.parts) && id === attemptIdOf(idsHash, epoch, timeUs)
+  const span = spanOf(id)
+  const shards = span.map((shard) => shard.network)
+  const own = shards.indexOf(network)
+  const isInSpan = ({ intent }: { intent: Intent }): boolean =>
+    intent.parts?.[own]?.type === 'own' && shardsOf(network, intent).join() === shards.join()
+  return (
+    new Set(shards).size === shards.length &&
+    span[own]?.epoch === epoch &&
+    intents.every(isInSpan) &&
+    id === attemptIdOf(idsHash, span, timeUs)
+  )
+}
+
 /** Whether the attempt is what its id says, and its driver signed it. */
 export function isByDriver(attempt: Attempt, verifier: Verifier): boolean {
-  const { intents, epoch, timeUs, byDriver } = attempt
+  const { intents, timeUs, byDriver } = attempt
+  const { network } = verifier
   return (
     intents.every(
       ({ intent }) =>
         intent.driver === byDriver.signature.signer && timeUs >= intent.earliestUs && timeUs <= intent.deadlineUs,
     ) &&
-    idOf(attempt) === attemptIdOf(hashTransactionIds(transactionIdsOf(verifier.network, attempt)), epoch, timeUs) &&
+    isIdOf(idOf(attempt), network, attempt, hashTransactionIds(transactionIdsOf(network, attempt))) &&
     verifier.isValid(byDriver)
   )
 }

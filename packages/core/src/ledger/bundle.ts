@@ -12,6 +12,7 @@ import {
   transactionIdsOf,
   type Attempt,
 } from './attempt.js'
+import { isSpanning } from './attempt-id.js'
 import { digestOf, effectsCodec, effectsLength, openEffects, seedOf, type Effects, type Opening } from './effects.js'
 import type { Epochs } from './epochs.js'
 import type { Intent } from './intent.js'
@@ -52,15 +53,21 @@ export const bundleCodec = mapped(
   (bundle) => ({ ...fieldsOf(bundle), certificate: bundle.certificate }),
 )
 
+/** Whether its votes reach anyone who may not see all of it: the callers of other intents, or other shards. */
+export function hasOnlookers(attempt: Attempt): boolean {
+  return attempt.intents.length > 1 || isSpanning(idOf(attempt))
+}
+
 export function runLength({ attempt, effects }: Run): number {
   return effects.reduce((length, one) => length + effectsLength(one), attemptLength(attempt))
 }
 
 export function seedsOfRun({ attempt, effects }: Run): Hash[] {
+  const isSalted = hasOnlookers(attempt)
   let previousSeed = ''
   return attempt.intents.map(
     ({ intent: { nonce } }, index) =>
-      (previousSeed = seedOf(idOf(attempt), effects[index]!, effects.length > 1 ? { nonce, previousSeed } : undefined)),
+      (previousSeed = seedOf(idOf(attempt), effects[index]!, isSalted ? { nonce, previousSeed } : undefined)),
   )
 }
 
@@ -73,7 +80,7 @@ export function digestOfAll(openings: readonly Opening[]): Hash {
   return openings.length === 1 ? digestOf(openings[0]!) : MerkleTree.of(openings.map(digestOf)).root
 }
 
-/** Whether every signature holds, and the effects are the certified ones. */
+/** For one in a sealed block: whether every signature holds, and the effects are the certified ones. */
 export function isBundleValid(bundle: Bundle, epochs: Epochs): boolean {
   const { attempt, certificate } = bundle
   const committee = epochs.committeeOf(attempt.epoch)
@@ -82,7 +89,7 @@ export function isBundleValid(bundle: Bundle, epochs: Epochs): boolean {
     idOf(attempt) === certificate.attempt &&
     checkAttempt(attempt, epochs.verifier) !== undefined &&
     certificate.digest === digestOfAll(openingsOf(bundle)) &&
-    isCertificateValid(certificate, committee, epochs.verifier)
+    isCertificateValid(certificate, committee, epochs.verifier, undefined, true)
   )
 }
 

@@ -66,8 +66,9 @@ export const openingCodec = record({
 export type Opening = Infer<typeof openingCodec>
 
 /**
- * Salts come from all of the effects, so a part that is withheld cannot be guessed from its hash. In a bundle they also
- * come from the intent's nonce, which its neighbours lack, and from all that the intents before it read.
+ * Salts come from all of the effects, so a part that is withheld cannot be guessed from its hash. In a bundle, or
+ * across shards, they also come from the intent's nonce, which onlookers lack, and from all that the intents before it
+ * read.
  */
 export function seedOf(
   attempt: AttemptId,

@@ -1,6 +1,19 @@
 import { hash, hashHex, type Hash, type Hex } from '../crypto/hash.js'
 import { userKeyCodec } from '../crypto/user-key.js'
-import { encode, hash32, hex32, integer, list, nullable, record, text, type Infer } from '../encoding/codec.js'
+import {
+  boolean,
+  encode,
+  hash32,
+  hex32,
+  integer,
+  list,
+  nullable,
+  optional,
+  record,
+  text,
+  union,
+  type Infer,
+} from '../encoding/codec.js'
 import { remembered } from '../encoding/remembered.js'
 import { LIMITS } from '../limits.js'
 
@@ -11,6 +24,18 @@ export const callCodec = record({
   args: text(),
 })
 export type Call = Infer<typeof callCodec>
+
+const callsCodec = list(callCodec, LIMITS.calls)
+
+const partCodec = union({
+  /** The intent's own driver, nonce and calls. */
+  own: { isDisclosed: boolean },
+  shown: { shard: hex32, driver: hex32, nonce: text(43), calls: callsCodec },
+  hidden: { shard: hex32, hash: hash32 },
+})
+
+/** What one shard is told of a spanning transaction's calls in some shard. */
+export type Part = Infer<typeof partCodec>
 
 export const intentCodec = remembered(
   record({
@@ -24,7 +49,9 @@ export const intentCodec = remembered(
     /** Its attempts' timestamps lie from here to the deadline. So a replica sealed only up to here cannot hold its marker. */
     earliestUs: integer,
     deadlineUs: integer,
-    calls: list(callCodec, LIMITS.calls),
+    calls: callsCodec,
+    /** If it spans shards: one for each, home first. */
+    parts: optional(list(partCodec, LIMITS.spanShards)),
   }),
 )
 /** What a caller means. */
@@ -32,7 +59,24 @@ export type Intent = Infer<typeof intentCodec>
 
 /** The transaction id. It covers the network id, so an intent means nothing on any other network. */
 export function hashIntent(network: Hex, intent: Intent): Hex {
-  return hashHex(`intent ${network}${encode(intentCodec, intent)}`)
+  if (!intent.parts) return hashHex(`intent ${network}${encode(intentCodec, intent)}`)
+  // The same in every shard, whatever each is shown.
+  const parts = intent.parts.map((part) => {
+    if (part.type === 'own') return [network, hashPart(intent), part.isDisclosed]
+    return part.type === 'shown' ? [part.shard, hashPart(part), true] : [part.shard, part.hash, false]
+  })
+  const { caller, idempotency, earliestUs, deadlineUs } = intent
+  return hashHex(`spanning-intent ${JSON.stringify([caller, idempotency, earliestUs, deadlineUs, parts])}`)
+}
+
+/** The nonce is its salt. */
+export function hashPart({ driver, nonce, calls }: Pick<Intent, 'driver' | 'nonce' | 'calls'>): Hash {
+  return hash(`part ${driver}${JSON.stringify(nonce)}${encode(callsCodec, calls)}`)
+}
+
+/** The genesis hashes of the shards that it spans, home first, as the shard `network` holds it. */
+export function shardsOf(network: Hex, { parts = [] }: Intent): Hex[] {
+  return parts.map((part) => (part.type === 'own' ? network : part.shard))
 }
 
 export function hashIdempotencyKey(key: string): Hash {
@@ -42,6 +86,13 @@ export function hashIdempotencyKey(key: string): Hash {
 /** The text that calls hold, names included. */
 export function callsLength(calls: readonly Call[]): number {
   return calls.reduce((length, { contract, method, args }) => length + contract.length + method.length + args.length, 0)
+}
+
+/** The text of its own calls, and of those that it discloses. */
+export function intentLength({ calls, parts }: Intent): number {
+  let length = callsLength(calls)
+  if (parts) for (const part of parts) if (part.type === 'shown') length += callsLength(part.calls)
+  return length
 }
 
 export function argumentsLength(calls: readonly Call[]): number {

@@ -3,8 +3,8 @@ import { MerkleTree } from '../crypto/merkle.js'
 import { hash32, integer, list, Malformed, optional, record, type Infer } from '../encoding/codec.js'
 import { certificateCodec, isCertificateValid, type Certificate } from '../quorum/certificate.js'
 import { withNoteOn } from '../quorum/vote.js'
-import { attemptIdOf, timeOf } from './attempt-id.js'
-import { hashBundled, transactionIdsOf, type Attempt } from './attempt.js'
+import { timeOf } from './attempt-id.js'
+import { hashBundled, isIdOf, transactionIdsOf, type Attempt } from './attempt.js'
 import { openingsOf, seedsOfRun, type Bundle, type Transaction } from './bundle.js'
 import { digestOf, eventSalts, openingCodec, type Opening } from './effects.js'
 import type { Epochs } from './epochs.js'
@@ -34,6 +34,8 @@ export class Receipts {
     readonly openings: readonly Opening[],
     private readonly certificate: Certificate,
   ) {
+    // At home the acknowledgements vouch for the guests' votes, which may show other callers' rules.
+    if (certificate.foreign && certificate.logged.length > 0) this.certificate = { ...certificate, foreign: undefined }
     this.#hasNotes = certificate.votes.some(({ notes }) => notes)
   }
 
@@ -103,12 +105,17 @@ export function eventSaltsOf(transaction: Transaction): Hash[] {
   return eventSalts(open(transaction).seeds[transaction.index]!, transaction.effects)
 }
 
-/** Gives the transaction id, if the receipt holds. */
+/**
+ * Gives the transaction id, if the receipt holds.
+ * @param isSealed It has been shown to be in a sealed block.
+ */
 export function checkReceipt(
   { intent, epoch, opening, certificate, position }: CommitReceipt,
   epochs: Epochs,
+  isSealed = false,
 ): Hex | undefined {
-  const id = hashIntent(epochs.verifier.network, intent)
+  const { network } = epochs.verifier
+  const id = hashIntent(network, intent)
   const committee = epochs.committeeOf(epoch)
   const rootOf = (leaf: Hash, path: readonly Hash[]): Hash =>
     MerkleTree.open(position!.size, [position!.index], [leaf], path).root
@@ -117,9 +124,14 @@ export function checkReceipt(
     const digest = position ? rootOf(digestOf(opening), position.digestPath) : digestOf(opening)
     const holds =
       committee !== undefined &&
-      certificate.attempt === attemptIdOf(ids, epoch, timeOf(certificate.attempt)) &&
+      isIdOf(
+        certificate.attempt,
+        network,
+        { intents: [{ intent }], epoch, timeUs: timeOf(certificate.attempt) },
+        ids,
+      ) &&
       certificate.digest === digest &&
-      isCertificateValid(certificate, committee, epochs.verifier, opening)
+      isCertificateValid(certificate, committee, epochs.verifier, opening, isSealed)
     return holds ? id : undefined
   } catch (error) {
     if (error instanceof Malformed) return undefined

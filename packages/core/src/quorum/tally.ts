@@ -1,10 +1,11 @@
 import type { Hash } from '../crypto/hash.js'
 import { encode } from '../encoding/codec.js'
+import { spanOf } from '../ledger/attempt-id.js'
 import type { Signed, Verifier } from '../signing/batch.js'
 import { statementCodec, type StatementOf } from '../signing/statement.js'
 import type { Committee } from './committee.js'
 import { isRuleMet, type Rule } from './rule.js'
-import { isStrict, statementOn, type Vote } from './vote.js'
+import { isStrict, statementOn, votesOf, type Vote } from './vote.js'
 
 /** Commit with a digest, or with none abort. A strict commit is only ever shown with the votes that met its rule. */
 export interface Decision {
@@ -43,15 +44,21 @@ export function areFromDistinctMembers(all: readonly Signed[], committee: Commit
   )
 }
 
-/** What a set of votes on one attempt, by distinct members, allows (docs/protocol.md, "Quorums"). */
+/**
+ * What a set of votes on one attempt, by distinct members, allows (docs/protocol.md, "Quorums"). Another shard's votes
+ * are among them only as a whole commit quorum.
+ */
 export class Tally {
   readonly groups: VoteGroup[] = []
 
+  private readonly votes: readonly Vote[]
+
   constructor(
-    private readonly votes: readonly Vote[],
+    private readonly withGuests: readonly Vote[],
     private readonly committee: Committee,
   ) {
-    for (const vote of votes) {
+    this.votes = votesOf(withGuests)
+    for (const vote of this.votes) {
       const { statement, signature } = vote
       if (statement.type !== 'commit') continue
       let group = this.groups.find((other) => isSameCommit(other.statement, statement))
@@ -75,22 +82,30 @@ export class Tally {
     return this.#against(() => true) >= fastAbort ? ABORT : undefined
   }
 
-  /** The commit that may be logged. */
+  /** The commit that this shard's votes allow. */
   get commit(): Decision | undefined {
     const group = this.leading
     if (!group || !meetsRules(group)) return undefined
     return { digest: group.statement.digest, strict: isStrict(group.statement) }
   }
 
+  /** The commit that may be logged: every guest must allow it too. */
+  get agreed(): Decision | undefined {
+    const { commit, withGuests } = this
+    if (!commit?.strict) return commit
+    const [, ...guests] = spanOf(this.leading!.statement.attempt)
+    return guests.every(({ network }) => withGuests.some(({ shard }) => shard === network)) ? commit : undefined
+  }
+
   justifies({ digest, strict }: Decision): boolean {
     if (digest === null) return !strict && this.#justifiesAbort
-    const { commit } = this
+    const commit = this.agreed
     return commit?.digest === digest && commit.strict === strict
   }
 
   /** A decision that the votes justify, commit first. */
   get justified(): Decision | undefined {
-    return this.commit ?? (this.#justifiesAbort ? ABORT : undefined)
+    return this.agreed ?? (this.#justifiesAbort ? ABORT : undefined)
   }
 
   get #justifiesAbort(): boolean {

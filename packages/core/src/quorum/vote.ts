@@ -1,17 +1,19 @@
-import { hash, type Hash } from '../crypto/hash.js'
+import { hash, type Hash, type Hex } from '../crypto/hash.js'
 import {
   encode,
   hash32,
+  hex32,
   integer,
   list,
   Malformed,
+  optional,
+  record,
   text,
-  tuple,
   union,
   type Codec,
   type Infer,
 } from '../encoding/codec.js'
-import type { AttemptId } from '../ledger/attempt-id.js'
+import { isSpanning, type AttemptId } from '../ledger/attempt-id.js'
 import { LIMITS } from '../limits.js'
 import type { Signed } from '../signing/batch.js'
 import { signed, type Tables } from '../signing/envelope.js'
@@ -33,7 +35,11 @@ export type Note = Infer<typeof noteCodec>
 export const notesCodec = list(noteCodec, LIMITS.bundleSize)
 
 export type VoteStatement = StatementOf<'commit' | 'abort'>
-export type Vote = Signed<'commit' | 'abort'> & { notes?: readonly Note[] | undefined }
+export type Vote = Signed<'commit' | 'abort'> & {
+  notes?: readonly Note[] | undefined
+  /** Outside the shard that cast it: that shard's genesis hash, which the signature is checked under. */
+  shard?: Hex | undefined
+}
 
 /** No other caller in the bundle knows the intent's nonce, so none can guess a note from its hash. */
 export function noteSalt(attempt: AttemptId, nonce: string): Hash {
@@ -49,27 +55,40 @@ export function noteLength(note: Note): number {
 }
 
 const signedVoteCodec = signed('commit', 'abort')
-const withNotesCodec = tuple(signedVoteCodec, notesCodec)
+const withNotesCodec = record({ vote: signedVoteCodec, notes: notesCodec, shard: optional(hex32) })
 
 /** Reading checks each note against the hash that was signed. */
 export const voteCodec: Codec<Vote, Tables> = {
   write: (vote, tables) =>
-    vote.notes?.length ? withNotesCodec.write([vote, vote.notes], tables) : signedVoteCodec.write(vote, tables),
+    vote.notes?.length || vote.shard
+      ? withNotesCodec.write({ vote, notes: vote.notes ?? [], shard: vote.shard }, tables)
+      : signedVoteCodec.write(vote, tables),
   read(json, tables) {
     if (!Array.isArray(json)) return signedVoteCodec.read(json, tables)
-    const [vote, notes] = withNotesCodec.read(json, tables)
+    const { vote, notes, shard } = withNotesCodec.read(json, tables)
     const named = new Map(vote.statement.named)
     const isSigned = (note: Note): boolean => named.get(note.index) === nameNote(note)[1] && named.delete(note.index)
     if (notes.reduce((length, note) => length + noteLength(note), 0) <= LIMITS.notesLength && notes.every(isSigned))
-      return { ...vote, notes }
+      return { ...vote, notes, shard }
     throw new Malformed(`expected the notes that the vote names, of at most ${LIMITS.notesLength} characters`)
   },
 }
-export const votesCodec = list(voteCodec, LIMITS.members)
+export const votesCodec = list(voteCodec, LIMITS.members * LIMITS.spanShards)
 
 /** Such a vote never forms a fast commit. */
-export function isStrict({ rule, named }: StatementOf<'commit'>): boolean {
-  return rule !== null || named !== undefined
+export function isStrict({ attempt, rule, named }: StatementOf<'commit'>): boolean {
+  return rule !== null || named !== undefined || isSpanning(attempt)
+}
+
+/** A vote as another shard may see it: with no reason, and with its rules only for home, which must check them. */
+export function voteAbroad({ statement, index, signature, notes }: Vote, shard: Hex, isForHome: boolean): Vote {
+  return { statement, index, signature, shard, notes: notes?.filter(({ type }) => isForHome && type === 'rule') }
+}
+
+/** Those that one other shard cast, as they are there. With no shard, this one's own. */
+export function votesOf(votes: readonly Vote[], shard?: Hex): readonly Vote[] {
+  if (!shard) return votes.some((vote) => vote.shard) ? votes.filter((vote) => !vote.shard) : votes
+  return votes.flatMap((vote) => (vote.shard === shard ? { ...vote, shard: undefined } : []))
 }
 
 /** What a vote says of one of its attempt's intents, as it would be put if that were the only one. */

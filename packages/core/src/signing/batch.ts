@@ -4,11 +4,13 @@ import { MerkleTree } from '../crypto/merkle.js'
 import { verifyEd25519, type Verify } from '../crypto/signer.js'
 import { isEd25519 } from '../crypto/user-key.js'
 import { encode } from '../encoding/codec.js'
+import type { Committee } from '../quorum/committee.js'
 import { Recent } from '../recent.js'
 import { statementCodec, type Statement } from './statement.js'
 
 /** The version of every signed and enveloped format. */
 export const FORMAT = 1
+/** Each shard is a network of its own, so this field of the signed text never varies. */
 const SHARD = 0
 const REMEMBERED_SIGNATURES = 4096
 /** With the opening of a key that is new, which a forger's always is. */
@@ -20,8 +22,9 @@ export interface Signature {
   epoch: number
   tree: MerkleTree
   value: string
-  /** Set once checked, or made here. It never travels. */
+  /** Set once checked, or made here, with the network that it was for. Neither travels. */
   valid: boolean | undefined
+  network: Hex | undefined
 }
 
 /** What a verifier needs to know a signature again. */
@@ -52,7 +55,7 @@ export class Batch {
     signer: Hex,
     epoch: number,
   ) {
-    this.signature = { signer, epoch, tree: undefined as never, value: '', valid: true }
+    this.signature = { signer, epoch, tree: undefined as never, value: '', valid: true, network }
   }
 
   get size(): number {
@@ -75,10 +78,19 @@ export class Batch {
   }
 }
 
+/** Another shard's committees, as far as they have been followed from its genesis. */
+export interface KnownShard {
+  readonly verifier: Verifier
+  readonly current: Committee
+  committeeOf(epoch: number): Committee | undefined
+}
+
 /** Checks signatures for one network, each root once. */
 export class Verifier {
   /** How many signatures were actually checked. Budgets go by it, so a P-256 one counts for what it may cost. */
   checks = 0
+  /** By genesis hash, for the signatures of other shards in a spanning attempt's certificate. */
+  readonly shards = new Map<Hex, KnownShard>()
   // By the signature's own bytes: a good root under bad bytes must not pass, as it may be stored for others to check.
   readonly #good = new Recent<string, Pick<Signature, 'signer' | 'epoch'> & { root: Hash }>(REMEMBERED_SIGNATURES)
 
@@ -89,7 +101,15 @@ export class Verifier {
   ) {}
 
   isValid({ signature }: Pick<Signed, 'signature'>): boolean {
+    // A frame may present one signature as that of two shards.
+    if (signature.network !== this.network) signature.valid = undefined
+    signature.network = this.network
     return (signature.valid ??= this.#check(signature))
+  }
+
+  /** For another shard's signatures. Its checks count here too. */
+  forShard(network: Hex): Verifier {
+    return new Verifier(network, (...signed) => (this.checks++, this.verify(...signed)))
   }
 
   isSignedBy(signed: Signed, key: Hex): boolean {

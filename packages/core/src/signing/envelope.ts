@@ -164,7 +164,7 @@ function open(encoded: string): [body: unknown, tables: TableReader] {
     if (value.length !== 86 && !isPasskey(signer)) throw new Malformed('expected a signature')
     const tree = trees[number]
     if (!tree) throw new Malformed('expected a signature on one of the trees')
-    return { signature: { signer, epoch, tree, value, valid: undefined }, leaves: shown[number]! }
+    return { signature: { signer, epoch, tree, value, valid: undefined, network: undefined }, leaves: shown[number]! }
   })
   return [body, tables]
 }

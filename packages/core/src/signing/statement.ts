@@ -39,6 +39,12 @@ export const abortReasonCodec = literal(
   'split',
   /** It objects to this transaction, and the reason is not shown here. */
   'withheld',
+  /** This part of a spanning transaction did not return. `detail` is its outcome. */
+  'failed',
+  /** The shards of its span are not linked, or its home may not be home here. */
+  'unlinked',
+  /** Its home has not been heard sealing lately, or an epoch of its span is not the latest known. */
+  'unheard',
 )
 export type AbortReason = Infer<typeof abortReasonCodec>
 
@@ -82,6 +88,8 @@ export const statementCodec = union({
   unlocked: { attempt: attemptIdCodec, current: integer },
   /** A replica's one choice in this view. A commit quorum of these lets the decision be logged. */
   prepare: { attempt: attemptIdCodec, digest: nullable(hash32), strict: boolean, view: integer },
+  /** Home is sealed past this spanning attempt, or past its epoch, with or without it. */
+  ended: { attempt: attemptIdCodec, isCommitted: boolean },
   /** A replica had this time, in the epoch that it signs under, after a client made this challenge. */
   time: { challenge: text(43), timeUs: integer },
   /** A replica's reply to a read at a timestamp. */

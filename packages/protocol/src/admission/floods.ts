@@ -10,6 +10,8 @@ const MESSAGE_US = 5
 /** For f members together. One member's is thus 2.5 times an even share of the core, at any size of committee. */
 const MEMBERS_US_PER_SECOND = 500_000
 const MEMBER_BURST_US = 1_000_000
+/** For each member of another shard, which only asks about spanning attempts, and answers. */
+const OTHER_SHARD_US_PER_SECOND = 50_000
 const CALLERS_US_PER_SECOND = 250_000
 const CALLERS_BURST_US = 1_000_000
 /** What a caller's link may waste once others have spent the shared budget. Useful messages add to it. */
@@ -76,15 +78,16 @@ export class FloodBudgets {
     const { counters, peers } = this.needs
     if (link.remoteKey === peers.key) return this.#itself
     const budgets = peers.isMember(link)
-      ? [this.#ofMember(link.remoteKey!)]
-      : [this.#callers, this.#ofCaller(link, nowUs)]
+      ? [this.#ofMember(link.remoteKey!, MEMBERS_US_PER_SECOND / peers.committee.quorums.budgetShares)]
+      : peers.isOfOtherShard(link.remoteKey)
+        ? [this.#ofMember(link.remoteKey!, OTHER_SHARD_US_PER_SECOND)]
+        : [this.#callers, this.#ofCaller(link, nowUs)]
     const payer = budgets.find((budget) => budget.waitUs(nowUs) === 0)
     if (!payer) counters.floodFramesDropped++
     return payer
   }
 
-  #ofMember(key: Hex): Bucket {
-    const perSecond = MEMBERS_US_PER_SECOND / this.needs.peers.committee.quorums.budgetShares
+  #ofMember(key: Hex, perSecond: number): Bucket {
     let budget = this.#members.get(key)
     if (budget?.perSecond !== perSecond) this.#members.set(key, (budget = new Bucket(perSecond, MEMBER_BURST_US)))
     return budget

@@ -182,6 +182,8 @@ export class HeldBodies {
 }
 
 function isTooLarge(intents: Body['intents']): boolean {
+  // A spanning intent always travels inside its attempt.
+  if (intents.some(({ intent }) => intent.parts)) return true
   if (intents.length === 1) return argumentsLength(intents[0]!.intent.calls) > LIMITS.argumentsLength
   return intents.reduce((sum, { intent }) => sum + callsLength(intent.calls), 0) > SEVERAL_LENGTH
 }

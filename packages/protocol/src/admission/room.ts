@@ -4,6 +4,9 @@ import type { Context } from '../context.js'
 /** A replica's room beyond this is kept for callers that have used less than their share. */
 export const NEARLY_FULL = 7 / 8
 
+/** What each member of another shard may bring, as a part of what one of this shard may. */
+const OTHER_SHARD_PART = 1 / 16
+
 /** The attempts above the seal that one party has brought to a replica, and the text that they hold. */
 export class Usage {
   attempts = 0
@@ -59,9 +62,11 @@ export class Room {
   forSender(key: Hex | undefined): Usage | undefined {
     const { capacity, peers } = this.needs
     if (key === this.needs.peers.key) return this.own
-    const usage = peers.committee.memberOf(key) ? usageIn(this.#ofMember, key!) : this.#relayed
-    const fits = usage.attempts < 2 * capacity.unsealedAttempts
-    return fits && usage.length < this.#memberPart * capacity.unsealedLength ? usage : undefined
+    const isMember = peers.committee.memberOf(key) !== undefined
+    const part = !isMember && peers.isOfOtherShard(key) ? OTHER_SHARD_PART : 1
+    const usage = isMember || part < 1 ? usageIn(this.#ofMember, key!) : this.#relayed
+    const fits = usage.attempts < 2 * part * capacity.unsealedAttempts
+    return fits && usage.length < this.#memberPart * part * capacity.unsealedLength ? usage : undefined
   }
 
   get #memberPart(): number {

@@ -28,7 +28,9 @@ export class StrangerBudgets {
   constructor(private readonly needs: Context) {}
 
   includes(link: Link): boolean {
-    return !this.needs.peers.isMember(link) && this.#visitorOf(link).knownUntilUs < this.needs.clock.monotonicUs()
+    const { peers, clock } = this.needs
+    if (peers.isMember(link) || this.#visitorOf(link).knownUntilUs >= clock.monotonicUs()) return false
+    return !peers.isOfOtherShard(link.remoteKey)
   }
 
   /** The link has brought a request that an enrolled key signed. */

@@ -16,10 +16,13 @@ export interface Dissent {
   reason: string
 }
 
+/** Enough members giving one of these alike shows that no retry would fare better. */
+const FINAL_REASONS = ['unauthorized', 'invalid', 'limit', 'stale', 'unlinked', 'failed'] as const
+
 /** Why an attempt aborted, as far as the votes prove it. */
 export type AbortCause =
   | { type: 'rejected'; reasons: Dissent[] }
-  | { type: 'inadmissible'; code: 'unauthorized' | 'invalid' | 'limit' | 'stale'; message: string; path: string }
+  | { type: 'inadmissible'; code: (typeof FINAL_REASONS)[number]; message: string; path: string }
   | { type: 'duplicate'; id: string }
   | { type: 'rate-limited'; excess: Excess }
   /** Another attempt may fare better. */
@@ -29,6 +32,7 @@ export type AbortCause =
       contendedKey: string | undefined
       silent: string[]
       impasse?: Impasse | undefined
+      isUnheard?: boolean
     }
 
 /** Too few objected to block the call by themselves, and those who were silent could have made up a commit quorum. */
@@ -65,7 +69,7 @@ export function explainAbort(votes: readonly Vote[], committee: Committee, index
 
   const duplicate = agreed(['duplicate'], oneCorrect)
   if (duplicate) return { type: 'duplicate', id: duplicate.detail }
-  const refusal = agreed(['unauthorized', 'invalid', 'limit', 'stale'], Math.max(blocking, oneCorrect))
+  const refusal = agreed(FINAL_REASONS, Math.max(blocking, oneCorrect))
   if (refusal)
     return { type: 'inadmissible', code: refusal.reason as 'invalid', message: refusal.detail, path: refusal.path }
 
@@ -100,6 +104,7 @@ export function explainAbort(votes: readonly Vote[], committee: Committee, index
     type: 'retry',
     impasse: isImpasse ? { reasons, silent: unheard } : undefined,
     overtaken: votes.some(isConflict),
+    ...(agreed(['unheard'], oneCorrect) && { isUnheard: true }),
     contendedKey: aborts.find(({ reason, path }) => (reason === 'conflict' || reason === 'late') && path)?.path,
     silent: needsSilent ? membersNamedBy(rule).filter((name) => !heard.has(name)) : [],
   }

@@ -15,8 +15,8 @@ const APART_US = 2_000_000
 const REMEMBERED_CALLERS = 4096
 
 /** Intents that may share attempts, in the order that they came. */
-interface Lane {
-  queue: Bundled[]
+interface Lane<Shard> {
+  queue: Bundled<Shard>[]
   size: number
 }
 
@@ -31,12 +31,14 @@ export interface BundleReport {
 }
 
 /** Decides which intents travel together (docs/protocol.md, "Bundles"). A bundle is what has queued, never what a timer collected. */
-export class Bundler {
-  readonly #usual: Lane = { queue: [], size: MAX_SIZE }
-  /** For callers that were named lately. They still share attempts, so a member that names everyone breaks up nothing. */
-  readonly #apart: Lane = { queue: [], size: MAX_SIZE }
+export class Bundler<Shard> {
+  /**
+   * By route, and apart for callers that were named lately. Those still share attempts, so a member that names everyone
+   * breaks up nothing.
+   */
+  readonly #lanes = new Map<string, Lane<Shard>>()
   readonly #apartUntilUs = new Recent<Hex, number>(REMEMBERED_CALLERS)
-  #retries = new Map<string | Bundled, Bundled[]>()
+  #retries = new Map<string | Bundled<Shard>, Bundled<Shard>[]>()
   #inFlight = 0
   /** When an attempt last ended, or the first of those in flight began. */
   #movedUs = 0
@@ -45,12 +47,12 @@ export class Bundler {
 
   constructor(
     private readonly clock: Clock,
-    private readonly send: (bundle: Bundled[], report: BundleReport) => void,
+    private readonly send: (bundle: Bundled<Shard>[], report: BundleReport) => void,
     private readonly wake: () => void,
     private readonly flights: Pick<Flights, 'pace'>,
   ) {}
 
-  add(bundled: Bundled): void {
+  add(bundled: Bundled<Shard>): void {
     const { company } = bundled
     if (company === 'anyone' || (company !== 'no one' && this.flights.pace.gathersAll))
       return void this.#laneOf(bundled).queue.push(bundled)
@@ -66,11 +68,13 @@ export class Bundler {
     for (const group of retries.values()) this.#drain(this.#laneOf(group[0]!), group, true)
     const { pace } = this.flights
     const isDue = this.#hasWaited || this.#inFlight < pace.few
-    for (const lane of [this.#usual, this.#apart]) {
+    let waiting = 0
+    for (const lane of this.#lanes.values()) {
       if (lane.queue.length > 0 && (isDue || !pace.gathersAll)) lane.queue = this.#drain(lane, lane.queue, isDue)
+      waiting += lane.queue.length
     }
     this.#hasWaited = false
-    if (this.#usual.queue.length + this.#apart.queue.length === 0) return this.stop()
+    if (waiting === 0) return this.stop()
     const stillMs = (this.clock.monotonicUs() - this.#movedUs) / 1000
     const momentMs = Math.min(Math.max(pace.momentMs, stillMs), LONGEST_MOMENT_MS)
     this.#cancelMoment ??= this.clock.after(momentMs, () => {
@@ -86,8 +90,8 @@ export class Bundler {
   }
 
   /** Sends full bundles, and gives what is left unless that is to go too. */
-  #drain(lane: Lane, queue: readonly Bundled[], sendsAll: boolean): Bundled[] {
-    let bundle: Bundled[] = []
+  #drain(lane: Lane<Shard>, queue: readonly Bundled<Shard>[], sendsAll: boolean): Bundled<Shard>[] {
+    let bundle: Bundled<Shard>[] = []
     let length = 0
     const send = (): void => {
       if (this.#inFlight++ === 0) this.#movedUs = this.clock.monotonicUs()
@@ -104,12 +108,13 @@ export class Bundler {
     return bundle
   }
 
-  #laneOf({ intent }: Bundled): Lane {
+  #laneOf({ intent, route }: Bundled<Shard>): Lane<Shard> {
     const untilUs = this.#apartUntilUs.get(intent.caller)
-    return untilUs !== undefined && untilUs > this.clock.monotonicUs() ? this.#apart : this.#usual
+    const name = untilUs !== undefined && untilUs > this.clock.monotonicUs() ? `${route} apart` : route
+    return this.#lanes.get(name) ?? this.#lanes.set(name, { queue: [], size: MAX_SIZE }).get(name)!
   }
 
-  #reportFor(lane: Lane, count: number): BundleReport {
+  #reportFor(lane: Lane<Shard>, count: number): BundleReport {
     return {
       named: (caller) => this.#apartUntilUs.set(caller, this.clock.monotonicUs() + APART_US),
       troubled: (size = this.flights.pace.gathersAll ? MAX_SIZE : Math.max(MIN_SIZE, count / 2)) => {

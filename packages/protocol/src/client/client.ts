@@ -12,7 +12,7 @@ import {
   type Verify,
 } from '@psephos/core'
 import type { Cancel, Clock, Link, LinkListener } from '../host.js'
-import type { Responsiveness } from '../recovery/finisher.js'
+import type { Responsiveness } from '../recovery/other-shards.js'
 import { Links } from '../wire/links.js'
 import { decodeFrame, type Message, type MessageOf } from '../wire/messages.js'
 import { Outbox } from '../wire/outbox.js'
@@ -166,11 +166,11 @@ export class Client implements LinkListener {
 
   /** `done` is called once, and never from inside this call. */
   transact(
-    request: TransactRequest,
+    request: TransactRequest<Client>,
     done: (result: TransactResult) => void,
   ): Operation & Pick<Submission, 'id' | 'deadlineUs'> {
-    if (!this.#time.isKnown) throw new Error("the client does not know the members' time yet")
-    return new Submission(this.#known, request, done)
+    const guests = request.guests?.map((guest) => ({ ...guest, shard: guest.client.#ready }))
+    return new Submission(this.#ready, request, guests, done)
   }
 
   read(request: ReadRequest, done: (result: ReadResult) => void): Operation {
@@ -224,6 +224,11 @@ export class Client implements LinkListener {
 
   #expect({ remoteKey }: Link): void {
     if (this.#owingUs.get(remoteKey!) === Infinity) this.#owingUs.set(remoteKey!, this.#options.clock.monotonicUs())
+  }
+
+  get #ready(): ClientContext {
+    if (!this.#time.isKnown) throw new Error("the client does not know the members' time yet")
+    return this.#known
   }
 
   get #known(): ClientContext {
@@ -357,9 +362,8 @@ export class Client implements LinkListener {
   }
 
   #admit(): void {
-    const committee = this.#context?.epochs.current
     // With fewer links nothing could commit, and what is never sent can be reported as such.
-    if (!committee || committee.members.filter(({ key }) => this.#links.to(key)).length < committee.quorums.live) return
+    if (!this.#context?.hasQuorum()) return
     for (const start of this.#queries) {
       if (this.#queriesInFlight >= QUERIES_IN_FLIGHT) break
       this.#queries.delete(start)
@@ -407,6 +411,8 @@ export class Client implements LinkListener {
       sign: (statement) => this.#outbox.sign(statement, 0),
       send: (member, message) => this.#outbox.send(this.#links.to(member), message),
       broadcast: (message) => epochs.current.members.forEach(({ key }) => context.send(key, message)),
+      hasQuorum: () =>
+        epochs.current.members.filter(({ key }) => this.#links.to(key)).length >= epochs.current.quorums.live,
       responsivenessOf: (member) => this.responsivenessOf(member),
       onLate: (member) => this.#slow.add(member),
       onPrompt: (member) => this.#slow.delete(member),

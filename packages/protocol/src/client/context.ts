@@ -54,7 +54,7 @@ export interface ClientContext extends FinisherHost {
   readonly allowances: Allowances
   readonly signing: CallerSigning
   readonly grants: Grants
-  readonly bundler: Bundler
+  readonly bundler: Bundler<ClientContext>
   readonly flights: Flights
   readonly uplink: Uplink
   readonly deadlines: Deadlines
@@ -64,6 +64,8 @@ export interface ClientContext extends FinisherHost {
   /** Signs as the driver. */
   sign<S extends Statement>(statement: S): Signed<S['type']>
   broadcast(message: Message): void
+  /** Whether enough members are connected for anything to commit. */
+  hasQuorum(): boolean
   onPrompt(member: Hex): void
   /** Queues a transaction until enough members are connected and there is room in flight. */
   queue(queued: Queued, isFirst: boolean): void

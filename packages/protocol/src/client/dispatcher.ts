@@ -6,7 +6,10 @@ import type { ClientContext } from './context.js'
 import { SentAttempt } from './sent-attempt.js'
 import { SentBody, type Placement, type Turns } from './sent-body.js'
 
-/** Sends each bundle: inside its attempt if the uplink can carry that in time, and otherwise ahead of it. */
+/**
+ * Sends each bundle: inside its attempt if the uplink can carry that in time, or it spans shards, and
+ * otherwise ahead of it.
+ */
 export class Dispatcher implements Turns {
   /** Where each intent that was sent ahead is, so that no retry sends it again. */
   readonly #places = new WeakMap<Bundled, { body: SentBody; index: number }>()
@@ -25,10 +28,10 @@ export class Dispatcher implements Turns {
     return this.#queue.length > 0
   }
 
-  send(bundle: readonly Bundled[], report: BundleReport): void {
+  send(bundle: readonly Bundled<ClientContext>[], report: BundleReport): void {
     const context = this.context()
     const unsent = bundle.filter((bundled) => !this.#placeOf(bundled))
-    if (unsent.length === bundle.length && context.uplink.carries(bundle))
+    if (bundle[0]!.route || (unsent.length === bundle.length && context.uplink.carries(bundle)))
       return SentAttempt.send(context, bundle, report)
     if (unsent.length > 0) {
       const body = new SentBody(context, unsent, this)
@@ -66,7 +69,7 @@ export class Dispatcher implements Turns {
     }
   }
 
-  #placed(all: readonly Bundled[], report: BundleReport, placements: readonly Placement[]): void {
+  #placed(all: readonly Bundled<ClientContext>[], report: BundleReport, placements: readonly Placement[]): void {
     const bundle = all.filter(({ isWaiting }) => isWaiting)
     if (placements.includes('slow')) {
       report.troubled()

@@ -1,97 +1,88 @@
 import {
   attemptIdOf,
   checkReceipt,
-  digestOfAll,
   hashTransactionIds,
   isCertificateValid,
-  isSignedByMember,
-  Receipts,
-  type Attempt,
+  isSpanning,
   type AttemptId,
   type Certificate,
   type CommitReceipt,
-  type Committee,
   type Hex,
-  type Opening,
-  type Signed,
-  type Vote,
 } from '@psephos/core'
 import type { Cancel } from '../host.js'
 import { Finisher } from '../recovery/finisher.js'
+import type { Reach } from '../recovery/other-shards.js'
 import type { Part } from '../wire/body.js'
 import type { MessageOf } from '../wire/messages.js'
-import { AttemptSender } from './attempt-sender.js'
+import { isConflict } from './abort-cause.js'
+import { cameLate, verdictsOn } from './abort-verdicts.js'
 import type { Bundled, Carrier } from './bundled.js'
 import type { BundleReport } from './bundler.js'
+import type { Reply, ClientContext } from './context.js'
 import { Helping } from './helping.js'
-import type { Listener, Reply, ClientContext } from './context.js'
-import { explainAbort, isConflict } from './abort-cause.js'
-import { regroup } from './regrouping.js'
+import { merged, SentPart, type Whole } from './sent-part.js'
+import { networkOf } from './transaction-parts.js'
 import { lengthOf } from './uplink.js'
 
+type Aboard = Bundled<ClientContext>
+
 /** One attempt, from when it is sent until there is proof of how it ended. */
-export class SentAttempt implements Listener, Carrier {
-  readonly committee: Committee
+export class SentAttempt implements Whole, Carrier {
+  readonly id: AttemptId
   readonly startedUs: number
   readonly finisher: Finisher
-  readonly #id: AttemptId
-  readonly #attempt: Attempt
-  readonly #sender: AttemptSender
+  /** Home first. */
+  readonly #parts: readonly SentPart[]
   /** Those that still want news. */
   readonly #aboard: Set<Bundled>
-  /** Unchecked, by sender. */
-  readonly #openings = new Map<Hex, readonly Opening[]>()
-  /** Of the transaction whose marker it met. Unchecked, by sender. */
-  #receipts: Map<Hex, CommitReceipt> | undefined
-  #absent: Set<Hex> | undefined
+  /** By index, then by part: the valid receipts that members have sent. */
+  #receipts: Map<number, Map<SentPart, CommitReceipt>> | undefined
   /** It has committed, and its outcomes have yet to come. */
   #committed = false
   /** The members that said it is held, each of whom may name one attempt to help with. */
   #held: Set<Hex> | undefined
-  /** By index, the members that refused it for a fault of that intent's. */
-  #refusers: Map<number, Set<Hex>> | undefined
+  /** By part and index, the members that refused it for a fault of that intent's. */
+  #refusers: Map<string, Set<Hex>> | undefined
   #jitter: number | undefined
   #cancelTimer: Cancel | undefined
-  #cancelBelief: Cancel | undefined
 
-  /** Sends those that can still be stamped, and tells the others that they have lapsed. With `partsOf`, members hold them. */
+  /** Sends those that can still be stamped, and tells the others that they have lapsed. With `bodiesOf`, members hold them. */
   static send(
     context: ClientContext,
-    all: readonly Bundled[],
+    all: readonly Aboard[],
     report: BundleReport,
-    partsOf?: (bundle: readonly Bundled[]) => Part[],
+    bodiesOf?: (bundle: readonly Bundled[]) => Part[],
   ): void {
-    const nowUs = all.reduce((time, { intent }) => Math.max(time, intent.earliestUs), context.time.nextUs())
+    const nextUs = Math.max(...(all[0]?.parts ?? []).map(({ shard }) => shard.time.nextUs()))
+    const nowUs = all.reduce((time, { intent }) => Math.max(time, intent.earliestUs), nextUs)
     const bundle = all.filter(({ latestUs }) => latestUs >= nowUs)
     if (bundle.length < all.length) for (const bundled of all) if (bundled.latestUs < nowUs) bundled.onLapsed()
     if (bundle.length === 0) return report.ended()
     const leadUs = bundle.reduce((lead, { leadUs }) => Math.max(lead, leadUs), context.pacing.leadUs())
     const timeUs = bundle.reduce((time, { latestUs }) => Math.min(time, latestUs), nowUs + leadUs)
-    const sent = new SentAttempt(context, bundle, timeUs, report, partsOf?.(bundle))
+    const sent = new SentAttempt(context, bundle, timeUs, report, bodiesOf?.(bundle))
     for (const bundled of bundle) bundled.onSent(sent)
   }
 
   private constructor(
     private readonly context: ClientContext,
-    private readonly bundle: readonly Bundled[],
-    timeUs: number,
+    private readonly bundle: readonly Aboard[],
+    readonly timeUs: number,
     private readonly report: BundleReport,
-    parts: readonly Part[] | undefined,
+    bodies: readonly Part[] | undefined,
   ) {
     const { takeoverMs } = context.genesis.timing
-    const committee = (this.committee = context.epochs.current)
-    const id = (this.#id = attemptIdOf(hashTransactionIds(bundle.map(({ id }) => id)), committee.epoch, timeUs))
-    const intents = bundle.map(({ intent, byCaller }) => ({ intent, byCaller }))
-    this.#attempt = {
-      intents,
-      epoch: committee.epoch,
-      timeUs,
-      byDriver: context.sign({ type: 'attempt', attempt: id }),
-    }
+    const shards = bundle[0]!.parts.map(({ shard }) => shard)
+    const span = shards.map((shard) => ({ network: networkOf(shard), epoch: shard.epochs.current.epoch }))
+    const idsHash = hashTransactionIds(bundle.map(({ id }) => id))
+    const id = (this.id = attemptIdOf(idsHash, span.length > 1 ? span : span[0]!.epoch, timeUs))
     this.#aboard = new Set(bundle)
     this.startedUs = context.clock.monotonicUs()
-    context.listeners.set(id, this)
-    const sender = (this.#sender = new AttemptSender(context, this.#attempt, lengthOf(bundle), parts))
+    this.#parts = shards.map((shard, at) => {
+      const intents = bundle.map(({ parts }) => ({ intent: parts[at]!.intent, byCaller: parts[at]!.byCaller }))
+      return new SentPart(shard, this, intents, lengthOf(bundle), bodies)
+    })
+    const { sender, committee } = this.#parts[0]!
     const send: ClientContext['send'] = (member, message) =>
       message === sender.whole ? sender.ask(member) : context.send(member, message)
     this.finisher = new Finisher(
@@ -100,13 +91,15 @@ export class SentAttempt implements Listener, Carrier {
         attempt: id,
         committee,
         request: sender.whole,
+        reachOf: (network) => this.#reachOf(network),
         resendMs: 2 * takeoverMs,
         patienceMs: (takeoverMs / 4) * bundle.reduce((most, { patience }) => Math.max(most, patience), 1),
         authorize: ({ digest }) => context.sign({ type: 'decide', attempt: id, digest }),
-        done: (certificate) => {
-          context.broadcast({ type: 'decided', certificate })
-          if (certificate.votes.some(isConflict)) context.pacing.conflicted(this.startedUs)
-          this.#decided(certificate)
+        done: (decided) => {
+          const certificates = this.#inEachShard(decided)
+          certificates.forEach((certificate, at) => shards[at]!.broadcast({ type: 'decided', certificate }))
+          if (certificates.some(({ votes }) => votes.some(isConflict))) context.pacing.conflicted(this.startedUs)
+          this.#decided(certificates)
         },
       },
     )
@@ -120,135 +113,148 @@ export class SentAttempt implements Listener, Carrier {
     return (this.#jitter ??= 0.5 + this.context.random(1)[0]! / 512)
   }
 
-  receive(message: Reply, from: Hex): void {
-    const { context } = this
+  receive(part: SentPart, message: Reply, from: Hex): void {
+    const { context, committee } = part
+    const shard = part === this.#parts[0] ? undefined : networkOf(context)
     switch (message.type) {
       case 'vote':
-        if (message.openings.length > 0) this.#openings.set(from, message.openings)
+        if (message.openings.length > 0) part.openings.set(from, message.openings)
         context.onPrompt(from)
-        return this.finisher.addVote(message.vote)
+        return this.finisher.addVote(shard ? { ...message.vote, shard } : message.vote)
       case 'logged':
         return this.finisher.addEntry(message.logged)
       case 'prepared':
         return this.finisher.addPrepare(message)
       case 'decided':
-        if (isCertificateValid(message.certificate, this.committee, context.verifier))
-          this.#decided(message.certificate)
+        // Only home decides. A guest's certificate still brings the votes that it had.
+        if (shard) for (const vote of message.certificate.votes) this.finisher.addVote({ ...vote, shard })
+        else if (isCertificateValid(message.certificate, committee, context.verifier))
+          this.#decided(this.#inEachShard(message.certificate))
         return
       case 'receipt':
-        return this.#addReceipt(message.receipt, from)
+        return this.#addReceipt(part, message.receipt, from)
       case 'absent':
-        return this.#addAbsent(message.absent)
+        if (this.bundle.some(({ id }) => id === message.absent.statement.id))
+          part.addAbsent(message.absent, () => this.#lapse())
+        return
       case 'held':
-        if (!this.#held?.has(from)) this.#helpLater(message.by)
+        if (!this.#held?.has(from)) this.#helpLater(part, message.by)
         return void (this.#held ??= new Set()).add(from)
       case 'refused':
-        return this.#refused(message, from)
+        return this.#refused(part, message, from)
     }
   }
 
   /** Nothing after an epoch's last block commits under it. What came before is sealed, and replicas will say how. */
-  onEpoch(): void {
-    const { timeUs, epoch } = this.#attempt
-    this.#cancelBelief?.()
-    if (timeUs > this.context.epochs.changes[epoch]!.header.throughUs) this.#lapse()
+  onEpoch({ context, attempt: { timeUs, epoch } }: SentPart): void {
+    if (timeUs > context.epochs.changes[epoch]!.header.throughUs) this.#lapse()
     else this.#askAgain()
   }
 
-  receiptOf(id: Hex): CommitReceipt | undefined {
-    return [...(this.#receipts?.values() ?? [])].find((one) => checkReceipt(one, this.context.epochs) === id)
+  receiptsOf(id: Hex): (CommitReceipt | undefined)[] {
+    return this.#parts.map((part) => part.earlierReceiptOf(id))
   }
 
   leave(bundled: Bundled): void {
     if (!this.#aboard.delete(bundled) || this.#aboard.size > 0) return
-    this.#cancelBelief?.()
     this.#cancelTimer?.()
     this.finisher.stop()
-    this.#sender.end(this.startedUs)
-    this.context.listeners.delete(this.#id)
+    for (const part of this.#parts) part.end()
     this.report.ended()
+  }
+
+  #reachOf(network: Hex): Reach {
+    const { sender, context } = this.#parts.find((part) => networkOf(part.context) === network)!
+    const { responsivenessOf, onLate } = context
+    return { ask: (member) => sender.ask(member), responsivenessOf, onLate }
+  }
+
+  #inEachShard(decided: Certificate): Certificate[] {
+    return this.#parts.map((part, at) =>
+      at === 0 ? decided : part.certificateUnder(decided, this.finisher.others!.votesOf(networkOf(part.context))),
+    )
   }
 
   #tell(action: (bundled: Bundled, index: number) => void): void {
     this.bundle.forEach((bundled, index) => this.#aboard.has(bundled) && action(bundled, index))
   }
 
-  #refused(refusal: MessageOf<'refused'>, from: Hex): void {
+  #refused(part: SentPart, refusal: MessageOf<'refused'>, from: Hex): void {
     const named = refusal.named && new Set(refusal.named)
-    this.#sender.refused(from, refusal.why)
+    part.sender.refused(from, refusal.why)
     this.#tell((bundled, index) => {
       // Its neighbours are not to be told of another caller's quota or signature.
       if (named?.has(index) === false) return
       bundled.onRefused(refusal)
       // Lone attempts would only add to an overload.
       if (!named || refusal.why === 'overloaded') return
-      const refusers = (this.#refusers ??= new Map<number, Set<Hex>>()).get(index) ?? new Set()
-      this.#refusers.set(index, refusers.add(from))
-      if (refusers.size < this.committee.quorums.oneCorrect) return
+      const place = `${this.#parts.indexOf(part)} ${index}`
+      const refusers = (this.#refusers ??= new Map<string, Set<Hex>>()).get(place) ?? new Set()
+      this.#refusers.set(place, refusers.add(from))
+      if (refusers.size < part.committee.quorums.oneCorrect) return
       bundled.onBlamed()
       this.#keepApart(index)
     })
   }
 
-  #addReceipt(receipt: CommitReceipt, from: Hex): void {
-    const bundled = this.bundle[receipt.position?.index ?? 0]
-    if (receipt.intent.nonce !== bundled?.intent.nonce) (this.#receipts ??= new Map()).set(from, receipt)
-    else if (this.#aboard.has(bundled) && checkReceipt(receipt, this.context.epochs) === bundled.id)
-      bundled.onCommitted(receipt)
+  #addReceipt(part: SentPart, receipt: CommitReceipt, from: Hex): void {
+    const index = receipt.position?.index ?? 0
+    if (receipt.intent.nonce !== part.attempt.intents[index]?.intent.nonce) return part.addEarlier(receipt, from)
+    const bundled = this.bundle[index]!
+    if (!this.#aboard.has(bundled) || checkReceipt(receipt, part.context.epochs) !== bundled.id) return
+    const byPart = (this.#receipts ??= new Map()).get(index) ?? new Map<SentPart, CommitReceipt>()
+    this.#receipts.set(index, byPart.set(part, receipt))
+    if (byPart.size < this.#parts.length) this.#awaitOutcomes()
+    else bundled.onCommitted(this.#parts.map((one) => byPart.get(one)!))
   }
 
-  /** The replicas' turns come first, and as a rule one of them does the work. */
-  #helpLater(other: AttemptId): void {
-    const { context } = this
+  /** The replicas' turns come first, and as a rule one of them does the work. Only they can reach another's shards. */
+  #helpLater(part: SentPart, other: AttemptId): void {
+    const { context } = part
+    if (isSpanning(other)) return
     context.clock.after(2 * context.genesis.timing.takeoverMs, () => {
-      if (context.listeners.get(this.#id) === this && !context.listeners.has(other)) new Helping(context, other)
+      if (context.listeners.get(this.id) === part && !context.listeners.has(other)) new Helping(context, other)
     })
   }
 
-  #decided(certificate: Certificate): void {
-    this.#sender.end(
-      this.startedUs,
-      certificate.digest === null && certificate.votes.some(cameLate) ? 'late' : 'in time',
+  #decided(certificates: readonly Certificate[]): void {
+    const parts = this.#parts
+    const isAborted = certificates[0]!.digest === null
+    parts.forEach(({ sender }, at) =>
+      sender.end(this.startedUs, isAborted && certificates[at]!.votes.some(cameLate) ? 'late' : 'in time'),
     )
-    if (certificate.digest === null) {
+    if (isAborted) {
       // A committee that has left office is no longer believed: its successor says what the ledger holds.
-      if (this.committee === this.context.epochs.current) this.#aborted(certificate)
+      if (parts[0]!.committee === this.context.epochs.current) this.#aborted(certificates)
       return
     }
-    for (const openings of this.#openings.values()) {
-      if (openings.length !== this.bundle.length || digestOfAll(openings) !== certificate.digest) continue
-      this.report.committed()
-      for (const { statement } of certificate.votes) for (const [index] of statement.named ?? []) this.#keepApart(index)
-      const receipts = new Receipts(this.context.verifier.network, this.#attempt, openings, certificate)
-      return this.#tell((bundled, index) => bundled.onCommitted(receipts.at(index)))
-    }
+    const receipts = parts.map((part, at) => part.receiptsUnder(certificates[at]!))
+    if (!receipts.every((one) => one !== undefined)) return this.#awaitOutcomes()
+    this.report.committed()
+    for (const { votes } of certificates)
+      for (const { statement } of votes) for (const [index] of statement.named ?? []) this.#keepApart(index)
+    this.#tell((bundled, index) => bundled.onCommitted(receipts.map((ofPart) => ofPart.at(index))))
+  }
+
+  #awaitOutcomes(): void {
     if (!this.#committed) this.#askAgain()
     this.#committed = true
   }
 
-  #aborted(certificate: Certificate): void {
-    // Whoever formed the certificate may have left votes out of it.
-    const own = this.finisher.votes
-    const votes = [
-      ...own,
-      ...certificate.votes.filter((vote) => !own.some(({ signature }) => signature.signer === vote.signature.signer)),
-    ]
-    this.#believe(Math.max(votes.length, certificate.logged.length), () => {
-      const { bundle, committee } = this
-      // One that only came late has nothing to regroup, and is better off merging with what has queued since.
-      const isLate =
-        votes.some(cameLate) &&
-        votes.every((vote) => !vote.statement.named && (cameLate(vote) || vote.statement.type === 'commit'))
-      if (bundle.length === 1 || isLate)
-        return this.#tell((one) =>
-          one.onAborted(explainAbort(votes, committee, bundle.length === 1 ? 0 : -1), certificate, one.company),
-        )
-      const { next, splitAt, isObjected } = regroup(this.#id, bundle.length, votes, committee)
-      if (splitAt !== undefined || !isObjected) this.report.troubled(splitAt)
+  #aborted(certificates: readonly Certificate[]): void {
+    const shards = this.#parts.map(({ committee }, at) => {
+      const certificate = certificates[at]!
+      // Whoever formed home's certificate may have left votes out of it.
+      return { committee, certificate, votes: merged(at === 0 ? this.finisher.votes : [], certificate.votes) }
+    })
+    const { votes, certificate } = shards[0]!
+    this.#parts[0]!.believe(Math.max(votes.length, certificate.logged.length), () => {
+      const { next, trouble } = verdictsOn(this.id, this.bundle.length, shards)
+      if (trouble) this.report.troubled(trouble.size)
       this.#tell((bundled, index) => {
-        const { cause, company } = next[index]!
+        const { verdict, company } = next[index]!
         if (company === 'no one') this.#keepApart(index)
-        bundled.onAborted(cause, certificate, company)
+        bundled.onAborted(verdict, company ?? bundled.company)
       })
     })
   }
@@ -259,39 +265,16 @@ export class SentAttempt implements Listener, Carrier {
   }
 
   #lapse(): void {
-    this.#sender.end(this.startedUs, 'late')
+    for (const { sender } of this.#parts) sender.end(this.startedUs, 'late')
     this.report.troubled()
     this.#tell((bundled) => bundled.onLapsed())
-  }
-
-  /** Fewer than n-t signers could all be keys that have been retired. */
-  #believe(signers: number, action: () => void): void {
-    const { rollCall, epochs } = this.context
-    this.#cancelBelief?.()
-    if (signers >= epochs.current.quorums.live || rollCall.covers(this.startedUs)) action()
-    else this.#cancelBelief = rollCall.await(this.startedUs, action)
-  }
-
-  #addAbsent(absent: Signed<'absent'>): void {
-    const { epochs, verifier } = this.context
-    const { id, throughUs } = absent.statement
-    if (!this.bundle.some((bundled) => bundled.id === id) || throughUs < this.#attempt.timeUs) return
-    if (!isSignedByMember(absent, epochs.current, verifier)) return
-    const { size } = (this.#absent ??= new Set()).add(absent.signature.signer)
-    if (size >= epochs.current.quorums.oneCorrect) this.#believe(size, () => this.#lapse())
   }
 
   /** Votes no longer matter: a replica that has the attempt decided or sealed answers with the receipt, or its absence. */
   #askAgain(): void {
     this.finisher.stop()
     this.#cancelTimer?.()
-    this.#absent = undefined
-    for (const { key } of this.context.epochs.current.members) this.#sender.ask(key)
+    for (const part of this.#parts) part.askAgain()
     this.#cancelTimer = this.context.clock.after(this.context.genesis.timing.takeoverMs, () => this.#askAgain())
   }
-}
-
-/** A vote that waited for a key or a voter says which. */
-function cameLate({ statement }: Vote): boolean {
-  return statement.type === 'abort' && statement.reason === 'late' && statement.path === ''
 }

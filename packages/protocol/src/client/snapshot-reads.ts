@@ -18,22 +18,26 @@ export function mustHold<Read>(isolation: Isolation, reads: Read[], isWritten: (
   return isolation === 'snapshot' ? reads.filter(isWritten) : reads
 }
 
-/** Queries that all see the state as of the first one's timestamp, however much later they are made. */
+type Reader = Pick<Client, 'read'>
+
+/** Queries that all see the state as of the first one's timestamp, however much later they are made, and of whichever shard. */
 export class SnapshotReads {
   timeUs: number | undefined
-  #isSealed = false
+  /** The drivers of the shards that have sealed that time. */
+  readonly #sealed = new Set<Reader>()
 
-  constructor(private readonly client: Pick<Client, 'read'>) {}
+  constructor(private readonly client: Reader) {}
 
   read(
     call: Call,
     asker: Pick<ReadRequest, 'signer' | 'session'>,
     remainingMs: () => number,
     done: (result: SnapshotResult) => void,
+    client = this.client,
   ): Operation {
     let operation: Operation
     const ask = (): void => {
-      const [timeUs, isSealed] = [this.timeUs, this.#isSealed]
+      const [timeUs, isSealed] = [this.timeUs, this.#sealed.has(client)]
       const question = isSealed
         ? ({
             topic: AS_OF.name,
@@ -42,9 +46,9 @@ export class SnapshotReads {
             patienceMs: PATIENCE_MS,
           } as const)
         : ({ topic: 'query', body: encode(callCodec, call), agreement: 'commit', atUs: timeUs } as const)
-      operation = this.client.read({ ...asker, ...question, timeoutMs: remainingMs() }, (result) => {
+      operation = client.read({ ...asker, ...question, timeoutMs: remainingMs() }, (result) => {
         if (result.type === 'unavailable' && result.isPast) {
-          this.#isSealed = true
+          this.#sealed.add(client)
           return ask()
         }
         if (result.type !== 'answered') return done(result)

@@ -1,27 +1,25 @@
 import {
-  callsLength,
-  hashIdempotencyKey,
+  decode,
   hashIntent,
-  mayGrant,
+  intentLength,
+  outcomeCodec,
   timeOf,
-  toText,
-  type Call,
-  type Certificate,
   type CommitReceipt,
   type Hex,
   type Intent,
   type Member,
-  type Signed,
+  type Outcome,
 } from '@psephos/core'
 import { isJobCall } from '../execution/jobs.js'
 import type { MessageOf } from '../wire/messages.js'
 import type { Queued } from './backlog.js'
-import type { Bundled, Carrier, Company } from './bundled.js'
+import type { Bundled, Carrier, Company, Verdict } from './bundled.js'
 import type { SigningResult } from './caller-signing.js'
 import type { ClientContext } from './context.js'
-import type { Session } from './grants.js'
+
 import { TimedOperation } from './timed-operation.js'
 import type { TransactRequest, TransactResult } from './transact.js'
+import { isSameRequest, networkOf, partsOf, type OwnPart, type ShardCalls } from './transaction-parts.js'
 import type { AbortCause, Impasse } from './abort-cause.js'
 
 const RECEIPT_TRIES = 8
@@ -31,17 +29,17 @@ const REGROUPINGS = 3
 const FIRST_RETRIES = 4
 
 /** One intent, from its signature to its end: one attempt at a time, each decided before the next is made. */
-export class Submission extends TimedOperation<TransactResult> implements Bundled, Queued {
+export class Submission extends TimedOperation<TransactResult> implements Bundled<ClientContext>, Queued {
   readonly id: Hex
   readonly intent: Intent
   readonly length: number
   readonly madeUs: number
-  byCaller: Signed<'intent' | 'grant'> | null = null
+  readonly parts: readonly OwnPart[]
+  readonly route: string
   latestUs: number
   leadUs = 0
   company: Company = 'anyone'
-  /** If a grant is to speak for it. */
-  readonly #session: Session | undefined
+
   /** When its timeout ends, by the monotonic clock. */
   readonly #endUs: number
   /** Whether it takes a place in the send window. */
@@ -52,6 +50,8 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
   /** The transaction that f+1 members say has this one's marker, while none has shown its receipt. */
   #earlier: { id: Hex; tries: number } | undefined
   #lastAbort: Extract<AbortCause, { type: 'retry' }> | undefined
+  /** The part whose shard explained the last abort. */
+  #part = 0
   /** The last, kept past attempts that merely came too late. */
   #impasse: Impasse | undefined
   #silentSinceUs: number | undefined
@@ -63,31 +63,25 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
   constructor(
     context: ClientContext,
     private readonly request: TransactRequest,
+    guests: readonly ShardCalls[] = [],
     done: (result: TransactResult) => void,
   ) {
     super(context, done)
-    const { signer, calls, idempotencyKey, timeoutMs } = request
-    const nowUs = context.time.nowUs()
-    this.intent = {
-      caller: context.signing.keyOf(signer),
-      driver: context.key,
-      nonce: toText(context.random(16), 'base64url'),
-      idempotency: idempotencyKey === undefined ? null : hashIdempotencyKey(idempotencyKey),
-      // Early enough for a correction of the members' time, and as a rule still above their seal.
-      earliestUs: Math.max(0, nowUs - (context.genesis.timing.graceMs * 1000) / 4),
-      deadlineUs: nowUs + Math.ceil(timeoutMs * 1000),
-      calls,
-    }
-    this.id = hashIntent(context.verifier.network, this.intent)
+    const { calls, isDisclosed, timeoutMs } = request
+    this.parts = partsOf([{ shard: context, calls, isDisclosed }, ...guests], request)
+    this.intent = this.parts[0]!.intent
+    this.route = guests.map(({ shard }) => networkOf(shard) + shard.key).join()
+    this.id = hashIntent(networkOf(context), this.intent)
     this.setDeadline(timeoutMs, () => this.#expire())
     this.madeUs = context.clock.monotonicUs()
     this.#endUs = this.madeUs + timeoutMs * 1000
-    this.length = callsLength(calls)
+    this.length = Math.max(...this.parts.map(({ intent }) => intentLength(intent)))
     this.latestUs = this.intent.deadlineUs
-    const { session } = request
-    if (this.intent.caller !== context.key && session && mayGrant(session.contracts, calls)) this.#session = session
-    if (this.intent.caller === context.key || this.#session) this.#queue()
-    else context.signing.request(signer, { type: 'intent', id: this.id }, (result) => this.#signed(result))
+    this.#sign()
+  }
+
+  get byCaller(): OwnPart['byCaller'] {
+    return this.parts[0]!.byCaller
   }
 
   get isWaiting(): boolean {
@@ -123,11 +117,19 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     else if (this.#attempts === 0) this.end({ type: 'unavailable' })
     else if (this.#sent) this.end({ type: 'unknown', refusal: this.#refusal })
     else if (this.#earlier) this.end({ type: 'forgotten', id: this.#earlier.id })
-    else if (this.#lastAbort?.silent.length) this.end({ type: 'policy-unavailable', members: this.#lastAbort.silent })
+    else if (this.#lastAbort?.silent.length)
+      this.end({ type: 'policy-unavailable', members: this.#lastAbort.silent, part: this.#part })
     // Every attempt has aborted, and only this driver can make another.
     else {
-      const { contendedKey } = this.#lastAbort ?? {}
-      this.end({ type: 'dropped', contendedKey, impasse: this.#impasse, refusal: this.#refusal })
+      const { contendedKey, isUnheard = false } = this.#lastAbort ?? {}
+      this.end({
+        type: 'dropped',
+        contendedKey,
+        impasse: this.#impasse,
+        isUnheard,
+        part: this.#part,
+        refusal: this.#refusal,
+      })
     }
   }
 
@@ -136,26 +138,33 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     if (this.#attempts++ === 0) this.request.onSent?.()
   }
 
-  onCommitted(receipt: CommitReceipt): void {
-    this.#commit(this.id, receipt)
+  onCommitted(receipts: readonly CommitReceipt[]): void {
+    this.#commit(this.id, receipts)
   }
 
-  onAborted(cause: AbortCause, certificate: Certificate, company: Company): void {
+  onAborted({ cause, certificate, part }: Verdict, company: Company): void {
     const sent = this.#sent!
     const wasBundled = company !== this.company
     if (this.company !== 'no one') this.company = company
-    if (cause.type === 'rejected') return this.end({ ...cause, certificate })
-    if (cause.type === 'inadmissible') return this.end(cause)
+    this.#part = part
+    if (cause.type === 'rejected') return this.end({ ...cause, certificate, part })
+    if (cause.type === 'inadmissible') {
+      const { code, message } = cause
+      if (code !== 'failed') return this.end({ ...cause, code, part })
+      return this.end({ type: 'failed', outcome: decode(outcomeCodec, message) as Outcome & { type: 'failed' }, part })
+    }
     if (cause.type === 'retry') return this.#tryAgain(sent, cause, wasBundled)
     if (cause.type === 'rate-limited') {
+      const { allowances } = this.parts[part]!.shard
       // A job is over its scheduler's quota, which says nothing of the node's other calls.
-      if (!isJobCall(this.intent.calls)) this.context.allowances.learn('transactions', this.intent.caller, cause.excess)
+      if (!isJobCall(this.intent.calls)) allowances.learn('transactions', this.intent.caller, cause.excess)
       return this.end({ type: 'rate-limited', retryAfterMs: cause.excess.retryAfterMs })
     }
-    const receipt = sent.receiptOf(cause.id)
-    if (!receipt) this.#seekReceipt(cause.id)
-    else if (isSameCalls(receipt.intent.calls, this.intent.calls)) this.#commit(cause.id, receipt)
-    else this.end({ type: 'mismatch', id: cause.id })
+    const receipts = sent.receiptsOf(cause.id)
+    if (receipts.some((receipt, at) => receipt && !isSameRequest(receipt.intent, this.parts[at]!.intent)))
+      this.end({ type: 'mismatch', id: cause.id })
+    else if (receipts.every((receipt) => receipt !== undefined)) this.#commit(cause.id, receipts)
+    else this.#seekReceipt(cause.id)
   }
 
   onLapsed(): void {
@@ -175,10 +184,18 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     this.company = 'no one'
   }
 
-  #signed(result: SigningResult<'intent' | 'grant'>): void {
+  /** One shard after another, as a wallet shows one prompt at a time. */
+  #sign(): void {
+    const part = this.parts.find(({ voice, byCaller }) => voice === 'caller' && !byCaller)
+    if (!part) return this.#queue()
+    const statement = { type: 'intent', id: this.id } as const
+    part.shard.signing.request(this.request.signer, statement, (result) => this.#signed(part, result))
+  }
+
+  #signed(part: OwnPart, result: SigningResult<'intent' | 'grant'>): void {
     if ('error' in result) return this.end({ type: 'signer-failed', error: result.error })
-    this.byCaller = result.signed
-    this.#queue()
+    part.byCaller = result.signed
+    if (!this.ended) this.#sign()
   }
 
   #queue(): void {
@@ -187,7 +204,7 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
 
   /** Whether it may be sent now. If not, it has ended, or will queue again. */
   #isReady(): boolean {
-    const { time, allowances, grants, genesis } = this.context
+    const { time, clock, genesis } = this.context
     const { deadlineUs, caller } = this.intent
     const nowUs = time.nowUs()
     if (this.ended || nowUs > deadlineUs) {
@@ -195,14 +212,24 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
       if (nowUs > deadlineUs + genesis.timing.graceMs * 1000) this.abandon()
       return false
     }
-    if (this.#session) {
-      const grant = grants.current(this.#session, nowUs)
-      if (!grant) grants.renew(this.request.signer, this.#session, nowUs, (result) => this.#signed(result))
-      if (!grant) return false
-      this.byCaller = grant
-      this.latestUs = Math.min(deadlineUs, grant.statement.untilUs)
+    if (this.route && !this.parts.every(({ shard }) => shard.hasQuorum())) {
+      this.cancelTimer = clock.after(genesis.timing.takeoverMs / 5, () => this.#queue())
+      return false
     }
-    const retryAfterMs = this.#attempts === 0 ? allowances.take('transactions', caller) : 0
+    const { signer, session } = this.request
+    this.latestUs = deadlineUs
+    for (const part of this.parts) {
+      if (part.voice !== 'grant') continue
+      const { grants } = part.shard
+      const grant = grants.current(session!, nowUs)
+      if (!grant) grants.renew(signer, session!, nowUs, (result) => this.#signed(part, result))
+      if (!grant) return false
+      part.byCaller = grant
+      this.latestUs = Math.min(this.latestUs, grant.statement.untilUs)
+    }
+    let retryAfterMs = 0
+    if (this.#attempts === 0)
+      for (const { shard } of this.parts) retryAfterMs ||= shard.allowances.take('transactions', caller)
     if (retryAfterMs > 0) this.end({ type: 'rate-limited', retryAfterMs })
     return retryAfterMs === 0
   }
@@ -215,12 +242,9 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     else this.#retry(tries === 1 ? 0 : this.context.genesis.timing.takeoverMs)
   }
 
-  #tryAgain(
-    { committee, startedUs, jitter }: Carrier,
-    cause: Extract<AbortCause, { type: 'retry' }>,
-    wasBundled: boolean,
-  ): void {
-    const { context } = this
+  #tryAgain({ startedUs, jitter }: Carrier, cause: Extract<AbortCause, { type: 'retry' }>, wasBundled: boolean): void {
+    const context = this.parts[this.#part]!.shard
+    const committee = context.epochs.current
     const { takeoverMs, aheadMs } = context.genesis.timing
     this.#lastAbort = { ...cause, contendedKey: cause.contendedKey ?? this.#lastAbort?.contendedKey }
     // Once the silent have spoken, they are no longer the cause.
@@ -231,7 +255,7 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
       cause.silent.includes(name) && context.responsivenessOf(key) === 'down'
     this.#silentSinceUs = committee.members.some(isDown) ? (this.#silentSinceUs ?? nowUs) : undefined
     if (nowUs - (this.#silentSinceUs ?? nowUs) > 4 * takeoverMs * 1000)
-      return this.end({ type: 'policy-unavailable', members: cause.silent })
+      return this.end({ type: 'policy-unavailable', members: cause.silent, part: this.#part })
 
     // A writer that later readers keep overtaking moves ahead of them. Any other abort backs off, up to a cap.
     this.#overtaken = cause.overtaken ? this.#overtaken + 1 : 0
@@ -254,13 +278,14 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
   }
 
   /** One that ran ahead is reported only once its time has passed, so that whatever the caller does next follows it. */
-  #commit(id: Hex, receipt: CommitReceipt): void {
+  #commit(id: Hex, receipts: readonly CommitReceipt[]): void {
+    const receipt = receipts[0]!
     const { time, clock, genesis } = this.context
     const timeUs = timeOf(receipt.certificate.attempt)
-    const result = { type: 'committed', id, receipt } as const
+    const result = { type: 'committed', id, receipt, receipts } as const
     const earlyMs = Math.min((timeUs - time.nowUs()) / 1000, genesis.timing.aheadMs)
     const report = (): void => {
-      time.passed(timeUs)
+      for (const { shard } of this.parts) shard.time.passed(timeUs)
       this.end(result)
     }
     if (earlyMs < 0.5) return report()
@@ -288,13 +313,4 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     this.#hasPlace = false
     this.#sent = undefined
   }
-}
-
-function isSameCalls(a: readonly Call[], b: readonly Call[]): boolean {
-  return (
-    a.length === b.length &&
-    a.every(
-      (call, at) => call.contract === b[at]!.contract && call.method === b[at]!.method && call.args === b[at]!.args,
-    )
-  )
 }

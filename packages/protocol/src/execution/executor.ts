@@ -48,8 +48,20 @@ export interface Request {
   committee: Committee
   /** The genesis hash, which a new key's consent names. A query, and the genesis itself, have none. */
   network?: Hex
+  /** For a part of a spanning transaction, and only then: the disclosed calls of the other parts. */
+  linked?: readonly LinkedCall[] | undefined
   /** The executor adds each budget of fuel that it opens, for the votes too, so that all is counted however it ends. */
   budgets?: Budget[]
+}
+
+/** A call in another shard. If the part that sees it commits, so did the call. */
+export interface LinkedCall extends Call {
+  /** No other call, in any shard, has it. */
+  id: Hex
+  /** By the name that this shard knows it by. */
+  shard: string
+  /** The public key that signed. */
+  caller: Hex
 }
 
 export interface Budget {

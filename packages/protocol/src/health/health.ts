@@ -1,5 +1,5 @@
 import { NEARLY_FULL, type Room } from '../admission/room.js'
-import type { Context } from '../context.js'
+
 import type { Storage } from '../storage/storage.js'
 import type { Archive } from '../storage/archive.js'
 import type { Promises } from '../storage/promises.js'
@@ -7,6 +7,7 @@ import type { ReplicaTime } from '../time/replica-time.js'
 import type { Attempts } from '../voting/attempts.js'
 import type { Participation } from './participation.js'
 import { BEHIND_WINDOWS, type Readiness } from '../voting/readiness.js'
+import { statusOfShards, type ShardNeeds } from './shard-health.js'
 import type { ReplicaStatus } from './status.js'
 
 const ADVICE: Record<string, string> = {
@@ -17,25 +18,27 @@ const ADVICE: Record<string, string> = {
     'DISK_IN_DOUBT: this database is new, moved or copied, so the node waits for every member; see node start --trust-disk',
   AHEAD: 'AHEAD: this node has closed a time that the others have yet to reach, and cannot vote until they do',
   NOT_SEALING: 'NOT_SEALING: members are connected, but the ledger has stopped; see which of them are not voting',
+  WAITING_FOR_SHARD:
+    'WAITING_FOR_SHARD: this shard cannot seal until another has decided a transaction that they share',
   CLOCK_SKEW: "CLOCK_SKEW: this machine's clock disagrees with the ledger's time; check its time server",
   BACKPRESSURE: 'BACKPRESSURE: sealing is behind, so new attempts are refused',
   BLOCK_DAMAGED: 'BLOCK_DAMAGED: the node withholds that block, and works on; check the disk, and restore a backup',
 }
 
 /** A node that has only these conditions still serves and votes. */
-const HARMLESS = ['CLOCK_SKEW', 'BACKPRESSURE', 'BLOCK_DAMAGED']
+const HARMLESS = ['CLOCK_SKEW', 'BACKPRESSURE', 'BLOCK_DAMAGED', 'WAITING_FOR_SHARD']
 
 /** The members of a new network seldom start at the same moment. */
 const DOUBT_TICKS = 20
 
-interface Needs extends Context {
+interface Needs extends ShardNeeds {
   storage: Pick<Storage, 'damage'>
   archive: Pick<Archive, 'sealed' | 'prunedHeight' | 'damaged'>
   promises: Pick<Promises, 'closedUs'>
   time: Pick<ReplicaTime, 'nowUs' | 'behindUs' | 'heardFrom' | 'isAhead' | 'isSkewed'>
   room: Pick<Room, 'fullness'>
   readiness: Readiness
-  attempts: Pick<Attempts, 'size'>
+  attempts: Pick<Attempts, 'size' | 'windowsThrough' | 'inWindow'>
   participation: Pick<Participation, 'isVoting' | 'isSealStill'>
 }
 
@@ -78,6 +81,8 @@ export class Health {
           clockOffsetMs: heard && Math.round(heard.skewUs / 1000),
         }
       }),
+      shard: this.needs.shards.name,
+      shards: statusOfShards(this.needs),
       counters: { ...counters },
     }
   }
@@ -98,6 +103,7 @@ export class Health {
     const { readiness, time, room, participation, archive, storage, peers } = this.needs
     const { isObserver } = peers
     const { isStarting, isBehind, isLost, suspended } = readiness
+    const isWaiting = statusOfShards(this.needs).some(({ waiting }) => waiting > 0)
     const flags = {
       STARTING: isStarting,
       NO_QUORUM: !this.#hasQuorum,
@@ -105,7 +111,8 @@ export class Health {
       LOST_STATE: isLost,
       DISK_IN_DOUBT: !isObserver && readiness.isDiskInDoubt && this.#hasQuorum,
       AHEAD: time.isAhead,
-      NOT_SEALING: this.shouldSeal && participation.isSealStill,
+      WAITING_FOR_SHARD: isWaiting,
+      NOT_SEALING: !isWaiting && this.shouldSeal && participation.isSealStill,
       CLOCK_SKEW: time.isSkewed,
       BACKPRESSURE: room.fullness > NEARLY_FULL,
       BLOCK_DAMAGED: archive.damaged.length > 0,

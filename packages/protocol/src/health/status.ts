@@ -14,6 +14,23 @@ export interface PeerStatus {
   clockOffsetMs: number | undefined
 }
 
+export interface ShardStatus {
+  name: string
+  genesisHash: Hex
+  isLinked: boolean
+  mayBeHome: boolean
+  /** The latest that this replica has followed, and how many of its members there are and are connected. */
+  epoch: number
+  members: number
+  connected: number
+  /** How far f+1 of them say that they have sealed: 0 until they have said. */
+  sealedUs: number
+  /** Whether that is recent enough to vote on attempts that it would decide. */
+  isHeard: boolean
+  /** The attempts that it is home of, and that this shard cannot seal without its decision on. */
+  waiting: number
+}
+
 export interface ReplicaStatus {
   /** A member is voting; an observer is connected. */
   ready: boolean
@@ -38,5 +55,8 @@ export interface ReplicaStatus {
   /** A P-256 check counts as several. */
   signatureChecks: number
   peers: PeerStatus[]
+  /** This shard's name. */
+  shard: string
+  shards: ShardStatus[]
   counters: Counters
 }

@@ -1,7 +1,9 @@
 import {
   areOnAttempt,
+  isHome,
   isJustified,
   isSignedByMember,
+  mayBeOf,
   timeOf,
   votesLength,
   type AttemptId,
@@ -244,12 +246,12 @@ export class DecisionLog {
 
   /** Whether the attempt is still this replica's to decide. If not, it says what it knows instead. */
   #isOpen(link: Link, attempt: AttemptId, role: Role): boolean {
-    const { attempts, readiness, replies } = this.needs
-    if (!readiness.maySign) return false
+    const { attempts, readiness, replies, peers, verifier } = this.needs
+    if (!readiness.maySign || !isHome(attempt, verifier.network)) return false
     const certificate = attempts.get(attempt)?.certificate
     if (attempts.isSealed(attempt)) replies.sealed(link, 'helper', attempt)
     else if (certificate) replies.tellDecided(certificate, link, role)
-    else return true
+    else return mayBeOf(attempt, verifier.network, peers.committee.epoch)
     return false
   }
 

@@ -5,7 +5,9 @@ import {
   isRejection,
   isSameLogEntry,
   isSignedByMember,
+  isSpanning,
   Tally,
+  votesOf,
   type AttemptId,
   type Certificate,
   type Committee,
@@ -20,12 +22,10 @@ import {
 import type { Cancel, Clock } from '../host.js'
 import type { LogEntry, Message, MessageOf } from '../wire/messages.js'
 import { lockViewOf } from './locks.js'
+import { OtherShards, type Reach, type Responsiveness } from './other-shards.js'
 
 /** Repeats back off to at most this many times the first interval. */
 const MAX_RESEND_FACTOR = 2
-
-/** How a member is answering. Only a prompt one is waited for when the outcome is already clear. */
-export type Responsiveness = 'prompt' | 'slow' | 'down'
 
 /** What differs between a client and a replica that finish an attempt. */
 export interface FinisherHost {
@@ -42,6 +42,8 @@ export interface FinisherJob {
   committee: Committee
   /** What asks a replica for its vote. */
   request: Message
+  /** The same, for each other shard of a spanning attempt. */
+  reachOf?(network: Hex): Reach
   resendMs: number
   /** How long to wait for missing votes, and up to as long again if the first ones took that long. */
   patienceMs: number
@@ -63,9 +65,11 @@ export function hasOwnVotes(
 
 /**
  * Drives one attempt to a certificate: gathers votes, logs a decision if they are not enough alone, and invokes the
- * fallback if logged decisions diverge. Its own driver, a client held up by it, and a replica all use this.
+ * fallback if logged decisions diverge. Its own driver, a client held up by it, and a replica all use this. In a
+ * guest it logs nothing, and waits for home's word.
  */
 export class Finisher {
+  readonly others: OtherShards | undefined
   readonly #votes = new Map<Hex, Vote>()
   readonly #entries = new Map<Hex, LogEntry>()
   /** Each member's latest. */
@@ -86,7 +90,9 @@ export class Finisher {
     private readonly job: FinisherJob,
   ) {
     this.#startedUs = host.clock.monotonicUs()
+    if (isSpanning(job.attempt)) this.others = new OtherShards(job.attempt, host.verifier, job.reachOf!)
     this.#broadcast(job.request)
+    this.others?.ask(true)
     this.#scheduleResend()
   }
 
@@ -103,6 +109,7 @@ export class Finisher {
   addVote(vote: Vote): void {
     const { committee } = this.job
     const { verifier } = this.host
+    if (vote.shard) return void (this.others?.addVote(vote) && this.review())
     if (this.#stopped || !isSignedByMember(vote, committee, verifier)) return
     const first = this.#votes.get(vote.signature.signer)
     if (!first) {
@@ -112,11 +119,17 @@ export class Finisher {
       this.host.onEquivocation({ first, second: vote })
   }
 
+  addEnded(ended: Signed<'ended'>): void {
+    this.others?.addEnded(ended)
+    this.review()
+  }
+
   addEntry(logged: LogEntry): void {
     const { committee } = this.job
     const { verifier } = this.host
     const { entry, votes } = logged
     const { statement, signature } = entry
+    if (this.#isInGuest) return
     if (this.#stopped || this.#logged || !isSignedByMember(entry, committee, verifier)) return
     if (!hasOwnVotes(statement, votes, committee, verifier)) return
     const known = this.#entries.get(signature.signer)?.entry
@@ -149,7 +162,7 @@ export class Finisher {
     const { verifier } = this.host
     const { statement, signature } = prepare
     const known = this.#prepares?.get(signature.signer)?.statement
-    if (this.#stopped || statement.view <= Math.max(this.#logView, known?.view ?? 0)) return
+    if (this.#stopped || this.#isInGuest || statement.view <= Math.max(this.#logView, known?.view ?? 0)) return
     if (!isSignedByMember(prepare, committee, verifier) || !hasOwnVotes(statement, votes, committee, verifier)) return
     const all = (this.#prepares ??= new Map<Hex, Signed<'prepare'>>()).set(signature.signer, prepare)
     const prepares = [...all.values()].filter((other) => isSameLogEntry(other.statement, statement))
@@ -159,6 +172,7 @@ export class Finisher {
   /** Sends a member what it has not answered, as when a link to it has just opened. */
   remind(member: Hex): void {
     if (this.#stopped) return
+    if (!this.job.committee.memberOf(member)) return this.others?.ask(false, member)
     if (!this.#votes.has(member)) this.host.send(member, this.job.request)
     if (this.#log && this.#mayAcknowledge(member)) this.host.send(member, this.#log)
   }
@@ -166,13 +180,19 @@ export class Finisher {
   /** Acts on the votes so far. Call it too when a member goes down, as it is then no longer waited for. */
   review(): void {
     const { committee, attempt } = this.job
-    const { commit: commitQuorum, fastAbort, live, hasFastPath } = committee.quorums
+    const { commit: commitQuorum, fastAbort, live } = committee.quorums
+    const { others } = this
     if (this.#stopped) return
+    if (this.#isInGuest) {
+      const certificate = others!.certificateWith(this.votes, committee)
+      return certificate && this.#end(certificate)
+    }
     if (this.#logged) return this.#certify()
     if (this.#votes.size < Math.min(commitQuorum, fastAbort)) return
     const { votes } = this
-    const tally = new Tally(votes, committee)
-    const { fast, commit } = tally
+    const withGuests = this.#withGuests
+    const tally = new Tally(withGuests, committee)
+    const { fast, agreed: commit } = tally
     const missing = this.#missing
     const reachable = missing.filter((responsiveness) => responsiveness !== 'down').length
     // A slow member is worth waiting for while its vote could still turn an abort into a commit.
@@ -183,21 +203,35 @@ export class Finisher {
       tally.groups.some(({ members }) => members.length + reachable >= commitQuorum)
     const complete = this.#waited || !(couldTurn || missing.includes('prompt'))
 
-    // A rejection waits for every member's reason. Any other fast certificate has nothing to wait for.
-    if (fast && (complete || !votes.some((vote) => isRejection(vote))))
+    // A rejection waits for every member's reason, and a driver for its guests'. Any other has nothing to wait for.
+    if (fast && (complete || !((others && this.job.authorize) || votes.some((vote) => isRejection(vote)))))
       return this.#end({ attempt, digest: fast.digest, votes, logged: [] })
     const decision = fast ?? commit ?? (votes.length >= live ? ABORT : undefined)
     if (!decision) return
     // With no fast path to hope for, the wait for the last votes overlaps the second round trip.
-    if (!complete && (hasFastPath || !commit)) return this.#wait()
-    if (!this.#log) this.#askToLog(decision, votes)
+    if (!complete && (this.#mayBeFast || !commit)) return this.#wait()
+    if (!this.#log) this.#askToLog(decision, commit ? withGuests : votes)
   }
 
   /** How those that have not voted are answering. */
   get #missing(): Responsiveness[] {
-    return this.job.committee.members
+    const own = this.job.committee.members
       .filter(({ key }) => !this.#votes.has(key))
       .map(({ key }) => this.host.responsivenessOf(key))
+    return this.others ? own.concat(this.others.missing) : own
+  }
+
+  get #isInGuest(): boolean {
+    return this.others?.isAtHome === false
+  }
+
+  get #mayBeFast(): boolean {
+    return this.job.committee.quorums.hasFastPath && !this.others
+  }
+
+  /** Its own shard's votes, and its guests' commit quorums if it has them all. */
+  get #withGuests(): Vote[] {
+    return this.others ? this.votes.concat(this.others.quorums ?? []) : this.votes
   }
 
   /** The view of the prepares that it has asked replicas to log, or 0. */
@@ -229,18 +263,30 @@ export class Finisher {
   #certify(): void {
     const { attempt, committee } = this.job
     const { decision, acknowledgements, votes } = this.#logged!
-    const wasEarly = !committee.quorums.hasFastPath && this.#log?.digest && !this.#waited
+    const wasEarly = !this.#mayBeFast && this.#log?.digest && !this.#waited
     if (wasEarly && this.#missing.includes('prompt')) return this.#wait()
-    const shown = decision.strict && !new Tally(this.votes, committee).justifies(decision) ? votes : this.votes
-    this.#end({ attempt, digest: decision.digest, votes: shown, logged: acknowledgements })
+    const lacksQuorum = decision.strict && new Tally(this.votes, committee).commit?.digest !== decision.digest
+    const guests = votes.filter(({ shard }) => shard)
+    this.#end({
+      attempt,
+      digest: decision.digest,
+      votes: lacksQuorum ? votesOf(votes) : this.votes,
+      logged: acknowledgements,
+      foreign: guests.length > 0 ? { votes: guests, word: [] } : undefined,
+    })
   }
 
   #wait(): void {
     const { clock } = this.host
-    const { patienceMs, committee } = this.job
+    const { patienceMs, resendMs, committee } = this.job
     const elapsedMs = (clock.monotonicUs() - this.#startedUs) / 1000
     this.#cancelWait ??= clock.after(patienceMs + Math.min(elapsedMs, patienceMs), () => {
+      if (elapsedMs < resendMs && this.others?.isAwaited) {
+        this.#cancelWait = undefined
+        return this.#wait()
+      }
       this.#waited = true
+      this.others?.giveUp()
       for (const { key } of committee.members) if (!this.#votes.has(key)) this.host.onLate?.(key)
       this.review()
     })
@@ -252,7 +298,12 @@ export class Finisher {
       .map(({ entry }) => entry)
       .filter(({ statement }) => statement.current > 0)
     const { attempt, committee } = this.job
-    this.#broadcast({ type: 'invoke', attempt, entries, votes: committee.quorums.hasLocks ? this.votes : undefined })
+    this.#broadcast({
+      type: 'invoke',
+      attempt,
+      entries,
+      votes: committee.quorums.hasLocks ? this.#withGuests : undefined,
+    })
   }
 
   #scheduleResend(): void {
@@ -263,6 +314,7 @@ export class Finisher {
         if (this.#resends > 0 && this.#votes.has(key)) this.host.send(key, request)
         this.remind(key)
       }
+      this.others?.ask(this.#isInGuest || this.#resends > 0)
       if (this.#entries.size >= committee.quorums.live && !this.#logged) this.#invoke()
       this.#resends++
       this.#scheduleResend()

@@ -1,4 +1,12 @@
-import { areOnAttempt, isJustified, isSameLogEntry, Tally, type Decision, type Vote } from '@psephos/core'
+import {
+  areOnAttempt,
+  areVotesValid,
+  isJustified,
+  isSameLogEntry,
+  Tally,
+  type Decision,
+  type Vote,
+} from '@psephos/core'
 import type { Entry } from '../wire/messages.js'
 import type { Backing, FallbackRule, Scope } from './fallback-rule.js'
 
@@ -8,7 +16,7 @@ export function lockViewOf({ statement }: Pick<Entry, 'statement'>): number {
 }
 
 function justifiedBy({ attempt, committee, verifier }: Scope, votes: readonly Vote[]): Decision | undefined {
-  return areOnAttempt(attempt, votes, committee, verifier) ? new Tally(votes, committee).justified : undefined
+  return areVotesValid(attempt, votes, committee, verifier) ? new Tally(votes, committee).justified : undefined
 }
 
 /** The one decision that can have a commit quorum's signatures behind it in this view, if these are such. */
@@ -45,7 +53,7 @@ export const LOCKS: FallbackRule = {
     const highest = Math.max(...elects.map(({ logged }) => lockViewOf(logged.entry)))
     const best = elects.filter(({ logged }) => lockViewOf(logged.entry) === highest)
     const { logged, prepares } =
-      (highest < 0 && best.find(({ logged }) => new Tally(logged.votes, committee).commit)) || best[0]!
+      (highest < 0 && best.find(({ logged }) => new Tally(logged.votes, committee).agreed)) || best[0]!
     return { votes: logged.votes, prepares }
   },
 

@@ -1,4 +1,4 @@
-import type { AttemptId } from '@psephos/core'
+import { certificateFor, isHome, spanOf, type AttemptId, type Certificate } from '@psephos/core'
 import type { Cancel } from '../host.js'
 import type { Context } from '../context.js'
 import type { Promises } from '../storage/promises.js'
@@ -115,14 +115,28 @@ export class Recovery {
       attempt: id,
       committee: peers.committee,
       request: { type: 'finish', attempt: id, contents },
+      reachOf: () => ({
+        ask: (member) => peers.sendTo(member, { type: 'finish', attempt: id, contents: null }),
+        responsivenessOf: this.#host.responsivenessOf,
+      }),
       resendMs: timing.takeoverMs,
       patienceMs: timing.takeoverMs / 5,
       done: (certificate) => {
         attempts.ensure(id, this.needs.room.own)
         decisions.learn(this.needs.peers.key, certificate)
         this.needs.peers.broadcast({ type: 'decided', certificate })
+        this.#tellGuests(certificate)
       },
     })
     this.#finishers.set(id, finisher)
+  }
+
+  #tellGuests(decided: Certificate): void {
+    const { peers, verifier } = this.needs
+    if (!isHome(decided.attempt, verifier.network)) return
+    for (const { network } of spanOf(decided.attempt).slice(1)) {
+      const message = { type: 'decided', certificate: certificateFor(network, decided) } as const
+      for (const { key } of verifier.shards.get(network)?.current.members ?? []) peers.sendTo(key, message)
+    }
   }
 }

@@ -19,6 +19,7 @@ import type { ReplicaStatus } from '../health/status.js'
 import type { Clock, Disk, Link, LinkListener, Logger } from '../host.js'
 import type { LedgerReader } from '../reads/ledger-reader.js'
 import type { ReadService } from '../reads/reader.js'
+import type { ShardPeers } from '../shards/linked-shards.js'
 import { SealedState } from '../state/sealed-state.js'
 import { Archive } from '../storage/archive.js'
 import { unlessDamaged } from '../storage/checksums.js'
@@ -54,6 +55,8 @@ export interface ReplicaOptions {
   isLatestDisk?: boolean
   /** Whom to keep links to: called at the start, and at each epoch. */
   onCommittee?(committee: Committee): void
+  /** Whom else to keep links to, each under its own shard's protocol: called if there are any, and on each change. */
+  onShards?(shards: ShardPeers[]): void
   /** The disk is not as it was written. The replica has stopped, and nothing that rests on the damage has left it. */
   onDamage?(detail: string): void
   /** Reads other than queries, by topic. */
@@ -101,6 +104,7 @@ export class Replica implements LinkListener {
     const context: Context = { clock: steps.clock, timing: genesis.timing, capacity, counters, log, verifier, peers }
     const publish = (event: ReplicaEvent): void => {
       if (event.type === 'epoch') options.onCommittee?.(event.committee)
+      if (event.type === 'shards') options.onShards?.(event.shards)
       if (this.#watchers.size > 0) this.#events.push(event)
     }
     this.#parts = wire(context, { storage, archive, sealedState, executor, quota, services, origin, publish })
@@ -175,7 +179,10 @@ export class Replica implements LinkListener {
   opened(link: Link): void {
     if (link.remoteKey === this.key) return
     this.#parts.peers.links.add(link)
-    this.#steps.add(() => this.#parts.closer.introduce(link))
+    this.#steps.add(() => {
+      this.#parts.closer.introduce(link)
+      this.#parts.shards.introduce(link)
+    })
   }
 
   closed(link: Link): void {

@@ -21,6 +21,7 @@ export function route(parts: Parts, genesis: Genesis, link: Link, message: Messa
     case 'decided':
       return parts.decisions.learn(link.remoteKey, message.certificate)
     case 'finish':
+      if (isOfOtherShard(parts, link)) return parts.shardRequests.finish(link, message.attempt)
       return parts.admitter.finish(link, message.attempt, message.contents)
     case 'log':
       return parts.decisionLog.log(link, message)
@@ -28,6 +29,14 @@ export function route(parts: Parts, genesis: Genesis, link: Link, message: Messa
       return parts.decisionLog.invoke(link, message)
     case 'equivocated':
       return parts.equivocations.accuse(message.proof)
+    case 'shards':
+      return parts.shards.hear(link, message)
+    case 'vote':
+      if (!parts.peers.isMember(link) && !isOfOtherShard(parts, link)) return
+      return parts.recovery.finisherOf(message.vote.statement.attempt)?.addVote(message.vote)
+    case 'ended':
+      if (!isOfOtherShard(parts, link)) return
+      return parts.recovery.finisherOf(message.ended.statement.attempt)?.addEnded(message.ended)
     case 'ask':
       return parts.reader.ask(link, message)
     case 'sync':
@@ -45,8 +54,6 @@ export function route(parts: Parts, genesis: Genesis, link: Link, message: Messa
       if (link.remoteKey !== parts.peers.key) parts.time.hear(link.remoteKey!, message)
       parts.participation.hear(link.remoteKey!, message)
       return parts.closer.hear(link.remoteKey!, message.report)
-    case 'vote':
-      return parts.recovery.finisherOf(message.vote.statement.attempt)?.addVote(message.vote)
     case 'logged':
       return parts.recovery.finisherOf(message.logged.entry.statement.attempt)?.addEntry(message.logged)
     case 'prepared':
@@ -78,6 +85,10 @@ export function route(parts: Parts, genesis: Genesis, link: Link, message: Messa
     case 'pruned':
       return parts.catchUp.hearPruned(link, message.height)
   }
+}
+
+function isOfOtherShard({ peers }: Parts, link: Link): boolean {
+  return !peers.isMember(link) && peers.isOfOtherShard(link.remoteKey)
 }
 
 function welcome(parts: Parts, genesis: Genesis, link: Link, { network, epoch, challenge }: MessageOf<'hello'>): void {

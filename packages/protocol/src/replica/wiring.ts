@@ -22,6 +22,7 @@ import type { SealingEvent } from '../sealing/events.js'
 import { Reports } from '../sealing/reports.js'
 import { Sealer } from '../sealing/sealer.js'
 import { StateHashes } from '../sealing/state-hashes.js'
+import { LinkedShards, type ShardsEvent } from '../shards/linked-shards.js'
 import { SnapshotSource } from '../snapshots/source.js'
 import { CommittedState } from '../state/committed-state.js'
 import { Marks } from '../state/marks.js'
@@ -46,11 +47,12 @@ import { Priority } from '../voting/priority.js'
 import { Readiness, type DiskOrigin } from '../voting/readiness.js'
 import { Replies } from '../voting/replies.js'
 import { restoreVotes } from '../voting/restore.js'
+import { ShardRequests } from '../voting/shard-requests.js'
 import { Voter } from '../voting/voter.js'
 
 /** What a replica's watchers hear. */
 export type ReplicaEvent =
-  Exclude<SealingEvent, { type: 'folding' }> | Extract<VotingEvent, { type: 'voted' | 'decided' }>
+  Exclude<SealingEvent, { type: 'folding' }> | Extract<VotingEvent, { type: 'voted' | 'decided' }> | ShardsEvent
 
 export interface Foundation {
   storage: Storage
@@ -84,6 +86,7 @@ export function wire(
   const state = new CommittedState({ ...context, versions, executor })
   const time = new ReplicaTime({ ...context, archive, promises })
 
+  const shards = new LinkedShards({ ...context, storage, archive, sealedState, emit })
   const room = new Room(context)
   const strangers = new StrangerBudgets(context)
   const floods = new FloodBudgets(context)
@@ -97,7 +100,16 @@ export function wire(
   const replies = new Replies({ ...context, archive, attempts, emit })
   const priority = new Priority({ ...context, versions, state, time, attempts })
   const conditionalVotes = new ConditionalVotes({ ...context, marks, scheduler, time, readiness, attempts, emit })
-  const evaluator = new Evaluator({ ...context, archive, versions, marks, executor, priority, conditionalVotes })
+  const evaluator = new Evaluator({
+    ...context,
+    archive,
+    versions,
+    marks,
+    executor,
+    shards,
+    priority,
+    conditionalVotes,
+  })
   const decisions = new Decisions({
     ...context,
     journal,
@@ -140,6 +152,7 @@ export function wire(
     voter,
   })
 
+  const shardRequests = new ShardRequests({ ...context, archive, time, readiness, attempts, replies, voter, emit })
   const decisionLog = new DecisionLog({
     ...context,
     journal,
@@ -191,7 +204,19 @@ export function wire(
 
   const snapshots = new SnapshotSource({ ...context, storage, archive, downloads })
   const participation = new Participation({ ...context, archive, time })
-  const health = new Health({ ...context, storage, archive, promises, time, room, readiness, attempts, participation })
+  const health = new Health({
+    ...context,
+    storage,
+    archive,
+    promises,
+    time,
+    shards,
+    room,
+    readiness,
+    attempts,
+    recovery,
+    participation,
+  })
   const ledger = createLedgerReader({
     ...context,
     archive,
@@ -214,6 +239,7 @@ export function wire(
   function restore(entries: readonly JournalEntry[]): void {
     restoreVotes({ ...context, promises, room, attempts, conditionalVotes, voter }, entries)
     decisionLog.restore(entries)
+    shards.refresh()
     time.recount()
   }
 
@@ -229,6 +255,7 @@ export function wire(
     decisions.tick()
     catchUp.tick()
     heldBodies.tick()
+    shards.tick()
     cancelTick = clock.after(closer.nextTickMs, tick)
   }
 
@@ -239,7 +266,7 @@ export function wire(
     snapshots.stop()
   }
 
-  function emit(event: VotingEvent | SealingEvent): void {
+  function emit(event: VotingEvent | SealingEvent | ShardsEvent): void {
     switch (event.type) {
       case 'conditionsMet':
         return voter.confirm(event.record)
@@ -267,6 +294,7 @@ export function wire(
         sealer.sealed(archive.sealed)
         snapshots.reach(event.throughUs)
         stateHashes.sealed()
+        shards.refresh()
         if (readiness.isLost) readiness.review()
     }
     publish(event)
@@ -275,6 +303,7 @@ export function wire(
   function beginEpoch({ epoch, members }: Committee): void {
     closer.forget(Infinity)
     sealer.beginEpoch()
+    shards.announce()
     time.recount()
     readiness.review()
     for (const { key } of members) {
@@ -288,6 +317,6 @@ export function wire(
   return {
     ...context, storage, archive, journal, scheduler, time, strangers, floods, downloads, readiness, attempts,
     equivocations, conditionalVotes, decisions, admitter, decisionLog, recovery, reports, stateHashes, sealer, closer,
-    catchUp, snapshots, participation, health, ledger, reader, heldBodies, restore, tick, stop,
+    catchUp, snapshots, participation, health, ledger, reader, heldBodies, shards, shardRequests, restore, tick, stop,
   }
 }

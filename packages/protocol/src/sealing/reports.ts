@@ -2,6 +2,7 @@ import {
   hash,
   idAfter,
   LIMITS,
+  mayBeOf,
   namesOfCandidate,
   type AttemptId,
   type Hash,
@@ -12,8 +13,8 @@ import type { Context } from '../context.js'
 
 /** Windows remembered for one member. A correct member's reports stay far below it. */
 const MAX_WINDOWS = 1024
-/** The attempts, in all the lists fetched from one member, past which only its latest list is kept. */
-const MAX_FETCHED_ATTEMPTS = 100_000
+/** The characters, in all the lists fetched from one member, past which only its latest list is kept. */
+const MAX_FETCHED_LENGTH = 6_000_000
 
 export function hashList(attempts: readonly AttemptId[]): Hash {
   return hash(`list ${attempts.join('')}`)
@@ -87,8 +88,8 @@ export class Reports {
 
   addList(member: Hex, attempts: readonly AttemptId[]): void {
     const lists = this.#fetched.get(member) ?? new Map<Hash, readonly AttemptId[]>()
-    const kept = [...lists.values()].reduce((count, list) => count + list.length, attempts.length)
-    if (kept > MAX_FETCHED_ATTEMPTS || lists.size > LIMITS.reportWindows) lists.clear()
+    const kept = [attempts, ...lists.values()].flat().reduce((length, id) => length + id.length, 0)
+    if (kept > MAX_FETCHED_LENGTH || lists.size > LIMITS.reportWindows) lists.clear()
     this.#fetched.set(member, lists.set(hashList(attempts), attempts))
     this.changed = true
   }
@@ -144,7 +145,10 @@ export class Reports {
 
   /** Where n-t lists are the same, they rule out whatever else is named. */
   #namedIn(lists: (readonly AttemptId[])[], windowUs: number, atLeast: number): AttemptId[] {
-    const { live } = this.needs.peers.committee.quorums
+    const {
+      epoch,
+      quorums: { live },
+    } = this.needs.peers.committee
     const usual = lists.find((list) => lists.filter((other) => other === list).length >= live)
     const named =
       usual ??
@@ -153,7 +157,7 @@ export class Reports {
         () => atLeast,
       )
     const [after, last] = [idAfter(windowUs - this.#spanUs), idAfter(windowUs)]
-    return named.filter((id) => id > after && id < last).sort()
+    return named.filter((id) => id > after && id < last && mayBeOf(id, this.needs.verifier.network, epoch)).sort()
   }
 
   #named(): Set<Hash> {

@@ -1,15 +1,21 @@
 import {
+  certificateCodec,
   decodeEnvelope,
   encodeEnvelope,
   Epochs,
   hashHeader,
+  isHome,
+  isSpanning,
   Recent,
   receiptOf,
   runLength,
   transactionIdsOf,
   transactionsOf,
+  votesIn,
   votesLength,
+  type AttemptId,
   type Bundle,
+  type Certificate,
   type CommitReceipt,
   type Genesis,
   type Hex,
@@ -29,7 +35,7 @@ import {
   type StoredBlock,
 } from './block-rows.js'
 import { ifSound } from './checksums.js'
-import { KEYS, markerKey } from './layout.js'
+import { KEYS, markerKey, spanMarkerKey } from './layout.js'
 import { restsOfKeys, type Storage } from './storage.js'
 
 const CHUNK_LENGTH = 512 * 1024
@@ -127,7 +133,23 @@ export class Archive {
   }
 
   placeOf(id: Hex): Place | undefined {
-    const marker = this.storage.get(KEYS.state(markerKey(id)))
+    return this.#placeIn(markerKey(id))
+  }
+
+  /** Of a spanning attempt that this shard was home of, if it committed. It outlasts pruning and snapshots. */
+  placeOfSpanning(attempt: AttemptId): Place | undefined {
+    return this.#placeIn(spanMarkerKey(attempt))
+  }
+
+  /** Of such an attempt. Pruning keeps it, and a snapshot brings none. */
+  certificateOfSpanning(attempt: AttemptId, place: Place): Certificate | undefined {
+    if (place.height > this.prunedHeight) return this.transactionAt(place)?.certificate
+    const kept = this.#load(KEYS.keptCertificate(attempt))
+    return kept === undefined ? undefined : decodeEnvelope(certificateCodec, kept)
+  }
+
+  #placeIn(key: string): Place | undefined {
+    const marker = this.storage.get(KEYS.state(key))
     if (marker === undefined) return undefined
     const [height, index] = marker.trim().split(' ').map(Number) as [number, number]
     return { height, index }
@@ -164,7 +186,10 @@ export class Archive {
         length = 0
       }
       chunks.at(-1)!.push(bundle)
-      length += runLength(bundle) + votesLength(bundle.certificate.votes)
+      length += runLength(bundle) + votesLength(votesIn(bundle.certificate))
+      const { attempt } = bundle.certificate
+      if (isSpanning(attempt) && isHome(attempt, this.verifier.network))
+        this.storage.add(KEYS.state(spanMarkerKey(attempt)), ` ${height} ${index}`)
       // A state entry with an empty version: no commit vote ever reads a marker that exists.
       for (const id of transactionIdsOf(this.verifier.network, bundle.attempt))
         this.storage.add(KEYS.state(markerKey(id)), ` ${height} ${index++}`)

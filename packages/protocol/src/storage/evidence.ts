@@ -1,11 +1,11 @@
 import {
   attemptCodec,
-  callsLength,
   certificateCodec,
   codec,
   decodeEnvelope,
   encodeEnvelope,
   equivocationCodec,
+  intentLength,
   userKeyCodec,
   type Equivocation,
   type Hex,
@@ -54,8 +54,9 @@ export class Evidence {
 
   keepRejection(id: Hex, attempt: NonNullable<Rejection['attempt']>, certificate: Rejection['certificate']): void {
     const sequence = this.rejectionOf(id)?.sequence ?? this.#newSlot(id)
-    const { caller, deadlineUs, calls } = attempt.intents[0]!.intent
-    const kept = callsLength(calls) <= KEPT_ARGUMENTS_LENGTH ? attempt : null
+    const { intent } = attempt.intents[0]!
+    const { caller, deadlineUs } = intent
+    const kept = intentLength(intent) <= KEPT_ARGUMENTS_LENGTH ? attempt : null
     const rejection = { sequence, id, caller, deadlineUs, attempt: kept, certificate }
     this.storage.set(KEYS.rejection(id), encodeEnvelope(rejectionCodec, rejection))
   }

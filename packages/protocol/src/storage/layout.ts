@@ -1,4 +1,4 @@
-import { sortable, type Hash, type Hex } from '@psephos/core'
+import { sortable, type AttemptId, type Hash, type Hex } from '@psephos/core'
 
 /** Every key that a replica stores (docs/formats.md). */
 export const STORAGE_FORMAT = 2
@@ -15,6 +15,8 @@ export const KEYS = {
   sealed: 'm/sealed',
   promises: 'm/promises',
   reports: 'm/reports',
+  /** The changes of membership of another shard, as far as they have been followed. */
+  followed: (network: Hex) => `m/shards/${network}`,
   /** No block at or below this height is served. */
   pruned: 'm/pruned',
   /** How far pruning has got with removing them. */
@@ -29,6 +31,7 @@ export const KEYS = {
   block: (height: number) => `b/${sortable(height)}`,
   chunk: (height: number, chunk: number) => `b/${sortable(height)}/${sortable(chunk)}`,
   keptReceipts: (height: number, chunk: number) => `k/${sortable(height)}/${sortable(chunk)}`,
+  keptCertificate: (attempt: AttemptId) => `k/span/${attempt}`,
   /** The height of the block with this hash. */
   height: (hash: Hex) => `n/${hash}`,
   state: (key: string) => `s/${key}`,
@@ -43,7 +46,16 @@ export const KEYS = {
 } as const
 
 /** The prefixes of what is a replica's own, and no part of the ledger: its votes, promises and evidence. */
-export const OWN_PREFIXES = [KEYS.promises, KEYS.reports, KEYS.rejectionCount, KEYS.journalPrefix, 'q/', 'r/', 'x/']
+export const OWN_PREFIXES = [
+  KEYS.promises,
+  KEYS.reports,
+  KEYS.followed(''),
+  KEYS.rejectionCount,
+  KEYS.journalPrefix,
+  'q/',
+  'r/',
+  'x/',
+]
 
 /** The parts of a database that are checked apart, those whose damage is gravest first. */
 export const SECTIONS = ['votes', 'state', 'history', 'blocks'] as const
@@ -86,6 +98,11 @@ export const IDEMPOTENCY_PREFIX = '!once/'
 /** Once sealed, it holds the transaction's place in the ledger, and so is also the index by id. */
 export function markerKey(id: Hex): string {
   return MARKER_PREFIX + id
+}
+
+/** At home, for a spanning attempt that committed: the place of its first transaction. */
+export function spanMarkerKey(attempt: AttemptId): string {
+  return `!span/${attempt}`
 }
 
 /** It holds the id of the transaction that used the key. It is by user, not by key pair, so it survives rotation. */

@@ -1,4 +1,13 @@
-import { decodeEnvelope, encodeEnvelope, hashHeader, receiptOf, transactionsOf, type Hex } from '@psephos/core'
+import {
+  certificateCodec,
+  decodeEnvelope,
+  encodeEnvelope,
+  hashHeader,
+  receiptOf,
+  transactionsOf,
+  type Certificate,
+  type Hex,
+} from '@psephos/core'
 import type { Row } from '../execution/executor.js'
 import type { DiskOperation } from '../host.js'
 import { chunkCodec, keptReceiptsCodec } from './block-rows.js'
@@ -49,8 +58,10 @@ export class Pruning {
         chunk++
       ) {
         const key = KEYS.keptReceipts(height, chunk)
-        const receipts =
-          block && receiptsToKeep(this.ledger.network, ledger.encodedChunk(height, chunk), block.chunkStarts[chunk]!)
+        const encoded = ledger.encodedChunk(height, chunk)
+        const receipts = block && receiptsToKeep(ledger.network, encoded, block.chunkStarts[chunk]!)
+        for (const certificate of certificatesToKeep(ledger.network, encoded))
+          this.#set(KEYS.keptCertificate(certificate.attempt), encodeEnvelope(certificateCodec, certificate))
         if (receipts) this.#set(key, receipts)
         keepsHeader ||= Boolean(receipts ?? ledger.stored(key))
         this.#set(KEYS.chunk(height, chunk), undefined)
@@ -106,4 +117,11 @@ function receiptsToKeep(network: Hex, chunk: string | undefined, firstIndex: num
     transaction.intent.idempotency ? [[firstIndex + at, receiptOf(transaction)] as const] : [],
   )
   return kept.length > 0 ? encodeEnvelope(keptReceiptsCodec, kept) : undefined
+}
+
+/** A guest that has been cut off all this time may have no other copy of its own commit quorum. */
+function certificatesToKeep(network: Hex, chunk: string | undefined): Certificate[] {
+  if (!chunk?.includes(`.${network}:`)) return []
+  const certificates = decodeEnvelope(chunkCodec, chunk).map(({ certificate }) => certificate)
+  return certificates.filter(({ foreign, logged }) => foreign && logged.length > 0)
 }

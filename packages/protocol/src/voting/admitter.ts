@@ -6,6 +6,7 @@ import {
   isByDriver,
   transactionIdsOf,
   LIMITS,
+  mayBeOf,
   signedIntentLength,
   timeOf,
   type Attempt,
@@ -54,9 +55,9 @@ export class Admitter {
       peers.refuse(link, id, why, detail, retryAfterMs, named)
     let length = 0
     const tooLarge = indicesWhere(intents, (signed) => {
-      const { calls, deadlineUs } = signed.intent
+      const { calls, deadlineUs, parts } = signed.intent
       // No bundle holds more text than one transaction can, as a block never splits one across frames.
-      length += intents.length === 1 ? argumentsLength(calls) : signedIntentLength(signed)
+      length += intents.length === 1 && !parts ? argumentsLength(calls) : signedIntentLength(signed)
       return calls.length === 0 || length > LIMITS.argumentsLength || deadlineUs - timeUs > LIMITS.deadlineMs * 1000
     })
     if (tooLarge)
@@ -81,12 +82,12 @@ export class Admitter {
 
   /** Someone other than the driver wants this attempt decided. */
   finish(link: Link, id: AttemptId, contents: Attempt | null): void {
-    const { attempts, replies, readiness, promises, voter, peers } = this.needs
+    const { attempts, replies, readiness, promises, voter, peers, verifier } = this.needs
     if (!readiness.maySign) return
     if (attempts.isSealed(id)) return replies.sealed(link, 'helper', id)
     const known = attempts.get(id)
     if (known?.cast || known?.certificate) return replies.ask(known, link, 'helper')
-    if (!peers.isMember(link)) return
+    if (!peers.isMember(link) || !mayBeOf(id, verifier.network, peers.committee.epoch)) return
     // Closing never aborts a conditional vote. Anything else that is closed is answered even under backpressure, or
     // sealing could never relieve it.
     if (known?.life.stage === 'conditional') replies.ask(known, link, 'helper')

@@ -4,7 +4,9 @@ import {
   idOf,
   isCertificateValid,
   isRejection,
+  isSpanning,
   pathOf,
+  votesIn,
   votesLength,
   type AttemptId,
   type Certificate,
@@ -53,7 +55,7 @@ export class Decisions {
 
   learn(sender: Hex | undefined, certificate: Certificate): void {
     const { attempts, conditionalVotes, readiness, floods, peers, verifier, counters, emit } = this.needs
-    const { attempt: id, digest, votes } = certificate
+    const { attempt: id, digest } = certificate
     const known = attempts.get(id)
     if (known?.certificate || attempts.isSealed(id)) return
     // A replica that is far behind will get it in a block.
@@ -61,8 +63,10 @@ export class Decisions {
     const record = isCertificateValid(certificate, peers.committee, verifier) && attempts.ensureFor(sender, id)
     if (!record) return
 
-    attempts.charge(record, votesLength(votes))
-    floods.excuse(votesLength(votes))
+    const length = votesLength(votesIn(certificate))
+    attempts.charge(record, length)
+    floods.excuse(length)
+    if (isSpanning(id)) counters[digest ? 'spanningCommits' : 'spanningAborts'] += record.size
     if (!digest) counters[`${pathOf(certificate)}Aborts`] += record.size
     emit({ type: 'certified', certificate })
     conditionalVotes.end(record)

@@ -1,5 +1,6 @@
-import { effectsLength, LIMITS, ruleLength, type AttemptId } from '@psephos/core'
+import { effectsLength, isSpanning, LIMITS, ruleLength, type AttemptId } from '@psephos/core'
 import type { Context } from '../context.js'
+import type { LinkedShards } from '../shards/linked-shards.js'
 import type { Archive } from '../storage/archive.js'
 import type { Versions } from '../state/versions.js'
 import type { Marks } from '../state/marks.js'
@@ -25,6 +26,7 @@ interface Needs extends Context {
   versions: Versions
   marks: Pick<Marks, 'isReadSince'>
   executor: Executor
+  shards: Pick<LinkedShards, 'mayVoteOn'>
   priority: Pick<Priority, 'isBarred' | 'overtaken'>
   conditionalVotes: Pick<ConditionalVotes, 'isReadAfter'>
 }
@@ -73,6 +75,8 @@ export class Evaluator {
         )
       },
     })
+    if (isSpanning(task.id) && own.length + objections.length === 0 && !this.needs.shards.mayVoteOn(task.id))
+      own.push({ reason: 'unheard' })
     const executed = (): Executed => voteFor({ attempt: contents.attempt, effects })
     if (own.length + objections.length > 0) {
       return {

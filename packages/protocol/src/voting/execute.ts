@@ -11,6 +11,7 @@ import { Suspension } from '../state/suspension.js'
 import type { Workspace } from '../state/workspace.js'
 import { EPOCH_KEY, idempotencyMarkerKey, markerKey } from '../storage/layout.js'
 import type { Contents } from './life.js'
+import { linkedCallsOf, objectionTo } from './parts.js'
 import type { Objection } from './votes.js'
 
 /** The ranges past which a run goes to the disk, and looks no further ahead. */
@@ -112,13 +113,20 @@ function executeIntent(
   const earlier = once && workspace.guard(once)
   if (earlier) return { reason: 'duplicate', detail: JSON.parse(earlier) as string }
 
+  const linked = intent.parts && linkedCallsOf(id, intent, workspace)
+  if (linked && !Array.isArray(linked)) return linked
   const timeMs = Math.floor(attempt.timeUs / 1000)
   const execution = executor.execute(
-    { id, caller: intent.caller, calls: intent.calls, timeMs, committee, network, budgets },
+    { id, caller: intent.caller, calls: intent.calls, timeMs, committee, network, linked, budgets },
     caller,
     workspace,
   )
   const { outcome, events, rule } = execution
+  // The other parts must not commit beside one that did nothing.
+  if (linked && outcome.type !== 'returned') {
+    workspace.rollback()
+    return objectionTo(outcome)
+  }
   if (once) workspace.put(once, JSON.stringify(id))
   const { reads, ranges } = workspace.basis()
   const effects = { caller: caller.id, reads, ranges, writes: workspace.writes(), events, outcome, rule }

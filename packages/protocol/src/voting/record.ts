@@ -1,11 +1,11 @@
-import { timeOf, type AttemptId, type Bundle, type Certificate } from '@psephos/core'
+import { timeOf, type AttemptId, type Bundle, type Certificate, type Hex } from '@psephos/core'
 import type { Usage } from '../admission/room.js'
 import type { Link } from '../host.js'
 import type { Writer } from '../state/versions.js'
 import { NAMED, type Cast, type Certified, type Contents, type Executed, type Life } from './life.js'
 
-/** A driver may see its outcome. A helper finishes another's attempt, and sees only votes. */
-export type Role = 'driver' | 'helper'
+/** A driver may see its outcome. A helper finishes another's attempt, and sees only votes. Another shard sees least. */
+export type Role = 'driver' | 'helper' | { readonly shard: Hex }
 
 type Own = Exclude<Life, Certified>
 

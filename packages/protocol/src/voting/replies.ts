@@ -1,8 +1,13 @@
 import {
+  certificateFor,
+  isHome,
   listedBy,
   mayGrant,
   receiptOf,
   Receipts,
+  statementOn,
+  voteAbroad,
+  votesIn,
   votesLength,
   type AttemptId,
   type Certificate,
@@ -42,13 +47,13 @@ export class Replies {
   }
 
   tellDecided(certificate: Certificate, link: Link, role: Role): void {
-    if (this.maySee(link, role, certificate.votes)) this.needs.peers.send(link, { type: 'decided', certificate })
+    if (this.maySee(link, role, votesIn(certificate))) this.needs.peers.send(link, { type: 'decided', certificate })
   }
 
   /** At or below the seal. A driver learns what became of its transactions, and a member that it is behind. */
   sealed(link: Link, role: Role, attempt: AttemptId, ids?: readonly Hex[]): void {
     const { archive, peers, emit } = this.needs
-    if (role === 'helper' || !ids) return void (peers.isMember(link) && emit({ type: 'peerBehind', link }))
+    if (role !== 'driver' || !ids) return void (peers.isMember(link) && emit({ type: 'peerBehind', link }))
     for (const id of ids) {
       // Only the marker tells: the block of a transaction that did commit may be pruned, or damaged.
       if (this.#sendReceipt(link, attempt, id) || archive.placeOf(id)) continue
@@ -66,14 +71,17 @@ export class Replies {
   #tell(record: AttemptRecord, link: Link, role: Role): void {
     const { peers, verifier, emit } = this.needs
     const { id, certificate, life } = record
+    if (typeof role === 'object') return this.#tellShard(record, link, role.shard)
     if (role === 'driver' && life.stage === 'committed') {
       const receipts = new Receipts(verifier.network, life.contents.attempt, life.executed.openings, life.certificate)
       return life.contents.ids.forEach((_, index) =>
         peers.send(link, { type: 'receipt', attempt: id, receipt: receipts.at(index) }),
       )
     }
-    const vote = record.cast?.vote
-    const asker = role === 'driver' ? record.contents?.attempt.intents[0] : undefined
+    const { cast, contents, size } = record
+    const vote =
+      cast?.vote.type === 'abort' && size === 1 ? statementOn({ statement: cast.vote, notes: cast.notes }) : undefined
+    const asker = role === 'driver' ? contents?.attempt.intents[0] : undefined
     if (asker && vote?.type === 'abort' && vote.reason === 'duplicate')
       this.#sendReceipt(link, id, vote.detail, asker.byCaller)
     if (certificate) return this.tellDecided(certificate, link, role)
@@ -82,6 +90,17 @@ export class Replies {
     const openings = role === 'driver' && own.stage === 'prepared' ? own.executed.openings : []
     if (this.maySee(link, role, [own.signed])) peers.send(link, { type: 'vote', vote: own.signed, openings })
     emit({ type: 'voteSent', record, link, role })
+  }
+
+  /** Home gives a guest its certificate, once it has one. Otherwise each gives the other its vote. */
+  #tellShard({ id, certificate, cast, own }: AttemptRecord, link: Link, shard: Hex): void {
+    const { peers, verifier } = this.needs
+    const isToHome = isHome(id, shard)
+    if (certificate && !isToHome)
+      return peers.send(link, { type: 'decided', certificate: certificateFor(shard, certificate) })
+    if (!cast) return
+    const signed = ('signed' in own && own.signed) || { ...peers.sign(cast.vote), notes: cast.notes }
+    peers.send(link, { type: 'vote', vote: voteAbroad(signed, verifier.network, isToHome), openings: [] })
   }
 
   /** An idempotency key may be that of any call of its user's, and a grant's list binds what its driver reads. */

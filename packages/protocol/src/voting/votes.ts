@@ -1,6 +1,7 @@
 /** How what a replica has found of each intent becomes one vote (docs/protocol.md, "Bundles"). */
 import {
   digestOfAll,
+  hasOnlookers,
   HIDDEN_KEY,
   idOf,
   LIMITS,
@@ -25,13 +26,13 @@ export interface Objection {
 }
 
 /** These say nothing against any one transaction, so every caller in the bundle may be told. */
-const SHARED_REASONS: readonly AbortReason[] = ['conflict', 'late', 'epoch']
+const SHARED_REASONS: readonly AbortReason[] = ['conflict', 'late', 'epoch', 'unheard']
 
 function saltOf(attempt: Attempt, index: number): string {
   return noteSalt(idOf(attempt), attempt.intents[index]!.intent.nonce)
 }
 
-/** A lone intent has no neighbour to hide its rule from, so that stands in the vote itself. */
+/** With no onlooker to hide a rule from, it stands in the vote itself. */
 export function voteFor(run: Run): Executed {
   const { attempt, effects } = run
   const openings = openingsOf(run)
@@ -39,7 +40,7 @@ export function voteFor(run: Run): Executed {
     type: 'commit',
     attempt: idOf(attempt),
     digest: digestOfAll(openings),
-    rule: effects.length === 1 ? effects[0]!.rule : null,
+    rule: hasOnlookers(attempt) ? null : effects[0]!.rule,
   } as const
   if (vote.rule || effects.every(({ rule }) => !rule)) return { effects, openings, vote, notes: undefined }
   const notes = effects.flatMap(({ rule }, index): Note[] =>
@@ -60,7 +61,7 @@ export function voteAgainst(
     path: path.slice(0, LIMITS.keyLength),
     index,
   }))
-  if (!attempt || attempt.intents.length === 1) {
+  if (!attempt || !hasOnlookers(attempt)) {
     const { reason, detail, path } = clipped[0]!
     return { vote: { type: 'abort', attempt: id, reason, detail, path }, notes: undefined }
   }

@@ -1,4 +1,12 @@
-import { attemptLength, callsLength, outcomeLength, runLength, votesLength, type Attempt } from '@psephos/core'
+import {
+  attemptLength,
+  intentLength,
+  outcomeLength,
+  runLength,
+  votesIn,
+  votesLength,
+  type Attempt,
+} from '@psephos/core'
 import type { Message } from './messages.js'
 
 const MESSAGE_LENGTH = 500
@@ -33,12 +41,12 @@ function contentsLength(message: Message): number {
         votesLength([message.vote]),
       )
     case 'decided':
-      return votesLength(message.certificate.votes)
+      return votesLength(votesIn(message.certificate))
     case 'effects':
       return runLength(message.run) + INTENT_LENGTH * message.run.effects.length
     case 'receipt': {
       const { intent, opening, certificate } = message.receipt
-      return callsLength(intent.calls) + outcomeLength(opening.outcome) + votesLength(certificate.votes)
+      return intentLength(intent) + outcomeLength(opening.outcome) + votesLength(certificate.votes)
     }
     case 'list':
       return ATTEMPT_ID_LENGTH * message.attempts.length
@@ -46,6 +54,8 @@ function contentsLength(message: Message): number {
       return sumOfLengths(message.pieces.flatMap(({ chunks }) => chunks))
     case 'state':
       return sumOfLengths(message.page?.contents?.rows.flat() ?? [])
+    case 'shards':
+      return EPOCH_LENGTH * message.changes.length
     case 'welcome':
       return EPOCH_LENGTH * (message.changes.length + (message.genesis ? 1 : 0))
     default:

@@ -23,6 +23,7 @@ import {
   type Hex,
   type Infer,
 } from '@psephos/core'
+
 import { bodyCodec } from './body.js'
 
 const { boolean, hash32, hex32, integer, list, literal, nullable, optional, record, text, tuple, union } = codec
@@ -92,6 +93,9 @@ export type Refusal = Infer<typeof refusalCodec>
 /** For a refusal whose cause soon passes. */
 export const RETRY_AFTER_MS = 100
 
+/** The changes of membership in one message to another shard. */
+export const CHANGES_AT_ONCE = 8
+
 const messageCodec = union({
   // Keeping in touch
   hello: { network: hex32, epoch: nullable(integer), challenge: text(43) },
@@ -113,7 +117,7 @@ const messageCodec = union({
   greet: { yourLastReport: nullable(signed('report')), isSure: optional(boolean) },
   /** Not a vote. `about` is an attempt id, a read's hash, or empty for a whole frame. `named` are the intents at fault. */
   refused: {
-    about: text(64),
+    about: text(2048),
     why: refusalCodec,
     detail: text(500),
     retryAfterMs: integer,
@@ -174,6 +178,16 @@ const messageCodec = union({
   fetch: { attempt: attemptIdCodec },
   effects: { run: runCodec },
   equivocated: { proof: equivocationCodec },
+
+  // Between shards
+  /** From a replica of `network`: its seal, the latest epochs that it knows of other shards, and some that were lacking. */
+  shards: {
+    network: hex32,
+    sealedUs: integer,
+    known: list(tuple(hex32, integer), LIMITS.linkedShards),
+    changes: list(tuple(hex32, sealedHeaderCodec), CHANGES_AT_ONCE),
+  },
+  ended: { ended: signed('ended') },
 
   // Sealing
   fetchList: { windowUs: integer },

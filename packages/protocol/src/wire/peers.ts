@@ -14,7 +14,7 @@ export class Peers {
 
   constructor(
     private readonly outbox: Pick<Outbox, 'key' | 'sign' | 'send'>,
-    private readonly epochs: Pick<Epochs, 'current'>,
+    private readonly epochs: Pick<Epochs, 'current' | 'verifier'>,
     private readonly counters: Counters,
   ) {
     this.key = outbox.key
@@ -30,6 +30,16 @@ export class Peers {
 
   isMember(link: Link): boolean {
     return this.committee.memberOf(link.remoteKey) !== undefined
+  }
+
+  /** Whether it is a member of that other shard, as far as that shard has been followed. */
+  isMemberOf(link: Link, shard: Hex): boolean {
+    return this.epochs.verifier.shards.get(shard)?.current.memberOf(link.remoteKey) !== undefined
+  }
+
+  isOfOtherShard(key: Hex | undefined): boolean {
+    for (const { current } of this.epochs.verifier.shards.values()) if (current.memberOf(key)) return true
+    return false
   }
 
   linkTo(key: Hex): Link | undefined {

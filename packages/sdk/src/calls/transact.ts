@@ -4,6 +4,7 @@ import type { Caller, Wait } from '../connection/caller.js'
 import { invalidArgument, PsephosError } from '../error.js'
 import { viewCertificate } from '../receipts/certificate.js'
 import { conclude, followProposal } from '../receipts/conclusion.js'
+import { errorOfOutcome } from '../receipts/outcome.js'
 import type { Receipt } from '../receipts/receipt.js'
 import {
   backlogged,
@@ -105,6 +106,8 @@ function errorOf(
     }
     case 'inadmissible':
       return errorOfAnswer(result, id)
+    case 'failed':
+      return errorOfOutcome(result.outcome, { id })
     case 'rate-limited':
       return rateLimited(result.retryAfterMs, id)
     case 'policy-unavailable': {
