@@ -34,8 +34,8 @@ function committeeOf(n, faults) {
 /** The real tally of so many commit votes for digest a, for digest b, and abort votes. */
 function tallyOf(committee, [a, b, aborts], rule = null) {
   const statements = [
-    ...Array(a).fill({ type: 'commit', digest: 'a', rule }),
-    ...Array(b).fill({ type: 'commit', digest: 'b', rule }),
+    ...Array(a).fill({ type: 'commit', attempt: 'local', digest: 'a', rule }),
+    ...Array(b).fill({ type: 'commit', attempt: 'local', digest: 'b', rule }),
     ...Array(aborts).fill({ type: 'abort' }),
   ]
   return new Tally(

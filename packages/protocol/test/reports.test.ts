@@ -92,7 +92,7 @@ test('a seal frees what lies below it and no more, and an epoch frees all', () =
 })
 
 test.each([
-  ['100,000 attempts', [Array(99_999).fill('')]],
+  ['six million characters', [['x'.repeat(6_000_000 - A.length)]]],
   ['a list for each window of a report', Array.from({ length: LIMITS.reportWindows }, (_, at) => [`${at}`])],
 ])('of one member’s lists it keeps %s', (_, lists) => {
   const { reports, report, resolve } = createReports()
