@@ -15,7 +15,7 @@ const verify = (dir, ...files) =>
   verifyExports(
     files.map((file) => join(dir, file)),
     { execute: true, progress() {} },
-  )
+  ).then(([summary]) => summary)
 
 const prototype = Object.getPrototypeOf(await createExecutor({ member: '' }))
 const { execute } = prototype

@@ -26,9 +26,9 @@ const original = readFileSync(join(dir, 'ledger.jsonl'), 'utf8')
 const lines = original.trimEnd().split('\n').slice(0, -1)
 const lineOf = (...texts: string[]) => lines.findIndex((line) => texts.every((text) => line.includes(text)))
 
-function verify(contents, options = {}) {
+async function verify(contents, options = {}) {
   writeFileSync(join(dir, 'copy.jsonl'), contents)
-  return verifyExports([join(dir, 'copy.jsonl')], { execute: false, progress() {}, ...options })
+  return (await verifyExports([join(dir, 'copy.jsonl')], { execute: false, progress() {}, ...options }))[0]
 }
 
 /** As a forger would leave them, with the checksum put right. */
@@ -86,7 +86,7 @@ test.each([
 })
 
 test("another network's export is refused", async () => {
-  await expect(verify(original, { genesisHash: '0'.repeat(64) })).rejects.toThrow(/it is of network/)
+  await expect(verify(original, { genesisHashes: ['0'.repeat(64)] })).rejects.toThrow(/it is of network/)
 })
 
 test('effects that members signed, but that the contract does not give, are found by executing it', async () => {

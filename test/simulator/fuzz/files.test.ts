@@ -156,7 +156,7 @@ test('a backup', () => {
 
 test('an export', async () => {
   const path = join(dir, 'forged.jsonl')
-  const verify = (file) => verifyExports([file], { execute: false, progress() {} })
+  const verify = async (file) => (await verifyExports([file], { execute: false, progress() {} }))[0]
   const { head } = await verify(join(dir, 'ledger.jsonl'))
   async function decode(text) {
     writeFileSync(path, text)

@@ -1,2 +1,3 @@
 export { exportLedger, type ExportSummary } from './export.js'
-export { verifyExports } from './verify.js'
+export type { Partner } from './spans.js'
+export { verifyExports, type AuditSummary } from './verify.js'

@@ -3,6 +3,7 @@ import {
   decodeValue,
   hashHeader,
   pathOf,
+  shardsOf,
   toPlainJsonWith,
   type Committee,
   type Header,
@@ -53,6 +54,8 @@ export interface TransactionRecord {
   path: 'fast' | 'slow'
   votedFor: string[]
   dissent: Dissent[]
+  /** If it spans shards: their genesis hashes, home first. */
+  shards?: Hex[]
 }
 
 export function transactionRecord(
@@ -80,5 +83,6 @@ export function transactionRecord(
     path: pathOf(certificate),
     votedFor: voters.map(({ signature }) => committee.memberOf(signature.signer)!.name).sort(),
     dissent: dissentOf(certificate.votes, committee, transaction.index),
+    shards: intent.parts && shardsOf(transaction.network, intent),
   }
 }

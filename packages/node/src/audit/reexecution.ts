@@ -1,7 +1,8 @@
 import type { Committee, GenesisState, Hex, Transaction } from '@psephos/core'
-import { Discrepancy, Replay, type Difference, type Disk, type Executor } from '@psephos/protocol'
+import { Discrepancy, HISTORY_RANGE, Replay, type Difference, type Disk, type Executor } from '@psephos/protocol'
 import { createExecutor, EXECUTION_VERSIONS, executionVersionOf } from '@psephos/sandbox'
 import { NodeError } from '../node-error.js'
+import { addTo, type LevelDisk } from '../storage/level-disk.js'
 import { OldExecution } from '../upgrade/old-execution.js'
 
 export interface Findings {
@@ -21,8 +22,8 @@ export class Reexecution {
     private readonly executor: Executor,
   ) {}
 
-  static async begin(disk: Disk, network: Hex, genesis: GenesisState): Promise<Reexecution> {
-    return new Reexecution(new Replay(disk, network, genesis), await createExecutor({ member: '' }))
+  static async begin(disk: LevelDisk, network: Hex, genesis: GenesisState): Promise<Reexecution> {
+    return new Reexecution(new Replay(withoutHistory(disk), network, genesis), await createExecutor({ member: '' }))
   }
 
   /** Takes the transactions of one bundle, the first of which has this index in its block. Gives what is wrong with one. */
@@ -56,5 +57,17 @@ export class Reexecution {
     if (last?.version === version) last.until = height
     else this.findings.versions.push({ version, from: height, until: height })
     return version
+  }
+}
+
+/** The state is thrown away afterwards, so it needs neither its past nor an fsync. */
+function withoutHistory(disk: LevelDisk): Disk {
+  return {
+    get: (key) => disk.get(key),
+    scan: (range, done) => disk.scan(range, done),
+    write(operations, done) {
+      const kept = operations.filter(([key]) => key < HISTORY_RANGE.gte || key >= HISTORY_RANGE.lt)
+      void addTo(disk.db.batch(), kept).write().then(done)
+    },
   }
 }
