@@ -77,7 +77,7 @@ export class Smuggler {
       case 'a claim twice':
         return drive(...[1, 2].map(() => this.#own([['claim', `${CLAIMS}twice`]])))
       case 'a rule that is not met': {
-        const [needed, other] = this.#generator.someMembers(2) as [string, string]
+        const [needed, other = needed] = this.#generator.someMembers(2) as [string, string?]
         const ruleFor = (name: string): Step => ['rule', { threshold: 1, parts: [[name, 1]] }]
         return drive(
           ...random.sample([this.#own([ruleFor(other)]), this.#own([ruleFor(needed), ['oppose', [needed]]])]),
