@@ -43,6 +43,10 @@ const TWINS = 9
 /** It has no factor in common with their number, so that the first few are far apart and all come in the end. */
 const TWINS_STRIDE = 1597
 
+const LARGE_TRIALS = Object.fromEntries(
+  Object.entries(TRIALS).map(([subject, tell]) => [subject, { members: 6, tell }]),
+)
+
 function taleOf(seed: number): Tale | undefined {
   const sizes = sizesOf(seed)
   if (sizes === 'voted') return undefined
@@ -62,8 +66,8 @@ function taleOf(seed: number): Tale | undefined {
   const [title, episode] = Object.entries(isSmall ? SMALL_EPISODES : EPISODES)[(seed % PERIOD) - FIRST_EPISODE] ?? []
   if (episode)
     return { name: `clocks: ${title}`, options: few(3, 4, 5), tell: (cluster) => new ClockStage(cluster).tell(episode) }
-  const [subject, trial] = Object.entries(isSmall ? SMALL_TRIALS : TRIALS)[(seed % PERIOD) - FIRST_TRIAL] ?? []
-  if (trial) return { name: `trial: ${subject}`, options: few(4), tell: trial }
+  const [subject, trial] = Object.entries(isSmall ? SMALL_TRIALS : LARGE_TRIALS)[(seed % PERIOD) - FIRST_TRIAL] ?? []
+  if (trial) return { name: `trial: ${subject}`, options: few(trial.members), tell: trial.tell }
   if (isSmall && seed % 10 === TWINS) {
     const schedule = (Math.floor((seed % PLOTS) / 10) * TWINS_STRIDE) % SCHEDULES
     return {

@@ -30,6 +30,15 @@ test('a sole member may seal a vote that it crashed before sending', () => {
   for (const seed of [1161, 1757]) expect(run('voted', `${seed}`).failures).toEqual([])
 })
 
+test('a sole member is shown a bundle with a rule that is not met', () => {
+  expect(run('voted', '3815').failures).toEqual([])
+})
+
+test('a body reaches the members that it needs, though a grant in it ends or one was starting', () => {
+  expect(run('voted', '6928').failures).toEqual([])
+  for (const seed of [25_693, 36_506]) expect(run('small', `${seed}`).failures).toEqual([])
+})
+
 test('a disk that is put back while its peers restart too is not trusted', () => {
   for (const seed of [700, 1136, 1554, 1662]) expect(run('small', `${seed}`).failures).toEqual([])
 })

@@ -1,4 +1,5 @@
 import { DEFAULT_TIMING } from '@psephos/core'
+import type { Node } from './actors/node.js'
 import type { User } from './actors/user.js'
 import type { TransactionRecord } from './checks/history.js'
 import { Cluster, type ClusterOptions } from './cluster.js'
@@ -27,4 +28,24 @@ export function runCall(cluster: Cluster, user: User, steps: readonly Step[], wi
   const call = user.transact(steps, { timeoutMs: 10_000 })
   cluster.demand(withinMs, () => (call.result ? undefined : 'the transaction has not ended'))
   return call
+}
+
+/** A script on a calm network of so many members, with the default f. */
+export interface SmallTrial {
+  members: number
+  tell(cluster: Cluster): Promise<void> | void
+}
+
+/** Starts a trial's network, and gives its one client once all are voting. */
+export function beginTrial(cluster: Cluster, name = 'alice'): User {
+  cluster.start()
+  const user = cluster.addUser(name)
+  user.start()
+  cluster.run(1500)
+  return user
+}
+
+export function corrupt(cluster: Cluster, node: Node): void {
+  cluster.distrust(node)
+  node.isByzantine = true
 }

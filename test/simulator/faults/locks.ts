@@ -9,6 +9,8 @@ const inTally = inFile('core/src/quorum/tally.ts')
 const inLocks = inFile('protocol/src/recovery/locks.ts')
 const inLog = inFile('protocol/src/recovery/decision-log.ts')
 const inReports = inFile('protocol/src/sealing/reports.ts')
+const inBodies = inFile('protocol/src/admission/held-bodies.ts')
+const inSentBody = inFile('protocol/src/client/sent-body.ts')
 const inConditionalVotes = inFile('protocol/src/voting/conditional-votes.ts')
 
 /** One for each rule of small committees. */
@@ -87,4 +89,27 @@ export const LOCK_FAULTS: Record<string, SeededFault> = {
     'false',
   ),
   'time-goes-by-f': inTable('time', 'oneRightClock: t + 1', 'oneRightClock: f + 1'),
+  'lost-replica-takes-the-time-from-one-peer': inFile('protocol/src/time/replica-time.ts')(
+    'acknowledged',
+    ' || stated.length < peers.committee.quorums.clockMedian',
+    '',
+  ),
+  'error-believed-from-f+1': inFile('protocol/src/client/signed-read.ts')(
+    'service',
+    "answer.type === 'error' ? 'commit'",
+    "answer.type === 'error' ? 'oneCorrect'",
+  ),
+  'forged-body-refused-to-its-driver': inBodies(
+    'progress',
+    "if (fault?.[0] !== 'signature' && fault?.[0] !== 'too-large')",
+    '',
+  ),
+  'body-asked-of-one-source': inSentBody('progress', 'this.#searches++ %', 'round %'),
+  'body-fetched-while-starting': inBodies(
+    'progress',
+    'if (time.nowUs() === undefined) return this.#tell([link], name, STARTING)',
+    '',
+  ),
+  'body-outlives-its-grant': inSentBody('progress', 'this.#untilUs <= this.context.time.nowUs()', 'false'),
+  'body-given-up-on-f+1-refusals': inTable('progress', 'oneSound: t + 1', 'oneSound: f + 1'),
 }

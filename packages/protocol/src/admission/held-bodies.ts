@@ -43,6 +43,8 @@ interface Needs extends Context {
 
 type Fault = readonly [why: Refusal, detail: string]
 
+const STARTING: Fault = ['not-ready', 'this node is starting']
+
 /** Takes bodies from drivers and members, and makes attempts of them (docs/protocol.md, "Bodies ahead"). */
 export class HeldBodies {
   readonly store = new BodyStore()
@@ -68,8 +70,10 @@ export class HeldBodies {
   }
 
   seek(link: Link, { body: name, holder }: MessageOf<'seekBody'>): void {
-    const { peers } = this.needs
+    const { peers, time } = this.needs
     if (this.store.get(name)) return peers.send(link, { type: 'holding', body: name })
+    // It could not keep what it fetched, and each holder serves it only so often.
+    if (time.nowUs() === undefined) return this.#tell([link], name, STARTING)
     if (holder === peers.key || !peers.committee.memberOf(holder)) return
     const others = this.#seekers.get(name)?.filter((other) => other !== link) ?? []
     this.#seekers.set(name, [...others.slice(1 - SEEKERS), link])
@@ -142,7 +146,7 @@ export class HeldBodies {
     const { time, clock, gate, floods, verifier } = this.needs
     const { intents } = body
     const timeUs = time.nowUs()
-    if (timeUs === undefined) return ['not-ready', 'this node is starting']
+    if (timeUs === undefined) return STARTING
     if (isTooLarge(intents)) return ['too-large', 'too many characters of calls']
     const ids = transactionIdsOf(verifier.network, body)
     if (!this.#isSigned(name, body, ids)) return ['signature', 'not signed by its driver and its callers']

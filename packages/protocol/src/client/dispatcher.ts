@@ -80,6 +80,9 @@ export class Dispatcher implements Turns {
         if (all.length === 1) bundled.onUnsendable()
         else bundled.onLapsed()
       }
+    } else if (placements.includes('lapsed')) {
+      report.ended()
+      for (const bundled of bundle) bundled.onLapsed()
     } else if (placements.includes('refused')) {
       // The whole attempt earns each intent its own verdict.
       for (const bundled of bundle) this.#places.delete(bundled)
@@ -89,13 +92,10 @@ export class Dispatcher implements Turns {
 
   #placeOf(bundled: Bundled): { body: SentBody; index: number } | undefined {
     const place = this.#places.get(bundled)
-    if (!place) return undefined
+    if (!place || place.body.hasLapsed) return undefined
     // The grant that it went with serves as long as it lasts.
     const { byCaller } = place.body.intents[place.index]!
-    if (byCaller?.statement.type !== 'grant') return place
-    const { untilUs } = byCaller.statement
-    if (untilUs <= this.context().time.nowUs()) return undefined
-    bundled.latestUs = Math.min(bundled.latestUs, untilUs)
+    if (byCaller?.statement.type === 'grant') bundled.latestUs = Math.min(bundled.latestUs, byCaller.statement.untilUs)
     return place
   }
 

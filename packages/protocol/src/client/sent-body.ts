@@ -8,8 +8,8 @@ import { Upload, type UploadFailure } from './upload.js'
 /** How many rounds of asking may pass before the body is uploaded to another member. */
 const ROUNDS = 3
 
-/** `unwanted` once all its transactions have ended. */
-export type Placement = 'held' | 'refused' | 'slow' | 'unwanted'
+/** `unwanted` once all its transactions have ended, and `lapsed` once one of its grants has. */
+export type Placement = 'held' | 'refused' | 'slow' | 'unwanted' | 'lapsed'
 
 /** A driver uploads one body at a time. */
 export interface Turns {
@@ -24,6 +24,8 @@ export class SentBody implements Listener {
   readonly name: Hash
   readonly intents: readonly SignedIntent[]
   readonly #body: Body
+  /** When the first of its grants ends. */
+  readonly #untilUs: number
   #waiting: ((placement: Placement) => void)[] = []
   /** Those that have ever said that they hold it. */
   readonly #sources = new Set<Hex>()
@@ -33,6 +35,8 @@ export class SentBody implements Listener {
   readonly #tooSlow = new Set<Hex>()
   #upload: Upload | undefined
   #uploads = 0
+  /** Since the last upload. */
+  #searches = 0
   #length = 0
   #cancelTimer: Cancel | undefined
   #cancelWait: Cancel | undefined
@@ -48,6 +52,14 @@ export class SentBody implements Listener {
       bundle.map(({ id }) => id),
     )
     this.#body = { intents: this.intents, byDriver: context.sign({ type: 'body', body: this.name }) }
+    this.#untilUs = Math.min(
+      ...bundle.map(({ byCaller }) => (byCaller?.statement.type === 'grant' ? byCaller.statement.untilUs : Infinity)),
+    )
+  }
+
+  /** No member takes a body with a grant that has ended, even for the sake of its other intents. */
+  get hasLapsed(): boolean {
+    return this.#untilUs <= this.context.time.nowUs()
   }
 
   /** Before each attempt, as members may have let it go. The answers also show that the uplink is clear for the stamp. */
@@ -77,6 +89,7 @@ export class SentBody implements Listener {
       uplink.delivered(this.#length, upload.startedUs, { member: from, among: quorums.n })
       this.turns.progress()
       this.#endUpload()
+      this.#searches = 0
       this.#seek(0)
     }
     this.#review()
@@ -93,6 +106,7 @@ export class SentBody implements Listener {
       if (waiting !== this.#waiting) return this.turns.pass()
       const wanted = this.bundle.filter(({ isWaiting }) => isWaiting)
       if (wanted.length === 0) return (this.turns.pass(), this.#end('unwanted'))
+      if (this.hasLapsed) return (this.turns.pass(), this.#end('lapsed'))
       const text = encodeBody(this.#body)
       this.#length = text.length
       const body = { name: this.name, text, latestUs: Math.max(...wanted.map(({ intent }) => intent.deadlineUs)) }
@@ -112,9 +126,11 @@ export class SentBody implements Listener {
   #seek(round: number): void {
     const { context } = this
     if (!this.bundle.some(({ isWaiting }) => isWaiting)) return this.#end('unwanted')
+    if (this.hasLapsed) return this.#end('lapsed')
     if (round === ROUNDS) return this.#queue()
     const sources = [...this.#sources]
-    const holder = sources.at(-1 - (round % sources.length))!
+    // The turn carries over from one attempt to the next, or one source could keep a member out of them all.
+    const holder = sources.at(-1 - (this.#searches++ % sources.length))!
     for (const { key } of context.epochs.current.members)
       if (!this.#holders.has(key)) context.send(key, { type: 'seekBody', body: this.name, holder })
     this.#cancelTimer = context.clock.after(this.#patienceMs * (round + 1), () => this.#seek(round + 1))
