@@ -24,7 +24,39 @@ interface Invoke<Kind extends 'methods' | 'queries'> {
   <Result = unknown>(contract: string, name: string, args?: object): Result
 }
 
-export interface BaseContext {
+/** A call in another shard, disclosed by its caller. If the part that sees it commits, that call has returned too. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- another shard's contract has no types to offer
+export interface LinkedCall<Args = any> {
+  /** No other call, in any shard, has it. */
+  readonly id: string
+  /** By the name that this shard has linked it under. */
+  readonly shard: string
+  /** The public key, in hex, that signed the transaction. */
+  readonly caller: string
+  readonly contract: string
+  readonly method: string
+  readonly args: Args
+}
+
+export interface ShardContext {
+  /** This shard's name for itself. Another shard may have the same, or know this one by another. */
+  readonly shard: string
+  /** The disclosed calls of the transaction's parts in other shards, in order. Every call in this part sees them all. */
+  readonly linked: readonly LinkedCall[]
+}
+
+/** Import the other shard's contract to have its types, or give its name. */
+interface Claim {
+  <C extends Record<'methods', object>, N extends keyof C['methods'] & string>(
+    shard: string,
+    contract: C,
+    method: N,
+    args: Omit<ArgsOf<C['methods'][N]>, 'destination'>,
+  ): LinkedCall<ArgsOf<C['methods'][N]>>
+  (shard: string, contract: string, method: string, args: object): LinkedCall
+}
+
+export interface BaseContext extends ShardContext {
   /** The transaction's timestamp in milliseconds since 1970, the same on every replica. */
   readonly now: number
   /** The transaction id. A contract's second call in one transaction gets `<id>.1`, and so on: it is always unique. */
@@ -77,4 +109,9 @@ export interface Context<S = State, Events = Fields> extends CallContext {
   schedule(at: number | Date, method: string, args?: object): string
   /** Gives false if the job has already run or been cancelled, or is not this contract's. */
   cancel(job: string): boolean
+  /**
+   * Uses up one linked call, such as a payment, or ends the transaction as `fail` does. The call's `destination`
+   * argument must be this contract in this shard, and its other arguments exactly `args`. No call is claimed twice.
+   */
+  readonly claim: Claim
 }

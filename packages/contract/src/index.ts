@@ -1,5 +1,5 @@
 export type { Audience, Grantee, Key, KeyPart, Secret } from '@psephos/core/values'
-export type { Account, ArgsOf, Context, EmitOptions, QueryContext, ResultOf, User } from './context.js'
+export type { Account, ArgsOf, Context, EmitOptions, LinkedCall, QueryContext, ResultOf, User } from './context.js'
 export { contract, method, query } from './contract.js'
 export type { AnyContract, Contract, Method, Query } from './contract.js'
 export * from './demands.js'
@@ -16,7 +16,7 @@ export type {
   Vote,
   VoteContext,
 } from './policy.js'
-export { t, type Fields, type Infer, type Schema, type Shape } from './schema.js'
+export { t, type Destination, type Fields, type Infer, type Schema, type Shape } from './schema.js'
 export { counter, set, table } from './state.js'
 export type {
   Counter,

@@ -54,6 +54,12 @@ export type Shape<F> = Flat<
   }
 >
 
+/** The one contract that may claim a call. Two shards may have one name, but never one genesis hash. */
+export interface Destination {
+  genesisHash: string
+  contract: string
+}
+
 /** Inclusive. */
 interface Bounds<T = number> {
   min?: T
@@ -107,6 +113,9 @@ export const t = {
   /** Made by `ledger.encrypt`. Contracts, policies and nodes see only its recipients' names. */
   secret: <T = unknown>(plain?: Schema<T>): Schema<Secret<T>> =>
     new Schema({ type: 'secret', of: plain ? descriptorOf(plain) : { type: 'unknown' } }),
+  /** For the argument `destination` of a method whose calls a contract in another shard takes with `ctx.claim`. */
+  destination: (): Schema<Destination> =>
+    t.object({ genesisHash: t.string({ min: 64, max: 64 }), contract: t.string({ min: 1, max: 200 }) }),
   /** Any value that can be stored. */
   unknown: (): Schema<unknown> => new Schema({ type: 'unknown' }),
 }

@@ -1,8 +1,9 @@
+import type { ShardContext } from './context.js'
 import { nameOf, type Governed, type Transaction, type Vote } from './policy.js'
 
 type WithoutWrites<T> = T extends unknown ? Omit<T, 'writes'> : never
 
-export interface VoterContext {
+export interface VoterContext extends ShardContext {
   /** The transaction id. */
   readonly id: string
   /** The member that is voting. */

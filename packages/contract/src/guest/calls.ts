@@ -71,13 +71,17 @@ export const Op = {
   schedule: 14,
   /** the job's id */
   cancel: 15,
+  shard: 27,
+  linked: 28,
+  /** [shard, contract, method], args. Gives the linked call. */
+  claim: 29,
 } as const
 
 /** An operation on a table is `TABLE_OPS * (1 + its number) + verb`. A contract's own are numbered in order of name. */
 export const TABLE_OPS = 32
 
 export function isFact(op: number): boolean {
-  return op >= Fact.name && op < TABLE_OPS
+  return op >= Fact.name && op <= Fact.scheduledBy
 }
 
 /** Each goes with a key and perhaps a value; `scan` with its options and perhaps an index's name. */

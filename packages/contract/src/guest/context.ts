@@ -45,11 +45,15 @@ export function createContext(state: State, name: string): object {
     schedule: (at: unknown, method: string, args: unknown = {}) =>
       ask(Op.schedule + Form.a + Form.b, [at instanceof Date ? +at : at, method], args),
     cancel: (job: unknown) => ask(Op.cancel + Form.a, job),
+    claim: (shard: unknown, contract: Governed, method: unknown, args: unknown) =>
+      ask(Op.claim + Form.a + Form.b, [shard, nameOf(contract), method], args),
     emit(name: string, data: unknown, options?: EmitOptions) {
       if (options === undefined) ask(emit, `${name}`, data)
       else ask(emitTo, `${name}`, { ...options, data })
     },
   }
+  lazy(context, 'shard', () => ask(Op.shard))
+  lazy(context, 'linked', () => ask(Op.linked))
   return withCaller(fact(context, 'id', Fact.id))
 }
 

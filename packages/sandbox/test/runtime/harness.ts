@@ -88,10 +88,11 @@ export async function openLedger(genesis, options = {}) {
   })
   const standing = (request) => executor.identify(request.caller, state, committee)
 
-  function batch(user, calls, id) {
+  /** @param more Other fields of the request. */
+  function batch(user, calls, id, more = {}) {
     state.rollback()
     state.reads = []
-    const request = requestOf(user, calls, id)
+    const request = { ...requestOf(user, calls, id), ...more }
     const { outcome, events, rule, opinion } = executor.execute(request, standing(request), state)
     const [reads, writes] = [[...new Set(state.reads)], state.writes()]
     const vote = opinion(committed)

@@ -28,10 +28,18 @@ import { getRow } from '../state/shapes.js'
 import { callAsSelf, callNested } from './invoke.js'
 import { cancel, schedule } from './schedule.js'
 import { CallScope, type Frame } from './scope.js'
+import type { Source } from './shard-view.js'
 import { upgradeRow } from './upgrade-row.js'
 
 const STRING: Descriptor = { type: 'string' }
 const TARGET: Descriptor = { type: 'tuple', items: [STRING, STRING] }
+const CLAIM: Descriptor = {
+  type: 'object',
+  fields: {
+    source: { type: 'tuple', items: [STRING, STRING, STRING] },
+    args: { type: 'record', of: { type: 'unknown' } },
+  },
+}
 const ADDRESSED_EVENT: Descriptor = {
   type: 'object',
   fields: { data: { type: 'unknown' }, to: { type: 'optional', of: { type: 'array', of: STRING } } },
@@ -55,11 +63,15 @@ function answer(frame: Frame, op: number, a: string, b: string): string | undefi
   if (op === Op.call || op === Op.query) return callNested(frame, callOf(a, b), frame.writable && op === Op.call)
   if (op === Op.callAsSelf || op === Op.queryAsSelf)
     return callAsSelf(withAccount(frame), callOf(a, b), frame.writable && op === Op.callAsSelf)
+  // A contract that caught this would deliver without its payment.
+  if (op === Op.claim) return claim(frame, a, b)
   if (op === Op.system && isBuiltIn(loaded.manifest.name)) return encodeValue(systemCall(frame, a, decodeValue(b)))
   try {
     if (op >= TABLE_OPS) return useTable(frame, frame.tables[Math.floor(op / TABLE_OPS) - 1], op % TABLE_OPS, a, b)
     if (op === Op.emit) return emit(frame, a, decodeValue(b), undefined)
     if (op === Op.user) return encodeValue(principalOfUser(a, scope.state, scope.request.committee))
+    if (op === Op.shard) return encodeValue(scope.shards.name)
+    if (op === Op.linked) return scope.shards.linkedText()
     if (op === Op.schedule || op === Op.cancel) {
       checkWritable(withAccount(frame))
       return encodeValue(op === Op.schedule ? schedule(frame, decodeValue(a), b) : cancel(frame, decodeValue(a)))
@@ -81,6 +93,13 @@ function callOf(targetText: string, args: string): Call {
   checkValue(TARGET, target)
   const [contract, method] = target as [string, string]
   return { contract, method, args }
+}
+
+function claim({ scope, loaded: { manifest }, writable }: Frame, sourceText: string, argsText: string): string {
+  if (!writable || manifest.kind !== 'contract') throw refusal('READ_ONLY', "only a contract's method can claim a call")
+  const [source, args] = [decodeValue(sourceText), decodeValue(argsText)]
+  checkValue(CLAIM, { source, args })
+  return scope.shards.claim(manifest.name, source as Source, args as Record<string, unknown>)
 }
 
 function withAccount(frame: Frame): Frame {

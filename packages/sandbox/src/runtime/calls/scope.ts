@@ -1,4 +1,4 @@
-import { LIMITS, type Hex, type LedgerEvent } from '@psephos/core'
+import { argumentsLength, LIMITS, type Hex, type LedgerEvent } from '@psephos/core'
 import type { Request, Principal } from '@psephos/protocol'
 import type { Job } from '@psephos/protocol/jobs'
 import { createFuel, SANDBOX_LIMITS, type Fuel } from '../../engine/index.js'
@@ -10,6 +10,7 @@ import { RUNTIME_LIMITS } from '../limits.js'
 import { Demands } from '../policy/demands.js'
 import { ChangeLog } from '../state/changes.js'
 import type { MeteredState } from '../state/metered.js'
+import { ShardView } from './shard-view.js'
 
 /** It has a transcript only where someone reads what contracts print. */
 export interface RunningRequest extends Request {
@@ -51,8 +52,8 @@ export interface MadeCall {
   readonly scope: CallScope
 }
 
-function budgetFor({ calls }: Request): number {
-  const length = calls.reduce((sum, { args }) => sum + args.length, 0)
+function budgetFor({ calls, linked }: Request): number {
+  const length = argumentsLength(calls) + (linked ? argumentsLength(linked) : 0)
   return (
     SANDBOX_LIMITS.fuel +
     RUNTIME_LIMITS.fuelPerCall * Math.max(calls.length - 1, 0) +
@@ -85,6 +86,7 @@ export class CallScope {
   /** If the calls deployed such code, they were only a trial. */
   unprepared: readonly Unprepared[] | undefined
   #callCounts: Map<string, number> | undefined
+  #shards: ShardView | undefined
 
   constructor(
     readonly catalog: Catalog,
@@ -101,6 +103,10 @@ export class CallScope {
     this.fuel = createFuel(budgetFor(request))
     request.budgets?.push(this.fuel)
     this.demands = new Demands(request.committee, state)
+  }
+
+  get shards(): ShardView {
+    return (this.#shards ??= new ShardView(this.request, this.state, this.fuel))
   }
 
   /** A contract may key a row by `ctx.id`, so no two of its calls in one transaction may share one. */

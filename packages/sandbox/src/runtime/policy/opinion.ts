@@ -30,7 +30,7 @@ export class Opinions {
         if (verdict !== APPROVED) return verdict
       }
     }
-    return this.voters.opinion(request.id, made)
+    return this.voters.opinion(request.id, made, committed)
   }
 
   /** The details of an error may quote the settings, so they go to the log alone. */

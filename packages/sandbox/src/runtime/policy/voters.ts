@@ -1,9 +1,11 @@
 import type { Voter } from '@psephos/contract'
 import { decodeValue, hash } from '@psephos/core'
-import type { Opinion } from '@psephos/protocol'
+import type { Opinion, StateReader } from '@psephos/protocol'
 import { NO_ANSWER } from '@psephos/protocol/jobs'
+import { shardsIn } from '@psephos/protocol/shards'
 import { LRUCache } from 'lru-cache'
 import type { MadeCall } from '../calls/scope.js'
+import { decoded } from '../calls/shard-view.js'
 import { RUNTIME_LIMITS } from '../limits.js'
 import { eventsOf } from './hooks.js'
 import { APPROVED, rejected, verdictOf, type Log, type Verdict } from './verdict.js'
@@ -21,7 +23,7 @@ export class Voters {
     private readonly log: Log,
   ) {}
 
-  opinion(id: string, calls: readonly MadeCall[]): Opinion {
+  opinion(id: string, calls: readonly MadeCall[], committed: StateReader): Opinion {
     if (this.voters.length === 0) return APPROVED
     const questions = calls.flatMap((call) =>
       this.voters.filter(({ governs }) => governs.includes(call.contract)).map((voter): Question => [voter, call]),
@@ -43,19 +45,19 @@ export class Voters {
     if (!this.#waiting.has(key)) {
       if (this.#waiting.size >= RUNTIME_LIMITS.voterAnswers)
         return rejected(`this member's voters are overloaded, and ${NO_ANSWER}`)
-      this.#waiting.set(key, this.#askAll(key, id, questions))
+      this.#waiting.set(key, this.#askAll(key, id, shardsIn(committed).name, questions))
     }
     const answered = this.#waiting.get(key)!
     return { verdict: 'pending', onAnswer: (resume) => void answered.then(resume) }
   }
 
-  async #askAll(key: string, id: string, questions: readonly Question[]): Promise<void> {
-    const verdicts = await Promise.all(questions.map((question) => this.#ask(id, question)))
+  async #askAll(key: string, id: string, shard: string, questions: readonly Question[]): Promise<void> {
+    const verdicts = await Promise.all(questions.map((question) => this.#ask(id, shard, question)))
     this.#answers.set(key, verdicts.find(({ verdict }) => verdict === 'reject') ?? APPROVED)
     this.#waiting.delete(key)
   }
 
-  async #ask(id: string, [voter, call]: Question): Promise<Verdict> {
+  async #ask(id: string, shard: string, [voter, call]: Question): Promise<Verdict> {
     const { contract, method, via, scope } = call
     const abort = new AbortController()
     const timer = setTimeout(() => abort.abort(), voter.timeoutMs)
@@ -78,7 +80,9 @@ export class Voters {
         args: decodeValue(call.args),
         events,
       }
-      const vote = await Promise.race([timedOut, voter.check(tx, { id, member: this.member(), signal: abort.signal })])
+      const linked = scope.request.linked?.map(decoded) ?? []
+      const ctx = { id, member: this.member(), shard, linked, signal: abort.signal }
+      const vote = await Promise.race([timedOut, voter.check(tx, ctx)])
       return verdictOf(vote, voter.name, id, this.log)
     } catch (error) {
       this.log.warn({ id, voter: voter.name, err: error }, 'a voter failed, which counts as a rejection')
