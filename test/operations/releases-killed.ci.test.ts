@@ -1,12 +1,12 @@
 import { execFile } from 'node:child_process'
-import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
+import { existsSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals'
 import { generateKey, verifyReceipt } from 'psephos'
 import { shiftedClock } from '../cluster/clock.js'
 import { startCluster, until } from '../cluster/index.js'
-import { KILLED_NETWORKS, unpack } from '../fixtures/releases.js'
+import { factsIn, KILLED_NETWORKS, unpack } from '../fixtures/releases.js'
 import { install, STEPS } from '../network/guide.js'
 import { collect, failure } from './support.js'
 
@@ -17,7 +17,7 @@ describe.each(KILLED_NETWORKS)('the network in %s', (archive) => {
 
   beforeAll(async () => {
     cwd = unpack(archive)
-    facts = JSON.parse(readFileSync(join(cwd, 'facts.json'), 'utf8'))
+    facts = factsIn(cwd)
     // Proposals expire, so for every process that this file starts it is the day after the kill.
     process.env.NODE_OPTIONS = `--import "${shiftedClock(facts.killedAtMs + DAY_MS - Date.now())}"`
     cluster = await startCluster({ cwd })

@@ -1,14 +1,14 @@
-import { readFileSync, rmSync } from 'node:fs'
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from '@jest/globals'
 import { connect, loadKey, loadProfile, verifyReceipt } from 'psephos'
 import { choosePorts, ClusterNode, psephos, psephosJson, sharedHead } from '../cluster/index.js'
-import { CEREMONIES, RELEASES, unpack } from '../fixtures/releases.js'
+import { CEREMONIES, factsIn, RELEASES, unpack } from '../fixtures/releases.js'
 
 test.each(RELEASES)('the ledger in %s opens, goes on, and executes again to the same digests', async (release) => {
   const cwd = unpack(release)
   const json = (...args: string[]) => psephosJson(args, { cwd })
-  const { head, paidId, proof } = JSON.parse(readFileSync(join(cwd, 'facts.json'), 'utf8'))
+  const { head, paidId, proof } = factsIn(cwd)
   const node = new ClusterNode({ member: 'member-1', dir: join(cwd, 'node'), http: '' })
   let ledger
   try {
