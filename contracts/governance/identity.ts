@@ -61,7 +61,7 @@ function withThreshold(touched: readonly string[], wanted: number | undefined): 
 export default contract({
   name: '_identity',
   state,
-  callableBy: ['_members'],
+  callableBy: ['_members', '_shards'],
   methods: {
     add: method(
       { users: newUsers, threshold },
@@ -166,7 +166,7 @@ export default contract({
         checkNewKey(ctx, id, { key }, () => hasAgreed)
         ctx.state.keys.put(key, { id, roles: [], revoked: true })
       },
-      BY_MEMBERS,
+      { allow: (ctx: Asker) => ctx.via === '_shards' || BY_MEMBERS.allow(ctx) },
     ),
 
     found: method(
@@ -177,6 +177,13 @@ export default contract({
   },
   queries: {
     user: query({ id: t.user() }, (ctx, { id }) => ctx.state.users.get(id)),
+
+    /** Those of these users who are enrolled and not revoked. */
+    inGoodStanding: query(
+      { ids: t.array(t.user()) },
+      (ctx, { ids }) => ids.flatMap((id) => ctx.state.users.get(id) ?? []).filter(({ revoked }) => !revoked),
+      { allow: (ctx: Asker) => ctx.via === '_shards' },
+    ),
 
     users: query(
       { member: t.member(), after: t.optional(t.string()) },

@@ -2,32 +2,18 @@
 import { contract, method, query, t, type Context } from 'psephos/contract'
 import { refuse, system, type CommitteeMember } from '@psephos/contract/system'
 import { boardsOf, needMembers, OFFICERS, type Asker } from './authority.js'
+import { addresses, checkAddresses, membersWith } from './committee.js'
 import { agreedKey, consent, majorityOf } from './users.js'
 
 const name = t.member()
 const key = t.string({ max: 200 })
-const addresses = t.array(t.string({ max: 300 }), { min: 1, max: 8 })
 /** How many members may lie. */
 const faults = t.int({ min: 0 })
-const ADDRESS = /^\/(ip4|ip6|dns|dns4|dns6)\/[\w.:-]+\/tcp\/\d{1,5}$/
 
 type Next = { members: readonly CommitteeMember[]; f?: number }
 
 const OWN_OFFICERS = {
   allow: ({ caller }: Asker, args: { name: string }) => caller.member === args.name && caller.roles.includes('officer'),
-}
-
-function checkAddresses(given: readonly string[]): void {
-  const address = given.find((candidate) => !ADDRESS.test(candidate))
-  if (address === undefined) return
-  refuse('INVALID_ADDRESS', `${address} is not an address such as /dns4/ledger.example.com/tcp/7400`, { address })
-}
-
-function membersWith(member: string): CommitteeMember[] {
-  const { members } = system('committee')
-  if (members.some(({ name }) => name === member)) return members
-  const known = members.map(({ name }) => name).join(', ')
-  return refuse('UNKNOWN_MEMBER', `no member is named ${member}; the members are: ${known}`, { member })
 }
 
 /** `next.f` is what the members have asked to tolerate, if they have. */

@@ -20,6 +20,13 @@ export interface CommitteeMember {
   addresses: readonly string[]
 }
 
+export interface ShardRecord {
+  name: string
+  genesisHash: string
+  isLinked: boolean
+  mayBeHome: boolean
+}
+
 export interface SystemCalls {
   /** Checks that an artifact loads, stores it, and returns its hash. */
   upload(artifact: unknown): string
@@ -39,6 +46,8 @@ export interface SystemCalls {
   committee(): { epoch: number; members: CommitteeMember[]; f: number; quorum: number }
   /** What that committee tolerates: f members that lie, and t that are silent, liars included. */
   faults(): { f: number; t: number }
+  /** What n members would tolerate with this f, or by default. */
+  faultsFor(committee: { n: number; f?: number }): { f: number; t: number }
   /** Starts a new epoch once the transaction is sealed. With no f, one that was voted for is kept where it can be. */
   setMembership(next: { members: readonly CommitteeMember[]; f?: number }): void
   /** As the built-in contracts of 0.1.0 change the members, with no word of what they tolerate. */
@@ -51,6 +60,23 @@ export interface SystemCalls {
   hasSignedMember(
     member: CommitteeMember & { officers: { name: string; key: string }[]; threshold: number; signature?: string },
   ): boolean
+  /** The hash of a value. */
+  digest(value: unknown): string
+  /** This shard's name, and its records of others. */
+  shards(): { name: string; links: ShardRecord[] }
+  /** The origin of a recorded shard. */
+  shardOrigin(genesisHash: string): string
+  /** Checks an origin's seals, and its timing against `own`, which must have this shard's genesis. Gives its last epoch. */
+  checkOrigin(origins: { origin: string; own: string }): {
+    genesisHash: string
+    isOwn: boolean
+    epoch: number
+    members: (CommitteeMember & { addresses: string[] })[]
+    f: number
+    t: number
+  }
+  /** Adds or replaces a record. A new one needs an origin that has been checked. */
+  recordShard(record: ShardRecord & { origin?: string }): void
 }
 
 export function system<N extends keyof SystemCalls>(

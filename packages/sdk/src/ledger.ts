@@ -1,6 +1,7 @@
 import type { AnyContract } from '@psephos/contract'
 import { keyOf, type Member, type Signer } from '@psephos/core'
 import { LEDGER, type DeployedManifest, type Key, type Secret } from '@psephos/core/values'
+import type { ShardOrigin } from '@psephos/protocol/shards'
 import { CALL_OPTIONS, contractHandle } from './calls/contract.js'
 import { directoryOf } from './calls/directory.js'
 import { query } from './calls/query.js'
@@ -110,6 +111,12 @@ export class Ledger {
   get committee(): { readonly epoch: number; readonly members: readonly Member[] } {
     const { epoch, members } = this.#caller.connection.client.epochs.current
     return { epoch, members }
+  }
+
+  /** What proves that committee: the genesis, and each change of membership since. */
+  get origin(): ShardOrigin {
+    const { genesis, epochs } = this.#caller.connection.client
+    return { genesis, changes: [...epochs.changes] }
   }
 
   /** A contract's methods and queries. Give its type to have them checked: `contract<typeof token>('token')`. */

@@ -8,7 +8,13 @@ import type { Call, Intent } from './intent.js'
 export type Grant = StatementOf<'grant'>
 
 /** What the SDK looks up by itself. Each gives every caller the same, or tells only of the caller. */
-const LOOK_UPS = new Set([`${LEDGER}.whoami`, `${LEDGER}.contracts`, `${LEDGER}.manifest`, '_identity.user'])
+const LOOK_UPS = new Set([
+  `${LEDGER}.whoami`,
+  `${LEDGER}.contracts`,
+  `${LEDGER}.manifest`,
+  '_identity.user',
+  '_shards.list',
+])
 const TABLE_READS = new Set(['get', 'rows', 'scan', 'holds'])
 
 export function isGrantInForce({ fromUs, untilUs }: Grant, timeUs: number): boolean {

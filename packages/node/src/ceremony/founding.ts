@@ -15,6 +15,7 @@ import {
   type Artifact,
   type FoundingRelease,
   type GenesisMember,
+  type GenesisShard,
   type OnConsole,
 } from '@psephos/sandbox'
 import { FileError, readJsonFile } from '@psephos/sdk/files'
@@ -33,6 +34,7 @@ export interface NetworkPlan {
   timing?: Timing
   /** How many members may lie, if not the default for their number. */
   f?: number | undefined
+  shard?: GenesisShard | undefined
   release?: FoundingRelease
   onConsole?: OnConsole
 }
@@ -49,6 +51,7 @@ export async function buildGenesis(plan: NetworkPlan): Promise<GenesisFile> {
   const state: GenesisState = await genesisState({
     members: plan.members,
     faults,
+    shard: plan.shard,
     artifacts,
     timeMs,
     release,

@@ -11,6 +11,7 @@ import {
   sealedHeaderCodec,
   type Hex,
   type Infer,
+  type Member,
 } from '@psephos/core'
 import type { StateReader, StateWriter } from './executor.js'
 
@@ -71,6 +72,11 @@ export function putLink(state: Writer, link: ShardLink, origin?: string): void {
 
 export function originIn(state: Reader, network: Hex): string | undefined {
   return state.get(ORIGIN_PREFIX + network)
+}
+
+/** The last committee that it names. */
+export function membersOf({ genesis, changes }: ShardOrigin): readonly Member[] {
+  return changes.at(-1)?.header.nextMembers ?? genesis.members
 }
 
 export function encodeOrigin(origin: ShardOrigin): string {

@@ -1,4 +1,5 @@
-import { Committee, type Faults, type GenesisState, type Hex, type Member } from '@psephos/core'
+import { Committee, hashGenesis, type Faults, type GenesisState, type Hex, type Member } from '@psephos/core'
+import { encodeOrigin, nameShard, putLink, type ShardOrigin } from '@psephos/protocol/shards'
 import { BuildError } from '../build/index.js'
 import { IDENTITY } from './principals.js'
 import { install, upload } from './built-in/install.js'
@@ -36,10 +37,17 @@ export interface FoundingRelease {
   builtIns: readonly Artifact[]
 }
 
+/** A shard that is not `main`, and those that it is linked to from the start. Each of them links to it by a vote. */
+export interface GenesisShard {
+  name: string
+  links: readonly { name: string; origin: ShardOrigin; mayBeHome: boolean }[]
+}
+
 export interface GenesisOptions {
   members: readonly GenesisMember[]
   /** What they tolerate, if the genesis says. */
   faults?: Faults | undefined
+  shard?: GenesisShard | undefined
   /** Contracts and policies to deploy. Their `init` runs as the first member's node. */
   artifacts?: readonly Artifact[]
   /** What `init` sees as `ctx.now`. */
@@ -92,6 +100,12 @@ export async function genesisState(options: GenesisOptions): Promise<GenesisStat
     step((scope) => install(scope, codes, areBuiltIn))
   }
 
+  if (options.shard) {
+    nameShard(memory, options.shard.name)
+    for (const { name, origin, mayBeHome } of options.shard.links)
+      putLink(memory, { name, network: hashGenesis(origin.genesis), isLinked: true, mayBeHome }, encodeOrigin(origin))
+    memory.commit()
+  }
   deploy(builtIns, true)
   step((scope) => callAsLedger(scope, REGISTRY, 'found', { version: executionVersion }))
   for (const { name: member, key, users: everyone, threshold } of members) {

@@ -13,6 +13,7 @@ export {
   type FoundingRelease,
   type GenesisMember,
   type GenesisOptions,
+  type GenesisShard,
   type GenesisUser,
 } from './genesis.js'
 export { RUNTIME_LIMITS } from './limits.js'

@@ -24,6 +24,9 @@ test('`_ledger.upgrade` gives a ledger of 0.1.0 the present built-in contracts, 
   state.commit()
   expect(executionVersionOf(state)).toBe(2)
   expect(builtIns('code').sort()).toEqual(catalog.builtIns.map(hashArtifact).sort())
-  expect(builtIns('revision')).toEqual(revisions)
+  expect(builtIns('revision')).toEqual([...revisions, 1])
+  const list = { ...request, calls: [{ contract: '_shards', method: 'list', args: '{}' }] }
+  const [listed] = executor.query(list, executor.identify(request.caller, state, committee), state).results
+  expect(JSON.parse(listed)).toEqual({ name: 'main', links: [] })
   expect(upgrade).toThrow('already has execution version 2')
 })

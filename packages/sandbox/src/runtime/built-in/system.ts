@@ -5,24 +5,29 @@ import {
   Committee,
   consentStatement,
   encode,
+  encodeValue,
   decode,
   faultsAfter,
   faultsOf,
+  hashHex,
   Malformed,
   memberStatement,
   membershipCodec,
   mostLiars,
   own,
   type Descriptor,
+  type Faults,
   type Member,
   type Membership,
 } from '@psephos/core'
 import { isEnrollable, isSignedBy } from '@psephos/core/keys'
+import { originIn } from '@psephos/protocol/shards'
 import type { Frame, CallScope } from '../calls/scope.js'
 import { refusal } from '../failed.js'
 import { HOST_COSTS } from '../limits.js'
 import { revisionOf } from './revision.js'
 import { install, retire, upload, uploaded } from './install.js'
+import { checkOrigin, listShards, recordShard, refuseSharedKeys } from './shards.js'
 
 const EPOCH_KEY = '!epoch'
 
@@ -52,17 +57,22 @@ function latestCommittee({ request: { committee }, state }: CallScope): Committe
   return next ? new Committee(committee.epoch, next.members, next.faults) : committee
 }
 
+function faultsFor(n: number, f: number | undefined): Faults {
+  const most = mostLiars(n)
+  if (f === undefined || f <= most) return faultsOf(n, f)
+  const problem = `f can be at most ${most} with ${n} member${n === 1 ? '' : 's'}: fewer than a third of them may lie`
+  throw refusal('TOO_MANY_FAULTS', problem)
+}
+
 function setMembership(scope: CallScope, { members, f }: { members: readonly Member[]; f?: number }): void {
   checkValue(MEMBERS, members)
   const present = latestCommittee(scope)
-  const [n, most] = [members.length, mostLiars(members.length)]
-  if (f !== undefined && f > most) {
-    const problem = `f can be at most ${most} with ${n} member${n === 1 ? '' : 's'}: fewer than a third of them may lie`
-    throw refusal('TOO_MANY_FAULTS', problem)
-  }
+  const n = members.length
+  const newcomers = members.filter(({ key }) => !present.memberOf(key))
+  if (newcomers.length > 0) refuseSharedKeys(scope, newcomers)
   // A new address or key is no vote on f.
   const kept = n === present.quorums.n ? present.statedFaults : faultsAfter(present.quorums.n, present.faults, n)
-  beginEpoch(scope, { members, faults: f === undefined ? kept : faultsOf(n, f) })
+  beginEpoch(scope, { members, faults: f === undefined ? kept : faultsFor(n, f) })
 }
 
 function committeeOf(scope: CallScope): ReturnType<SystemCalls['committee']> {
@@ -110,6 +120,7 @@ const HANDLERS: Handlers = {
   needNodesWith: { argument: { type: 'int' }, writes: true, run: needNodesWith },
   committee: { argument: ANY, run: committeeOf },
   faults: { argument: ANY, run: (scope) => latestCommittee(scope).faults },
+  faultsFor: { argument: ANY, run: (_, { n, f }) => faultsFor(n, f) },
   setMembership: { argument: ANY, writes: true, run: setMembership },
   setCommittee: { argument: MEMBERS, writes: true, run: (scope, members) => beginEpoch(scope, { members }) },
   isStrongKey: {
@@ -134,6 +145,15 @@ const HANDLERS: Handlers = {
       fuel.charge(HOST_COSTS.keyCheck)
       return isSignedBy(member.key, memberStatement(member), member.signature)
     },
+  },
+  digest: { argument: ANY, run: (_, value) => hashHex(`value ${encodeValue(value)}`) },
+  shards: { argument: ANY, run: listShards },
+  shardOrigin: { argument: STRING, run: ({ state }, network) => originIn(state, network)! },
+  checkOrigin: { argument: ANY, writes: true, run: checkOrigin },
+  recordShard: {
+    argument: ANY,
+    writes: true,
+    run: (scope, record) => recordShard(scope, record, latestCommittee(scope).members),
   },
 }
 
