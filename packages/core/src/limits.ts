@@ -33,6 +33,8 @@ export const LIMITS = {
   ruleDepth: 8,
   /** The quorum rule of one transaction, as JSON. Votes carry it, and certificates keep even a faulty member's vote. */
   ruleLength: 64 * 1024,
+  /** What one guest's commit quorum holds of rules. */
+  guestVotesLength: 512 * 1024,
   /** The reason in an abort vote. */
   reasonLength: 2000,
   /** The statements under one signature. */

@@ -19,6 +19,7 @@ import {
   isJustified,
   keyOf,
   keyPairFromSeed,
+  partSaltOf,
   spanOf,
   Verifier,
   voteAbroad,
@@ -29,7 +30,7 @@ const pairs = [1, 2, 3, 4].map((seed) => keyPairFromSeed(new Uint8Array(32).fill
 const members = pairs.map((pair, at) => ({ name: `m${at}`, key: keyOf(pair), addresses: [] }))
 const committee = new Committee(0, members, faultsOf(4))
 const [HOME, GUEST, THIRD] = ['home', 'guest', 'third'].map(hashHex)
-const span = [HOME, GUEST].map((network) => ({ network, epoch: 0 }))
+const span = [HOME, GUEST].map((network) => ({ network, epoch: 0, committee: committee.hash }))
 const attempt = attemptIdOf(hashHex('transaction'), span, 1000)
 
 function verifierOf(network, ...known) {
@@ -54,7 +55,8 @@ const commits = (count, network) => signedBy(count, network, { type: 'commit', d
 const aborts = (count, network) => signedBy(count, network, { type: 'abort', reason: 'late', detail: '', path: '' })
 const logs = (count, network, digest) =>
   signedBy(count, network, { type: 'logged', digest, strict: digest !== null, view: 0, current: 0 })
-const abroad = (votes, network) => votes.map((vote) => voteAbroad(vote, network, true))
+const abroad = (votes, network, roster = committee.roster) =>
+  votes.map((vote, at) => ({ ...voteAbroad(vote, network, true), roster: at === 0 ? roster : undefined }))
 const sent = (certificate) => decodeEnvelope(certificateCodec, encodeEnvelope(certificateCodec, certificate))
 
 const atHome = {
@@ -75,10 +77,11 @@ describe('ids', () => {
     nonce: method,
     calls: [{ contract: 'c', method, args: '{}' }],
   }))
-  const hidden = { type: 'hidden', shard: GUEST, hash: hashPart(claim) }
+  const shown = (calls) => ({ type: 'shown', shard: HOME, salt: partSaltOf(pay), calls })
+  const hidden = { type: 'hidden', shard: GUEST, hash: hashPart(partSaltOf(claim), claim.calls) }
   const home = { ...common, ...pay, parts: [{ type: 'own', isDisclosed: true }, hidden] }
   const guestWith = (first) => ({ ...common, ...claim, parts: [first, { type: 'own', isDisclosed: false }] })
-  const guest = guestWith({ type: 'shown', shard: HOME, ...pay })
+  const guest = guestWith(shown(pay.calls))
   const id = hashIntent(HOME, home)
 
   test('each shard works out the same id from what it is shown', () => {
@@ -87,8 +90,10 @@ describe('ids', () => {
   })
 
   test('a disclosed part cannot be altered or hidden, nor a part taken to another shard', () => {
-    expect(hashIntent(GUEST, guestWith({ type: 'shown', shard: HOME, ...pay, calls: claim.calls }))).not.toBe(id)
-    expect(hashIntent(GUEST, guestWith({ type: 'hidden', shard: HOME, hash: hashPart(pay) }))).not.toBe(id)
+    expect(hashIntent(GUEST, guestWith(shown(claim.calls)))).not.toBe(id)
+    expect(
+      hashIntent(GUEST, guestWith({ type: 'hidden', shard: HOME, hash: hashPart(partSaltOf(pay), pay.calls) })),
+    ).not.toBe(id)
     expect(hashIntent(THIRD, guest)).not.toBe(id)
   })
 
@@ -96,8 +101,8 @@ describe('ids', () => {
     ['its own span', span, true],
     ['no span', 0, false],
     ['another home', span.toReversed(), false],
-    ['another guest', [span[0], { network: THIRD, epoch: 0 }], false],
-    ['another epoch of this shard', [{ network: HOME, epoch: 1 }, span[1]], false],
+    ['another guest', [span[0], { ...span[1], network: THIRD }], false],
+    ['another epoch of this shard', [{ ...span[0], epoch: 1 }, span[1]], false],
   ])('an attempt of a part under %s', (_, where, holds) => {
     const contents = { intents: [{ intent: home }], epoch: 0, timeUs: 1000 }
     expect(isIdOf(attemptIdOf(id, where, 1000), HOME, contents, id)).toBe(holds)
@@ -114,6 +119,12 @@ describe('at home', () => {
     expect(justifies(commits(4, HOME))).toBe(false)
     expect(justifies([...own, ...abroad(commits(2, GUEST), GUEST)])).toBe(false)
     expect(justifies([...own, ...abroad(own, GUEST)])).toBe(false)
+  })
+
+  test('a quorum is judged by the committee that the id names, whatever is known of that shard', () => {
+    expect(isCertificateValid(sent(atHome), committee, verifierOf(HOME))).toBe(true)
+    const alone = new Committee(0, members.slice(0, 1)).roster
+    expect(justifies([...commits(3, HOME), ...abroad(commits(1, GUEST), GUEST, alone)])).toBe(false)
   })
 
   test("its certificate carries that quorum, and a guest's fast abort is none", () => {

@@ -21,7 +21,7 @@ function replica(rules = {}) {
     verifier: { checks: 0 },
     quota: createQuota(rules),
     state: { identify: (key) => (key.includes('@') ? user(key) : undefined) },
-    peers: { isMember: () => false, isOfOtherShard: () => false },
+    peers: { isMember: () => false, seatOf: () => undefined },
     floods: { excuse() {} },
   }
   needs.strangers = new StrangerBudgets(needs)

@@ -22,7 +22,7 @@ function needsWith(f = 1) {
     counters: { ...NO_COUNTS },
     verifier: { checks: 0 },
     peers: {
-      isOfOtherShard: (key) => key?.startsWith('abroad') ?? false,
+      seatOf: () => undefined,
       key: 'self',
       output: { length: 0 },
       committee: { quorums: quorumsOf(5 * f + 1, { f, t: f }), memberOf: (key) => (isMember(key) ? {} : undefined) },

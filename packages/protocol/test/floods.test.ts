@@ -15,7 +15,7 @@ function setUp(f = 1) {
     verifier: { checks: 0 },
     counters: { floodFramesDropped: 0 },
     peers: {
-      isOfOtherShard: (key) => key?.startsWith('abroad') ?? false,
+      seatOf: () => undefined,
       key: 'self',
       output,
       committee: { quorums: quorumsOf(5 * f + 1, { f, t: f }), memberOf: () => undefined },

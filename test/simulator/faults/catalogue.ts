@@ -143,7 +143,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   },
   'catch-up-unchecked': {
     file: 'protocol/src/sealing/catch-up.ts',
-    find: 'isBundleValid(bundle, this.needs.archive.epochs)',
+    find: 'isBundleValid(bundle, archive.epochs, peers.isObserver)',
     replace: 'true',
     check: 'serial-replay',
   },

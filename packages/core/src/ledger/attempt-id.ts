@@ -1,4 +1,4 @@
-import { hash, type Hex } from '../crypto/hash.js'
+import { hash, type Hash, type Hex } from '../crypto/hash.js'
 import { matching } from '../encoding/codec.js'
 import { LIMITS } from '../limits.js'
 
@@ -8,19 +8,20 @@ import { LIMITS } from '../limits.js'
  */
 export type AttemptId = string
 
-/** The shards that an attempt has parts in, home first, each by its genesis hash. A local attempt has none. */
-export type Span = readonly { readonly network: Hex; readonly epoch: number }[]
+/** The shards that an attempt has parts in, home first: each one's genesis hash, epoch and committee's hash. */
+export type Span = readonly { readonly network: Hex; readonly epoch: number; readonly committee: Hash }[]
 
 const LOCAL_ID_LENGTH = 59
 
 export const attemptIdCodec = matching(
   'an attempt id',
-  new RegExp(`^[0-8]\\d{15}[\\w-]{43}(?:(?:\\.[0-9a-f]{64}:(?:0|[1-9]\\d{0,8})){2,${LIMITS.spanShards}})?$`),
+  new RegExp(`^[0-8]\\d{15}[\\w-]{43}(?:(?:\\.[0-9a-f]{64}:(?:0|[1-9]\\d{0,8}):[\\w-]{43}){2,${LIMITS.spanShards}})?$`),
 )
 
 /** `intents` is what `hashTransactionIds` gives: for one intent, its id. */
 export function attemptIdOf(intents: string, where: number | Span, timeUs: number): AttemptId {
-  const span = typeof where === 'number' ? '' : where.map(({ network, epoch }) => `.${network}:${epoch}`).join('')
+  const shards = typeof where === 'number' ? [] : where
+  const span = shards.map(({ network, epoch, committee }) => `.${network}:${epoch}:${committee}`).join('')
   return sortable(timeUs) + hash(`attempt ${intents} ${span || where} ${timeUs}`) + span
 }
 
@@ -28,9 +29,13 @@ export function isSpanning(attempt: AttemptId): boolean {
   return attempt.length > LOCAL_ID_LENGTH
 }
 
+/** Empty for a local attempt. */
 export function spanOf(attempt: AttemptId): Span {
   const [, ...shards] = attempt.split('.')
-  return shards.map((shard) => ({ network: shard.slice(0, 64), epoch: Number(shard.slice(65)) }))
+  return shards.map((shard) => {
+    const [network, epoch, committee] = shard.split(':') as [Hex, string, Hash]
+    return { network, epoch: Number(epoch), committee }
+  })
 }
 
 /** Undefined unless that shard is in the attempt's span. */

@@ -80,8 +80,11 @@ export function digestOfAll(openings: readonly Opening[]): Hash {
   return openings.length === 1 ? digestOf(openings[0]!) : MerkleTree.of(openings.map(digestOf)).root
 }
 
-/** For one in a sealed block: whether every signature holds, and the effects are the certified ones. */
-export function isBundleValid(bundle: Bundle, epochs: Epochs): boolean {
+/**
+ * For one in a sealed block: whether every signature holds, and the effects are the certified ones.
+ * @param mayLackHome Whether to leave home's word to the seal, where that committee is not known.
+ */
+export function isBundleValid(bundle: Bundle, epochs: Epochs, mayLackHome = true): boolean {
   const { attempt, certificate } = bundle
   const committee = epochs.committeeOf(attempt.epoch)
   return (
@@ -89,7 +92,7 @@ export function isBundleValid(bundle: Bundle, epochs: Epochs): boolean {
     idOf(attempt) === certificate.attempt &&
     checkAttempt(attempt, epochs.verifier) !== undefined &&
     certificate.digest === digestOfAll(openingsOf(bundle)) &&
-    isCertificateValid(certificate, committee, epochs.verifier, undefined, true)
+    isCertificateValid(certificate, committee, epochs.verifier, undefined, mayLackHome)
   )
 }
 

@@ -1,5 +1,6 @@
 import type { Hex } from '../crypto/hash.js'
 import { Committee } from '../quorum/committee.js'
+import { mayState } from '../quorum/quorums.js'
 import type { Verifier } from '../signing/batch.js'
 import { hashHeader, isSealedBy, type SealedHeader } from './block.js'
 import type { Genesis } from './genesis.js'
@@ -48,6 +49,8 @@ export class Epochs {
   follow(change: SealedHeader): boolean {
     const { nextMembers, nextFaults } = change.header
     if (!nextMembers || !isSealedBy(change, this.current, this.verifier)) return false
+    // Another shard's members may sign anything.
+    if (nextFaults && !mayState(nextMembers.length, nextFaults)) return false
     if (this.changes.length + 1 === this.known?.number && hashHeader(change.header) !== this.known.header) return false
     this.changes.push(change)
     this.#committees.push(new Committee(this.changes.length, nextMembers, nextFaults))

@@ -28,9 +28,9 @@ export type Call = Infer<typeof callCodec>
 const callsCodec = list(callCodec, LIMITS.calls)
 
 const partCodec = union({
-  /** The intent's own driver, nonce and calls. */
+  /** The intent's own calls. */
   own: { isDisclosed: boolean },
-  shown: { shard: hex32, driver: hex32, nonce: text(43), calls: callsCodec },
+  shown: { shard: hex32, salt: hash32, calls: callsCodec },
   hidden: { shard: hex32, hash: hash32 },
 })
 
@@ -62,16 +62,20 @@ export function hashIntent(network: Hex, intent: Intent): Hex {
   if (!intent.parts) return hashHex(`intent ${network}${encode(intentCodec, intent)}`)
   // The same in every shard, whatever each is shown.
   const parts = intent.parts.map((part) => {
-    if (part.type === 'own') return [network, hashPart(intent), part.isDisclosed]
-    return part.type === 'shown' ? [part.shard, hashPart(part), true] : [part.shard, part.hash, false]
+    if (part.type === 'own') return [network, hashPart(partSaltOf(intent), intent.calls), part.isDisclosed]
+    return part.type === 'shown' ? [part.shard, hashPart(part.salt, part.calls), true] : [part.shard, part.hash, false]
   })
   const { caller, idempotency, earliestUs, deadlineUs } = intent
   return hashHex(`spanning-intent ${JSON.stringify([caller, idempotency, earliestUs, deadlineUs, parts])}`)
 }
 
-/** The nonce is its salt. */
-export function hashPart({ driver, nonce, calls }: Pick<Intent, 'driver' | 'nonce' | 'calls'>): Hash {
-  return hash(`part ${driver}${JSON.stringify(nonce)}${encode(callsCodec, calls)}`)
+/** It is disclosed with the calls. The nonce is not, as that salts the part's outcome, reasons and rules. */
+export function partSaltOf({ driver, nonce }: Pick<Intent, 'driver' | 'nonce'>): Hash {
+  return hash(`part-salt ${driver}${nonce}`)
+}
+
+export function hashPart(salt: Hash, calls: readonly Call[]): Hash {
+  return hash(`part ${salt}${encode(callsCodec, calls)}`)
 }
 
 /** The genesis hashes of the shards that it spans, home first, as the shard `network` holds it. */

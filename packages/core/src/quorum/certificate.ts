@@ -5,10 +5,10 @@ import { LIMITS } from '../limits.js'
 import type { Signed, Verifier } from '../signing/batch.js'
 import { signed } from '../signing/envelope.js'
 import { statementCodec } from '../signing/statement.js'
-import type { Committee } from './committee.js'
+import { Committee } from './committee.js'
 import { isRuleMet, type Rule } from './rule.js'
 import { areFromDistinctMembers, isSignedByMember, Tally, type Decision } from './tally.js'
-import { voteAbroad, votesCodec, votesOf, type Vote } from './vote.js'
+import { voteAbroad, votesCodec, votesLength, votesOf, type Vote } from './vote.js'
 
 const foreignCodec = record({
   /** At home, each guest's commit quorum. In a guest, the votes of a fast abort at home. */
@@ -68,33 +68,49 @@ export function areOnAttempt(
   return all.every(({ statement }) => statement.attempt === attempt) && areFromDistinctMembers(all, committee, verifier)
 }
 
-/** Whether each is genuine, and those of any other shard are a guest's whole commit quorum. */
+/**
+ * Whether each is genuine, and those of any other shard are a guest's whole commit quorum. That brings its committee,
+ * so replicas at home judge it alike, whatever that guest has told each of its epochs.
+ */
 export function areVotesValid(
   attempt: AttemptId,
   votes: readonly Vote[],
   committee: Committee,
   verifier: Verifier,
-  isSealed = false,
 ): boolean {
   const own = votesOf(votes)
   if (!areOnAttempt(attempt, own, committee, verifier)) return false
   let unchecked = votes.length - own.length
   if (unchecked === 0) return true
-  for (const { network, epoch } of spanOf(attempt).slice(1)) {
+  for (const { network, epoch, committee: named } of spanOf(attempt).slice(1)) {
+    const [first, ...rest] = votes.filter(({ shard }) => shard === network)
+    if (!first) continue
+    if (!first.roster || rest.some(({ roster }) => roster)) return false
+    const theirs = new Committee(epoch, first.roster.members, first.roster.faults)
     const quorum = votesOf(votes, network)
-    if (quorum.length === 0) continue
     unchecked -= quorum.length
-    const shard = verifier.shards.get(network)
-    const theirs = shard?.committeeOf(epoch)
-    if (theirs ? !isCommitQuorum(attempt, quorum, theirs, shard!.verifier) : !isSealed) return false
+    if (theirs.hash !== named || first.roster.members.some(({ addresses }) => addresses.length > 0)) return false
+    const theirVerifier = verifier.shards.get(network)?.verifier ?? verifier.forShard(network)
+    if (!areOnAttempt(attempt, quorum, theirs, theirVerifier) || !isWholeQuorum(quorum, theirs)) return false
   }
   return unchecked === 0
 }
 
-function isCommitQuorum(attempt: AttemptId, votes: readonly Vote[], committee: Committee, verifier: Verifier): boolean {
-  if (!areOnAttempt(attempt, votes, committee, verifier)) return false
-  const tally = new Tally(votes, committee)
-  return tally.commit !== undefined && tally.leading!.votes.length === votes.length
+function isWholeQuorum(votes: readonly Vote[], committee: Committee): boolean {
+  const { commit, leading } = new Tally(votes, committee)
+  return commit !== undefined && leading!.votes.length === votes.length && votesLength(votes) <= LIMITS.guestVotesLength
+}
+
+/** A guest's commit quorum as it travels to home, if these votes hold one. Its rules stand in it once. */
+export function quorumAbroad(votes: readonly Vote[], committee: Committee, guest: Hex): Vote[] | undefined {
+  const leading = new Tally(votes, committee).leading?.votes ?? []
+  const [first, ...rest] = leading.toSorted((a, b) => (b.notes?.length ?? 0) - (a.notes?.length ?? 0))
+  if (!first) return undefined
+  const quorum = [
+    { ...voteAbroad(first, guest, true), roster: committee.roster },
+    ...rest.map((vote) => voteAbroad(vote, guest, false)),
+  ]
+  return isWholeQuorum(votesOf(quorum, guest), committee) ? quorum : undefined
 }
 
 export function isJustified(
@@ -110,7 +126,7 @@ export function isJustified(
 /**
  * The one check of a certificate, for nodes, clients, the explorer and audits alike.
  * @param own For a receipt, which shows one intent's rule. Those who logged the commit vouch for the other rules.
- * @param isSealed It is in a sealed block, which vouches for the signatures of any shard that is not known here.
+ * @param isSealed It is in a sealed block, which vouches for home's word if that committee is not known here.
  */
 export function isCertificateValid(
   certificate: Certificate,
@@ -138,7 +154,7 @@ export function isCertificateValid(
   return (
     first.digest === digest &&
     (!first.strict || areRulesMet(new Tally(votes, committee))) &&
-    (needsGuests ? hasGuestsQuorums(certificate, committee, verifier, isSealed) : !foreign)
+    (needsGuests ? hasGuestsQuorums(certificate, committee, verifier) : !foreign)
   )
 }
 
@@ -158,18 +174,13 @@ function isLogged(
 }
 
 /** Home needs them only to hand on: a guest may have no other copy. */
-function hasGuestsQuorums(
-  certificate: Certificate,
-  committee: Committee,
-  verifier: Verifier,
-  isSealed: boolean,
-): boolean {
+function hasGuestsQuorums(certificate: Certificate, committee: Committee, verifier: Verifier): boolean {
   const { attempt, foreign } = certificate
   const votes = votesIn(certificate)
   return (
     foreign?.word.length === 0 &&
     foreign.votes.every(({ shard }) => shard) &&
-    areVotesValid(attempt, votes, committee, verifier, isSealed) &&
+    areVotesValid(attempt, votes, committee, verifier) &&
     new Tally(votes, committee).agreed !== undefined
   )
 }
@@ -185,6 +196,7 @@ function isWordOfHome({ attempt, digest, foreign }: Certificate, verifier: Verif
   const committee = home?.committeeOf(
     first?.statement.type === 'ended' ? Math.max(first.signature.epoch, epoch) : epoch,
   )
+  if (votes.some(({ roster }) => roster)) return false
   if (!home || !committee) return isSealed
   if (!first) {
     const theirs = votesOf(votes, network)

@@ -1,5 +1,6 @@
-import type { Hex } from '../crypto/hash.js'
+import { hash, type Hash, type Hex } from '../crypto/hash.js'
 import {
+  encode,
   hex32,
   integer,
   list,
@@ -68,6 +69,7 @@ export class Committee {
   readonly faults: Faults
   readonly quorums: Quorums
   readonly #byKey: Map<Hex, Member>
+  #hash: Hash | undefined
 
   constructor(
     readonly epoch: number,
@@ -77,6 +79,15 @@ export class Committee {
     this.faults = statedFaults ?? unstatedFaults(members.length)
     this.quorums = quorumsOf(members.length, this.faults)
     this.#byKey = new Map(members.map((member) => [member.key, member]))
+  }
+
+  /** All that its votes are checked by. */
+  get roster(): Membership {
+    return { members: this.members.map((member) => ({ ...member, addresses: [] })), faults: this.statedFaults }
+  }
+
+  get hash(): Hash {
+    return (this.#hash ??= hash(`committee ${encode(membershipCodec, this.roster)}`))
   }
 
   memberOf(key: Hex | undefined): Member | undefined {

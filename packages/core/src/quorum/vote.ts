@@ -18,6 +18,7 @@ import { LIMITS } from '../limits.js'
 import type { Signed } from '../signing/batch.js'
 import { signed, type Tables } from '../signing/envelope.js'
 import { abortReasonCodec, type StatementOf } from '../signing/statement.js'
+import { membershipCodec, type Membership } from './committee.js'
 import { ruleCodec, ruleLength } from './rule.js'
 
 const noteCodec = union({
@@ -39,6 +40,8 @@ export type Vote = Signed<'commit' | 'abort'> & {
   notes?: readonly Note[] | undefined
   /** Outside the shard that cast it: that shard's genesis hash, which the signature is checked under. */
   shard?: Hex | undefined
+  /** On the first of a guest's commit quorum: that guest's committee, whose hash is in the attempt's id. */
+  roster?: Membership | undefined
 }
 
 /** No other caller in the bundle knows the intent's nonce, so none can guess a note from its hash. */
@@ -55,21 +58,23 @@ export function noteLength(note: Note): number {
 }
 
 const signedVoteCodec = signed('commit', 'abort')
-const withNotesCodec = record({ vote: signedVoteCodec, notes: notesCodec, shard: optional(hex32) })
+const abroadCodec = record({ shard: hex32, roster: optional(membershipCodec) })
+const withNotesCodec = record({ vote: signedVoteCodec, notes: notesCodec, abroad: optional(abroadCodec) })
 
 /** Reading checks each note against the hash that was signed. */
 export const voteCodec: Codec<Vote, Tables> = {
-  write: (vote, tables) =>
-    vote.notes?.length || vote.shard
-      ? withNotesCodec.write({ vote, notes: vote.notes ?? [], shard: vote.shard }, tables)
-      : signedVoteCodec.write(vote, tables),
+  write(vote, tables) {
+    const { notes = [], shard, roster } = vote
+    if (notes.length === 0 && !shard) return signedVoteCodec.write(vote, tables)
+    return withNotesCodec.write({ vote, notes, abroad: shard ? { shard, roster } : undefined }, tables)
+  },
   read(json, tables) {
     if (!Array.isArray(json)) return signedVoteCodec.read(json, tables)
-    const { vote, notes, shard } = withNotesCodec.read(json, tables)
+    const { vote, notes, abroad } = withNotesCodec.read(json, tables)
     const named = new Map(vote.statement.named)
     const isSigned = (note: Note): boolean => named.get(note.index) === nameNote(note)[1] && named.delete(note.index)
     if (notes.reduce((length, note) => length + noteLength(note), 0) <= LIMITS.notesLength && notes.every(isSigned))
-      return { ...vote, notes, shard }
+      return { ...vote, notes, ...abroad }
     throw new Malformed(`expected the notes that the vote names, of at most ${LIMITS.notesLength} characters`)
   },
 }
@@ -88,7 +93,7 @@ export function voteAbroad({ statement, index, signature, notes }: Vote, shard: 
 /** Those that one other shard cast, as they are there. With no shard, this one's own. */
 export function votesOf(votes: readonly Vote[], shard?: Hex): readonly Vote[] {
   if (!shard) return votes.some((vote) => vote.shard) ? votes.filter((vote) => !vote.shard) : votes
-  return votes.flatMap((vote) => (vote.shard === shard ? { ...vote, shard: undefined } : []))
+  return votes.flatMap((vote) => (vote.shard === shard ? { ...vote, shard: undefined, roster: undefined } : []))
 }
 
 /** What a vote says of one of its attempt's intents, as it would be put if that were the only one. */
@@ -116,7 +121,8 @@ export function isRejection(vote: Vote, index?: number): boolean {
 /** How much text their signers chose to put in these votes. */
 export function votesLength(votes: readonly Vote[]): number {
   let length = 0
-  for (const { statement, notes = [] } of votes) {
+  for (const { statement, notes = [], roster } of votes) {
+    length += 150 * (roster?.members.length ?? 0)
     length += statement.type === 'commit' ? ruleLength(statement.rule) : statement.detail.length + statement.path.length
     length += notes.reduce((sum, note) => sum + noteLength(note), 50 * (statement.named?.length ?? 0))
   }

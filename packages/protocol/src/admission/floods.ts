@@ -10,8 +10,8 @@ const MESSAGE_US = 5
 /** For f members together. One member's is thus 2.5 times an even share of the core, at any size of committee. */
 const MEMBERS_US_PER_SECOND = 500_000
 const MEMBER_BURST_US = 1_000_000
-/** For each member of another shard, which only asks about spanning attempts, and answers. */
-const OTHER_SHARD_US_PER_SECOND = 50_000
+/** Shared evenly by the members of another shard, which only ask about spanning attempts, and answer. */
+const OTHER_SHARD_US_PER_SECOND = 200_000
 const CALLERS_US_PER_SECOND = 250_000
 const CALLERS_BURST_US = 1_000_000
 /** What a caller's link may waste once others have spent the shared budget. Useful messages add to it. */
@@ -77,17 +77,18 @@ export class FloodBudgets {
   #payer(link: Link, nowUs: number): Bucket | undefined {
     const { counters, peers } = this.needs
     if (link.remoteKey === peers.key) return this.#itself
+    const seat = peers.seatOf(link.remoteKey)
     const budgets = peers.isMember(link)
       ? [this.#ofMember(link.remoteKey!, MEMBERS_US_PER_SECOND / peers.committee.quorums.budgetShares)]
-      : peers.isOfOtherShard(link.remoteKey)
-        ? [this.#ofMember(link.remoteKey!, OTHER_SHARD_US_PER_SECOND)]
+      : seat
+        ? [this.#ofMember(seat.name, OTHER_SHARD_US_PER_SECOND / seat.among)]
         : [this.#callers, this.#ofCaller(link, nowUs)]
     const payer = budgets.find((budget) => budget.waitUs(nowUs) === 0)
     if (!payer) counters.floodFramesDropped++
     return payer
   }
 
-  #ofMember(key: Hex, perSecond: number): Bucket {
+  #ofMember(key: string, perSecond: number): Bucket {
     let budget = this.#members.get(key)
     if (budget?.perSecond !== perSecond) this.#members.set(key, (budget = new Bucket(perSecond, MEMBER_BURST_US)))
     return budget

@@ -4,8 +4,8 @@ import type { Context } from '../context.js'
 /** A replica's room beyond this is kept for callers that have used less than their share. */
 export const NEARLY_FULL = 7 / 8
 
-/** What each member of another shard may bring, as a part of what one of this shard may. */
-const OTHER_SHARD_PART = 1 / 16
+/** What the members of another shard share evenly, as a part of what one of this shard may bring. */
+const OTHER_SHARD_PART = 1 / 4
 
 /** The attempts above the seal that one party has brought to a replica, and the text that they hold. */
 export class Usage {
@@ -63,8 +63,9 @@ export class Room {
     const { capacity, peers } = this.needs
     if (key === this.needs.peers.key) return this.own
     const isMember = peers.committee.memberOf(key) !== undefined
-    const part = !isMember && peers.isOfOtherShard(key) ? OTHER_SHARD_PART : 1
-    const usage = isMember || part < 1 ? usageIn(this.#ofMember, key!) : this.#relayed
+    const seat = isMember ? undefined : peers.seatOf(key)
+    const part = seat ? OTHER_SHARD_PART / seat.among : 1
+    const usage = isMember || seat ? usageIn(this.#ofMember, seat?.name ?? key!) : this.#relayed
     const fits = usage.attempts < 2 * part * capacity.unsealedAttempts
     return fits && usage.length < this.#memberPart * part * capacity.unsealedLength ? usage : undefined
   }

@@ -30,7 +30,7 @@ export class StrangerBudgets {
   includes(link: Link): boolean {
     const { peers, clock } = this.needs
     if (peers.isMember(link) || this.#visitorOf(link).knownUntilUs >= clock.monotonicUs()) return false
-    return !peers.isOfOtherShard(link.remoteKey)
+    return !peers.seatOf(link.remoteKey)
   }
 
   /** The link has brought a request that an enrolled key signed. */

@@ -1,11 +1,15 @@
 import {
+  decode,
   isRuleMet,
+  Malformed,
   membersNamedBy,
+  outcomeCodec,
   ruleOn,
   statementOn,
   Tally,
   type AbortReason,
   type Committee,
+  type Outcome,
   type StatementOf,
   type Vote,
 } from '@psephos/core'
@@ -51,6 +55,17 @@ export function dissentOf(votes: readonly Vote[], committee: Committee, index = 
       ? [{ member: name, reason: statement.detail }]
       : []
   })
+}
+
+/** The outcome in a `failed` vote. One shard's members, however faulty, must not crash a driver that serves others. */
+export function failureIn(detail: string): Extract<Outcome, { type: 'failed' }> {
+  try {
+    const outcome = decode(outcomeCodec, detail)
+    if (outcome.type === 'failed') return outcome
+  } catch (error) {
+    if (!(error instanceof Malformed)) throw error
+  }
+  return { type: 'failed', kind: 'contract', reason: 'FAILED', message: 'the members gave no cause', data: 'null' }
 }
 
 export function isConflict({ statement }: Vote): boolean {

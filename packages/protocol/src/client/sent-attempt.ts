@@ -21,7 +21,7 @@ import type { BundleReport } from './bundler.js'
 import type { Reply, ClientContext } from './context.js'
 import { Helping } from './helping.js'
 import { merged, SentPart, type Whole } from './sent-part.js'
-import { networkOf } from './transaction-parts.js'
+import { networkOf, spanAcross } from './transaction-parts.js'
 import { lengthOf } from './uplink.js'
 
 type Aboard = Bundled<ClientContext>
@@ -73,9 +73,13 @@ export class SentAttempt implements Whole, Carrier {
   ) {
     const { takeoverMs } = context.genesis.timing
     const shards = bundle[0]!.parts.map(({ shard }) => shard)
-    const span = shards.map((shard) => ({ network: networkOf(shard), epoch: shard.epochs.current.epoch }))
+
     const idsHash = hashTransactionIds(bundle.map(({ id }) => id))
-    const id = (this.id = attemptIdOf(idsHash, span.length > 1 ? span : span[0]!.epoch, timeUs))
+    const id = (this.id = attemptIdOf(
+      idsHash,
+      shards.length > 1 ? spanAcross(shards) : context.epochs.current.epoch,
+      timeUs,
+    ))
     this.#aboard = new Set(bundle)
     this.startedUs = context.clock.monotonicUs()
     this.#parts = shards.map((shard, at) => {

@@ -1,15 +1,4 @@
-import {
-  decode,
-  hashIntent,
-  intentLength,
-  outcomeCodec,
-  timeOf,
-  type CommitReceipt,
-  type Hex,
-  type Intent,
-  type Member,
-  type Outcome,
-} from '@psephos/core'
+import { hashIntent, intentLength, timeOf, type CommitReceipt, type Hex, type Intent, type Member } from '@psephos/core'
 import { isJobCall } from '../execution/jobs.js'
 import type { MessageOf } from '../wire/messages.js'
 import type { Queued } from './backlog.js'
@@ -20,7 +9,7 @@ import type { ClientContext } from './context.js'
 import { TimedOperation } from './timed-operation.js'
 import type { TransactRequest, TransactResult } from './transact.js'
 import { isSameRequest, networkOf, partsOf, type OwnPart, type ShardCalls } from './transaction-parts.js'
-import type { AbortCause, Impasse } from './abort-cause.js'
+import { failureIn, type AbortCause, type Impasse } from './abort-cause.js'
 
 const RECEIPT_TRIES = 8
 /** A bundle that aborts is as a rule mended by regrouping it, so this many retries do not back off. */
@@ -151,7 +140,7 @@ export class Submission extends TimedOperation<TransactResult> implements Bundle
     if (cause.type === 'inadmissible') {
       const { code, message } = cause
       if (code !== 'failed') return this.end({ ...cause, code, part })
-      return this.end({ type: 'failed', outcome: decode(outcomeCodec, message) as Outcome & { type: 'failed' }, part })
+      return this.end({ type: 'failed', outcome: failureIn(message), part })
     }
     if (cause.type === 'retry') return this.#tryAgain(sent, cause, wasBundled)
     if (cause.type === 'rate-limited') {

@@ -1,4 +1,14 @@
-import { hashIdempotencyKey, hashPart, mayGrant, toText, type Hex, type Intent, type Part } from '@psephos/core'
+import {
+  hashIdempotencyKey,
+  hashPart,
+  mayGrant,
+  partSaltOf,
+  toText,
+  type Hex,
+  type Intent,
+  type Part,
+  type Span,
+} from '@psephos/core'
 import type { BundledPart } from './bundled.js'
 import type { ClientContext } from './context.js'
 import type { PartRequest, TransactRequest } from './transact.js'
@@ -41,10 +51,10 @@ export function partsOf(all: readonly ShardCalls[], request: TransactRequest): O
 /** Tells each part of the others, and each shard's verifier of the others' committees. */
 function join(parts: readonly OwnPart[], all: readonly ShardCalls[]): void {
   const seen = parts.map(({ shard, intent }, at): Part => {
-    const { driver, nonce, calls } = intent
+    const [salt, calls] = [partSaltOf(intent), intent.calls]
     return all[at]!.isDisclosed
-      ? { type: 'shown', shard: networkOf(shard), driver, nonce, calls }
-      : { type: 'hidden', shard: networkOf(shard), hash: hashPart(intent) }
+      ? { type: 'shown', shard: networkOf(shard), salt, calls }
+      : { type: 'hidden', shard: networkOf(shard), hash: hashPart(salt, calls) }
   })
   parts.forEach(({ shard, intent }, at) => {
     intent.parts = seen.with(at, { type: 'own', isDisclosed: all[at]!.isDisclosed === true })
@@ -54,6 +64,13 @@ function join(parts: readonly OwnPart[], all: readonly ShardCalls[]): void {
 
 export function networkOf({ verifier }: ClientContext): Hex {
   return verifier.network
+}
+
+export function spanAcross(shards: readonly ClientContext[]): Span {
+  return shards.map((shard) => {
+    const { epoch, hash } = shard.epochs.current
+    return { network: networkOf(shard), epoch, committee: hash }
+  })
 }
 
 /** Whether an earlier transaction asked for the same of that part's shard, with the same others. */

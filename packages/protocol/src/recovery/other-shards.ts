@@ -1,12 +1,14 @@
 import {
   isHome,
   isSignedByMember,
+  quorumAbroad,
   spanOf,
   Tally,
   voteAbroad,
   type AttemptId,
   type Certificate,
   type Committee,
+  type Hash,
   type Hex,
   type KnownShard,
   type Signed,
@@ -28,6 +30,7 @@ export interface Reach {
 interface Asked {
   readonly network: Hex
   readonly epoch: number
+  readonly committee: Hash
   readonly reach: Reach
   readonly votes: Map<Hex, Vote>
 }
@@ -63,7 +66,7 @@ export class OtherShards {
     const committee = asked && this.#committeeOf(asked)
     if (!committee || asked.votes.has(vote.signature.signer) || vote.statement.attempt !== this.attempt) return false
     if (!isSignedByMember(vote, committee, this.#shardOf(asked)!.verifier)) return false
-    asked.votes.set(vote.signature.signer, { ...vote, shard: undefined })
+    asked.votes.set(vote.signature.signer, { ...vote, shard: undefined, roster: undefined })
     return true
   }
 
@@ -82,9 +85,10 @@ export class OtherShards {
   get quorums(): Vote[] | undefined {
     const quorums: Vote[] = []
     for (const asked of this.#asked) {
-      const tally = this.#tallyOf(asked)
-      if (!tally?.commit) return undefined
-      for (const vote of tally.leading!.votes) quorums.push(voteAbroad(vote, asked.network, true))
+      const committee = this.#committeeOf(asked)
+      const quorum = committee && quorumAbroad([...asked.votes.values()], committee, asked.network)
+      if (!quorum) return undefined
+      quorums.push(...quorum)
     }
     return quorums
   }
@@ -135,7 +139,8 @@ export class OtherShards {
   }
 
   #committeeOf(asked: Asked): Committee | undefined {
-    return this.#shardOf(asked)?.committeeOf(asked.epoch)
+    const committee = this.#shardOf(asked)?.committeeOf(asked.epoch)
+    return committee?.hash === asked.committee ? committee : undefined
   }
 
   #tallyOf(asked: Asked): Tally | undefined {

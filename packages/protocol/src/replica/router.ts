@@ -88,7 +88,7 @@ export function route(parts: Parts, genesis: Genesis, link: Link, message: Messa
 }
 
 function isOfOtherShard({ peers }: Parts, link: Link): boolean {
-  return !peers.isMember(link) && peers.isOfOtherShard(link.remoteKey)
+  return !peers.isMember(link) && peers.seatOf(link.remoteKey) !== undefined
 }
 
 function welcome(parts: Parts, genesis: Genesis, link: Link, { network, epoch, challenge }: MessageOf<'hello'>): void {

@@ -152,7 +152,17 @@ export function wire(
     voter,
   })
 
-  const shardRequests = new ShardRequests({ ...context, archive, time, readiness, attempts, replies, voter, emit })
+  const shardRequests = new ShardRequests({
+    ...context,
+    archive,
+    promises,
+    time,
+    readiness,
+    attempts,
+    replies,
+    voter,
+    emit,
+  })
   const decisionLog = new DecisionLog({
     ...context,
     journal,

@@ -181,7 +181,9 @@ export class CatchUp {
   #check(chunk: string): readonly Bundle[] | undefined {
     try {
       const bundles = decodeEnvelope(chunkCodec, chunk)
-      return bundles.every((bundle) => isBundleValid(bundle, this.needs.archive.epochs)) ? bundles : undefined
+      const { archive, peers } = this.needs
+      // Only members are told of other shards' epochs.
+      return bundles.every((bundle) => isBundleValid(bundle, archive.epochs, peers.isObserver)) ? bundles : undefined
     } catch (error) {
       if (error instanceof Malformed) return undefined
       throw error

@@ -1,5 +1,4 @@
 import {
-  codec,
   decodeEnvelope,
   encodeEnvelope,
   Epochs,
@@ -23,7 +22,8 @@ import { CHANGES_AT_ONCE, type MessageOf } from '../wire/messages.js'
 /** In idle periods, beyond the grace: how old a seal may be for its shard to count as sealing. */
 const LATELY_PERIODS = 4
 
-const changesCodec = codec.list(sealedHeaderCodec)
+/** The changes of one shard that are followed, in characters: thousands, for a committee of ten. */
+const FOLLOWED_LENGTH = 16 * 1024 * 1024
 
 /** A shard to keep links to. */
 export interface ShardPeers {
@@ -38,6 +38,8 @@ export type ShardsEvent = { type: 'shards'; shards: ShardPeers[] }
 export interface FollowedShard {
   link: ShardLink
   readonly epochs: Epochs
+  /** Of its changes, as they are stored. */
+  length: number
   /** By member, how far it says that it has sealed. */
   readonly sealedUs: Map<Hex, number>
 }
@@ -119,10 +121,11 @@ export class LinkedShards {
 
   /** Whether every epoch of its span is the latest known here, and its home can be counted on to decide it. */
   mayVoteOn(attempt: AttemptId): boolean {
-    return spanOf(attempt).every(({ network, epoch }, at) => {
+    return spanOf(attempt).every(({ network, epoch, committee }, at) => {
       if (network === this.needs.verifier.network) return true
       const shard = this.#followed.get(network)
-      return shard?.epochs.current.epoch === epoch && (at > 0 || this.isSealing(shard, timeOf(attempt)))
+      const isLatest = shard?.epochs.current.epoch === epoch && shard.epochs.current.hash === committee
+      return isLatest && (at > 0 || this.isSealing(shard, timeOf(attempt)))
     })
   }
 
@@ -149,9 +152,12 @@ export class LinkedShards {
     if (known) known.link = link
     else {
       const epochs = new Epochs(genesis, verifier.forShard(network))
-      const stored = storage.get(KEYS.followed(network))
-      for (const change of stored ? decodeEnvelope(changesCodec, stored) : []) epochs.follow(change)
-      this.#followed.set(network, { link, epochs, sealedUs: new Map() })
+      let length = 0
+      for (let epoch = 0, stored; (stored = storage.get(KEYS.followed(network, epoch))); epoch++) {
+        epochs.follow(decodeEnvelope(sealedHeaderCodec, stored))
+        length += stored.length
+      }
+      this.#followed.set(network, { link, epochs, length, sealedUs: new Map() })
       verifier.shards.set(network, epochs)
     }
     this.#follow(network, changes)
@@ -159,10 +165,15 @@ export class LinkedShards {
 
   /** They are stored, or a restart would have it believe a committee that has left office. */
   #follow(network: Hex, changes: readonly SealedHeader[]): boolean {
-    const epochs = this.#followed.get(network)?.epochs
-    if (!epochs || changes.filter((change) => epochs.follow(change)).length === 0) return false
-    this.needs.storage.set(KEYS.followed(network), encodeEnvelope(changesCodec, epochs.changes))
-    return true
+    const shard = this.#followed.get(network)
+    const before = shard?.length
+    for (const change of changes) {
+      if (!shard || shard.length > FOLLOWED_LENGTH || !shard.epochs.follow(change)) continue
+      const stored = encodeEnvelope(sealedHeaderCodec, change)
+      this.needs.storage.set(KEYS.followed(network, change.header.epoch), stored)
+      shard.length += stored.length
+    }
+    return shard?.length !== before
   }
 
   /** Its own members too, since a shard that is cut off may have told only some of them of its latest epoch. */

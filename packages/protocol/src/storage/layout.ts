@@ -15,8 +15,9 @@ export const KEYS = {
   sealed: 'm/sealed',
   promises: 'm/promises',
   reports: 'm/reports',
-  /** The changes of membership of another shard, as far as they have been followed. */
-  followed: (network: Hex) => `m/shards/${network}`,
+  followedPrefix: 'm/shards/',
+  /** The last header of an epoch of another shard. */
+  followed: (network: Hex, epoch: number) => `m/shards/${network}/${sortable(epoch)}`,
   /** No block at or below this height is served. */
   pruned: 'm/pruned',
   /** How far pruning has got with removing them. */
@@ -49,7 +50,7 @@ export const KEYS = {
 export const OWN_PREFIXES = [
   KEYS.promises,
   KEYS.reports,
-  KEYS.followed(''),
+  KEYS.followedPrefix,
   KEYS.rejectionCount,
   KEYS.journalPrefix,
   'q/',

@@ -4,6 +4,7 @@ import {
   idOf,
   isByCaller,
   isByDriver,
+  isSpanning,
   transactionIdsOf,
   LIMITS,
   mayBeOf,
@@ -134,6 +135,8 @@ export class Admitter {
     attempts.charge(record, attemptLength(attempt) + FURTHER_INTENT_LENGTH * (ids.length - 1), usage)
     replies.ask(record, link, role)
     const task = voter.queue(record, contents, priority.reservationFor(id, contents))
+    // It may have told another shard so already, and kept no record.
+    if (isSpanning(id) && attempt.timeUs <= this.needs.promises.closedUs) return voter.abortLate(record)
     const excesses = admissions.flatMap((one, index) =>
       one.type === 'object' ? { reason: 'rate' as const, detail: encodeExcess(one.excess), index } : [],
     )

@@ -6,6 +6,7 @@ import {
   isRejection,
   isSpanning,
   pathOf,
+  spanOf,
   votesIn,
   votesLength,
   type AttemptId,
@@ -57,7 +58,7 @@ export class Decisions {
     const { attempts, conditionalVotes, readiness, floods, peers, verifier, counters, emit } = this.needs
     const { attempt: id, digest } = certificate
     const known = attempts.get(id)
-    if (known?.certificate || attempts.isSealed(id)) return
+    if (known?.certificate || attempts.isSealed(id) || this.#restsOnRetiredKeys(certificate)) return
     // A replica that is far behind will get it in a block.
     if (!known && readiness.isBehind) return
     const record = isCertificateValid(certificate, peers.committee, verifier) && attempts.ensureFor(sender, id)
@@ -117,6 +118,13 @@ export class Decisions {
     counters.effectsFetched++
     attempts.charge(record, runLength(run))
     this.#commit(record, record.life, this.#overrule(record, certificate, { attempt, ids }, executed))
+  }
+
+  /** f+1 keys are too few to believe of a committee that has left office. Its successor will say the same. */
+  #restsOnRetiredKeys({ attempt, foreign }: Certificate): boolean {
+    const word = foreign?.word[0]
+    if (word?.statement.type !== 'ended') return false
+    return word.signature.epoch !== this.needs.verifier.shards.get(spanOf(attempt)[0]?.network ?? '')?.current.epoch
   }
 
   #commit(record: AttemptRecord, certified: life.Certified, installed: life.Installed): void {

@@ -37,9 +37,13 @@ export class Peers {
     return this.epochs.verifier.shards.get(shard)?.current.memberOf(link.remoteKey) !== undefined
   }
 
-  isOfOtherShard(key: Hex | undefined): boolean {
-    for (const { current } of this.epochs.verifier.shards.values()) if (current.memberOf(key)) return true
-    return false
+  /** For a member of another shard. Budgets go by the seat, so that no shard gains by having more keys or new ones. */
+  seatOf(key: Hex | undefined): { name: string; among: number } | undefined {
+    for (const [network, { current }] of this.epochs.verifier.shards) {
+      const member = current.memberOf(key)
+      if (member) return { name: `${network} ${current.members.indexOf(member)}`, among: current.members.length }
+    }
+    return undefined
   }
 
   linkTo(key: Hex): Link | undefined {

@@ -23,7 +23,7 @@ export function createContext() {
     counters: { ...NO_COUNTS },
     verifier: new Verifier(network),
     peers: {
-      isOfOtherShard: (key) => key?.startsWith('abroad') ?? false,
+      seatOf: () => undefined,
       key: keys.m1,
       committee,
       sign: (statement) => sign('m1', statement),
