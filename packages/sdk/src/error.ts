@@ -27,6 +27,8 @@ export interface ErrorDetails {
   readonly reason?: string
   /** The data that came with `reason`. */
   readonly data?: unknown
+  /** The shard that it came from, or for `OUTCOME_UNKNOWN` the one to ask, if it may not be the ledger's own. */
+  readonly shard?: string
   /** For a batch, the index of the call that failed. */
   readonly callIndex?: number
   /** The frames in contracts' own files, innermost first, if there is more than the one in the message. */

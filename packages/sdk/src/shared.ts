@@ -2,6 +2,7 @@
 export type { KeyPair, Signer } from '@psephos/core'
 export type { DeployedManifest, Key, Secret } from '@psephos/core/values'
 export type {
+  BatchOptions,
   CallOptions,
   ContractHandle,
   MethodHandle,
@@ -33,7 +34,7 @@ export type { ChangeOptions, EventOptions } from './past/stream.js'
 export type { Profile } from './profile.js'
 export type { CertificateView, VoteView } from './receipts/certificate.js'
 export type { GenesisSource, Proof, VerifiedReceipt } from './receipts/proof.js'
-export type { Receipt } from './receipts/receipt.js'
+export type { Receipt, ReceiptPart } from './receipts/receipt.js'
 export type { ProofOptions, Status } from './receipts/status.js'
 export type { DecryptOptions, EncryptOptions, ShareOptions } from './secrets/index.js'
 export type { Recipient } from './secrets/recipients.js'

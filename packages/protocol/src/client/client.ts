@@ -127,6 +127,11 @@ export class Client implements LinkListener {
     return this.#time.freshUs()
   }
 
+  /** Whatever it does next comes after all that another shard's driver has done, unless that shard's time is far ahead. */
+  follow(other: Client): void {
+    this.#time.passed(Math.min(other.#time.nextUs(), this.nowUs() + this.genesis.timing.aheadMs * 500))
+  }
+
   /** Whether to `askTime` first, for a deadline that is not already past. */
   get isTimeInDoubt(): boolean {
     if (!this.#time.isBehindClock) return false

@@ -11,17 +11,18 @@ export const CALL_OPTIONS = ['idempotencyKey', 'timeoutMs', 'signal']
 const QUERY_OPTIONS = ['at', 'timeoutMs', 'signal']
 const NO_OPTIONS = {}
 /** `await`, `JSON.stringify` and test runners look these up on any object, and must not find a call. */
-const PROBED = /^(then|toJSON|constructor|asymmetricMatch|\$\$typeof|@@.*)$/
+export const PROBED = /^(then|toJSON|constructor|asymmetricMatch|\$\$typeof|@@.*)$/
 /** Test runners read these too, but never call them, so a contract may have them. */
 const INSPECTED = /^(nodeType|tagName)$/
 
 function functionOf(caller: Caller, contract: string, method: string): object {
-  const directory = directoryOf(caller.connection)
-  const prepare = (args?: unknown): PreparedCall => ({ contract, method, args })
+  const prepare = (args?: unknown): PreparedCall => ({ shard: caller.label, contract, method, args })
 
   async function invoke(args?: unknown, options: CallOptions & QueryOptions = NO_OPTIONS): Promise<unknown> {
     const call = encodeCall(prepare(args))
     const wait = caller.wait(options ?? NO_OPTIONS)
+    if (!caller.isConnected) await caller.connect(wait)
+    const directory = directoryOf(caller.connection)
     const run = (kind: Kind, wait: Wait): Promise<unknown> => {
       checkOptions(options, kind === 'method' ? CALL_OPTIONS : QUERY_OPTIONS)
       return kind === 'method' ? transact(caller, [call], wait, options) : query(caller, call, wait, options.at)
@@ -63,7 +64,8 @@ export function contractHandle(caller: Caller, contract: string): object {
         if (typeof name !== 'string') return undefined
         let found = functions.get(name)
         if (found || PROBED.test(name)) return found
-        if (INSPECTED.test(name) && !directoryOf(caller.connection).known(contract, name)) return undefined
+        if (INSPECTED.test(name) && !(caller.isConnected && directoryOf(caller.connection).known(contract, name)))
+          return undefined
         checkName('method', name)
         functions.set(name, (found = functionOf(caller, contract, name)))
         return found

@@ -18,6 +18,7 @@ export function errorOfAnswer(answer: { code: string; message: string; path: str
   const { message, path } = answer
   if (answer.code === 'stale')
     return new PsephosError('DROPPED', message, { id, reason: 'STALE_READ', contendedKey: path })
+  if (answer.code === 'unlinked') return new PsephosError('INVALID_ARGUMENT', message, { id, reason: 'UNLINKED' })
   const code = CODES.get(answer.code) ?? 'UNAVAILABLE'
   const retryAfterMs = code === 'RATE_LIMITED' ? BUSY_RETRY_MS : undefined
   // A limit that a replica meets before the contract does is named in the message alone.

@@ -20,6 +20,7 @@ export async function query(
   agreement: 'commit' | 'oneCorrect' = 'commit',
 ): Promise<unknown> {
   checkLength([call])
+  if (!caller.isConnected) await caller.connect(wait)
   const outcome =
     at === undefined
       ? decode(outcomeCodec, await caller.read('query', encode(callCodec, call), wait, { agreement }))

@@ -8,6 +8,7 @@ import { checkLength } from './values.js'
 
 export async function simulate(caller: Caller, calls: readonly Call[], wait: Wait): Promise<Simulation> {
   checkLength(calls)
+  await caller.connect(wait)
   const { outcome, events, rule } = await caller.ask(SIMULATE, calls, wait, { agreement: 'commit' })
   if (outcome.type === 'failed') throw errorOfOutcome(outcome)
   return {

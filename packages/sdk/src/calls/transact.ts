@@ -1,5 +1,5 @@
-import { keyOf, type Call, type CommitReceipt, type Hex } from '@psephos/core'
-import type { TransactResult } from '@psephos/protocol'
+import { epochOf, keyOf, type Call, type CommitReceipt, type Hex } from '@psephos/core'
+import type { Client, TransactRequest, TransactResult } from '@psephos/protocol'
 import type { Caller, Wait } from '../connection/caller.js'
 import { invalidArgument, PsephosError } from '../error.js'
 import { viewCertificate } from '../receipts/certificate.js'
@@ -21,7 +21,20 @@ import { checkLength } from './values.js'
 
 const IDEMPOTENCY_KEY_LENGTH = 1000
 
+type Failure = Exclude<TransactResult, { type: 'committed' }>
+
+/** What a transaction across shards adds. The caller that sends it is home's. */
+export interface Span {
+  request: Pick<TransactRequest<Client>, 'isDisclosed' | 'guests'>
+  /** One for each part. */
+  callers: readonly Caller[]
+  receiptOf(id: Hex, receipts: readonly CommitReceipt[]): Receipt
+  /** Adds which shard and which call it is about. */
+  explain(error: PsephosError, result: Failure): void
+}
+
 interface Sending {
+  span?: Span
   isBatch?: boolean
   onSent?(id: Hex): void
 }
@@ -38,9 +51,10 @@ export async function transact<Result>(
   calls: readonly Call[],
   wait: Wait,
   options: CallOptions,
-  { isBatch = false, onSent }: Sending = {},
+  { isBatch = false, onSent, span }: Sending = {},
 ): Promise<Receipt<Result>> {
   check(calls, options)
+  if (!caller.isConnected) await caller.connect(wait)
   const { connection, signer, session } = caller
   const { idempotencyKey } = options
   if (connection.client.isTimeInDoubt) await caller.askTime(wait)
@@ -49,13 +63,20 @@ export async function transact<Result>(
   let deadlineUs!: number
   const result = await caller.run<TransactResult>(wait, (done) => {
     const request = { signer, session, calls, idempotencyKey, timeoutMs, onSent: onSent && (() => onSent(id)) }
-    const operation = connection.client.transact(request, done)
+    const operation = connection.client.transact(span ? { ...request, ...span.request } : request, done)
     ;({ id, deadlineUs } = operation)
     return operation
   })
-  if (result.type === 'committed') return receiptOf(caller, id, result, wait, isBatch) as Receipt<Result>
-  const error = errorOf(caller, wait, id, deadlineUs, result)
-  connection.uncommitted.set(id, { caller: keyOf(signer), deadlineUs, error })
+  if (result.type === 'committed')
+    return (span?.receiptOf(result.id, result.receipts) ??
+      receiptOf(caller, id, result, wait, isBatch)) as Receipt<Result>
+  const error = errorOf(span?.callers['part' in result ? result.part : 0] ?? caller, wait, id, deadlineUs, result)
+  span?.explain(error, result)
+  // So that any of its ledgers, given the error, asks the right shard for the status.
+  if (!span && result.type === 'unknown' && (caller.name || caller.shards.size > 1))
+    Object.assign(error, { shard: caller.name ?? caller.label })
+  for (const one of span?.callers ?? [caller])
+    one.connection.uncommitted.set(id, { caller: keyOf(signer), deadlineUs, error })
   throw error
 }
 
@@ -78,13 +99,7 @@ function receiptOf(
   })
 }
 
-function errorOf(
-  caller: Caller,
-  wait: Wait,
-  id: Hex,
-  deadlineUs: number,
-  result: Exclude<TransactResult, { type: 'committed' }>,
-): PsephosError {
+function errorOf(caller: Caller, wait: Wait, id: Hex, deadlineUs: number, result: Failure): PsephosError {
   switch (result.type) {
     case 'mismatch': {
       const message = `transaction ${result.id} already used this idempotency key, for another call: use a new key`
@@ -97,8 +112,8 @@ function errorOf(
     }
     case 'rejected': {
       const { certificate, reasons } = result
-      const { epoch } = (certificate.logged[0] ?? certificate.votes[0])!.signature
-      const view = viewCertificate(certificate, caller.connection.client.epochs.committeeOf(epoch)!)
+      const { client, network } = caller.connection
+      const view = viewCertificate(certificate, client.epochs.committeeOf(epochOf(certificate, network)!)!)
       return rejected(Object.fromEntries(reasons.map(({ member, reason }) => [member, reason])), {
         id,
         certificate: view,

@@ -13,6 +13,14 @@ export interface CallOptions extends WaitOptions {
   idempotencyKey?: string
 }
 
+export interface BatchOptions extends CallOptions {
+  /**
+   * Shows the calls in these shards to the batch's other shards, as `ctx.linked`. With `true`, those of each shard that
+   * has every member of the others.
+   */
+  disclose?: boolean | readonly string[]
+}
+
 export interface QueryOptions extends WaitOptions {
   /** Reads the state as it was after the sealed block at this height. */
   at?: number
@@ -20,6 +28,8 @@ export interface QueryOptions extends WaitOptions {
 
 /** A call that has not been sent. */
 export interface PreparedCall<Result = unknown> {
+  /** A shard's name or genesis hash. Without it, the call is in the shard of the ledger that sends it. */
+  readonly shard?: string
   readonly contract: string
   readonly method: string
   readonly args?: unknown

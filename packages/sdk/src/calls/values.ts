@@ -41,6 +41,7 @@ export function encodeBatch(calls: readonly PreparedCall[]): Call[] {
       const problem = 'expected method.prepare(args); calling method(args) sends it on its own, outside the batch'
       throw invalidArgument(`calls[${index}]`, problem)
     }
+    if (call.shard !== undefined) checkName(`calls[${index}].shard`, call.shard)
     checkName(`calls[${index}].contract`, call.contract)
     checkName(`calls[${index}].method`, call.method)
     return encodeCall(call)

@@ -1,5 +1,5 @@
 import { decodeEnvelope, encode, LIMITS, Malformed, type Signer } from '@psephos/core'
-import type { Operation, ReadRequest, ReadResult, Session, Topic } from '@psephos/protocol'
+import type { Clock, Operation, ReadRequest, ReadResult, Session, Topic } from '@psephos/protocol'
 import { errorOfAnswer, errorOfRefusal, rateLimited, signerFailed, tooLarge } from '../calls/errors.js'
 import type { WaitOptions } from '../calls/types.js'
 import { invalidArgument, PsephosError } from '../error.js'
@@ -22,6 +22,13 @@ export interface Agreement<Answer> extends Pick<ReadRequest, 'agreement' | 'pati
   accept?(answer: Answer, member: string): boolean | undefined
 }
 
+/** A shard that has yet to be found. */
+interface OtherShard {
+  root: Caller
+  name: string
+  connect(caller: Caller, wait: Wait): Promise<void>
+}
+
 /** One listener for each signal, however many requests share it. */
 const abortable = new WeakMap<AbortSignal, Set<Operation>>()
 
@@ -40,21 +47,70 @@ export class Caller {
   readonly sealPolls = new Lane(this, SEAL_POLLS_AT_ONCE)
   readonly signer: Signer
   readonly asking = new Lane(this, ASKED_AT_ONCE)
+  readonly clock: Clock
+  /** The one that `connect` made. It closes those of other shards. */
+  readonly root: Caller
+  /** In the root: each shard's caller, by the shard's name and by its genesis hash. */
+  readonly shards = new Map<string, Caller>()
+  /** In the root: the other shards' callers that have a connection. */
+  readonly attached = new Set<Caller>()
+  /** What stands for its shard in a prepared call. */
+  readonly label: string
+  /** Its shard's name, as it was asked for or has since been learned. */
+  name: string | undefined
+  /** Another that may know of its shard, if the root does not. */
+  via: Caller | undefined
+  /** When it was given its connection. */
+  attachedUs: number | undefined
+  /** Until then, `connect` comes before any other use. */
+  isConnected: boolean
   readonly #operations = new Set<Operation>()
-  #closing: Promise<void> | undefined
+  #connection: Connection | undefined
+  #closing: Promise<unknown> | undefined
+  #leaving: Promise<void> | undefined
 
   constructor(
-    readonly connection: Connection,
+    private readonly place: Connection | OtherShard,
     signer: Signer,
     readonly session: Session | undefined,
     private readonly defaultTimeoutMs = DEFAULT_TIMEOUT_MS,
   ) {
-    this.signer = isLocalKey(signer) ? signer : proven(signer)
-    connection.join()
+    this.isConnected = !('root' in place)
+    this.signer = !this.isConnected || isLocalKey(signer) ? signer : proven(signer)
+    if ('root' in place) {
+      this.root = place.root
+      this.clock = place.root.clock
+      this.label = this.name = place.name
+    } else {
+      this.root = this
+      this.clock = place.clock
+      this.shards.set((this.label = place.network), this)
+      this.attach(place)
+    }
+  }
+
+  get connection(): Connection {
+    if (this.#connection) return this.#connection
+    throw new PsephosError('UNAVAILABLE', `${this.name} connects on first use: await its ready() first`)
   }
 
   get isClosed(): boolean {
-    return this.#closing !== undefined
+    return (this.#closing ?? this.root.#closing) !== undefined
+  }
+
+  newShard(name: string, connect: OtherShard['connect']): Caller {
+    return new Caller({ root: this, name, connect }, this.signer, this.session, this.defaultTimeoutMs)
+  }
+
+  attach(connection: Connection): void {
+    this.#connection = connection
+    this.attachedUs = this.clock.monotonicUs()
+    connection.join()
+    if (this.root !== this) this.root.attached.add(this)
+  }
+
+  async connect(wait: Wait): Promise<void> {
+    if (!this.isConnected) await (this.place as OtherShard).connect(this, wait)
   }
 
   wait({ timeoutMs = this.defaultTimeoutMs, signal }: WaitOptions): Wait {
@@ -64,11 +120,11 @@ export class Caller {
     if (signal && typeof signal.addEventListener !== 'function') {
       throw invalidArgument('signal', "expected an AbortSignal, such as an AbortController's signal")
     }
-    return { endUs: this.connection.clock.monotonicUs() + timeoutMs * 1000, signal }
+    return { endUs: this.clock.monotonicUs() + timeoutMs * 1000, signal }
   }
 
   remainingMs({ endUs }: Wait): number {
-    return Math.max(0, (endUs - this.connection.clock.monotonicUs()) / 1000)
+    return Math.max(0, (endUs - this.clock.monotonicUs()) / 1000)
   }
 
   /** Why a wait was cut short, if it was. */
@@ -183,8 +239,14 @@ export class Caller {
     return this.connection.client.freshUs()
   }
 
-  close(): Promise<void> {
-    return (this.#closing ??= Promise.resolve().then(() => this.#drain()))
+  async close(): Promise<void> {
+    await (this.#closing ??= Promise.resolve().then(() =>
+      Promise.all([this, ...this.attached].map((one) => one.#leave())),
+    ))
+  }
+
+  #leave(): Promise<void> | undefined {
+    return this.#connection && (this.#leaving ??= this.#drain())
   }
 
   /** A transaction that is on its way is given a moment, so that its caller hears how it ended. */
@@ -194,5 +256,6 @@ export class Caller {
       await this.connection.sleep(10)
     for (const operation of this.#operations) operation.abandon()
     await this.connection.leave()
+    this.root.attached.delete(this)
   }
 }

@@ -95,22 +95,31 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
   const gateways =
     gateway === undefined && profile && direct ? undefined : checkGateways(gateway ?? profile?.gateways ?? [])
 
-  const route = JSON.stringify([network, gateways ?? profile!.members, profile?.epoch, identifyHeaders(options)])
+  const headersId = identifyHeaders(options)
   const remember = profile && rememberIn(options.profile as Profile)
-  let connection = connections.get(route)
-  if (!connection) {
-    connection = new Connection({
-      network,
-      clock: systemClock,
-      // Grants are made to it, so it exists only in this process's memory.
-      key: generateKey(),
-      connect: gateways ? (listener) => new GatewayConnector(gateways, listener, headers) : direct!(profile!),
-      since: profile?.epoch,
-      onEpoch: (epoch) => void remember?.(epoch),
-      onClose: () => connections.delete(route),
-    })
-    connections.set(route, connection)
+
+  /** Another shard is reached as this one is: directly, or through the same gateways. */
+  function connectionTo(to: Hex, profile: Profile | undefined): Connection {
+    const shard = to === network ? undefined : to
+    const route = JSON.stringify([to, gateways ?? profile!.members, profile?.epoch, headersId, !shard])
+    let connection = connections.get(route)
+    if (!connection) {
+      connection = new Connection({
+        network: to,
+        clock: systemClock,
+        // Grants are made to it, so it exists only in this process's memory.
+        key: generateKey(),
+        connect: gateways ? (listener) => new GatewayConnector(gateways, listener, headers, shard) : direct!(profile!),
+        since: profile?.epoch,
+        onEpoch: (epoch) => void (shard || remember?.(epoch)),
+        toShard: (profile) => connectionTo(profile.genesisHash, profile),
+        onClose: () => connections.delete(route),
+      })
+      connections.set(route, connection)
+    }
+    return connection
   }
+  const connection = connectionTo(network, profile)
   const ledger = await Ledger.open(connection, signer, options)
   await remember?.(connection.client.epochs.mark)
   return ledger

@@ -9,7 +9,8 @@ import {
   type Watermark,
 } from '@psephos/core'
 import { Client, type Cancel, type Clock, type Operation } from '@psephos/protocol'
-import type { PsephosError } from '../error.js'
+import { invalidArgument, type PsephosError } from '../error.js'
+import type { Profile } from '../profile.js'
 import type { Connect, Connector } from './connector.js'
 
 export interface ConnectionOptions {
@@ -26,6 +27,8 @@ export interface ConnectionOptions {
   since?: EpochMark | undefined
   /** Called for each epoch whose members have shown that they are in office. */
   onEpoch?(epoch: EpochMark | undefined): void
+  /** The connection to a linked shard, on the same `clock`. A ledger joins it at once, and leaves it when closed. */
+  toShard?(profile: Profile): Connection
   /** Called when the last ledger has left. */
   onClose?(): void
 }
@@ -54,6 +57,8 @@ export class Connection {
   head: Watermark
   /** What a signer's next request must wait for, if anything. A test's clock uses it while it runs jobs. */
   holdBack: ((signer: Signer) => Promise<void> | undefined) | undefined
+  /** Those that its ledgers have reached other shards by, by genesis hash. */
+  readonly others = new Map<Hex, Connection>()
   #connector: Connector | undefined
   readonly #connecting: Promise<unknown>
   #cancelWatch: Cancel | undefined
@@ -99,6 +104,21 @@ export class Connection {
       routes = missing.map((name) => routes.find((one) => one.startsWith(`${name}:`)) ?? `${name}: no answer`)
     const problems = [this.client.doubt ?? [], routes].flat()
     return problems.length === 0 ? '' : ` (${problems.slice(0, 6).join('; ')})`
+  }
+
+  get isRefused(): boolean {
+    return this.#connector?.isRefused?.() ?? false
+  }
+
+  toShard(profile: Profile): Connection {
+    if (this.options.toShard) return this.options.toShard(profile)
+    throw invalidArgument('shard', 'this connection reaches no other shard')
+  }
+
+  /** Both are ready. From now on it can check that shard's signatures. */
+  meet(other: Connection): void {
+    this.others.set(other.network, other)
+    this.client.epochs.verifier.shards.set(other.network, other.client.epochs)
   }
 
   join(): void {

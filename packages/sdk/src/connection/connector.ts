@@ -7,6 +7,8 @@ export interface Connector {
   setMembers?(members: readonly Member[], genesis: Genesis): void
   /** Why links are down, for error messages. */
   problems?(): string[]
+  /** Whether every route has said that it will not relay. */
+  isRefused?(): boolean
   /** Requests are waiting and none is being answered: try another route, if there is one. */
   stalled?(): void
   close(): void | Promise<void>

@@ -19,15 +19,19 @@ export type GatewayHeaders = HeaderValues | ((gateway: string) => HeaderValues |
 export class GatewayAddress {
   readonly #url: URL
   readonly #path: string
+  readonly #base: string
   readonly #basic: string
   #given: HeaderValues = {}
 
+  /** @param shard The genesis hash of a linked shard, to reach that and not the gateway's own. */
   constructor(
     href: string,
     readonly ownHeaders?: GatewayHeaders,
+    shard?: string,
   ) {
     const { pathname, username, password } = (this.#url = new URL(href))
     this.#path = pathname.replace(/\/+$/, '')
+    this.#base = shard ? `${this.#path.replace(/\/shards\/[0-9a-f]{64}$/, '')}/shards/${shard}` : this.#path
     this.#basic =
       username || password
         ? btoa(String.fromCharCode(...toBytes(`${unescape(username)}:${unescape(password)}`, 'utf8')))
@@ -47,7 +51,7 @@ export class GatewayAddress {
   }
 
   urlOf(route: string, prefix = GATEWAY_PATH): string {
-    return this.#url.origin + this.#path + prefix + route + this.#url.search
+    return this.#url.origin + this.#base + prefix + route + this.#url.search
   }
 
   /** A browser's WebSocket takes no headers. */

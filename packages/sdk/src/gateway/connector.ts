@@ -31,9 +31,10 @@ export class GatewayConnector implements Connector {
     private readonly gateways: readonly string[],
     private readonly listener: LinkListener,
     headers?: GatewayHeaders,
+    shard?: Hex,
   ) {
     const channels = typeof WebSocket === 'function' ? [openSocket, openPolling] : [openPolling]
-    const addresses = gateways.map((url) => new GatewayAddress(url, headers))
+    const addresses = gateways.map((url) => new GatewayAddress(url, headers, shard))
     this.#routes = channels.flatMap((open) => addresses.map((gateway) => ({ gateway, open })))
     this.#open()
   }
@@ -42,6 +43,10 @@ export class GatewayConnector implements Connector {
     return [...this.#problems].map(
       ([gateway, problem]) => `${gateway.name}: ${gateway.redact(problem).slice(0, PROBLEM_LENGTH)}`,
     )
+  }
+
+  isRefused(): boolean {
+    return [...this.#problems.values()].filter((one) => one.startsWith('HTTP 403')).length === this.gateways.length
   }
 
   stalled(): void {

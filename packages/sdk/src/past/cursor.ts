@@ -16,10 +16,10 @@ export function cursorOf(network: Hex, kind: StreamKind, { height, index }: Posi
   return `${kind}1-${network.slice(0, 12)}-${height}-${index}-${item}`
 }
 
-export function parseCursor(network: Hex, kind: StreamKind, cursor: string): Bookmark {
+export function parseCursor(network: Hex | undefined, kind: StreamKind, cursor: string): Bookmark {
   const [, itsKind, itsNetwork, height, index, item] = CURSOR.exec(cursor) ?? []
   if (itsKind === undefined) throw invalidArgument('from', "expected a height as a number, an item's cursor, or 'now'")
   if (itsKind !== kind) throw invalidArgument('from', `this cursor is from a stream of ${itsKind}, not of ${kind}`)
-  if (!network.startsWith(itsNetwork!)) throw invalidArgument('from', 'this cursor is from another network')
+  if (network && !network.startsWith(itsNetwork!)) throw invalidArgument('from', 'this cursor is from another network')
   return { height: Number(height), index: Number(index), item: Number(item) }
 }

@@ -8,7 +8,17 @@ export interface Receipt<Result = unknown> {
   readonly result: Result
   /** The members who voted against it by their own policy, among the votes that were seen. */
   readonly dissent: readonly { readonly member: string; readonly reason: string }[]
+  /** For a spanning transaction, that of its first part. */
   readonly certificate: CertificateView
+  /** For a spanning transaction: one for each shard, home first. */
+  readonly parts?: readonly ReceiptPart[]
+}
+
+export interface ReceiptPart extends Pick<Receipt, 'dissent' | 'certificate'> {
+  readonly shard: string
+  readonly genesisHash: string
+  /** An item for each of the shard's calls. */
+  readonly result: readonly unknown[]
 }
 
 /** Most callers never look at the votes, so they are arranged on demand. */
