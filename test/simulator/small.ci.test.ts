@@ -39,6 +39,10 @@ test('a body reaches the members that it needs, though a grant in it ends or one
   for (const seed of [25_693, 36_506]) expect(run('small', `${seed}`).failures).toEqual([])
 })
 
+test("a simulation may miss a write that is sent after it, and stamped before its client's last commit", () => {
+  expect(run('small', '42134').failures).toEqual([])
+})
+
 test('a disk that is put back while its peers restart too is not trusted', () => {
   for (const seed of [700, 1136, 1554, 1662]) expect(run('small', `${seed}`).failures).toEqual([])
 })

@@ -147,7 +147,8 @@ export class User {
   ask<Q, A>(topic: Topic<Q, A>, question: Q, { accept, ...options }: AskOptions<A>): ServiceRecord<Q, A> {
     const { cluster, name } = this
     const notBeforeUs = this.#lastCommitUs
-    const record: ServiceRecord<Q, A> = { user: name, topic, question, notBeforeUs, hasEnded: false, answer: undefined }
+    const asked = { user: name, topic, question, notBeforeUs, votesBefore: cluster.history.commitVotes.length }
+    const record: ServiceRecord<Q, A> = { ...asked, hasEnded: false, answer: undefined }
     this.#call((client) => {
       const proves = ({ body }: { body: string }): boolean => {
         try {

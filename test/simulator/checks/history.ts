@@ -31,6 +31,8 @@ export interface ServiceRecord<Question = unknown, Answer = unknown> {
   topic: Pick<Topic<Question, Answer>, 'name'>
   question: Question
   notBeforeUs: number
+  /** How many of the history's commit votes had been cast when it was asked. */
+  votesBefore: number
   hasEnded: boolean
   /** Undefined for an error too. */
   answer: Answer | undefined

@@ -7,7 +7,8 @@ import { entriesOf, type Block, type Entry } from './chain.js'
 import type { ServiceRecord } from './history.js'
 import { Model } from './model.js'
 import { checkReceipt } from './neighbours.js'
-import { expectSame } from './replay.js'
+import { expectSame, type Replayed } from './replay.js'
+import { thresholdsOf } from './thresholds.js'
 import { Violation } from './violation.js'
 
 /** A transaction in its place, with the state after it. */
@@ -19,7 +20,7 @@ interface Moment {
 }
 
 /** Every answer that a correct client took from a read service is the one that the chain gives. */
-export function checkServices(cluster: Cluster, blocks: readonly Block[]): void {
+export function checkServices(cluster: Cluster, blocks: readonly Block[], { committees }: Replayed): void {
   const answered = cluster.history.services.filter(({ answer }) => answer !== undefined)
   if (answered.length === 0) return
   const model = new Model(cluster.genesisState)
@@ -36,7 +37,7 @@ export function checkServices(cluster: Cluster, blocks: readonly Block[]): void 
       const { height, call } = record.question
       const state = new Model(past.rowsAfter((moment) => moment.height <= height))
       expectSame('service', name, record.answer, state.run(stepsOf([call])).outcome)
-    } else if (isOf(SIMULATE, record)) past.checkSimulation(name, record)
+    } else if (isOf(SIMULATE, record)) past.checkSimulation(name, record, committees)
     else if (isOf(HISTORY, record)) expectSame('service', name, linesOf(record.answer), past.history(record.question))
     else if (isOf(FEED, record)) expectSame('service', name, linesOf(record.answer), past.feed(record))
     else if (isOf(STATUS, record)) past.checkProof(name, record.answer)
@@ -81,13 +82,23 @@ class Past {
     )
   }
 
-  /** It leaves no marks, so it may miss a write that comes late. It misses none that its client had been told of. */
-  checkSimulation(name: string, { question, answer, notBeforeUs }: Answered<typeof SIMULATE>): void {
-    const isLater = ({ transaction }: Moment) => transaction.attempt.timeUs > notBeforeUs
-    const states = [
-      this.rowsAfter((moment) => !isLater(moment)),
-      ...this.moments.filter(isLater).map(({ rows }) => rows),
-    ]
+  /**
+   * It leaves no marks, so it may miss a write that comes late, whatever that one's timestamp. Up to its client's last
+   * commit, it misses none that a commit quorum may have voted for when it was asked.
+   */
+  checkSimulation(name: string, record: Answered<typeof SIMULATE>, committees: Replayed['committees']): void {
+    const { question, answer, notBeforeUs, votesBefore } = record
+    const { history, faulty, genesisState } = this.cluster
+    const keys = stepsOf(question).map(([, key]) => key)
+    const votes = history.commitVotes.slice(0, votesBefore)
+    const mustBeSeen = ({ transaction: { attempt, certificate, effects } }: Moment): boolean => {
+      const voters = new Set(votes.filter((vote) => vote.attempt === certificate.attempt).map(({ voter }) => voter))
+      const isLate = voters.size + faulty.size < thresholdsOf(committees[attempt.epoch]!).commitQuorum
+      return attempt.timeUs <= notBeforeUs && !isLate && effects.writes.some(([key]) => keys.includes(key))
+    }
+    const states = [new Map(genesisState), ...this.moments.map(({ rows }) => rows)].slice(
+      this.moments.findLastIndex(mustBeSeen) + 1,
+    )
     const outcomes = states.map((rows) => JSON.stringify(new Model(rows).run(stepsOf(question)).outcome))
     if (!outcomes.includes(JSON.stringify(answer.outcome))) {
       throw new Violation('service', `${name} gave ${JSON.stringify(answer.outcome)}, and not one of ${outcomes}`)

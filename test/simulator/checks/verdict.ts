@@ -43,7 +43,7 @@ export function settleAndJudge(cluster: Cluster, withinMs: number): void {
   checkState(cluster, replayed)
   checkReads(cluster, replayed)
   checkIsolation(cluster, blocks, replayed)
-  checkServices(cluster, blocks)
+  checkServices(cluster, blocks, replayed)
   const proofs = history.services.flatMap(({ answer }) => (answer as { evidence?: CommitEvidence })?.evidence ?? [])
   if (proofs.length > 0) checkAuditors(cluster, proofs.at(-1)!)
   for (const { id, result } of history.transactions) {
