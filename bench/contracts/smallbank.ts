@@ -1,6 +1,6 @@
 import { contract, fail, method, query, t, table, type Table } from 'psephos/contract'
 
-export const OPENING_CENTS = 10_000
+const OPENING_CENTS = 10_000
 const OVERDRAFT_FEE = 1
 
 const account = t.int({ min: 0 })

@@ -109,16 +109,9 @@ export function openEffects(seed: Hash, effects: Effects): Opening {
   }
 }
 
-export function hashOutcome({ salt, outcome, rule }: Opening): Hash {
-  return hash(`outcome ${salt}${encode(outcomeCodec, outcome)}${rule ? encode(ruleCodec, rule) : ''}`)
-}
-
-export function digestOfParts(statePart: Hash, eventsPart: Hash, outcomePart: Hash): Hash {
+export function digestOf({ statePart, eventsPart, salt, outcome, rule }: Opening): Hash {
+  const outcomePart = hash(`outcome ${salt}${encode(outcomeCodec, outcome)}${rule ? encode(ruleCodec, rule) : ''}`)
   return hash(`digest ${statePart}${eventsPart}${outcomePart}`)
-}
-
-export function digestOf(opening: Opening): Hash {
-  return digestOfParts(opening.statePart, opening.eventsPart, hashOutcome(opening))
 }
 
 export function outcomeLength(outcome: Outcome): number {

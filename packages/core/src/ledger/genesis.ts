@@ -47,7 +47,7 @@ export const genesisCodec = mapped(fieldsCodec, checkFaults, (genesis) => genesi
 /** What founds a network. It is small: a client fetches it from any node, and checks it against its hash. */
 export type Genesis = Infer<typeof genesisCodec>
 
-export const genesisStateCodec = list(tuple(text(), text()))
+const genesisStateCodec = list(tuple(text(), text()))
 /** The state keys and values that exist before the first block, sorted by key. */
 export type GenesisState = Infer<typeof genesisStateCodec>
 

@@ -4,7 +4,7 @@ import { isAbsolute } from 'node:path'
 import { readBytes } from '../../files/disk.js'
 import { FileError } from '../../files/json.js'
 
-export const TOKEN_ATTRIBUTES = [
+const TOKEN_ATTRIBUTES = [
   'token',
   'manufacturer',
   'serial',

@@ -11,7 +11,7 @@ import sqliteWasm from './wasm.prebuilt.js'
 export type Value = null | string | Uint8Array | Numeric
 
 export const OK = 0
-export const ERROR = 1
+const ERROR = 1
 const [INTEGER, REAL, TEXT, BLOB] = [1, 2, 3, 4]
 const PACKED = 0xff
 const TRANSIENT = -1
