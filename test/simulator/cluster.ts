@@ -22,13 +22,14 @@ import type { History } from './checks/history.js'
 import { Secrecy } from './checks/secrecy.js'
 import { Violation } from './checks/violation.js'
 import { Witness } from './checks/witness.js'
-import { Trace } from './trace.js'
+import type { Trace } from './trace.js'
 import { Generator } from './workload/generator.js'
 import { USERS } from './workload/program.js'
-import { Keys } from './world/keys.js'
-import { Network, type Host } from './world/network.js'
-import { PLOTS, Random } from './world/random.js'
-import { ORIGIN_US, Timeline } from './world/timeline.js'
+import type { Keys } from './world/keys.js'
+import type { Host, Network } from './world/network.js'
+import type { Random } from './world/random.js'
+import { ORIGIN_US, type Timeline } from './world/timeline.js'
+import { World, type Resident } from './world/world.js'
 
 /** The keys that are enrolled at the genesis. */
 const CALLERS = ['alice', 'bob', 'carol', 'shared', 'leaver', 'rogue', 'officer']
@@ -44,15 +45,16 @@ export interface ClusterOptions {
   quotas?: QuotaRules | undefined
   capacity?: Partial<Capacity> | undefined
   print?: ((line: string) => void) | undefined
+  /** Makes it one of a world's several networks, with these rows besides at its genesis. */
+  shard?: { world: World; name: string; rows: GenesisState }
 }
 
 /** A whole network in one process, and the record of what happened in it. */
-export class Cluster {
-  readonly timeline = new Timeline()
-  readonly keys = new Keys()
-  /** For the plot: who does what, and when. */
+export class Cluster implements Resident {
+  readonly world: World
+  readonly timeline: Timeline
+  readonly keys: Keys
   readonly random: Random
-  /** For all that is drawn in answer to the protocol, so that a change to the protocol leaves a seed's plot alone. */
   readonly jitter: Random
   readonly network: Network
   readonly generator: Generator
@@ -85,43 +87,36 @@ export class Cluster {
     services: [],
     commitVotes: [],
   }
-  /** How often each path was taken. */
-  readonly paths: Record<string, number> = {}
-  /** Each hears every frame that is sent. */
+  readonly paths: Record<string, number>
+  /** Each hears every frame that its hosts send. */
   readonly eavesdroppers: ((frame: string, from: Host, to: Host) => void)[] = []
   readonly #witnessed = new Set<Host>()
   readonly #hosts: Host[] = []
 
   constructor(readonly options: ClusterOptions) {
-    const { seed, members, observers = 0, timing, print } = options
-    this.random = new Random(seed % PLOTS)
-    this.jitter = new Random(seed ^ 0x5bd1e995)
+    const { seed, members, observers = 0, timing, print, shard } = options
+    const world = (this.world = shard?.world ?? new World(seed, print))
+    world.residents.push(this)
+    this.timeline = world.timeline
+    this.keys = world.keys
+    this.random = world.random
+    this.jitter = world.jitter
+    this.network = world.network
+    this.trace = world.trace
+    this.paths = world.paths
     this.freshness = new Freshness(timing.aheadMs)
-    this.trace = print && new Trace(this.timeline, print, (key) => this.nameOf(key))
-    this.network = new Network(this.timeline, this.jitter, {
-      spoken: (from, frame) => {
-        if (from.key) this.freshness.allow(from.wall.skewUs)
-        if (!this.#witnessed.has(from)) return
-        checkGenuine(from.name, 'passed on', frame)
-        this.witness.hear(from.key!, frame)
-      },
-      sent: (from, to, frame) => {
-        if (!from.key) this.secrecy.sentByClient(from, frame)
-        else if (!to.key && !from.tamper) this.secrecy.sentToClient(from, to, frame)
-        for (const hear of this.eavesdroppers) hear(frame, from, to)
-      },
-      delivered: (from, to, frame) => this.trace?.frame(from.name, to.name, frame),
-    })
     const names = Array.from({ length: members + observers }, (_, index) => `m${index + 1}`)
-    const pairs = names.map((name) => this.keys.create(name))
+    const pairs = names.map((name) => this.keys.create(this.qualified(name)))
     this.nodeKeys = new Set(pairs.map(keyOf))
     this.callers = Object.fromEntries(CALLERS.map((name) => [name, this.keys.create(name)]))
     this.generator = new Generator(this.random, names.slice(0, members))
     const enrolled = CALLERS.map((name) => [USERS + keyOf(this.callers[name]!), name] as const)
-    this.genesisState = [...this.generator.initialRows(), ...enrolled].sort(([a], [b]) => (a < b ? -1 : 1))
+    this.genesisState = [...this.generator.initialRows(), ...enrolled, ...(shard?.rows ?? [])].sort(([a], [b]) =>
+      a < b ? -1 : 1,
+    )
     this.genesis = {
       format: options.faults ? 2 : 1,
-      name: 'simulated',
+      name: shard?.name ?? 'simulated',
       timeMs: ORIGIN_US / 1000 - timing.graceMs,
       timing,
       members: names.slice(0, members).map((name, index) => memberOf(name, pairs[index]!)),
@@ -144,6 +139,28 @@ export class Cluster {
 
   nameOf(key: Hex): string {
     return this.nodes.find(({ host }) => host.key === key)?.member.name ?? key.slice(0, 6)
+  }
+
+  /** Members and users have the same names in every shard, and their machines do not. */
+  qualified(name: string): string {
+    return this.options.shard ? `${this.options.shard.name}.${name}` : name
+  }
+
+  labelOf(key: Hex): string | undefined {
+    return this.nodeKeys.has(key) ? this.qualified(this.nameOf(key)) : undefined
+  }
+
+  spoken(from: Host, frame: string): void {
+    if (from.key) this.freshness.allow(from.wall.skewUs)
+    if (!this.#witnessed.has(from)) return
+    checkGenuine(from.name, 'passed on', frame)
+    this.witness.hear(from.key!, frame)
+  }
+
+  sent(from: Host, to: Host, frame: string): void {
+    if (!from.key) this.secrecy.sentByClient(from, frame)
+    else if (!to.key && !from.tamper) this.secrecy.sentToClient(from, to, frame)
+    for (const hear of this.eavesdroppers) hear(frame, from, to)
   }
 
   /** Who leads the first view of the fallback that has a leader, for attempts with this timestamp. */
@@ -171,6 +188,7 @@ export class Cluster {
   /** Gives a host a route to every node. Of twins it reaches one, or both. */
   attach(host: Host, nodes = this.nodes): void {
     this.#hosts.push(host)
+    this.world.residentOf.set(host, this)
     for (const key of this.nodeKeys) {
       const copies = nodes.filter((node) => node.host.key === key && key !== host.key)
       const reached = copies.length > 1 && this.random.chance(this.twinsApart) ? [this.random.pick(copies)] : copies

@@ -5,6 +5,7 @@ import { EPISODES, SMALL_EPISODES } from './clocks/episodes.js'
 import { ClockStage } from './clocks/stage.js'
 import { Cluster, type ClusterOptions } from './cluster.js'
 import { tellJobs } from './jobs/tale.js'
+import { shardRunOf } from './shards/run.js'
 import { Siege } from './sieges/siege.js'
 import { STRATEGIES } from './sieges/strategies.js'
 import { drawCommittee, SIZES, sizesOf } from './sizes.js'
@@ -100,21 +101,33 @@ export function clusterOf(seed: number, print?: (line: string) => void): Cluster
   })
 }
 
-export async function runSeed(seed: number, print?: (line: string) => void): Promise<RunResult> {
+export interface Run {
+  clusters: readonly Cluster[]
+  tell(): Promise<void> | void
+}
+
+function runOf(seed: number, print?: (line: string) => void): Run {
+  if (sizesOf(seed) === 'shards') return shardRunOf(seed, print)
   const tale = taleOf(seed)
   const cluster = tale
     ? new Cluster({ seed, members: 6, timing: DEFAULT_TIMING, print, ...tale.options })
     : clusterOf(seed, print)
   if (tale) cluster.reach(tale.name)
+  return { clusters: [cluster], tell: () => (tale ? tale.tell(cluster) : new Story(cluster).tell()) }
+}
+
+export async function runSeed(seed: number, print?: (line: string) => void): Promise<RunResult> {
+  const { clusters, tell } = runOf(seed, print)
   let violation: RunResult['violation']
   try {
-    await (tale ? tale.tell(cluster) : new Story(cluster).tell())
+    await tell()
   } catch (error) {
     violation =
       error instanceof Violation
         ? { check: error.check, message: readable(error.message) }
         : { check: 'crash', message: readable((error as Error).stack!) }
   }
-  for (const node of cluster.nodes) node.countPaths()
-  return { seed, members: cluster.options.members, paths: cluster.paths, violation }
+  for (const { nodes } of clusters) for (const node of nodes) node.countPaths()
+  const { options, paths } = clusters[0]!
+  return { seed, members: options.members, paths, violation }
 }

@@ -10,6 +10,8 @@ export const SIZES = {
   voted: 300_000,
   /** 3, 4 or 5 members. */
   small: 500_000,
+  /** Two to four shards, each with 1 to 7 members. */
+  shards: 700_000,
 }
 export type Sizes = keyof typeof SIZES
 

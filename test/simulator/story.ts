@@ -39,7 +39,7 @@ const FAULTY_REPLICAS = {
 const FAULTY_IN_FEW = { ...FAULTY_REPLICAS, 'bad-leader': 3, 'false-reports': 3, promises: 0.5 }
 /** What a member may do that counts against t, and not against f. */
 const AILMENTS = { none: 3, silent: 2, wiped: 1, restored: 1, 'restored by hand': 1.5 }
-const MISHAPS: Record<Mishap, number> = {
+export const MISHAPS: Record<Mishap, number> = {
   crash: 3,
   blackout: 2,
   partition: 2,

@@ -80,7 +80,7 @@ export class Counterfeiter {
 
   seals({ height, head, throughUs }: Watermark, committee: Committee): Seal[] {
     const statement = { type: 'seal', height, head, throughUs } as const
-    return this.#quorums(statement, { head: OUTSIDER }, committee, committee.quorums.live)
+    return this.quorums(statement, { head: OUTSIDER }, committee, committee.quorums.live)
   }
 
   blocks(header: Header, committee: Committee): SealedHeader[] {
@@ -122,21 +122,21 @@ export class Counterfeiter {
       ? { type: 'commit', attempt, digest, rule: null }
       : { type: 'abort', attempt, reason: 'policy', detail: '', path: '' }
     const elsewhere = { attempt: attemptIdOf(OUTSIDER, 0, timeOf(attempt)) }
-    const fast = this.#quorums(vote, elsewhere, committee, digest ? n : fastAbort)
+    const fast = this.quorums(vote, elsewhere, committee, digest ? n : fastAbort)
     const entry = { type: 'logged', attempt, digest, strict: false, view: 0, current: 1 } as const
     const votes = committee.members.map(({ key }) => this.#sign(vote, key, committee.epoch))
     // Every member's vote is a flaw by itself, where there is no fast path.
     if (digest && !hasFastPath) fast.push(votes)
     return [
       ...fast.map((some) => ({ attempt, digest, votes: some, logged: [] })),
-      ...this.#quorums(entry, { view: 1 }, committee, live)
+      ...this.quorums(entry, { view: 1 }, committee, live)
         .filter(({ length }) => length > 0)
         .map((logged) => ({ attempt, digest, votes, logged })),
     ]
   }
 
   /** For each flaw, `size` signatures on the statement, of which only the last is wrong. */
-  #quorums<S extends Statement>(statement: S, change: object, { members, epoch }: Committee, size: number) {
+  quorums<S extends Statement>(statement: S, change: object, { members, epoch }: Committee, size: number) {
     const keys = this.cluster.jitter.sample(members, size).map(({ key }) => key)
     const last = keys.pop()!
     const good = keys.map((key) => this.#sign(statement, key, epoch))

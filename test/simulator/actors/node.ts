@@ -1,4 +1,4 @@
-import type { KeyPair, Member } from '@psephos/core'
+import type { Hex, KeyPair, Member } from '@psephos/core'
 import { createQuota, encodeFrame, readServices, Replica, type Executor, type ReadService } from '@psephos/protocol'
 import { checkGenuine } from '../checks/forgery.js'
 import { Violation } from '../checks/violation.js'
@@ -15,6 +15,8 @@ export class Node {
   readonly drive: Drive
   replica: Replica | undefined
   isByzantine = false
+  /** The members of other shards that it keeps links to. */
+  dialled: ReadonlySet<Hex> = new Set()
   /** Its next start is told that the disk was restored or wiped. */
   markedLost = false
   /** Its next start cannot tell whether the disk is its own latest. */
@@ -29,7 +31,7 @@ export class Node {
     private readonly cluster: Cluster,
     name: string,
     readonly key: KeyPair,
-    hostName = name,
+    hostName = cluster.qualified(name),
   ) {
     this.member = memberOf(name, key)
     this.host = new Host(hostName, this.member.key)
@@ -66,6 +68,10 @@ export class Node {
       lostState: this.markedLost,
       isLatestDisk: !this.isDiskUnknown,
       onDamage: (detail) => this.onDamage(detail),
+      onShards: (shards) => {
+        this.dialled = new Set(shards.flatMap(({ members }) => members.map(({ key }) => key)))
+        network.redial(host)
+      },
       capacity: cluster.options.capacity ?? {},
       quota: (...request) => (cluster.options.quotas ? quota?.(...request) : undefined),
       verify: cluster.keys.verify,
@@ -75,8 +81,9 @@ export class Node {
     replica.watch((event) => {
       if (this.isDiskUnknown && event.type === 'sealed') this.isDiskUnknown = !replica.status().ready
       if (event.type === 'decided' && !this.isByzantine) {
-        const { votes, logged } = event.record.certificate!
-        checkGenuine(host.name, 'decided by', (logged[0] ?? votes[0]!).signature.value)
+        const { votes, logged, foreign } = event.record.certificate!
+        for (const signed of [logged[0] ?? votes[0], foreign?.word[0], foreign?.votes[0]])
+          checkGenuine(host.name, 'decided by', signed?.signature.value ?? '')
       }
       // A sole member can seal a vote that no frame ever carried. Its block then lets the vote out.
       if (event.type === 'block' && event.block.seal.length === 1)
@@ -109,6 +116,7 @@ export class Node {
     if (!this.replica) return
     this.countPaths()
     this.replica = undefined
+    this.dialled = new Set()
     this.cluster.network.kill(this.host)
     const lostWrites = this.drive.cutPower()
     this.cluster.reach('crash')
@@ -154,4 +162,6 @@ const PATHS = [
   ['effectsFetched', 'effects fetched'],
   ['blocksFetched', 'catch-up'],
   ['floodFramesDropped', 'flood dropped'],
+  ['spanningCommits', 'spanning commit'],
+  ['spanningAborts', 'spanning abort'],
 ] as const

@@ -7,6 +7,7 @@ import {
   Tally,
   transactionIdsOf,
   type AttemptId,
+  type Certificate,
   type Committee,
   type Decision,
   type Hex,
@@ -58,7 +59,7 @@ export class Plotter implements LinkListener {
 
   /** One on a host of its own, which dials every node. */
   static join(cluster: Cluster, random?: Random): Plotter {
-    const [host, plotter] = [new Host('rogue'), new Plotter(cluster, random)]
+    const [host, plotter] = [new Host(cluster.qualified('rogue')), new Plotter(cluster, random)]
     cluster.attach(host)
     cluster.network.boot(host)
     cluster.network.listen(host, plotter)
@@ -103,10 +104,17 @@ export class Plotter implements LinkListener {
     return { caller: key, driver: key, nonce, idempotency: null, earliestUs: 0, deadlineUs, calls: [callOf(steps)] }
   }
 
-  attempt(bundle: Intent | SignedIntent[], committee: Committee, timeUs: number, links: readonly Link[]): Plot {
+  /** @param claimed The id to sign, if not that of a local attempt with these contents. */
+  attempt(
+    bundle: Intent | SignedIntent[],
+    committee: Committee,
+    timeUs: number,
+    links: readonly Link[],
+    claimed?: AttemptId,
+  ): Plot {
     const { epoch } = committee
     const intents = Array.isArray(bundle) ? bundle : [{ intent: bundle, byCaller: null }]
-    const id = attemptIdOf(hashTransactionIds(transactionIdsOf(this.cluster.id, { intents })), epoch, timeUs)
+    const id = claimed ?? attemptIdOf(hashTransactionIds(transactionIdsOf(this.cluster.id, { intents })), epoch, timeUs)
     const byDriver = this.self.sign({ type: 'attempt', attempt: id }, 0)
     const request = {
       type: 'attempt',
@@ -175,8 +183,12 @@ export class Plotter implements LinkListener {
     this.send(links, { type: 'invoke', attempt: plot.id, entries, votes: urged && this.votesFor(plot, urged) })
   }
 
-  /** Shows the best certificate that it has for a decision, whether or not that is good enough. */
   certify(plot: Plot, decision: Decision, links: readonly Link[]): void {
+    this.send(links, { type: 'decided', certificate: this.certificateOf(plot, decision) })
+  }
+
+  /** The best that it has for a decision, whether or not that is good enough. */
+  certificateOf(plot: Plot, decision: Decision): Certificate {
     const { digest } = decision
     const matching = plot.entries.filter(
       (one): one is Signed<'logged'> => one.statement.type === 'logged' && one.statement.digest === digest,
@@ -184,8 +196,7 @@ export class Plotter implements LinkListener {
     const last = matching.at(-1)?.statement
     const inView = matching.filter(({ statement }) => statement.view === last!.view)
     const logged = this.#withAccomplices(plot, inView, last)
-    const certificate = { attempt: plot.id, digest, votes: this.votesFor(plot, decision), logged }
-    this.send(links, { type: 'decided', certificate })
+    return { attempt: plot.id, digest, votes: this.votesFor(plot, decision), logged }
   }
 
   #withAccomplices<S extends Signed>(plot: Plot, entries: S[], like: S['statement'] | undefined): S[] {

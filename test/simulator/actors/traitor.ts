@@ -13,6 +13,7 @@ import {
   type Note,
   type Run,
   type Signed,
+  type Span,
 } from '@psephos/core'
 import { decodeFrame, encodeFrame, headerOf, type Message, type MessageOf } from '@psephos/protocol'
 import { hashList } from '../../../packages/protocol/src/sealing/reports.js'
@@ -43,6 +44,8 @@ export type Treachery =
 
 /** Makes a replica Byzantine from outside: what it sends is rewritten and signed again, differently for each peer. */
 export class Traitor {
+  /** The epoch or the span of the attempts that it makes up for its reports. */
+  madeUpIn: number | Span = 0
   readonly #forger: Forger
   readonly #counterfeiter: Counterfeiter
   readonly #random: Random
@@ -259,7 +262,7 @@ export class Traitor {
     if (lie === 'empty') return this.#forger.alter(report, { windows: [] })
     if (lie === 'future') return this.#forger.alter(report, { throughUs: throughUs + 1000 * spanUs, windows: [] })
     const invented = (windows.length > 0 ? windows.map(([at]) => at) : [throughUs]).map((windowUs) => {
-      const attempts = [attemptIdOf(hashHex('made-up'), 0, windowUs - 1)]
+      const attempts = [attemptIdOf(hashHex('made-up'), this.madeUpIn, windowUs - 1)]
       this.#lists.set(windowUs, attempts)
       return [windowUs, hashList(attempts)] as const
     })

@@ -7,6 +7,7 @@ import {
   type ReadRequest,
   type Session,
   type Topic,
+  type TransactResult,
 } from '@psephos/protocol'
 import { AttemptLog } from '../checks/attempt-log.js'
 import { checkGenuine } from '../checks/forgery.js'
@@ -39,12 +40,14 @@ export class User {
   #lastCommitUs = 0
   /** Calls that have not ended. */
   pending = 0
+  /** The same application's clients of other shards, which start and crash with it. */
+  siblings: readonly User[] = []
 
   constructor(
     private readonly cluster: Cluster,
     readonly name: string,
   ) {
-    this.host = new Host(name)
+    this.host = new Host(cluster.qualified(name))
     const log = new AttemptLog(cluster)
     this.host.overhear = (frame) => log.hear(frame)
   }
@@ -65,6 +68,7 @@ export class User {
       onReady: () => this.#whenReady.splice(0).forEach((action) => action()),
     })
     network.listen(this.host, this.#client)
+    for (const sibling of this.siblings) sibling.start()
   }
 
   crash(): void {
@@ -73,37 +77,42 @@ export class User {
     this.#client = undefined
     this.#whenReady = []
     this.#lastCommitUs = this.pending = 0
+    for (const sibling of this.siblings) if (sibling.#client) sibling.crash()
   }
 
   transact(steps: readonly Step[], options: CallOptions, done?: () => void): TransactionRecord {
     const { cluster } = this
     const { timeoutMs, idempotencyKey, session, signer = cluster.callers[this.name]! } = options
     const record: TransactionRecord = { id: undefined, steps, caller: keyOf(signer), result: undefined }
-    this.#call((client) => {
+    this.call((client) => {
       record.id = client.transact({ signer, session, calls: [callOf(steps)], idempotencyKey, timeoutMs }, (result) => {
-        record.result = result
-        const certificate =
-          'receipt' in result ? result.receipt.certificate : 'certificate' in result && result.certificate
-        if (certificate) checkGenuine(this.name, 'believed', certificate.votes[0]?.signature.value ?? '')
-        if (result.type === 'committed') {
-          this.#lastCommitUs = Math.max(this.#lastCommitUs, timeOf(result.receipt.certificate.attempt))
-        }
-        this.pending--
         cluster.reach(`told ${result.type}`)
-        cluster.trace?.note(this.name, `is told of ${record.id}: ${result.type}`)
+        this.hear(record, result)
         done?.()
       }).id
       cluster.history.transactions.push(record)
-      cluster.trace?.note(this.name, `submits ${record.id}: ${JSON.stringify(steps)} ${idempotencyKey ?? ''}`)
+      cluster.trace?.note(this.host.name, `submits ${record.id}: ${JSON.stringify(steps)} ${idempotencyKey ?? ''}`)
     })
     return record
+  }
+
+  /** A transaction has ended. */
+  hear(record: TransactionRecord, result: TransactResult): void {
+    record.result = result
+    const certificate = 'receipt' in result ? result.receipt.certificate : 'certificate' in result && result.certificate
+    if (certificate) checkGenuine(this.name, 'believed', certificate.votes[0]?.signature.value ?? '')
+    if (result.type === 'committed') {
+      this.#lastCommitUs = Math.max(this.#lastCommitUs, timeOf(result.receipt.certificate.attempt))
+    }
+    this.pending--
+    this.cluster.trace?.note(this.host.name, `is told of ${record.id}: ${result.type}`)
   }
 
   query(steps: readonly Step[], options: CallOptions, done?: () => void): QueryRecord {
     const { cluster } = this
     const { timeoutMs, signer = cluster.callers[this.name]! } = options
     const record: QueryRecord = { steps, caller: keyOf(signer), notBeforeUs: this.#lastCommitUs, result: undefined }
-    this.#call((client) => {
+    this.call((client) => {
       const askedUs = cluster.nowUs
       const body = encode(callCodec, callOf(steps))
       client.read({ signer, topic: 'query', body, timeoutMs, agreement: 'commit' }, (result) => {
@@ -127,7 +136,7 @@ export class User {
     const asker = { signer: this.cluster.callers[this.name]! }
     let snapshot: SnapshotReads | undefined
     return (step, done) =>
-      this.#call((client) => {
+      this.call((client) => {
         if (!snapshot || isolation === 'serializable') snapshot = new SnapshotReads(client)
         snapshot.read(
           callOf([step]),
@@ -149,7 +158,7 @@ export class User {
     const notBeforeUs = this.#lastCommitUs
     const asked = { user: name, topic, question, notBeforeUs, votesBefore: cluster.history.commitVotes.length }
     const record: ServiceRecord<Q, A> = { ...asked, hasEnded: false, answer: undefined }
-    this.#call((client) => {
+    this.call((client) => {
       const proves = ({ body }: { body: string }): boolean => {
         try {
           return accept!(decodeEnvelope(topic.answer, body), client.epochs)
@@ -178,7 +187,8 @@ export class User {
     throw new Violation('forgery', `${this.name} believed a forged answer`)
   }
 
-  #call(action: (client: Client) => void): void {
+  /** Begins a call once its client is ready. Whoever ends it must count it off `pending`. */
+  call(action: (client: Client) => void): void {
     const client = this.#client
     if (!client) return
     this.pending++

@@ -1,4 +1,4 @@
-import type { Hex, Membership } from '@psephos/core'
+import { isSpanning, type Hex, type Membership } from '@psephos/core'
 import { thresholdsOf } from './thresholds.js'
 import { Violation } from './violation.js'
 import type { Testimony } from './witness.js'
@@ -20,7 +20,7 @@ export function certifiable(testimony: Testimony, committee: Membership, faulty:
   for (const [digest, count] of countOf(
     commits.filter(({ rule, named }) => !rule && !named).map(({ digest }) => digest),
   )) {
-    if (hasFastPath && count + free === n) decisions.add(digest)
+    if (hasFastPath && count + free === n && !isSpanning(testimony.attempt)) decisions.add(digest)
   }
   const largestCamp = Math.max(0, ...countOf(commits.map(({ digest }) => digest)).values())
   if (votes.length - largestCamp + free >= n - commitQuorum + f + 1) decisions.add(ABORTED)

@@ -29,6 +29,8 @@ export class Chain {
   /** Block 1 comes first. */
   readonly headers: Header[] = []
   readonly #written: string[] = []
+  /** A disk as it was before the nodes pruned theirs. */
+  unpruned: ReadonlyMap<string, string> | undefined
 
   stored(node: string, key: string, value: string): void {
     if (key.length !== BLOCK_KEY_LENGTH || !key.startsWith('b/')) return
@@ -42,9 +44,10 @@ export class Chain {
 
   /** The blocks, with their transactions as this disk has them. */
   readFrom(disk: ReadonlyMap<string, string>): Block[] {
+    const get = (key: string) => disk.get(key) ?? this.unpruned?.get(key)
     return this.headers.map((header) => {
       const bundles: Bundle[] = []
-      for (let at = 0, chunk; (chunk = disk.get(KEYS.chunk(header.height, at))); at++) {
+      for (let at = 0, chunk; (chunk = get(KEYS.chunk(header.height, at))); at++) {
         bundles.push(...decodeEnvelope(chunkCodec, ifSound(KEYS.chunk(header.height, at), chunk)!))
       }
       return { header, bundles }

@@ -15,7 +15,7 @@ import type { Replayed } from './replay.js'
 import { Violation } from './violation.js'
 
 /** Those that say nothing against any one intent. */
-const BARE_REASONS = ['neighbour', 'conflict', 'late', 'epoch']
+const BARE_REASONS = ['neighbour', 'conflict', 'late', 'epoch', 'unheard']
 
 /** What a caller is told is what it would have been told alone. */
 export function checkAlone(cluster: Cluster, { model, transactions }: Replayed, record: TransactionRecord): void {

@@ -18,23 +18,30 @@ const STATE_PREFIX = KEYS.state('')
 
 /** Waits until every correct replica has sealed all that could ever commit, then judges the whole run. */
 export function settleAndJudge(cluster: Cluster, withinMs: number): void {
-  const { witness, chain, history } = cluster
-  cluster.demand(withinMs, () => {
-    if (cluster.users.some(({ pending }) => pending > 0)) return 'a call has not ended'
-    let lastUs = 0
-    for (const { attempt, votes } of witness.attempts.values()) {
-      if ([...votes.values()].some(({ type }) => type === 'commit')) lastUs = Math.max(lastUs, timeIn(attempt))
-    }
-    for (const { host, replica, drive } of cluster.correctNodes) {
-      const { sealedUs, height, conditions } = replica!.status()
-      const isStored = chain.headers.length === 0 || drive.rows.has(KEYS.block(chain.headers.length))
-      if (sealedUs < lastUs || !isStored) return `${host.name} is sealed through ${sealedUs}, and not ${lastUs}`
-      if (height > chain.headers.length) return `${host.name} has not stored its last block`
-      if (conditions.includes('LOST_STATE')) return `${host.name} has not recovered from lost state`
-    }
-    return undefined
-  })
+  cluster.demand(withinMs, () => unsettledIn(cluster))
+  judge(cluster)
+}
 
+/** What has yet to happen before a run can be judged. */
+export function unsettledIn(cluster: Cluster): string | undefined {
+  const { witness, chain } = cluster
+  if (cluster.users.some(({ pending }) => pending > 0)) return 'a call has not ended'
+  let lastUs = 0
+  for (const { attempt, votes } of witness.attempts.values()) {
+    if ([...votes.values()].some(({ type }) => type === 'commit')) lastUs = Math.max(lastUs, timeIn(attempt))
+  }
+  for (const { host, replica, drive } of cluster.correctNodes) {
+    const { sealedUs, height, conditions } = replica!.status()
+    const isStored = chain.headers.length === 0 || drive.rows.has(KEYS.block(chain.headers.length))
+    if (sealedUs < lastUs || !isStored) return `${host.name} is sealed through ${sealedUs}, and not ${lastUs}`
+    if (height > chain.headers.length) return `${host.name} has not stored its last block`
+    if (conditions.includes('LOST_STATE')) return `${host.name} has not recovered from lost state`
+  }
+  return undefined
+}
+
+export function judge(cluster: Cluster): void {
+  const { chain, history } = cluster
   checkRefusals(cluster)
   const blocks = chain.readFrom(cluster.random.pick(cluster.correctNodes).drive.rows)
   const replayed = replay(cluster, blocks)

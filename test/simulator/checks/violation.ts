@@ -21,6 +21,9 @@ export type Check =
   | 'time'
   | 'damage'
   | 'jobs'
+  | 'atomicity'
+  | 'one-order'
+  | 'span'
   | 'progress'
   | 'crash'
 

@@ -1,4 +1,5 @@
 import { LEDGER, type Call, type Rule } from '@psephos/core'
+import { putLink, type ShardLink } from '@psephos/protocol/shards'
 
 /** The simulator's one contract: a call's arguments are a list of steps, and its result is all that they read. */
 export type Step =
@@ -33,6 +34,7 @@ export type Step =
   /** These members ask a slow voter first. */
   | readonly ['ponder', members: readonly string[]]
   | readonly ['members', encoded: string]
+  | readonly ['link', link: ShardLink, origin: string]
 
 export interface Store {
   get(key: string): string | undefined
@@ -54,11 +56,12 @@ export const CLAIMS = 'sim/claims/'
 export const USERS = 'sim/users/'
 export const MEMBERS_KEY = '!epoch'
 
-/** Changes of members and users go by the names of the built-in contracts, which no grant covers. */
+const BUILT_IN: Partial<Record<Step[0], string>> = { members: '_members', link: '_shards' }
+
+/** Changes of members, links and users go by the names of the built-in contracts, which no grant covers. */
 export function callOf(steps: readonly Step[]): Call {
   const [kind, key] = steps[0] ?? []
-  const contract =
-    kind === 'members' ? '_members' : kind === 'delete' && (key as string).startsWith(USERS) ? '_users' : 'sim'
+  const contract = BUILT_IN[kind!] ?? (kind === 'delete' && (key as string).startsWith(USERS) ? '_users' : 'sim')
   return { contract, method: 'run', args: JSON.stringify(steps) }
 }
 
@@ -122,6 +125,9 @@ export function runSteps(steps: readonly Step[], store: Store): { seen: string; 
         return { seen: JSON.stringify(seen), failed: true, rule: null }
       case 'rule':
         rule = step[1]
+        break
+      case 'link':
+        putLink(store, step[1], step[2])
         break
       case 'members':
         store.put(MEMBERS_KEY, step[1])

@@ -49,6 +49,8 @@ interface End extends Link {
 interface Route {
   hosts: readonly [Host, Host]
   ends: readonly [End, End] | undefined
+  /** Without it, they always do. */
+  isWanted: (() => boolean) | undefined
 }
 
 export interface Wiretap {
@@ -70,10 +72,19 @@ export class Network {
     private readonly wiretap: Wiretap,
   ) {}
 
-  join(a: Host, b: Host): void {
-    const route: Route = { hosts: [a, b], ends: undefined }
+  join(a: Host, b: Host, isWanted?: () => boolean): void {
+    const route: Route = { hosts: [a, b], ends: undefined, isWanted }
     this.#routes.push(route)
     this.#dial(route)
+  }
+
+  /** The host has changed its mind about whom to dial. A link that neither end wants is closed. */
+  redial(host: Host): void {
+    for (const route of this.#routes) {
+      if (!route.isWanted || !route.hosts.includes(host)) continue
+      if (route.isWanted()) this.#dial(route)
+      else this.#close(route)
+    }
   }
 
   /** Gives the host a new life. It has no links until `listen`. */
@@ -110,23 +121,24 @@ export class Network {
 
   /** Closes links. Each end learns of it in its own time, and they dial again. */
   reset(matches: (a: Host, b: Host) => boolean): void {
-    for (const route of this.#routes) {
-      if (!route.ends || !matches(...route.hosts)) continue
-      for (const end of route.ends) {
-        const close = () => {
-          if (end.open) end.listener.closed(end)
-          end.open = false
-        }
-        this.timeline.at(this.timeline.nowUs + this.random.between(500, 10_000), close, end.process)
+    for (const route of this.#routes) if (route.ends && matches(...route.hosts)) this.#close(route)
+  }
+
+  #close(route: Route): void {
+    for (const end of route.ends ?? []) {
+      const close = () => {
+        if (end.open) end.listener.closed(end)
+        end.open = false
       }
-      route.ends = undefined
-      this.#dial(route)
+      this.timeline.at(this.timeline.nowUs + this.random.between(500, 10_000), close, end.process)
     }
+    route.ends = undefined
+    this.#dial(route)
   }
 
   #dial(route: Route): void {
     const [a, b] = route.hosts
-    if (route.ends || !a.listener || !b.listener) return
+    if (route.ends || !a.listener || !b.listener || route.isWanted?.() === false) return
     this.timeline.at(this.timeline.nowUs + this.random.between(200, 3000), () => {
       if (route.ends || !a.listener || !b.listener || this.#isCut?.(a, b) || this.#isCut?.(b, a)) return
       const ends: [End, End] = [this.#end(a, b, route, () => ends, 0), this.#end(b, a, route, () => ends, 1)]
