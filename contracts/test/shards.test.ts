@@ -19,7 +19,7 @@ import { decodeOrigin, encodeOrigin, shardsIn } from '@psephos/protocol/shards'
 import { createExecutor, MemoryState } from '@psephos/sandbox'
 import { proposeLink, uploadOrigin } from '@psephos/sdk/governance'
 import { buildGenesis } from '../../packages/node/src/ceremony/founding.js'
-import { deriveShard } from '../../packages/node/src/ceremony/shard-genesis.js'
+import { deriveShard } from '../../packages/node/src/ceremony/shard-founder.js'
 import { refusedAs, start, unauthorized } from './consortium.js'
 
 const pairFor = (label) => keyPairFromSeed(toBytes(hashHex(label), 'hex'))

@@ -4,11 +4,12 @@ import { inPlainWords } from '../src/governance/plain-words.js'
 
 const person = { name: 'ann', key: 'k', roles: ['clerk'] }
 const args = {
-  ...Object.fromEntries(['id', 'name', 'member', 'key', 'policy'].map((name) => [name, name])),
+  ...Object.fromEntries(['id', 'name', 'member', 'key', 'policy', 'genesisHash'].map((name) => [name, name])),
   ...{
     users: [person],
     officers: [person],
     roles: [],
+    members: ['acme'],
     addresses: ['here'],
     codes: ['c'],
     version: 3,
@@ -21,11 +22,12 @@ const words = (contract, method, given, events = []) =>
 
 test('every built-in method that a person can call is put in words', async () => {
   const forTheLedger = ['admit', 'reserveKey', 'found', 'park', 'due', 'conclude', 'expire', 'reportRefusal']
+  const forNodes = ['announce', 'confirm']
   const { builtIns, programs } = await createCatalog()
   const methods = builtIns
     .map((artifact, at) => programs.load(`${at}`, artifact).manifest)
     .flatMap(({ name, methods }) => Object.keys(methods).map((method) => [name, method]))
-    .filter(([, method]) => !forTheLedger.includes(method))
+    .filter(([, method]) => ![...forTheLedger, ...forNodes].includes(method))
   expect(methods.length).toBeGreaterThan(15)
   for (const [contract, method] of methods) {
     const { changes } = words(contract, method, args)
@@ -41,3 +43,12 @@ test('a lower f is warned of, even where the preview does not show it', () => {
   expect(words('_members', 'remove', removal).warnings).toEqual([expect.stringContaining('allowed to lower f')])
   expect(words('token', 'remove', removal, [{ ...event, contract: 'token' }])).toEqual({ changes: [], warnings: [] })
 })
+
+test.each(['create', 'link'])(
+  'those who vote on _shards.%s are told what it trusts, and what home can do',
+  (method) => {
+    const warned = (mayBeHome) => words('_shards', method, { ...args, name: 'bonds', mayBeHome }).warnings.join(' ')
+    expect(warned(false)).toMatch(/trusts the members of bonds.*one part without the other.*can fork bonds/)
+    expect(warned(true)).toMatch(/As home, bonds sees the quorum rules.*seal nothing.*fork this shard/)
+  },
+)

@@ -9,6 +9,7 @@ import { passphraseOf, passphraseOption, type PassphraseOptions } from './passph
 
 export interface ConnectionOptions extends PassphraseOptions {
   profile: string
+  shard?: string
   as?: string
   key?: string
   gateway?: string
@@ -20,9 +21,19 @@ export function profileOption(): Option {
   return new Option('--profile <file>', "the network's profile").env('PSEPHOS_PROFILE').default('.psephos/profile.json')
 }
 
+export function shardOption(): Option {
+  return new Option('--shard <name>', "a shard that is linked to the profile's own")
+}
+
+/** For the commands that a message suggests. */
+export function sameShard({ shard }: Pick<ConnectionOptions, 'shard'>): string {
+  return shard === undefined ? '' : ` --shard ${shard}`
+}
+
 export function connectionOptions(command: Command): Command {
   return command
     .addOption(profileOption())
+    .addOption(shardOption())
     .option('--as <name>', 'sign with keys/<name>.key beside the profile, where `psephos dev` puts its keys')
     .addOption(new Option('--key <file>', 'sign with this key file, or PKCS#11 URI').env('PSEPHOS_KEY'))
     .addOption(passphraseOption())
@@ -52,7 +63,17 @@ export async function openLedger(
   const { gateway, timeoutMs, session } = options
   const profile = await loadProfile(options.profile)
   const signer = await loadKey(await keyFileOf(options, fallback), { passphrase: await passphraseOf(options) })
-  return connect({ profile, signer, session, gateway, headers: await readHeaders(options.headersFile), timeoutMs })
+  const headers = await readHeaders(options.headersFile)
+  const ledger = await connect({ profile, signer, session, gateway, headers, timeoutMs })
+  if (options.shard === undefined) return ledger
+  // A shard's ledger closes with the one that found it, and the command holds no other.
+  const close = () => ledger.close()
+  try {
+    return Object.assign(await ledger.shard(options.shard).ready(), { close })
+  } catch (error) {
+    await close()
+    throw error
+  }
 }
 
 /** Connects as the options say, for as long as `use` runs. */

@@ -44,8 +44,9 @@ export async function ownUser(ledger: Ledger, typed: string): Promise<{ id: stri
   throw new UsageError(`${typed} is not a user of ${member}, whose key this is`, 'UNAUTHORIZED')
 }
 
-export function rolesOf(texts: readonly string[] = []): string[] {
-  return texts.flatMap((text) => text.split(/[\s,;|]+/)).filter((role) => role !== '')
+/** Roles or names, however they were separated. */
+export function wordsOf(texts: readonly string[] = []): string[] {
+  return texts.flatMap((text) => text.split(/[\s,;|]+/)).filter((word) => word !== '')
 }
 
 export const faultCount = wholeNumber(0, 100)
@@ -53,6 +54,13 @@ export const faultCount = wholeNumber(0, 100)
 export function faultsOption(): Option {
   return new Option('--faults <f>', 'how many members may lie: under a third (default: by their number)').argParser(
     faultCount,
+  )
+}
+
+export function homeOption(): Option {
+  return new Option(
+    '--may-be-home',
+    "let it decide transactions that span both, and so be able to halt this shard's sealing",
   )
 }
 

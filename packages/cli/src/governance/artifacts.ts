@@ -2,6 +2,7 @@ import { InvalidValue } from '@psephos/core'
 import { buildContract, loadArtifact, type Built } from '@psephos/sandbox'
 import type { Ledger } from '@psephos/sdk'
 import { readJsonFile } from '@psephos/sdk/files'
+import type { Command } from 'commander'
 import * as v from 'valibot'
 import { UsageError } from '../frame/command.js'
 
@@ -31,6 +32,29 @@ export async function buildAll(given: readonly string[]): Promise<Built[]> {
     if (first < index) throw new UsageError(`${files[first]} and ${files[index]} are both named ${name}: rename one`)
   })
   return built
+}
+
+/** For a command that takes files, or else the code of a proposal. */
+export interface CandidateOptions {
+  proposal?: string
+}
+
+export function candidateArguments(command: Command, verb: string): Command {
+  return command.argument('[files...]', FILES_HELP).option('--proposal <id>', `${verb} what this proposal would deploy`)
+}
+
+/** Files are built at once, so that a mistake in one needs no network to show. */
+export async function candidatesOf(
+  files: readonly string[],
+  { proposal }: CandidateOptions,
+): Promise<(ledger: Ledger) => Promise<Built[]>> {
+  if (files.length > 0 === (proposal !== undefined)) throw new UsageError('give files, or else --proposal <id>')
+  const built = proposal === undefined && (await buildAll(files))
+  return async (ledger) => {
+    if (built) return built
+    const codes = [...(await proposedCodes(ledger, proposal!))]
+    return Promise.all(codes.map(async ([name, code]) => loadArtifact(await ledger.contracts.artifact(code), name)))
+  }
 }
 
 /** The hash of each piece of code, by name. */

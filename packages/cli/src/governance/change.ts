@@ -1,8 +1,10 @@
 import type { Decision, Ledger } from '@psephos/sdk'
+import { listShards } from '@psephos/sdk/governance'
 import { toleranceAfter } from '@psephos/sdk/governance/plain-words'
+import { trustIn } from '@psephos/sdk/governance/shard-words'
 import type { Command } from 'commander'
 import { defineCommand, type CommandDefinition } from '../frame/command.js'
-import { connectionOptions, withLedger, type ConnectionOptions } from '../frame/connection.js'
+import { connectionOptions, sameShard, withLedger, type ConnectionOptions } from '../frame/connection.js'
 import type { Output } from '../frame/output.js'
 import { describeProgress } from './describe.js'
 import { awaitEnactment } from './upgrades.js'
@@ -19,20 +21,21 @@ export function changeOptions(command: Command): Command {
 export async function follow<Result>(
   ledger: Ledger,
   output: Output,
-  { wait }: ChangeOptions,
+  options: ChangeOptions,
   decision: Decision<Result>,
   done: (result: Result) => string[],
 ): Promise<{ decision: Decision<Result>; lines: string[] }> {
   if (decision.state === 'enacted') return { decision, lines: done(decision.result) }
   const { id } = decision
-  const { progress, state, preview } = await ledger.proposals.get(id)
+  const { progress, state, calls, preview } = await ledger.proposals.get(id)
   const lines = [
     `Proposed as ${id}`,
     ...toleranceAfter(preview),
+    ...trustIn(calls),
     ...progress.map(describeProgress),
-    `To approve: psephos proposal approve ${id}`,
+    `To approve: psephos proposal approve ${id}${sameShard(options)}`,
   ]
-  if (!wait && state === 'pending') return { decision, lines }
+  if (!options.wait && state === 'pending') return { decision, lines }
   lines.forEach((line) => output.note(line))
   const result = (await awaitEnactment<Result>(ledger, output, id)).result as Result
   return { decision: { state: 'enacted', id, result }, lines: done(result) }
@@ -49,6 +52,8 @@ export async function awaitIndexes(ledger: Ledger, output: Output): Promise<void
 
 interface ChangeDefinition<Options, Args extends unknown[], Result> {
   example: string
+  /** It takes away a key or a role, which other shards may have enrolled too. */
+  withdraws?: true
   configure(command: Command): Command
   /** Gives the decision, and the lines to print once the change is made. */
   ask(
@@ -61,6 +66,7 @@ interface ChangeDefinition<Options, Args extends unknown[], Result> {
 /** A command that asks for one change, which is made at once or proposed. */
 export function defineChange<Options, Args extends unknown[] = [], Result = undefined>({
   example,
+  withdraws,
   configure,
   ask,
 }: ChangeDefinition<Options, Args, Result>): CommandDefinition<Options & ChangeOptions, Args> {
@@ -69,7 +75,13 @@ export function defineChange<Options, Args extends unknown[] = [], Result = unde
     configure: (command) => changeOptions(configure(command)),
     run: (output, options, ...args) =>
       withLedger(options, async (ledger) => {
+        // First, as the key that is withdrawn may be the signer's.
+        const others = withdraws ? (await listShards(ledger)).links.map(({ name }) => name) : []
         const { decision, lines } = await follow(ledger, output, options, ...(await ask(ledger, options, ...args)))
+        if (others.length > 0)
+          output.note(
+            `Each shard keeps its own users. Run this with --shard for any that has them too: ${others.join(', ')}`,
+          )
         output.result(decision, lines)
       }),
   })

@@ -32,7 +32,8 @@ function isUpgrade({ contract, name, data }: Proposal['preview']['events'][numbe
   return contract === '_registry' && name === 'Deployed' && 'replaces' in Object(data)
 }
 
-export function describeProposal(proposal: Proposal): string[] {
+/** @param where The options by which the commands that it suggests reach the same shard. */
+export function describeProposal(proposal: Proposal, where = ''): string[] {
   const { id, state, reason, caller, proposedAt, expiresAt, calls, preview, progress, countedAt, votes, result } =
     proposal
   const writes = preview.writes.map(({ contract, table, key, before, after, added }) => {
@@ -45,12 +46,12 @@ export function describeProposal(proposal: Proposal): string[] {
     ...(preview.truncated ? ['and more than is shown here'] : []),
   ]
   const { changes, warnings } = inPlainWords(proposal)
-  const check = `Check this code against sources that you trust: psephos contract verify --proposal ${id} <files>`
+  const check = `Check this code against sources that you trust: psephos contract verify --proposal ${id}${where} <files>`
   return [
     ...warnings,
     ...(deploymentsIn(preview).length > 0 ? [check] : []),
     ...(state === 'pending' && preview.events.some(isUpgrade)
-      ? [`Try it on the live rows: psephos contract dry-run --proposal ${id}`]
+      ? [`Try it on the live rows: psephos contract dry-run --proposal ${id}${where}`]
       : []),
     ...columns([
       ['proposal', id],

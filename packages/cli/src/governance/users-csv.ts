@@ -2,7 +2,7 @@ import { USER_KEY, USER_PATTERN } from '@psephos/core'
 import { isRequest, openRequest } from '@psephos/sdk/governance'
 import { UsageError } from '../frame/command.js'
 import { decodeText, HEADER_ROWS, parseCsv, readFileUpTo, type CsvRow } from '../frame/csv.js'
-import { rolesOf } from './arguments.js'
+import { wordsOf } from './arguments.js'
 
 export interface CsvUser {
   name: string
@@ -76,7 +76,7 @@ export function parseUsersCsv(
       if (earlier !== undefined) throw problem(row, `line ${earlier} has the same ${what}`)
       lineOf.set(`${what} ${value}`, row.line)
     }
-    return { name, key, roles: rolesOf([roles]) }
+    return { name, key, roles: wordsOf([roles]) }
   })
   if (users.length === 0) throw problem(header, 'there are no users under the header')
   return { users, ignored: header.cells.filter((cell, index) => cell.trim() !== '' && !places.includes(index)) }

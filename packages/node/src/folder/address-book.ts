@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import type { Faults, Member } from '@psephos/core'
 import { loadProfile } from '@psephos/sdk/files'
-import { addressesOf } from '@psephos/sdk/profile'
+import { addressesOf, type Profile } from '@psephos/sdk/profile'
 import type { Folder } from './folder.js'
 import { pathsOf } from './paths.js'
 
@@ -33,4 +33,10 @@ export async function readAddressBook({ dir, config, genesis }: Folder): Promise
         }
       }),
   }
+}
+
+/** For a command that connects as the folder's node would. */
+export async function readProfileOf(folder: Folder): Promise<Profile> {
+  const [profile, book] = await Promise.all([loadProfile(pathsOf(folder.dir).profile), readAddressBook(folder)])
+  return { ...profile, members: book.locate(profile.members) }
 }

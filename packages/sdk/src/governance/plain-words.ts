@@ -3,6 +3,7 @@ import { own } from '@psephos/core/values'
 import type { Deployment } from './contracts.js'
 import type { CommitteeChange } from './members.js'
 import { isOpen, type Proposal } from './proposal.js'
+import { creating, linkedCommittees, linking, trustIn, type ShardArgs } from './shard-words.js'
 import { describeTolerance } from './tolerance.js'
 
 type Proposed = Pick<Proposal, 'caller' | 'calls' | 'preview'>
@@ -114,6 +115,10 @@ const CHANGES: Record<string, (args: Args, setting: Setting) => string[]> = {
     ),
   '_registry.retire': ({ policy }) => [`Retire the policy ${policy}, which then governs nothing.`],
   '_registry.upgrade': ({ version }) => [`Move the network to execution version ${version}.`],
+  '_shards.upload': () => ["Upload another shard's origin, which does not link to it."],
+  '_shards.create': (args) => creating(args as unknown as ShardArgs),
+  '_shards.link': (args) => linking(args as unknown as ShardArgs),
+  '_shards.unlink': ({ name }) => [`Unlink the shard ${name}, so that no later transaction spans both.`],
   '_proposals.approve': ({ id }) => [`Approve the proposal ${id}.`],
   '_proposals.reject': ({ id }) => [`Reject the proposal ${id}.`],
   '_proposals.cancel': ({ id }) => [`Cancel the proposal ${id}.`],
@@ -160,8 +165,9 @@ export function inPlainWords(proposal: Proposed): PlainWords {
         ({ contract, method, args }) => own(CHANGES, `${contract}.${method}`)?.(args as Args, setting) ?? [],
       ),
       ...toleranceAfter(preview),
+      ...linkedCommittees(preview),
     ],
-    warnings: warningsOf(proposal),
+    warnings: [...warningsOf(proposal), ...trustIn(calls)],
   }
 }
 

@@ -5,7 +5,7 @@ import type { Ledger } from '../ledger.js'
 import { decide, type Decision } from './decision.js'
 
 /** What `_shards.list` gives. */
-export interface ShardList {
+interface ShardList {
   name: string
   links: { name: string; genesisHash: string; isLinked: boolean; mayBeHome: boolean; origin: string }[]
 }
@@ -23,6 +23,10 @@ export interface Planned {
 export interface Linked extends Planned {
   genesisHash: string
   epoch: number
+}
+
+export function listShards(ledger: Ledger): Promise<ShardList> {
+  return ledger.contract('_shards').list()
 }
 
 /** Has the ledger check and keep an origin, and gives the hash by which other calls name it. */

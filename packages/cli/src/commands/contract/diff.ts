@@ -1,19 +1,13 @@
 import { own } from '@psephos/core'
-import { rebuild } from '@psephos/sandbox'
+import { rebuild, type Built } from '@psephos/sandbox'
 import type { Artifact, Ledger } from '@psephos/sdk'
 import { deploymentsIn } from '@psephos/sdk/governance/plain-words'
 import { structuredPatch } from 'diff'
-import { defineCommand, UsageError } from '../../frame/command.js'
+import { defineCommand } from '../../frame/command.js'
 import { connectionOptions, withLedger, type ConnectionOptions } from '../../frame/connection.js'
-import { buildAll, deployedCodes, FILES_HELP, proposedCodes } from '../../governance/artifacts.js'
+import { candidateArguments, candidatesOf, deployedCodes, type CandidateOptions } from '../../governance/artifacts.js'
 
 const PATCH_MS = 5000
-
-interface Candidate {
-  name: string
-  code: string
-  artifact: Artifact
-}
 
 function patchOf(before: Artifact['sources'], after: Artifact['sources']): string[] {
   return Object.keys({ ...before, ...after })
@@ -32,14 +26,6 @@ function patchOf(before: Artifact['sources'], after: Artifact['sources']): strin
     })
 }
 
-async function candidatesOf(ledger: Ledger, files: string[], proposal: string | undefined): Promise<Candidate[]> {
-  if (!proposal) return (await buildAll(files)).map((built) => ({ ...built, name: built.manifest.name }))
-  const codes = [...(await proposedCodes(ledger, proposal))]
-  return Promise.all(
-    codes.map(async ([name, code]) => ({ name, code, artifact: await ledger.contracts.artifact(code) })),
-  )
-}
-
 /** What each name had before a proposal. Once that has been enacted, it is no longer what is live. */
 async function codesBefore(ledger: Ledger, proposal: string | undefined): Promise<Map<string, string | undefined>> {
   const replaced = proposal ? deploymentsIn((await ledger.proposals.get(proposal)).preview) : []
@@ -48,14 +34,14 @@ async function codesBefore(ledger: Ledger, proposal: string | undefined): Promis
   return known
 }
 
-async function verdictOn({ artifact }: Candidate): Promise<string> {
+async function verdictOn({ artifact }: Built): Promise<string> {
   const rebuilt = await rebuild(artifact).catch(({ message }: Error) => ({ holds: false, problem: message }) as const)
   return rebuilt.holds
     ? 'The attached source builds to this code.'
     : `Warning: do not rely on these files. ${rebuilt.problem}`
 }
 
-async function compare(ledger: Ledger, { name, code, artifact }: Candidate, deployed: string | undefined) {
+async function compare(ledger: Ledger, { manifest: { name }, code, artifact }: Built, deployed: string | undefined) {
   const before = deployed && deployed !== code ? (await ledger.contracts.artifact(deployed)).sources : {}
   const patch = deployed === code ? [] : patchOf(before, artifact.sources)
   const changed = `${deployed ?? 'not deployed'} -> ${code}`
@@ -64,21 +50,18 @@ async function compare(ledger: Ledger, { name, code, artifact }: Candidate, depl
   return { name, deployed, code, summary: deployed === code ? 'unchanged' : changed + unexplained, patch }
 }
 
-export default defineCommand<ConnectionOptions & { proposal?: string }, [files: string[]]>({
+export default defineCommand<ConnectionOptions & CandidateOptions, [files: string[]]>({
   example: 'psephos contract diff contracts/token.ts --as officer-1',
-  configure: (command) =>
-    connectionOptions(
-      command.argument('[files...]', FILES_HELP).option('--proposal <id>', 'compare what this proposal would deploy'),
-    ),
+  configure: (command) => connectionOptions(candidateArguments(command, 'compare')),
   async run(output, options, files) {
     const { proposal } = options
-    if (files.length > 0 === (proposal !== undefined)) throw new UsageError('give files, or else --proposal <id>')
+    const candidatesIn = await candidatesOf(files, options)
     const compareAll = async (ledger: Ledger) => {
       const deployed = await codesBefore(ledger, proposal)
       const changes = []
-      for (const candidate of await candidatesOf(ledger, files, proposal)) {
+      for (const candidate of await candidatesIn(ledger)) {
         const rebuilt = proposal && (await verdictOn(candidate))
-        changes.push({ ...(await compare(ledger, candidate, deployed.get(candidate.name))), rebuilt })
+        changes.push({ ...(await compare(ledger, candidate, deployed.get(candidate.manifest.name))), rebuilt })
       }
       return changes
     }

@@ -1,13 +1,12 @@
-import { existsSync } from 'node:fs'
 import { keyOf } from '@psephos/core'
 import { pathsOf, signMember } from '@psephos/node'
 import { writeJsonFile } from '@psephos/sdk/files'
 import { withAgreedKeys } from '@psephos/sdk/governance'
-import { generateKey, loadKey, saveKey } from '@psephos/sdk/keys'
 import { defineCommand, repeated, wholeNumber } from '../../frame/command.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
 import { passphraseOf, passphraseOption, type PassphraseOptions } from '../../frame/passphrase.js'
 import { parseOfficers, toMultiaddr } from '../../governance/arguments.js'
+import { keepOrMakeKey } from '../node/set-up.js'
 
 interface Options extends FolderOptions, PassphraseOptions {
   address: string[]
@@ -33,10 +32,8 @@ export default defineCommand<Options, [name: string]>({
     const threshold = options.threshold ?? Math.floor(given.length / 2) + 1
     const passphrase = await passphraseOf(options)
     const keyPath = pathsOf(dir).key
-    const isNew = !existsSync(keyPath)
-    const key = isNew ? generateKey() : await loadKey(keyPath, { passphrase })
     // First, as an officer's request names it: the error that asks for one then names a key that lasts.
-    if (isNew) await saveKey(keyPath, key, { passphrase })
+    const { key, isNew } = await keepOrMakeKey(dir, passphrase)
     const officers = await withAgreedKeys(given, name, { nodeKey: keyOf(key) })
     const member = signMember({ name, addresses: options.address.map(toMultiaddr), officers, threshold }, key)
     await writeJsonFile(out, member)

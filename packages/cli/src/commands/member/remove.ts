@@ -6,6 +6,7 @@ import { describeChange } from '../../governance/describe.js'
 
 export default defineChange<{ acceptLowerF?: boolean; faults?: number }, [name: string], CommitteeChange>({
   example: 'psephos member remove initech --as officer-1',
+  withdraws: true,
   configure: (command) =>
     command
       .argument('<name>', 'the member')

@@ -1,21 +1,30 @@
 import { existsSync } from 'node:fs'
-import type { Member } from '@psephos/core'
+import type { KeyPair, Member } from '@psephos/core'
 import { everyInterface, pathsOf, type NodeConfig } from '@psephos/node'
+import { generateKey, loadKey, saveKey } from '@psephos/sdk/keys'
 import type { Command } from 'commander'
 import { UsageError, wholeNumber } from '../../frame/command.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
 
-/** What `node init` and `node join` share. */
+/** What `node init`, `node join` and `shard join` share. */
 export interface SetUpOptions extends FolderOptions {
   port?: number
   httpPort?: number
 }
 
-export function addSetUpOptions(command: Command): Command {
+export function addSetUpOptions(command: Command, httpPort = '7480'): Command {
   return command
     .addOption(dirOption())
     .option('--port <port>', "the libp2p port (default: that of the member's first address)", wholeNumber(1, 65535))
-    .option('--http-port <port>', 'the HTTP port, on loopback (default: 7480)', wholeNumber(0, 65535))
+    .option('--http-port <port>', `the HTTP port, on loopback (default: ${httpPort})`, wholeNumber(0, 65535))
+}
+
+export async function keepOrMakeKey(dir: string, passphrase?: string): Promise<{ key: KeyPair; isNew: boolean }> {
+  const path = pathsOf(dir).key
+  if (existsSync(path)) return { key: await loadKey(path, { passphrase }), isNew: false }
+  const key = generateKey()
+  await saveKey(path, key, { passphrase })
+  return { key, isNew: true }
 }
 
 export function refuseIfSetUp(dir: string): void {

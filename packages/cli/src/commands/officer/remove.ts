@@ -4,6 +4,7 @@ import { defineChange } from '../../governance/change.js'
 
 export default defineChange<{ threshold?: number }, [name: string]>({
   example: 'psephos officer remove erin --threshold 1 --as officer-1',
+  withdraws: true,
   configure: (command) => command.argument('<name>', 'an officer of your member').addOption(thresholdOption()),
   async ask(ledger, { threshold }, typed) {
     const { id } = await ownUser(ledger, typed)

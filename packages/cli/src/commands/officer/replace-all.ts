@@ -4,6 +4,7 @@ import { defineChange } from '../../governance/change.js'
 
 export default defineChange<{ officer: string[]; threshold?: number }, [member: string]>({
   example: 'psephos officer replace-all member-3 --officer erin=erin.key --as officer-1',
+  withdraws: true,
   configure: (command) =>
     command
       .argument('<member>', "the member that has lost its officers' keys")

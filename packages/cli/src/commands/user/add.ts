@@ -3,7 +3,7 @@ import { isRequest, USERS_PER_CALL, withAgreedKeys } from '@psephos/sdk/governan
 import { defineCommand, repeated, UsageError } from '../../frame/command.js'
 import { withLedger } from '../../frame/connection.js'
 import type { Output } from '../../frame/output.js'
-import { KEY_HELP, newKeyOf, ownUser, rolesOf } from '../../governance/arguments.js'
+import { KEY_HELP, newKeyOf, ownUser, wordsOf } from '../../governance/arguments.js'
 import { changeOptions, follow, type ChangeOptions } from '../../governance/change.js'
 import { parseUsersCsv, readCsvFile, type CsvUser } from '../../governance/users-csv.js'
 
@@ -73,7 +73,7 @@ export default defineCommand<Options, [name?: string, key?: string]>({
         csv === undefined
           ? [{ name: (await ownUser(ledger, name!)).name, key: await newKeyOf(key!, options) }]
           : await readUsers(ledger, output, csv, member)
-      const users = listed.map((user) => ({ ...user, roles: [...(user.roles ?? []), ...rolesOf(options.role)] }))
+      const users = listed.map((user) => ({ ...user, roles: [...(user.roles ?? []), ...wordsOf(options.role)] }))
       if (!options.dryRun) return enrol(ledger, output, options, users)
       const agreed = await withAgreedKeys(users, member, { genesisHash: ledger.genesisHash })
       output.result(

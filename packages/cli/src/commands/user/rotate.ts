@@ -3,6 +3,7 @@ import { defineChange } from '../../governance/change.js'
 
 export default defineChange<object, [user: string, key: string]>({
   example: 'psephos user rotate dave dave-new.key --as officer-1',
+  withdraws: true,
   configure: (command) =>
     command.argument('<user>', 'a user of your member, or yourself').argument('<new-key>', KEY_HELP),
   async ask(ledger, options, user, key) {
