@@ -75,8 +75,9 @@ export function defineChange<Options, Args extends unknown[] = [], Result = unde
     configure: (command) => changeOptions(configure(command)),
     run: (output, options, ...args) =>
       withLedger(options, async (ledger) => {
-        // First, as the key that is withdrawn may be the signer's.
-        const others = withdraws ? (await listShards(ledger)).links.map(({ name }) => name) : []
+        // First, as the key may be the signer's own. A failure here must not keep a stolen key from being revoked.
+        const shards = withdraws && (await listShards(ledger).catch(() => undefined))
+        const others = shards?.links.map(({ name }) => name) ?? []
         const { decision, lines } = await follow(ledger, output, options, ...(await ask(ledger, options, ...args)))
         if (others.length > 0)
           output.note(

@@ -20,6 +20,7 @@ export function creating({ name, members, users = [], mayBeHome }: ShardArgs): s
     `Found the shard ${name}, which only ${members.join(', ')} run and see, and link to it.`,
     `Enrol their officers in it${users.length > 0 ? `, and ${users.join(', ')}` : ''}, with the keys and roles that they have here.`,
     homeWords(name, mayBeHome),
+    `It begins once each of its members has run "psephos shard join ${name}".`,
   ]
 }
 

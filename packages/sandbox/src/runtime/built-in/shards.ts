@@ -14,6 +14,9 @@ import type { CallScope } from '../calls/scope.js'
 import { refusal } from '../failed.js'
 import { HOST_COSTS } from '../limits.js'
 
+/** All recorded origins together, as `_shards.list` gives them in one answer. */
+const ORIGINS_LENGTH = 1_500_000
+
 function opened(text: string): ShardOrigin {
   try {
     return decodeOrigin(text)
@@ -43,8 +46,9 @@ export function checkOrigin(
   const genesisHash = hashGenesis(genesis)
   const epochs = new Epochs(genesis, new Verifier(genesisHash))
   for (const change of changes) {
-    const { epoch, members } = epochs.current
-    fuel.charge(HOST_COSTS.keyCheck * members.length)
+    const { epoch } = epochs.current
+    // At this price the fuel that comes with each character of the arguments covers an origin of any length.
+    fuel.charge((HOST_COSTS.keyCheck / 4) * change.seal.length)
     if (!epochs.follow(change)) throw refusal('INVALID_ORIGIN', `the members of epoch ${epoch} did not seal its end`)
   }
   const { epoch, members, faults } = epochs.current
@@ -88,6 +92,9 @@ export function recordShard(
     throw refusal('TOO_MANY_SHARDS', `a shard can be linked to at most ${MAX_LINKS} others, unlinked ones included`)
   const given = decodeOrigin(origin)
   if (!isLater(link.name, given, recorded)) return putLink(state, { ...link, network })
+  const others = links.filter((other) => other.network !== network)
+  if (others.reduce((sum, other) => sum + originIn(state, other.network)!.length, origin.length) > ORIGINS_LENGTH)
+    throw refusal('TOO_MANY_SHARDS', `the origins of all linked shards may total at most ${ORIGINS_LENGTH} characters`)
   refuseKeysOf(name, ownMembers, membersOf(given))
   refuseSharedKeys(scope, membersOf(given), network)
   putLink(state, { ...link, network }, origin)
