@@ -1,6 +1,6 @@
 // `npm run example -- NAME`, once the build is done: runs examples/NAME/main.ts on a new consortium, which has the
-// example's contracts/ deployed and its voters/ loaded.
-import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
+// example's contracts/ deployed and its voters/ loaded. A dev.json has the arguments of `psephos dev` instead.
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -15,8 +15,10 @@ if (!names.includes(name)) {
   process.exit(2)
 }
 
+const example = join(root, 'examples', name)
+
 function filesIn(part) {
-  const folder = join(root, 'examples', name, part)
+  const folder = join(example, part)
   return existsSync(folder) ? readdirSync(folder).map((file) => join(folder, file)) : []
 }
 
@@ -25,7 +27,10 @@ process.on('exit', () => rmSync(dir, { recursive: true, force: true }))
 
 console.log(`Starting a consortium for examples/${name}…`)
 const env = { ...process.env, PSEPHOS_VOTERS: filesIn('voters').join() }
-const dev = startDev([...filesIn('contracts'), ...options, '--dir', dir], env)
+const plan = join(example, 'dev.json')
+const dev = existsSync(plan)
+  ? startDev([...JSON.parse(readFileSync(plan, 'utf8')), ...options, '--dir', dir], env, example)
+  : startDev([...filesIn('contracts'), ...options, '--dir', dir], env)
 
 try {
   // Without this repository's tsconfig.json, `psephos` resolves to the build, as it does in an application.

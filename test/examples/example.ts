@@ -7,7 +7,7 @@ import { psephosJson, root, Running, until } from '../cluster/index.js'
 export const PATIENCE_MS = 120_000
 
 /** Runs `npm run example -- NAME`, less its build, for the tests of one file. */
-export function useExample(name: string) {
+export function useExample(name: string, env = {}) {
   const ledgers = []
   const example = {
     running: undefined as Running,
@@ -24,7 +24,7 @@ export function useExample(name: string) {
   }
 
   beforeAll(async () => {
-    const running = (example.running = new Running([name], { script: join(root, 'scripts/example.js') }))
+    const running = (example.running = new Running([name], { script: join(root, 'scripts/example.js'), env }))
     const isDone = () => {
       if (running.child.stderr.closed) throw new Error(`the example ended:\n${running.stdout}${running.stderr}`)
       return /PSEPHOS_PROFILE=(.*)\n/.exec(running.stdout)
