@@ -30,6 +30,20 @@ groups:
         annotations:
           summary: No block is being sealed
           runbook: docs/monitoring.md#sealingstalled
+      - alert: WaitingForShard
+        expr: psephos_shard_waiting_attempts > 0
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: Nothing is sealed until the shard {{ $labels.other }} decides a transaction
+          runbook: docs/monitoring.md#waitingforshard
+      - alert: ShardNotHeard
+        expr: psephos_shard_heard == 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: The shard {{ $labels.other }} is not known to be sealing
+          runbook: docs/monitoring.md#shardnotheard
       - alert: Behind
         expr: psephos_condition{condition="BEHIND"} == 1
         for: 10m

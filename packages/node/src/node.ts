@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Committee, KeyPair } from '@psephos/core'
-import type { LinkListener, Replica } from '@psephos/protocol'
+import type { LinkListener, Replica, ShardPeers } from '@psephos/protocol'
 import { createExecutor, type OnConsole } from '@psephos/sandbox'
 import type { Ledger } from '@psephos/sdk'
 import { writeJsonFile } from '@psephos/sdk/files'
@@ -36,7 +36,7 @@ import { NodeError } from './node-error.js'
 import { superviseNode, watchForSnapshot, type Node } from './retention/rejoin.js'
 import type { NodeHost } from './retention/snapshot.js'
 import { Prechecker } from './signatures/prechecker.js'
-import type { NodeStatus } from './status.js'
+import { problemsWith, type NodeStatus } from './status.js'
 import type { LevelDisk } from './storage/level-disk.js'
 import { VERSION } from './version.js'
 import { createReplica, LiveSettings } from './replica.js'
@@ -98,14 +98,17 @@ async function assemble(
   const [stored, book] = await Promise.all([readSettings(dir), readAddressBook(folder)])
   const voters = await loadVoters(dir, config.voters, log)
   atClose(() => stopVoters(voters))
+  const member = (): string => replica.ledger.committee.memberOf(nodeKey)?.name ?? ''
   const executor = await createExecutor({
-    member: () => replica.ledger.committee.memberOf(nodeKey)?.name ?? '',
+    member,
     settings: stored,
     voters,
     log,
     onConsole,
   })
   const onCommittee = ({ members }: Committee): void => transport.setPeers(book.locate(members))
+  let linked: ShardPeers[] = []
+  const onShards = (shards: ShardPeers[]): void => transport.setShards((linked = shards.map(book.locateShard)))
   const replica: Replica = createReplica(folder, executor, {
     key,
     disk,
@@ -113,6 +116,7 @@ async function assemble(
     lostState: hasLostState(dir),
     isLatestDisk: trustDisk,
     onCommittee,
+    onShards,
     onDamage,
   })
   atClose(() => replica.stop())
@@ -149,6 +153,7 @@ async function assemble(
       freeDiskMb: health.diskWatch.freeMb,
       ...state,
       peers: state.peers.map((peer) => ({ ...peer, problem: causes.get(peer.key) })),
+      shards: state.shards.map((shard) => ({ ...shard, problems: problemsWith(shard.name, transport.shardPeers()) })),
     }
   }
   const metrics = new Metrics()
@@ -159,8 +164,12 @@ async function assemble(
   const profile = () => profileOf(genesis, [], book.locate(replica.ledger.committee.members))
   serveExplorer(app, config, { replica, genesis, state: folder.state, key, profile })
   const gateway = serveGateway(app, network)
-  gateway.setMembers(book.locate(replica.ledger.committee.members))
-  replica.watch((event) => event.type === 'epoch' && gateway.setMembers(book.locate(event.committee.members)))
+  const updateGateway = (): void => {
+    gateway.setMembers(book.locate(replica.ledger.committee.members))
+    gateway.setShards(linked, member())
+  }
+  updateGateway()
+  replica.watch(({ type }) => (type === 'epoch' || type === 'shards') && updateGateway())
   http = await listenHttp(app, config)
   atClose(
     await serveAdmin(dir, {
@@ -211,8 +220,8 @@ async function assemble(
 
 async function listen(folder: Folder, key: KeyPair, listener: LinkListener, log: Logger): Promise<Transport> {
   const { listen } = folder.config
-  const onPeer = ({ name, connected, problem }: PeerState): void =>
-    log.info({ peer: name, problem }, connected ? 'reached a member' : 'cannot reach a member')
+  const onPeer = ({ name, shard, connected, problem }: PeerState): void =>
+    log.info({ peer: name, shard, problem }, connected ? 'reached a member' : 'cannot reach a member')
   return openTransport({ network: folder.network, key, listen, listener, onPeer }).catch((error: Error) => {
     const [, code, where] = /listen (E[A-Z]+): .* (\S+)$/m.exec(error.message) ?? []
     if (!code) throw error

@@ -13,7 +13,10 @@ import {
 import { ControlReview } from './names/review.js'
 import { NodeError } from './node-error.js'
 
-type Wiring = Pick<ReplicaOptions, 'disk' | 'log' | 'lostState' | 'isLatestDisk' | 'onCommittee' | 'onDamage' | 'key'>
+type Wiring = Pick<
+  ReplicaOptions,
+  'disk' | 'log' | 'lostState' | 'isLatestDisk' | 'onCommittee' | 'onShards' | 'onDamage' | 'key'
+>
 
 export function createReplica(folder: Folder, executor: ContractExecutor, wiring: Wiring): Replica {
   const { genesis, state, dir } = folder

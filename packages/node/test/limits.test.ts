@@ -100,7 +100,7 @@ test('sessions of a gateway: 100 new ones a second from an address, 1,024 in all
   jest.useFakeTimers()
   const relays = new Relays(hashHex(''), GATEWAY_LIMITS)
   const open = (count) => times(count, () => relays.open('192.0.2.1'))
-  const refusals = (opened) => opened.filter((relay) => typeof relay === 'string')
+  const refusals = (opened) => opened.flatMap(({ message }) => message ?? [])
   const first = open(101)
   expect(refusals(first)).toEqual([expect.stringMatching('100 sessions a second')])
   const later = [...times(9, () => 100), 25].flatMap((count) => (jest.advanceTimersByTime(1000), open(count)))

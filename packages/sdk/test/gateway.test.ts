@@ -215,14 +215,14 @@ describe('the HTTP surface', () => {
     ['192.0.2.1', '192.0.2.1:50000', '192.0.2.10'],
   ])('counts %s and %s as one client, and %s as another', async (...addresses) => {
     const relays = new Relays(network.profile.genesisHash, { ...GATEWAY_LIMITS, newSessionsPerSecond: 1 })
-    const admitted = addresses.map((address) => typeof relays.open(address) !== 'string')
+    const admitted = addresses.map((address) => 'id' in relays.open(address))
     await relays.close()
     expect(admitted).toEqual([true, false, true])
   })
 
   test('makes room for a new address when one holds every session', async () => {
     const relays = new Relays(network.profile.genesisHash, { ...GATEWAY_LIMITS, sessions: 3 })
-    const admitted = [...'aaaabb'].map((address) => typeof relays.open(address) !== 'string')
+    const admitted = [...'aaaabb'].map((address) => 'id' in relays.open(address))
     await relays.close()
     expect(admitted).toEqual([true, true, true, false, true, false])
   })

@@ -5,21 +5,26 @@ import { multiaddr } from '@multiformats/multiaddr'
 import { toBytes, type Hex, type Member } from '@psephos/core'
 import type { TransportLimits } from './limits.js'
 import type { StreamLink } from './link.js'
-import { PEER_IS_OUTDATED } from './versions.js'
+import { PEER_IS_OUTDATED, protocolOf } from './versions.js'
 
 export interface PeerState {
   name: string
   key: Hex
+  /** Its shard's name, if that is not this side's. */
+  shard?: string
   connected: boolean
   /** Why the last dial failed or the last link ended. Absent while connected, and until the first dial ends. */
   problem?: string
 }
 
+export interface Peer extends Member {
+  /** The genesis hash that it serves. */
+  readonly network: Hex
+  readonly shard?: string
+}
+
 export interface DialerHost {
   readonly libp2p: Libp2p
-  readonly protocol: string
-  /** Asked for only to tell why a peer does not speak `protocol`. */
-  readonly oldProtocol: string
   readonly limits: TransportLimits
   adopt(stream: Stream, connection: Connection): StreamLink
   changed(state: PeerState): void
@@ -39,15 +44,15 @@ export class Dialer {
   #cancel = (): void => {}
 
   constructor(
-    public member: Member,
+    public member: Peer,
     private readonly host: DialerHost,
   ) {
     void this.#dial()
   }
 
   get state(): PeerState {
-    const { name, key } = this.member
-    return { name, key, connected: this.link !== undefined, problem: this.#problem }
+    const { name, key, shard } = this.member
+    return { name, key, shard, connected: this.link !== undefined, problem: this.#problem }
   }
 
   lost(reason: string): void {
@@ -74,8 +79,9 @@ export class Dialer {
   }
 
   async #dial(): Promise<void> {
-    const { libp2p, protocol, oldProtocol, limits } = this.host
-    const { addresses, key } = this.member
+    const { libp2p, limits } = this.host
+    const { addresses, key, network } = this.member
+    const protocol = protocolOf(2, network)
     const address = addresses[this.#failedDials % addresses.length]
     const round = Math.floor(this.#failedDials / addresses.length)
     const aborter = new AbortController()
@@ -96,7 +102,8 @@ export class Dialer {
       const peer = peerIdFromPublicKey(publicKeyFromRaw(toBytes(key, 'hex')))
       connection = await libp2p.dial(multiaddr(`${address}/p2p/${peer}`), { force: true, signal, onProgress })
       if (!connection.remotePeer.equals(peer)) throw new Error('another node key answered')
-      stream = await connection.newStream([protocol, oldProtocol], { signal })
+      // Version 1 is asked for only to tell why a peer does not speak this one.
+      stream = await connection.newStream([protocol, protocolOf(1, network)], { signal })
       if (stream.protocol !== protocol) throw new Error(PEER_IS_OUTDATED)
       if (signal.aborted || stream.status !== 'open') throw new Error('closed by the other side')
     } catch (error) {

@@ -12,8 +12,9 @@ export const TRANSPORT_LIMITS = {
   unsentBytes: 2 * LIMITS.frameBytes,
   /** With this much unsent, a caller's further requests are left unread. */
   pauseBytes: MIB,
-  /** Unsent bytes and unfinished frames, over all links but members'. */
+  /** Unsent bytes and unfinished frames, over all callers' links, and over all links with other shards' members. */
   callersBytes: 128 * MIB,
+  shardsBytes: 128 * MIB,
   heartbeatMs: 1000,
   /** Heartbeat periods of silence after which a link is closed. A caller's own work may keep it silent for longer. */
   memberPatience: 5,

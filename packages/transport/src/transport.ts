@@ -1,7 +1,8 @@
 import type { Connection, Libp2p, Stream } from '@libp2p/interface'
 import { keyOf, keyPairFromSeed, randomBytes, type Hex, type KeyPair, type Member } from '@psephos/core'
-import type { LinkListener } from '@psephos/protocol'
-import { Dialer, type DialerHost, type PeerState } from './dialer.js'
+import type { LinkListener, ShardPeers } from '@psephos/protocol'
+import { Budget } from './budget.js'
+import { Dialer, type DialerHost, type Peer, type PeerState } from './dialer.js'
 import { TRANSPORT_LIMITS, type TransportLimits } from './limits.js'
 import { StreamLink, type LinkOwner } from './link.js'
 import { createStack } from './stack.js'
@@ -27,6 +28,9 @@ export interface Transport {
   /** Keeps a link open to each of these members, itself excepted, and to no earlier ones. */
   setPeers(members: readonly Member[]): void
   peers(): PeerState[]
+  /** The same for the members of other shards, each of which is dialled under its own shard's protocol. */
+  setShards(shards: readonly Omit<ShardPeers, 'genesis'>[]): void
+  shardPeers(): PeerState[]
   /** Sends what is queued, waiting at most half a second, and leaves nothing that keeps the process alive. */
   close(): Promise<void>
 }
@@ -40,15 +44,18 @@ export async function openTransport(options: TransportOptions): Promise<Transpor
   return transport
 }
 
+/** Whom a link is with. */
+type Kind = 'members' | 'shards' | 'callers'
+
 class Libp2pTransport implements Transport, LinkOwner, DialerHost {
   readonly protocol: string
   readonly oldProtocol: string
   readonly #links = new Map<StreamLink, LinkListener>()
   readonly #linked = new WeakSet<Connection>()
-  readonly #dialers = new Map<Hex, Dialer>()
-  /** Links that others opened, members' excepted. They share one budget of memory. */
-  readonly #callers = new Set<StreamLink>()
-  #callersBytes = 0
+  /** By network and key, so that no shard can say where another's member is dialled. */
+  readonly #dialers = { members: new Map<string, Dialer>(), shards: new Map<string, Dialer>() }
+  readonly #budgets: Partial<Record<Kind, Budget>>
+  #kinds = new Map<Hex, Kind>()
   #heartbeat: NodeJS.Timeout | undefined
 
   constructor(
@@ -59,6 +66,7 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
   ) {
     this.protocol = protocolOf(2, options.network)
     this.oldProtocol = protocolOf(1, options.network)
+    this.#budgets = { shards: new Budget(limits.shardsBytes), callers: new Budget(limits.callersBytes) }
   }
 
   async start(): Promise<void> {
@@ -79,28 +87,32 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
   }
 
   setPeers(members: readonly Member[]): void {
-    const wanted = new Map(members.filter(({ key }) => key !== this.ownKey).map((member) => [member.key, member]))
-    for (const [key, dialer] of this.#dialers) {
-      if (wanted.has(key)) continue
-      this.#dialers.delete(key)
-      dialer.stop()
-      dialer.link?.close('no longer a member')
-    }
-    for (const [key, member] of wanted) {
-      const dialer = this.#dialers.get(key)
-      if (dialer) dialer.member = member
-      else if (this.#heartbeat) this.#dialers.set(key, new Dialer(member, this))
-    }
+    const { network } = this.options
+    this.#keepLinks(
+      'members',
+      members.map((member) => ({ ...member, network })),
+    )
   }
 
   peers(): PeerState[] {
-    return [...this.#dialers.values()].map(({ state }) => state)
+    return [...this.#dialers.members.values()].map(({ state }) => state)
+  }
+
+  setShards(shards: readonly Omit<ShardPeers, 'genesis'>[]): void {
+    const peers = shards.flatMap(({ name: shard, network, members }) =>
+      members.map((one) => ({ ...one, network, shard })),
+    )
+    this.#keepLinks('shards', peers)
+  }
+
+  shardPeers(): PeerState[] {
+    return [...this.#dialers.shards.values()].map(({ state }) => state)
   }
 
   async close(): Promise<void> {
     clearInterval(this.#heartbeat)
     this.#heartbeat = undefined
-    for (const dialer of this.#dialers.values()) dialer.stop()
+    for (const dialer of this.#allDialers) dialer.stop()
     // libp2p may wait on a timer that keeps no process alive. A script would then end in the middle of `await close()`.
     const keepAlive = setInterval(() => {}, this.limits.heartbeatMs)
     try {
@@ -113,9 +125,9 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
 
   adopt(stream: Stream, connection: Connection): StreamLink {
     const link = new StreamLink(stream, connection, this)
-    const listener = stream.protocol === this.protocol ? this.options.listener : outdatedClients
+    const listener = stream.protocol === this.oldProtocol ? outdatedClients : this.options.listener
     this.#links.set(link, listener)
-    if (this.#isCaller(link)) this.#callers.add(link)
+    this.#budgetOf(link)?.add(link)
     listener.opened(link)
     return link
   }
@@ -130,24 +142,60 @@ class Libp2pTransport implements Transport, LinkOwner, DialerHost {
   }
 
   resized(link: StreamLink, changeBytes: number): void {
-    if (!this.#callers.has(link)) return
-    this.#callersBytes += changeBytes
-    if (changeBytes <= 0 || this.#callersBytes <= this.limits.callersBytes) return
-    const largest = [...this.#callers].reduce((one, other) => (other.heldBytes > one.heldBytes ? other : one))
-    largest.close('it holds too much memory')
+    this.#budgetOf(link)?.resized(link, changeBytes)
   }
 
   closed(link: StreamLink, reason: string): void {
     const listener = this.#links.get(link)
     this.#links.delete(link)
-    this.#callers.delete(link)
+    this.#budgetOf(link)?.remove(link)
     listener?.closed(link)
-    const dialer = this.#dialers.get(link.remoteKey)
-    if (dialer?.link === link) dialer.lost(reason)
+    if (!link.inbound) this.#allDialers.find((dialer) => dialer.link === link)?.lost(reason)
+  }
+
+  get #allDialers(): Dialer[] {
+    return [...this.#dialers.members.values(), ...this.#dialers.shards.values()]
+  }
+
+  #keepLinks(kind: 'members' | 'shards', peers: readonly Peer[]): void {
+    const dialers = this.#dialers[kind]
+    const wanted = new Map(
+      peers.filter(({ key }) => key !== this.ownKey).map((peer) => [peer.network + peer.key, peer]),
+    )
+    for (const [id, dialer] of dialers) {
+      if (wanted.has(id)) continue
+      dialers.delete(id)
+      dialer.stop()
+      dialer.link?.close('no longer a member')
+    }
+    for (const [id, peer] of wanted) {
+      const dialer = dialers.get(id)
+      if (dialer) dialer.member = peer
+      else if (this.#heartbeat) dialers.set(id, new Dialer(peer, this))
+    }
+    this.#sortLinks()
+  }
+
+  /** The other side may have dialled before this one knew who it was. */
+  #sortLinks(): void {
+    for (const link of this.#links.keys()) this.#budgetOf(link)?.remove(link)
+    this.#kinds = new Map()
+    for (const kind of ['shards', 'members'] as const) {
+      for (const { member } of this.#dialers[kind].values()) this.#kinds.set(member.key, kind)
+    }
+    for (const link of this.#links.keys()) this.#budgetOf(link)?.add(link)
+  }
+
+  #kindOf(link: StreamLink): Kind {
+    return this.#kinds.get(link.remoteKey) ?? 'callers'
+  }
+
+  #budgetOf(link: StreamLink): Budget | undefined {
+    return this.#budgets[this.#kindOf(link)]
   }
 
   #isCaller(link: StreamLink): boolean {
-    return link.inbound && !this.#dialers.has(link.remoteKey)
+    return this.#kindOf(link) === 'callers'
   }
 
   async #accept(): Promise<void> {

@@ -243,3 +243,36 @@ test('a member of version 1 is named as such, and finds no protocol in common', 
   await expect(old.dial(server)).rejects.toMatchObject({ name: 'UnsupportedProtocolError' })
   expect(server.links.size).toBe(0)
 })
+
+test("another shard's member is dialled under that shard's protocol, and is no member of this one", async () => {
+  const other = 'b'.repeat(64)
+  const [home, guest] = [await serve({ answer: undefined }), await serve({ network: other })]
+  // The same key, as a shard that lies might list it.
+  const liar = { name: 'liar', network: 'c'.repeat(64), members: [guest.member] }
+  home.transport.setShards([liar, { name: 'bonds', network: other, members: [guest.member] }])
+  ;(await home.link()).send('hello')
+  await until('it is heard', () => guest.frames.includes('hello'))
+  await until('the liar is found out', () => home.transport.shardPeers()[0].problem)
+  expect(home.transport.shardPeers()).toMatchObject([
+    { shard: 'liar', connected: false, problem: expect.stringContaining('another network') },
+    { shard: 'bonds', name: 'acme', connected: true },
+  ])
+  home.transport.setPeers([])
+  expect([home.transport.peers(), home.links.size]).toEqual([[], 1])
+  home.transport.setShards([])
+  await until('the link is closed', () => home.links.size + guest.links.size === 0)
+})
+
+test("links with other shards have a budget of their own, even one that was opened as a caller's", async () => {
+  const server = await serve({ limits: { callersBytes: 100_000, shardsBytes: 2_000_000 } })
+  const key = keyPairFromSeed(randomBytes(32))
+  const peer = await dial(server.member, { key })
+  const [link] = [await peer.link(), await server.link()]
+  const members = [{ name: 'globex', key: keyOf(key), addresses: [] }]
+  server.transport.setShards([{ name: 'bonds', network: 'b'.repeat(64), members }])
+  link.send('x'.repeat(1_000_000))
+  await until('it is answered', () => peer.frames.length === 1)
+  link.send('x'.repeat(4_000_000))
+  await until('it is closed', () => !peer.links.has(link))
+  expect(server.frames).toHaveLength(1)
+})

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import type { Faults, Member } from '@psephos/core'
+import type { ShardPeers } from '@psephos/protocol'
 import { loadProfile } from '@psephos/sdk/files'
 import { addressesOf, type Profile } from '@psephos/sdk/profile'
 import type { Folder } from './folder.js'
@@ -12,6 +13,8 @@ export interface AddressBook {
   readonly faults: Faults | undefined
   /** The same members, with the addresses at which this machine looks for them. */
   locate(members: readonly Member[]): Member[]
+  /** The same for another shard, whose members `dial` names as `shard/member`. */
+  locateShard(shard: ShardPeers): ShardPeers
 }
 
 /** A node that replays old epochs meets old addresses, so it also tries those of the folder's profile. */
@@ -32,6 +35,13 @@ export async function readAddressBook({ dir, config, genesis }: Folder): Promise
           addresses: told ? addressesOf(member, genesis, told) : [...new Set([...member.addresses, ...recent])],
         }
       }),
+    locateShard: (shard) => ({
+      ...shard,
+      members: shard.members.map((member) => ({
+        ...member,
+        addresses: addressesOf(member, shard.genesis, dial.get(`${shard.name}/${member.name}`)),
+      })),
+    }),
   }
 }
 

@@ -39,7 +39,7 @@ const quotaSubject = v.pipe(
 
 const fields = {
   listen: v.optional(v.array(listenAddress), everyInterface(7400)),
-  /** Where this node reaches a member, by name, in place of the addresses on the ledger. */
+  /** Where this node reaches a member, by name or as `shard/member`, in place of the addresses on the ledger. */
   dial: v.optional(v.record(v.string(), v.array(addressSchema)), {}),
   httpHost: v.optional(v.pipe(v.string(), v.ip('expected an IP address, such as 127.0.0.1')), '127.0.0.1'),
   httpPort: v.optional(v.pipe(whole, v.maxValue(65535)), 7480),

@@ -26,7 +26,9 @@ export const OPENAPI = {
     version: '2',
     description:
       'The gateway relays frames between a client and every member. It holds no keys and vouches for nothing: ' +
-      "callers sign their requests, and check the members' signatures on the replies.",
+      "callers sign their requests, and check the members' signatures on the replies. " +
+      'Under `/shards/<genesis hash>` it has the same gateway paths for each linked shard that its member is in, ' +
+      'and answers 403 for any other.',
   },
   paths: {
     [`${GATEWAY_PATH}/socket`]: probe('openSocket', 'Open a session as a WebSocket', {

@@ -1,7 +1,7 @@
 import { GATEWAY_HEARTBEAT_MS } from '@psephos/sdk/gateway/packets'
 import type { FastifyInstance, FastifyReply, RouteShorthandOptions } from 'fastify'
-import type { Relay } from './relay.js'
-import type { Relays } from './relays.js'
+import { Relay } from './relay.js'
+import type { Relays, ShardRoute } from './relays.js'
 
 interface Poller {
   Params: { session: string }
@@ -13,10 +13,12 @@ export function servePolling(app: FastifyInstance, relays: Relays, bodyLimit: nu
   app.removeAllContentTypeParsers()
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body))
 
-  app.post('/sessions', { bodyLimit: 1024 }, (request, reply) => {
-    const relay = relays.open(request.ip)
-    if (typeof relay !== 'string') return reply.code(201).send({ session: relay.id })
-    return reply.code(429).header('retry-after', 1).send({ code: 'RATE_LIMITED', message: relay })
+  app.post<ShardRoute>('/sessions', { bodyLimit: 1024 }, (request, reply) => {
+    const relay = relays.open(request.ip, request.params.shard)
+    if (relay instanceof Relay) return reply.code(201).send({ session: relay.id })
+    const { status, ...refusal } = relay
+    if (status === 429) void reply.header('retry-after', 1)
+    return reply.code(status).send(refusal)
   })
   const counted: RouteShorthandOptions = {
     bodyLimit,

@@ -30,7 +30,7 @@ export class Relay implements LinkListener {
   #open = true
 
   constructor(
-    network: Hex,
+    readonly network: Hex,
     readonly address: string,
     private readonly owner: RelayOwner,
   ) {

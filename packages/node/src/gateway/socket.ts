@@ -1,13 +1,14 @@
 import { GATEWAY_HEARTBEAT_MS } from '@psephos/sdk/gateway/packets'
 import type { FastifyRequest } from 'fastify'
 import type { WebSocket } from 'ws'
-import type { Relays } from './relays.js'
+import { Relay } from './relay.js'
+import type { Relays, ShardRoute } from './relays.js'
 
 const TRY_AGAIN_LATER = 1013
 
-export function serveSocket(socket: WebSocket, request: FastifyRequest, relays: Relays): void {
-  const relay = relays.open(request.ip)
-  if (typeof relay === 'string') return hangUp(socket, relay)
+export function serveSocket(socket: WebSocket, request: FastifyRequest<ShardRoute>, relays: Relays): void {
+  const relay = relays.open(request.ip, request.params.shard)
+  if (!(relay instanceof Relay)) return hangUp(socket, relay.message)
   const flush = (): void => {
     do {
       const { message, release } = relay.take()

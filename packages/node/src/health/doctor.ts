@@ -14,7 +14,7 @@ import { readFolder, type Folder } from '../folder/folder.js'
 import { pathsOf } from '../folder/paths.js'
 import { readSettings } from '../folder/settings.js'
 import { loadVoters, stopVoters } from '../folder/voters.js'
-import type { NodeStatus } from '../status.js'
+import { describeShard, shardsInUse, troubleWith, type LinkedShardStatus, type NodeStatus } from '../status.js'
 import { VERSION } from '../version.js'
 import { freeDiskMb } from './disk-watch.js'
 
@@ -80,6 +80,20 @@ function checkClock({ genesis }: Folder, status: NodeStatus | undefined): string
   return found
 }
 
+function checkShard(shard: LinkedShardStatus, { timeUs }: NodeStatus): Finding {
+  const check = `shard ${shard.name}`
+  // A seal trails its own shard's time, so the clocks differ by more than this.
+  const aheadMs = Math.round((shard.sealedUs - timeUs) / 1000)
+  if (aheadMs > 0) {
+    return {
+      check,
+      ok: false,
+      detail: `its time is over ${aheadMs} ms ahead of this shard's: synchronise both with NTP`,
+    }
+  }
+  return { check, ok: !troubleWith(shard) && shard.connected === shard.members, detail: describeShard(shard) }
+}
+
 function checkNode(status: NodeStatus | undefined): string {
   if (!status) return 'not running'
   if (status.conditions.length > 0) throw new Error(status.conditions.join(', '))
@@ -137,5 +151,6 @@ export async function examine(dir: string): Promise<Finding[]> {
   const reached = (await dialMembers(folder, status !== undefined)).map(({ name, connected, problem }) => {
     return { check: name, ok: connected, detail: connected ? 'reachable' : (problem ?? 'no answer') }
   })
-  return [...findings, ...reached]
+  const shards = status ? shardsInUse(status).map((shard) => checkShard(shard, status)) : []
+  return [...findings, ...reached, ...shards]
 }

@@ -1,9 +1,10 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client'
-import type { NodeStatus } from '../status.js'
+import type { ShardStatus } from '@psephos/protocol'
+import { shardsInUse, type NodeStatus } from '../status.js'
 
 /** Each is reported as 0 while it is absent, so that an alert can tell "cleared" from "never scraped". */
 const CONDITIONS =
-  'STARTING NO_QUORUM NOT_SEALING BEHIND AHEAD LOST_STATE DISK_IN_DOUBT CLOCK_SKEW BACKPRESSURE BLOCK_DAMAGED DATABASE_DAMAGED DISK_LOW OUTDATED UNKNOWN_NAME DRAINING'.split(
+  'STARTING NO_QUORUM NOT_SEALING WAITING_FOR_SHARD BEHIND AHEAD LOST_STATE DISK_IN_DOUBT CLOCK_SKEW BACKPRESSURE BLOCK_DAMAGED DATABASE_DAMAGED DISK_LOW OUTDATED UNKNOWN_NAME DRAINING'.split(
     ' ',
   )
 
@@ -16,6 +17,13 @@ const GAUGES: Record<string, [help: string, read: (status: NodeStatus) => number
   unsealed_attempts: ['Attempts held in memory', ({ unsealedAttempts }) => unsealedAttempts],
   links: ['Open libp2p links', ({ links }) => links],
   disk_free_bytes: ["Free space under the node's folder", ({ freeDiskMb }) => freeDiskMb * 2 ** 20],
+}
+
+const SHARD_GAUGES: Record<string, [help: string, read: (shard: ShardStatus) => number]> = {
+  members: ['How many members the other shard has', ({ members }) => members],
+  connected_members: ['How many of them a link is open to', ({ connected }) => connected],
+  heard: ['1 while the other shard is known to be sealing', ({ isHeard }) => Number(isHeard)],
+  waiting_attempts: ["Attempts that keep this shard from sealing until the other's decision", ({ waiting }) => waiting],
 }
 
 const snakeCase = (name: string): string => name.replace(/[A-Z]/g, '_$&').toLowerCase()
@@ -49,14 +57,19 @@ export class Metrics {
       )
     }
     new Gauge(about('blocked_backfills', 'Contracts with a new index that a row holds up')).set(this.blockedBackfills())
-    labelled('info', 'Which node this is', 'version', 'member', 'network')
-      .labels(status.version, status.member ?? '', status.network.genesisHash)
+    labelled('info', 'Which node this is', 'version', 'member', 'network', 'shard')
+      .labels(status.version, status.member ?? '', status.network.genesisHash, status.shard)
       .set(1)
     const conditions = labelled('condition', '1 while the condition holds', 'condition')
     for (const condition of CONDITIONS) conditions.labels(condition).set(0)
     for (const condition of status.conditions) conditions.labels(condition).set(1)
     const connected = labelled('peer_connected', '1 while a link to the member is open', 'member')
     for (const peer of status.peers) connected.labels(peer.member).set(Number(peer.connected))
+    const shards = shardsInUse(status)
+    for (const [name, [help, read]] of Object.entries(SHARD_GAUGES)) {
+      const gauge = labelled(`shard_${name}`, help, 'other')
+      for (const shard of shards) gauge.labels(shard.name).set(read(shard))
+    }
     return { type: registry.contentType, text: await Registry.merge([this.#lasting, registry]).metrics() }
   }
 }

@@ -1,4 +1,4 @@
-import { fromPlainJson, InvalidValue, type Manifest } from '@psephos/core'
+import { fromPlainJson, InvalidValue, quote, type Manifest } from '@psephos/core'
 import type { Replica } from '@psephos/protocol'
 import type { ContractExecutor } from '@psephos/sandbox'
 import { redactUrls } from '@psephos/sdk/redact'
@@ -8,6 +8,7 @@ import { NodeError } from '../node-error.js'
 import type { HostedVoter } from '../voters/hosted-voter.js'
 import { mismatchOfCode, type Mismatch } from './contracts.js'
 import { LedgerNames } from './ledger-names.js'
+import { suggestion } from './nearest.js'
 import { findMisspelt, unknownParties } from './settings.js'
 
 const PARTIES_LISTED = 10
@@ -47,7 +48,9 @@ export class ControlReview {
       const mismatch = name.includes('@') ? names.mismatchOfUser(name, suggests) : names.mismatchOfMember(name)
       note(`the quota for ${subject}`, name, await mismatch)
     }
-    for (const name of Object.keys(this.config.dial)) note('dial', name, await names.mismatchOfMember(name))
+    for (const name of Object.keys(this.config.dial)) {
+      note('dial', name, name.includes('/') ? this.#mismatchInShard(name) : await names.mismatchOfMember(name))
+    }
     for (const [policy, given] of Object.entries(settings)) {
       const mismatch = mismatchOfCode(policy, 'policy', await names.deployed())
       note(`the settings for ${policy}`, policy, mismatch ?? (await this.#mismatchOfValues(policy, given, names)))
@@ -72,6 +75,18 @@ export class ControlReview {
 
   #isMistake(name: string, { isMistake }: Mismatch): boolean {
     return isMistake && !this.config.inAdvance.includes(name)
+  }
+
+  /** Never a mistake: a shard may be named before it is linked, and its members are not this one's to change. */
+  #mismatchInShard(name: string): Mismatch | undefined {
+    const { shards } = this.replica.ledger.archive.epochs.verifier
+    const known = this.replica
+      .status()
+      .shards.flatMap((shard) =>
+        shards.get(shard.genesisHash)!.current.members.map((one) => `${shard.name}/${one.name}`),
+      )
+    if (known.includes(name)) return undefined
+    return { problem: `no linked shard has the member ${quote(name)}${suggestion(name, known)}`, isMistake: false }
   }
 
   #manifestOf(name: string): Promise<Manifest | undefined> {

@@ -6,6 +6,7 @@ import {
   spanOf,
   timeOf,
   type AttemptId,
+  type Genesis,
   type Hex,
   type Member,
   type SealedHeader,
@@ -29,6 +30,7 @@ const FOLLOWED_LENGTH = 16 * 1024 * 1024
 export interface ShardPeers {
   name: string
   network: Hex
+  genesis: Genesis
   members: readonly Member[]
 }
 
@@ -37,6 +39,7 @@ export type ShardsEvent = { type: 'shards'; shards: ShardPeers[] }
 /** A shard that this one has a record of, linked or not. */
 export interface FollowedShard {
   link: ShardLink
+  readonly genesis: Genesis
   readonly epochs: Epochs
   /** Of its changes, as they are stored. */
   length: number
@@ -82,9 +85,10 @@ export class LinkedShards {
   announce(): void {
     if (this.#followed.size === 0) return
     const linked = this.needs.peers.isObserver ? [] : this.all.filter(({ link }) => link.isLinked)
-    const shards = linked.map(({ link: { name, network }, epochs }) => ({
+    const shards = linked.map(({ link: { name, network }, genesis, epochs }) => ({
       name,
       network,
+      genesis,
       members: epochs.current.members,
     }))
     this.needs.emit({ type: 'shards', shards })
@@ -157,7 +161,7 @@ export class LinkedShards {
         epochs.follow(decodeEnvelope(sealedHeaderCodec, stored))
         length += stored.length
       }
-      this.#followed.set(network, { link, epochs, length, sealedUs: new Map() })
+      this.#followed.set(network, { link, genesis, epochs, length, sealedUs: new Map() })
       verifier.shards.set(network, epochs)
     }
     this.#follow(network, changes)

@@ -1,4 +1,12 @@
-import { dangerOfStopping, findRunningNode, readConfig, type NodeStatus } from '@psephos/node'
+import {
+  dangerOfStopping,
+  describeShard,
+  findRunningNode,
+  readConfig,
+  shardsInUse,
+  type NodeStatus,
+} from '@psephos/node'
+import { MAIN_SHARD } from '@psephos/protocol/shards'
 import { describeTolerance, suggestFaults } from '@psephos/sdk/governance/tolerance'
 import { defineCommand, UsageError } from '../../frame/command.js'
 import { dirOption, type FolderOptions } from '../../frame/node-folder.js'
@@ -14,6 +22,7 @@ function describe(status: NodeStatus, danger: string | undefined): string[] {
   return columns([
     ['node', `${status.member ?? 'an observer'}, process ${status.pid}, Psephos ${status.version}, ${status.http}`],
     ['network', `${status.network.name}, ${status.network.genesisHash}`],
+    ...(status.shard === MAIN_SHARD && status.shards.length === 0 ? [] : [['shard', status.shard]]),
     ['state', [status.ready ? 'ready' : 'not ready', ...status.conditions].join(', ')],
     ['ledger', `block ${status.height}, epoch ${status.epoch}, ${Math.round(status.behindMs)} ms behind its peers`],
     ['faults', describeTolerance(n, status.faults)],
@@ -22,6 +31,7 @@ function describe(status: NodeStatus, danger: string | undefined): string[] {
     ['safe to stop', danger ? `no: ${danger}` : 'yes'],
     ...(status.controls ?? []).map(({ control, problem }) => ['warning', `${control}: ${problem}`]),
     ...peers,
+    ...shardsInUse(status).map((shard) => [`shard ${shard.name}`, describeShard(shard)]),
   ])
 }
 
