@@ -5,6 +5,10 @@
  *   afterAll(() => cluster.close())
  *   const coin = (await cluster.connect('alice')).contract('token')
  *   await cluster.nodes[2].kill()
+ *
+ * Linked shards, with chosen members and contracts:
+ *
+ *   await startCluster({ files: ['cash.ts', 'bonds=bonds.ts'], args: ['--shards', 'bonds=member-1,member-2,member-3'] })
  */
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
@@ -38,7 +42,9 @@ export async function startCluster({ files = [], args = [], cwd: given = undefin
     dev,
     /** The line that `psephos dev --json` printed. */
     ready,
+    /** Those of every shard, `main`'s first. */
     nodes,
+    nodesOf: (shard: string) => nodes.filter((node) => node.shard === shard),
     profile,
     keyPath,
     /** As `alice`, `bob`, `carol`, `auditor` or `officer-N`. It is closed with the cluster. */

@@ -8,13 +8,14 @@ import { until } from './wait.js'
 /** One node's folder, and the process that runs in it: at first one of `psephos dev`'s, later one of our own. */
 export class ClusterNode {
   member: string
+  shard: string
   dir: string
   http: string
   pid: number | undefined
   #own: Running | undefined
 
-  constructor({ member, dir, http, pid = undefined }) {
-    Object.assign(this, { member, dir, http, pid })
+  constructor({ member, shard = 'main', dir, http, pid = undefined }) {
+    Object.assign(this, { member, shard, dir, http, pid })
   }
 
   /** What the latest process has logged. */

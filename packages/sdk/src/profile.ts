@@ -28,6 +28,8 @@ export const profileSchema = v.object({
   members: v.pipe(v.array(memberSchema), v.minLength(1), v.maxLength(LIMITS.members), v.readonly()),
   /** In a node's own folder: what that epoch tolerates, for when its database cannot say. */
   faults: v.optional(v.object({ f: count, t: count })),
+  /** Where to look for nodes of other shards, by key, before the addresses that the ledger has. */
+  dial: v.optional(v.record(hex32, memberSchema.entries.addresses)),
   /** Base URLs of nodes' HTTP servers. */
   gateways: v.optional(v.array(v.pipe(v.string(), v.url('expected a URL'))), []),
 })

@@ -23,8 +23,6 @@ interface Timer {
  * it runs on only while something waits, so a ledger that is left open does not keep the process alive.
  */
 export class VirtualClock implements Clock {
-  /** Whether a request is under way. */
-  isBusy = (): boolean => false
   /** For callers' timeouts: the same, but for the time that is skipped while their calls are held back. */
   readonly unskipped: Clock = {
     nowUs: () => this.#nowUs,
@@ -36,6 +34,7 @@ export class VirtualClock implements Clock {
   #skippedUs = 0
   #queue: (() => void)[] = []
   readonly #timers = new Set<Timer>()
+  readonly #waiters: (() => boolean)[] = []
   #isDraining = false
   #sleep: { timer: NodeJS.Timeout; untilUs: number } | undefined
 
@@ -74,6 +73,11 @@ export class VirtualClock implements Clock {
     return this.after(delayMs, action, true)
   }
 
+  /** Time runs on while this says that a request is under way. */
+  runWhile(isBusy: () => boolean): void {
+    this.#waiters.push(isBusy)
+  }
+
   skipTo(timeUs: number): void {
     this.#skippedUs += Math.max(0, timeUs - this.#nowUs)
     this.jumpTo(timeUs)
@@ -105,7 +109,7 @@ export class VirtualClock implements Clock {
       }
     } while (this.#queue.length > 0)
     this.#isDraining = false
-    const isWanted = this.isBusy() || [...this.#timers].some(({ isAwaited }) => isAwaited)
+    const isWanted = this.#waiters.some((isBusy) => isBusy()) || [...this.#timers].some(({ isAwaited }) => isAwaited)
     this.#sleepUntil(isWanted ? nextUs : Infinity)
   }
 

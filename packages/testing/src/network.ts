@@ -8,12 +8,10 @@ import {
   type GenesisState,
 } from '@psephos/core'
 import { Enactor } from '@psephos/node/enactment'
-import { mismatchOfCode } from '@psephos/node/names'
 import { readServices, Replica, type LinkListener, type Logger } from '@psephos/protocol'
 import {
   createExecutor,
   genesisState,
-  MemoryState,
   withoutRepeats,
   type Artifact,
   type ContractExecutor,
@@ -21,15 +19,17 @@ import {
   type OnConsole,
 } from '@psephos/sandbox'
 import { Connection } from '@psephos/sdk/connection/connection'
+import { fullLinkTo } from '@psephos/sdk/governance'
 import { Ledger } from '@psephos/sdk/ledger'
+import type { Profile } from '@psephos/sdk/profile'
 import type { VirtualClock } from './clock.js'
 import { printLine } from './console.js'
 import { sharedCatalog } from './inline.js'
 import type { Keyring, TestKey } from './keyring.js'
-import { join } from './links.js'
+import type { Endpoint, Links } from './links.js'
 import { MemoryDisk } from './memory-disk.js'
 import type { TestLedgerOptions } from './options.js'
-import { JobClock, type TestClock } from './test-clock.js'
+import type { JobClock } from './test-clock.js'
 
 export interface LogLine {
   readonly member: string
@@ -42,35 +42,51 @@ export interface TestNode {
   readonly name: string
   readonly replica: Replica
   readonly executor: ContractExecutor
+  readonly end: Endpoint
 }
 
+/** One shard. */
 export interface Network {
+  readonly name: string
   readonly genesis: Genesis
   readonly nodes: readonly TestNode[]
   /** The one driver that every user shares, so that each call comes after the one before. */
   readonly connection: Connection
-  readonly clock: TestClock
   readonly logs: LogLine[]
   close(): Promise<void>
 }
 
-interface Plan extends Pick<TestLedgerOptions, 'voters'> {
+export interface ShardPlan {
+  name: string
   members: readonly { name: string; users: GenesisUser[] }[]
   artifacts: readonly Artifact[]
+}
+
+export interface FoundedShard {
+  name: string
+  genesis: Genesis
+  state: GenesisState
+  /** In the order of the genesis's members. */
+  keys: TestKey[]
+  onConsole: OnConsole
+}
+
+/** What all shards share. */
+interface Host extends Pick<TestLedgerOptions, 'voters'> {
   clock: VirtualClock
+  testClock: JobClock
   keyring: Keyring
+  links: Links
+  toShard(profile: Profile): Connection
 }
 
 async function startNode(
-  plan: Plan,
+  { clock, keyring, voters }: Host,
+  { genesis, state, onConsole }: FoundedShard,
   name: string,
   key: TestKey,
-  genesis: Genesis,
-  state: GenesisState,
   logs: LogLine[],
-  onConsole: OnConsole,
 ) {
-  const { clock, keyring, voters } = plan
   const logAt = (level: LogLine['level']) => (fields: object, message: string) =>
     void logs.push({ member: name, level, message, fields })
   const log: Logger = { info: logAt('info'), warn: logAt('warn') }
@@ -95,27 +111,23 @@ async function startNode(
     verify: keyring.verify,
   })
   await new Promise<void>((done) => replica.start(done))
-  return { name, key, log, replica, executor }
+  return { name, key, log, replica, executor, end: { key: keyOf(key), listener: replica } }
 }
 
-/** As a node does at its start. A contract that a test deploys later is no mistake. */
-async function checkVoters({ voters = {} }: Plan, state: GenesisState): Promise<void> {
-  const governed = Object.values(voters).flatMap((own) => own.flatMap(({ governs }) => governs))
-  if (governed.length === 0) return
-  const deployed = (await sharedCatalog()).records(new MemoryState(state))
-  const mistake = governed.map((name) => mismatchOfCode(name, 'contract', deployed)).find((found) => found?.isMistake)
-  if (mistake) throw new TypeError(`a voter's governs: ${mistake.problem}`)
-}
-
-/** One real replica for each member, linked to each other and to one client. */
-export async function startNetwork(plan: Plan): Promise<Network> {
-  const { clock, keyring, artifacts } = plan
-  const timeMs = clock.now()
+/** Its genesis links it to the earlier shards. */
+export async function foundShard(
+  plan: ShardPlan,
+  earlier: readonly FoundedShard[],
+  timeMs: number,
+  keyring: Keyring,
+): Promise<FoundedShard> {
+  const { name, artifacts } = plan
   const keys = plan.members.map(() => keyring.create())
   const founders = plan.members.map((member, at) => ({ ...member, key: keyOf(keys[at]!), addresses: [] }))
   const onConsole = withoutRepeats(printLine)
   const faults = faultsOf(founders.length)
   const state = await genesisState({
+    shard: earlier.length > 0 ? { name, links: earlier.map(fullLinkTo) } : undefined,
     members: founders,
     faults,
     artifacts,
@@ -123,7 +135,6 @@ export async function startNetwork(plan: Plan): Promise<Network> {
     onConsole,
     catalog: await sharedCatalog(),
   })
-  await checkVoters(plan, state)
   const members = founders.map(({ name, key, addresses }) => ({ name, key, addresses }))
   const genesis: Genesis = {
     format: 2,
@@ -134,16 +145,20 @@ export async function startNetwork(plan: Plan): Promise<Network> {
     state: hashGenesisState(state),
     faults,
   }
+  return { name, genesis, state, keys, onConsole }
+}
 
+/** One real replica for each member, linked to each other and to one client. */
+export async function startNetwork(shard: FoundedShard, host: Host): Promise<Network> {
+  const { clock, testClock, keyring, links, toShard } = host
+  const { name, genesis, state, keys } = shard
+  const { members } = genesis
   const logs: LogLine[] = []
-  const nodes = await Promise.all(
-    members.map(({ name }, at) => startNode(plan, name, keys[at]!, genesis, state, logs, onConsole)),
-  )
-  const ends = nodes.map(({ key, replica }) => ({ key: keyOf(key), listener: replica }))
-  ends.forEach((end, at) => ends.slice(0, at).forEach((other) => join(clock, end, other)))
+  const nodes = await Promise.all(members.map(({ name }, at) => startNode(host, shard, name, keys[at]!, logs)))
+  nodes.forEach(({ end }, at) => nodes.slice(0, at).forEach((other) => links.join(end, other.end)))
 
   function connect(listener: LinkListener) {
-    for (const end of ends) join(clock, { listener }, end)
+    for (const { end } of nodes) links.join({ listener }, end)
     return { close() {} }
   }
   const connection = new Connection({
@@ -153,10 +168,11 @@ export async function startNetwork(plan: Plan): Promise<Network> {
     key: keyring.create(),
     connect,
     verify: keyring.verify,
+    toShard,
   })
   connection.sleep = (delayMs) => new Promise((resolve) => clock.awaited(delayMs, resolve))
-  clock.isBusy = () => connection.operations.size > 0
-  const testClock = new JobClock(clock, nodes[0]!.replica, state)
+  clock.runWhile(() => connection.operations.size > 0)
+  for (const { replica } of nodes) testClock.watch(name, replica, state)
   connection.holdBack = (signer) =>
     testClock.moving && (members.some(({ key }) => key === keyOf(signer)) ? undefined : testClock.moving)
   const first = await Ledger.open(connection, keys[0]!)
@@ -172,9 +188,8 @@ export async function startNetwork(plan: Plan): Promise<Network> {
     })
   })
   async function close(): Promise<void> {
-    testClock.close()
     await Promise.all([...enactors.map((enactor) => enactor.stop()), first.close()])
     for (const { replica } of nodes) replica.stop()
   }
-  return { genesis, nodes, connection, clock: testClock, logs, close }
+  return { name, genesis, nodes, connection, logs, close }
 }

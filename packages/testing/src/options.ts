@@ -1,7 +1,15 @@
 import type { Voter } from '@psephos/contract'
-import { memberOfUser } from '@psephos/core'
+import { LIMITS, memberOfUser } from '@psephos/core'
+import { MAIN_SHARD } from '@psephos/protocol/shards'
 import type { Moment } from './clock.js'
 import type { Code } from './code.js'
+
+export interface TestShardOptions {
+  /** Some of the ledger's members. By default, all. */
+  members?: readonly string[]
+  contracts?: readonly Code[]
+  policies?: readonly Code[]
+}
 
 export interface TestLedgerOptions {
   contracts?: readonly Code[]
@@ -10,6 +18,8 @@ export interface TestLedgerOptions {
   members?: number | readonly string[]
   /** Ids, or roles by id. They join alice, bob and carol, and each member's `officer` and `auditor`. */
   users?: readonly string[] | Readonly<Record<string, readonly string[]>>
+  /** How many in all, each a copy of `main` and named `shard-2` and so on; or the others, by name. All are linked. */
+  shards?: number | Readonly<Record<string, TestShardOptions>>
   /** Private settings, by member and then by policy. */
   settings?: Readonly<Record<string, Readonly<Record<string, unknown>>>>
   /** By member. */
@@ -23,7 +33,8 @@ export interface TestLedgerOptions {
   sandbox?: boolean
 }
 
-const OPTIONS = ['contracts', 'policies', 'members', 'users', 'settings', 'voters', 'now', 'sandbox']
+const OPTIONS = ['contracts', 'policies', 'members', 'users', 'shards', 'settings', 'voters', 'now', 'sandbox']
+const SHARD_OPTIONS = ['members', 'contracts', 'policies']
 const PEOPLE = ['alice', 'bob', 'carol']
 
 export function checkMember(members: readonly string[], name: string): string {
@@ -40,13 +51,52 @@ export function qualify(members: readonly string[], user: string): string {
   return id
 }
 
+function refuseUnknown(owner: string, options: object, known: readonly string[]): void {
+  const unknown = Object.keys(options).find((name) => !known.includes(name))
+  if (unknown) throw new TypeError(`${owner} has no option named ${unknown}; it has: ${known.join(', ')}`)
+}
+
+/** Every shard, `main` first, with its members in the ledger's order. */
+export function shardsOf(
+  { shards = 1, contracts, policies }: TestLedgerOptions,
+  all: readonly string[],
+): { name: string; members: string[]; code: Code[] }[] {
+  const count = typeof shards === 'number' ? shards : Object.keys(shards).length + 1
+  if (
+    Array.isArray(shards) ||
+    typeof shards === 'string' ||
+    !Number.isInteger(count) ||
+    count < 1 ||
+    count > LIMITS.spanShards
+  ) {
+    throw new TypeError(
+      `give shards as a number from 1 to ${LIMITS.spanShards}, or as { bonds: { members, contracts } }`,
+    )
+  }
+  const main: TestShardOptions = { contracts, policies }
+  const others =
+    typeof shards === 'number'
+      ? Array.from({ length: count - 1 }, (_, at) => [`shard-${at + 2}`, main] as const)
+      : Object.entries(shards)
+  if (others.some(([name]) => name === MAIN_SHARD)) {
+    throw new TypeError(`leave ${MAIN_SHARD} out of shards: it has testLedger's own members, contracts and policies`)
+  }
+  return [[MAIN_SHARD, main] as const, ...others].map(([name, shard]) => {
+    refuseUnknown(`the shard ${name}`, shard, SHARD_OPTIONS)
+    const { members = all, contracts = [], policies = [] } = shard
+    if (!(members?.length > 0) || typeof members === 'string')
+      throw new TypeError(`give the shard ${name} a list of one member or more`)
+    for (const member of members) checkMember(all, member)
+    return { name, members: all.filter((member) => members.includes(member)), code: [...contracts, ...policies] }
+  })
+}
+
 /** The members' names, and each user's roles by id. */
 export function membersAndUsersOf(options: TestLedgerOptions): {
   members: string[]
   roles: Map<string, readonly string[]>
 } {
-  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name))
-  if (unknown) throw new TypeError(`testLedger has no option named ${unknown}; it has: ${OPTIONS.join(', ')}`)
+  refuseUnknown('testLedger', options, OPTIONS)
   const { members: wanted = 3, users = [], settings = {}, voters = {} } = options
   const members =
     typeof wanted === 'number' ? Array.from({ length: wanted }, (_, at) => `member-${at + 1}`) : [...wanted]

@@ -25,20 +25,19 @@ export interface TestClock {
 export class JobClock implements TestClock {
   /** While it is on its way through jobs. */
   moving: Promise<void> | undefined
-  /** The time of each job that is waiting, by its state key. */
+  /** The time of each job that is waiting, by its shard and state key. */
   readonly #waiting = new Map<string, number>()
   #targetUs = 0
   #isClosed = false
 
-  constructor(
-    private readonly timeline: VirtualClock,
-    replica: Replica,
-    genesis: GenesisState,
-  ) {
+  constructor(private readonly timeline: VirtualClock) {}
+
+  /** Every replica is watched, as a test may stop any of them. */
+  watch(shard: string, replica: Replica, genesis: GenesisState): void {
     const notice = (key: string): void => {
       if (!key.startsWith(WAITING_JOBS)) return
-      if (replica.ledger.state.at().get(key) === undefined) this.#waiting.delete(key)
-      else this.#waiting.set(key, timeOfWaitingJob(key))
+      if (replica.ledger.state.at().get(key) === undefined) this.#waiting.delete(`${shard} ${key}`)
+      else this.#waiting.set(`${shard} ${key}`, timeOfWaitingJob(key))
     }
     for (const [key] of genesis) notice(key)
     watchBuiltInWrites(replica, notice)

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
+import { readdir } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { keyOf, unstatedFaults, type Faults, type Hex } from '@psephos/core'
+import { keyOf, unstatedFaults, type Faults, type Genesis, type Hex } from '@psephos/core'
 import {
   buildGenesis,
   createFolder,
@@ -14,34 +15,67 @@ import {
   type GenesisFile,
   type NodeConfig,
 } from '@psephos/node'
+import { MAIN_SHARD } from '@psephos/protocol/shards'
 import type { Artifact, GenesisUser, OnConsole } from '@psephos/sandbox'
+import { fullLinkTo } from '@psephos/sdk/governance'
 import { generateKey, loadPublicKey, saveKey } from '@psephos/sdk/keys'
 import { profileOf, type Profile } from '@psephos/sdk/profile'
 import { UsageError } from '../frame/command.js'
+import { artifactsFor, type DevBuilt } from './contracts.js'
 import { choosePorts } from './ports.js'
+import type { ShardPlan } from './shard-plans.js'
 import { installVoters, type DevVoter } from './voters.js'
 
 export const DEFAULT_NODES = 6
+/** Of all shards together. Each is a process. */
+const MOST_NODES = 64
 const PEOPLE = ['alice', 'bob', 'carol']
 /** Small, for a laptop's disk may be nearly full and a dev ledger is tiny. */
 const MIN_FREE_DISK_MB = 64
 
 export interface DevNode {
   member: string
+  shard: string
   dir: string
   http: string
 }
 
-/** The folder of a local consortium: a node's folder for each member, the users' keys, and the profile. */
+export interface DevShard {
+  name: string
+  /** Whether this start has founded it. */
+  isNew: boolean
+  genesis: Genesis
+  /** What its founders tolerate. */
+  faults: Faults
+  nodes: DevNode[]
+  profile: Profile
+}
+
+export interface DevOptions {
+  nodes?: number
+  shards?: ShardPlan[]
+  port?: number
+  voter?: DevVoter[]
+}
+
+/** A shard as it is, or as it is to be founded. */
+interface Site {
+  name: string
+  dir: string
+  members: string[]
+  earlier: GenesisFile | undefined
+}
+
+/** A site with its nodes' folders, and the ports that they have this time. */
+interface PlacedSite extends Site {
+  nodes: (DevNode & { config: Partial<NodeConfig>; addresses: string[] })[]
+}
+
+/** The folder of a local consortium: a node's folder for each member of each shard, the users' keys, and the profile. */
 export class DevNetwork {
   readonly dir: string
   readonly keysDir: string
   readonly profilePath: string
-  /** Whether `prepare` has just founded it. */
-  isNew = false
-  /** What its founders tolerate, once it is prepared. */
-  faults: Faults | undefined
-  readonly #genesisPath: string
 
   constructor(
     dir: string,
@@ -50,7 +84,6 @@ export class DevNetwork {
     this.dir = resolve(dir)
     this.keysDir = join(this.dir, 'keys')
     this.profilePath = join(this.dir, 'profile.json')
-    this.#genesisPath = join(this.dir, 'genesis.json')
   }
 
   keyPath(user: string): string {
@@ -65,78 +98,153 @@ export class DevNetwork {
     })
   }
 
-  /** Founds the network if it is new, and gives every node ports that are free now. */
-  async prepare(
-    { nodes: wanted, port, voter = [] }: { nodes?: number; port?: number; voter?: DevVoter[] },
-    artifacts: readonly Artifact[],
-  ): Promise<{ nodes: DevNode[]; profile: Profile }> {
-    this.isNew = !existsSync(this.#genesisPath)
-    const earlier = this.isNew ? undefined : await readGenesisFile(this.#genesisPath)
-    const count = earlier?.genesis.members.length ?? wanted ?? DEFAULT_NODES
+  /** Founds each shard that is new, and gives every node ports that are free now. `main` is the first. */
+  async prepare({ port, voter = [], ...options }: DevOptions, built: readonly DevBuilt[]): Promise<DevShard[]> {
+    const sites = await this.#survey(options)
+    const everyone = sites[0]!.members
+    for (const { member } of voter) requireOneOf(everyone, member, '--voter: no member')
+    const names = sites.map(({ name }) => name)
+    for (const shard of built.flatMap(({ shards }) => shards)) if (shard) requireOneOf(names, shard, 'no shard')
+
+    const placed: PlacedSite[] = []
+    const taken: number[] = []
+    for (const site of sites) placed.push(await place(site, voter, port && port + taken.length, taken))
+    const all = placed.flatMap(({ nodes }) => nodes)
+    const shards: DevShard[] = []
+    for (const site of placed) {
+      const founded = site.earlier ?? (await this.#found(site, shards, everyone, artifactsFor(site.name, built)))
+      shards.push(await setUp(site, founded, all))
+    }
+    // A client finds another shard by the addresses in its genesis, and the ports may have changed since.
+    const members = shards.flatMap(({ profile }) => profile.members)
+    const dial = Object.fromEntries(members.map(({ key, addresses }) => [key, addresses]))
+    return shards.length > 1 ? shards.map((shard) => ({ ...shard, profile: { ...shard.profile, dial } })) : shards
+  }
+
+  /** Shards that the folder has are kept, and more may be added. */
+  async #survey({ nodes: wanted, shards = [] }: DevOptions): Promise<Site[]> {
+    const siteOf = async (name: string, dir: string, planned: string[]): Promise<Site> => {
+      const path = join(dir, 'genesis.json')
+      const earlier = existsSync(path) ? await readGenesisFile(path) : undefined
+      return { name, dir, earlier, members: earlier?.genesis.members.map(({ name }) => name) ?? planned }
+    }
+    const numbered = Array.from({ length: wanted ?? DEFAULT_NODES }, (_, index) => `member-${index + 1}`)
+    const main = await siteOf(MAIN_SHARD, this.dir, numbered)
+    const count = main.members.length
     if (count !== (wanted ?? count)) {
       throw new UsageError(`${this.dir} holds a network of ${count} nodes: leave --nodes out, or give another --dir`)
     }
-    const names = Array.from({ length: count }, (_, index) => `member-${index + 1}`)
-    const stranger = voter.find(({ member }) => !names.includes(member))
-    if (stranger) throw new UsageError(`--voter: no member is named ${stranger.member}; they are ${names.join(', ')}`)
-    const dirs = names.map((name) => join(this.dir, name))
-    await Promise.all(dirs.map(waitUntilStopped))
-    const configs = await Promise.all(dirs.map((dir) => earlier && readConfig(dir, {})))
-    const filesOf = (name: string): string[] => voter.filter(({ member }) => member === name).map(({ file }) => file)
-    const voters = await Promise.all(
-      names.map((name, index) => installVoters(dirs[index]!, filesOf(name), configs[index]?.voters)),
+    const parent = join(this.dir, 'shards')
+    const kept = (existsSync(parent) ? await readdir(parent) : []).filter((name) =>
+      existsSync(join(parent, name, 'genesis.json')),
     )
-    const ports = await choosePorts(2 * count, port, [
-      ...configs.map((config) => config?.httpPort ?? 0),
-      ...configs.map((config) => Number(config?.listen[0]?.split('/').at(-1))),
-    ])
-    const addresses = ports.slice(count).map((port) => [`/ip4/127.0.0.1/tcp/${port}`])
-    const founded = earlier ?? (await this.#found(names, addresses, artifacts))
-    this.faults = founded.genesis.faults ?? unstatedFaults(count)
-    const nodes = names.map((member, index) => ({
-      member,
-      dir: dirs[index]!,
-      http: `http://127.0.0.1:${ports[index]}`,
-    }))
-    const profile = profileOf(
-      founded.genesis,
-      nodes.map(({ http }) => http),
-      founded.genesis.members.map((member, index) => ({ ...member, addresses: addresses[index]! })),
-    )
-    const dial = Object.fromEntries(names.map((name, index) => [name, addresses[index]!]))
-    const configOf = (index: number): Partial<NodeConfig> => ({
-      minFreeDiskMb: MIN_FREE_DISK_MB,
-      explorerSignIn: 'unless-local',
-      ...configs[index],
-      listen: addresses[index],
-      httpPort: ports[index],
-      dial,
-      voters: voters[index],
-    })
-    await Promise.all(dirs.map((dir, index) => createFolder(dir, founded, configOf(index), profile)))
-    // Written last: a start that is cut short before this begins again.
-    if (!earlier) await writeGenesisFile(this.#genesisPath, founded)
-    return { nodes, profile }
+    const names = [...new Set([...kept, ...shards.map(({ name }) => name)])]
+    const sites = [main]
+    for (const name of names.sort(new Intl.Collator('en', { numeric: true }).compare)) {
+      const given = shards.find((plan) => plan.name === name)?.members
+      for (const member of given ?? []) requireOneOf(main.members, member, '--shards: no member')
+      const planned = main.members.filter((member) => given?.includes(member) ?? true)
+      const site = await siteOf(name, join(parent, name), planned)
+      if (given && site.members.join() !== planned.join()) {
+        throw new UsageError(
+          `in ${this.dir}, ${name} is of ${site.members.join(', ')}: leave it out of --shards, or give another --dir`,
+        )
+      }
+      sites.push(site)
+    }
+    const total = sites.flatMap(({ members }) => members).length
+    if (total > MOST_NODES) {
+      throw new UsageError(
+        `that is ${total} nodes in all, over the limit of ${MOST_NODES}: give fewer --nodes or --shards`,
+      )
+    }
+    return sites
   }
 
-  async #found(names: string[], addresses: string[][], artifacts: readonly Artifact[]): Promise<GenesisFile> {
+  /** A member has the same users in every shard that it is in. The genesis links it to the `others`. */
+  async #found(
+    { name, dir, nodes }: PlacedSite,
+    others: DevShard[],
+    everyone: string[],
+    artifacts: Artifact[],
+  ): Promise<GenesisFile> {
     const user = async (name: string, roles: string[]): Promise<GenesisUser> => {
       return { name, roles, key: await ensureKey(this.keyPath(name)) }
     }
     const members = await Promise.all(
-      names.map(async (name, index) => {
-        const { db, key } = pathsOf(join(this.dir, name))
-        if (existsSync(db)) throw new UsageError(`${this.dir} has data but no genesis.json: give another --dir`)
+      nodes.map(async ({ member: name, addresses, dir: folder }) => {
+        const { db, key } = pathsOf(folder)
+        if (existsSync(db)) throw new UsageError(`${dir} has data but no genesis.json: give another --dir`)
+        const index = everyone.indexOf(name)
         const users = await Promise.all([
           user(`officer-${index + 1}`, ['officer']),
-          ...PEOPLE.filter((_, place) => place % names.length === index).map((person) => user(person, [])),
+          ...PEOPLE.filter((_, place) => place % everyone.length === index).map((person) => user(person, [])),
           ...(index === 0 ? [user('auditor', ['auditor'])] : []),
         ])
-        return { name, key: await ensureKey(key), addresses: addresses[index]!, users }
+        return { name, key: await ensureKey(key), addresses, users }
       }),
     )
-    return buildGenesis({ name: 'dev', members, artifacts, onConsole: this.onConsole })
+    const shard = others.length > 0 ? { name, links: others.map(fullLinkTo) } : undefined
+    return buildGenesis({ name: 'dev', shard, members, artifacts, onConsole: this.onConsole })
   }
+}
+
+function requireOneOf(names: readonly string[], name: string, noSuch: string): void {
+  if (!names.includes(name)) throw new UsageError(`${noSuch} is named ${name}; they are ${names.join(', ')}`)
+}
+
+/** Installs a shard's voters, and chooses its ports, which it adds to `taken`. */
+async function place(
+  site: Site,
+  voter: DevVoter[],
+  firstPort: number | undefined,
+  taken: number[],
+): Promise<PlacedSite> {
+  const { members } = site
+  const dirs = members.map((name) => join(site.dir, name))
+  await Promise.all(dirs.map(waitUntilStopped))
+  const configs = await Promise.all(dirs.map((dir) => site.earlier && readConfig(dir, {})))
+  const filesOf = (name: string): string[] => voter.filter(({ member }) => member === name).map(({ file }) => file)
+  const voters = await Promise.all(
+    members.map((name, index) => installVoters(dirs[index]!, filesOf(name), configs[index]?.voters)),
+  )
+  const earlier = [
+    ...configs.map((config) => config?.httpPort ?? 0),
+    ...configs.map((config) => Number(config?.listen[0]?.split('/').at(-1))),
+  ]
+  const ports = await choosePorts(2 * members.length, firstPort, earlier, taken)
+  taken.push(...ports)
+  const nodes = members.map((member, index) => {
+    const [httpPort, addresses] = [ports[index], [`/ip4/127.0.0.1/tcp/${ports[members.length + index]}`]]
+    const config: Partial<NodeConfig> = {
+      minFreeDiskMb: MIN_FREE_DISK_MB,
+      explorerSignIn: 'unless-local',
+      ...configs[index],
+      listen: addresses,
+      httpPort,
+      voters: voters[index],
+    }
+    return { member, shard: site.name, dir: dirs[index]!, http: `http://127.0.0.1:${httpPort}`, addresses, config }
+  })
+  return { ...site, nodes }
+}
+
+/** Writes each node's folder. */
+async function setUp(site: PlacedSite, founded: GenesisFile, all: PlacedSite['nodes']): Promise<DevShard> {
+  const { name, earlier, nodes } = site
+  const { genesis } = founded
+  const profile = profileOf(
+    genesis,
+    nodes.map(({ http }) => http),
+    genesis.members.map((member, index) => ({ ...member, addresses: nodes[index]!.addresses })),
+  )
+  const dial = Object.fromEntries(
+    all.map(({ shard, member, addresses }) => [shard === name ? member : `${shard}/${member}`, addresses]),
+  )
+  await Promise.all(nodes.map(({ dir, config }) => createFolder(dir, founded, { ...config, dial }, profile)))
+  // Written last: a start that is cut short before this begins again.
+  if (!earlier) await writeGenesisFile(join(site.dir, 'genesis.json'), founded)
+  return { name, isNew: !earlier, genesis, faults: genesis.faults ?? unstatedFaults(nodes.length), nodes, profile }
 }
 
 async function ensureKey(path: string): Promise<Hex> {

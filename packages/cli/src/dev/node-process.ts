@@ -24,7 +24,7 @@ export class NodeProcess {
   readonly #child: ChildProcess
 
   constructor(
-    readonly member: string,
+    readonly name: string,
     readonly dir: string,
     onConsole: OnConsole,
   ) {
@@ -46,9 +46,9 @@ export class NodeProcess {
       child.on('message', (report: StartReport | ConsoleReport) => {
         if ('lines' in report) onConsole(report.id, report.lines)
         else if ('ready' in report) resolve()
-        else reject(new UsageError(`${member}: ${report.error.message}`, report.error.code))
+        else reject(new UsageError(`${name}: ${report.error.message}`, report.error.code))
       })
-      void this.ended.then((how) => reject(new Error(`${member} ended (${how}) as it started: see ${this.logPath}`)))
+      void this.ended.then((how) => reject(new Error(`${name} ended (${how}) as it started: see ${this.logPath}`)))
     })
   }
 

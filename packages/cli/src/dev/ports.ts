@@ -41,12 +41,17 @@ function isFree(port: number): Promise<boolean> {
 }
 
 /** `count` ports on loopback: from `first` up if it is given, and otherwise those of last time where they are free. */
-export async function choosePorts(count: number, first?: number, earlier: readonly number[] = []): Promise<number[]> {
+export async function choosePorts(
+  count: number,
+  first?: number,
+  earlier: readonly number[] = [],
+  taken: readonly number[] = [],
+): Promise<number[]> {
   const ports: number[] = []
   for (let index = 0; index < count; index++) {
     let port = first === undefined ? earlier[index] : first + index
     if (port && !(await lease(blockOf(port))) && first === undefined) port = undefined
-    while (!port || ports.includes(port) || !(await isFree(port))) {
+    while (!port || ports.includes(port) || taken.includes(port) || !(await isFree(port))) {
       if (first !== undefined) {
         const needed = `${first} to ${first + count - 1}`
         throw new UsageError(`port ${port} is in use, and ${needed} are needed: give another --port`, 'PORT_IN_USE')

@@ -112,7 +112,7 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
         connect: gateways ? (listener) => new GatewayConnector(gateways, listener, headers, shard) : direct!(profile!),
         since: profile?.epoch,
         onEpoch: (epoch) => void (shard || remember?.(epoch)),
-        toShard: (profile) => connectionTo(profile.genesisHash, profile),
+        toShard: (other) => connectionTo(other.genesisHash, { ...other, dial: profile?.dial }),
         onClose: () => connections.delete(route),
       })
       connections.set(route, connection)

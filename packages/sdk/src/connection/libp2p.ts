@@ -1,7 +1,8 @@
 import type { Connect } from './connector.js'
 import { addressesOf, type Profile } from '../profile.js'
 
-export function overLibp2p({ genesisHash, members }: Profile): Connect {
+export function overLibp2p({ genesisHash, members: given, dial }: Profile): Connect {
+  const members = given.map((member) => ({ ...member, addresses: dial?.[member.key] ?? member.addresses }))
   const addresses = new Map(members.map((member) => [member.key, member.addresses]))
   return async (listener) => {
     const { openTransport } = await import('@psephos/transport')

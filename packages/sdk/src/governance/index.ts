@@ -1,5 +1,5 @@
 export { isRequest, withAgreedKeys } from './enrolment.js'
 export { openRequest } from './request.js'
 export { listShards, proposeLink, uploadOrigin, type Linked, type Planned } from './shards.js'
-export { approveWith, deployWith } from './unattended.js'
+export { approveWith, deployWith, fullLinkTo, linkWith } from './unattended.js'
 export { USERS_PER_CALL } from './users.js'

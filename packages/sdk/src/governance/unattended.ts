@@ -1,8 +1,10 @@
 /** For those who hold every officer's key: a local consortium, and tests. */
-import type { PsephosError } from '../error.js'
+import type { Genesis } from '@psephos/core'
+import { hasCode } from '../error.js'
 import type { Ledger } from '../ledger.js'
 import type { Artifact, Deployment } from './contracts.js'
 import type { Decision } from './decision.js'
+import { proposeLink, type Linked } from './shards.js'
 
 const ENACTMENT_MS = 60_000
 
@@ -19,11 +21,26 @@ export async function approveWith<Result>(officers: readonly Ledger[], decision:
     try {
       return await wait(ENACTMENT_MS)
     } catch (error) {
-      if ((error as PsephosError).code !== 'NEEDS_APPROVAL') throw error
+      if (!hasCode(error, 'NEEDS_APPROVAL')) throw error
       isWaiting = (await contracts.upgrades()).some(({ proposal }) => proposal === id)
     }
   }
   return wait(0)
+}
+
+interface NamedShard {
+  name: string
+  genesis: Genesis
+}
+
+/** A link that lets that shard be home, for a vote or for another shard's genesis. */
+export function fullLinkTo({ name, genesis }: NamedShard): Parameters<typeof proposeLink>[1] {
+  return { name, origin: { genesis, changes: [] }, mayBeHome: true }
+}
+
+/** Makes the officers' own shard's side of such a link. */
+export async function linkWith(officers: readonly Ledger[], other: NamedShard): Promise<Linked> {
+  return approveWith(officers, await proposeLink(officers[0]!, fullLinkTo(other)))
 }
 
 /** Deploys or upgrades, and gives what changed once it is live. */
