@@ -178,10 +178,9 @@ export class Bench {
   }
 
   #usage(): Record<'replicaUs' | 'clientUs' | 'diskBytes', number> {
-    const { running } = this.cluster
     const { user, system } = process.cpuUsage()
     return {
-      replicaUs: mean(running.map((replica) => replica.cpuUs)),
+      replicaUs: this.cluster.replicaCpuUs,
       clientUs: user + system,
       diskBytes: this.cluster.diskBytes,
     }

@@ -3,11 +3,12 @@ import { join } from 'node:path'
 import type { NodeConfig } from '@psephos/node'
 import type { Ledger, Profile, Signer } from 'psephos'
 import { choosePorts } from '../../packages/cli/src/dev/ports.js'
+import { until } from '../../test/cluster/wait.js'
 import { mean } from '../report/statistics.js'
 import { scratchFolder } from './children.js'
 import { startDelay, type Delay } from './delay.js'
 import { found, type Founded } from './founding.js'
-import { sdk } from './product.js'
+import { linkWith, sdk } from './product.js'
 import { ReplicaProcess, SETTLE_MS } from './replica.js'
 
 export interface Network {
@@ -20,6 +21,8 @@ export interface Network {
   readonly skewMs?: number
   readonly quotas?: NodeConfig['quotas']
   readonly signatureThread?: NodeConfig['signatureThread']
+  /** The same members and users also have a second shard, linked to the first. */
+  readonly hasSecondShard?: boolean
 }
 
 export const LOOPBACK: Network = { members: 6 }
@@ -27,6 +30,7 @@ export const WAN: Network = { members: 6, delayMs: 20 }
 
 /** A fresh consortium of real processes, with a connection for each user. */
 export class Cluster {
+  second: Cluster | undefined
   #isFrozen = false
 
   private constructor(
@@ -39,6 +43,21 @@ export class Cluster {
   ) {}
 
   static async start(network: Network, canProfile: boolean): Promise<Cluster> {
+    const main = await Cluster.#startShard(network, canProfile)
+    if (!network.hasSecondShard) return main
+    const second = (main.second = await Cluster.#startShard(network, false, main.founded))
+    await main.asOfficers((officers) => linkWith(officers, second.founded))
+    for (const replica of [...main.replicas, ...second.replicas]) {
+      await until(
+        `${replica.dir} hears the other shard`,
+        async () => (await replica.status()).shards[0]?.isHeard,
+        SETTLE_MS,
+      )
+    }
+    return main
+  }
+
+  static async #startShard(network: Network, canProfile: boolean, main?: Founded): Promise<Cluster> {
     const { members, delayMs, isUneven = false, skewMs = 0 } = network
     const dir = scratchFolder()
     const ports = await choosePorts(2 * members)
@@ -50,7 +69,7 @@ export class Cluster {
       httpPort: httpPorts[index]!,
       publicPort: delay?.ports[index] ?? port,
     }))
-    const founded = await found(sites, network)
+    const founded = await found(sites, network, main)
     const replicas = sites.map(
       ({ dir }, index) =>
         new ReplicaProcess(dir, canProfile && index === 0, Math.round(skewMs * ((2 * index) / (members - 1) - 1))),
@@ -65,6 +84,11 @@ export class Cluster {
 
   get running(): ReplicaProcess[] {
     return this.replicas.filter((replica) => replica.isRunning)
+  }
+
+  /** A replica's, in the mean, and added up over the shards. */
+  get replicaCpuUs(): number {
+    return mean(this.running.map((replica) => replica.cpuUs)) + (this.second?.replicaCpuUs ?? 0)
   }
 
   /** The mean over the running replicas. */
@@ -110,6 +134,7 @@ export class Cluster {
 
   /** Waits until every running replica votes, and has sealed all that committed. Gives that height. */
   async settle(): Promise<number> {
+    await this.second?.settle()
     const height = await this.auditor.height({ timeoutMs: SETTLE_MS })
     for (const replica of this.running) await replica.reach(height)
     return height
@@ -118,6 +143,7 @@ export class Cluster {
   async freeze(): Promise<void> {
     await this.settle()
     for (const replica of this.running) replica.freeze()
+    await this.second?.freeze()
     this.#isFrozen = true
   }
 
@@ -125,12 +151,14 @@ export class Cluster {
     if (!this.#isFrozen) return
     this.#isFrozen = false
     for (const replica of this.running) replica.thaw()
+    await this.second?.thaw()
     await this.settle()
   }
 
   async stop(): Promise<void> {
     await Promise.all([this.auditor, ...this.ledgers].map((ledger) => ledger.close()))
     await Promise.all([...this.replicas.map((replica) => replica.kill()), this.delay?.close()])
+    await this.second?.stop()
     await rm(this.dir, { recursive: true })
   }
 }

@@ -1,11 +1,12 @@
 import { readdirSync } from 'node:fs'
-import { DEFAULT_TIMING, keyOf, type KeyPair } from '@psephos/core'
+import { DEFAULT_TIMING, keyOf, type Genesis, type KeyPair } from '@psephos/core'
 import { buildGenesis, createFolder, pathsOf } from '@psephos/node'
+import { MAIN_SHARD } from '@psephos/protocol/shards'
 import { buildContract, type Artifact } from '@psephos/sandbox'
 import { profileOf, type Profile } from '@psephos/sdk/profile'
 import { USERS } from '../contracts/accounts.js'
 import type { Network } from './cluster.js'
-import { contractFile, sdk } from './product.js'
+import { contractFile, fullLinkTo, sdk } from './product.js'
 
 export interface Site {
   dir: string
@@ -16,11 +17,16 @@ export interface Site {
 }
 
 export interface Founded {
+  /** The shard's. */
+  name: string
+  genesis: Genesis
   profile: Profile
   users: KeyPair[]
   auditor: KeyPair
   officers: KeyPair[]
 }
+
+export const SECOND_SHARD = 'shard-2'
 
 const addressOf = (port: number): string => `/ip4/127.0.0.1/tcp/${port}`
 
@@ -32,14 +38,16 @@ function buildContracts(): Promise<Artifact[]> {
   return Promise.all(deployed.map(async (name) => (await buildContract(contractFile(name))).artifact))
 }
 
-/** Makes a node's folder at each site, with every benchmark contract and user in the genesis. */
+/** Makes a node's folder at each site, with every benchmark contract and user in the genesis. A further shard has `main`'s people. */
 export async function found(
   sites: Site[],
   { skewMs = 0, quotas = {}, signatureThread = 'off' }: Network,
+  main?: Founded,
 ): Promise<Founded> {
-  const users = Array.from({ length: USERS }, () => sdk.generateKey())
-  const auditor = sdk.generateKey()
-  const officers = sites.map(() => sdk.generateKey())
+  const name = main ? SECOND_SHARD : MAIN_SHARD
+  const users = main?.users ?? Array.from({ length: USERS }, () => sdk.generateKey())
+  const auditor = main?.auditor ?? sdk.generateKey()
+  const officers = main?.officers ?? sites.map(() => sdk.generateKey())
   const members = await Promise.all(
     sites.map(async ({ dir, publicPort }, index) => {
       const key = sdk.generateKey()
@@ -62,6 +70,7 @@ export async function found(
   const timeMs = Date.now() - skewMs
   const founded = await buildGenesis({
     name: 'bench',
+    shard: main && { name, links: [fullLinkTo(main)] },
     members,
     timing,
     timeMs,
@@ -78,5 +87,5 @@ export async function found(
       }),
     ),
   )
-  return { profile: profileOf(founded.genesis), users, auditor, officers }
+  return { name, genesis: founded.genesis, profile: profileOf(founded.genesis), users, auditor, officers }
 }

@@ -14,6 +14,7 @@ import { OVERLOAD_ROWS } from './overload.js'
 import { PAPER_ROWS } from './papers.js'
 import { POLICY_ROWS } from './policy.js'
 import { READ_ROWS } from './reads.js'
+import { SHARD_ROWS } from './shards.js'
 import { SOAK_ROW } from './soak.js'
 import { SQL_ROWS } from './sql.js'
 import { TOOL_ROWS } from './tools.js'
@@ -34,6 +35,7 @@ export const GROUPS: Record<string, readonly Row[]> = {
   contention: CONTENTION_ROWS,
   papers: PAPER_ROWS,
   growth: GROWTH_ROWS,
+  shards: SHARD_ROWS,
   ledger: LEDGER_ROWS,
   memory: [...MEMORY_ROWS, SOAK_ROW],
   breadth: BREADTH_ROWS,

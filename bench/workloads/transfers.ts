@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import type { ContractHandle, Ledger, Receipt } from 'psephos'
+import type { ContractHandle, Ledger, PreparedCall, Receipt } from 'psephos'
 import { OPENING_BALANCE, USERS } from '../contracts/accounts.js'
 import type transfers from '../contracts/transfers.js'
 import type { Bench, Workload } from '../harness/bench.js'
@@ -33,8 +33,13 @@ export class Transfers implements Workload {
     this.#handles = ledgers.map((ledger) => ledger.contract<typeof transfers>(contract))
   }
 
-  static async open(bench: Bench, contract: string, accounts: number): Promise<Transfers> {
-    const workload = new Transfers(contract, bench.cluster.ledgers)
+  static async open(
+    bench: Bench,
+    contract: string,
+    accounts: number,
+    ledgers = bench.cluster.ledgers,
+  ): Promise<Transfers> {
+    const workload = new Transfers(contract, ledgers)
     await workload.growTo(Math.max(bench.scaled(accounts), 1000))
     return workload
   }
@@ -111,6 +116,13 @@ export class Transfers implements Workload {
     this.#gains[from]! -= AMOUNT
     this.#gains[to]! += AMOUNT
     this.committed++
+  }
+
+  /** A transfer for a batch, and what counts it once that has committed. */
+  prepare(lane: number): { call: PreparedCall; count(): void } {
+    const { from, to } = this.choose(lane % USERS)
+    const call = this.#handles[lane % USERS]!.transfer.prepare({ from, to, amount: BigInt(AMOUNT) })
+    return { call, count: () => this.#count(from, to) }
   }
 
   /** A transfer that is meant to fail, and so counts for no balance. */

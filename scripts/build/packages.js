@@ -16,6 +16,8 @@ export const PACKAGES = [
     commands: {
       cli: 'packages/cli/src/main.ts',
       'signature-thread': 'packages/node/src/signatures/thread.ts',
+      // Not exported: the benchmark needs it from the same build as its ledgers.
+      unattended: 'packages/sdk/src/governance/unattended.ts',
       'voter-thread': 'packages/node/src/voters/thread.ts',
     },
     browser: BROWSER,
