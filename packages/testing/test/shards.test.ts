@@ -1,4 +1,5 @@
 import { afterEach, expect, test } from '@jest/globals'
+import { approve, defineVoter } from 'psephos/contract'
 import { testLedger } from 'psephos/testing'
 import rules from '../../../examples/token/token-rules.js'
 import token from '../../../examples/token/token.js'
@@ -57,6 +58,21 @@ test('members are stopped in one shard alone', async () => {
   bonds.resume()
   await mintInBoth()
   expect(await balances()).toEqual([11n, 10n])
+})
+
+test('a guest says that it waits for a home that stops in the middle, and goes on when home is back', async () => {
+  let halt
+  const halted = new Promise((resolve) => (halt = () => resolve(ledger.stop())))
+  const voter = defineVoter({ governs: ['token'], check: () => (halt?.(), (halt = undefined), approve()) })
+  const bonds = await open({ voters: Object.fromEntries(BANKS.map((member) => [member, [voter]])) })
+  const minted = mintInBoth()
+  await halted
+  await expect(bonds.as('bob').height({ timeoutMs: 6000 })).rejects.toMatchObject({ code: 'UNAVAILABLE' })
+  expect(bonds.logs.map(({ fields }) => fields.code)).toContain('WAITING_FOR_SHARD')
+  ledger.resume()
+  await minted
+  await bonds.as('bob').height()
+  expect(await balances()).toEqual([5n, 5n])
 })
 
 test('a number makes copies of main, whose jobs run by one clock', async () => {
