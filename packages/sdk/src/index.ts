@@ -19,17 +19,21 @@ export async function connect(options: ConnectOptions): Promise<Ledger> {
 
 /**
  * Checks a proof with no network, following every change of membership from the genesis.
- * @param genesis The genesis file (its path, or its contents), a profile, or just the genesis hash.
+ * @param genesis The genesis file (its path, or its contents), a profile, or just the genesis hash. For a spanning
+ * transaction, a list of those: a part whose genesis is not given stays hidden.
  * @throws PsephosError `INVALID_PROOF`; or if what it proves is that the calls had no effect, the error that they threw
  */
-export function verifyReceipt(proof: Proof | string | Uint8Array, genesis: GenesisSource): VerifiedReceipt {
-  const isPath = genesis instanceof URL || (typeof genesis === 'string' && !/^\s*(\{|[0-9a-f]{64}\s*$)/i.test(genesis))
-  return verify(proof, isPath ? readGenesis(genesis) : genesis)
+export function verifyReceipt(
+  proof: Proof | string | Uint8Array,
+  genesis: GenesisSource | readonly GenesisSource[],
+): VerifiedReceipt {
+  return verify(proof, [genesis].flat().map(readGenesis))
 }
 
-function readGenesis(path: string | URL): Uint8Array {
+function readGenesis(source: GenesisSource): GenesisSource {
+  const isPath = source instanceof URL || (typeof source === 'string' && !/^\s*(\{|[0-9a-f]{64}\s*$)/i.test(source))
   try {
-    return readFileSync(path)
+    return isPath ? readFileSync(source) : source
   } catch (error) {
     throw invalidArgument('genesis', `cannot read it: ${(error as Error).message}`)
   }

@@ -11,16 +11,22 @@ import type { Receipt } from '../receipts/receipt.js'
  * overseer's reads is refused so, and goes again under the user's own signature.
  */
 export async function commit(
-  caller: Caller,
-  args: object,
+  own: Caller,
+  shards: readonly { caller: Caller; args: object }[],
   wait: Wait,
   options: CallOptions,
 ): Promise<Receipt<undefined>> {
-  const send = (args: object) =>
-    transact<undefined>(caller, [encodeCall({ contract: LEDGER, method: 'commit', args })], wait, options)
-  if (!caller.session?.contracts) return send(args)
-  return send({ ...args, ordinary: true }).catch((error: unknown) => {
-    if (hasCode(error, 'UNAUTHORIZED') && error.message.includes('may not read')) return send(args)
+  async function send(ordinary?: { ordinary: true }): Promise<Receipt<undefined>> {
+    const parts = shards.map(({ caller, args }) => ({
+      caller,
+      calls: [encodeCall({ contract: LEDGER, method: 'commit', args: { ...args, ...ordinary } })],
+    }))
+    if (parts.every(({ caller }) => caller === own)) return transact(own, parts[0]!.calls, wait, options)
+    return (await import('../shards/span.js')).commitParts(own, parts, wait, options)
+  }
+  if (!own.session?.contracts) return send()
+  return send({ ordinary: true }).catch((error: unknown) => {
+    if (hasCode(error, 'UNAUTHORIZED') && error.message.includes('may not read')) return send()
     throw error
   })
 }

@@ -5,7 +5,7 @@ import { faithfully } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
 import { hasCode, invalidArgument } from '../error.js'
 import { fetchOptions, overlay, type Written } from './overlay.js'
-import { askAt, askSnapshot, type Ask } from './reads.js'
+import { askAt, askSnapshot, type Ask, type Moment } from './reads.js'
 
 /** The keys of one `_ledger.rows`. */
 export const ROWS_AT_ONCE = 1000
@@ -36,35 +36,27 @@ export interface Observations {
   ranges: object[]
 }
 
-/** One run of an interactive transaction: what it has read, and what it means to write. */
+/** One run of an interactive transaction in one shard: what it has read, and what it means to write. */
 export class Draft {
   readonly ask: Ask
   readonly #tables = new Map<string, TableDraft>()
   /** By what was asked. */
   readonly #ranges = new Map<string, Promise<string>>()
   readonly #manifests = new Map<string, Promise<Manifest>>()
-  #statements = 0
-  /** One that reads nothing has no snapshot, and so begins as it commits. */
-  #hasAsked = false
   #ended = false
 
   constructor(
     readonly caller: Caller,
     readonly wait: Wait,
     readonly isolation: Isolation,
+    private readonly moment: Moment = {},
   ) {
-    const ask = isolation === 'snapshot' ? askSnapshot(caller, wait) : askAt(caller, wait)
-    this.ask = (method, args) => ((this.#hasAsked = true), ask(method, args))
+    const ask = isolation === 'snapshot' ? askSnapshot(caller, wait, moment) : askAt(caller, wait)
+    this.ask = (method, args) => ((moment.hasAsked = true), ask(method, args))
   }
 
-  /** Whether a statement has begun and not ended. Its writes would be left out of a commit. */
-  get isBusy(): boolean {
-    return this.#statements > 0
-  }
-
-  track<T>(statement: Promise<T>): Promise<T> {
-    this.#statements++
-    return statement.finally(() => this.#statements--)
+  get isTouched(): boolean {
+    return this.#tables.size > 0
   }
 
   async get(ref: TableRef, key: Key): Promise<unknown> {
@@ -129,7 +121,7 @@ export class Draft {
   /** What must be unchanged for it to commit. A read that failed told the application nothing, and is left out. */
   async observations(): Promise<Observations> {
     const tables = [...this.#tables.values()]
-    if (this.isolation === 'snapshot' && this.#hasAsked)
+    if (this.isolation === 'snapshot' && this.moment.hasAsked)
       await Promise.all(tables.map((table) => this.#readWritten(table)))
     const [reads, ranges]: [object[], object[]] = [[], []]
     for (const { name, read, written, absent } of tables) {

@@ -1,13 +1,13 @@
-import { LEDGER } from '@psephos/core/values'
 import type { Isolation } from '@psephos/protocol'
-import { query } from '../calls/query.js'
 import type { CallOptions } from '../calls/types.js'
-import { checkOptions, encodeCall } from '../calls/values.js'
-import type { Caller } from '../connection/caller.js'
+import { checkOptions } from '../calls/values.js'
+import type { Caller, Wait } from '../connection/caller.js'
 import { hasCode, invalidArgument, PsephosError } from '../error.js'
 import type { Receipt } from '../receipts/receipt.js'
 import { commit } from './commit.js'
-import { Draft } from './draft.js'
+import type { Observations } from './draft.js'
+import { Drafts } from './drafts.js'
+import { askAt, askSnapshot, type Moment } from './reads.js'
 import { transactionOn, type Transaction } from './transaction.js'
 
 export interface TransactionOptions extends CallOptions {
@@ -19,6 +19,16 @@ export interface TransactionOptions extends CallOptions {
 
 const FIRST_BACKOFF_MS = 4
 const LONGEST_BACKOFF_MS = 1000
+
+const countOf = ({ reads, ranges }: Observations): number => reads.length + ranges.length
+
+/** Whether all that was read, in whichever shards, is so at one moment. One read always was. */
+async function holds(parts: readonly { caller: Caller; args: Observations }[], wait: Wait): Promise<boolean> {
+  if (parts.reduce((count, { args }) => count + countOf(args), 0) <= 1) return true
+  const moment: Moment = {}
+  const askOf = (caller: Caller) => (parts.length > 1 ? askSnapshot(caller, wait, moment) : askAt(caller, wait))
+  return (await Promise.all(parts.map(({ caller, args }) => askOf(caller)('holds', args)))).every(Boolean)
+}
 
 /**
  * Runs `body` until what it read holds at one instant: the commit's, or for a body that wrote nothing or threw, a
@@ -37,17 +47,26 @@ export async function runTransaction<T>(
   const { connection } = caller
   let contendedKey: string | undefined
   for (let runs = 1; ; runs++) {
-    const draft = new Draft(caller, wait, isolation)
-    const ended = await (async () => body(transactionOn(draft)))().then(
+    const drafts = new Drafts(wait, isolation)
+    const ended = await (async () => body(transactionOn(drafts, caller)))().then(
       (value) => ({ value }),
       (thrown: unknown) => ({ thrown }),
     )
-    const writes = draft.end()
-    if ('value' in ended && draft.isBusy) throw invalidArgument('', 'a statement had not ended: await every tx.sql')
-    const isWriting = 'value' in ended && writes.length > 0
-    const observed = isWriting || isolation === 'serializable' ? await draft.observations() : { reads: [], ranges: [] }
+    const shards = drafts.end()
+    if ('value' in ended && drafts.isBusy) throw invalidArgument('', 'a statement had not ended: await every tx.sql')
+    const written = shards.filter(({ writes }) => writes.length > 0)
+    await Promise.all(written.map(({ draft }) => draft.caller.connect(wait)))
+    if (drafts.hasTwins) continue
+    const isWriting = 'value' in ended && written.length > 0
+    const observed = await Promise.all(
+      (isWriting || isolation === 'serializable' ? shards : []).map(async ({ draft, writes }) => ({
+        caller: draft.caller,
+        args: { ...(await draft.observations()), ...(isWriting && { writes }) },
+      })),
+    )
+    const parts = observed.filter(({ args }) => countOf(args) > 0 || args.writes?.length)
     if (isWriting) {
-      const receipt = await commit(caller, { ...observed, writes }, wait, options).catch((error: unknown) => {
+      const receipt = await commit(caller, parts, wait, options).catch((error: unknown) => {
         if (!hasCode(error, 'DROPPED') || error.reason !== 'STALE_READ') throw error
         contendedKey = error.contendedKey
       })
@@ -55,10 +74,7 @@ export async function runTransaction<T>(
         options.onReceipt?.(receipt)
         return ended.value
       }
-    } else if (
-      observed.reads.length + observed.ranges.length <= 1 ||
-      (await query(caller, encodeCall({ contract: LEDGER, method: 'holds', args: observed }), wait))
-    ) {
+    } else if (await holds(parts, wait)) {
       if ('thrown' in ended) throw ended.thrown
       return ended.value
     }

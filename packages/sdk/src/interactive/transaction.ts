@@ -1,8 +1,10 @@
 import type { AnyContract, Key, Page, ScanOptions, Store, Table } from '@psephos/contract'
+import type { Caller } from '../connection/caller.js'
+import { shardOf } from '../connection/shard.js'
 import { invalidArgument } from '../error.js'
 import { loadSql } from '../sql/load.js'
 import type { SqlLimits, SqlParameters, SqlResult, SqlRow } from '../sql/types.js'
-import type { Draft } from './draft.js'
+import type { Drafts } from './drafts.js'
 
 export interface TransactionTable<V = unknown, K = Key> {
   get(key: K): Promise<V | undefined>
@@ -25,10 +27,13 @@ export interface Transaction {
   tables<C extends AnyContract>(contract: string): TablesOf<C>
   /** One `select`, `insert`, `update` or `delete`. It sees the transaction's own writes. */
   sql<Row = SqlRow>(text: string, parameters?: SqlParameters, options?: SqlLimits): Promise<SqlResult<Row>>
+  /** The same transaction, in a linked shard. */
+  shard(name: string): Transaction
 }
 
 /** What the application's function is given. */
-export function transactionOn(draft: Draft): Transaction {
+export function transactionOn(drafts: Drafts, caller: Caller): Transaction {
+  const draft = drafts.of(caller)
   const table = <V, K>(contract: string, table: string): TransactionTable<V, K> => {
     const name = { contract, table }
     const get = (key: K): Promise<V | undefined> => draft.get(name, key as Key) as Promise<V | undefined>
@@ -48,6 +53,7 @@ export function transactionOn(draft: Draft): Transaction {
     table,
     tables: (contract) => new Proxy({}, { get: (_, name) => table(contract, String(name)) }) as never,
     sql: (text, parameters = [], options = {}) =>
-      draft.track(loadSql().then((sql) => sql.runInTransaction(draft, text, parameters, options))) as never,
+      drafts.track(loadSql().then((sql) => sql.runInTransaction(drafts, caller, text, parameters, options))) as never,
+    shard: (name) => transactionOn(drafts, shardOf(caller, name)),
   }
 }

@@ -1,6 +1,7 @@
-import { keyOf, type Hex, type Infer } from '@psephos/core'
+import { isHome, keyOf, type Hex, type Infer } from '@psephos/core'
 import { STATUS, type CommitEvidence } from '@psephos/protocol'
 import type { Caller, Wait } from '../connection/caller.js'
+import { heightNow } from '../past/head.js'
 import { checkEvidence } from './proof.js'
 
 export type Question = Infer<typeof STATUS.question>
@@ -17,6 +18,8 @@ export async function inquire(caller: Caller, question: Question, wait: Wait, se
   const { epochs } = caller.connection.client
   const reports = new Map<string, Report>()
   const claims = new Map<string, Hex>()
+  /** Those who show a guest's part that only home's committee, unknown here, could vouch for until it is sealed. */
+  const unproved = new Set<string>()
   let finding: Finding | undefined
 
   const isTheOne = (id: Hex, { receipt: { intent } }: CommitEvidence, member: string): boolean => {
@@ -33,11 +36,15 @@ export async function inquire(caller: Caller, question: Question, wait: Wait, se
         const { evidence } = answer
         const id = sealed && !evidence.inclusion ? undefined : checkEvidence(evidence, epochs)
         if (id !== undefined && isTheOne(id, evidence, member)) finding = { id, evidence }
+        const isGuest = !isHome(evidence.receipt.certificate.attempt, caller.connection.network)
+        if (id === undefined && isGuest && !sealed && !evidence.inclusion) unproved.add(member)
       } else if (!sealed && reports.set(member, answer).size >= epochs.current.quorums.commit) {
         finding = { reports: [...reports.values()] }
       }
-      return finding !== undefined
+      return finding !== undefined || unproved.size >= epochs.current.quorums.oneCorrect
     },
   })
-  return finding!
+  if (finding) return finding
+  await heightNow(caller, wait)
+  return inquire(caller, question, wait)
 }

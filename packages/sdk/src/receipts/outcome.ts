@@ -14,8 +14,8 @@ export function resultOf(results: readonly string[], isBatch = results.length > 
   return isBatch ? results.map(decodeValue) : decodeValue(results[0]!)
 }
 
-export function viewOutcome(outcome: Outcome): OutcomeView {
-  if (outcome.type === 'returned') return { outcome: 'returned', result: resultOf(outcome.results) }
+export function viewOutcome(outcome: Outcome, isBatch?: boolean): OutcomeView {
+  if (outcome.type === 'returned') return { outcome: 'returned', result: resultOf(outcome.results, isBatch) }
   if (outcome.type === 'proposed') return { outcome: 'proposed', proposalId: outcome.proposalId }
   return { outcome: 'failed', reason: outcome.reason, message: outcome.message, data: decodeValue(outcome.data) }
 }

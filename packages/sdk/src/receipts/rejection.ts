@@ -1,6 +1,8 @@
 import {
   attemptIdOf,
+  epochOf,
   isCertificateValid,
+  spanOf,
   timeOf,
   type Certificate,
   type Committee,
@@ -10,11 +12,12 @@ import {
 
 /** The committee that signed a certificate, if it truly aborts an attempt of this transaction alone. */
 export function checkAbort(id: Hex, certificate: Certificate, epochs: Epochs): Committee | undefined {
-  const committee = epochs.committeeOf((certificate.logged[0] ?? certificate.votes[0])?.signature.epoch ?? -1)
+  const committee = epochs.committeeOf(epochOf(certificate, epochs.verifier.network) ?? -1)
+  const span = spanOf(certificate.attempt)
   const holds =
     committee &&
     certificate.digest === null &&
-    certificate.attempt === attemptIdOf(id, committee.epoch, timeOf(certificate.attempt)) &&
+    certificate.attempt === attemptIdOf(id, span.length > 0 ? span : committee.epoch, timeOf(certificate.attempt)) &&
     isCertificateValid(certificate, committee, epochs.verifier)
   return holds ? committee : undefined
 }

@@ -1,10 +1,11 @@
-import { hashIdempotencyKey, keyOf, timeOf, type Hex } from '@psephos/core'
-import { explainAbort, type Impasse } from '@psephos/protocol'
+import { hashIdempotencyKey, isHome, keyOf, timeOf, type Hex } from '@psephos/core'
+import { explainAbort, type CommitEvidence, type Impasse } from '@psephos/protocol'
 import { dropped, reasonsIn, rejected } from '../calls/errors.js'
 import type { WaitOptions } from '../calls/types.js'
 import { checkOptions } from '../calls/values.js'
-import type { Caller } from '../connection/caller.js'
-import { invalidArgument, PsephosError } from '../error.js'
+import type { Caller, Wait } from '../connection/caller.js'
+import { shardOf } from '../connection/shard.js'
+import { hasCode, invalidArgument, PsephosError } from '../error.js'
 import { sealedThrough } from '../past/head.js'
 import { viewCertificate } from './certificate.js'
 import { conclude, followProposal } from './conclusion.js'
@@ -14,8 +15,8 @@ import { lacksVotes, proofOf, type Proof } from './proof.js'
 import { checkAbort } from './rejection.js'
 import type { Receipt } from './receipt.js'
 
-/** An id; an id with its deadline, as an `OUTCOME_UNKNOWN` error has them; or one of your own idempotency keys. */
-export type Subject = string | { id?: string; deadline?: number } | { idempotencyKey: string }
+/** An id; an id with its deadline and shard, as an `OUTCOME_UNKNOWN` error has them; or one of your own idempotency keys. */
+export type Subject = string | { id?: string; deadline?: number; shard?: string } | { idempotencyKey: string }
 
 export interface Status {
   /** `unknown`: no member has it now, and without its deadline no one can say that it will never arrive. */
@@ -31,6 +32,8 @@ export interface Status {
   readonly height?: number
   /** If it was parked for approval. `receipt.certificate` and `height` are then those of the parking. */
   readonly proposalId?: string
+  /** For a spanning transaction, the shards that did not show you their parts. `result` and `receipt` leave those out. */
+  readonly hidden?: readonly string[]
 }
 
 export interface ProofOptions extends WaitOptions {
@@ -89,15 +92,52 @@ function statusOfReports(caller: Caller, question: Question, reports: Report[], 
   return { state: isKnown ? 'pending' : 'unknown', id }
 }
 
+const gathering = () => import('../shards/gather.js')
+
+/** The ledger's other shards that are connected. A batch may have been a local transaction in one of them. */
+function othersOf(own: Caller): Caller[] {
+  const all = [own.root, ...own.root.attached].filter((one) => one.isConnected && !one.isClosed)
+  return [...new Map(all.map((one) => [one.connection.network, one])).values()].filter(
+    ({ connection }) => connection.network !== own.connection.network,
+  )
+}
+
+/** The first that some other shard gives. One that does not let the reader ask has nothing of the reader's. */
+async function elsewhere<T>(own: Caller, ask: (other: Caller) => Promise<T | undefined>): Promise<T | undefined> {
+  for (const other of othersOf(own)) {
+    const found = await ask(other).catch((error: unknown) => {
+      if (!hasCode(error, 'UNAUTHORIZED')) throw error
+    })
+    if (found) return found
+  }
+  return undefined
+}
+
 export async function status(caller: Caller, subject: Subject, options: WaitOptions): Promise<Status> {
   checkOptions(options, ['timeoutMs', 'signal'])
   const question = questionOf(subject)
-  const { deadline } = Object(subject) as { deadline?: number }
+  const { deadline, shard } = Object(subject) as { deadline?: number; shard?: string }
   // One given in seconds would be long past, and so make anything look dropped.
   if (deadline !== undefined && !(deadline >= caller.connection.client.genesis.timeMs)) {
     throw invalidArgument('deadline', "expected an OUTCOME_UNKNOWN error's deadline, in milliseconds since 1970")
   }
   const wait = caller.wait(options)
+  const asked = shard === undefined ? caller : shardOf(caller, shard)
+  await asked.connect(wait)
+  const here = await statusIn(asked, question, wait, deadline)
+  // An idempotency key may mean another transaction in another shard, and an id cannot.
+  const mayBeElsewhere =
+    here.state === 'unknown' ||
+    (deadline && !asked.connection.uncommitted.get(here.id!) && ['pending', 'dropped'].includes(here.state))
+  if (question.type !== 'id' || shard !== undefined || !mayBeElsewhere) return here
+  const there = await elsewhere(caller, async (other) => {
+    const found = await statusIn(other, question, wait)
+    return found.state === 'unknown' ? undefined : found
+  })
+  return there ?? here
+}
+
+async function statusIn(caller: Caller, question: Question, wait: Wait, deadline?: number): Promise<Status> {
   const remembered = question.type === 'id' ? caller.connection.uncommitted.get(question.id) : undefined
   const own = remembered?.caller === keyOf(caller.signer) ? remembered : undefined
   // Only its own driver knows at once that a transaction will get no further attempt.
@@ -114,6 +154,7 @@ export async function status(caller: Caller, subject: Subject, options: WaitOpti
   }
   const { id, evidence } = finding
   const { receipt, inclusion } = evidence
+  if (receipt.intent.parts) return statusOfParts(caller, id, evidence, wait)
   const isParked = receipt.opening.outcome.type === 'proposed'
   const conclusion = isParked ? await followProposal(caller, id, receipt, wait) : conclude(caller, id, receipt)
   const place = { id, ...(inclusion && { height: inclusion.block.header.height }), ...(isParked && { proposalId: id }) }
@@ -122,21 +163,57 @@ export async function status(caller: Caller, subject: Subject, options: WaitOpti
   return { ...conclusion, state, ...place, result: conclusion.receipt.result }
 }
 
-export async function proof(caller: Caller, given: string, options: ProofOptions): Promise<Proof> {
+async function statusOfParts(own: Caller, id: Hex, found: CommitEvidence, wait: Wait): Promise<Status> {
+  const { gather, spanningReceipt } = await gathering()
+  const { shown, hidden } = await gather(own, found, wait, (caller, briefly) => partIn(caller, id, found, briefly))
+  const receipt = spanningReceipt(
+    id,
+    shown.map(({ evidence, ...part }) => ({ ...part, receipt: evidence.receipt })),
+  )
+  const height = found.inclusion?.block.header.height
+  const place = height === undefined ? ({ state: 'committed' } as const) : ({ state: 'sealed', height } as const)
+  return { ...place, id, receipt, result: receipt.result, hidden }
+}
+
+/** For a transaction that is known to have committed, at the time that `known` shows. */
+async function sealedIn(caller: Caller, id: Hex, known: CommitEvidence, wait: Wait): Promise<CommitEvidence> {
+  await sealedThrough(caller, timeOf(known.receipt.certificate.attempt), wait)
+  return ((await inquire(caller, { type: 'id', id }, wait, true)) as { evidence: CommitEvidence }).evidence
+}
+
+/** Another shard's part has committed, though this one may have yet to hear so. */
+async function partIn(caller: Caller, id: Hex, known: CommitEvidence, wait: Wait): Promise<CommitEvidence> {
+  const finding = await inquire(caller, { type: 'id', id }, wait)
+  return 'evidence' in finding ? finding.evidence : sealedIn(caller, id, known, wait)
+}
+
+export async function proof(own: Caller, given: string, options: ProofOptions): Promise<Proof> {
   checkOptions(options, ['sealed', 'timeoutMs', 'signal'])
-  const question = { type: 'id', id: checkId(given) } as const
-  const wait = caller.wait(options)
-  let finding = await inquire(caller, question, wait)
-  const { genesis, epochs } = caller.connection.client
-  if (
-    'evidence' in finding &&
-    !finding.evidence.inclusion &&
-    (options.sealed || lacksVotes(finding.evidence, epochs))
-  ) {
-    await sealedThrough(caller, timeOf(finding.evidence.receipt.certificate.attempt), wait)
-    finding = await inquire(caller, question, wait, true)
+  const id = checkId(given)
+  const wait = own.wait(options)
+
+  /** A guest's part must be sealed, so that its own shard's genesis is enough to check it. */
+  function provable(caller: Caller, evidence: CommitEvidence): CommitEvidence | Promise<CommitEvidence> {
+    const { client, network } = caller.connection
+    const needsSeal =
+      options.sealed || !isHome(evidence.receipt.certificate.attempt, network) || lacksVotes(evidence, client.epochs)
+    return needsSeal && !evidence.inclusion ? sealedIn(caller, id, evidence, wait) : evidence
   }
-  const { id } = question
-  if ('reports' in finding) throw new PsephosError('NOT_FOUND', `${id} has not committed: ask for its status`, { id })
-  return proofOf(id, finding.evidence, genesis, epochs)
+  const written = ({ connection: { client } }: Caller, evidence: CommitEvidence): Proof =>
+    proofOf(id, evidence, client.genesis, client.epochs)
+
+  async function proofIn(caller: Caller): Promise<Proof | undefined> {
+    const finding = await inquire(caller, { type: 'id', id }, wait)
+    if ('reports' in finding) return undefined
+    const evidence = await provable(caller, finding.evidence)
+    if (!evidence.receipt.intent.parts) return written(caller, evidence)
+    const { shown } = await (
+      await gathering()
+    ).gather(caller, evidence, wait, async (other) => provable(other, await partIn(other, id, evidence, wait)))
+    const parts = shown.flatMap((part) => (part.caller === caller ? [] : written(part.caller, part.evidence).evidence))
+    return { ...written(caller, evidence), parts }
+  }
+  const found = (await proofIn(own)) ?? (await elsewhere(own, proofIn))
+  if (found) return found
+  throw new PsephosError('NOT_FOUND', `${id} has not committed: ask for its status`, { id })
 }

@@ -2,35 +2,48 @@
 import { Recent } from '@psephos/core'
 import { quote, type DeployedManifest } from '@psephos/core/values'
 import { hasCode } from '../error.js'
-import type { Ask } from '../interactive/reads.js'
 import { badSql } from './errors.js'
-import { tableOf, type SqlTable } from './table.js'
+import { splitName } from './shard-names.js'
+import type { Source } from './source.js'
+import { nameOfTable, tableOf, type SqlTable } from './table.js'
 
 /** By the name as a statement spells it. */
 export type Manifests = Map<string, DeployedManifest>
 
+/** A shard that a statement reads. */
+export interface Place<S extends Source = Source> {
+  /** Its name, unless it is the statement's own. */
+  shard: string | undefined
+  source: S
+  remembered: Manifests
+}
+
 const tables = new Recent<string, SqlTable>(1000)
 
 /** Every read names the code that it expects, so a manifest that is remembered can be out of date but never misleads. */
-export class Catalog {
+export class Catalog<S extends Source = Source> {
   readonly #manifests: Manifests = new Map()
+  /** By the shard's name as it is spelt. */
+  readonly #places = new Map<string | undefined, Place<S>>()
   /** By table, the indexes that are still being built. */
   readonly #unusable = new Map<string, string[]>()
   #isFresh = true
 
-  constructor(
-    private readonly ask: Ask,
-    private readonly remembered: Manifests,
-  ) {}
+  constructor(private readonly locate: (shard: string | undefined) => Promise<Place<S>>) {}
 
   /** Differs whenever a statement might be translated differently. */
   get id(): string {
-    return [...this.#manifests.values()].map(({ code }) => code).join() + JSON.stringify([...this.#unusable])
+    const codes = [...this.#manifests].map(([name, { code }]) => [this.#placeOf(name).shard, code])
+    return JSON.stringify([codes, ...this.#unusable])
   }
 
   async load(names: readonly string[]): Promise<void> {
-    this.#isFresh = !names.some((name) => this.remembered.has(name))
-    const manifests = await Promise.all(names.map((name) => this.remembered.get(name) ?? this.#fetch(name)))
+    const shards = [...new Set(names.map((name) => splitName(name).shard))].filter((one) => !this.#places.has(one))
+    await Promise.all(shards.map(async (shard) => this.#places.set(shard, await this.locate(shard))))
+    const known = names.map((name) => this.#placeOf(name).remembered.get(splitName(name).contract))
+    this.#isFresh = !known.some(Boolean)
+    const fetched = (name: string) => fetchManifest(this.#placeOf(name), splitName(name).contract)
+    const manifests = await Promise.all(names.map((name, at) => known[at] ?? fetched(name)))
     names.forEach((name, at) => this.#manifests.set(name, manifests[at]!))
   }
 
@@ -43,13 +56,17 @@ export class Catalog {
   async refresh(): Promise<boolean> {
     if (this.#isFresh) return false
     const [before, names] = [this.id, [...this.#manifests.keys()]]
-    for (const name of names) this.remembered.delete(name)
+    for (const name of names) this.#placeOf(name).remembered.delete(splitName(name).contract)
     await this.load(names)
     return this.id !== before
   }
 
-  avoid({ ref }: SqlTable, index: string): void {
-    const name = `${ref.contract}.${ref.table}`
+  sourceOf({ shard }: SqlTable): S {
+    return [...this.#places.values()].find((place) => place.shard === shard)!.source
+  }
+
+  avoid({ shard, ref }: SqlTable, index: string): void {
+    const name = nameOfTable(shard, ref.contract, ref.table)
     this.#unusable.set(name, [...(this.#unusable.get(name) ?? []), index])
   }
 
@@ -60,21 +77,27 @@ export class Catalog {
     const name = names.includes(given) ? given : names.find((one) => one.toLowerCase() === given.toLowerCase())
     if (!name)
       throw badSql(`${manifest.name} has no table named ${quote(given)}; it has: ${names.join(', ') || 'none'}`)
-    const unusable = this.#unusable.get(`${manifest.name}.${name}`) ?? []
-    const id = [manifest.code, name, ...unusable].join(' ')
+    const { shard } = this.#placeOf(contract)
+    const whole = nameOfTable(shard, manifest.name, name)
+    const unusable = this.#unusable.get(whole) ?? []
+    const id = [manifest.code, whole, ...unusable].join(' ')
     let table = tables.get(id)
-    if (!table) tables.set(id, (table = tableOf(manifest, name, unusable)))
+    if (!table) tables.set(id, (table = tableOf(manifest, name, unusable, shard)))
     return table
   }
 
-  async #fetch(spelt: string, name = spelt): Promise<DeployedManifest> {
-    try {
-      const manifest = (await this.ask('manifest', { name })) as DeployedManifest
-      this.remembered.set(spelt, manifest)
-      return manifest
-    } catch (error) {
-      if (!hasCode(error, 'INVALID_ARGUMENT') || name === name.toLowerCase()) throw error
-      return this.#fetch(spelt, name.toLowerCase())
-    }
+  #placeOf(name: string): Place<S> {
+    return this.#places.get(splitName(name).shard)!
+  }
+}
+
+async function fetchManifest(place: Place, spelt: string, name = spelt): Promise<DeployedManifest> {
+  try {
+    const manifest = (await place.source.ask('manifest', { name })) as DeployedManifest
+    place.remembered.set(spelt, manifest)
+    return manifest
+  } catch (error) {
+    if (!hasCode(error, 'INVALID_ARGUMENT') || name === name.toLowerCase()) throw error
+    return fetchManifest(place, spelt, name.toLowerCase())
   }
 }

@@ -10,7 +10,6 @@ import { SQL_LIMITS } from './limits.js'
 import type { Parameter } from './parameters.js'
 import { smallestLimit, type Parsed } from './parse.js'
 import { TableReader } from './reader.js'
-import type { Source } from './source.js'
 import type { Row, SqlTable } from './table.js'
 import type { Selected } from './translate/expressions.js'
 import { Scope, type Named } from './translate/scope.js'
@@ -23,7 +22,6 @@ export interface Statement {
   parsed: Parsed
   parameters: Parameter[]
   catalog: Catalog
-  source: Source
   isFrugal: boolean
   maxRows: number
   /** @throws if its time is up, or it was cancelled */
@@ -62,10 +60,11 @@ export class Execution {
   }
 
   readerOf = (table: SqlTable): TableReader => {
-    const { source, isFrugal } = this.statement
+    const { catalog, isFrugal } = this.statement
     const firstPage =
       this.#limit <= 1000 && (isFrugal || this.#limit > 16) ? this.#limit : this.#limit <= 16 ? 16 : FIRST_PAGE
-    if (!this.#readers.has(table)) this.#readers.set(table, new TableReader(table, source, { firstPage, isFrugal }))
+    if (!this.#readers.has(table))
+      this.#readers.set(table, new TableReader(table, catalog.sourceOf(table), { firstPage, isFrugal }))
     return this.#readers.get(table)!
   }
 

@@ -1,9 +1,11 @@
 /** SQL on the ledger (docs/sql.md). All of this folder but `load`, `types` and `columns` is loaded on first use. */
 import { checkOptions } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
+import { shardOf } from '../connection/shard.js'
 import { hasCode, invalidArgument, PsephosError } from '../error.js'
 import type { Draft } from '../interactive/draft.js'
-import { askAt, askSnapshot, type Ask } from '../interactive/reads.js'
+import { isSameShard, type Drafts } from '../interactive/drafts.js'
+import { askAt, askSnapshot, type Ask, type Moment } from '../interactive/reads.js'
 import { Catalog, type Manifests } from './catalog.js'
 import { badSql, overLimit } from './errors.js'
 import { Execution, type Statement } from './execution.js'
@@ -18,7 +20,7 @@ import { Writing } from './write.js'
 
 const manifests = new WeakMap<object, Manifests>()
 /** A transaction's last write, so that no two of its statements change a row from the same value. */
-const lastWrites = new WeakMap<Draft, Promise<unknown>>()
+const lastWrites = new WeakMap<Drafts, Promise<unknown>>()
 
 function parseSelect(text: string): Parsed {
   const parsed = parseStatement(text)
@@ -32,8 +34,10 @@ export async function runOnReads(ask: Ask, text: string, signal: AbortSignal): P
   return run({
     parsed,
     parameters: parametersOf(parsed.names, []),
-    catalog: new Catalog(ask, new Map()),
-    source: sourceOn(ask),
+    catalog: new Catalog(async (shard) => {
+      if (shard !== undefined) throw badSql('this reads one shard only: name its tables as contract.table')
+      return { shard, source: sourceOn(ask), remembered: new Map() }
+    }),
     maxRows: SQL_LIMITS.defaultRows,
     check: checkOf(SQL_LIMITS.consoleMs, () => signal.throwIfAborted()),
     isFrugal: false,
@@ -49,47 +53,70 @@ export async function runOnSnapshot(
   checkOptions(options, ['at', 'maxRows', 'timeoutMs', 'signal'])
   const parsed = parseSelect(text)
   const wait = caller.wait(options)
-  const source = sourceOn(options.at === undefined ? askSnapshot(caller, wait) : askAt(caller, wait, options.at))
-  return run(statementOf(caller, [wait], source, parsed, parameters, options))
+  const { at } = options
+  const moment: Moment = {}
+  const catalog = catalogOf(caller, wait, at === undefined, (shard) => {
+    if (at === undefined) return sourceOn(askSnapshot(shard, wait, moment))
+    if (shard === caller) return sourceOn(askAt(caller, wait, at))
+    throw invalidArgument('at', `a height is one shard's: read ${shard.name}'s past with that shard's own ledger`)
+  })
+  return run(statementOf(caller, [wait], catalog, parsed, parameters, options))
 }
 
 export async function runInTransaction(
-  draft: Draft,
+  drafts: Drafts,
+  caller: Caller,
   text: string,
   parameters: SqlParameters,
   options: SqlOptions,
 ): Promise<SqlResult> {
   checkOptions(options, ['maxRows', 'timeoutMs', 'signal'])
-  const { caller, wait, isolation } = draft
+  const { wait, isolation } = drafts
   const parsed = parseStatement(text)
   const own = caller.wait({ timeoutMs: Math.max(1, caller.remainingMs(wait)), ...options })
+  const catalog = catalogOf(caller, own, true, (shard) => drafts.of(shard))
   const statement = {
-    ...statementOf(caller, [wait, own], draft, parsed, parameters, options),
+    ...statementOf(caller, [wait, own], catalog, parsed, parameters, options),
     isFrugal: isolation === 'serializable',
   }
-  const earlier = lastWrites.get(draft)
-  const running = earlier ? earlier.then(() => run(statement, draft)) : run(statement, draft)
+  const earlier = lastWrites.get(drafts)
+  const running = earlier ? earlier.then(() => run(statement, catalog)) : run(statement, catalog)
   if (parsed.statement.type !== 'SelectStmt')
     lastWrites.set(
-      draft,
+      drafts,
       running.catch(() => {}),
     )
   return running
 }
 
+/** @param isPresent Whether the manifests that its connections remember may serve. */
+function catalogOf<S extends Source>(
+  own: Caller,
+  wait: Wait,
+  isPresent: boolean,
+  sourceOf: (shard: Caller) => S,
+): Catalog<S> {
+  return new Catalog(async (name) => {
+    const named = name === undefined ? own : shardOf(own, name)
+    await Promise.all([own.connect(wait), named.connect(wait)])
+    const caller = isSameShard(own, named) ? own : named
+    const { connection } = caller
+    if (!manifests.has(connection)) manifests.set(connection, new Map())
+    const remembered = isPresent ? manifests.get(connection)! : new Map()
+    return { shard: caller === own ? undefined : name, source: sourceOf(caller), remembered }
+  })
+}
+
 function statementOf(
   caller: Caller,
   waits: Wait[],
-  source: Source,
+  catalog: Catalog,
   parsed: Parsed,
   parameters: SqlParameters,
   options: SqlOptions,
 ): Statement {
-  const { at, maxRows = SQL_LIMITS.defaultRows } = options
+  const { maxRows = SQL_LIMITS.defaultRows } = options
   if (!(maxRows >= 1)) throw invalidArgument('maxRows', 'expected a number of rows above 0')
-  const { connection } = caller
-  if (!manifests.has(connection)) manifests.set(connection, new Map())
-  const catalog = new Catalog(source.ask, at === undefined ? manifests.get(connection)! : new Map())
   const interrupted = (): void => {
     for (const wait of waits) {
       const why = caller.interruption(wait)
@@ -101,7 +128,6 @@ function statementOf(
     parsed,
     parameters: parametersOf(parsed.names, parameters),
     catalog,
-    source,
     maxRows,
     check,
     isFrugal: false,
@@ -118,13 +144,13 @@ function checkOf(allowedMs: number, interrupted: () => void): () => void {
   }
 }
 
-async function run(statement: Statement, draft?: Draft): Promise<SqlResult> {
+async function run(statement: Statement, writable?: Catalog<Draft>): Promise<SqlResult> {
   const { parsed, catalog } = statement
   await catalog.load(parsed.contracts)
   for (;;) {
     const execution = new Execution(statement)
     try {
-      return await runOnce(execution, draft)
+      return await runOnce(execution, writable)
     } catch (error) {
       // Members that answered all along were not at fault if time ran out.
       if (hasCode(error, 'UNAVAILABLE') && execution.hasRows) statement.check()
@@ -136,13 +162,14 @@ async function run(statement: Statement, draft?: Draft): Promise<SqlResult> {
   }
 }
 
-async function runOnce(execution: Execution, draft: Draft | undefined): Promise<SqlResult> {
+async function runOnce(execution: Execution, writable: Catalog<Draft> | undefined): Promise<SqlResult> {
   const { statement, isExplained } = execution.statement.parsed
   if (statement.type === 'SelectStmt')
     return resultOf(await execution.select('rows', () => statement.body, undefined, isExplained))
   const writing = new Writing(execution, statement)
   if (isExplained) return resultOf(await writing.rows(true))
   const result = await writing.run()
-  for (const { key, value } of writing.writes.values()) draft!.write(writing.table.ref, key, value)
+  const draft = writable!.sourceOf(writing.table)
+  for (const { key, value } of writing.writes.values()) draft.write(writing.table.ref, key, value)
   return result
 }

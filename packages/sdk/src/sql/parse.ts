@@ -14,6 +14,7 @@ import {
 import { invalidArgument } from '../error.js'
 import { badSql, overLimit } from './errors.js'
 import { SQL_LIMITS } from './limits.js'
+import { joinName, withoutShards } from './shard-names.js'
 
 export type Write = InsertStmt | UpdateStmt | DeleteStmt
 
@@ -21,7 +22,7 @@ export interface Parsed {
   text: string
   statement: SelectStmt | Write
   isExplained: boolean
-  /** As the statement spells them. */
+  /** As the statement spells them, each with its shard if it names one. */
   contracts: string[]
   slots: Map<VariableExpr, number>
   /** By slot. A numbered parameter has none. */
@@ -40,7 +41,8 @@ export function parseStatement(text: unknown): Parsed {
 }
 
 function parseAnew(text: string): Parsed {
-  const result = parse(text)
+  const plain = withoutShards(text)
+  const result = parse(plain.text)
   if (result.status === 'error') {
     const { message, span, hints } = result.errors[0]!
     const hint = hints?.[0] ? ` (${hints[0].message})` : ''
@@ -63,6 +65,9 @@ function parseAnew(text: string): Parsed {
   let depth = 0
   const enter = (node: AstNode): void => {
     if (++depth > 4 * SQL_LIMITS.depth) throw overLimit(`a statement may nest ${SQL_LIMITS.depth} deep`)
+    const qualifier = node.type === 'QualifiedName' ? node.dbName : node.type === 'QualifiedExpr' && node.schema
+    const contract = qualifier ? plain.contracts.get(qualifier.span.offset) : undefined
+    if (qualifier && contract !== undefined) Object.assign(qualifier, { text: joinName(qualifier.text, contract) })
     if (node.type === 'QualifiedName' && node.dbName) contracts.add(node.dbName.text)
     if (node.type === 'VariableExpr') variables.push(node)
     if (node.type === 'Limit') limits.push(node)

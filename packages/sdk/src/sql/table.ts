@@ -33,6 +33,8 @@ export interface Order {
 export interface SqlTable {
   /** Differs whenever its columns or orders may. */
   id: string
+  /** Unless it is the statement's own. */
+  shard: string | undefined
   ref: TableRef & { manifest: DeployedManifest }
   declared: TableManifest
   columns: SqlColumn[]
@@ -44,8 +46,17 @@ export interface SqlTable {
 const UNDECLARED_PARTS = 8
 const UNKNOWN: Descriptor = { type: 'unknown' }
 
+export function nameOfTable(shard: string | undefined, contract: string, table: string): string {
+  return `${shard === undefined ? '' : `${shard}.`}${contract}.${table}`
+}
+
 /** @param unusable Indexes that are still being built. */
-export function tableOf(manifest: DeployedManifest, name: string, unusable: readonly string[]): SqlTable {
+export function tableOf(
+  manifest: DeployedManifest,
+  name: string,
+  unusable: readonly string[],
+  shard?: string,
+): SqlTable {
   const declared = manifest.tables[name]!
   const columns: SqlColumn[] = columnsOf(declared)
   const key = columns[0]!.schema
@@ -66,8 +77,8 @@ export function tableOf(manifest: DeployedManifest, name: string, unusable: read
   }
   for (const [index, { on, unique }] of Object.entries(declared.indexes))
     if (!unusable.includes(index)) orders.push({ index, columns: on.map(placeOf), isUnique: unique })
-  const id = [`${manifest.name}.${name}`, manifest.code, ...unusable].join(' ')
-  return { id, ref: { contract: manifest.name, table: name, manifest }, declared, columns, orders }
+  const id = [nameOfTable(shard, manifest.name, name), manifest.code, ...unusable].join(' ')
+  return { id, shard, ref: { contract: manifest.name, table: name, manifest }, declared, columns, orders }
 }
 
 export function storedIn(column: SqlColumn, row: Row): unknown {

@@ -7,7 +7,7 @@ import { badSql, unsupported } from './errors.js'
 import type { Execution, Table } from './execution.js'
 import type { Write } from './parse.js'
 import { resultOf } from './results.js'
-import { storedIn, type Row, type SqlTable } from './table.js'
+import { nameOfTable, storedIn, type Row, type SqlTable } from './table.js'
 import { assignmentsOf, changesOf, insertedBy, returnedBy, upsertOf } from './translate/writes.js'
 import type { SqlResult } from './types.js'
 
@@ -52,7 +52,8 @@ export class Writing {
   }
 
   get #name(): string {
-    return `${this.table.ref.contract}.${this.table.ref.table}`
+    const { shard, ref } = this.table
+    return nameOfTable(shard, ref.contract, ref.table)
   }
 
   async #change(write: UpdateStmt | DeleteStmt): Promise<void> {

@@ -1,6 +1,7 @@
 /** What the names in an expression stand for. */
 import { quote } from '@psephos/core/values'
 import { badSql } from '../errors.js'
+import { splitName } from '../shard-names.js'
 import type { Term } from './terms.js'
 
 export interface Named {
@@ -64,8 +65,9 @@ export class Scope {
   }
 
   relationsNamed(table: string, contract?: string): Relation[] {
-    return this.relations.filter(
-      (one) => same(one.name, table) && (contract === undefined || same(one.contract, contract)),
-    )
+    const named = this.relations.filter((one) => same(one.name, table))
+    if (contract === undefined) return named
+    const exact = named.filter((one) => same(one.contract, contract))
+    return exact.length > 0 ? exact : named.filter((one) => same(splitName(one.contract ?? '').contract, contract))
   }
 }
