@@ -1,5 +1,5 @@
 // Bundles each published package into its dist/. libp2p and Fastify go inside: they start three times faster that way.
-import { chmod, copyFile, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { chmod, copyFile, mkdir, rm, writeFile } from 'node:fs/promises'
 import { builtinModules } from 'node:module'
 import { relative, resolve, sep } from 'node:path'
 import { minify } from '@swc/core'
@@ -29,21 +29,39 @@ const builtIns = {
 /** Fastify asks for these only for route schemas and `inject` (packages/node/src/http/fastify.ts). */
 const NEVER_LOADED = ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request']
 
+/** esbuild ends a file with its libraries' licence comments, where the later steps would lose them. */
+const LICENCES = /^\/\*! Bundled license information:[^]*?^\*\//m
+
 /**
- * Pages download these files. esbuild cuts what a page loads first into a piece for each part that it loads later, and
- * Rollup joins them again. SWC inlines across modules and reuses names. Together they gzip a tenth smaller.
+ * Pages download these files. esbuild would put all that a package's index exports into what a page loads first, if any
+ * later piece uses it. So it leaves each module apart, and Rollup joins those that load together. SWC inlines across
+ * modules and reuses names. Together they gzip a seventh smaller.
  */
-async function shrink({ metafile }, outdir) {
-  const load = async (file) => ({ code: await readFile(file, 'utf8'), map: await readFile(`${file}.map`, 'utf8') })
-  const joined = await rollup({ input: `${outdir}/browser.js`, plugins: [{ name: 'with-maps', load }] })
+async function shrink(settings, outdir) {
+  const { metafile } = await build({ ...settings, write: false, sourcemap: false, minify: false })
+  const used = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))
+  const apart = used.filter((file) => /^packages\/(core|protocol)\/(?!.*index\.ts$)/.test(file))
+  const entryPoints = { ...settings.entryPoints, ...Object.fromEntries(apart.map((file, at) => [`apart-${at}`, file])) }
+  const { outputFiles } = await build({ ...settings, entryPoints, write: false })
+  const texts = new Map(outputFiles.map((file) => [file.path, file]))
+  const pieces = {
+    name: 'pieces',
+    resolveId: (path) => resolve(outdir, path),
+    load: (path) => ({ code: texts.get(path).text, map: texts.get(`${path}.map`).text }),
+  }
+  const joined = await rollup({ input: 'browser.js', plugins: [pieces], treeshake: { moduleSideEffects: false } })
   const { output } = await joined.generate({ dir: outdir, chunkFileNames: 'browser-[hash].js', sourcemap: 'hidden' })
-  for (const file of Object.keys(metafile.outputs)) await rm(root + file)
-  const options = { module: true, ecma: 2022, compress: { passes: 2 }, mangle: true, format: { comments: 'some' } }
+  const options = { module: true, ecma: 2022, compress: { passes: 2 }, mangle: true, format: { comments: false } }
   for (const { fileName, ...chunk } of output.filter(({ type }) => type === 'chunk')) {
     const { code, map } = await minify(chunk.code, { ...options, sourceMap: { content: chunk.map.toString() } })
-    await writeFile(`${outdir}/${fileName}`, `${code}\n//# sourceMappingURL=${fileName}.map\n`)
+    const licences = chunk.moduleIds.flatMap((path) => texts.get(path).text.match(LICENCES) ?? [])
+    await writeFile(
+      `${outdir}/${fileName}`,
+      `${[code, ...licences].join('\n')}\n//# sourceMappingURL=${fileName}.map\n`,
+    )
     await writeFile(`${outdir}/${fileName}.map`, map)
   }
+  return { metafile }
 }
 
 /** Gives the files that went into it. */
@@ -73,18 +91,20 @@ async function buildPackage({ folder, node, commands, browser }) {
       lineLimit: 200,
       plugins: [esbuildLoaders, builtIns],
     }),
-    build({
-      ...shared,
-      entryPoints: browser,
-      splitting: true,
-      chunkNames: 'browser-[hash]',
-      platform: 'browser',
-      target: 'es2022',
-      minify: true,
-      plugins: [esbuildLoaders],
-    }),
+    shrink(
+      {
+        ...shared,
+        entryPoints: browser,
+        splitting: true,
+        chunkNames: 'browser-[hash]',
+        platform: 'browser',
+        target: 'es2022',
+        minify: true,
+        plugins: [esbuildLoaders],
+      },
+      outdir,
+    ),
   ])
-  await shrink(builds[1], outdir)
   for (const file of folder === root ? [] : ['LICENSE', 'SECURITY.md']) await copyFile(root + file, `${outdir}/${file}`)
   for (const name of Object.keys(commands)) await chmod(`${outdir}/${name}.js`, 0o755)
   return builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))

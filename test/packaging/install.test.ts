@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs'
+import { basename } from 'node:path'
 import { beforeAll, describe, expect, test } from '@jest/globals'
 import { build } from 'esbuild'
 import { publint } from 'publint'
 import { formatMessage } from 'publint/utils'
 import { buildContract } from '@psephos/sandbox'
+import { piecesOf } from '../sdk/pieces.js'
 import { packedProject } from './packed.js'
 import { root } from './project.js'
 import { client, SLOW_MS } from './token-app.js'
@@ -84,14 +86,10 @@ describe('@psephos/sdk, from its tarball', () => {
     const options = { bundle: true, minify: true, write: false, format: 'esm', platform: 'browser' }
     const entryPoints = [`${light.folder}/page.ts`]
     const { outputFiles } = await build({ ...options, entryPoints, splitting: true, outdir: light.folder })
-    // Only pages that use P-256 keys, SQL or transactions download those pieces. test/sdk gives each a limit of its own.
-    const holding = (mark) => outputFiles.filter(({ text }) => mark.test(text))
-    const [curve, sql] = [holding(/noble-curves/), holding(/sqlite3_step/)]
-    expect([curve.length, sql.length]).toEqual([1, 1])
-    const ofP256 = outputFiles.filter(({ text }) => text.includes(`from"./${curve[0].path.split(/[\\/]/).at(-1)}"`))
-    const apart = [...curve, ...ofP256, ...sql, ...holding(/this transaction has ended|await every tx/)]
-    const usual = outputFiles.filter((file) => !apart.includes(file))
-    expect(usual.reduce((size, { contents }) => size + contents.length, 0)).toBeLessThan(200_000)
+    const pieces = piecesOf(new Map(outputFiles.map(({ path, text }) => [basename(path), text])), 'page.js')
+    expect([pieces.p256.filter((text) => text.includes('noble-curves')).length, pieces.sql.length]).toEqual([1, 1])
+    // test/sdk gives each of the other pieces a limit of its own.
+    expect(Buffer.byteLength([...pieces.first, ...pieces.keyFiles, ...pieces.rest].join(''))).toBeLessThan(185_000)
     const browser = { module: 'preserve', customConditions: ['browser'], types: [] }
     expect(await light.typeCheck(['page.ts'], browser)).toBe('')
   })

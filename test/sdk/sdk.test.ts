@@ -6,6 +6,7 @@ import { verifyReceipt } from 'psephos'
 import { collect, CONTRACTS, failure } from '../../packages/sdk/test/network.js'
 import { root, startCluster, until } from '../cluster/index.js'
 import { Project } from '../packaging/project.js'
+import { piecesOf } from './pieces.js'
 import { openWebApp } from './web-app.js'
 
 const ALICE = 'alice@member-1'
@@ -73,29 +74,26 @@ test('a script is typed by its contract, and exits by itself once its ledgers ar
 })
 
 describe('in a browser', () => {
-  test('a page loads under 60 KB gzipped, then 10 KB for secrets and passphrases, 18 KB for P-256, and 10 KB for all else', () => {
+  test('a page loads under 60 KB gzipped, and the rest piece by piece as it is used', () => {
     const folder = join(root, 'packages/sdk/dist')
-    const read = (file) => readFileSync(join(folder, file), 'utf8')
-    const sizeOf = (files) => [...files].reduce((size, file) => size + gzipSync(read(file)).length, 0)
-    const first = new Set(['browser.js'])
-    for (const file of first)
-      for (const [, other] of read(file).matchAll(/(?:from|import) ?"\.\/(.+?)"/g)) first.add(other)
-    const later = readdirSync(folder).filter((file) => /^browser.*\.js$/.test(file) && !first.has(file))
-    expect(sizeOf(first)).toBeLessThan(60_000)
-    const ofSql = later.filter((file) => read(file).includes('sqlite3_step'))
-    const ofTransactions = later.filter((file) =>
-      /this transaction has ended|STALE_READ|await every tx/.test(read(file)),
+    const names = readdirSync(folder).filter((file) => /^browser.*\.js$/.test(file))
+    const pieces = piecesOf(
+      new Map(names.map((file) => [file, readFileSync(join(folder, file), 'utf8')])),
+      'browser.js',
     )
-    expect([ofSql.length, [...first].filter((file) => /sqlite/i.test(read(file)))]).toEqual([1, []])
-    expect(sizeOf(ofSql)).toBeLessThan(1_000_000)
-    expect(sizeOf(ofTransactions)).toBeLessThan(4000)
-    const curve = later.find((file) => read(file).includes('noble-curves'))
-    const ofP256 = later.filter((file) => file === curve || read(file).includes(`"./${curve}"`))
-    const others = later.filter((file) => ![...ofP256, ...ofSql, ...ofTransactions].includes(file))
-    const ofSecrets = others.filter((file) => /scrypt|hpke/i.test(read(file)))
-    expect(sizeOf(ofSecrets)).toBeLessThan(10_000)
-    expect(sizeOf(others) - sizeOf(ofSecrets)).toBeLessThan(10_000)
-    expect(sizeOf(ofP256)).toBeLessThan(18_000)
+    const sizeOf = (...kinds) =>
+      kinds.flatMap((kind) => pieces[kind]).reduce((size, text) => size + gzipSync(text).length, 0)
+    expect(Object.keys(pieces).filter((kind) => pieces[kind].length === 0)).toEqual([])
+    expect([pieces.sql.length, pieces.first.filter((text) => /sqlite/i.test(text))]).toEqual([1, []])
+    expect(sizeOf('first')).toBeLessThan(60_000)
+    expect(sizeOf('sql')).toBeLessThan(1_000_000)
+    expect(sizeOf('p256')).toBeLessThan(18_000)
+    expect(sizeOf('secrets')).toBeLessThan(10_000)
+    expect(sizeOf('shards')).toBeLessThan(6000)
+    expect(sizeOf('governance')).toBeLessThan(6000)
+    expect(sizeOf('transactions')).toBeLessThan(4000)
+    expect(sizeOf('past')).toBeLessThan(4000)
+    expect(sizeOf('keyFiles', 'rest')).toBeLessThan(10_000)
   })
 
   test('a Vite app with no polyfills keeps a key that cannot be read, transacts, decrypts and verifies', async () => {

@@ -8,7 +8,9 @@ import { verifyReceipt as verify, type GenesisSource, type Proof, type VerifiedR
 
 export * from './shared.js'
 export { loadProfile }
+export { requestEnrolment } from './governance/enrolment.js'
 export { loadKey, saveKey } from './keys/index.js'
+export { parseKey } from './keys/key-format.js'
 
 /** Connects to every member of a profile, or through a gateway. */
 export async function connect(options: ConnectOptions): Promise<Ledger> {

@@ -25,7 +25,6 @@ import type * as Governance from './governance/lazy.js'
 import type { TransactionOptions } from './interactive/run.js'
 import type { Transaction } from './interactive/transaction.js'
 import type { Block } from './past/block.js'
-import { heightNow } from './past/head.js'
 import { history, type History, type HistoryOptions } from './past/history.js'
 import type { Change, EventOf, LedgerEvent } from './past/items.js'
 import { stream, type ChangeOptions, type EventOptions } from './past/stream.js'
@@ -40,6 +39,7 @@ const CONNECT_MS = 10_000
 const BATCH_OPTIONS = [...CALL_OPTIONS, 'disclose']
 
 const onDemand = () => import('./on-demand.js')
+const past = () => import('./past/lazy.js')
 const secrets = () => import('./secrets/index.js')
 
 export interface OpenOptions extends WaitOptions {
@@ -188,11 +188,11 @@ export class Ledger {
 
   /** The height of the last block, once all that committed before this call is sealed. That takes a second or two. */
   async height(options: WaitOptions = {}): Promise<number> {
-    return heightNow(await this.#connected(options), this.#caller.wait(options))
+    return (await past()).heightNow(await this.#connected(options), this.#caller.wait(options))
   }
 
   async block(height: number, options: WaitOptions = {}): Promise<Block> {
-    return (await onDemand()).block(await this.#connected(options), height, options)
+    return (await past()).block(await this.#connected(options), height, options)
   }
 
   /** Every change to one row, oldest first. */

@@ -1,6 +1,6 @@
 import { hashGenesis, LIMITS, type EpochMark, type Faults, type Genesis, type Member } from '@psephos/core'
 import * as v from 'valibot'
-import { hex32, stamp } from './files/json.js'
+import { hex32, stamp } from './files/shape.js'
 
 export const addressSchema = v.pipe(
   v.string(),

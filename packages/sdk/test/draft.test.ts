@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals'
 import { PsephosError } from '../src/error.js'
-import { Draft, ROWS_AT_ONCE } from '../src/interactive/draft.js'
+import { Draft } from '../src/interactive/draft.js'
+import { ROWS_AT_ONCE } from '../src/interactive/reads.js'
 
 test('a snapshot checks each written row that it may read, among any number that it may not', async () => {
   const draft = new Draft({ connection: {} }, {}, 'snapshot')

@@ -5,19 +5,22 @@
  * sorts part by part, right after the plain key that equals its first part. A part is a tag and a body; in a tuple,
  * each is followed by a space, which sorts before anything in a body.
  */
+import {
+  BIGINT,
+  BIGINT_ZERO_LENGTH,
+  bits,
+  BOOLEAN,
+  KEY_MIN,
+  NEEDS_NO_ESCAPE,
+  NUMBER,
+  STRING,
+  type KeyPart,
+} from './key-text.js'
 import { InvalidValue, within } from './text.js'
 
-export type KeyPart = string | number | bigint | boolean
-export type Key = KeyPart | readonly KeyPart[]
+export { decodeKey, KEY_MAX, KEY_MIN, parseStateKey, type Key, type KeyPart } from './key-text.js'
 
-/** Sorts before, and `KEY_MAX` after, every character of an encoded key. */
-export const KEY_MIN = ' '
-export const KEY_MAX = '\xff'
-
-const [BOOLEAN, NUMBER, BIGINT, STRING] = ['"', '#', '$', "'"] as const
-const NEEDS_NO_ESCAPE = /^[\x22-\x7e]*$/
 const HEX = '0123456789abcdef'
-const BIGINT_ZERO_LENGTH = 5000
 
 export function isKeyPart(value: unknown): value is KeyPart {
   if (typeof value === 'string') return value.isWellFormed()
@@ -54,9 +57,6 @@ function encodePart(part: unknown): string {
   return text
 }
 
-/** One for all, as making a buffer costs more than the rest. */
-const bits = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8))
-
 /** The bits of the double, flipped so that they sort as unsigned, in hex without trailing zeros. */
 function encodeNumber(value: number): string {
   bits.setFloat64(0, value === 0 ? 0 : value)
@@ -72,17 +72,6 @@ function encodeNumber(value: number): string {
   return text
 }
 
-function decodeNumber(text: string): number {
-  const digits = text.padEnd(16, '0')
-  for (let at = 0; at < 8; at++)
-    bits.setUint8(at, parseInt(digits.slice(2 * at, 2 * at + 2), 16) ^ flipOf(digits < '8', at))
-  return bits.getFloat64(0)
-}
-
-function flipOf(isNegative: boolean, byte: number): number {
-  return isNegative ? 0xff : byte === 0 ? 0x80 : 0
-}
-
 /** The signed count of digits, then the digits; a negative number is counted up from the lowest of its length. */
 function encodeBigint(value: bigint): string {
   if (value >= 0n) return `${BIGINT_ZERO_LENGTH + `${value}`.length}${value}`
@@ -90,32 +79,7 @@ function encodeBigint(value: bigint): string {
   return `${BIGINT_ZERO_LENGTH - length}${`${10n ** BigInt(length) + value}`.padStart(length, '0')}`
 }
 
-/** The inverse of `encodeKey`, for text that it made. */
-export function decodeKey(text: string): Key {
-  return text.endsWith(KEY_MIN) ? text.slice(0, -1).split(KEY_MIN).map(decodePart) : decodePart(text)
-}
-
-function decodePart(text: string): KeyPart {
-  const body = text.slice(1)
-  if (text[0] === BOOLEAN) return body === '1'
-  if (text[0] === NUMBER) return decodeNumber(body)
-  if (text[0] === BIGINT) {
-    const length = Number(body.slice(0, 4)) - BIGINT_ZERO_LENGTH
-    return BigInt(body.slice(4)) - (length < 0 ? 10n ** BigInt(-length) : 0n)
-  }
-  if (NEEDS_NO_ESCAPE.test(body)) return body
-  const unescaped = body.replace(/!(.)/g, (_, code: string) => String.fromCharCode(code.charCodeAt(0) - 0x40))
-  const bytes = Uint8Array.from(unescaped, (character) => character.charCodeAt(0))
-  return new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes)
-}
-
 /** @throws InvalidValue */
 export function stateKeyOf(contract: string, table: string, key: unknown): string {
   return `${contract}/${table}/${encodeKey(key)}`
-}
-
-/** Undefined for the protocol's own keys and for the entries of an index, which are no contract's rows. */
-export function parseStateKey(stateKey: string): { contract: string; table: string; key: Key } | undefined {
-  const [, contract, table, key] = /^([^!/][^/]*)\/([^./]+)\/(.+)$/.exec(stateKey) ?? []
-  return key === undefined ? undefined : { contract: contract!, table: table!, key: decodeKey(key) }
 }

@@ -2,7 +2,6 @@ import type { Caller, Wait } from '../connection/caller.js'
 import { hasCode } from '../error.js'
 import { directoryOf, type Kind } from './directory.js'
 import { query } from './query.js'
-import { simulate } from './simulate.js'
 import { submit, transact } from './transact.js'
 import type { CallOptions, PreparedCall, QueryOptions, WaitOptions } from './types.js'
 import { checkName, checkOptions, encodeCall } from './values.js'
@@ -48,7 +47,8 @@ function functionOf(caller: Caller, contract: string, method: string): object {
     },
     async simulate(args?: unknown, options: WaitOptions = NO_OPTIONS) {
       checkOptions(options, ['timeoutMs', 'signal'])
-      return simulate(caller, [encodeCall(prepare(args))], caller.wait(options))
+      const [calls, wait] = [[encodeCall(prepare(args))], caller.wait(options)]
+      return (await import('../on-demand.js')).simulate(caller, calls, wait)
     },
   })
 }

@@ -3,7 +3,7 @@ import type { Client, TransactRequest, TransactResult } from '@psephos/protocol'
 import type { Caller, Wait } from '../connection/caller.js'
 import { invalidArgument, PsephosError } from '../error.js'
 import { viewCertificate } from '../receipts/certificate.js'
-import { conclude, followProposal } from '../receipts/conclusion.js'
+import { conclude } from '../receipts/conclusion.js'
 import { errorOfOutcome } from '../receipts/outcome.js'
 import type { Receipt } from '../receipts/receipt.js'
 import {
@@ -93,7 +93,8 @@ function receiptOf(
   }
   if (id === ownId || receipt.opening.outcome.type !== 'proposed') return settle(conclude(caller, id, receipt, isBatch))
   // The first call under this key was parked. It may have been enacted since, so not knowing is no proof of anything.
-  return followProposal(caller, id, receipt, wait, isBatch).then(settle, (cause: unknown) => {
+  const followed = import('../on-demand.js').then((loaded) => loaded.followProposal(caller, id, receipt, wait, isBatch))
+  return followed.then(settle, (cause: unknown) => {
     const message = `this idempotency key made proposal ${id}, whose state could not be read: ask for its status`
     throw new PsephosError('OUTCOME_UNKNOWN', message, { id, proposalId: id, cause })
   })

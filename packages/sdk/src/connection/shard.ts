@@ -15,3 +15,7 @@ export function shardOf(caller: Caller, name: string): Caller {
   if (caller !== root && (isNew || caller.isConnected)) found.via = caller
   return found
 }
+
+export function isSameShard(a: Caller, b: Caller): boolean {
+  return a === b || (a.isConnected && b.isConnected && a.connection.network === b.connection.network)
+}

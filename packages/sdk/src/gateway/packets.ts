@@ -1,6 +1,6 @@
 import { LIMITS } from '@psephos/core'
 import * as v from 'valibot'
-import { hex32 } from '../files/json.js'
+import { hex32 } from '../files/shape.js'
 
 /** What passes between a client and a gateway: JSON arrays of packets. The path carries the version. */
 export const GATEWAY_PATH = '/gateway/v2'
@@ -8,16 +8,16 @@ export const GATEWAY_PATH = '/gateway/v2'
 /** A gateway says something this often, if only an empty array, so that its silence means that it is gone. */
 export const GATEWAY_HEARTBEAT_MS = 2000
 
-export const upwardSchema = v.array(
-  v.strictObject({ to: v.pipe(v.array(hex32), v.maxLength(LIMITS.members)), frame: v.string() }),
-)
+/** Made in a function, so that a page's bundle can leave it out. */
+export const upwardSchema = /* @__PURE__ */ (() =>
+  v.array(v.strictObject({ to: v.pipe(v.array(hex32), v.maxLength(LIMITS.members)), frame: v.string() })))()
 /** A frame for the members with these node keys. */
 export type Upward = v.InferOutput<typeof upwardSchema>[number]
 
 export const downwardSchema = v.array(
-  v.variant('type', [
-    v.object({ type: v.picklist(['opened', 'closed']), member: hex32 }),
+  v.union([
     v.object({ type: v.literal('frame'), member: hex32, frame: v.string() }),
+    v.object({ type: v.picklist(['opened', 'closed']), member: hex32 }),
   ]),
 )
 export type Downward = v.InferOutput<typeof downwardSchema>[number]

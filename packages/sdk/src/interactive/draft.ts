@@ -5,10 +5,7 @@ import { faithfully } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
 import { hasCode, invalidArgument } from '../error.js'
 import { fetchOptions, overlay, type Written } from './overlay.js'
-import { askAt, askSnapshot, type Ask, type Moment } from './reads.js'
-
-/** The keys of one `_ledger.rows`. */
-export const ROWS_AT_ONCE = 1000
+import { askAt, askSnapshot, ROWS_AT_ONCE, type Ask, type Moment } from './reads.js'
 
 const EVERY_KEY = ''
 

@@ -1,5 +1,6 @@
 import type { Isolation } from '@psephos/protocol'
 import type { Caller, Wait } from '../connection/caller.js'
+import { isSameShard } from '../connection/shard.js'
 import { Draft } from './draft.js'
 import type { Moment } from './reads.js'
 
@@ -43,8 +44,4 @@ export class Drafts {
     this.#ended = true
     return this.all.map((draft) => ({ draft, writes: draft.end() }))
   }
-}
-
-export function isSameShard(a: Caller, b: Caller): boolean {
-  return a === b || (a.isConnected && b.isConnected && a.connection.network === b.connection.network)
 }

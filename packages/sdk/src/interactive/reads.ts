@@ -6,6 +6,9 @@ import { checkLength, encodeCall } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
 import { errorOfOutcome } from '../receipts/outcome.js'
 
+/** The keys of one `_ledger.rows`. */
+export const ROWS_AT_ONCE = 1000
+
 export type Ask = (method: string, args: object) => Promise<unknown>
 
 /** Each read sees the present or, with `height`, the state after that block. */

@@ -1,5 +1,6 @@
-import { checkSeal, type Seal, type Watermark } from '@psephos/core'
-import { SEAL } from '@psephos/protocol'
+import { checkSeal, type Call, type Outcome, type Seal, type Watermark } from '@psephos/core'
+import { SEAL, SNAPSHOT } from '@psephos/protocol'
+import { checkHeight } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
 import { PsephosError } from '../error.js'
 
@@ -47,4 +48,11 @@ export async function requireSealed(caller: Caller, height: number, wait: Wait):
     }
     await sealedThrough(caller, connection.head.throughUs + 1, wait)
   }
+}
+
+/** Of a query, after the block at that height. */
+export async function outcomeAt(caller: Caller, call: Call, wait: Wait, height: number): Promise<Outcome> {
+  checkHeight('at', height)
+  await requireSealed(caller, height, wait)
+  return caller.ask(SNAPSHOT, { height, call }, wait, { agreement: 'oneCorrect' })
 }

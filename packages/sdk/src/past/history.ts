@@ -14,7 +14,7 @@ export function history<Value>(
   options: HistoryOptions,
 ): History<Value> {
   async function* changes(): AsyncGenerator<Change<Value>> {
-    yield* (await import('./row-changes.js')).rowChanges<Value>(caller, row, options)
+    yield* (await import('./lazy.js')).rowChanges<Value>(caller, row, options)
   }
   async function collect(): Promise<Change<Value>[]> {
     const all = []

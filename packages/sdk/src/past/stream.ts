@@ -43,7 +43,7 @@ export function stream<Item>(
     parseCursor(caller.isConnected ? connection.network : undefined, kind, from)
   const startUs = from === 'now' ? connection.nowUs() : 0
   return (async function* () {
-    const { feed } = await import('./feed.js')
+    const { feed } = await import('./lazy.js')
     yield* feed(caller, { kind, contract, name, from, startUs, until, timeoutMs, signal }) as AsyncGenerator<Item, void>
   })()
 }

@@ -1,8 +1,6 @@
-import type { CommitReceipt, Hex, Outcome } from '@psephos/core'
-import { query } from '../calls/query.js'
-import { encodeCall } from '../calls/values.js'
-import type { Caller, Wait } from '../connection/caller.js'
-import { PsephosError } from '../error.js'
+import type { CommitReceipt, Hex } from '@psephos/core'
+import type { Caller } from '../connection/caller.js'
+import type { PsephosError } from '../error.js'
 import { viewCertificate } from './certificate.js'
 import { errorOfOutcome, resultOf } from './outcome.js'
 import { LazyReceipt, type Receipt } from './receipt.js'
@@ -11,12 +9,6 @@ import { LazyReceipt, type Receipt } from './receipt.js'
 export type Conclusion =
   | { state: 'committed'; receipt: Receipt; error?: undefined }
   | { state: 'failed' | 'proposed' | 'rejected' | 'dropped'; error: PsephosError }
-
-interface Proposal {
-  state: string
-  outcome?: Outcome
-  reason?: string
-}
 
 export function conclude(
   { connection }: Caller,
@@ -32,22 +24,4 @@ export function conclude(
   }
   const details = { id, certificate: viewCertificate(certificate, committee, position?.index) }
   return { state: outcome.type, error: errorOfOutcome(outcome, details) }
-}
-
-/** For a transaction that was parked, what has become of its proposal. */
-export async function followProposal(
-  caller: Caller,
-  id: Hex,
-  receipt: CommitReceipt,
-  wait: Wait,
-  isBatch?: boolean,
-): Promise<Conclusion> {
-  const call = encodeCall({ contract: '_proposals', method: 'get', args: { id } })
-  const { state, outcome, reason } = (await query(caller, call, wait)) as Proposal
-  if (outcome || state === 'pending' || state === 'approved') return conclude(caller, id, receipt, isBatch, outcome)
-  const message = `proposal ${id} ended as ${state}${reason ? ` (${reason})` : ''}: to propose it again, use a new key`
-  const details = { id, proposalId: id, reason }
-  return state === 'rejected'
-    ? { state, error: new PsephosError('POLICY_REJECTED', message, { ...details, reasons: {} }) }
-    : { state: 'dropped', error: new PsephosError('DROPPED', message, details) }
 }

@@ -29,7 +29,10 @@ export async function gather(
   const { network } = own.connection
   const span = shardsOf(network, found.receipt.intent)
   const all = await linksOf(own, wait, (all) => span.every((one) => one === network || linkTo(all, one)))
-  const briefly = (sinceUs = own.clock.monotonicUs()): Wait => ({ ...wait, endUs: Math.min(wait.endUs, sinceUs + REACH_US) })
+  const briefly = (sinceUs = own.clock.monotonicUs()): Wait => ({
+    ...wait,
+    endUs: Math.min(wait.endUs, sinceUs + REACH_US),
+  })
 
   async function partIn(shard: Hex): Promise<Gathered['shown'][number] | string> {
     if (shard === network) return { caller: own, name: all.name, evidence: found }

@@ -1,6 +1,6 @@
 /** The rows of one table, one at a time, as SQLite asks for them. */
 import type { Key, Page } from '@psephos/contract'
-import { ROWS_AT_ONCE } from '../interactive/draft.js'
+import { ROWS_AT_ONCE } from '../interactive/reads.js'
 import { toCell } from './columns.js'
 import type { Value } from './engine/sqlite.js'
 import { overLimit } from './errors.js'

@@ -1,10 +1,10 @@
 /** SQL on the ledger (docs/sql.md). All of this folder but `load`, `types` and `columns` is loaded on first use. */
 import { checkOptions } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
-import { shardOf } from '../connection/shard.js'
+import { isSameShard, shardOf } from '../connection/shard.js'
 import { hasCode, invalidArgument, PsephosError } from '../error.js'
 import type { Draft } from '../interactive/draft.js'
-import { isSameShard, type Drafts } from '../interactive/drafts.js'
+import type { Drafts } from '../interactive/drafts.js'
 import { askAt, askSnapshot, type Ask, type Moment } from '../interactive/reads.js'
 import { Catalog, type Manifests } from './catalog.js'
 import { badSql, overLimit } from './errors.js'
