@@ -67,7 +67,7 @@ export async function openLedger(
   const ledger = await connect({ profile, signer, session, gateway, headers, timeoutMs })
   if (options.shard === undefined) return ledger
   // A shard's ledger closes with the one that found it, and the command holds no other.
-  const close = () => ledger.close()
+  const close = ledger.close.bind(ledger)
   try {
     return Object.assign(await ledger.shard(options.shard).ready(), { close })
   } catch (error) {

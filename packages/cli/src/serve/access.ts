@@ -4,6 +4,7 @@ import type { Ledger } from '@psephos/sdk'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
 import { Manifests } from './manifests.js'
 import { Refusal } from './problems.js'
+import { shardOf } from './requests.js'
 
 /** A key that is served, and the token of those who may use it. */
 export interface Served {
@@ -26,6 +27,12 @@ export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|
 const digest = (token: string): string => hash('sha256', token, 'base64')
 
 export const userOf = (request: FastifyRequest): User => request.getDecorator('user')
+
+/** The user's ledger in the shard that the URL names, if it names one. */
+export function ledgerOf(request: FastifyRequest): Ledger {
+  const [{ ledger }, shard] = [userOf(request), shardOf(request)]
+  return shard === undefined ? ledger : ledger.shard(shard)
+}
 
 function isOwnHost(request: FastifyRequest, names: ReadonlySet<string>): boolean {
   const host = hostOf(request)

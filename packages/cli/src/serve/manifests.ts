@@ -5,15 +5,23 @@ import { LRUCache } from 'lru-cache'
 
 const KEPT = { max: 1000, ttl: 60_000 }
 
+/** A contract, in the served ledger's own shard unless it names another. */
+interface Named {
+  shard?: string | undefined
+  contract: string
+}
+
+const keyOf = ({ shard, contract }: Named): string => JSON.stringify([shard, contract])
+
 /** The deployed contracts' schemas, which give plain JSON its types. They are kept, to spare each call a query. */
 export class Manifests {
-  readonly #kept: LRUCache<string, DeployedManifest, WaitOptions>
+  readonly #kept: LRUCache<string, DeployedManifest, Named & { wait: WaitOptions }>
 
   constructor(private readonly ledger: Ledger) {
     this.#kept = new LRUCache({
       ...KEPT,
       ignoreFetchAbort: true,
-      fetchMethod: (name, _, { context }) => ledger.manifest(name, context),
+      fetchMethod: (_, __, { context }) => this.#ledgerOf(context.shard).manifest(context.contract, context.wait),
     })
   }
 
@@ -22,7 +30,7 @@ export class Manifests {
    * upgraded. Members check arguments too, and a call that they refuse has no effect.
    */
   async use<T>(
-    names: readonly string[],
+    names: readonly Named[],
     wait: WaitOptions,
     work: (manifests: DeployedManifest[]) => Promise<T>,
   ): Promise<T> {
@@ -38,14 +46,21 @@ export class Manifests {
   }
 
   /** Those that are live now: the applications' contracts, and then the built-in ones. */
-  async all(wait: WaitOptions): Promise<DeployedManifest[]> {
-    const live = (await this.ledger.contracts.list(wait)).filter(({ kind }) => kind === 'contract')
-    for (const { name, code } of live) if (this.#kept.peek(name)?.code !== code) this.#kept.delete(name)
+  async all(shard: string | undefined, wait: WaitOptions): Promise<DeployedManifest[]> {
+    const live = (await this.#ledgerOf(shard).contracts.list(wait)).filter(({ kind }) => kind === 'contract')
+    for (const { name, code } of live) {
+      const key = keyOf({ shard, contract: name })
+      if (this.#kept.peek(key)?.code !== code) this.#kept.delete(key)
+    }
     const names = live.map(({ name }) => name).sort((a, b) => Number(isBuiltIn(a)) - Number(isBuiltIn(b)))
-    return this.#fetch(names, wait)
+    return this.#fetch(names.map((contract) => ({ shard, contract })), wait)
   }
 
-  #fetch(names: readonly string[], context: WaitOptions, forceRefresh = false): Promise<DeployedManifest[]> {
-    return Promise.all(names.map((name) => this.#kept.forceFetch(name, { context, forceRefresh })))
+  #ledgerOf(shard: string | undefined): Ledger {
+    return shard === undefined ? this.ledger : this.ledger.shard(shard)
+  }
+
+  #fetch(names: readonly Named[], wait: WaitOptions, forceRefresh = false): Promise<DeployedManifest[]> {
+    return Promise.all(names.map((name) => this.#kept.forceFetch(keyOf(name), { context: { ...name, wait }, forceRefresh })))
   }
 }

@@ -12,6 +12,8 @@ interface Operation {
   gives: string
   parameters?: (Parameter | object)[]
   isStream?: boolean
+  /** The one that it must name, as its contract is that shard's. */
+  shard?: string | undefined
 }
 
 const text = { type: 'string' }
@@ -26,7 +28,8 @@ function parameter(given: Parameter | object): object {
   return { name: given, in: 'query', description, schema: type === 'integer' ? { type, format: 'int64' } : { type } }
 }
 
-function operation({ id, summary, tag = 'ledger', takes, gives, parameters = ['timeoutMs'], isStream }: Operation) {
+function operation({ id, summary, tag = 'ledger', takes, gives, parameters = ['timeoutMs'], isStream, shard }: Operation) {
+  const fixed = shard !== undefined && { required: true, schema: { ...text, default: shard } }
   const content = (type: string, name: string): object => ({ [type]: { schema: ref(name) } })
   const success = isStream
     ? { description: `Each message's data is a ${gives}, as JSON.`, content: { 'text/event-stream': { schema: text } } }
@@ -36,7 +39,7 @@ function operation({ id, summary, tag = 'ledger', takes, gives, parameters = ['t
     operationId: id,
     summary,
     tags: [tag],
-    parameters: parameters.map(parameter),
+    parameters: [...parameters.map(parameter), { ...parameter('shard'), ...fixed }],
     requestBody: takes && { required: true, content: content('application/json', takes) },
     responses: { 200: success, default: { description: failure, content: content(PROBLEM_TYPE, 'Problem') } },
   }
@@ -109,8 +112,8 @@ function namer(): (...words: string[]) => string {
   }
 }
 
-/** The OpenAPI 3.1 document of a server whose ledger has these contracts. */
-export function describeApi(contracts: readonly DeployedManifest[], url: string): object {
+/** The OpenAPI 3.1 document of a server whose ledger, or whose linked `shard`, has these contracts. */
+export function describeApi(contracts: readonly DeployedManifest[], url: string, shard?: string): object {
   const paths = { ...PATHS }
   const schemas: Record<string, JsonSchema> = { ...SHAPES }
   const name = namer()
@@ -119,7 +122,7 @@ export function describeApi(contracts: readonly DeployedManifest[], url: string)
     for (const [callable, { args }] of Object.entries({ ...methods, ...queries })) {
       const id = name(tag, callable)
       const path = `/v1/contracts/${contract}/${encodeURIComponent(callable)}`
-      const common = { id, tag, takes: `${id}_arguments`, summary: `${contract}.${callable}` }
+      const common = { id, tag, shard, takes: `${id}_arguments`, summary: `${contract}.${callable}` }
       schemas[common.takes] = shapeOf(args)
       if (Object.hasOwn(queries, callable)) {
         paths[path] = post({ ...common, gives: 'Answer', parameters: ['at', 'timeoutMs'] })

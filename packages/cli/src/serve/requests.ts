@@ -32,6 +32,7 @@ export function typed<T>(schema: Descriptor, json: unknown, what: string, path =
 
 /** The parameters that a URL may have, as OpenAPI describes them. */
 export const PARAMETERS = {
+  shard: { type: 'string', description: "A linked shard, in place of the server's own." },
   timeoutMs: { type: 'integer', description: "How long to keep trying, and a transaction's deadline." },
   at: { type: 'integer', description: 'Reads the state after the sealed block at this height.' },
   maxRows: { type: 'integer', description: 'A result with more rows is an error.' },
@@ -58,13 +59,20 @@ function parseParameter(name: Parameter, text: string | string[]): Types[keyof T
   throw invalidArgument(name, `expected ${type === 'integer' ? 'a whole number' : 'true or false'}, got ${quote(text)}`)
 }
 
+/** Every route takes it. */
+export function shardOf({ query }: FastifyRequest): string | undefined {
+  const { shard } = query as { shard?: string | string[] }
+  return shard === undefined ? undefined : (parseParameter('shard', shard) as string)
+}
+
 /** Any other is refused: an idempotency key that was put there by mistake would let a repeat pay twice. */
 export function parametersOf<Name extends Parameter>(request: FastifyRequest, ...known: Name[]): Parameters<Name> {
   const parsed: Record<string, unknown> = {}
   for (const [name, text] of Object.entries(request.query as Record<string, string | string[]>)) {
+    if (name === 'shard') continue
     if (!known.includes(name as Name)) {
       const hint = own(PARAMETERS, name) === PARAMETERS.idempotencyKey ? '; send the header Idempotency-Key' : ''
-      throw invalidArgument('', `the URL has no parameter ${quote(name)} here; it has: ${known.join(', ')}${hint}`)
+      throw invalidArgument('', `the URL has no parameter ${quote(name)} here; it has: ${[...known, 'shard'].join(', ')}${hint}`)
     }
     parsed[name] = parseParameter(name as Name, text)
   }

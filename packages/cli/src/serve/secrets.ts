@@ -3,8 +3,8 @@ import { own, quote, toPlainJson, type Descriptor, type Secret } from '@psephos/
 import type { Ledger } from '@psephos/sdk'
 import { invalidArgument } from '@psephos/sdk/error'
 import type { FastifyInstance } from 'fastify'
-import { userOf } from './access.js'
-import { bodyOf, parametersOf, typed } from './requests.js'
+import { ledgerOf, userOf } from './access.js'
+import { bodyOf, parametersOf, shardOf, typed } from './requests.js'
 
 const unknown: Descriptor = { type: 'unknown' }
 export const TO_ENCRYPT: Descriptor = {
@@ -29,11 +29,11 @@ function plainSchema(schema: Descriptor | undefined, path: readonly string[]): D
 export function serveSecrets(app: FastifyInstance): void {
   // Without its field, "1250" would reach a recipient who expects a bigint as text.
   app.post('/v1/encrypt', (request) => {
-    const { ledger, manifests } = userOf(request)
+    const ledger = ledgerOf(request)
     const wait = parametersOf(request, 'timeoutMs')
     const { field, value, to } = typed<ToEncrypt>(TO_ENCRYPT, bodyOf(request), 'the body')
     const [contract = '', method = '', ...path] = field.split('.')
-    return manifests.use([contract], wait, async ([manifest]) => {
+    return userOf(request).manifests.use([{ shard: shardOf(request), contract }], wait, async ([manifest]) => {
       const schema = plainSchema(own({ ...manifest!.methods, ...manifest!.queries }, method)?.args, path)
       if (!schema) throw invalidArgument('field', `expected a secret such as shop.bid.price, got ${quote(field)}`)
       return { secret: toPlainJson(await ledger.encrypt(typed(schema, value, field, 'value'), { to, ...wait })) }
@@ -43,12 +43,12 @@ export function serveSecrets(app: FastifyInstance): void {
   app.post('/v1/decrypt', async (request) => {
     parametersOf(request)
     const { secret } = typed<{ secret: Secret }>(TO_DECRYPT, bodyOf(request), 'the body')
-    return { value: toPlainJson(await userOf(request).ledger.decrypt(secret)) }
+    return { value: toPlainJson(await ledgerOf(request).decrypt(secret)) }
   })
 
   app.post('/v1/share', async (request) => {
     const wait = parametersOf(request, 'timeoutMs')
     const { secret, to } = typed<{ secret: Secret; to: ToEncrypt['to'] }>(TO_SHARE, bodyOf(request), 'the body')
-    return { secret: toPlainJson(await userOf(request).ledger.share(secret, { to, ...wait })) }
+    return { secret: toPlainJson(await ledgerOf(request).share(secret, { to, ...wait })) }
   })
 }

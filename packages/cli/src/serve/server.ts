@@ -9,7 +9,7 @@ import { serveCalls } from './calls.js'
 import { SERVE_LIMITS } from './limits.js'
 import { describeApi } from './openapi.js'
 import { explain, Refusal, sendProblem } from './problems.js'
-import { parametersOf, parseBody } from './requests.js'
+import { parametersOf, parseBody, shardOf } from './requests.js'
 import { serveSecrets } from './secrets.js'
 import { serveSql } from './sql.js'
 import { serveStreams } from './streams.js'
@@ -50,9 +50,11 @@ export async function startServer(
   guard(app, served, [host, ...names])
 
   app.get(HEALTH_PATH, async () => ({ alive: true }))
-  app.get('/openapi.json', async (request) =>
-    describeApi(await userOf(request).manifests.all(parametersOf(request, 'timeoutMs')), `http://${request.host}`),
-  )
+  app.get('/openapi.json', async (request) => {
+    const shard = shardOf(request)
+    const contracts = await userOf(request).manifests.all(shard, parametersOf(request, 'timeoutMs'))
+    return describeApi(contracts, `http://${request.host}`, shard)
+  })
   serveCalls(app)
   serveSecrets(app)
   serveSql(app)

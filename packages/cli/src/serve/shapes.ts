@@ -36,7 +36,8 @@ const STATES = 'unknown pending applicable proposed committed sealed failed reje
 export const SHAPES: Record<string, JsonSchema> = {
   Answer: object({ result: value }),
   Committed: object({ id: text, result: value, receipt: ref('Receipt') }),
-  Receipt: object({ dissent: list(ref('Dissent')), certificate: ref('Certificate') }),
+  Receipt: object({ dissent: list(ref('Dissent')), certificate: ref('Certificate') }, { parts: list(ref('Part')) }),
+  Part: object({ shard: text, genesisHash: text, result: list(value), dissent: list(ref('Dissent')), certificate: ref('Certificate') }),
   Dissent: object({ member: text, reason: text }),
   Certificate: object(
     { path: oneOf('fast', 'slow'), epoch: integer, time: integer, signers: list(text), votes: list(ref('Vote')) },
@@ -56,9 +57,9 @@ export const SHAPES: Record<string, JsonSchema> = {
   Rows: object({ columns: list(text), rows: list({ type: 'object', additionalProperties: value }) }),
   Status: object(
     { state: oneOf(...STATES) },
-    { id: text, result: value, receipt: ref('Receipt'), error: ref('Problem'), height: integer, proposalId: text },
+    { id: text, result: value, receipt: ref('Receipt'), error: ref('Problem'), height: integer, proposalId: text, hidden: list(text) },
   ),
-  Proof: object({ format: text, version: integer, id: text, evidence: text }),
+  Proof: object({ format: text, version: integer, id: text, evidence: text }, { parts: list(text) }),
   Identity: object({ id: text, member: text, roles: list(text) }),
   Event: object({ id: text, name: text, ...placed }, { data: value, caller: text }),
   Change: object(
@@ -86,6 +87,8 @@ export const SHAPES: Record<string, JsonSchema> = {
       members: list(text),
       proposalId: text,
       path: text,
+      shard: text,
+      callIndex: integer,
       retryAfterMs: integer,
       deadline: integer,
       contendedKey: text,

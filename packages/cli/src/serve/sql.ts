@@ -1,7 +1,7 @@
 import { toPlainJson, type Descriptor } from '@psephos/core'
 import type { SqlParameters } from '@psephos/sdk'
 import type { FastifyInstance } from 'fastify'
-import { userOf } from './access.js'
+import { ledgerOf } from './access.js'
 import { bodyOf, parametersOf, typed } from './requests.js'
 
 export const STATEMENT: Descriptor = {
@@ -20,6 +20,6 @@ export function serveSql(app: FastifyInstance): void {
     // The statement runs in this process, so one that nobody waits for must not go on.
     const gone = new AbortController()
     reply.raw.once('close', () => gone.abort())
-    return toPlainJson(await userOf(request).ledger.sql(sql, parameters ?? [], { ...options, signal: gone.signal }))
+    return toPlainJson(await ledgerOf(request).sql(sql, parameters ?? [], { ...options, signal: gone.signal }))
   })
 }

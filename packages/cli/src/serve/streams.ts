@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { toPlainJson } from '@psephos/core'
 import { PsephosError, type EventOptions, type Ledger } from '@psephos/sdk'
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
-import { userOf } from './access.js'
+import { ledgerOf, userOf } from './access.js'
 import { SERVE_LIMITS } from './limits.js'
 import { problemOf } from './problems.js'
 import { parametersOf } from './requests.js'
@@ -25,7 +25,7 @@ function itemsFor(request: FastifyRequest, kind: Kind, signal: AbortSignal): Asy
   // A client that reconnects repeats its URL, `from` and all.
   const start = (request.headers['last-event-id'] as string | undefined) || from
   const options = { ...filter, from: heightOr(start), until: heightOr(until), signal }
-  return userOf(request).ledger[kind](options as EventOptions)
+  return ledgerOf(request)[kind](options as EventOptions)
 }
 
 interface Host {

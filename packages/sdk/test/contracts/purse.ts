@@ -1,0 +1,24 @@
+import { approve, contract, fail, method, policy, query, reject, t, table } from 'psephos/contract'
+
+export const purse = contract({
+  name: 'purse',
+  state: { coins: table(t.bigint(), { key: t.string(), open: true }) },
+  events: { Added: t.object({ by: t.bigint() }) },
+  methods: {
+    add: method({ name: t.string(), by: t.bigint() }, (ctx, { name, by }) => {
+      const sum = (ctx.state.coins.get(name) ?? 0n) + by
+      if (sum < 0n) fail('TOO_FEW', 'there are too few', { missing: -sum })
+      ctx.state.coins.put(name, sum)
+      ctx.emit('Added', { by })
+      return sum
+    }),
+    look: method({}, (ctx) => [ctx.shard, ...ctx.linked.map(({ shard, method }) => `${shard} ${method}`)]),
+  },
+  queries: { held: query({ name: t.string() }, (ctx, { name }) => ctx.state.coins.get(name) ?? 0n) },
+})
+
+export const purseRules = policy({
+  name: 'purse-rules',
+  governs: ['purse'],
+  vote: (ctx) => (ctx.calls.some(({ args }) => args.name === 'blocked') ? reject('it is blocked') : approve()),
+})
