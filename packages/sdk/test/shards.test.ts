@@ -14,7 +14,8 @@ const fresh = () => `coin-${names++}`
 const add = (shard, name, by, ledger = alice) =>
   (shard ? ledger.shard(shard) : ledger).contract('purse').add.prepare({ name, by })
 const look = (shard) => alice.shard(shard).contract('purse').look.prepare()
-const held = (name, ...shards) => Promise.all(shards.map((shard) => alice.shard(shard).contract('purse').held({ name })))
+const held = (name, ...shards) =>
+  Promise.all(shards.map((shard) => alice.shard(shard).contract('purse').held({ name })))
 /** A ledger that knows nothing of the shards yet. */
 const anew = (user = 'alice', shard = 'main') => network.shard(shard).as(user, { session: { expiresIn: '1h' } })
 
@@ -90,12 +91,35 @@ describe('a batch', () => {
   })
 
   test.each([
-    ['alone in its shard', [['', 1n], ['', 1n], ['side', -4n]], 2],
-    ['second in its shard', [['side', 0n], ['', 1n], ['', 1n], ['side', -4n]], 3],
+    [
+      'alone in its shard',
+      [
+        ['', 1n],
+        ['', 1n],
+        ['side', -4n],
+      ],
+      2,
+    ],
+    [
+      'second in its shard',
+      [
+        ['side', 0n],
+        ['', 1n],
+        ['', 1n],
+        ['side', -4n],
+      ],
+      3,
+    ],
   ])('names the shard and the place of a call that fails, %s, and writes nothing', async (_, calls, callIndex) => {
     const name = fresh()
     const error = await failure(alice.batch(calls.map(([shard, by]) => add(shard, name, by))))
-    expect(error).toMatchObject({ code: 'CONTRACT_FAILED', reason: 'TOO_FEW', data: { missing: 4n }, shard: 'side', callIndex })
+    expect(error).toMatchObject({
+      code: 'CONTRACT_FAILED',
+      reason: 'TOO_FEW',
+      data: { missing: 4n },
+      shard: 'side',
+      callIndex,
+    })
     expect(error.message).toMatch(new RegExp(`^side: .*calls\\[${callIndex}\\] \\(purse.add\\)`))
     expect(await held(name, 'main', 'side')).toEqual([0n, 0n])
     expect((await alice.shard('side').status(error.id)).error).toBe(error)
@@ -152,7 +176,10 @@ describe.each(['serializable', 'snapshot'])('a %s transaction', (isolation) => {
   test('keeps a sum over two shards, for writers and for readers', async () => {
     const name = fresh()
     await alice.batch([add('', name, 50n), add('side', name, 50n)])
-    const sum = (tx) => coins(tx, 'main').get(name).then(async (one) => one + (await coins(tx, 'side').get(name)))
+    const sum = (tx) =>
+      coins(tx, 'main')
+        .get(name)
+        .then(async (one) => one + (await coins(tx, 'side').get(name)))
     const bySql = 'select a.value + b.value as sum from purse.coins a join side.purse.coins b using (key) where key = ?'
     const parts = []
     const moves = ['alice', 'bob', 'bob'].map((user) =>
@@ -161,7 +188,10 @@ describe.each(['serializable', 'snapshot'])('a %s transaction', (isolation) => {
     const sums = [alice.transaction(sum, { isolation }), alice.sql(bySql, [name]).then(({ rows }) => rows[0].sum)]
     expect(await Promise.all(sums)).toEqual([100n, 100n])
     await Promise.all(moves)
-    expect([parts, await held(name, 'main', 'side')]).toEqual([[2, 2, 2], [47n, 53n]])
+    expect([parts, await held(name, 'main', 'side')]).toEqual([
+      [2, 2, 2],
+      [47n, 53n],
+    ])
   })
 
   test('that only reads never sees half of a commit that falls between its reads', async () => {
@@ -204,9 +234,15 @@ describe.each(['serializable', 'snapshot'])('a %s transaction', (isolation) => {
     await alice.batch([add('', name, 9n)])
     await alice.transaction(
       async (tx) => {
-        await tx.sql('insert into "the-bonds".purse.coins select key, value from main.purse.coins where key = ?', [name])
-        await tx.sql('update "the-bonds".purse.coins set value = "the-bonds".purse.coins.value + 1 where key = ?', [name])
-        await tx.shard('side').sql('insert into purse.coins select * from "the-bonds".purse.coins where key = ?', [name])
+        await tx.sql('insert into "the-bonds".purse.coins select key, value from main.purse.coins where key = ?', [
+          name,
+        ])
+        await tx.sql('update "the-bonds".purse.coins set value = "the-bonds".purse.coins.value + 1 where key = ?', [
+          name,
+        ])
+        await tx
+          .shard('side')
+          .sql('insert into purse.coins select * from "the-bonds".purse.coins where key = ?', [name])
         await tx.shard('side').sql('delete from main.purse.coins where key = ?', [name])
       },
       { isolation },
@@ -219,7 +255,8 @@ describe('SQL', () => {
   test('tells apart tables of one name, whichever shard asks', async () => {
     const name = fresh()
     await alice.batch([add('', name, 1n), add('side', name, 2n)])
-    const text = 'select purse.coins.value as own, SIDE.purse.coins.value as other from purse.coins, Side.purse.coins using (key) where key = ?'
+    const text =
+      'select purse.coins.value as own, SIDE.purse.coins.value as other from purse.coins, Side.purse.coins using (key) where key = ?'
     expect((await alice.sql(text, [name])).rows).toEqual([{ own: 1n, other: 2n }])
     expect((await alice.shard('side').sql(text, [name])).rows).toEqual([{ own: 2n, other: 2n }])
   })
@@ -229,7 +266,10 @@ describe('SQL', () => {
     ['select * from the-bonds.purse.coins', {}, 'double quotes'],
     ['select * from side.purse.coins', { at: 0 }, "a height is one shard's"],
   ])('refuses %s %j', async (text, options, cause) => {
-    expect(await failure(alice.sql(text, [], options))).toMatchObject({ code: 'INVALID_ARGUMENT', message: expect.stringContaining(cause) })
+    expect(await failure(alice.sql(text, [], options))).toMatchObject({
+      code: 'INVALID_ARGUMENT',
+      message: expect.stringContaining(cause),
+    })
   })
 
   test.each([
@@ -256,7 +296,10 @@ describe('a proof', () => {
   test('shows each part whose genesis is given, and no other', () => {
     const both = verifyReceipt(JSON.stringify(proof), [hashes['the-bonds'], hashes.side, hashes.main])
     expect([both.id, both.result, shown(both)]).toEqual([id, [1n, 2n], [[1n], [2n]]])
-    expect(both.calls.map(({ shard, args }) => [shard, args.by])).toEqual([[hashes.main, 1n], [hashes['the-bonds'], 2n]])
+    expect(both.calls.map(({ shard, args }) => [shard, args.by])).toEqual([
+      [hashes.main, 1n],
+      [hashes['the-bonds'], 2n],
+    ])
     expect(shown(verifyReceipt(proof, hashes.main))).toEqual([[1n], 'hidden 0'])
     expect(shown(verifyReceipt(proof, hashes['the-bonds']))).toEqual(['hidden 1', [2n]])
     expect(() => verifyReceipt(proof, hashes.side)).toThrow('another network')
@@ -287,7 +330,9 @@ describe('a proof', () => {
     const edited = (change) => encodeEnvelope(proofCodec, { ...whole, evidence: { ...whole.evidence, ...change } })
     const other = await alice.proof((await alice.batch([look('main'), look('the-bonds')])).id)
     for (const part of [
-      edited({ receipt: { ...receipt, opening: { ...receipt.opening, outcome: { type: 'returned', results: ['3'] } } } }),
+      edited({
+        receipt: { ...receipt, opening: { ...receipt.opening, outcome: { type: 'returned', results: ['3'] } } },
+      }),
       edited({ inclusion: null }),
       edited({ inclusion: { ...inclusion, block: { ...inclusion.block, seal: [] } } }),
       other.parts[0],

@@ -22,7 +22,10 @@ export default defineCommand<Options, [statement: string, parameters: string | u
   example: `psephos sql 'select key, value from token.balances where value > ? order by value desc' '["100"]'`,
   configure: (command) =>
     connectionOptions(command)
-      .argument('<statement>', `one select, in which a table is contract.table or shard.contract.table; ${JSON_SOURCES}`)
+      .argument(
+        '<statement>',
+        `one select, in which a table is contract.table or shard.contract.table; ${JSON_SOURCES}`,
+      )
       .argument('[parameters]', 'as JSON: an array for ?, or an object for :name')
       .option('--csv', 'print CSV that is safe to open in a spreadsheet')
       .option('--explain', 'print its plan, and read no rows')

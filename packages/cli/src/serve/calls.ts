@@ -12,8 +12,14 @@ type Handle = MethodHandle<unknown, unknown> & { query: QueryHandle<unknown, unk
 type TransactionRoute = { Params: { id: string } }
 
 const name: Descriptor = { type: 'string', min: 1, max: 200 }
-const call: Descriptor = { type: 'object', fields: { shard: { type: 'optional', of: name }, contract: name, method: name, args: { type: 'unknown' } } }
-export const BATCH: Descriptor = { type: 'object', fields: { calls: { type: 'array', of: call, min: 1 }, disclose: { type: 'unknown' } } }
+const call: Descriptor = {
+  type: 'object',
+  fields: { shard: { type: 'optional', of: name }, contract: name, method: name, args: { type: 'unknown' } },
+}
+export const BATCH: Descriptor = {
+  type: 'object',
+  fields: { calls: { type: 'array', of: call, min: 1 }, disclose: { type: 'unknown' } },
+}
 
 /** The call, with the types that its contract declares. */
 function restore(manifest: DeployedManifest, method: string, json: unknown, path?: string): PreparedCall {
@@ -94,7 +100,10 @@ export function serveCalls(app: FastifyInstance): void {
     }
     const contracts = calls.map(({ shard = shardOf(request), contract }) => ({ shard, contract }))
     return userOf(request).manifests.use(contracts, wait, async (found) => {
-      const restored = calls.map(({ shard, method, args }, at) => ({ shard, ...restore(found[at]!, method, args ?? {}, `calls[${at}].args`) }))
+      const restored = calls.map(({ shard, method, args }, at) => ({
+        shard,
+        ...restore(found[at]!, method, args ?? {}, `calls[${at}].args`),
+      }))
       const receipt = await ledgerOf(request).batch(restored, { ...options, disclose })
       return committed(receipt, receipt.result)
     })

@@ -53,7 +53,10 @@ export class Manifests {
       if (this.#kept.peek(key)?.code !== code) this.#kept.delete(key)
     }
     const names = live.map(({ name }) => name).sort((a, b) => Number(isBuiltIn(a)) - Number(isBuiltIn(b)))
-    return this.#fetch(names.map((contract) => ({ shard, contract })), wait)
+    return this.#fetch(
+      names.map((contract) => ({ shard, contract })),
+      wait,
+    )
   }
 
   #ledgerOf(shard: string | undefined): Ledger {
@@ -61,6 +64,8 @@ export class Manifests {
   }
 
   #fetch(names: readonly Named[], wait: WaitOptions, forceRefresh = false): Promise<DeployedManifest[]> {
-    return Promise.all(names.map((name) => this.#kept.forceFetch(keyOf(name), { context: { ...name, wait }, forceRefresh })))
+    return Promise.all(
+      names.map((name) => this.#kept.forceFetch(keyOf(name), { context: { ...name, wait }, forceRefresh })),
+    )
   }
 }

@@ -28,7 +28,16 @@ function parameter(given: Parameter | object): object {
   return { name: given, in: 'query', description, schema: type === 'integer' ? { type, format: 'int64' } : { type } }
 }
 
-function operation({ id, summary, tag = 'ledger', takes, gives, parameters = ['timeoutMs'], isStream, shard }: Operation) {
+function operation({
+  id,
+  summary,
+  tag = 'ledger',
+  takes,
+  gives,
+  parameters = ['timeoutMs'],
+  isStream,
+  shard,
+}: Operation) {
   const fixed = shard !== undefined && { required: true, schema: { ...text, default: shard } }
   const content = (type: string, name: string): object => ({ [type]: { schema: ref(name) } })
   const success = isStream

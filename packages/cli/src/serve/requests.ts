@@ -72,7 +72,10 @@ export function parametersOf<Name extends Parameter>(request: FastifyRequest, ..
     if (name === 'shard') continue
     if (!known.includes(name as Name)) {
       const hint = own(PARAMETERS, name) === PARAMETERS.idempotencyKey ? '; send the header Idempotency-Key' : ''
-      throw invalidArgument('', `the URL has no parameter ${quote(name)} here; it has: ${[...known, 'shard'].join(', ')}${hint}`)
+      throw invalidArgument(
+        '',
+        `the URL has no parameter ${quote(name)} here; it has: ${[...known, 'shard'].join(', ')}${hint}`,
+      )
     }
     parsed[name] = parseParameter(name as Name, text)
   }

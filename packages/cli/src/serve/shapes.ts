@@ -37,7 +37,13 @@ export const SHAPES: Record<string, JsonSchema> = {
   Answer: object({ result: value }),
   Committed: object({ id: text, result: value, receipt: ref('Receipt') }),
   Receipt: object({ dissent: list(ref('Dissent')), certificate: ref('Certificate') }, { parts: list(ref('Part')) }),
-  Part: object({ shard: text, genesisHash: text, result: list(value), dissent: list(ref('Dissent')), certificate: ref('Certificate') }),
+  Part: object({
+    shard: text,
+    genesisHash: text,
+    result: list(value),
+    dissent: list(ref('Dissent')),
+    certificate: ref('Certificate'),
+  }),
   Dissent: object({ member: text, reason: text }),
   Certificate: object(
     { path: oneOf('fast', 'slow'), epoch: integer, time: integer, signers: list(text), votes: list(ref('Vote')) },
@@ -57,7 +63,15 @@ export const SHAPES: Record<string, JsonSchema> = {
   Rows: object({ columns: list(text), rows: list({ type: 'object', additionalProperties: value }) }),
   Status: object(
     { state: oneOf(...STATES) },
-    { id: text, result: value, receipt: ref('Receipt'), error: ref('Problem'), height: integer, proposalId: text, hidden: list(text) },
+    {
+      id: text,
+      result: value,
+      receipt: ref('Receipt'),
+      error: ref('Problem'),
+      height: integer,
+      proposalId: text,
+      hidden: list(text),
+    },
   ),
   Proof: object({ format: text, version: integer, id: text, evidence: text }, { parts: list(text) }),
   Identity: object({ id: text, member: text, roles: list(text) }),

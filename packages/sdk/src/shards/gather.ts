@@ -29,20 +29,21 @@ export async function gather(
   const { network } = own.connection
   const span = shardsOf(network, found.receipt.intent)
   const all = await linksOf(own, wait, (all) => span.every((one) => one === network || linkTo(all, one)))
+  await linksOf(own.root, wait)
   const briefly = (sinceUs = own.clock.monotonicUs()): Wait => ({
     ...wait,
     endUs: Math.min(wait.endUs, sinceUs + REACH_US),
   })
 
   async function partIn(shard: Hex): Promise<Gathered['shown'][number] | string> {
-    if (shard === network) return { caller: own, name: all.name, evidence: found }
+    if (shard === network) return { caller: own, name: own.name!, evidence: found }
     const caller = shardOf(own, shard)
-    const { name } = linkTo(all, shard)!
     try {
       await caller.connect(briefly(caller.attachedUs))
-      return { caller, name, evidence: await evidenceIn(caller, briefly()) }
+      return { caller, name: caller.name!, evidence: await evidenceIn(caller, briefly()) }
     } catch (error) {
-      if (error instanceof PsephosError && WITHHELD.includes(error.code) && !own.interruption(wait)) return name
+      if (error instanceof PsephosError && WITHHELD.includes(error.code) && !own.interruption(wait))
+        return caller.attachedUs === undefined ? linkTo(all, shard)!.name : caller.name!
       throw error
     }
   }

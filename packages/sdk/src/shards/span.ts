@@ -19,6 +19,7 @@ export interface Part {
 }
 
 interface Named extends Part {
+  /** As the ledger knows it, which may not be what that shard calls itself. */
   name: string
   links: Links
 }
@@ -26,12 +27,12 @@ interface Named extends Part {
 const networkOf = ({ caller }: Part): Hex => caller.connection.network
 
 /** Why that shard will not join a transaction of these, with that home, if it will not. */
-function objectionOf(part: Part, links: Links, parts: readonly Part[], home?: Part): string | undefined {
+function objectionOf(part: Named, parts: readonly Named[], home?: Named): string | undefined {
   for (const other of parts) {
     if (other === part) continue
-    const link = linkTo(links, networkOf(other))
-    if (!link?.isLinked) return `${links.name} is not linked to ${link?.name ?? other.caller.name ?? networkOf(other)}`
-    if (other === home && !link.mayBeHome) return `${links.name} does not let ${link.name} be home`
+    const link = linkTo(part.links, networkOf(other))
+    if (!link?.isLinked) return `${part.name} is not linked to ${other.name}`
+    if (other === home && !link.mayBeHome) return `${part.name} does not let ${other.name} be home`
   }
   return undefined
 }
@@ -41,9 +42,9 @@ async function arrange(own: Caller, parts: readonly Part[], wait: Wait, isFresh 
   const all = await Promise.all(
     parts.map(({ caller }) => linksOf(caller, wait, () => !isFresh).catch(blaming(caller.name))),
   )
-  const named = parts.map((part, at) => ({ ...part, name: all[at]!.name, links: all[at]! }))
-  const objectionTo = (home?: Part): string | undefined =>
-    named.map((part) => objectionOf(part, part.links, named, home)).find(Boolean)
+  const named = parts.map((part, at) => ({ ...part, name: part.caller.name!, links: all[at]! }))
+  const objectionTo = (home?: Named): string | undefined =>
+    named.map((part) => objectionOf(part, named, home)).find(Boolean)
   const candidates = [...named.filter((part) => networkOf(part) === own.connection.network), ...named]
   const home = candidates.find((part) => !objectionTo(part))
   if (home) return [home, ...named.filter((part) => part !== home)]
@@ -57,7 +58,7 @@ function disclosedOf(parts: readonly Named[], disclose: BatchOptions['disclose']
   if (disclose === false) return []
   if (disclose !== true) {
     return disclose.map((given) => {
-      const part = parts.find((part) => [part.name, part.caller.name, networkOf(part)].includes(given))
+      const part = parts.find((part) => [part.name, networkOf(part)].includes(given))
       if (part) return part
       throw invalidArgument('disclose', `no call is in ${quote(given)}; the calls are in: ${names.join(', ')}`)
     })

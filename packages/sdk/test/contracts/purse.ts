@@ -20,5 +20,5 @@ export const purse = contract({
 export const purseRules = policy({
   name: 'purse-rules',
   governs: ['purse'],
-  vote: (ctx) => (ctx.calls.some(({ args }) => args.name === 'blocked') ? reject('it is blocked') : approve()),
+  vote: (_, tx) => (tx.args?.name === 'blocked' ? reject('it is blocked') : approve()),
 })
