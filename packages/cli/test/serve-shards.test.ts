@@ -2,7 +2,8 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals'
 import { Validator } from '@seriousme/openapi-schema-validator'
 import { verifyReceipt } from 'psephos'
 import { testLedger } from 'psephos/testing'
-import { purse, purseRules } from '../../sdk/test/contracts/purse.js'
+import purseRules from '../../sdk/test/contracts/purse-rules.js'
+import purse from '../../sdk/test/contracts/purse.js'
 import { startServer } from '../src/serve/server.js'
 
 let network, server

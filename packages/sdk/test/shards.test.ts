@@ -4,7 +4,8 @@ import { verifyReceipt } from 'psephos'
 import { testLedger } from 'psephos/testing'
 import { proofCodec } from '../src/receipts/proof.js'
 import { withoutShards } from '../src/sql/shard-names.js'
-import { purse, purseRules } from './contracts/purse.js'
+import purseRules from './contracts/purse-rules.js'
+import purse from './contracts/purse.js'
 import { collect, failure } from './network.js'
 
 let network, alice, hashes

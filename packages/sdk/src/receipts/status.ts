@@ -210,7 +210,9 @@ export async function proof(own: Caller, given: string, options: ProofOptions): 
     if (!evidence.receipt.intent.parts) return written(caller, evidence)
     const { shown } = await (
       await gathering()
-    ).gather(caller, evidence, wait, async (other) => provable(other, await partIn(other, id, evidence, wait)))
+    ).gather(caller, evidence, wait, async (other, briefly) =>
+      provable(other, await partIn(other, id, evidence, briefly)),
+    )
     const parts = shown.flatMap((part) => (part.caller === caller ? [] : written(part.caller, part.evidence).evidence))
     return { ...written(caller, evidence), parts }
   }

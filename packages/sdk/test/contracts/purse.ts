@@ -1,13 +1,13 @@
-import { approve, contract, fail, method, policy, query, reject, t, table } from 'psephos/contract'
+import { contract, fail, method, query, t, table } from 'psephos/contract'
 
-export const purse = contract({
+export default contract({
   name: 'purse',
   state: { coins: table(t.bigint(), { key: t.string(), open: true }) },
   events: { Added: t.object({ by: t.bigint() }) },
   methods: {
     add: method({ name: t.string(), by: t.bigint() }, (ctx, { name, by }) => {
       const sum = (ctx.state.coins.get(name) ?? 0n) + by
-      if (sum < 0n) fail('TOO_FEW', 'there are too few', { missing: -sum })
+      if (sum < 0n) fail('TOO_FEW', { missing: -sum })
       ctx.state.coins.put(name, sum)
       ctx.emit('Added', { by })
       return sum
@@ -15,10 +15,4 @@ export const purse = contract({
     look: method({}, (ctx) => [ctx.shard, ...ctx.linked.map(({ shard, method }) => `${shard} ${method}`)]),
   },
   queries: { held: query({ name: t.string() }, (ctx, { name }) => ctx.state.coins.get(name) ?? 0n) },
-})
-
-export const purseRules = policy({
-  name: 'purse-rules',
-  governs: ['purse'],
-  vote: (_, tx) => (tx.args?.name === 'blocked' ? reject('it is blocked') : approve()),
 })
