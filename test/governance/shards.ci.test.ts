@@ -6,6 +6,13 @@ import { excerptOf, readSamples, runSamples } from '../docs/samples.js'
 const pageOf = (name) => readFileSync(`${root}docs/${name}.md`, 'utf8')
 const notes = readSamples(pageOf('governance')).find(({ file }) => file === 'contracts/notes.ts')
 
+const SPANNING = `
+import { connect, loadKey } from 'psephos'
+const ledger = await connect({ profile: '.psephos/profile.json', signer: await loadKey('.psephos/keys/bob.key') })
+const calls = process.argv.slice(2).map((shard) => ledger.shard(shard).contract('notes').write.prepare({ text: shard }))
+console.log(await ledger.batch(calls).then(() => 'committed', ({ message }) => message))
+await ledger.close()`
+
 test('shards are created, filled, linked, unlinked and given a member by the steps of the guide', async () => {
   const dev = { action: 'run', text: 'psephos dev contracts/notes.ts --nodes 3' }
   const addresses = (await choosePorts(4)).map((port) => `127.0.0.1:${port}`)
@@ -14,6 +21,8 @@ test('shards are created, filled, linked, unlinked and given a member by the ste
     const follow = (step, env = '', more = '') => run(`${env}\n${excerptOf(pageOf('shards'), step)} ${more}`)
     const join = (n, more) => follow('join', `MEMBER=member-${n} ADDRESS=${addresses[n - 1]}`, more)
     const start = (dir) => project.serve(`env PSEPHOS_HTTP_PORT=0 psephos node start --dir ${dir}`, /"msg":"ready"/)
+    const span = (shards) => run(`node span.js ${shards}`)
+    project.write('span.js', SPANNING)
 
     expect(await follow('create')).toMatch(/trusts the members of bonds[^]*_shards.create is enacted/)
     await expect(join(3)).rejects.toThrow('member-3 is no founder of bonds')
@@ -28,6 +37,7 @@ test('shards are created, filled, linked, unlinked and given a member by the ste
     expect(await follow('fill')).toMatch(new RegExp(`bonds +linked +member-1,member-2 +${genesisHash}`))
     expect(await run('psephos query _ledger.whoami --shard bonds --as alice')).toContain('alice@member-1')
     await expect(run('psephos query _ledger.whoami --shard bonds --as carol')).rejects.toThrow('not enrolled')
+    expect(await span('main bonds')).toBe('committed\n')
 
     await run(`
       psephos shard create repo --members member-2 --user bob@member-2 --as officer-2 | awk '/^Proposed/ { print $3 }' |
@@ -36,7 +46,9 @@ test('shards are created, filled, linked, unlinked and given a member by the ste
     await start('repo')
     await run('psephos contract deploy contracts/notes.ts --shard repo --as officer-2')
     expect(await follow('link')).toContain('As home, bonds sees the quorum rules')
+    expect(await span('bonds repo')).toBe('committed\n')
     await follow('unlink')
+    expect(await span('bonds repo')).toContain('linked')
 
     await follow('add', `ADDRESS=${addresses[2]}`)
     await start('bonds-member-3')
@@ -44,5 +56,6 @@ test('shards are created, filled, linked, unlinked and given a member by the ste
       'psephos shard link bonds bonds-member-1/profile.json --shard repo --as officer-2 --json',
     )
     expect(JSON.parse(relinked).result).toMatchObject({ genesisHash, epoch: 1, mayBeHome: true })
+    expect(await span('bonds repo')).toBe('committed\n')
   })
 }, 300_000)
