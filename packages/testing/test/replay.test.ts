@@ -9,7 +9,7 @@ import { policy } from 'psephos/contract'
 import { newcomer } from '../../../contracts/test/consortium.js'
 import { VirtualClock } from '../src/clock.js'
 import { artifactOf } from '../src/code.js'
-import { startNetwork } from '../src/network.js'
+import { startConsortium } from '../src/consortium.js'
 
 const keyFor = (name) => keyFromSeed(toBytes(hashHex(name), 'hex'))
 const MEMBERS = ['acme', 'globex']
@@ -22,7 +22,8 @@ async function foundedAt(timeMs) {
     name,
     users: [{ name: 'officer', key: keyOf(keyFor(name)), roles: ['officer'] }],
   }))
-  return startNetwork({ members, artifacts: [], keyring, clock: new VirtualClock(timeMs) })
+  const shards = [{ name: 'main', members, artifacts: [] }]
+  return (await startConsortium({ shards, keyring, clock: new VirtualClock(timeMs) })).networks[0]
 }
 
 async function answersTo(frames, network) {
