@@ -89,6 +89,10 @@ describe('a batch', () => {
     expect([own.result, own.parts, other.result, other.parts]).toEqual([[1n, 2n], undefined, [5n], undefined])
     expect((await ledger.status(other.id)).result).toBe(5n)
     expect(verifyReceipt(await ledger.proof(other.id), hashes.side).result).toBe(5n)
+    const deadline = other.certificate.time + 1
+    await ledger.height().then(() => ledger.height())
+    expect((await anew().status({ id: '0'.repeat(64), deadline })).state).toBe('dropped')
+    expect((await anew().status({ id: other.id, deadline })).result).toBe(5n)
   })
 
   test.each([

@@ -7,6 +7,7 @@ import type { Caller, Wait } from '../connection/caller.js'
 import { shardOf } from '../connection/shard.js'
 import { hasCode, invalidArgument, PsephosError } from '../error.js'
 import { sealedThrough } from '../past/head.js'
+import { briefly } from '../shards/patience.js'
 import { viewCertificate } from './certificate.js'
 import { conclude } from './conclusion.js'
 import { inquire, type Question, type Report } from './inquiry.js'
@@ -127,13 +128,16 @@ export async function status(caller: Caller, subject: Subject, options: WaitOpti
   await asked.connect(wait)
   const here = await statusIn(asked, question, wait, deadline)
   // An idempotency key may mean another transaction in another shard, and an id cannot.
-  const mayBeElsewhere =
-    here.state === 'unknown' ||
-    (deadline && !asked.connection.uncommitted.get(here.id!) && ['pending', 'dropped'].includes(here.state))
-  if (question.type !== 'id' || shard !== undefined || !mayBeElsewhere) return here
+  if (question.type !== 'id' || shard !== undefined || asked.connection.uncommitted.get(question.id)) return here
+  // "Never" must not be said of one that was local to a shard which this ledger has yet to reach.
+  const isFinal = deadline !== undefined && here.state === 'dropped'
+  if (isFinal) await (await gathering()).reachAll(caller, wait)
+  else if (here.state !== (deadline === undefined ? 'unknown' : 'pending')) return here
   const there = await elsewhere(caller, async (other) => {
-    const found = await statusIn(other, question, wait)
-    return found.state === 'unknown' ? undefined : found
+    const found = await statusIn(other, question, isFinal ? wait : briefly(caller, wait)).catch((error: unknown) => {
+      if (isFinal || !hasCode(error, 'UNAVAILABLE') || caller.interruption(wait)) throw error
+    })
+    return found?.state === 'unknown' ? undefined : found
   })
   return there ?? here
 }
@@ -166,7 +170,7 @@ async function statusIn(caller: Caller, question: Question, wait: Wait, deadline
 
 async function statusOfParts(own: Caller, id: Hex, found: CommitEvidence, wait: Wait): Promise<Status> {
   const { gather, spanningReceipt } = await gathering()
-  const { shown, hidden } = await gather(own, found, wait, (caller, briefly) => partIn(caller, id, found, briefly))
+  const { shown, hidden } = await gather(own, found, wait, (caller) => partIn(caller, id, found, wait))
   const receipt = spanningReceipt(
     id,
     shown.map(({ evidence, ...part }) => ({ ...part, receipt: evidence.receipt })),
@@ -184,7 +188,7 @@ async function sealedIn(caller: Caller, id: Hex, known: CommitEvidence, wait: Wa
 
 /** Another shard's part has committed, though this one may have yet to hear so. */
 async function partIn(caller: Caller, id: Hex, known: CommitEvidence, wait: Wait): Promise<CommitEvidence> {
-  const finding = await inquire(caller, { type: 'id', id }, wait)
+  const finding = await inquire(caller, { type: 'id', id }, briefly(caller, wait))
   return 'evidence' in finding ? finding.evidence : sealedIn(caller, id, known, wait)
 }
 
@@ -210,9 +214,7 @@ export async function proof(own: Caller, given: string, options: ProofOptions): 
     if (!evidence.receipt.intent.parts) return written(caller, evidence)
     const { shown } = await (
       await gathering()
-    ).gather(caller, evidence, wait, async (other, briefly) =>
-      provable(other, await partIn(other, id, evidence, briefly)),
-    )
+    ).gather(caller, evidence, wait, async (other) => provable(other, await partIn(other, id, evidence, wait)))
     const parts = shown.flatMap((part) => (part.caller === caller ? [] : written(part.caller, part.evidence).evidence))
     return { ...written(caller, evidence), parts }
   }
