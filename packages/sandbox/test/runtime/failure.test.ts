@@ -20,6 +20,13 @@ describe.each([
     expect(ledger.query('alice@acme', 'swallower.look', { how })).toMatchObject({ type: 'failed', reason })
   })
 
+  test('does as a part of a spanning transaction what it does alone', async () => {
+    const { batch } = await opened
+    const linked = [{ id: 'ab', shard: 'cash', caller: 'cd', contract: 'coin', method: 'pay', args: '{}' }]
+    const go = (more) => batch('alice@acme', [['swallower.go', { how: 'harmless' }]], 'ef', more)
+    expect(go({ linked })).toEqual({ ...go(), type: 'returned' })
+  })
+
   test('the failure keeps its data and its line', async () => {
     const go = async (how) => (await opened).call('alice@acme', 'swallower.go', { how })
     const line = expect.stringMatching(/main\.ts:\d+\)$/m)

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals'
 import { approve, defineVoter } from '@psephos/contract'
 import { encodeValue, hashHex } from '@psephos/core'
+import { RUN_JOB } from '@psephos/protocol/jobs'
 import { nameShard, SHARDS_KEY } from '@psephos/protocol/shards'
 import { build, genesisWith, keyFor, openLedger } from './harness.js'
 
@@ -73,6 +74,13 @@ describe('ctx.shard and ctx.linked', () => {
     expect(cost('1', [payment({ memo: 'x'.repeat(100_000) })])).toEqual(cost('1', undefined))
     expect(cost('ctx.linked.length', [payment()]).reads).not.toContain(SHARDS_KEY)
     expect(cost('ctx.shard', undefined).reads).toContain(SHARDS_KEY)
+  })
+
+  test('a job sees its shard, and none of the calls that were linked when it was scheduled', async () => {
+    const { run, call } = await openShard()
+    const code = 'ctx.emit("Seen", [ctx.shard, ctx.linked])'
+    const id = run(`ctx.schedule(0, 'run', { code: '${code}' })`, [payment()]).result
+    expect(call('node@acme', `_ledger.${RUN_JOB}`, { id }).events).toMatchObject([{ data: '["goods",[]]' }])
   })
 
   test('are seen by both hooks of a policy', async () => {
