@@ -8,6 +8,7 @@ import type { SeededFault } from './faults/catalogue.js'
 import type { measureGrowth } from './growth.js'
 import type * as scenes from './overload/scenes.js'
 import type { runSeed } from './run.js'
+import type { measureShards } from './shards/growth.js'
 
 const require = createRequire(import.meta.url)
 const here = path.dirname(fileURLToPath(import.meta.url))
@@ -23,6 +24,10 @@ export async function loadSimulator(fault?: SeededFault): Promise<typeof runSeed
 /** Its replicas share no decoded frames, as they would then share their checks of signatures. */
 export async function loadGrowth(): Promise<typeof measureGrowth> {
   return (await load<{ measureGrowth: typeof measureGrowth }>('growth.ts', [])).measureGrowth
+}
+
+export async function loadShardGrowth(): Promise<typeof measureShards> {
+  return (await load<{ measureShards: typeof measureShards }>('shards/growth.ts', [])).measureShards
 }
 
 export async function loadOverloads(fault?: SeededFault): Promise<typeof scenes> {

@@ -1,4 +1,5 @@
 import type { Cost, Growth } from './growth.js'
+import type { ShardGrowth } from './shards/growth.js'
 
 const COLUMNS = ['messages', 'frames', 'bytes', 'checks'] as const
 
@@ -21,4 +22,33 @@ export function growthTables(measured: readonly Growth[]): string {
     table('For each transaction in a batch of 64:', headings, perCall('batched')),
     table('For each replica to seal a block:', ['n', ...COLUMNS], perBlock),
   ].join('\n')
+}
+
+const SHARD_LOADS = {
+  lone: 'For each lone call:',
+  full: 'For each of 1,280 calls at once, where those that span go to one other shard:',
+  spread: 'For each of 1,280 calls at once, where those that span go to any other shard:',
+  thin: 'For each of 100 calls at once, where those that span go to one other shard:',
+}
+
+/** One shard comes first. The rate is what a core for each replica would allow, if it did nothing else. */
+export function shardTables(measured: readonly ShardGrowth[]): string {
+  const headings = [
+    'shards',
+    'messages',
+    'signatures',
+    'checks',
+    'CPU, µs',
+    'CPU against one shard',
+    'projected calls a second',
+  ]
+  const tables = Object.entries(SHARD_LOADS).map(([load, title]) => {
+    const all = measured.map((one) => ({ shards: one.shards, ...one[load as keyof typeof SHARD_LOADS] }))
+    const rows = all.map(({ shards, messages, signatures, checks, cpuUs }) => {
+      const rate = Number(((shards * 1e6) / cpuUs).toPrecision(2))
+      return [shards, messages, signatures, checks, cpuUs, cpuUs / all[0]!.cpuUs, rate]
+    })
+    return table(title, headings, rows)
+  })
+  return tables.join('\n')
 }

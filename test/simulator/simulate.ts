@@ -3,8 +3,8 @@ import { SEEDED_FAULTS } from './faults/catalogue.js'
 import { huntFaults, recordSeed, type Hunt } from './faults/hunt.js'
 import { SIZES, type Sizes } from './sizes.js'
 import { sweep, sweepInParts, type Summary } from './sweep.js'
-import { loadGrowth, loadSimulator } from './bundle.js'
-import { growthTables } from './growth-table.js'
+import { loadGrowth, loadShardGrowth, loadSimulator } from './bundle.js'
+import { growthTables, shardTables } from './growth-table.js'
 
 interface Options {
   seed?: [number, number]
@@ -15,6 +15,7 @@ interface Options {
   faults?: boolean
   record?: boolean
   growth?: true | number[]
+  shards?: true | number[]
   jobs: number
   json?: boolean
 }
@@ -26,8 +27,10 @@ function parseSeeds(text: string): [number, number] {
 }
 
 const GROWTH_SIZES = [6, 11, 16, 31, 61, 121, 181]
+const SHARD_COUNTS = [1, 2, 4, 8, 16]
 
 const parseCount = (text: string): number => parseSeeds(text)[0]
+const parseCounts = (text: string): number[] => text.split(',').map(parseCount)
 
 const options = new Command('npm run simulate --')
   .description('Runs the real replica and client under faults, each run from one seed.')
@@ -43,20 +46,28 @@ const options = new Command('npm run simulate --')
   .option('--record', 'as --faults, and write down the seed that caught each')
   .option('--failures <count>', 'stop after this many failing seeds', parseCount, 10)
   .option('--jobs <count>', 'share a range among this many processes', parseCount, 1)
-  .option('--growth [sizes]', `count what a transaction costs with ${GROWTH_SIZES} members`, (text) =>
-    text.split(',').map(parseCount),
-  )
+  .option('--growth [sizes]', `count what a transaction costs with ${GROWTH_SIZES} members`, parseCounts)
+  .option('--shards [counts]', `measure a replica's work with ${SHARD_COUNTS} shards`, parseCounts)
   .option('--json', 'print the summary as JSON')
   .parse()
   .opts<Options>()
 
 if (options.faults || options.record) await reportFaults()
 else if (options.growth) await reportGrowth(options.growth === true ? GROWTH_SIZES : options.growth)
+else if (options.shards) await reportShards(options.shards === true ? SHARD_COUNTS : options.shards)
 else await reportSeeds()
 
 async function reportGrowth(sizes: readonly number[]): Promise<void> {
   const measured = sizes.map(await loadGrowth())
   console.log(options.json ? JSON.stringify(measured) : growthTables(measured))
+}
+
+async function reportShards(counts: readonly number[]): Promise<void> {
+  const measure = await loadShardGrowth()
+  // Until the code has been compiled, it takes several times as long.
+  measure(2)
+  const measured = [...new Set([1, ...counts])].map((count) => measure(count))
+  console.log(options.json ? JSON.stringify(measured) : shardTables(measured))
 }
 
 async function summarize({

@@ -146,15 +146,17 @@ function demandCommit(cluster: Cluster, user: User, steps: readonly Step[]): voi
   if (type !== 'committed') throw new Violation('progress', `in a trial, a call ended as ${type}`)
 }
 
-/** It reports a long list for each window that it has anything in. Gives all that it has made up. */
-function inventReports(cluster: Cluster, liar: Node): Set<string> {
+function manyNamesIn(windowUs: number): string[] {
+  return Array.from({ length: MADE_UP_NAMES }, (_, at) => attemptIdOf(hashHex(''), 0, windowUs - 1 - at))
+}
+
+/** It reports a list of its own for each window that it has anything in. Gives all that it has made up. */
+export function inventReports(cluster: Cluster, liar: Node, namesIn = manyNamesIn): Set<string> {
   const forger = new Forger(cluster, liar.key)
   const lists = new Map<number, string[]>()
   const madeUp = new Set<string>()
   const listOf = (windowUs: number): string[] => {
-    const attempts =
-      lists.get(windowUs) ??
-      Array.from({ length: MADE_UP_NAMES }, (_, at) => attemptIdOf(hashHex(''), 0, windowUs - 1 - at))
+    const attempts = lists.get(windowUs) ?? namesIn(windowUs)
     for (const id of attempts) madeUp.add(id)
     lists.set(windowUs, attempts)
     return attempts

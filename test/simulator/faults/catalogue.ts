@@ -1,6 +1,7 @@
 import type { Check } from '../checks/violation.js'
 import { CLOCK_FAULTS } from '../clocks/faults.js'
 import { JOB_FAULTS } from '../jobs/faults.js'
+import { SHARD_FAULTS } from '../shards/faults.js'
 import type { Sizes } from '../sizes.js'
 import { BUNDLE_FAULTS } from './bundles.js'
 import { LOCK_FAULTS } from './locks.js'
@@ -27,6 +28,7 @@ export const SEEDED_FAULTS: Record<string, SeededFault> = {
   ...LOCK_FAULTS,
   ...GRANTED_READ_FAULTS,
   ...ISOLATION_FAULTS,
+  ...SHARD_FAULTS,
   'commit-quorum-too-small': {
     file: 'core/src/quorum/quorums.ts',
     find: 'Math.floor((n + f) / 2) + 1',

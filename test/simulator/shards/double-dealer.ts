@@ -33,7 +33,8 @@ export const TRICKS = {
   'another part': 1,
   'another time': 1.5,
   'another home': 1,
-  'a shorter span': 1.5,
+  /** It needs three shards, and is common where there are. */
+  'a shorter span': 8,
   'a part alone': 1,
   'a disclosure altered': 1,
   'a disclosure stripped': 1,

@@ -49,11 +49,14 @@ export function forgedQuorums(guests: readonly Draft[], attempt: AttemptId): Vot
 }
 
 /** Certificates for a guest, of one kind that is drawn at random. */
-export function forgedWords(home: Draft, guest: Draft): Certificate[] {
+export function forgedWords(
+  home: Draft,
+  guest: Draft,
+  decision = home.shard.random.pick([COMMIT, ABORT]),
+): Certificate[] {
   const { random } = home.shard
   const { id: attempt, committee } = home
   const { live, oneCorrect, fastAbort } = committee.quorums
-  const decision = random.pick([COMMIT, ABORT])
   const logged = (what = decision) => ({ type: 'logged', attempt, ...what, view: 0, current: 0 }) as const
   const ended = (what = decision) => ({ type: 'ended', attempt, isCommitted: what === COMMIT }) as const
   const opposite = decision === COMMIT ? ABORT : COMMIT

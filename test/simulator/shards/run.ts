@@ -13,7 +13,7 @@ const TIMINGS: Timing[] = [
   { windowMs: 60, graceMs: 20, aheadMs: 40, takeoverMs: 40, idleMs: 240 },
 ]
 
-const MEMBERS = { 1: 6, 2: 6, 3: 25, 4: 47, 5: 7, 6: 8, 7: 1 }
+const MEMBERS = { 1: 7, 2: 7, 3: 27, 4: 47, 5: 5, 6: 6, 7: 1 }
 /** The first seeds in so many are the trials. */
 const PERIOD = 500
 /** The last two digits of the seeds in which all of one guest's members are faulty. */
@@ -23,7 +23,7 @@ export function shardRunOf(seed: number, print?: (line: string) => void): Run {
   const shape = new Random(~(seed % PLOTS))
   const timing = shape.pick(TIMINGS)
   const [subject, trial] = Object.entries(SHARD_TRIALS)[(seed % PERIOD) - 1] ?? []
-  const count = trial ? 2 : Number(shape.weighted({ 2: 88, 3: 10, 4: 2 }))
+  const count = trial ? 2 : Number(shape.weighted({ 2: 91, 3: 7.5, 4: 1.5 }))
   const committees = Array.from({ length: count }, () => {
     const members = trial ? shape.pick([4, 4, 5, 6]) : Number(shape.weighted(MEMBERS))
     if (trial) return { members, faults: faultsOf(members) }

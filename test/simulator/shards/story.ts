@@ -223,8 +223,9 @@ export class ShardStory {
     const { consortium } = this
     const random = this.#random
     const dealer = new DoubleDealer(consortium)
+    const tricks = consortium.shards.length > 2 ? TRICKS : { ...TRICKS, 'a shorter span': 0 }
     for (let count = consortium.fallen ? 3 : random.pick([1, 1, 2]); count > 0; count--)
-      this.#plan(() => dealer.act(this.#someShards(), random.weighted(TRICKS), random.weighted(ENDINGS)))
+      this.#plan(() => dealer.act(this.#someShards(), random.weighted(tricks), random.weighted(ENDINGS)))
   }
 
   #planMischief(): void {

@@ -1,13 +1,16 @@
 import {
+  attemptIdOf,
   Committee,
   faultsOf,
   hash,
   hashHeader,
+  hashHex,
   nameNote,
   type Header,
   type Membership,
   type Note,
   type Rule,
+  type Span,
   type Vote,
 } from '@psephos/core'
 import { encodeFrame, Pruning, StoredLedger } from '@psephos/protocol'
@@ -19,11 +22,14 @@ import { thresholdsOf } from '../checks/thresholds.js'
 import { Violation } from '../checks/violation.js'
 import type { Cluster } from '../cluster.js'
 import { changeTo } from '../sizes.js'
-import { ROWS } from '../workload/program.js'
+import { inventReports } from '../small-trials.js'
+import { corrupt } from '../start.js'
+import { NOTES, ROWS, type Step } from '../workload/program.js'
 import { committeeIn, PROGRESS_MS, type Consortium } from './consortium.js'
-import { DoubleDealer, spanOfAll, under } from './double-dealer.js'
+import { DoubleDealer, spanOfAll, under, type Draft } from './double-dealer.js'
 import { FalseEnvoy } from './envoy.js'
-import { asQuorumOf } from './forgeries.js'
+import { asQuorumOf, forgedWords } from './forgeries.js'
+import { markFor } from './secrecy.js'
 import { demandCommits, settleAndJudgeAll } from './verdict.js'
 
 /** A script for two shards that each tolerate a liar, on a calm network. So it can demand more than safety. */
@@ -143,13 +149,20 @@ export const SHARD_TRIALS: Record<string, Trial> = {
   },
 
   "one member of home hears of a guest's new epoch"(consortium, home, guest) {
-    begin(consortium)
+    const dealer = begin(consortium)
     const isAbroad = (key: string | undefined) => guest.nodeKeys.has(key!)
     const isDeaf = (key: string | undefined) => home.nodeKeys.has(key!) && key !== home.nodes[0]!.member.key
     home.network.partition((a, b) => (isAbroad(a.key) && isDeaf(b.key)) || (isDeaf(a.key) && isAbroad(b.key)))
     changeEpochs([guest])
     const parts = [home, guest].map((shard) => ({ shard, steps: shard.generator.sweep() }))
     demandCommits(home, [consortium.applications[0]!.transact(parts, OPTIONS)])
+    // The retired committee's keys now speak for their shard, as home of an attempt of their own epoch.
+    const drafts = dealer.draft([guest, home])
+    const [stale, asGuest] = spanOfAll(drafts)
+    const [retired, shown] = drafts.map((draft) => under([{ ...stale!, epoch: 0 }, asGuest!], draft)) as [Draft, Draft]
+    for (const certificate of forgedWords(retired, shown, ABORT))
+      shown.plotter.send(shown.links, { type: 'decided', certificate })
+    home.run(2 * MOMENT_MS)
     // With nobody to ask, they must not go back to the committee that has left office.
     consortium.cutOff(guest)
     for (const node of home.nodes) node.crash()
@@ -157,6 +170,50 @@ export const SHARD_TRIALS: Record<string, Trial> = {
     home.run(MOMENT_MS)
     const forgetful = home.nodes.find(({ replica }) => replica!.status().shards[0]!.epoch === 0)
     if (forgetful) throw new Violation('span', `${forgetful.host.name} has forgotten an epoch of its guest`)
+    end(consortium)
+  },
+
+  'a member reports spanning attempts that never were, and another is away'(consortium, home, guest) {
+    const [liar, away] = home.nodes as [Node, Node]
+    corrupt(home, liar)
+    const [own, theirs] = spanOfAll(begin(consortium).draft([home, guest])) as [Span[0], Span[0]]
+    const [unknown, later] = [
+      { ...theirs, network: hashHex('no shard') },
+      { ...own, epoch: 1 },
+    ]
+    const spans = [
+      [own, theirs],
+      [theirs, own],
+      [unknown, own],
+      [own, unknown],
+      [later, theirs],
+    ]
+    inventReports(home, liar, (windowUs) => spans.map((span, at) => attemptIdOf('made-up', span, windowUs - 9 + at)))
+    away.crash()
+    demandCommits(home, [home.users[0]!.transact(home.generator.sweep(), OPTIONS)])
+    demandSeal(home)
+    away.start()
+    end(consortium)
+  },
+
+  'a driver hears nothing of parts that fail or are opposed'(consortium, home, guest) {
+    begin(consortium)
+    for (const { users } of consortium.shards) users[0]!.host.intercept = () => encodeFrame([])
+    const secretIn = (shard: Cluster, ...steps: Step[]) => ({
+      shard,
+      steps: [['confide', 'carol', markFor(shard)] as const, ...steps],
+    })
+    const opposed: Step = ['oppose', ['m1', 'm2']]
+    for (const steps of [[opposed], [['scan', NOTES, `${NOTES}~`, 1, false], ['fail']]] satisfies Step[][]) {
+      for (const parts of [
+        [secretIn(home), secretIn(guest, ...steps)],
+        [secretIn(guest), secretIn(home, ...steps)],
+      ]) {
+        consortium.applications[0]!.transact(parts, { timeoutMs: MOMENT_MS })
+        home.run(MOMENT_MS)
+        demandSeal(parts[0]!.shard)
+      }
+    }
     end(consortium)
   },
 }
@@ -218,7 +275,7 @@ function showEpoch(shard: Cluster, next: Membership, nodes: readonly Node[]): vo
 function demandSeal(shard: Cluster): void {
   const { nowUs, correctNodes } = shard
   shard.demand(PROGRESS_MS, () => {
-    const slow = correctNodes.find(({ replica }) => replica!.status().sealedUs < nowUs)
+    const slow = correctNodes.find(({ replica }) => replica && replica.status().sealedUs < nowUs)
     return slow && `${slow.host.name} is not sealing`
   })
 }
@@ -269,6 +326,9 @@ function returnLate(
   dealer.offer(dealer.draft([home, guest], () => [['put', `${ROWS}lost`, 1]]).slice(1))
   home.run(MOMENT_MS)
   dealer.log(deal)
+  home.run(MOMENT_MS)
+  const stripped = { ...dealer.certificateOf(deal), foreign: undefined }
+  atHome!.plotter.send(atHome!.links, { type: 'decided', certificate: stripped })
   if (after === 'unlinked')
     demandCommits(home, [consortium.link(home, [guest], false), consortium.link(guest, [home], false)])
   demandSeal(home)

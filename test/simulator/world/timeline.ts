@@ -17,6 +17,8 @@ export class Timeline {
   steps = 0
   /** How many pieces of work that use promises are under way. */
   promises = 0
+  /** Runs each event. One that is put in its place can measure them. */
+  perform: (action: () => void, owner: Process | undefined) => void = (action) => action()
   readonly #heap: Event[] = []
   #order = 0
 
@@ -55,7 +57,7 @@ export class Timeline {
     if (owner && owner.frozenUntilUs > atUs) this.at(owner.frozenUntilUs, action, owner)
     else {
       this.steps++
-      action()
+      this.perform(action, owner)
     }
     return true
   }
