@@ -43,6 +43,9 @@ test('shards are created, filled, linked, unlinked and given a member by the ste
       psephos shard create repo --members member-2 --user bob@member-2 --as officer-2 | awk '/^Proposed/ { print $3 }' |
         xargs psephos proposal approve --as officer-3
       psephos shard join repo --from .psephos/member-2 --dir repo --address ${addresses[3]}`)
+    const explorersIn = async (dir) => Object.keys(JSON.parse(await run(`cat ${dir}/config.json`)).explorers).sort()
+    expect(await explorersIn('repo')).toEqual(['bonds', 'main'])
+    expect(await explorersIn('.psephos/member-2')).toEqual(['bonds', 'repo'])
     await start('repo')
     await run('psephos contract deploy contracts/notes.ts --shard repo --as officer-2')
     expect(await follow('link')).toContain('As home, bonds sees the quorum rules')

@@ -21,6 +21,7 @@ import { MembersPage } from './pages/members/members.js'
 import { UserPage } from './pages/members/user.js'
 import { OverviewPage } from './pages/overview/overview.js'
 import { SearchPage } from './pages/search.js'
+import { ShardsPage } from './pages/shards.js'
 import { SqlPage } from './pages/sql/sql.js'
 import { KeyPage } from './pages/state/key.js'
 import { StatePage } from './pages/state/state.js'
@@ -66,6 +67,7 @@ function Pages() {
       </Route>
       <Route path="/governance" component={GovernancePage} />
       <Route path="/governance/:id">{(params) => <ProposalPage {...params} />}</Route>
+      <Route path="/shards" component={ShardsPage} />
       <Route path="/verify" component={VerifyPage} />
       <Route path="/search" component={SearchPage} />
       <Route>

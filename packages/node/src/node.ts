@@ -162,7 +162,7 @@ async function assemble(
   atClose(() => app.close())
   serveStatus(app, status, metrics)
   const profile = () => profileOf(genesis, [], book.locate(replica.ledger.committee.members))
-  serveExplorer(app, config, { replica, genesis, state: folder.state, key, profile })
+  serveExplorer(app, folder, { replica, genesis, state: folder.state, key, profile })
   const gateway = serveGateway(app, network)
   const updateGateway = (): void => {
     gateway.setMembers(book.locate(replica.ledger.committee.members))

@@ -14,6 +14,7 @@ const CONDITIONS: Record<string, string> = {
   STARTING: 'This node is starting.',
   NO_QUORUM: 'This node cannot reach enough members.',
   NOT_SEALING: 'Members are connected, but the ledger has stopped.',
+  WAITING_FOR_SHARD: 'This shard cannot seal until another has decided a transaction that they share.',
   AHEAD: 'This node has closed a time that the others have yet to reach, and cannot vote until they do.',
   BLOCK_DAMAGED: 'A block on this node’s disk is damaged, and its transactions are missing from these pages.',
   DATABASE_DAMAGED: 'This node’s database is damaged, and is about to be repaired.',
@@ -40,6 +41,7 @@ export function Banners() {
   const suggestion = suggestFaults(epochs.current.quorums.n, epochs.current.faults)
   const lag = status && lagOf(status)
   const conditions = status?.conditions.filter((condition) => condition !== 'BEHIND') ?? []
+  const awaited = status?.shards.filter(({ waiting }) => waiting).map(({ name }) => name) ?? []
   return (
     <section className="banners" aria-label="State of this node">
       {pinned && pinned !== genesisHash && (
@@ -67,7 +69,13 @@ export function Banners() {
       {!isError &&
         conditions.map((condition) => (
           <Banner key={condition} tone="warn">
-            {CONDITIONS[condition]} <code>{condition}</code>
+            {CONDITIONS[condition]}{' '}
+            {condition === 'WAITING_FOR_SHARD' && awaited.length > 0 && (
+              <>
+                It waits for <Link href="/shards">{awaited.join(', ')}</Link>.{' '}
+              </>
+            )}
+            <code>{condition}</code>
           </Banner>
         ))}
     </section>

@@ -2,10 +2,12 @@ import { useEffect, useRef, type FormEvent } from 'react'
 import { Link, useLocation } from 'wouter'
 import { useRead, setSession } from '../node/ask.js'
 import { useReader } from '../node/reader.js'
+import { useShards } from '../node/shards.js'
 import { useStored } from '../node/stored.js'
 import { useNetwork } from '../trust/network.js'
 import { Icon } from '../widgets/icon.js'
 import { Id, Text, whole } from '../widgets/text.js'
+import { ShardSwitch } from './shard-switch.js'
 
 const THEME = 'psephos.theme'
 
@@ -21,6 +23,7 @@ const SECTIONS = {
   SQL: ['sql'],
   Members: ['members', 'users'],
   Governance: ['governance'],
+  Shards: ['shards'],
   Verify: ['verify'],
 }
 
@@ -114,15 +117,20 @@ export function Header() {
   const { genesis } = useNetwork()
   const [location] = useLocation()
   const step = location.split('/')[1]!
+  const { areSeveral } = useShards()
+  const sections = sectionsFor(seesAll).filter(([name]) => areSeveral || name !== 'Shards')
   return (
     <header>
       <div className="width masthead">
-        <Link href="/" className="home">
-          <Brand />
-          <span className="network">
-            <Text>{genesis.name}</Text>
-          </span>
-        </Link>
+        <div className="place">
+          <Link href="/" className="home">
+            <Brand />
+            <span className="network">
+              <Text>{genesis.name}</Text>
+            </span>
+          </Link>
+          <ShardSwitch path={`/${sections.find(([, steps]) => steps.includes(step))?.[1][0] ?? ''}`} />
+        </div>
         <SearchBox />
         <div className="tools">
           <Pulse />
@@ -135,7 +143,7 @@ export function Header() {
         </div>
       </div>
       <nav className="width" aria-label="Sections">
-        {sectionsFor(seesAll).map(([name, steps]) => (
+        {sections.map(([name, steps]) => (
           <Link key={name} href={`/${steps[0]}`} aria-current={steps.includes(step) ? 'page' : undefined}>
             {name}
           </Link>

@@ -1,18 +1,10 @@
-import {
-  codec,
-  decodeEnvelope,
-  Epochs,
-  hashGenesis,
-  sealedHeaderCodec,
-  Verifier,
-  type Genesis,
-  type Hex,
-} from '@psephos/core'
+import { codec, decodeEnvelope, type Epochs, sealedHeaderCodec, type Genesis, type Hex } from '@psephos/core'
 import type { Status } from '@psephos/node/explorer-api'
 import { createContext, use, useEffect, useMemo, type ReactNode } from 'react'
 import { answers, LIVE, useRead } from '../node/ask.js'
 import { useStored } from '../node/stored.js'
 import { Loaded } from '../widgets/page.js'
+import { epochsOf } from './span.js'
 
 const PIN = 'psephos.genesis'
 
@@ -51,10 +43,8 @@ export function NetworkProvider({ children }: { children: ReactNode }) {
   const network = useMemo((): Network | undefined => {
     if (!read.data) return undefined
     const { genesis, changes, version } = read.data
-    const genesisHash = hashGenesis(genesis)
-    const epochs = new Epochs(genesis, new Verifier(genesisHash))
-    for (const change of decodeEnvelope(codec.list(sealedHeaderCodec), changes)) epochs.follow(change)
-    return { genesis, genesisHash, epochs, version, pinned, pin }
+    const epochs = epochsOf(genesis, decodeEnvelope(codec.list(sealedHeaderCodec), changes))
+    return { genesis, genesisHash: epochs.verifier.network, epochs, version, pinned, pin }
   }, [read.data, pinned])
 
   return <Loaded read={read}>{() => <NetworkContext value={network!}>{children}</NetworkContext>}</Loaded>

@@ -1,11 +1,12 @@
-import { isRuleMet, type AbortReason, type Rule } from '@psephos/core'
+import { decode, isRuleMet, outcomeCodec, type AbortReason, type Rule } from '@psephos/core'
 import type { Ballot, MemberVote } from '@psephos/node/explorer-api'
 import { Card } from '../widgets/page.js'
 import { Table, type Column } from '../widgets/table.js'
-import { counted, MemberLink, Text } from '../widgets/text.js'
+import { counted, MemberLink, Tags, Text } from '../widgets/text.js'
 import { TransactionLink } from '../widgets/transactions.js'
 import { StateKey } from '../widgets/value.js'
 import { isHash } from '../node/links.js'
+import { inShard, type OfShard } from '../node/shards.js'
 import { inOrder, Marked, Pebble } from './pebbles.js'
 import { Quorum } from './quorum.js'
 
@@ -22,10 +23,20 @@ const CAUSES: Record<AbortReason, string> = {
   rate: 'Its caller was over a quota',
   neighbour: 'Objected to another transaction',
   split: 'Its bundle was full',
-  failed: 'Its part did not succeed',
-  unlinked: 'The shards are not linked',
-  unheard: 'It had not heard from the other shard',
+  failed: 'Its part in this shard failed',
+  unlinked: 'These shards may not share it',
+  unheard: 'It had no recent word from another of the shards',
   withheld: 'Objected, for a reason that is not shown here',
+}
+
+/** A failed part's outcome is whatever the member chose to sign. */
+function describeFailure(detail: string): string {
+  try {
+    const outcome = decode(outcomeCodec, detail)
+    return outcome.type === 'failed' ? [outcome.reason, outcome.message].filter(Boolean).join(', ') : detail
+  } catch {
+    return detail
+  }
 }
 
 export function Reason({ vote: { mark, cause, detail, path } }: { vote: MemberVote }) {
@@ -38,23 +49,32 @@ export function Reason({ vote: { mark, cause, detail, path } }: { vote: MemberVo
       {CAUSES[cause]}
       {CAUSES[cause] && (detail || (isKey && path)) && ': '}
       {isKey && path && <StateKey stateKey={path} />}
-      {detail && (cause === 'duplicate' && isHash(detail) ? <TransactionLink id={detail} /> : <Text>{detail}</Text>)}
+      {detail &&
+        (cause === 'duplicate' && isHash(detail) ? (
+          <TransactionLink id={detail} />
+        ) : (
+          <Text>{cause === 'failed' ? describeFailure(detail) : detail}</Text>
+        ))}
     </>
   )
 }
 
 /** Members that cast the same vote for the same reason share a row. */
-const COLUMNS: Column<MemberVote[]>[] = [
+const columnsOf = (isForeign = false): Column<MemberVote[]>[] => [
   { name: 'Vote', cell: ([vote]) => <Marked mark={vote!.mark} />, look: 'tight' },
   {
     name: 'Members, and their reason',
     cell: (votes) => (
       <>
-        <span className="tags">
-          {votes.map(({ member }) => (
-            <MemberLink key={member} name={member} />
-          ))}
-        </span>
+        {isForeign ? (
+          <Tags names={votes.map(({ member }) => member)} />
+        ) : (
+          <span className="tags">
+            {votes.map(({ member }) => (
+              <MemberLink key={member} name={member} />
+            ))}
+          </span>
+        )}
         <div>
           <Reason vote={votes[0]!} />
         </div>
@@ -99,7 +119,8 @@ function RuleParts({ rule, votes }: { rule: Rule; votes: MemberVote[] }) {
 }
 
 /** Votes can be missing from a certificate, and be taken out of a proof, so an absent one says nothing. */
-export function Votes({ ballot: { votes, rule, needed, hasFastPath, digest } }: { ballot: Ballot }) {
+export function Votes({ ballot, shard, isForeign }: { ballot: Ballot } & OfShard) {
+  const { votes, rule, needed, hasFastPath, digest } = ballot
   const n = votes.length
   const approvals = votes.filter(({ mark }) => mark === 'approved').length
   const isWhole = votes.every(({ mark }) => mark !== 'absent')
@@ -112,7 +133,7 @@ export function Votes({ ballot: { votes, rule, needed, hasFastPath, digest } }: 
       ? `At least ${count}`
       : `This proof holds ${counted(approvals, 'approval')}`
   return (
-    <Card title="Votes" aside={summary}>
+    <Card title={inShard('Votes', shard)} aside={summary}>
       <Quorum
         seats={votes.map(({ member, mark }) => ({ name: member, mark }))}
         thresholds={[{ name: 'Commit quorum', count: needed }, ...fast]}
@@ -124,7 +145,7 @@ export function Votes({ ballot: { votes, rule, needed, hasFastPath, digest } }: 
           <RuleParts rule={rule} votes={votes} />
         </div>
       )}
-      <Table rows={grouped(votes)} columns={COLUMNS} />
+      <Table rows={grouped(votes)} columns={columnsOf(isForeign)} />
     </Card>
   )
 }

@@ -4,14 +4,18 @@ import { Card, Facts } from '../widgets/page.js'
 import { BlockLink, counted, Id, Tags, whole } from '../widgets/text.js'
 
 export function CertificateCard({ ballot, inclusion }: Pick<Proven, 'ballot' | 'inclusion'>) {
-  const { path, digest, epoch, votes } = ballot
+  const { path, digest, epoch, votes, isByHome } = ballot
   const header = inclusion?.block.header
   return (
     <Card title="Certificate">
       <Facts
         facts={{
           Decision: digest ? 'Commit' : 'Abort',
-          Path: path === 'fast' ? 'Fast: the votes alone decided' : 'Slow: a quorum logged the decision',
+          Path: isByHome
+            ? 'Its home shard decided'
+            : path === 'fast'
+              ? 'Fast: the votes alone decided'
+              : 'Slow: a quorum logged the decision',
           'Signers shown': <Tags names={votes.filter(({ signed }) => signed).map(({ member }) => member)} />,
           Epoch: epoch,
           Digest: digest && <Id>{digest}</Id>,

@@ -5,6 +5,7 @@ const PATHS = {
   check: 'M3.5 8.5l3 3 6-7',
   cross: 'M4.5 4.5l7 7M11.5 4.5l-7 7',
   dash: 'M4.5 8h7',
+  down: 'M4.5 6.5L8 10l3.5-3.5',
   unequal: 'M3.5 6h9M3.5 10h9M10.5 3l-5 10',
   copy: 'M6 6h7.5v7.5H6zM3.5 10h-1V2.5H10v1',
   download: 'M8 2v8.5M4.5 7L8 10.5 11.5 7M2.5 13.5h11',

@@ -9,12 +9,13 @@ import { Table, type Column } from './table.js'
 import { BlockLink, Id, Text, UserLink } from './text.js'
 import { Ago } from './time.js'
 
-export function CallTitle({ title, calls }: Pick<TransactionRow, 'title' | 'calls'>) {
+export function CallTitle({ title, calls, shards }: Pick<TransactionRow, 'title' | 'calls' | 'shards'>) {
   if (title === undefined) return <span className="muted">not kept</span>
   return (
     <>
       <Text>{title}</Text>
       {calls > 1 && <span className="muted"> and {calls - 1} more</span>}
+      {shards && <span className="muted"> across {shards} shards</span>}
     </>
   )
 }

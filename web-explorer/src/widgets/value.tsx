@@ -1,9 +1,10 @@
 import { decodeValue, isBytes, isPlainObject, toPlainJsonWith, toText, USER_PATTERN, type Key } from '@psephos/core'
 import { showKey, textFrom, type Stored } from '@psephos/node/explorer-api'
+import { SHARDS_KEY } from '@psephos/protocol/shards'
 import { Fragment, useState } from 'react'
 import { Link } from 'wouter'
 import { rowAt, to } from '../node/links.js'
-import { Copy, counted, Text, UserLink, whole } from './text.js'
+import { Copy, counted, Id, Text, UserLink, whole } from './text.js'
 
 /** So that a value of a megabyte draws a few hundred things at first, and not a million. */
 const SHOWN_ENTRIES = 20
@@ -140,6 +141,14 @@ export function RowLink({ contract, table, keyText }: { contract: string; table:
 export function StateKey({ stateKey }: { stateKey: string }) {
   const row = rowAt(stateKey)
   if (row) return <RowLink contract={row.contract} table={row.table} keyText={row.key} />
+  if (stateKey === SHARDS_KEY) return <Link href="/shards">This shard’s name and links</Link>
+  const [, linked] = /^!shard\/([0-9a-f]{64})$/.exec(stateKey) ?? []
+  if (linked)
+    return (
+      <>
+        The genesis and members of shard <Id>{linked}</Id>
+      </>
+    )
   return (
     <code>
       <Text limit={200}>{stateKey}</Text>

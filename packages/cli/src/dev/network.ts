@@ -241,7 +241,20 @@ async function setUp(site: PlacedSite, founded: GenesisFile, all: PlacedSite['no
   const dial = Object.fromEntries(
     all.map(({ shard, member, addresses }) => [shard === name ? member : `${shard}/${member}`, addresses]),
   )
-  await Promise.all(nodes.map(({ dir, config }) => createFolder(dir, founded, { ...config, dial }, profile)))
+  const explorersOf = (own: string): NodeConfig['explorers'] =>
+    Object.fromEntries(
+      all.filter(({ member, shard }) => member === own && shard !== name).map(({ shard, http }) => [shard, http]),
+    )
+  await Promise.all(
+    nodes.map(({ member, dir, config }) =>
+      createFolder(
+        dir,
+        founded,
+        { ...config, dial, explorers: { ...config.explorers, ...explorersOf(member) } },
+        profile,
+      ),
+    ),
+  )
   // Written last: a start that is cut short before this begins again.
   if (!earlier) await writeGenesisFile(join(site.dir, 'genesis.json'), founded)
   return { name, isNew: !earlier, genesis, faults: genesis.faults ?? unstatedFaults(nodes.length), nodes, profile }

@@ -93,6 +93,11 @@ export class Spans {
       const others = spanOf(certificate.attempt).filter((shard) => shard.network !== network)
       const { epochs } = this.chains.get(network)!
       const committee = epochs.committeeOf(epochIn(certificate.attempt, network)!)!
+      for (const { network: other, epoch, committee: named } of others) {
+        const chain = this.chains.get(other)
+        if ((chain?.epochs.committeeOf(epoch)?.hash ?? named) !== named)
+          fail(part, `the committee that it names for ${chain!.name} is not that of its epoch ${epoch}`)
+      }
       const isAnyGiven = others.some((other) => this.chains.has(other.network))
       if (isAnyGiven && !isCertificateValid(certificate, committee, epochs.verifier, undefined, true))
         fail(part, "what its certificate holds of another shard is not signed by a quorum of that shard's members")

@@ -1,4 +1,4 @@
-import { argumentsLength, Recent, votesLength, type Hex } from '@psephos/core'
+import { argumentsLength, Recent, votesIn, votesLength, type Call, type Hex, type Intent } from '@psephos/core'
 import type { AttemptRecord } from '@psephos/protocol'
 import { EXPLORER_LIMITS } from './limits.js'
 import { traceOf, type Trace } from './pages/trace.js'
@@ -14,13 +14,25 @@ export interface Sighting {
   heldOn: string | undefined
 }
 
+/** With those that other shards have disclosed. */
+function callsIn(intent: Intent | undefined): readonly Call[] {
+  const { calls = [], parts } = intent ?? {}
+  return parts
+    ? parts.flatMap((part) => (part.type === 'shown' ? part.calls : part.type === 'own' ? calls : []))
+    : calls
+}
+
 function lengthOf({ intent, attempts, abort }: Trace): number {
   const votes = attempts.flatMap(({ ballot, own }) => ballot?.votes ?? own ?? [])
+  const signed = abort ? votesIn(abort) : []
+  const calls = callsIn(intent)
   return votes.reduce(
     (length, { detail = '', path = '' }) => length + 100 + detail.length + path.length,
     1000 +
-      (abort ? 500 * abort.votes.length + votesLength(abort.votes) : 0) +
-      (intent ? 400 * intent.calls.length + argumentsLength(intent.calls) : 0),
+      500 * (signed.length + (abort?.foreign?.word.length ?? 0)) +
+      votesLength(signed) +
+      400 * calls.length +
+      argumentsLength(calls),
   )
 }
 
@@ -85,7 +97,7 @@ export class Activity {
 
   #discard(id: Hex, record: Readonly<AttemptRecord>, index: number): void {
     const trace = traceOf(this.source, record, index, this.#discarded.get(id))
-    const isLarge = trace.intent && argumentsLength(trace.intent.calls) > EXPLORER_LIMITS.discardedArgumentsLength
+    const isLarge = argumentsLength(callsIn(trace.intent)) > EXPLORER_LIMITS.discardedArgumentsLength
     this.#discarded.set(id, isLarge ? { ...trace, intent: undefined } : trace)
     this.#lastDiscarded.delete(id)
     this.#lastDiscarded.add(id)

@@ -16,6 +16,7 @@ const PAGES = [
   'members',
   'users',
   'governance',
+  'shards',
   'verify',
   'search',
 ]
@@ -27,7 +28,7 @@ const TYPES: Record<string, string> = {
 }
 
 /** Paths that only programs ask for. */
-const FOR_PROGRAMS = /^\/(?:assets|explorer|gateway)\//
+const FOR_PROGRAMS = /^\/(?:(?:assets|explorer|gateway)\/|shards\/[^?])/
 
 async function sendAsset(file: string, reply: FastifyReply): Promise<unknown> {
   const type = TYPES[/^[\w-]+\.(js|css|svg|woff2)$/.exec(file)?.[1] ?? '']
@@ -40,7 +41,7 @@ async function sendAsset(file: string, reply: FastifyReply): Promise<unknown> {
 async function sendPage({ url, headers }: FastifyRequest, reply: FastifyReply): Promise<unknown> {
   const [first = '', ...deeper] = url.split('?', 1)[0]!.split('/').slice(1)
   const isKnown = first === '' || PAGES.includes(first)
-  if (!isKnown && (FOR_PROGRAMS.test(url) || headers.accept?.startsWith('application/json')))
+  if (FOR_PROGRAMS.test(url) || (!isKnown && headers.accept?.startsWith('application/json')))
     return reply.callNotFound()
   const page = await readFile(new URL('index.html', FOLDER), 'utf8')
   return reply

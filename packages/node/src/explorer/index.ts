@@ -2,7 +2,8 @@ import { InvalidValue, isOverseer, SIGNATURE, USER_KEY } from '@psephos/core'
 import { checkShape, FileError } from '@psephos/sdk/files'
 import type { FastifyInstance } from 'fastify'
 import * as v from 'valibot'
-import type { NodeConfig } from '../folder/config.js'
+import { readConfig } from '../folder/config.js'
+import type { Folder } from '../folder/folder.js'
 import { Access } from './access.js'
 import { Activity } from './activity.js'
 import { serveAssets } from './assets.js'
@@ -91,8 +92,15 @@ function serveApi(api: FastifyInstance, source: Source, activity: Activity, peer
 }
 
 /** The explorer's pages, and what they ask of this node (docs/explorer.md). */
-export function serveExplorer(app: FastifyInstance, config: NodeConfig, options: SourceOptions): void {
-  const source = new Source(options)
+export function serveExplorer(
+  app: FastifyInstance,
+  { dir, config }: Folder,
+  options: Omit<SourceOptions, 'explorers'>,
+): void {
+  // `shard join` adds one while this node runs. A file that is half edited changes nothing.
+  let known = config
+  const explorers = async () => (known = await readConfig(dir, process.env).catch(() => known)).explorers
+  const source = new Source({ ...options, explorers })
   const activity = new Activity(source)
   const access = new Access(source, config)
   const peers = new Peers(source)

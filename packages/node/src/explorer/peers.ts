@@ -58,6 +58,8 @@ export class Peers {
     const wait = caller.wait({ timeoutMs: inquiryMs })
     await caller.ready(wait)
     const { epochs } = caller.connection.client
+    // A guest's certificate rests on home's signatures.
+    for (const shard of this.source.ledger.archive.epochs.verifier.shards) epochs.verifier.shards.set(...shard)
     /** The deadline that each member gave. */
     const heard = new Map<string, number | null>()
     let hearing: Hearing = { type: 'nothing' }

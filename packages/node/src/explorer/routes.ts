@@ -39,14 +39,15 @@ function shared<T>(periodMs: number, compute: () => Promise<T>): () => Promise<T
 /** Every question that a page may ask, by name, and so all that says who may read what. */
 export function readsOf(source: Source, activity: Activity, peers: Peers): Reads {
   const { replica, genesis } = source.options
-  const status = () => ({ ...replica.status(), nowMs: Date.now() })
+  const explorers = shared(2000, source.options.explorers)
+  const status = async () => ({ explorers: await explorers(), ...replica.status(), nowMs: Date.now() })
   const rebuild = rebuilder(source)
   return {
     network: readByAnyone({}, () => {
       const changes = encodeEnvelope(codec.list(sealedHeaderCodec), source.ledger.archive.epochs.changes)
       return { genesis, changes, version: VERSION }
     }),
-    status: read({}, status as () => Answers['status'], () => statusForUser(status())),
+    status: read<Record<never, never>, Answers['status']>({}, status, async () => statusForUser(await status())),
     overview: read(
       {},
       shared(250, async () => ({ samples: activity.samples, feed: await feed(source, activity) })),

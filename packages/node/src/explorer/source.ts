@@ -38,6 +38,8 @@ export interface SourceOptions {
   /** With these two, the node asks the committee as a client would. */
   key: KeyPair
   profile(): Profile
+  /** By shard, the addresses of this member's other explorers. */
+  explorers(): Promise<Record<string, string>>
 }
 
 export function listed(value: string | undefined): Stored {

@@ -22,6 +22,14 @@ function isAddressOrRange(text: string): boolean {
 }
 const proxy = v.pipe(v.string(), v.check(isAddressOrRange, 'expected an IP address, or a range such as 10.0.0.0/8'))
 
+/** Pages link to it, so it can be no script, and carries no password. */
+const explorerAddress = v.pipe(
+  v.string(),
+  v.regex(/^https?:\/\/[^\s@?#\\/]+(\/[^\s?#]*)?$/i, 'expected an address such as https://ledger.example.com/bonds'),
+  v.url('expected an address such as https://ledger.example.com/bonds'),
+  v.transform((address) => address.replace(/\/$/, '')),
+)
+
 const rate = v.optional(
   v.pipe(v.number(), v.minValue(0.001, 'expected at least 0.001'), v.maxValue(1e6, 'expected at most 1,000,000')),
 )
@@ -49,6 +57,8 @@ const fields = {
   trustedProxies: v.optional(v.array(proxy), []),
   /** A reverse proxy can look just like a browser on this machine, so only `psephos dev` trusts those by default. */
   explorerSignIn: v.optional(v.picklist(['always', 'unless-local']), 'always'),
+  /** By shard, where people reach the explorers of this member's other nodes. */
+  explorers: v.optional(v.record(v.string(), explorerAddress), {}),
   /** PEM files, relative to the folder. */
   tlsCertificate: v.optional(v.string()),
   tlsKey: v.optional(v.string()),

@@ -6,7 +6,7 @@ import { duration } from '../../widgets/time.js'
 /** Idle members report every second. */
 const SILENT_MS = 3000
 /** A node with only these is itself fit to vote. */
-const NOT_ITS_FAULT = ['NO_QUORUM', 'NOT_SEALING', 'CLOCK_SKEW', 'BACKPRESSURE', 'BLOCK_DAMAGED']
+const NOT_ITS_FAULT = ['NO_QUORUM', 'NOT_SEALING', 'WAITING_FOR_SHARD', 'CLOCK_SKEW', 'BACKPRESSURE', 'BLOCK_DAMAGED']
 
 type Health = [tone: 'good' | 'warn' | 'bad' | 'plain', text: string]
 
@@ -43,7 +43,8 @@ export function useHealth(): { of(member: string): Health; summary: string; isSt
   const { members, quorums } = useNetwork().epochs.current
   if (!status?.peers || isError) return undefined
   const inReach = members.filter(({ name }) => !silenceOf(status, name)).length
-  const isStopped = inReach < quorums.live || status.conditions.includes('NOT_SEALING')
+  const isStopped =
+    inReach < quorums.live || status.conditions.some((one) => one === 'NOT_SEALING' || one === 'WAITING_FOR_SHARD')
   const of = (member: string): Health => healthOf(status, member, isStopped)
   const count =
     isStopped || status.member === undefined

@@ -2,6 +2,7 @@ import { UNDEFINED_TEXT, type Call, type LedgerEvent, type Outcome } from '@psep
 import type { CommitEvidence } from '@psephos/protocol'
 import { Link } from 'wouter'
 import { to } from '../../node/links.js'
+import { inShard, type OfShard } from '../../node/shards.js'
 import { Card, Empty, Facts } from '../../widgets/page.js'
 import { Table, type Column } from '../../widgets/table.js'
 import { Id, Text } from '../../widgets/text.js'
@@ -10,11 +11,15 @@ import { StoredValue } from '../../widgets/value.js'
 const FAILURES = { contract: 'The contract failed', forbidden: 'A policy forbade it', limit: 'It went over a limit' }
 
 /** The names in a call that members refused can be anything at all. */
-function Named({ contract, name }: { contract: string; name: string }) {
+function Named({ contract, name, isForeign }: { contract: string; name: string; isForeign?: boolean }) {
   return (
     <span className="named">
-      {/^[\w-]+$/.test(contract) ? <Link href={to.contract(contract)}>{contract}</Link> : <Text>{contract}</Text>}.
-      <Text>{name}</Text>
+      {!isForeign && /^[\w-]+$/.test(contract) ? (
+        <Link href={to.contract(contract)}>{contract}</Link>
+      ) : (
+        <Text>{contract}</Text>
+      )}
+      .<Text>{name}</Text>
     </span>
   )
 }
@@ -36,16 +41,25 @@ function Failure({ outcome: { kind, reason, message, data } }: { outcome: Extrac
   )
 }
 
-export function Calls({ calls, outcome }: { calls: readonly Call[] | undefined; outcome?: Outcome }) {
+interface CallsProps extends OfShard {
+  calls: readonly Call[] | undefined
+  outcome?: Outcome
+}
+
+export function Calls({ calls, outcome, shard, isForeign }: CallsProps) {
   const results = outcome?.type === 'returned' ? outcome.results : undefined
   const rows = calls?.map((call, at) => ({ ...call, result: results?.[at] }))
   const columns: Column<Call & { result?: string }>[] = [
-    { name: 'Method', cell: ({ contract, method }) => <Named contract={contract} name={method} />, look: 'lead' },
+    {
+      name: 'Method',
+      cell: ({ contract, method }) => <Named contract={contract} name={method} isForeign={isForeign} />,
+      look: 'lead',
+    },
     { name: 'Arguments', cell: ({ args }) => <StoredValue text={args} /> },
   ]
   if (results) columns.push({ name: 'Result', cell: ({ result }) => <StoredValue text={result} /> })
   return (
-    <Card title={rows?.length === 1 ? 'Call' : 'Calls'}>
+    <Card title={inShard(rows?.length === 1 ? 'Call' : 'Calls', shard)}>
       {rows ? (
         <Table rows={rows} columns={columns} stacked />
       ) : (
@@ -75,14 +89,20 @@ export function Events({
   events,
   title = 'Events',
   note,
+  isForeign,
 }: {
   events: readonly Event[]
   title?: string
   note?: string
+  isForeign?: boolean
 }) {
   if (events.length === 0) return null
   const columns: Column<Event>[] = [
-    { name: 'Event', cell: ({ contract, name }) => <Named contract={contract} name={name} />, look: 'lead' },
+    {
+      name: 'Event',
+      cell: ({ contract, name }) => <Named contract={contract} name={name} isForeign={isForeign} />,
+      look: 'lead',
+    },
     { name: 'Data', cell: ({ data }) => <StoredValue text={data} /> },
     { name: 'Readers', cell: (event) => <Text>{event.to?.join(', ') ?? 'every user'}</Text>, look: 'muted' },
   ]

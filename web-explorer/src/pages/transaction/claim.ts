@@ -12,6 +12,10 @@ export function claimOfCommit(proven: Proven, shown: 'outcome' | 'effects'): str
   return isShortOfVotes(proven) ? `${signed}, but it does not show who approved` : signed
 }
 
+function claimOfOthers({ others = [] }: Proven): string {
+  return others.length > 0 ? ` The signatures shown of ${counted(others.length, 'other shard')} hold too.` : ''
+}
+
 function claimOfNode({ state, attempts }: TransactionDetail): string {
   const isOpen = state === 'pending' || state === 'applicable'
   const sequel = isOpen
@@ -29,10 +33,13 @@ export function claimOf(detail: TransactionDetail, proven: Proven | undefined): 
   if (!proven) return claimOfNode(detail)
   if (!commit) {
     const origin = isFromPeers ? ' This node missed it, and has asked its peers.' : ''
-    return `${signersOf(proven)} signed the certificate that aborted the attempt whose votes are shown.${origin} That no other attempt has committed is reported by this node.`
+    const signed = proven.ballot.isByHome
+      ? 'The members of its home shard signed the certificate that aborted an attempt'
+      : `${signersOf(proven)} signed the certificate that aborted the attempt whose votes are shown`
+    return `${signed}.${origin} That no other attempt has committed is reported by this node.`
   }
   const signed = claimOfCommit(proven, commit.state ? 'effects' : 'outcome')
   return height === undefined
-    ? `${signed}. It is final, and awaits its block.`
-    : `${signed}, and its Merkle path leads to the seal of block ${whole(height)}.`
+    ? `${signed}. It is final, and awaits its block.${claimOfOthers(proven)}`
+    : `${signed}, and its Merkle path leads to the seal of block ${whole(height)}.${claimOfOthers(proven)}`
 }

@@ -1,6 +1,8 @@
 import type { Effects } from '@psephos/core'
 import type { StateUse, Stored } from '@psephos/node/explorer-api'
+import { SHARDS_KEY } from '@psephos/protocol/shards'
 import type { ReactNode } from 'react'
+import { Link } from 'wouter'
 import { rowAt } from '../../node/links.js'
 import { Card } from '../../widgets/page.js'
 import { Table, type Column } from '../../widgets/table.js'
@@ -49,6 +51,11 @@ export function Writes({ effects: { writes }, before }: { effects: Effects; befo
   return (
     <Card title="Writes" aside={rows.length > 0 && 'Earlier values are reported by this node'}>
       <Differences rows={rows} empty="It changed no contract’s state." />
+      {writes.some(([key]) => key === SHARDS_KEY) && (
+        <p className="note">
+          It changed <Link href="/shards">this shard’s links</Link>.
+        </p>
+      )}
       {others > 0 && <p className="note">And {counted(others, 'write')} to indexes and the protocol’s own keys.</p>}
     </Card>
   )

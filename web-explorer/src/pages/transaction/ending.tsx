@@ -18,7 +18,13 @@ function Repeat({ id, isSame }: NonNullable<TransactionDetail['repeats']>) {
 }
 
 /** For a transaction that is in no block. */
-export function NonCommit({ detail: { state, repeats }, ballot }: { detail: TransactionDetail; ballot?: Ballot }) {
+export function NonCommit({
+  detail: { state, repeats, shards },
+  ballot,
+}: {
+  detail: TransactionDetail
+  ballot?: Ballot
+}) {
   const objectors = ballot?.votes.filter(({ mark }) => mark === 'objected').map(({ member }) => member) ?? []
   const objected = objectors.length > 0 && `${objectors.join(', ')} objected, and too few of the others approved.`
   if (state === 'repeat') return <Repeat {...repeats!} />
@@ -29,12 +35,23 @@ export function NonCommit({ detail: { state, repeats }, ballot }: { detail: Tran
       </Banner>
     )
   }
+  const elsewhere = shards && ballot?.digest === null && !objected && 'The cause may lie in another of its shards.'
+  if (state === 'pending' && elsewhere) {
+    return (
+      <Banner tone="warn">
+        <strong>An attempt has aborted.</strong> {elsewhere} Its caller may try again until its deadline.
+      </Banner>
+    )
+  }
   if (state !== 'rejected' && state !== 'dropped') return null
-  const verdict = objected ? 'The members voted it down.' : 'The members refused it, for the reason in their votes.'
+  const refusal = ballot?.votes.some(({ cause }) => cause === 'failed')
+    ? 'Its part in this shard failed, so no part committed.'
+    : 'The members refused it, for the reason in their votes.'
+  const verdict = objected ? 'The members voted it down.' : refusal
   return (
     <Banner tone="bad">
       <strong>{state === 'rejected' ? verdict : 'Its deadline passed before it could commit.'}</strong>{' '}
-      {state === 'dropped' && objected} It is in no block, and changed nothing.
+      {state === 'dropped' && (objected || elsewhere)} It is in no block, and changed nothing.
     </Banner>
   )
 }

@@ -1,11 +1,12 @@
-import { enactmentOf } from '@psephos/core'
+import { enactmentOf, shardsOf } from '@psephos/core'
 import type { Absence, TransactionDetail } from '@psephos/node/explorer-api'
 import type { StoredStatus } from '@psephos/sdk/governance/proposal'
 import { useMemo } from 'react'
 import { Link } from 'wouter'
 import { useContractQuery, useRead } from '../../node/ask.js'
 import { isHash, to } from '../../node/links.js'
-import { checkDetail, isShortOfVotes, type Proven } from '../../trust/checks.js'
+import { inShard, useShards } from '../../node/shards.js'
+import { checkDetail, isProofWhole, isShortOfVotes, type Proven } from '../../trust/checks.js'
 import { useNetwork } from '../../trust/network.js'
 import { CheckResult } from '../../trust/check-result.js'
 import { Votes } from '../../votes/ballot.js'
@@ -21,13 +22,14 @@ import { Calls, Events, eventsIn } from './calls.js'
 import { claimOf } from './claim.js'
 import { Reads, Writes } from './effects.js'
 import { Ending, NonCommit } from './ending.js'
+import { DisclosedCalls, OtherVotes, Span } from './span.js'
 import { Timeline } from './timeline.js'
 
 const POLL_MS = 500
 
 /** Once a check holds, all that the page shows of the votes, the calls and the block comes from what was checked. */
 function asProven(detail: TransactionDetail, proven: Proven): TransactionDetail {
-  const { ballot, timeUs, intent, inclusion, evidence } = proven
+  const { ballot, timeUs, intent, inclusion, evidence, span } = proven
   const effects = detail.commit?.state?.effects
   const outcome = evidence?.receipt.opening.outcome.type
   const call = intent?.calls[0]
@@ -42,6 +44,7 @@ function asProven(detail: TransactionDetail, proven: Proven): TransactionDetail 
     enacts: intent && effects && enactmentOf({ intent, effects }),
     title: call && `${call.contract}.${call.method}`,
     calls: intent?.calls.length ?? 0,
+    shards: span.length || undefined,
     deadlineUs: intent?.deadlineUs ?? detail.deadlineUs,
     height: inclusion?.block.header.height,
     attempts: outcome ? [...attempts.filter((attempt) => attempt.timeUs < timeUs), last] : attempts,
@@ -87,6 +90,9 @@ function Transaction({ id, reported }: { id: string; reported: TransactionDetail
   const ballot = proven?.ballot ?? attempts.findLast((attempt) => attempt.ballot)?.ballot
   const outcome = proven?.evidence?.receipt.opening.outcome ?? commit?.state?.effects.outcome
   const events = commit?.state?.effects.events ?? (proven?.evidence && eventsIn(proven.evidence))
+  const span = proven?.span ?? (intent ? shardsOf(network.genesisHash, intent) : [])
+  const { own } = useShards()
+  const shard = span.length > 0 ? own : undefined
   return (
     <>
       <Title
@@ -103,7 +109,8 @@ function Transaction({ id, reported }: { id: string; reported: TransactionDetail
         lacksVotes={proven && isShortOfVotes(proven)}
         action={
           commit &&
-          proven && (
+          proven &&
+          isProofWhole(proven) && (
             <Download name={`proof-${id.slice(0, 12)}.json`} json={commit.proof}>
               Download proof
             </Download>
@@ -114,14 +121,17 @@ function Transaction({ id, reported }: { id: string; reported: TransactionDetail
       </CheckResult>
       <div className="columns">
         <div className="stack">
+          {shard && <Span id={id} span={span} intent={intent} />}
           {ballot ? (
-            <Votes ballot={ballot} />
+            <Votes ballot={ballot} shard={shard} />
           ) : (
-            <Card title="Votes">
+            <Card title={inShard('Votes', shard)}>
               <Empty>Members send their votes to the caller. This node sees them only in a certificate.</Empty>
             </Card>
           )}
-          <Calls calls={intent?.calls} outcome={outcome} />
+          <OtherVotes others={proven?.others} />
+          <Calls calls={intent?.calls} outcome={outcome} shard={shard} />
+          <DisclosedCalls intent={intent} />
           {commit?.state && <Writes {...commit.state} />}
           {events && <Events events={events} />}
           {commit?.state && <Reads {...commit.state} />}

@@ -1,5 +1,6 @@
 import { useMemo, useState, type FormEvent } from 'react'
 import { isHash } from '../../node/links.js'
+import { inShard, useShards } from '../../node/shards.js'
 import { checkProof, isShortOfVotes, type OpenedProof } from '../../trust/checks.js'
 import { useNetwork } from '../../trust/network.js'
 import { CheckResult } from '../../trust/check-result.js'
@@ -13,6 +14,7 @@ import { TransactionLink } from '../../widgets/transactions.js'
 import { claimOfCommit } from '../transaction/claim.js'
 import { Calls, Events, eventsIn } from '../transaction/calls.js'
 import { Ending } from '../transaction/ending.js'
+import { DisclosedCalls, Span } from '../transaction/span.js'
 
 /** Room for the largest transaction, however it is escaped. */
 const PROOF_MIB = 64
@@ -47,15 +49,35 @@ function Trust() {
   )
 }
 
-function Proven({ proof: { receipt, evidence, ballot, inclusion } }: { proof: OpenedProof }) {
-  const events = eventsIn(evidence)
-  const withheld = evidence.events.length - events.length
+function Part({ part: { receipt, evidence, ballot, span } }: { part: OpenedProof }) {
+  const { genesisHash } = useNetwork()
+  const { nameOf } = useShards()
+  const shard = span.length > 0 ? nameOf(receipt.genesisHash) : undefined
+  const of = { shard, isForeign: shard !== undefined && receipt.genesisHash !== genesisHash }
+  return (
+    <>
+      <Votes ballot={ballot} {...of} />
+      <Calls calls={evidence.receipt.intent.calls} outcome={evidence.receipt.opening.outcome} {...of} />
+      <Events events={eventsIn(evidence)} title={inShard('Events', shard)} isForeign={of.isForeign} />
+    </>
+  )
+}
+
+function Proven({
+  proof: { receipt, intent, span, parts, ballot, inclusion },
+}: {
+  proof: OpenedProof & { parts: OpenedProof[] }
+}) {
+  const withheld = parts.flatMap(({ evidence }) => evidence.events).filter(({ type }) => type !== 'shown').length
+  const proven = parts.map((part) => part.receipt.genesisHash)
   return (
     <div className="columns">
       <div className="stack">
-        <Votes ballot={ballot} />
-        <Calls calls={evidence.receipt.intent.calls} outcome={evidence.receipt.opening.outcome} />
-        <Events events={events} />
+        {span.length > 0 && <Span id={receipt.id} span={span} intent={intent} proven={proven} />}
+        {parts.map((part, at) => (
+          <Part key={at} part={part} />
+        ))}
+        <DisclosedCalls intent={intent} proven={proven} />
       </div>
       <div className="stack">
         <Card title="Transaction">
@@ -109,12 +131,15 @@ export function VerifyPage() {
       <div aria-live="polite" className="stack">
         {check?.holds && <Ending outcome={check.value.evidence.receipt.opening.outcome} />}
         {check && (
-          <CheckResult check={check} lacksVotes={proof && isShortOfVotes(proof)}>
+          <CheckResult check={check} lacksVotes={proof?.parts.some(isShortOfVotes)}>
             {proof && `This transaction ${ENDINGS[proof.receipt.outcome]}`}
             {proof?.receipt.height === undefined
               ? '. This proof shows no block. '
               : `, and is sealed in block ${whole(proof.receipt.height)}. `}
             {proof && `${claimOfCommit(proof, 'outcome')}.`}
+            {proof &&
+              proof.span.length > 0 &&
+              ` It spans ${proof.span.length} shards, and the proof shows ${counted(proof.parts.length, 'part')}, each signed in its own shard.`}
           </CheckResult>
         )}
       </div>

@@ -1,7 +1,15 @@
 import { existsSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { hashGenesis, type KeyPair } from '@psephos/core'
-import { createFolder, pathsOf, readFolder, readProfileOf, ShardFounder, type FoundingProgress } from '@psephos/node'
+import {
+  createFolder,
+  introduceExplorers,
+  pathsOf,
+  readFolder,
+  readProfileOf,
+  ShardFounder,
+  type FoundingProgress,
+} from '@psephos/node'
 import { connect } from '@psephos/sdk'
 import { loadKey } from '@psephos/sdk/keys'
 import { defineCommand, repeated, UsageError } from '../../frame/command.js'
@@ -50,6 +58,10 @@ async function join(output: Output, founder: ShardFounder, options: Options, pas
   const beside = (options.port ?? Number(own.addresses[0]!.split('/').at(-1))) + HTTP_PORT_GAP
   const { httpPort = beside > 65535 ? 0 : beside } = options
   if (!isWritten) await createFolder(dir, progress.founded, configFor({ ...options, httpPort }, own))
+  // The parent's configuration may be read-only, and the node needs none of this.
+  await introduceExplorers(dir, options.from).catch(({ message }: Error) =>
+    output.note(`Set explorers in each config.json, for the two explorers to lead to each other: ${message}`),
+  )
   output.result({ state: 'founded', shard: name, member: own.name, dir, profile, genesisHash: hashGenesis(genesis) }, [
     `${name} is founded and linked, with the genesis hash ${hashGenesis(genesis)}.`,
     `${dir} is ${own.name}'s node in it. Start it with: psephos node start --dir ${options.dir}`,

@@ -1,5 +1,5 @@
 /** Transactions as lists show them. */
-import { accountOf, decodeValue, enactmentOf, timeOf, type Call, type Transaction } from '@psephos/core'
+import { accountOf, decodeValue, enactmentOf, timeOf, type Intent, type Transaction } from '@psephos/core'
 import type { Place } from '@psephos/protocol'
 import { isJobCall, RUN_JOB, type Job } from '@psephos/protocol/jobs'
 import type { TransactionRow } from '../shared/api.js'
@@ -7,8 +7,9 @@ import { ballotOf, marksOf } from '../shared/ballot.js'
 import type { Source } from '../source.js'
 import type { Trace } from './trace.js'
 
-function describe(calls: readonly Call[] = []): Pick<TransactionRow, 'title' | 'calls'> {
-  return { title: calls[0] && `${calls[0].contract}.${calls[0].method}`, calls: calls.length }
+function describe(intent: Intent | undefined): Pick<TransactionRow, 'title' | 'calls' | 'shards'> {
+  const { calls = [], parts } = intent ?? {}
+  return { title: calls[0] && `${calls[0].contract}.${calls[0].method}`, calls: calls.length, shards: parts?.length }
 }
 
 /** A job's transaction returns what it called, and how that ended. */
@@ -33,7 +34,7 @@ export function rowOf(
     timeUs: timeOf(certificate.attempt),
     caller: effects.caller,
     enacts: enactmentOf({ intent, effects }),
-    ...describe(intent.calls),
+    ...describe(intent),
     ...describeJob({ intent, effects }),
     votes: marksOf(ballotOf(certificate, source.committeeOf(epoch), index)),
     height: place?.height,
@@ -51,7 +52,7 @@ export function rowOfTrace(
     state: isPast && (state === 'pending' || state === 'applicable') ? 'dropped' : state,
     timeUs,
     caller: source.holderOf(callerKey),
-    ...describe(intent?.calls),
+    ...describe(intent),
     votes: ballot && marksOf(ballot),
   }
 }

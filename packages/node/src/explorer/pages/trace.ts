@@ -1,5 +1,6 @@
 /** What is known of a transaction that has not committed, from each place where a node keeps some of it. */
 import {
+  epochOf,
   isRejection,
   statementOn,
   timeOf,
@@ -101,7 +102,7 @@ export function traceOfAbort(
   known: Pick<Trace, 'id' | 'callerKey' | 'deadlineUs' | 'intent'>,
   certificate: Certificate,
 ): Trace {
-  const committee = source.committeeOf((certificate.logged[0] ?? certificate.votes[0])!.signature.epoch)
+  const committee = source.committeeOf(epochOf(certificate, source.ledger.network)!)
   const attempts = [{ timeUs: timeOf(certificate.attempt), ballot: ballotOf(certificate, committee) }]
   return { ...known, attempts, omitted: 0, ...afterAbort(certificate, committee) }
 }

@@ -4,11 +4,13 @@ import {
   decodeEnvelope,
   encode,
   encodeEnvelope,
+  epochOf,
   isOverseer,
   previousSeedOf,
   transactionIdsOf,
   type Effects,
   type Hex,
+  type Intent,
   type Write,
   type Transaction,
 } from '@psephos/core'
@@ -22,6 +24,7 @@ import { ballotOf } from '../shared/ballot.js'
 import { listed, type Source } from '../source.js'
 import { unsealed } from './lists.js'
 import { rowOf, rowOfTrace } from './rows.js'
+import { spanEvidenceOf } from './span.js'
 import { writeBefore } from './state.js'
 import { merge, traceOf, traceOfAbort, traceOfRejection, type Trace } from './trace.js'
 
@@ -92,8 +95,14 @@ function traceFromPeers(source: Source, peers: Peers, id: Hex): Trace | undefine
   const heard = peers.on(id)
   if (heard.type !== 'aborted') return undefined
   const { certificate, intent, deadlineUs } = heard
-  if ((certificate.logged[0] ?? certificate.votes[0])!.signature.epoch > source.ledger.committee.epoch) return undefined
+  if (epochOf(certificate, source.ledger.network)! > source.ledger.committee.epoch) return undefined
   return traceOfAbort(source, { id, callerKey: intent?.caller, deadlineUs, intent }, certificate)
+}
+
+/** Undefined if only other shards can tell. */
+function isSameRequest(first: Intent, second: Intent): boolean | undefined {
+  if (!isDeepStrictEqual(first.calls, second.calls) || first.parts?.length !== second.parts?.length) return false
+  return first.parts ? undefined : true
 }
 
 export function detailOfTrace(
@@ -116,11 +125,10 @@ export function detailOfTrace(
     attempts,
     omittedAttempts: omitted,
     abort: abort && encodeEnvelope(certificateCodec, abort),
+    span: abort && spanEvidenceOf(source, abort),
     isFromPeers: heard !== undefined,
     repeats:
-      repeats === undefined
-        ? undefined
-        : { id: repeats, isSame: first && intent && isDeepStrictEqual(first.calls, intent.calls) },
+      repeats === undefined ? undefined : { id: repeats, isSame: first && intent && isSameRequest(first, intent) },
   }
 }
 
@@ -148,6 +156,7 @@ export async function detailOfCommit(
     attempts: [...(trace?.attempts ?? []).filter((attempt) => attempt.timeUs < timeUs), last],
     omittedAttempts: trace?.omitted ?? 0,
     committedMs,
+    span: spanEvidenceOf(source, certificate, index),
     commit: { proof, state },
   }
 }

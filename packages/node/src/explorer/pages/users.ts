@@ -15,8 +15,14 @@ import { detailOfCommit, detailOfTrace, localTrace } from './transaction.js'
 const { pageRows } = EXPLORER_LIMITS
 
 export function statusForUser(status: Status): Status {
-  const { ready, member, epoch, height, prunedHeight, sealedUs, behindMs, conditions, nowMs } = status
-  return { ready, member, epoch, height, prunedHeight, sealedUs, behindMs, conditions, nowMs }
+  const { ready, member, shard, epoch, height, prunedHeight, sealedUs, behindMs, conditions, nowMs, explorers } = status
+  const shards = status.shards.map(({ name, genesisHash, isLinked, mayBeHome }) => ({
+    name,
+    genesisHash,
+    isLinked,
+    mayBeHome,
+  }))
+  return { ready, member, shard, shards, explorers, epoch, height, prunedHeight, sealedUs, behindMs, conditions, nowMs }
 }
 
 export function ownSealedPage(

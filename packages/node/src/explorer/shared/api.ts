@@ -1,5 +1,5 @@
 import type { Effects, Enactment, Genesis, Hex, Intent, Manifest, Outcome } from '@psephos/core'
-import type { ReplicaStatus } from '@psephos/protocol'
+import type { ReplicaStatus, ShardStatus } from '@psephos/protocol'
 import type { Rebuild } from '@psephos/sandbox'
 import type { Proof } from '@psephos/sdk/receipts/proof'
 import type { Ballot, Mark, Marks } from './ballot.js'
@@ -37,11 +37,18 @@ export interface Network {
   version: string
 }
 
-type Everyones = 'ready' | 'member' | 'epoch' | 'height' | 'prunedHeight' | 'sealedUs' | 'behindMs' | 'conditions'
+type Everyones =
+  'ready' | 'member' | 'shard' | 'epoch' | 'height' | 'prunedHeight' | 'sealedUs' | 'behindMs' | 'conditions'
+
+/** Its health is for overseers. */
+export type LinkedShard = Pick<ShardStatus, 'name' | 'genesisHash' | 'isLinked' | 'mayBeHome'> & Partial<ShardStatus>
 
 /** All but the first few fields are for overseers. */
-export interface Status extends Pick<ReplicaStatus, Everyones>, Partial<Omit<ReplicaStatus, Everyones>> {
+export interface Status extends Pick<ReplicaStatus, Everyones>, Partial<Omit<ReplicaStatus, Everyones | 'shards'>> {
   nowMs: number
+  shards: LinkedShard[]
+  /** By shard, the addresses of this member's other explorers. */
+  explorers: Record<string, string>
 }
 
 /** A `repeat` has the idempotency key of a transaction that committed before it. */
@@ -58,6 +65,8 @@ export interface TransactionRow {
   /** The first call, as `contract.method`. */
   title?: string
   calls: number
+  /** How many shards it spans, if several. */
+  shards?: number
   /** Absent until there is a certificate. */
   votes?: Marks
   height?: number
@@ -108,6 +117,8 @@ export interface TransactionDetail extends TransactionRow {
   committedMs?: number
   /** An envelope: the certificate that aborted an attempt, of a transaction that has not committed. */
   abort?: string
+  /** With the certificate of a spanning attempt. */
+  span?: SpanEvidence
   /** Whether this node had that certificate from its peers. */
   isFromPeers?: boolean
   /** For a repeat, the first transaction; and whether that made the same calls, if this node still has it. */
@@ -117,6 +128,14 @@ export interface TransactionDetail extends TransactionRow {
     /** For overseers. */
     state?: StateUse
   }
+}
+
+/** What a browser needs to check other shards' signatures. */
+export interface SpanEvidence {
+  /** In a guest: home's genesis and changes of membership. */
+  homeOrigin?: string
+  /** At home, an envelope: the guests' votes and committees, which a proof leaves out. */
+  guestVotes?: string
 }
 
 /** What a committed transaction read and wrote. */

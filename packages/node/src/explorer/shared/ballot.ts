@@ -1,4 +1,5 @@
 import {
+  isSpanning,
   pathOf,
   ruleOn,
   statementOn,
@@ -31,6 +32,8 @@ export interface Ballot {
   needed: number
   hasFastPath: boolean
   path: 'fast' | 'slow'
+  /** In a guest: home's signatures decided it. An abort may then hold none of this shard's votes. */
+  isByHome?: boolean
   /** Null for an abort. */
   digest: Hash | null
   rule: Rule | null
@@ -58,7 +61,7 @@ export function voteOf(member: string, vote?: StatementOf<'commit' | 'abort'>, d
 
 /** @param index The transaction's place in its bundle. */
 export function ballotOf(certificate: Certificate, committee: Committee, index = 0): Ballot {
-  const { votes, logged, digest } = certificate
+  const { attempt, votes, logged, digest, foreign } = certificate
   const groups = new Tally(votes, committee).groups.sort((a, b) => b.members.length - a.members.length)
   const group = groups.find((one) => digest === null || one.statement.digest === digest)
   const byKey = new Map(votes.map((vote) => [vote.signature.signer, statementOn(vote, index)]))
@@ -66,8 +69,9 @@ export function ballotOf(certificate: Certificate, committee: Committee, index =
   return {
     epoch: committee.epoch,
     needed: committee.quorums.commit,
-    hasFastPath: committee.quorums.hasFastPath,
+    hasFastPath: committee.quorums.hasFastPath && !isSpanning(attempt),
     path: pathOf(certificate),
+    isByHome: foreign && logged.length === 0,
     digest,
     rule: group ? ruleOn(group, index) : null,
     votes: committee.members.map(({ name, key }) => ({
