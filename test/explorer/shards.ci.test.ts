@@ -1,9 +1,14 @@
-/** Transactions across three shards on real nodes, as the explorer, an audit, pruning and a backup treat them. */
+/** Transactions across three shards on real nodes, as the explorer, an audit, pruning, a backup and a mirror treat them. */
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals'
+import { decodeEnvelope, encodeEnvelope } from '@psephos/core'
+import { proofCodec } from '@psephos/sdk/receipts/proof'
+import pg from 'pg'
+import { startPostgres } from '../../examples/mirror/postgres.js'
 import { launchChromium } from '../browser/chromium.js'
 import { sharedHead, startCluster, until } from '../cluster/index.js'
+import { needs } from '../jest/needs.js'
 import { withoutBlock, withSpoiltWordOfHome } from '../operations/forged-exports.js'
 import { failure, STORE } from '../operations/support.js'
 import { openTab, PHONE } from './browser.js'
@@ -31,14 +36,25 @@ beforeAll(async () => {
   await Promise.all(nodes.map(({ dir }, at) => cluster.json('audit', 'export', `${NAMES[at]}.jsonl`, '--dir', dir)))
 })
 afterAll(() => Promise.all([browser?.close(), cluster?.close()]))
+afterEach(() => Promise.all(browser.contexts().map((context) => context.close())))
+
+/** Has the node's answers to one question changed on their way. */
+const alter = (tab, question, change) =>
+  tab.page.route(`**/explorer/v1/${question}`, async (route) => {
+    const json = await route.fetch().then(
+      (response) => response.json(),
+      () => undefined,
+    )
+    if (json) change(json)
+    // The tab may have been closed meanwhile.
+    await route.fulfill({ json }).catch(() => {})
+  })
 
 describe('the explorer', () => {
-  afterEach(() => Promise.all(browser.contexts().map((context) => context.close())))
-
   test("home shows each guest's votes, and leads to a guest, which shows what was disclosed to it", async () => {
     const tab = await openTab(browser, nodes[0].http)
     await tab.visit(`/tx/${across.id}`, 'Verified in this browser', 'of 2 other shards hold too', 'price')
-    await tab.shows(...NAMES.map((name) => `Votes in ${name}`), 'Hidden: only its hash')
+    await tab.shows(...NAMES.map((name) => `Votes in ${name}`), 'Hidden: only its hash', 'This shard’s name and links')
     expect(await tab.text()).not.toMatch(/coupon|custodian/)
     await tab.isSound()
 
@@ -72,14 +88,37 @@ describe('the explorer', () => {
 
   test("a node that alters a guest's votes is caught", async () => {
     const tab = await openTab(browser, nodes[0].http)
-    await tab.page.route('**/explorer/v1/transaction', async (route) => {
-      const json = await (await route.fetch()).json()
+    await alter(tab, 'transaction', (json) => {
       json.span.guestVotes = json.span.guestVotes.replace(/"[\w-]([\w-]{84}[AQgw]")/, (all, rest) =>
         all[1] === 'A' ? `"B${rest}` : `"A${rest}`,
       )
-      await route.fulfill({ json })
     })
     await tab.visit(`/tx/${across.id}`, 'Verification failed', 'not a commit quorum')
+  })
+
+  test("a guest's part that is not sealed yet holds by home's signatures, and not without them", async () => {
+    for (const hasHome of [true, false]) {
+      const tab = await openTab(browser, nodes[1].http)
+      await alter(tab, 'transaction', ({ commit: { proof }, span }) => {
+        const written = decodeEnvelope(proofCodec, proof.evidence)
+        proof.evidence = encodeEnvelope(proofCodec, { ...written, evidence: { ...written.evidence, inclusion: null } })
+        if (!hasHome) delete span.homeOrigin
+      })
+      await tab.visit(
+        `/tx/${across.id}`,
+        hasHome ? /Verified in this browser.*awaits its block/ : 'Verification failed',
+      )
+      expect(await tab.text()).not.toContain('Download proof')
+    }
+  })
+
+  test('every page says which shard this one waits for', async () => {
+    const tab = await openTab(browser, nodes[1].http)
+    await alter(tab, 'status', (status) => {
+      status.conditions = ['WAITING_FOR_SHARD']
+      status.shards.find(({ name }) => name === 'main').waiting = 2
+    })
+    await tab.visit('/shards', 'It waits for main.', 'waits for it to decide 2 attempts')
   })
 
   test('the verify page takes a spanning proof in any of its shards', async () => {
@@ -167,4 +206,36 @@ describe('an audit', () => {
     expect(shards[1].partners[0]).toMatchObject({ shard: 'main', matched: 2, beforeExport: 1 })
     expect(await verify(FILES[0], ...nodes.map(({ dir }) => dir))).toMatchObject({ unchecked: 0 })
   })
+})
+
+test("a bundle's later transaction verifies at home and in a guest, for an overseer and for its caller", async () => {
+  const pair = (text) => alice.batch([note('main', text), note('shard-2', text)])
+  const [, { id }] = await Promise.all([pair('one'), pair('two')])
+  for (const { http } of nodes.slice(0, 2)) {
+    const tab = await openTab(browser, http)
+    await tab.visit(`/tx/${id}`, 'of 1 other shard hold too', 'It ran in a bundle')
+    await tab.visit('/inbox')
+    await tab.page.getByLabel('Key file').setInputFiles(cluster.keyPath('alice'))
+    await tab.press('Sign in')
+    await tab.shows('Signed in as alice')
+    await tab.visit(`/tx/${id}`, 'and their outcome', 'of 1 other shard hold too')
+    await tab.visit('/shards', /shard-3.*Linked/)
+    expect(await tab.text()).not.toContain('In reach')
+  }
+})
+
+needs('postgresql').test("a mirror of one shard has that shard's parts, and refuses another's", async () => {
+  let stop
+  const url = startPostgres((given) => (stop = given))
+  const db = new pg.Client(url)
+  try {
+    await alice.batch([note('main', 'cash'), note('shard-3', 'custody')])
+    await cluster.json('mirror', url, '--once', '--shard', 'shard-3')
+    await db.connect()
+    expect((await db.query('SELECT value FROM store.notes')).rows).toEqual([{ value: 'custody' }])
+    expect((await cluster.run('mirror', url, '--once')).stderr).toContain(`mirrors another network, ${hashes[2]}`)
+  } finally {
+    await db.end()
+    stop()
+  }
 })

@@ -19,7 +19,7 @@ function Repeat({ id, isSame }: NonNullable<TransactionDetail['repeats']>) {
 
 /** For a transaction that is in no block. */
 export function NonCommit({
-  detail: { state, repeats, shards },
+  detail: { state, repeats, shards, attempts },
   ballot,
 }: {
   detail: TransactionDetail
@@ -35,11 +35,18 @@ export function NonCommit({
       </Banner>
     )
   }
-  const elsewhere = shards && ballot?.digest === null && !objected && 'The cause may lie in another of its shards.'
-  if (state === 'pending' && elsewhere) {
+  const isOwnAgainst = ballot?.isByHome && attempts.at(-1)!.own?.cause
+  const hint =
+    shards &&
+    ballot?.digest === null &&
+    !objected &&
+    (isOwnAgainst
+      ? 'This node voted against it, as the timeline shows.'
+      : 'The cause may lie in another of its shards.')
+  if (state === 'pending' && hint) {
     return (
       <Banner tone="warn">
-        <strong>An attempt has aborted.</strong> {elsewhere} Its caller may try again until its deadline.
+        <strong>An attempt has aborted.</strong> {hint} Its caller may try again until its deadline.
       </Banner>
     )
   }
@@ -51,7 +58,7 @@ export function NonCommit({
   return (
     <Banner tone="bad">
       <strong>{state === 'rejected' ? verdict : 'Its deadline passed before it could commit.'}</strong>{' '}
-      {state === 'dropped' && (objected || elsewhere)} It is in no block, and changed nothing.
+      {state === 'dropped' && (objected || hint)} It is in no block, and changed nothing.
     </Banner>
   )
 }

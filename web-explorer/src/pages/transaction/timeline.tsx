@@ -25,7 +25,8 @@ function stepsOfAttempt(
   isLast: boolean,
   state: State,
 ): Step[] {
-  const votes = ballot?.votes ?? (own ? [own] : [])
+  // Home's abort holds none of a guest's votes.
+  const votes = ballot && !ballot.isByHome ? ballot.votes : own ? [own] : []
   const against = votes.find(({ mark }) => mark === 'objected') ?? votes.find(({ cause }) => cause)
   const isOver = !isLast || (ballot?.digest === null && state !== 'rejected' && state !== 'repeat')
   const ending = (
