@@ -148,6 +148,14 @@ describe('ctx.claim', () => {
     expect(run("ctx.claim('cash', 'coin', 'pay')", cheap).reason).toBe('INVALID_VALUE')
   })
 
+  test('finds the nearest of a thousand calls, however much it wants', async () => {
+    const { run } = await openShard()
+    const linked = Array.from({ length: 1000 }, (_, index) => payment({ amount: BigInt(index) }))
+    const wordy = `ctx.claim('cash', 'coin', 'pay', { ...${PRICE}, memo: 'x'.repeat(200_000) })`
+    expect(run(wordy, linked).message).toMatch(/differs in: memo$/)
+    expect(run(CLAIM, [payment({ amount: 4n }), payment({ destination: elsewhere })]).reason).toBe('WRONG_DESTINATION')
+  })
+
   test('is for methods only', async () => {
     const { run } = await openShard()
     expect(run(`ctx.query('shop', 'look', { code: "${CLAIM}" })`, [payment()]).reason).toBe('READ_ONLY')

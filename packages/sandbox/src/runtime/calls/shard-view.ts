@@ -33,6 +33,19 @@ function fieldsThatDiffer(a: Args, b: Args): string[] {
   return Object.keys({ ...a, ...b }).filter((field) => encodeValue(own(a, field)) !== encodeValue(own(b, field)))
 }
 
+/** Those that differ in the fewest fields. It reads `wanted` once, as that is all that the claim has paid for. */
+function nearestTo(wanted: Args, all: readonly Args[]): Args[] {
+  const texts = new Map(Object.entries(wanted).map(([field, value]) => [field, encodeValue(value)]))
+  const distances = all.map((args) => {
+    const entries = Object.entries(args)
+    const extra = entries.filter(([field]) => !texts.has(field))
+    const equal = entries.filter(([field, value]) => texts.get(field) === encodeValue(value))
+    return texts.size + extra.length - equal.length
+  })
+  const least = Math.min(...distances)
+  return all.filter((_, at) => distances[at] === least)
+}
+
 export class ShardView {
   #name: string | undefined
   #calls: Call[] | undefined
@@ -100,12 +113,17 @@ export class ShardView {
     if (!this.request.linked) return none('and this transaction spans no other shard: send both calls in one batch')
     const fromShard = this.#linked().filter((call) => call.shard === shard)
     if (fromShard.length === 0) return none("and none of that shard's calls is disclosed: see the option disclose")
-    const differences = fromShard
-      .filter((call) => call.contract === contract && call.method === method)
-      .map((call) => fieldsThatDiffer(wanted, Object(call.args) as Args))
-    if (differences.length === 0) return none('and the transaction has none')
-    if (differences.some((fields) => fields.join() === 'destination'))
-      return refusal('WRONG_DESTINATION', `${claims}, whose destination must be ${encodeValue(wanted.destination)}`)
-    return none(`and the nearest differs in: ${listed(differences.reduce((a, b) => (b.length < a.length ? b : a)))}`)
+    const candidates = fromShard.filter((call) => call.contract === contract && call.method === method)
+    if (candidates.length === 0) return none('and the transaction has none')
+    const nearest = nearestTo(
+      wanted,
+      candidates.map((call) => Object(call.args) as Args),
+    )
+    const destination = encodeValue(wanted.destination)
+    const isMisdirected = (args: Args): boolean => encodeValue(own(args, 'destination')) !== destination
+    const fields = fieldsThatDiffer(wanted, nearest.find(isMisdirected) ?? nearest[0]!)
+    if (fields.join() === 'destination')
+      return refusal('WRONG_DESTINATION', `${claims}, whose destination must be ${destination}`)
+    return none(`and the nearest differs in: ${listed(fields)}`)
   }
 }
