@@ -75,6 +75,29 @@ test('a guest says that it waits for a home that stops in the middle, and goes o
   expect(await balances()).toEqual([5n, 5n])
 })
 
+test.each(['main', 'bonds'])('%s unlinks with transactions in flight, and each ends alike in both', async (name) => {
+  await open()
+  const [shard, other] = name === 'main' ? [ledger, 'bonds'] : [ledger.shard(name), 'main']
+  const unlinking = shard.as('officer-2').contract('_shards').unlink({ name: other })
+  const { proposalId } = await unlinking.catch((error) => error)
+  await mintInBoth()
+  let minted = 5n
+  async function mintUntilRefused() {
+    for (;;) {
+      const refusal = await mintInBoth().then(
+        () => undefined,
+        (error) => error,
+      )
+      if (refusal) return refusal.reason
+      minted += 5n
+    }
+  }
+  const [, ...reasons] = await Promise.all([shard.approve(proposalId), mintUntilRefused(), mintUntilRefused()])
+  expect(reasons).toEqual(['UNLINKED', 'UNLINKED'])
+  await Promise.all([ledger, ledger.shard('bonds')].map((one) => one.as('bob').height()))
+  expect(await balances()).toEqual([minted, minted])
+})
+
 test('a number makes copies of main, whose jobs run by one clock', async () => {
   ledger = await testLedger({ members: 1, contracts: [alarms], shards: 3 })
   const all = ['main', 'shard-2', 'shard-3'].map((name) => ledger.as('alice').shard(name).contract('alarms'))
