@@ -14,6 +14,8 @@ const origin = t.object({
   genesisHash: hash,
   isOwn: t.boolean(),
   epoch: t.int(),
+  /** The hash of the header that began that epoch, unless it is the first. */
+  epochHeader: t.optional(hash),
   members: t.array(t.object({ name: t.string(), key: t.string(), addresses: t.array(t.string()) })),
   f: t.int(),
   t: t.int(),
@@ -49,14 +51,14 @@ export function checkShardName(name: string, genesisHash?: string): void {
 export function link(
   ctx: Ctx,
   name: string,
-  { text, genesisHash, isOwn, epoch, members, f, t }: Origin,
+  { text, genesisHash, isOwn, epoch, epochHeader, members, f, t }: Origin,
   mayBeHome: boolean,
 ) {
   if (isOwn) refuse('OWN_SHARD', 'a shard cannot be linked to itself')
   checkShardName(name, genesisHash)
   checkAddresses(members.flatMap(({ addresses }) => addresses))
   system('recordShard', { name, genesisHash, isLinked: true, mayBeHome, origin: text })
-  const linked = { name, genesisHash, mayBeHome, epoch, members: members.map(({ name }) => name), f, t }
+  const linked = { name, genesisHash, mayBeHome, epoch, epochHeader, members: members.map(({ name }) => name), f, t }
   ctx.emit('Linked', linked)
   return linked
 }

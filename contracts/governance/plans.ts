@@ -23,6 +23,8 @@ const plan = t.object({
   timeMs: t.int(),
   /** This shard's own origin, which the new one will follow it from. */
   parent: t.optional(hash),
+  /** The digest of the basis that those who have confirmed derived from. */
+  confirmedBasis: t.optional(hash),
   /** Set once it is linked. */
   genesisHash: t.optional(hash),
 })
@@ -69,6 +71,11 @@ export function basisOf(ctx: QueryContext<typeof state>, { name, members, f, use
     return { name: member, ...node!, threshold, users: people }
   })
   return { name, timeMs, f, members: founders, parent: { name: system('shards').name, origin: parent! } }
+}
+
+/** A confirmation is of one basis. If it outlasted that, the last to confirm could found the shard with a revoked key. */
+export function foundersOn({ members, confirmedBasis }: Plan, digest: string): Plan['members'] {
+  return confirmedBasis === digest ? members : members.map(({ name, node }) => ({ name, node }))
 }
 
 export function hasMembers({ members }: Origin, wanted: CommitteeMember[]): boolean {

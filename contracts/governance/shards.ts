@@ -4,7 +4,7 @@ import { refuse, system } from '@psephos/contract/system'
 import { needMembers, OFFICERS } from './authority.js'
 import { addresses, checkAddresses, membersWith } from './committee.js'
 import { checkShardName, hash, link, originText, shardName as name, uploadedOrigin } from './links.js'
-import { basisOf, hasMembers, planOfCaller, state, usersNamed } from './plans.js'
+import { basisOf, foundersOn, hasMembers, planOfCaller, state, usersNamed } from './plans.js'
 import { consent } from './users.js'
 
 const FIRST_USERS = 1000
@@ -99,7 +99,8 @@ export default contract({
         const plan = planOfCaller(ctx, name)
         const committee = system('committee')
         const origin = uploadedOrigin(ctx, parent)
-        if (!origin.isOwn || origin.epoch !== committee.epoch || !hasMembers(origin, committee.members))
+        const isPresent = origin.epoch === committee.epoch && origin.f === committee.f
+        if (!origin.isOwn || !isPresent || !hasMembers(origin, committee.members))
           refuse('STALE_PLAN', "parent is not this shard's origin as of the present epoch")
 
         checkAddresses(addresses)
@@ -138,11 +139,14 @@ export default contract({
         if (origin.epoch !== 0 || origin.f !== plan.f || !hasMembers(origin, basis.members))
           refuse('INVALID_ORIGIN', `that genesis has another committee than was voted for and announced`)
 
-        const members = plan.members.map((one) => (one.name === ctx.caller.member ? { ...one, confirmed: id } : one))
-        if (members.some(({ confirmed }) => confirmed !== id)) return ctx.state.plans.put(name, { ...plan, members })
+        const members = foundersOn(plan, derivedFrom).map((one) =>
+          one.name === ctx.caller.member ? { ...one, confirmed: id } : one,
+        )
+        const next = { ...plan, members, confirmedBasis: derivedFrom }
+        if (members.some(({ confirmed }) => confirmed !== id)) return ctx.state.plans.put(name, next)
         link(ctx, name, origin, plan.mayBeHome)
         ctx.state.plans.delete(name)
-        ctx.state.founded.put(name, { plan: { ...plan, members, genesisHash: origin.genesisHash }, basis })
+        ctx.state.founded.put(name, { plan: { ...next, genesisHash: origin.genesisHash }, basis })
       },
       NODES,
     ),
@@ -163,10 +167,12 @@ export default contract({
         const plan = founded?.plan ?? ctx.state.plans.get(name)
         const basis = plan && (founded?.basis ?? basisOf(ctx, plan))
         if (!plan || !basis) return plan
+        const digest = system('digest', basis)
         return {
           ...plan,
+          members: foundersOn(plan, digest),
           basis,
-          digest: system('digest', basis),
+          digest,
           parentOrigin: ctx.state.origins.get(plan.parent!)!.text,
         }
       },

@@ -1,3 +1,5 @@
+import { readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, test } from '@jest/globals'
 import {
   Batch,
@@ -15,11 +17,13 @@ import {
   toBytes,
   toText,
 } from '@psephos/core'
-import { decodeOrigin, encodeOrigin, shardsIn } from '@psephos/protocol/shards'
+import { decodeOrigin, encodeOrigin, originIn, shardsIn } from '@psephos/protocol/shards'
 import { createExecutor, MemoryState } from '@psephos/sandbox'
 import { proposeLink, uploadOrigin } from '@psephos/sdk/governance'
 import { buildGenesis } from '../../packages/node/src/ceremony/founding.js'
 import { deriveShard } from '../../packages/node/src/ceremony/shard-founder.js'
+import { oldReleaseOf } from '../../packages/node/src/upgrade/old-genesis.js'
+import { unpack } from '../../test/fixtures/releases.js'
 import { refusedAs, start, unauthorized } from './consortium.js'
 
 const pairFor = (label) => keyPairFromSeed(toBytes(hashHex(label), 'hex'))
@@ -84,7 +88,7 @@ describe('a link', () => {
 
     const shards = officer.contract('_shards')
     await refusedAs(shards.upload({ origin: encodeOrigin(slow), own: encodeOrigin(slow) }), 'INVALID_ORIGIN')
-    for (const origin of ['', '{}', '[1,[],[]]'])
+    for (const origin of ['', '{}', '[1,[],[]]', encodeOrigin(originOf('x')).padEnd(9000)])
       await refusedAs(shards.upload({ origin, own: encodeOrigin(officer.origin) }), 'INVALID_ORIGIN')
     const origin = await uploadOrigin(officer, originOf('x'))
     await refusedAs(shards.link({ name: 'x', genesisHash: hashHex(''), origin, mayBeHome: false }), 'INVALID_ORIGIN')
@@ -99,15 +103,24 @@ describe('a link', () => {
       return { genesis, changes: [sealedChange(genesis, pairFor(signer), originOf(next).genesis.members)] }
     }
     await refusedAs(link(ledger, 'x', changedTo('thief', 'thief')), 'INVALID_ORIGIN')
-    expect((await link(ledger, 'x', changedTo('heir'))).result).toMatchObject({ epoch: 1, members: ['zed'] })
+    const heir = changedTo('heir')
+    const epochHeader = hashHeader(heir.changes[0].header)
+    expect((await link(ledger, 'x', heir)).result).toMatchObject({ epoch: 1, epochHeader, members: ['zed'] })
     await refusedAs(link(ledger, 'x', changedTo('rival')), 'INVALID_ORIGIN')
     await link(ledger, 'x', { genesis, changes: [] })
     expect(decodeOrigin((await list(ledger)).links[0].origin).changes).toHaveLength(1)
   })
 })
 
+function firstRelease() {
+  const dir = unpack('release-0.1.0.tar.gz')
+  const { state } = JSON.parse(readFileSync(join(dir, 'ledger.jsonl'), 'utf8').split('\n')[0])
+  rmSync(dir, { recursive: true })
+  return oldReleaseOf(state)
+}
+
 /** Four members' state in memory, where a test can act as their nodes. */
-async function openParent() {
+async function openParent({ isOld = false } = {}) {
   const members = ['a', 'b', 'c', 'd'].map((name, index) => ({
     name,
     key: keyFor(`node@${name}`),
@@ -118,7 +131,12 @@ async function openParent() {
       roles: [role],
     })),
   }))
-  const { genesis, state: rows } = await buildGenesis({ name: 'parent', members, artifacts: [] })
+  const { genesis, state: rows } = await buildGenesis({
+    name: 'parent',
+    members,
+    artifacts: [],
+    release: isOld ? firstRelease() : undefined,
+  })
   const [network, state] = [hashGenesis(genesis), new MemoryState(rows)]
   const committee = new Committee(0, genesis.members, genesis.faults)
   const executor = await createExecutor({ member: 'a' })
@@ -139,6 +157,7 @@ async function openParent() {
   const own = encodeOrigin({ genesis, changes: [] })
   const upload = (member, origin) => call(`node@${member}`, '_shards.upload', { origin, own })
   return {
+    genesis,
     network,
     state,
     call,
@@ -191,6 +210,19 @@ describe('a new shard', () => {
     expect(plan()).toBeUndefined()
   })
 
+  test('can be founded by a network of 0.1.0, whose genesis states no faults', async () => {
+    const { genesis, network, state, call, vote, plan, announce, confirm } = await openParent({ isOld: true })
+    expect([genesis.format, genesis.faults]).toEqual([1, undefined])
+    call('node@a', '_ledger.upgrade', {})
+    expect(vote('create', bonds, 'bd')).toBe('approved')
+    announce('a', 7500)
+    announce('d', 7501)
+    const derived = await deriveShard(plan())
+    for (const member of 'ad') confirm(member, derived)
+    expect(shardsIn(state).links).toMatchObject([{ name: 'bonds', network: hashGenesis(derived.genesis) }])
+    expect(decodeOrigin(originIn(new MemoryState(derived.state), network)).genesis).toEqual(genesis)
+  })
+
   test('is linked only once all of its members have derived one genesis, from people as they then stand', async () => {
     const { network, state, call, vote, plan, announce, confirm } = await openParent()
     vote('create', { ...bonds, users: ['trader@a', 'trader@d'] }, 'bd')
@@ -200,6 +232,9 @@ describe('a new shard', () => {
     confirm('a', stale)
     call('officer@d', '_identity.revoke', { id: 'trader@d' })
     expect(() => confirm('d', stale, digest)).toThrow('STALE_PLAN')
+    expect(plan().members.map(({ confirmed }) => confirmed)).toEqual([undefined, undefined])
+    confirm('d', stale)
+    expect(shardsIn(state).links).toEqual([])
 
     const derived = await deriveShard(plan())
     const { members } = derived.genesis

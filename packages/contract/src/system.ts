@@ -71,6 +71,7 @@ export interface SystemCalls {
     genesisHash: string
     isOwn: boolean
     epoch: number
+    epochHeader: string | undefined
     members: (CommitteeMember & { addresses: string[] })[]
     f: number
     t: number

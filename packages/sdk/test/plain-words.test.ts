@@ -44,6 +44,15 @@ test('a lower f is warned of, even where the preview does not show it', () => {
   expect(words('token', 'remove', removal, [{ ...event, contract: 'token' }])).toEqual({ changes: [], warnings: [] })
 })
 
+test('those who vote on a link are told which history of the other shard to confirm', () => {
+  const said = (epoch) => {
+    const data = { name: 'bonds', members: ['acme'], f: 0, t: 0, ...epoch }
+    return JSON.stringify(words('_shards', 'link', args, [{ contract: '_shards', name: 'Linked', data }]))
+  }
+  expect(said({ epoch: 0 })).toContain('has never changed')
+  expect(said({ epoch: 2, epochHeader: 'ab12' })).toContain('the epoch 2, with the header ab12')
+})
+
 test.each(['create', 'link'])(
   'those who vote on _shards.%s are told what it trusts, and what home can do',
   (method) => {

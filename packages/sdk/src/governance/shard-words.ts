@@ -31,12 +31,20 @@ export function linking({ name, genesisHash, mayBeHome }: ShardArgs): string[] {
   ]
 }
 
+/** The genesis hash is not enough: those who once ran a shard can seal another history of it, under the same names. */
+function epochWords({ name, epoch, epochHeader }: Linked): string {
+  return epochHeader === undefined
+    ? `Confirm with ${name}'s members that its membership has never changed: their nodes' profile.json then has no epoch.`
+    : `Confirm with ${name}'s members that their nodes' profile.json has the epoch ${epoch}, with the header ${epochHeader}.`
+}
+
 /** The committees that would be trusted. */
 export function linkedCommittees({ events }: Proposal['preview']): string[] {
   return events.flatMap(({ contract, name, data }) => {
     if (contract !== '_shards' || (name !== 'Planned' && name !== 'Linked')) return []
     const { name: shard, members, f, t } = data as Planned | Linked
-    return `${shard} has ${members.join(', ')}. With f = ${f}, ${describeTolerance(members.length, { f, t })}`
+    const committee = `${shard} has ${members.join(', ')}. With f = ${f}, ${describeTolerance(members.length, { f, t })}`
+    return name === 'Linked' ? [committee, epochWords(data as Linked)] : committee
   })
 }
 

@@ -23,6 +23,8 @@ export interface Planned {
 export interface Linked extends Planned {
   genesisHash: string
   epoch: number
+  /** The hash of the header that began that epoch, unless it is the first. */
+  epochHeader?: string
 }
 
 export function listShards(ledger: Ledger): Promise<ShardList> {

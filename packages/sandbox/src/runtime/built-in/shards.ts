@@ -3,6 +3,7 @@ import type { ShardRecord, SystemCalls } from '@psephos/contract/system'
 import { Epochs, hashGenesis, hashHeader, Malformed, Verifier, type Member, type Timing } from '@psephos/core'
 import {
   decodeOrigin,
+  encodeOrigin,
   MAX_LINKS,
   membersOf,
   originIn,
@@ -37,6 +38,9 @@ export function checkOrigin(
   const ours = opened(own).genesis
   if (hashGenesis(ours) !== request.network) throw refusal('INVALID_ORIGIN', "own is not this shard's genesis")
   const { genesis, changes } = opened(origin)
+  // Those who vote do not see the text, and padding would use up the room of all later links for good.
+  if (origin.length > encodeOrigin({ genesis, changes }).length)
+    throw refusal('INVALID_ORIGIN', 'the origin has more in it than its genesis and its sealed changes')
   const differences = (Object.keys(ours.timing) as (keyof Timing)[])
     .filter((span) => genesis.timing[span] !== ours.timing[span])
     .map((span) => `${span} is ${genesis.timing[span]} there and ${ours.timing[span]} here`)
@@ -53,7 +57,8 @@ export function checkOrigin(
   }
   const { epoch, members, faults } = epochs.current
   const listed = members.map((member) => ({ ...member, addresses: [...member.addresses] }))
-  return { genesisHash, isOwn: genesisHash === request.network, epoch, members: listed, ...faults }
+  const isOwn = genesisHash === request.network
+  return { genesisHash, isOwn, epoch, epochHeader: epochs.mark?.header, members: listed, ...faults }
 }
 
 /** A node tells which shard a peer is of by its key. */
