@@ -101,3 +101,17 @@ test('a kept folder starts its shards again, on other ports too, and takes one m
   const calls = ['bonds', 'shard-2'].map((name) => bob.shard(name).contract('tally').increment.prepare({ key: 'a' }))
   expect((await bob.batch(calls)).result).toEqual([31, 10])
 })
+
+test('a shard is found after it has left every address that its link records', async () => {
+  const [node] = cluster.nodesOf('bonds')
+  const [port] = await choosePorts(1)
+  const address = `/ip4/127.0.0.1/tcp/${port}`
+  const officer = await cluster.connect('officer-2')
+  await officer.shard('bonds').members.setAddress('member-2', [address])
+  const hasFollowed = async (home) => (await home.status()).shards[0].epoch === 1
+  for (const home of cluster.nodesOf('main')) await until('main has followed', () => hasFollowed(home))
+  await node.stop()
+  await node.start({ env: { PSEPHOS_LISTEN: address } })
+  const { stdout } = await cluster.run('query', '_ledger.whoami', '--shard', 'bonds', '--as', 'bob')
+  expect(stdout).toContain('bob@member-2')
+})

@@ -3,12 +3,13 @@ import { Inadmissible } from '../execution/executor.js'
 import type { ReadService } from '../reads/reader.js'
 import type { Answer } from '../wire/messages.js'
 import { feed, header } from './feed.js'
+import { followed } from './followed.js'
 import { history } from './history.js'
 import { Reading, type ServiceOptions } from './reading.js'
 import { simulate } from './simulate.js'
 import { asOf, snapshot } from './snapshot.js'
 import { seal, status } from './status.js'
-import { AS_OF, FEED, HEADER, HISTORY, SEAL, SIMULATE, SNAPSHOT, STATUS, type Topic } from '../wire/topics.js'
+import { AS_OF, FEED, FOLLOWED, HEADER, HISTORY, SEAL, SIMULATE, SNAPSHOT, STATUS, type Topic } from '../wire/topics.js'
 import { ReadQueue, Unanswered } from './queue.js'
 
 /** A read changes nothing, so one that goes wrong is logged and need not stop the node. */
@@ -50,5 +51,6 @@ export function readServices(options: ServiceOptions): Record<string, ReadServic
     serve(FEED, feed),
     serve(HISTORY, history),
     serve(HEADER, header),
+    serve(FOLLOWED, followed),
   ])
 }

@@ -12,7 +12,7 @@ import {
   type Hash,
   type Verifier,
 } from '@psephos/core'
-import { AS_OF, FEED, HISTORY, SEAL, SIMULATE, SNAPSHOT, STATUS } from './topics.js'
+import { AS_OF, FEED, FOLLOWED, HISTORY, SEAL, SIMULATE, SNAPSHOT, STATUS } from './topics.js'
 import type { MessageOf, Read } from './messages.js'
 
 /** The code of an answer that only the caller's own signature would get, where the question alone does not show it. */
@@ -36,6 +36,7 @@ const RULES = new Map([
   rule(FEED, (contracts, { kind, contract }) => kind !== 'transactions' && isListed(contracts, contract)),
   rule(HISTORY, (contracts, { stateKey }) => isListed(contracts, stateKey.split('/', 1)[0])),
   rule(SEAL, () => true),
+  rule(FOLLOWED, () => true),
   // The service holds the transaction's calls against the list, once it has found them.
   rule(STATUS, () => true),
 ])

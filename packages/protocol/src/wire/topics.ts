@@ -9,6 +9,7 @@ import {
   headerCodec,
   intentCodec,
   LIMITS,
+  membersCodec,
   outcomeCodec,
   ruleCodec,
   sealCodec,
@@ -126,3 +127,6 @@ export const HISTORY = topic(
 )
 
 export const HEADER = topic('header', record({ height: integer }), headerCodec)
+
+/** The latest committee that a member has followed another shard to. Null if it has no record of that shard. */
+export const FOLLOWED = topic('followed', hex32, nullable(record({ epoch: integer, members: membersCodec })))

@@ -2,8 +2,10 @@ import {
   randomBytes,
   Recent,
   type EpochMark,
+  type Genesis,
   type Hex,
   type KeyPair,
+  type Member,
   type Signer,
   type Verify,
   type Watermark,
@@ -76,8 +78,7 @@ export class Connection {
       clock: options.driverClock ?? clock,
       key,
       random: pooledRandom(),
-      onCommittee: ({ members }, genesis) =>
-        this.#connecting.then(() => this.#connector?.setMembers?.(members, genesis)),
+      onCommittee: ({ members }, genesis) => this.dial(members, genesis),
       since: options.since,
       onInOffice: ({ mark }) => options.onEpoch?.(mark),
       onReady,
@@ -108,6 +109,11 @@ export class Connection {
 
   get isRefused(): boolean {
     return this.#connector?.isRefused?.() ?? false
+  }
+
+  /** It says only where to ask: the client checks whatever it hears. */
+  dial(members: readonly Member[], genesis: Genesis): Promise<void> {
+    return this.#connecting.then(() => this.#connector?.setMembers?.(members, genesis))
   }
 
   toShard(profile: Profile): Connection {

@@ -1,13 +1,20 @@
 /** Finds a linked shard, and connects a caller to it. */
 import { quote } from '@psephos/core/values'
+import { FOLLOWED } from '@psephos/protocol'
+import { decodeOrigin } from '@psephos/protocol/shards'
 import type { Caller, Wait } from '../connection/caller.js'
 import type { Connection } from '../connection/connection.js'
 import { hasCode, invalidArgument, PsephosError } from '../error.js'
-import { linksOf, linkTo, profileOfLink } from './links.js'
+import { linksOf, linkTo, profileOfLink, type Link } from './links.js'
 
 const LOOK_US = 250_000
 /** A gateway hears of a new link a moment after its callers can. */
 const REFUSAL_US = 1_000_000
+/** How long the recorded addresses are given. Asking for later ones may cost an outside signer a signature. */
+const RECORDED_US = 2_000_000
+
+/** The record that each shard was found by, and whose it is. */
+const records = new WeakMap<Caller, { keeper: Caller; link: Link }>()
 
 /** The root's own records come first, so that no other shard can give one of those names a new meaning. */
 async function find(caller: Caller, wait: Wait): Promise<void> {
@@ -20,6 +27,7 @@ async function find(caller: Caller, wait: Wait): Promise<void> {
     if (asked === root && all.name === wanted) return attach(caller, wanted, () => root.connection)
     const link = linkTo(all, wanted)
     if (link) {
+      records.set(caller, { keeper: asked, link })
       const isRoot = link.genesisHash === root.connection.network
       return attach(caller, link.name, () => (isRoot ? root.connection : root.connection.toShard(profileOfLink(link))))
     }
@@ -44,9 +52,26 @@ function attach(caller: Caller, name: string, connect: () => Connection): void {
   if (!shards.has(name)) shards.set(name, main)
 }
 
+/** Only a vote renews a record, so all of its members may have moved. The replicas that keep it have followed them. */
+async function dialLatest(caller: Caller, wait: Wait): Promise<void> {
+  const { keeper, link } = records.get(caller)!
+  const latest = await keeper.ask(FOLLOWED, link.genesisHash, wait, { agreement: 'oneCorrect' })
+  const { connection } = caller
+  const { client } = connection
+  const hasHeardAny = client.reach.needed > 0
+  if (!latest || caller.isClosed || (hasHeardAny && client.epochs.current.epoch >= latest.epoch)) return
+  await connection.dial(latest.members, decodeOrigin(link.origin).genesis)
+}
+
 async function awaitReady(caller: Caller, wait: Wait): Promise<void> {
   const { connection, clock } = caller
+  let askAtUs = records.has(caller) ? clock.monotonicUs() + RECORDED_US : Infinity
   while (!connection.client.isReady) {
+    if (clock.monotonicUs() > askAtUs) {
+      askAtUs = Infinity
+      // The recorded members may yet answer, and if they do not, that is the error to give.
+      dialLatest(caller, wait).catch(() => {})
+    }
     if (connection.isRefused && clock.monotonicUs() > caller.attachedUs! + REFUSAL_US) {
       const message =
         `${caller.name}: a gateway relays only for the shards that its own member is in, ` +
