@@ -21,7 +21,7 @@ import { decodeOrigin, encodeOrigin, originIn, shardsIn } from '@psephos/protoco
 import { createExecutor, MemoryState } from '@psephos/sandbox'
 import { proposeLink, uploadOrigin } from '@psephos/sdk/governance'
 import { buildGenesis } from '../../packages/node/src/ceremony/founding.js'
-import { deriveShard } from '../../packages/node/src/ceremony/shard-founder.js'
+import { deriveShard, ShardFounder } from '../../packages/node/src/ceremony/shard-founder.js'
 import { oldReleaseOf } from '../../packages/node/src/upgrade/old-genesis.js'
 import { unpack } from '../../test/fixtures/releases.js'
 import { refusedAs, start, unauthorized } from './consortium.js'
@@ -208,6 +208,23 @@ describe('a new shard', () => {
 
     vote('unlink', { name: 'bonds' }, 'bc')
     expect(plan()).toBeUndefined()
+  })
+
+  test('is not derived from a history of its parent that a founder knows to be false', async () => {
+    const { genesis, vote, plan, announce } = await openParent()
+    vote('create', bonds, 'bd')
+    announce('a', 7500)
+    announce('d', 7501)
+    const [real, forged] = ['heir', 'thief'].map((next) => ({
+      genesis,
+      changes: [sealedChange(genesis, pairFor('node@a'), originOf(next).genesis.members)],
+    }))
+    const parent = {
+      origin: real,
+      contract: () => ({ plan: () => ({ ...plan(), parentOrigin: encodeOrigin(forged) }) }),
+    }
+    const founder = new ShardFounder(parent, 'a', 'bonds')
+    await expect(founder.advance(pairFor('bonds a'), at(7500))).rejects.toThrow('false history')
   })
 
   test('can be founded by a network of 0.1.0, whose genesis states no faults', async () => {

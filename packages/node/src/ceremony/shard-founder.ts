@@ -1,6 +1,6 @@
 /** One member's share in founding a shard that has been voted for. The parent's ledger keeps all of its progress. */
-import { hashGenesis, keyOf, type Hex, type KeyPair, type Member } from '@psephos/core'
-import { decodeOrigin } from '@psephos/protocol/shards'
+import { hashGenesis, hashHeader, keyOf, type Hex, type KeyPair, type Member } from '@psephos/core'
+import { decodeOrigin, type ShardOrigin } from '@psephos/protocol/shards'
 import type { GenesisMember } from '@psephos/sandbox'
 import type { Ledger, PsephosError } from '@psephos/sdk'
 import { uploadOrigin } from '@psephos/sdk/governance'
@@ -36,6 +36,11 @@ export function deriveShard({ basis, parentOrigin }: ShardPlan): Promise<Genesis
   // Its members are all the parent's, and so depend on the parent already.
   const shard = { name, links: [{ name: parent.name, origin, mayBeHome: true }] }
   return buildGenesis({ name, timeMs, timing: origin.genesis.timing, f, members, shard, artifacts: [] })
+}
+
+/** The ledger checks seals, but those who once ran the parent can seal another history that ends in the same members. */
+function isStartOf(own: ShardOrigin, { changes }: ShardOrigin): boolean {
+  return changes.every(({ header }, at) => own.changes[at] && hashHeader(own.changes[at].header) === hashHeader(header))
 }
 
 export class ShardFounder {
@@ -85,6 +90,10 @@ export class ShardFounder {
     const absent = plan.members.flatMap((founder) => (founder.node ? [] : founder.name))
     if (absent.length > 0) return { awaited: absent, differing: [] }
 
+    if (!isStartOf(parent.origin, decodeOrigin(plan.parentOrigin!)))
+      throw problem(
+        `a founder of ${name} gave a false history of this shard's members: propose ${name} again without it`,
+      )
     if (this.#derived?.digest !== plan.digest) this.#derived = { digest: plan.digest!, file: await deriveShard(plan) }
     const derived = this.#derived!
     const { genesis } = derived.file
