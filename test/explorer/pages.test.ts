@@ -43,6 +43,7 @@ const pages = () => [
   ['/verify', 'Drop a proof file', cluster.profile.genesisHash],
   ['/inbox', 'Any user of this ledger may sign in'],
   ['/jobs', 'Jobs'],
+  ['/shards', 'linked to no other shard'],
   ['/sql', 'Tables', 'balances'],
   ['/blocks/0', 'State hash'],
   [`/code/${code}`, 'export default contract'],
