@@ -106,7 +106,8 @@ test.each(BUYERS)('with $home as home, trades settle, fail, are rejected and are
   expect(await failure(buy(ledger, { ...failed, units: 1n }))).toMatchObject({ data: { units: failed.units } })
   expect(await failure(buy(ledger, unpaid, 10n ** 7n))).toMatchObject({ code: 'CONTRACT_FAILED' })
   expect((await failure(buy(ledger, rejected))).message).toContain(`${RESTRICTED.isin} is on the restricted list`)
-  expect(await startBuyer(buyer, [abandoned], 1).ended).toEqual({ isKilled: true, told: [] })
+  // Of five votes, one must be a dealer's. The client dies before it has any decision logged.
+  expect(await startBuyer(buyer, [abandoned], 5).ended).toEqual({ isKilled: true, told: [] })
   await bothSeal()
 })
 
