@@ -7,7 +7,8 @@ import { proofCodec } from '@psephos/sdk/receipts/proof'
 import pg from 'pg'
 import { startPostgres } from '../../examples/mirror/postgres.js'
 import { launchChromium } from '../browser/chromium.js'
-import { sharedHead, startCluster, until } from '../cluster/index.js'
+import { root, sharedHead, startCluster, until } from '../cluster/index.js'
+import { excerptOf } from '../docs/samples.js'
 import { needs } from '../jest/needs.js'
 import { withoutBlock, withSpoiltWordOfHome } from '../operations/forged-exports.js'
 import { failure, STORE } from '../operations/support.js'
@@ -167,6 +168,15 @@ describe('an audit', () => {
     })
     expect(await errorOf(...FILES, ...trusted.slice(0, 4))).toMatch(/shard-3.jsonl, line 1: .* it is of network/)
     expect(await errorOf(FILES[0], ...trusted.slice(0, 4))).toMatch(`none of the exports is of network ${hashes[1]}`)
+  })
+
+  test('of two, as the guide shows it, leaves the third unchecked', async () => {
+    const given = { 'bonds.jsonl': FILES[1], '"$MAIN_HASH"': hashes[0], '"$BONDS_HASH"': hashes[1] }
+    const [, ...words] = excerptOf(readFileSync(join(root, 'docs/audit.md'), 'utf8'), 'shards')
+      .trim()
+      .split(' ')
+    const { stdout } = await cluster.run(...words.map((word) => given[word] ?? word))
+    expect(stdout).toMatch(/in shard-2 too: 2.\n +Unchecked in shard-3, as no export of it was given: 1./)
   })
 
   test('catches a part that its members have left out of a chain that holds by itself', async () => {
