@@ -76,7 +76,7 @@ test("a page spans shards through one gateway, and a guest's own reader needs no
 
   await Promise.all(cluster.nodesOf('main').map((node) => node.kill()))
   const reader = await cluster.connect('bob', { profile: join(bonds.dir, 'profile.json'), gateway: bonds.http })
-  expect(await reader.status(seen.id)).toMatchObject({ state: 'sealed', result: [2n], hidden: ['main'] })
+  expect(await reader.status(seen.id)).toMatchObject({ state: 'sealed', result: [2n], hidden: [], unreached: ['main'] })
   expect(verifyReceipt(await reader.proof(seen.id), bondsGenesis).parts.map(({ isHidden }) => isHidden)).toEqual([
     true,
     false,

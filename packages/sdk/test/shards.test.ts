@@ -167,6 +167,30 @@ describe('a batch', () => {
   })
 })
 
+describe('a transaction that was local to another shard', () => {
+  let id, deadline
+  beforeAll(async () => {
+    const receipt = await alice.batch([add('the-bonds', fresh(), 5n)])
+    ;[id, deadline] = [receipt.id, receipt.certificate.time + 1]
+    for (const shard of Object.keys(hashes)) await alice.shard(shard).height()
+    for (const shard of Object.keys(hashes)) await alice.shard(shard).height()
+  })
+
+  test('is not called dropped while that shard is silent', async () => {
+    network.shard('the-bonds').stop()
+    const asked = Promise.all([anew().status({ id, deadline }), failure(anew().proof(id))])
+    const [status, unproved] = await asked.finally(() => network.shard('the-bonds').resume())
+    expect(status).toEqual({ state: 'unknown', id, unreached: ['the-bonds'] })
+    expect(unproved.message).toContain('unless in the-bonds')
+    expect(verifyReceipt(await anew().proof(id), hashes['the-bonds']).result).toBe(5n)
+  })
+
+  test("is not called dropped because it is another user's, but an outsider's own is", async () => {
+    expect((await failure(anew('bob').status({ id, deadline }))).message).toContain("another user's")
+    expect((await anew('auditor@c').status({ id: '1'.repeat(64), deadline })).state).toBe('dropped')
+  })
+})
+
 describe.each(['serializable', 'snapshot'])('a %s transaction', (isolation) => {
   const coins = (tx, shard) => tx.shard(shard).table('purse', 'coins')
   const move = (ledger, name, from, to, onReceipt) =>
@@ -221,6 +245,16 @@ describe.each(['serializable', 'snapshot'])('a %s transaction', (isolation) => {
     }
     await alice.transaction(copy, { isolation })
     expect(await held(name, 'main')).toEqual([isolation === 'snapshot' ? 1n : 8n])
+  })
+
+  test('commits once under an idempotency key, though a repeat would write in another shard', async () => {
+    const name = fresh()
+    const body = async (tx) => coins(tx, (await coins(tx, 'main').get(name)) ? 'side' : 'main').put(name, 1n)
+    await alice.transaction(body, { isolation, idempotencyKey: name })
+    const repeat = await failure(alice.transaction(body, { isolation, idempotencyKey: name }))
+    expect([repeat.code, await held(name, 'main', 'side')]).toEqual(['IDEMPOTENCY_MISMATCH', [1n, 0n]])
+    await alice.transaction(body, { isolation, idempotencyKey: fresh() })
+    expect(await held(name, 'main', 'side')).toEqual([1n, 1n])
   })
 
   test("sees its own writes under its shard's name, and writes blind to a shard that it has yet to reach", async () => {
@@ -314,7 +348,7 @@ describe('a proof', () => {
 
   test('and a status hold nothing of a shard that their reader is outside', async () => {
     const outsider = network.as('auditor@c')
-    expect(await outsider.status(id)).toMatchObject({ result: [1n], hidden: ['the-bonds'] })
+    expect(await outsider.status(id)).toMatchObject({ result: [1n], hidden: ['the-bonds'], unreached: [] })
     const own = await outsider.proof(id)
     expect([own.parts, shown(verifyReceipt(own, Object.values(hashes)))]).toEqual([[], [[1n], 'hidden 0']])
   })
@@ -327,6 +361,15 @@ describe('a proof', () => {
     network.shard('side').stop()
     const own = await reader.proof(id).finally(() => network.shard('side').resume())
     expect(shown(verifyReceipt(own, hashes['the-bonds']))).toEqual(['hidden 0', [2n]])
+  })
+
+  test('and a status tell a shard that is silent from one that refuses', async () => {
+    network.shard('the-bonds').stop()
+    const asked = Promise.all([alice.status(id), alice.proof(id)])
+    const [status, partial] = await asked.finally(() => network.shard('the-bonds').resume())
+    expect(status).toMatchObject({ result: [1n], hidden: [], unreached: ['the-bonds'] })
+    expect([partial.unreached, proof.unreached]).toEqual([['the-bonds'], undefined])
+    expect(shown(verifyReceipt(partial, Object.values(hashes)))).toEqual([[1n], 'hidden 0'])
   })
 
   test("fails with a part that is altered, unsealed or another transaction's", async () => {

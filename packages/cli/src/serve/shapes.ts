@@ -71,9 +71,13 @@ export const SHAPES: Record<string, JsonSchema> = {
       height: integer,
       proposalId: text,
       hidden: list(text),
+      unreached: list(text),
     },
   ),
-  Proof: object({ format: text, version: integer, id: text, evidence: text }, { parts: list(text) }),
+  Proof: object(
+    { format: text, version: integer, id: text, evidence: text },
+    { parts: list(text), unreached: list(text) },
+  ),
   Identity: object({ id: text, member: text, roles: list(text) }),
   Event: object({ id: text, name: text, ...placed }, { data: value, caller: text }),
   Change: object(

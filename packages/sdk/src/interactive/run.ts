@@ -61,10 +61,14 @@ export async function runTransaction<T>(
     const observed = await Promise.all(
       (isWriting || isolation === 'serializable' ? shards : []).map(async ({ draft, writes }) => ({
         caller: draft.caller,
+        // A repeat may read what this run wrote, and so write elsewhere. It must still meet the key in some shard.
+        takesKey: isolation === 'snapshot' && options.idempotencyKey !== undefined && draft.isTouched,
         args: { ...(await draft.observations()), ...(isWriting && { writes }) },
       })),
     )
-    const parts = observed.filter(({ args }) => countOf(args) > 0 || args.writes?.length)
+    const parts = observed.filter(
+      ({ caller, args, takesKey }) => countOf(args) > 0 || args.writes?.length || (takesKey && caller.isConnected),
+    )
     if (isWriting) {
       const receipt = await commit(caller, parts, wait, options).catch((error: unknown) => {
         if (!hasCode(error, 'DROPPED') || error.reason !== 'STALE_READ') throw error

@@ -36,6 +36,8 @@ export interface Proof {
   readonly evidence: string
   /** For a spanning transaction, the evidence of each other shard that showed its part. */
   readonly parts?: readonly string[]
+  /** The shards whose parts it lacks because they could not answer, if any. No one signs this. */
+  readonly unreached?: readonly string[]
 }
 
 export type ProofContents = OutcomeView & {

@@ -5,12 +5,12 @@ import type { WaitOptions } from '../calls/types.js'
 import { checkOptions } from '../calls/values.js'
 import type { Caller, Wait } from '../connection/caller.js'
 import { shardOf } from '../connection/shard.js'
-import { hasCode, invalidArgument, PsephosError } from '../error.js'
+import { invalidArgument, PsephosError } from '../error.js'
 import { sealedThrough } from '../past/head.js'
 import { briefly } from '../shards/patience.js'
 import { viewCertificate } from './certificate.js'
 import { conclude } from './conclusion.js'
-import { inquire, type Question, type Report } from './inquiry.js'
+import { inquire, type Finding, type Question, type Report } from './inquiry.js'
 import { resultOf } from './outcome.js'
 import { followProposal } from './parked.js'
 import { lacksVotes, proofOf, type Proof } from './proof.js'
@@ -21,7 +21,7 @@ import type { Receipt } from './receipt.js'
 export type Subject = string | { id?: string; deadline?: number; shard?: string } | { idempotencyKey: string }
 
 export interface Status {
-  /** `unknown`: no member has it now, and without its deadline no one can say that it will never arrive. */
+  /** `unknown`: no member has it now, and without its deadline no one can say that it will never arrive. See also `unreached`. */
   readonly state:
     'unknown' | 'pending' | 'applicable' | 'proposed' | 'committed' | 'sealed' | 'failed' | 'rejected' | 'dropped'
   readonly id?: string
@@ -34,8 +34,10 @@ export interface Status {
   readonly height?: number
   /** If it was parked for approval. `receipt.certificate` and `height` are then those of the parking. */
   readonly proposalId?: string
-  /** For a spanning transaction, the shards that did not show you their parts. `result` and `receipt` leave those out. */
+  /** For a spanning transaction, the shards whose parts you may not see. `result` and `receipt` leave those out. */
   readonly hidden?: readonly string[]
+  /** The shards that could not answer. Their parts are left out too; or for `unknown`, it may have committed in one. */
+  readonly unreached?: readonly string[]
 }
 
 export interface ProofOptions extends WaitOptions {
@@ -96,25 +98,6 @@ function statusOfReports(caller: Caller, question: Question, reports: Report[], 
 
 const gathering = () => import('../shards/gather.js')
 
-/** The ledger's other shards that are connected. A batch may have been a local transaction in one of them. */
-function othersOf(own: Caller): Caller[] {
-  const all = [own.root, ...own.root.attached].filter((one) => one.isConnected && !one.isClosed)
-  return [...new Map(all.map((one) => [one.connection.network, one])).values()].filter(
-    ({ connection }) => connection.network !== own.connection.network,
-  )
-}
-
-/** The first that some other shard gives. One that does not let the reader ask has nothing of the reader's. */
-async function elsewhere<T>(own: Caller, ask: (other: Caller) => Promise<T | undefined>): Promise<T | undefined> {
-  for (const other of othersOf(own)) {
-    const found = await ask(other).catch((error: unknown) => {
-      if (!hasCode(error, 'UNAUTHORIZED')) throw error
-    })
-    if (found) return found
-  }
-  return undefined
-}
-
 export async function status(caller: Caller, subject: Subject, options: WaitOptions): Promise<Status> {
   checkOptions(options, ['timeoutMs', 'signal'])
   const question = questionOf(subject)
@@ -129,17 +112,37 @@ export async function status(caller: Caller, subject: Subject, options: WaitOpti
   const here = await statusIn(asked, question, wait, deadline)
   // An idempotency key may mean another transaction in another shard, and an id cannot.
   if (question.type !== 'id' || shard !== undefined || asked.connection.uncommitted.get(question.id)) return here
-  // "Never" must not be said of one that was local to a shard which this ledger has yet to reach.
-  const isFinal = deadline !== undefined && here.state === 'dropped'
-  if (isFinal) await (await gathering()).reachAll(caller, wait)
-  else if (here.state !== (deadline === undefined ? 'unknown' : 'pending')) return here
-  const there = await elsewhere(caller, async (other) => {
-    const found = await statusIn(other, question, isFinal ? wait : briefly(caller, wait)).catch((error: unknown) => {
-      if (isFinal || !hasCode(error, 'UNAVAILABLE') || caller.interruption(wait)) throw error
-    })
-    return found?.state === 'unknown' ? undefined : found
-  })
-  return there ?? here
+  const isOver = deadline !== undefined && here.state === 'dropped'
+  if (!isOver && here.state !== (deadline === undefined ? 'unknown' : 'pending')) return here
+  return (await statusElsewhere(caller, question.id, wait, deadline, isOver)) ?? here
+}
+
+/**
+ * A batch may have been a local transaction in another shard.
+ * @param isOver It can no longer commit in `own`'s. Then no answer means that it cannot in any other.
+ */
+async function statusElsewhere(
+  own: Caller,
+  id: Hex,
+  wait: Wait,
+  deadline: number | undefined,
+  isOver: boolean,
+): Promise<Status | undefined> {
+  const question = { type: 'id', id } as const
+  const { othersOf, search } = await gathering()
+  const sender = [...othersOf(own).values()].find(({ connection }) => connection.uncommitted.get(id))
+  if (sender) return statusIn(sender, question, wait, deadline)
+  const { findings, unreached } = await search(own, id, wait, isOver)
+  for (const { caller, finding } of findings) if ('evidence' in finding) return statusOfCommit(caller, finding, wait)
+  const statusesBy = (deadlineUs?: number): Status[] =>
+    findings.flatMap(({ caller, finding }) =>
+      'reports' in finding ? statusOfReports(caller, question, finding.reports, deadlineUs) : [],
+    )
+  const known = statusesBy().find(({ state }) => state !== 'unknown')
+  if (known || !isOver) return known
+  if (unreached.length > 0) return { state: 'unknown', id, unreached }
+  // It can still arrive in a shard that has yet to seal its deadline.
+  return statusesBy(deadline! * 1000).find(({ state }) => state !== 'dropped')
 }
 
 async function statusIn(caller: Caller, question: Question, wait: Wait, deadline?: number): Promise<Status> {
@@ -157,7 +160,14 @@ async function statusIn(caller: Caller, question: Question, wait: Wait, deadline
       own?.deadlineUs ?? (deadline ? deadline * 1000 : undefined),
     )
   }
-  const { id, evidence } = finding
+  return statusOfCommit(caller, finding, wait)
+}
+
+async function statusOfCommit(
+  caller: Caller,
+  { id, evidence }: Extract<Finding, { id: Hex }>,
+  wait: Wait,
+): Promise<Status> {
   const { receipt, inclusion } = evidence
   if (receipt.intent.parts) return statusOfParts(caller, id, evidence, wait)
   const isParked = receipt.opening.outcome.type === 'proposed'
@@ -170,14 +180,14 @@ async function statusIn(caller: Caller, question: Question, wait: Wait, deadline
 
 async function statusOfParts(own: Caller, id: Hex, found: CommitEvidence, wait: Wait): Promise<Status> {
   const { gather, spanningReceipt } = await gathering()
-  const { shown, hidden } = await gather(own, found, wait, (caller) => partIn(caller, id, found, wait))
+  const { shown, ...missing } = await gather(own, found, wait, (caller) => partIn(caller, id, found, wait))
   const receipt = spanningReceipt(
     id,
     shown.map(({ evidence, ...part }) => ({ ...part, receipt: evidence.receipt })),
   )
   const height = found.inclusion?.block.header.height
   const place = height === undefined ? ({ state: 'committed' } as const) : ({ state: 'sealed', height } as const)
-  return { ...place, id, receipt, result: receipt.result, hidden }
+  return { ...place, id, receipt, result: receipt.result, ...missing }
 }
 
 /** For a transaction that is known to have committed, at the time that `known` shows. */
@@ -207,18 +217,19 @@ export async function proof(own: Caller, given: string, options: ProofOptions): 
   const written = ({ connection: { client } }: Caller, evidence: CommitEvidence): Proof =>
     proofOf(id, evidence, client.genesis, client.epochs)
 
-  async function proofIn(caller: Caller): Promise<Proof | undefined> {
-    const finding = await inquire(caller, { type: 'id', id }, wait)
-    if ('reports' in finding) return undefined
-    const evidence = await provable(caller, finding.evidence)
+  async function proofIn(caller: Caller, found: CommitEvidence): Promise<Proof> {
+    const evidence = await provable(caller, found)
     if (!evidence.receipt.intent.parts) return written(caller, evidence)
-    const { shown } = await (
+    const { shown, unreached } = await (
       await gathering()
     ).gather(caller, evidence, wait, async (other) => provable(other, await partIn(other, id, evidence, wait)))
     const parts = shown.flatMap((part) => (part.caller === caller ? [] : written(part.caller, part.evidence).evidence))
-    return { ...written(caller, evidence), parts }
+    return { ...written(caller, evidence), parts, ...(unreached.length > 0 && { unreached }) }
   }
-  const found = (await proofIn(own)) ?? (await elsewhere(own, proofIn))
-  if (found) return found
-  throw new PsephosError('NOT_FOUND', `${id} has not committed: ask for its status`, { id })
+  const here = await inquire(own, { type: 'id', id }, wait)
+  if ('evidence' in here) return proofIn(own, here.evidence)
+  const { findings, unreached } = await (await gathering()).search(own, id, wait, true)
+  for (const { caller, finding } of findings) if ('evidence' in finding) return proofIn(caller, finding.evidence)
+  const doubt = unreached.length > 0 ? `, unless in ${unreached.join(' or ')}, which could not be reached` : ''
+  throw new PsephosError('NOT_FOUND', `${id} has not committed${doubt}: ask for its status`, { id })
 }

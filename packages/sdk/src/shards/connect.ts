@@ -16,25 +16,31 @@ const RECORDED_US = 2_000_000
 /** The record that each shard was found by, and whose it is. */
 const records = new WeakMap<Caller, { keeper: Caller; link: Link }>()
 
-/** The root's own records come first, so that no other shard can give one of those names a new meaning. */
+/**
+ * Names are the root's alone. Two shards may give one name to different others, and a call would then go to whichever
+ * was asked for first. So a shard that only another has a record of goes by its genesis hash.
+ */
 async function find(caller: Caller, wait: Wait): Promise<void> {
   const { root, via } = caller
   const wanted = caller.name!
-  const names = new Set<string>()
-  for (const asked of new Set([root, via?.isClosed === false ? via : root])) {
-    await asked.connect(wait)
-    const all = await linksOf(asked, wait, (all) => all.name === wanted || linkTo(all, wanted) !== undefined)
-    if (asked === root && all.name === wanted) return attach(caller, wanted, () => root.connection)
-    const link = linkTo(all, wanted)
-    if (link) {
-      records.set(caller, { keeper: asked, link })
-      const isRoot = link.genesisHash === root.connection.network
-      return attach(caller, link.name, () => (isRoot ? root.connection : root.connection.toShard(profileOfLink(link))))
-    }
-    for (const { name } of [all, ...all.links]) names.add(name)
+  function reach(keeper: Caller, link: Link, name: string): void {
+    records.set(caller, { keeper, link })
+    attach(caller, name, () => root.connection.toShard(profileOfLink(link)))
+  }
+  const own = await linksOf(root, wait, (all) => all.name === wanted || linkTo(all, wanted) !== undefined)
+  if (own.name === wanted) return attach(caller, wanted, () => root.connection)
+  const named = linkTo(own, wanted)
+  if (named) return reach(root, named, named.name)
+  let hint = ''
+  if (via?.isClosed === false) {
+    await via.connect(wait)
+    const link = linkTo(await linksOf(via, wait, (all) => linkTo(all, wanted) !== undefined), wanted)
+    if (link?.genesisHash === wanted) return reach(via, link, wanted)
+    if (link) hint = `. For the one that ${via.name} calls so, give its genesis hash: ${link.genesisHash}`
   }
   if (root.shards.get(wanted) === caller) root.shards.delete(wanted)
-  throw invalidArgument('shard', `no shard is named ${quote(wanted)}; there are: ${[...names].join(', ')}`)
+  const names = [own, ...own.links].map(({ name }) => name).join(', ')
+  throw invalidArgument('shard', `no shard is named ${quote(wanted)}; there are: ${names}${hint}`)
 }
 
 function attach(caller: Caller, name: string, connect: () => Connection): void {
