@@ -116,7 +116,8 @@ describe.each(KILLED_NETWORKS)('the network in %s', (archive) => {
     const PATH = `${join(cwd, 'node_modules/.bin')}:${process.env.PATH}`
     const env = { ...process.env, PATH, GENESIS_HASH: cluster.profile.genesisHash }
     const { stdout } = await promisify(execFile)('bash', ['-ec', STEPS.upgraded], { cwd, env })
-    expect(stdout).toMatch(/state +ready.*Not repeatable/s)
+    expect(stdout).toMatch(/state +ready/)
+    expect(stdout.includes('Not repeatable')).toBe('swallowed' in facts.ids)
     expect(existsSync(join(cwd, 'upgraded.backup'))).toBe(true)
   })
 
@@ -127,7 +128,10 @@ describe.each(KILLED_NETWORKS)('the network in %s', (archive) => {
     await cluster.json('audit', 'export', 'now.jsonl', '--dir', cluster.nodes[0].dir)
     const [early, whole] = await Promise.all([verify('early.jsonl'), verify('ledger.jsonl', 'now.jsonl')])
     expect(early).toMatchObject({ executed: true, height: facts.height, notRepeatable: [] })
-    expect(whole).toMatchObject({ executed: true, head, notRepeatable: [{ id: facts.ids.swallowed, version: 1 }] })
-    expect(await alice.contract('desk').note({ key: 'swallowed' })).toBe('written after a fail')
+    expect(whole).toMatchObject({ executed: true, head })
+    // Only 0.1.0 let a call commit that had caught its own `fail`.
+    const { swallowed } = facts.ids
+    expect(whole.notRepeatable).toMatchObject(swallowed ? [{ id: swallowed, version: 1 }] : [])
+    if (swallowed) expect(await alice.contract('desk').note({ key: 'swallowed' })).toBe('written after a fail')
   })
 })

@@ -41,17 +41,27 @@ test.each(RELEASES)('the ledger in %s opens, goes on, and executes again to the 
   }
 })
 
-test.each(CEREMONIES)('the genesis in %s verifies and sets a node up, but is not signed anew', async (archive) => {
+test.each(CEREMONIES)('the genesis in %s verifies, and sets a node up', async (archive) => {
   const cwd = unpack(archive)
   const signed = ['genesis.json', 'acme.signature.json', 'globex.signature.json']
   try {
-    const [verified, setUp, again, rebuilt] = await Promise.all([
+    const [verified, setUp] = await Promise.all([
       psephosJson(['genesis', 'verify', ...signed], { cwd }),
       psephosJson(['node', 'init', ...signed, '--dir', 'acme'], { cwd }),
+    ])
+    expect(verified).toMatchObject({ signed: true, genesisHash: setUp.genesisHash })
+  } finally {
+    rmSync(cwd, { recursive: true })
+  }
+})
+
+test("a genesis of 0.1.0 is not signed anew, and a member's file of 0.1.0 founds no network", async () => {
+  const cwd = unpack('ceremony-0.1.0.tar.br')
+  try {
+    const [again, rebuilt] = await Promise.all([
       psephos(['genesis', 'sign', 'genesis.json', '--dir', 'globex', '--out', 'again.json'], { cwd }),
       psephos(['genesis', 'build', '--name', 'next', '--out', 'next.json', 'acme.member.json'], { cwd }),
     ])
-    expect(verified).toMatchObject({ signed: true, genesisHash: setUp.genesisHash })
     expect(again.stderr).toContain('built by another release')
     expect(rebuilt.stderr).toContain('psephos key request <key file> ann@acme --node-key')
   } finally {
