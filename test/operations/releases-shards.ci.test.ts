@@ -64,7 +64,10 @@ describe.each(SHARDED_NETWORKS)('the shards in %s', (archive) => {
     const nodes = ['main', 'shard-2'].map((shard) => nodesOf(shard)[0])
     for (const [at, node] of nodes.entries())
       await until('it has every block', async () => (await node.status()).height >= heights[at])
-    const [old, whole] = await Promise.all([verify('main.jsonl', 'shard-2.jsonl'), verify(...nodes.map(({ dir }) => dir))])
+    const [old, whole] = await Promise.all([
+      verify('main.jsonl', 'shard-2.jsonl'),
+      verify(...nodes.map(({ dir }) => dir)),
+    ])
     const audited = (spanning: number) => ({ unchecked: 0, shards: Array(2).fill({ executed: true, spanning }) })
     expect([old, whole]).toMatchObject([audited(1), audited(2)])
   })
