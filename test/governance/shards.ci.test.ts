@@ -13,6 +13,16 @@ const calls = process.argv.slice(2).map((shard) => ledger.shard(shard).contract(
 console.log(await ledger.batch(calls).then(() => 'committed', ({ message }) => message))
 await ledger.close()`
 
+/** Only main has a record of repo. */
+const SIBLING = `
+import { connect, loadKey } from 'psephos'
+const ledger = await connect({ profile: 'bonds-member-2/profile.json', signer: await loadKey('.psephos/keys/bob.key') })
+const whoami = (one, shard) => one.shard(shard).whoami().then(({ id }) => id, ({ message }) => message)
+const main = ledger.shard('main')
+const refusal = await whoami(main, 'repo')
+console.log([refusal, await whoami(main, refusal.slice(-64)), await whoami(ledger, 'repo')].join('\\n'))
+await ledger.close()`
+
 test('shards are created, filled, linked, unlinked and given a member by the steps of the guide', async () => {
   const dev = { action: 'run', text: 'psephos dev contracts/notes.ts --nodes 3' }
   const addresses = (await choosePorts(4)).map((port) => `127.0.0.1:${port}`)
@@ -48,6 +58,10 @@ test('shards are created, filled, linked, unlinked and given a member by the ste
     expect(await explorersIn('.psephos/member-2')).toEqual(['bonds', 'repo'])
     await start('repo')
     await run('psephos contract deploy contracts/notes.ts --shard repo --as officer-2')
+    project.write('sibling.js', SIBLING)
+    expect(await run('node sibling.js')).toMatch(
+      /give its genesis hash: \w{64}\nbob@member-2\n.*no shard is named "repo"/,
+    )
     expect(await follow('link')).toContain('As home, bonds sees the quorum rules')
     expect(await span('bonds repo')).toBe('committed\n')
     await follow('unlink')

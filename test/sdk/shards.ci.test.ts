@@ -43,6 +43,25 @@ test('many batches that start together all commit, and so does a call that is su
   expect(await sent.wait()).toMatchObject({ id: sent.id, result: 1n })
 })
 
+test("a gateway that is outside a shard leaves only that shard's users in doubt", async () => {
+  const bob = await cluster.connect('bob')
+  const { id, certificate } = await bob.batch(both(bob, 'relayed'))
+  await bob.height()
+  const gateway = cluster.nodesOf('main')[0].http
+  const statusesOf = async (user, ...subjects) => {
+    const ledger = await cluster.connect(user, { gateway })
+    return Promise.all(subjects.map((subject) => ledger.status(subject)))
+  }
+  const lost = { id: '0'.repeat(64), deadline: certificate.time }
+  expect(await Promise.all([statusesOf('alice', lost), statusesOf('bob', lost, id)])).toMatchObject([
+    [{ state: 'dropped' }],
+    [
+      { state: 'unknown', unreached: ['bonds'] },
+      { result: [1n], hidden: [], unreached: ['bonds'] },
+    ],
+  ])
+})
+
 test("a page spans shards through one gateway, and a guest's own reader needs no other shard", async () => {
   const { page, errors, close } = await openWebApp(project)
   const [main, bonds] = ['main', 'bonds'].map((shard) => cluster.nodesOf(shard).at(-1))
