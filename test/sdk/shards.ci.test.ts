@@ -68,7 +68,13 @@ test("a page spans shards through one gateway, and a guest's own reader needs no
   const [mainGenesis, bondsGenesis] = [main, bonds].map(({ dir }) => join(dir, 'genesis.json'))
   const seen = await page
     .evaluate(
-      async ({ key, ...options }) => {
+      async ({ key, profile, ...options }) => {
+        const byProfile = await window.sdk.connect({ profile, signer: await window.sdk.parseKey(key) })
+        const refusal = await byProfile
+          .shard('bonds')
+          .whoami()
+          .catch(({ message }) => message)
+        await byProfile.close()
         const ledger = await window.sdk.connect({ ...options, signer: await window.sdk.parseKey(key) })
         const calls = [ledger, ledger.shard('bonds')].map((one) =>
           one.contract('purse').add.prepare({ name: 'web', by: 2n }),
@@ -81,16 +87,18 @@ test("a page spans shards through one gateway, and a guest's own reader needs no
         const proof = await ledger.proof(id)
         const { members } = await ledger.shard('bonds').members.list()
         await ledger.close()
-        return { id, sum: rows[0].sum, event: event.name, members: members.length, proof }
+        return { id, sum: rows[0].sum, event: event.name, members: members.length, proof, refusal }
       },
       {
         gateway: main.http,
+        profile: { ...cluster.profile, gateways: [main.http] },
         genesisHash: cluster.profile.genesisHash,
         key: readFileSync(cluster.keyPath('bob'), 'utf8'),
       },
     )
     .finally(close)
   expect([seen, errors]).toMatchObject([{ sum: 4n, event: 'Added', members: 1 }, []])
+  expect(seen.refusal).toMatch(/member-1, which is outside this shard: give connect your own member's gateway/)
   expect(verifyReceipt(seen.proof, [mainGenesis, bondsGenesis]).result).toEqual([2n, 2n])
 
   await Promise.all(cluster.nodesOf('main').map((node) => node.kill()))

@@ -101,7 +101,7 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
   /** Another shard is reached as this one is: directly, or through the same gateways. */
   function connectionTo(to: Hex, profile: Profile | undefined): Connection {
     const shard = to === network ? undefined : to
-    const route = JSON.stringify([to, gateways ?? profile!.members, profile?.epoch, headersId, !shard])
+    const route = JSON.stringify([to, gateways ?? profile!.members, profile?.epoch, headersId, !shard, !gateway])
     let connection = connections.get(route)
     if (!connection) {
       connection = new Connection({
@@ -110,6 +110,7 @@ export async function connectBy(options: ConnectOptions, direct?: (profile: Prof
         // Grants are made to it, so it exists only in this process's memory.
         key: generateKey(),
         connect: gateways ? (listener) => new GatewayConnector(gateways, listener, headers, shard) : direct!(profile!),
+        isByAnyGateway: gateways && !gateway,
         since: profile?.epoch,
         onEpoch: (epoch) => void (shard || remember?.(epoch)),
         toShard: (other) => connectionTo(other.genesisHash, { ...other, dial: profile?.dial }),

@@ -24,6 +24,8 @@ export interface ConnectionOptions {
   /** The driver's key. */
   key: KeyPair
   connect: Connect
+  /** Its gateways are a profile's, and so any member's. */
+  isByAnyGateway?: boolean | undefined
   verify?: Verify
   /** The latest epoch that the profile has seen. */
   since?: EpochMark | undefined
@@ -66,7 +68,7 @@ export class Connection {
   #cancelWatch: Cancel | undefined
   #ledgers = 0
 
-  constructor(private readonly options: ConnectionOptions) {
+  constructor(readonly options: ConnectionOptions) {
     const { network, clock, key } = options
     this.network = network
     this.clock = clock

@@ -93,10 +93,21 @@ async function awaitReady(caller: Caller, wait: Wait): Promise<void> {
   }
 }
 
+/** A gateway reads what it relays, and a dishonest one need not refuse a shard that its member is outside. */
+function checkGateways({ root, connection, name }: Caller): void {
+  if (!connection.options.isByAnyGateway) return
+  const inside = new Set(connection.client.epochs.current.members.map((member) => member.name))
+  const outsider = root.connection.client.epochs.current.members.find((member) => !inside.has(member.name))
+  if (!outsider) return
+  const message = `${name}: the profile's gateways may include that of ${outsider.name}, which is outside this shard: give connect your own member's gateway`
+  throw new PsephosError('UNAUTHORIZED', message, { shard: name })
+}
+
 /** Nothing is sent to a shard before its members have answered, and so before a gateway has agreed to relay. */
 export async function connectShard(caller: Caller, wait: Wait): Promise<void> {
   if (caller.attachedUs === undefined) await find(caller, wait)
   await awaitReady(caller, wait)
+  checkGateways(caller)
   caller.isConnected = true
   const own = caller.connection
   for (const { connection: other, isConnected } of [caller.root, ...caller.root.attached]) {
