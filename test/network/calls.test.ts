@@ -29,7 +29,7 @@ const block = (node, blocked) =>
 
 test('psephos dev names its six nodes, and writes a key for each user', () => {
   expect(Object.keys(cluster.ready)).toEqual(['ready', 'isNew', 'profile', 'keys', 'explorer', 'nodes'])
-  expect(cluster.ready.nodes.map(Object.keys)).toEqual(Array(6).fill(['member', 'pid', 'dir', 'http']))
+  expect(cluster.ready.nodes.map(Object.keys)).toEqual(Array(6).fill(['member', 'shard', 'pid', 'dir', 'http']))
   const users = ['alice', 'auditor', 'bob', 'carol', ...[1, 2, 3, 4, 5, 6].map((index) => `officer-${index}`)]
   expect(readdirSync(cluster.ready.keys)).toEqual(users.map((user) => `${user}.key`))
   expect(statSync(cluster.keyPath('alice')).mode & 0o777).toBe(0o600)

@@ -117,7 +117,9 @@ export function serveCalls(app: FastifyInstance): void {
 
   app.get<TransactionRoute>('/v1/transactions/:id', async (request) => {
     const { deadline, timeoutMs } = parametersOf(request, 'deadline', 'timeoutMs')
-    return statusOf(await ledgerOf(request).status({ id: request.params.id, deadline }, { timeoutMs }))
+    return statusOf(
+      await ledgerOf(request).status({ id: request.params.id, deadline, shard: shardOf(request) }, { timeoutMs }),
+    )
   })
 
   app.get<TransactionRoute>('/v1/transactions/:id/proof', (request) =>

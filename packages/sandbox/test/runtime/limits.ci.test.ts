@@ -47,7 +47,7 @@ test("transactions that wait for a node's voters: 10,000, then it rejects", () =
     warn() {},
   })
   const call = { contract: 'c', method: 'm', args: '{}', events: [0, 0], scope: { caller: {}, events: [] } }
-  const verdicts = times(10_001, (at) => voters.opinion(`${at}`, [call]).verdict)
+  const verdicts = times(10_001, (at) => voters.opinion(`${at}`, [call], { get() {} }).verdict)
   expect(verdicts.slice(-2)).toEqual(['pending', 'reject'])
 })
 
