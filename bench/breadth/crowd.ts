@@ -7,7 +7,7 @@ import type shelf from '../contracts/shelf.js'
 import type { Bench, Figures } from '../harness/bench.js'
 import { scratchFolder } from '../harness/children.js'
 import { inLanes } from '../harness/load.js'
-import { deployWith, sdk } from '../harness/product.js'
+import { sdk, unattended } from '../harness/product.js'
 import { several } from '../workloads/random.js'
 import { Stopwatch } from './stopwatch.js'
 
@@ -47,6 +47,7 @@ async function timeContracts(watch: Stopwatch, officers: Ledger[], names: string
   const artifacts = await Promise.all(names.map(async (name) => bundleArtifact(await writeContract(dir, name))))
   const officer = officers[0]!
   await watch.once('deploy50Contracts', async () => {
+    const { deployWith } = await unattended()
     while (artifacts.length > 0) await deployWith(officers, artifacts.splice(0, CONTRACTS_PER_PROPOSAL))
   })
   await watch.time('list50Contracts', () => officer.contracts.list())

@@ -8,7 +8,7 @@ import { mean } from '../report/statistics.js'
 import { scratchFolder } from './children.js'
 import { startDelay, type Delay } from './delay.js'
 import { found, type Founded } from './founding.js'
-import { linkWith, sdk } from './product.js'
+import { sdk, unattended } from './product.js'
 import { ReplicaProcess, SETTLE_MS } from './replica.js'
 
 export interface Network {
@@ -46,6 +46,7 @@ export class Cluster {
     const main = await Cluster.#startShard(network, canProfile)
     if (!network.hasSecondShard) return main
     const second = (main.second = await Cluster.#startShard(network, false, main.founded))
+    const { linkWith } = await unattended()
     await main.asOfficers((officers) => linkWith(officers, second.founded))
     for (const replica of [...main.replicas, ...second.replicas]) {
       await until(

@@ -1,12 +1,12 @@
 import { readdirSync } from 'node:fs'
 import { DEFAULT_TIMING, keyOf, type Genesis, type KeyPair } from '@psephos/core'
 import { buildGenesis, createFolder, pathsOf } from '@psephos/node'
-import { MAIN_SHARD } from '@psephos/protocol/shards'
+
 import { buildContract, type Artifact } from '@psephos/sandbox'
 import { profileOf, type Profile } from '@psephos/sdk/profile'
 import { USERS } from '../contracts/accounts.js'
 import type { Network } from './cluster.js'
-import { contractFile, fullLinkTo, sdk } from './product.js'
+import { contractFile, sdk, unattended } from './product.js'
 
 export interface Site {
   dir: string
@@ -44,7 +44,7 @@ export async function found(
   { skewMs = 0, quotas = {}, signatureThread = 'off' }: Network,
   main?: Founded,
 ): Promise<Founded> {
-  const name = main ? SECOND_SHARD : MAIN_SHARD
+  const name = main ? SECOND_SHARD : 'main'
   const users = main?.users ?? Array.from({ length: USERS }, () => sdk.generateKey())
   const auditor = main?.auditor ?? sdk.generateKey()
   const officers = main?.officers ?? sites.map(() => sdk.generateKey())
@@ -70,7 +70,7 @@ export async function found(
   const timeMs = Date.now() - skewMs
   const founded = await buildGenesis({
     name: 'bench',
-    shard: main && { name, links: [fullLinkTo(main)] },
+    shard: main && { name, links: [(await unattended()).fullLinkTo(main)] },
     members,
     timing,
     timeMs,

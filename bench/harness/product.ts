@@ -10,8 +10,9 @@ const built = (file: string): URL => pathToFileURL(join(CHECKOUT, 'dist', file))
 
 /** Everything that is timed runs from dist/, as published: an import by name would give the sources. */
 export const sdk: typeof import('psephos') = await import(built('index.js').href)
-export const { approveWith, deployWith, fullLinkTo, linkWith }: typeof import('@psephos/sdk/governance/unattended') =
-  await import(built('unattended.js').href)
+/** Loaded on first use, as 0.1.0 has no such file. */
+export const unattended = (): Promise<typeof import('@psephos/sdk/governance/unattended')> =>
+  import(built('unattended.js').href)
 export const BROWSER_SDK = built('browser.js')
 export const TEST_KIT = built('testing.js')
 export const CLI = fileURLToPath(built('cli.js'))

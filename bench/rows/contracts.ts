@@ -8,7 +8,7 @@ import { buildContract } from '@psephos/sandbox'
 import { labelled, type Bench, type ClusterRow, type Figures } from '../harness/bench.js'
 import { LOOPBACK } from '../harness/cluster.js'
 import { inSpans, Load } from '../harness/load.js'
-import { deployWith, psephos, sdk } from '../harness/product.js'
+import { psephos, sdk, unattended } from '../harness/product.js'
 import type { ReplicaProcess } from '../harness/replica.js'
 import { percentile } from '../report/statistics.js'
 import { below } from '../workloads/random.js'
@@ -22,6 +22,7 @@ let runs = 0
 
 async function deploy({ cluster }: Bench, file: string): Promise<void> {
   const { artifact } = await buildContract(file)
+  const { deployWith } = await unattended()
   await cluster.asOfficers((officers) => deployWith(officers, [artifact]))
 }
 

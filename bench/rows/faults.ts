@@ -5,7 +5,7 @@ import { USERS } from '../contracts/accounts.js'
 import { labelled, type Bench, type ClusterRow, type Figures } from '../harness/bench.js'
 import { LOOPBACK } from '../harness/cluster.js'
 import { Load } from '../harness/load.js'
-import { approveWith, sdk } from '../harness/product.js'
+import { sdk, unattended } from '../harness/product.js'
 import type { ReplicaProcess } from '../harness/replica.js'
 import { FaultyClients, type Behaviour } from '../workloads/faulty.js'
 import { governedTransfers } from '../workloads/transfers.js'
@@ -84,8 +84,9 @@ async function membership(bench: Bench): Promise<Figures> {
     const { members } = officers[0]!
     return gaps(
       bench,
-      async () => approveWith(officers, await members.add(newcomer)),
-      async () => approveWith(officers, await members.remove(newcomer.name, { acceptLowerF: true })),
+      async () => (await unattended()).approveWith(officers, await members.add(newcomer)),
+      async () =>
+        (await unattended()).approveWith(officers, await members.remove(newcomer.name, { acceptLowerF: true })),
     )
   })
 }

@@ -36,6 +36,7 @@ export const SHARD_ROWS: ClusterRow[] = [
     network: FAR,
     measure: lone,
   },
-  { name: 'spanning-mix', about: 'two shards of four, with 10% spanning and with none', network: NEAR, measure: mix },
+  // Before the mix, after whose conflicts a driver stamps its attempts ahead for a while.
   { name: 'spanning-near', about: 'as spanning, with no delay', network: NEAR, measure: lone },
+  { name: 'spanning-mix', about: 'two shards of four, with 10% spanning and with none', network: NEAR, measure: mix },
 ]
