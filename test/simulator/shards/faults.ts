@@ -17,6 +17,10 @@ const inOtherShards = inFile('protocol/src/recovery/other-shards.ts')
 /** One for each rule of docs/protocol.md, "Shards". */
 export const SHARD_FAULTS: Record<string, SeededFault> = {
   // Links
+  'unsealed-link-counts': inFile('protocol/src/voting/evaluator.ts')(
+    'progress',
+    'versions.writersOf(SHARDS_KEY, id).length === 0 && ',
+  ),
   'one-member-vouches-for-a-seal': inLinks('progress', '[current.quorums.oneCorrect - 1]', '[0]'),
   'followed-epochs-not-stored': inLinks(
     'span',

@@ -26,6 +26,13 @@ test('with two to four shards, the first seeds break no promise, and reach every
   expect(PATHS.filter((path) => !paths[path])).toEqual([])
 })
 
+test.each([
+  ['an attempt just after an unlink and a new link', '10057'],
+  ['a faulty guest that is shown its own forgery', '11625'],
+])('%s', (_, seed) => {
+  expect(run(seed)).toMatchObject({ seeds: 1, failures: [] })
+})
+
 test('with a tenth of lone calls spanning, a replica handles under a quarter more messages', () => {
   const [one, two] = [1, 2].map((shards) => workUnder(LOADS.lone, shards))
   expect(two.messages / one.messages).toBeGreaterThan(1)

@@ -1,3 +1,4 @@
+import { decodeFrame, encodeFrame, type Message } from '@psephos/protocol'
 import { Node } from '../actors/node.js'
 import { MISCHIEF, Rogue } from '../actors/rogue.js'
 import { Traitor } from '../actors/traitor.js'
@@ -60,7 +61,10 @@ export class ShardStory {
     const { first, sound, fallen, world } = consortium
     const random = this.#random
     for (const shard of sound) this.#corrupt(shard)
-    for (const node of fallen?.nodes ?? []) new FalseEnvoy(consortium, fallen!, node, random.weighted(LIES))
+    for (const node of fallen?.nodes ?? []) {
+      new FalseEnvoy(consortium, fallen!, node, random.weighted(LIES))
+      hideForgedCommits(node)
+    }
     consortium.start(['alice', 'bob'].slice(0, random.pick([1, 1, 1, 2])))
     const links = consortium.linkBack()
     if (random.chance(0.9)) consortium.awaitLinks()
@@ -277,4 +281,20 @@ export class ShardStory {
 /** Updates the row whose name only this shard may know. */
 function secretStep(shard: Cluster): Step {
   return ['mix', ROWS + markFor(shard), 1]
+}
+
+/** A fallen shard's keys sign quorums that its replicas never cast. Shown one, they would stop, and lie no more. */
+function hideForgedCommits({ host }: Node): void {
+  const { intercept = (frame) => frame } = host
+  host.intercept = (frame, from) => {
+    const heard = intercept(frame, from)
+    if (!heard.includes('["decided",')) return heard
+    try {
+      const isSpanningCommit = (one: Message) =>
+        one.type === 'decided' && one.certificate.digest && one.certificate.foreign
+      return encodeFrame(decodeFrame(heard).filter((one) => !isSpanningCommit(one)))
+    } catch {
+      return heard
+    }
+  }
 }

@@ -7,6 +7,7 @@ import type { Marks } from '../state/marks.js'
 import type { Priority } from './priority.js'
 import type { ConditionalVotes } from './conditional-votes.js'
 import { type Opinion, type Executor } from '../execution/executor.js'
+import { SHARDS_KEY } from '../execution/shards.js'
 import { Workspace, type Assumptions } from '../state/workspace.js'
 import { markerKey } from '../storage/layout.js'
 import { execute, type Ran } from './execute.js'
@@ -75,7 +76,7 @@ export class Evaluator {
         )
       },
     })
-    if (isSpanning(task.id) && own.length + objections.length === 0 && !this.needs.shards.mayVoteOn(task.id))
+    if (isSpanning(task.id) && own.length + objections.length === 0 && !this.#maySpan(task.id))
       own.push({ reason: 'unheard' })
     const executed = (): Executed => voteFor({ attempt: contents.attempt, effects })
     if (own.length + objections.length > 0) {
@@ -88,6 +89,12 @@ export class Evaluator {
     if (pending.size === 0) return { type: 'commit', executed: executed(), workspace }
     task.waitsFor = [...pending.keys()]
     return { type: 'pending', onAnswer: (resume) => afterAll([...pending.values()], resume) }
+  }
+
+  /** The links that it read must be sealed. After an unlink, one that is not would leave home undialled for ever. */
+  #maySpan(id: AttemptId): boolean {
+    const { versions, shards } = this.needs
+    return versions.writersOf(SHARDS_KEY, id).length === 0 && shards.mayVoteOn(id)
   }
 
   /**
