@@ -35,3 +35,10 @@ test('rows that fit stay, however often they change', () => {
   for (let round = 10; round < 30; round++) for (const key of keys) cache.set(key, `${round}`.repeat(30))
   expect(keys.filter((key) => cache.get(key) !== '29'.repeat(30)).length).toBeLessThan(10)
 })
+
+test('rows that were set once stay as the cache grows', () => {
+  const cache = new RowCache(1024 * 1024)
+  const keys = Array.from({ length: 10_000 }, (_, at) => `token/balances/${at}`)
+  for (const key of keys) cache.set(key, key.repeat(3))
+  expect(keys.filter((key) => cache.get(key) !== key.repeat(3)).length).toBeLessThan(20)
+})

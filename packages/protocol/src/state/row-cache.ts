@@ -12,7 +12,7 @@ const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
 
 /**
  * Rows by key, as bytes outside the heap. In a `Map` they would be most of what each full collection has to visit.
- * Whenever it is full it starts again empty, at twice the size until it has its greatest.
+ * Whenever it is full it doubles, until it has its greatest size. From then on it starts again empty.
  */
 export class RowCache {
   #bytes = new Uint8Array()
@@ -21,7 +21,7 @@ export class RowCache {
 
   /** @param maxBytes A power of two. */
   constructor(private readonly maxBytes: number) {
-    this.#restart(0)
+    this.#makeRoom(0)
   }
 
   get(key: string): string | undefined {
@@ -37,7 +37,7 @@ export class RowCache {
     const text = key + row
     const mostBytes = UNIT_BYTES * text.length
     const isKept = mostBytes <= this.maxBytes / 4
-    if (isKept && this.#used + mostBytes > this.#bytes.length) this.#restart(mostBytes)
+    if (isKept && this.#used + mostBytes > this.#bytes.length) this.#makeRoom(mostBytes)
     const [slots, bytes, used] = [this.#slots, this.#bytes, this.#used]
     const hash = hashOf(key)
     const slot = this.#slotOf(hash)
@@ -61,15 +61,23 @@ export class RowCache {
     return slotAt(0)
   }
 
-  #restart(neededBytes: number): void {
-    let size = Math.max(FIRST_BYTES, 2 * this.#bytes.length)
-    while (size < neededBytes) size *= 2
-    size = Math.min(size, this.maxBytes)
-    if (size > this.#bytes.length) {
-      this.#bytes = new Uint8Array(size)
-      this.#slots = new Int32Array((size / BYTES_PER_SLOT) * SLOT_SIZE)
-    } else this.#slots.fill(0)
-    this.#used = 0
+  #makeRoom(neededBytes: number): void {
+    if (this.#used + neededBytes > this.maxBytes) {
+      this.#slots.fill(0)
+      this.#used = 0
+    }
+    const [bytes, slots] = [this.#bytes, this.#slots]
+    let size = bytes.length || Math.min(FIRST_BYTES, this.maxBytes)
+    while (size < this.#used + neededBytes) size *= 2
+    if (size === bytes.length) return
+    this.#bytes = new Uint8Array(size)
+    this.#bytes.set(bytes)
+    this.#slots = new Int32Array((size / BYTES_PER_SLOT) * SLOT_SIZE)
+    for (let slot = 0; slot < slots.length; slot += SLOT_SIZE) {
+      if (slots[slot + KEY_LENGTH] === 0) continue
+      const moved = this.#slotOf(slots[slot + HASH]!)
+      for (let at = 0; at < SLOT_SIZE; at++) this.#slots[moved + at] = slots[slot + at]!
+    }
   }
 }
 
