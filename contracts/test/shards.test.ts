@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from '@jest/globals'
+import { describe, expect, jest, test } from '@jest/globals'
 import {
   Batch,
   Committee,
@@ -17,6 +17,7 @@ import {
   toBytes,
   toText,
 } from '@psephos/core'
+import { Replica } from '@psephos/protocol'
 import { decodeOrigin, encodeOrigin, originIn, shardsIn } from '@psephos/protocol/shards'
 import { createExecutor, MemoryState } from '@psephos/sandbox'
 import { proposeLink, uploadOrigin } from '@psephos/sdk/governance'
@@ -73,6 +74,28 @@ describe('a link', () => {
 
     await refusedAs(link(ledger, 'twin', originOf('twin', { key: keyFor('partner') })), 'KEY_IN_USE')
     await refusedAs(ledger.as('officer-1').members.rotateNodeKey('member-1', pairFor('partner')), 'KEY_IN_USE')
+  })
+
+  test('that is renewed with a later origin, and nothing else, moves running replicas on to its epoch', async () => {
+    const starts = jest.spyOn(Replica.prototype, 'start')
+    const ledger = await start({ members: 3 })
+    const replicas = [...starts.mock.contexts]
+    starts.mockRestore()
+    async function epochsAfterLinking(origin) {
+      await ledger.approve((await link(ledger, 'partner', origin)).id)
+      const linkedUs = (ledger.clock.now() + 1) * 1000
+      while (replicas.some((replica) => replica.status().sealedUs < linkedUs)) {
+        await ledger.clock.advance(100)
+        await list(ledger)
+      }
+      return replicas.map((replica) => replica.status().shards[0].epoch)
+    }
+    const { genesis } = originOf('partner')
+    const moved = sealedChange(genesis, pairFor('partner'), [
+      { name: 'zed', key: keyFor('moved'), addresses: at(7401) },
+    ])
+    expect(await epochsAfterLinking({ genesis, changes: [] })).toEqual([0, 0, 0])
+    expect(await epochsAfterLinking({ genesis, changes: [moved] })).toEqual([1, 1, 1])
   })
 
   test('is refused, before anyone is asked, if it could not work', async () => {

@@ -12,7 +12,7 @@ import {
   type SealedHeader,
 } from '@psephos/core'
 import type { Context } from '../context.js'
-import { decodeOrigin, originIn, shardsIn, type ShardLink, type Shards } from '../execution/shards.js'
+import { decodeOrigin, originIn, SHARDS_KEY, shardsIn, type ShardLink, type Shards } from '../execution/shards.js'
 import type { Link } from '../host.js'
 import type { SealedState } from '../state/sealed-state.js'
 import type { Archive } from '../storage/archive.js'
@@ -60,6 +60,8 @@ export class LinkedShards {
   /** By link, then by shard: the latest epoch that the other end says it knows. */
   readonly #known = new WeakMap<Link, Map<Hex, number>>()
   #shards: Shards | undefined
+  /** Of the row of links. A renewed origin writes that row again, though its text may stay the same. */
+  #version: string | undefined
   #toldUs = -Infinity
 
   constructor(private readonly needs: Needs) {}
@@ -74,10 +76,11 @@ export class LinkedShards {
 
   /** Takes up the links in the sealed state. No attempt below a sealed unlink is left to ask the other shard about. */
   refresh(): void {
-    const shards = shardsIn(this.#state)
-    if (shards === this.#shards) return
-    this.#shards = shards
-    for (const link of shards.links) this.#takeUp(link)
+    const version = this.needs.sealedState.get(SHARDS_KEY)?.version
+    if (this.#shards && version === this.#version) return
+    this.#version = version
+    this.#shards = shardsIn(this.#state)
+    for (const link of this.#shards.links) this.#takeUp(link)
     this.announce()
   }
 
