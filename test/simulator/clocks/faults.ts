@@ -1,4 +1,4 @@
-import type { SeededFault } from '../faults/catalogue.js'
+import type { SeededFault } from '../faults/seeded-fault.js'
 
 const inTime = (find: string, replace: string, file = 'time/replica-time.ts'): SeededFault => ({
   file: `protocol/src/${file}`,

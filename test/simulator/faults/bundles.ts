@@ -1,4 +1,4 @@
-import type { SeededFault } from './catalogue.js'
+import type { SeededFault } from './seeded-fault.js'
 
 /** One for each rule of bundles and grants. */
 export const BUNDLE_FAULTS: Record<string, SeededFault> = {

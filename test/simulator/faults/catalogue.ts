@@ -1,25 +1,11 @@
-import type { Check } from '../checks/violation.js'
 import { CLOCK_FAULTS } from '../clocks/faults.js'
 import { JOB_FAULTS } from '../jobs/faults.js'
 import { SHARD_FAULTS } from '../shards/faults.js'
-import type { Sizes } from '../sizes.js'
 import { BUNDLE_FAULTS } from './bundles.js'
 import { LOCK_FAULTS } from './locks.js'
 import { GRANTED_READ_FAULTS } from './granted-reads.js'
 import { ISOLATION_FAULTS } from './isolation.js'
-
-/** A bug, planted in the source as the simulator is bundled, to show that the checkers can fail. */
-export interface SeededFault {
-  /** Under packages/. */
-  file: string
-  /** It must occur exactly once. */
-  find: string
-  replace: string
-  /** The checker that must catch it. */
-  check: Check
-  /** The committees that it shows in, if not the large ones. */
-  sizes?: Sizes
-}
+import type { SeededFault } from './seeded-fault.js'
 
 export const SEEDED_FAULTS: Record<string, SeededFault> = {
   ...CLOCK_FAULTS,

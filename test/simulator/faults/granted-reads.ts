@@ -1,5 +1,5 @@
 import type { Check } from '../checks/violation.js'
-import type { SeededFault } from './catalogue.js'
+import type { SeededFault } from './seeded-fault.js'
 
 const RULES = 'protocol/src/wire/granted-reads.ts'
 const READER = 'protocol/src/reads/reader.ts'

@@ -1,4 +1,4 @@
-import type { SeededFault } from './catalogue.js'
+import type { SeededFault } from './seeded-fault.js'
 
 const READS = 'protocol/src/client/snapshot-reads.ts'
 const MOMENT = 'protocol/src/services/moment.ts'

@@ -1,9 +1,6 @@
-import type { Check } from '../checks/violation.js'
-import type { SeededFault } from './catalogue.js'
+import { plantingIn, type SeededFault } from './seeded-fault.js'
 
-const inFile =
-  (file: string) =>
-  (check: Check, find: string, replace: string): SeededFault => ({ file, find, replace, check, sizes: 'small' })
+const inFile = plantingIn('small')
 const inTable = inFile('core/src/quorum/quorums.ts')
 const inTally = inFile('core/src/quorum/tally.ts')
 const inLocks = inFile('protocol/src/recovery/locks.ts')

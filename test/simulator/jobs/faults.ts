@@ -1,4 +1,4 @@
-import type { SeededFault } from '../faults/catalogue.js'
+import type { SeededFault } from '../faults/seeded-fault.js'
 
 const inJobs = (find: string, replace: string, file = 'execution/jobs.ts'): SeededFault => ({
   file: `protocol/src/${file}`,

@@ -1,9 +1,6 @@
-import type { Check } from '../checks/violation.js'
-import type { SeededFault } from '../faults/catalogue.js'
+import { plantingIn, type SeededFault } from '../faults/seeded-fault.js'
 
-const inFile =
-  (file: string) =>
-  (check: Check, find: string, replace = ''): SeededFault => ({ file, find, replace, check, sizes: 'shards' })
+const inFile = plantingIn('shards')
 const inAttempt = inFile('core/src/ledger/attempt.ts')
 const inIntent = inFile('core/src/ledger/intent.ts')
 const inBundle = inFile('core/src/ledger/bundle.ts')
