@@ -1,6 +1,6 @@
 /** One member's share in founding a shard that has been voted for. The parent's ledger keeps all of its progress. */
-import { hashGenesis, hashHeader, keyOf, type Hex, type KeyPair, type Member } from '@psephos/core'
-import { decodeOrigin, type ShardOrigin } from '@psephos/protocol/shards'
+import { hashGenesis, keyOf, type Hex, type KeyPair, type Member } from '@psephos/core'
+import { decodeOrigin, haveForked, type ShardOrigin } from '@psephos/protocol/shards'
 import type { GenesisMember } from '@psephos/sandbox'
 import type { Ledger, PsephosError } from '@psephos/sdk'
 import { uploadOrigin } from '@psephos/sdk/governance'
@@ -39,8 +39,8 @@ export function deriveShard({ basis, parentOrigin }: ShardPlan): Promise<Genesis
 }
 
 /** The ledger checks seals, but those who once ran the parent can seal another history that ends in the same members. */
-function isStartOf(own: ShardOrigin, { changes }: ShardOrigin): boolean {
-  return changes.every(({ header }, at) => own.changes[at] && hashHeader(own.changes[at].header) === hashHeader(header))
+function isStartOf(own: ShardOrigin, given: ShardOrigin): boolean {
+  return given.changes.length <= own.changes.length && !haveForked(own, given)
 }
 
 export class ShardFounder {

@@ -6,6 +6,7 @@ import {
   encode,
   encodeEnvelope,
   genesisCodec,
+  hashHeader,
   LIMITS,
   Recent,
   sealedHeaderCodec,
@@ -77,6 +78,11 @@ export function originIn(state: Reader, network: Hex): string | undefined {
 /** The last committee that it names. */
 export function membersOf({ genesis, changes }: ShardOrigin): readonly Member[] {
   return changes.at(-1)?.header.nextMembers ?? genesis.members
+}
+
+/** Whether they differ in a change of membership that both have. If not, one is the start of the other. */
+export function haveForked({ changes: ours }: ShardOrigin, { changes: theirs }: ShardOrigin): boolean {
+  return ours.some(({ header }, at) => theirs[at] && hashHeader(theirs[at].header) !== hashHeader(header))
 }
 
 export function encodeOrigin(origin: ShardOrigin): string {

@@ -1,9 +1,10 @@
 /** The system calls of `_shards`. Who may make them, and what a shard may be named, is for that contract to say. */
 import type { ShardRecord, SystemCalls } from '@psephos/contract/system'
-import { Epochs, hashGenesis, hashHeader, Malformed, Verifier, type Member, type Timing } from '@psephos/core'
+import { Epochs, hashGenesis, Malformed, Verifier, type Member, type Timing } from '@psephos/core'
 import {
   decodeOrigin,
   encodeOrigin,
+  haveForked,
   MAX_LINKS,
   membersOf,
   originIn,
@@ -76,12 +77,12 @@ function refuseKeysOf(shard: string, theirs: readonly Member[], members: readonl
 }
 
 /** Replicas never take back an epoch that they have followed, so a later origin may only add to the one recorded. */
-function isLater(name: string, { changes }: ShardOrigin, recorded: string | undefined): boolean {
+function isLater(name: string, given: ShardOrigin, recorded: string | undefined): boolean {
   if (recorded === undefined) return true
-  const before = decodeOrigin(recorded).changes
-  const isFork = before.some(({ header }, at) => changes[at] && hashHeader(changes[at].header) !== hashHeader(header))
-  if (isFork) throw refusal('INVALID_ORIGIN', `it has other changes of membership than are recorded for ${name}`)
-  return changes.length > before.length
+  const before = decodeOrigin(recorded)
+  if (haveForked(before, given))
+    throw refusal('INVALID_ORIGIN', `it has other changes of membership than are recorded for ${name}`)
+  return given.changes.length > before.changes.length
 }
 
 export function recordShard(
