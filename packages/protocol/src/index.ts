@@ -28,7 +28,6 @@ export {
   HOST_PREFIX,
   markerKey,
   SECTIONS,
-  spanMarkerKey,
   STORAGE_FORMAT,
   VOTE_RANGES,
   type KeyRange,

@@ -20,7 +20,6 @@ const { boolean, hex32, list, literal, record, text } = codec
 
 /** The name of a shard that has been given none. */
 export const MAIN_SHARD = 'main'
-export const MAX_LINKS = LIMITS.linkedShards
 
 /** Every spanning transaction reads it, so a change of links takes its place in the serial order. */
 export const SHARDS_KEY = '!shards'
@@ -37,7 +36,7 @@ const linkCodec = record({
 })
 export type ShardLink = Infer<typeof linkCodec>
 
-const shardsCodec = record({ format: literal(2), name: text(64), links: list(linkCodec, MAX_LINKS) })
+const shardsCodec = record({ format: literal(2), name: text(64), links: list(linkCodec, LIMITS.linkedShards) })
 export type Shards = Infer<typeof shardsCodec>
 
 const originCodec = record({ genesis: genesisCodec, changes: list(sealedHeaderCodec) })

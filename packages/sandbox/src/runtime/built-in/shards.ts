@@ -1,11 +1,10 @@
 /** The system calls of `_shards`. Who may make them, and what a shard may be named, is for that contract to say. */
 import type { ShardRecord, SystemCalls } from '@psephos/contract/system'
-import { Epochs, hashGenesis, Malformed, Verifier, type Member, type Timing } from '@psephos/core'
+import { Epochs, hashGenesis, LIMITS, Malformed, Verifier, type Member, type Timing } from '@psephos/core'
 import {
   decodeOrigin,
   encodeOrigin,
   haveForked,
-  MAX_LINKS,
   membersOf,
   originIn,
   putLink,
@@ -94,8 +93,11 @@ export function recordShard(
   if (origin === undefined) return putLink(state, { ...link, network })
   const { name, links } = shardsIn(state)
   const recorded = originIn(state, network)
-  if (recorded === undefined && links.length >= MAX_LINKS)
-    throw refusal('TOO_MANY_SHARDS', `a shard can be linked to at most ${MAX_LINKS} others, unlinked ones included`)
+  if (recorded === undefined && links.length >= LIMITS.linkedShards)
+    throw refusal(
+      'TOO_MANY_SHARDS',
+      `a shard can be linked to at most ${LIMITS.linkedShards} others, unlinked ones included`,
+    )
   const given = decodeOrigin(origin)
   if (!isLater(link.name, given, recorded)) return putLink(state, { ...link, network })
   const others = links.filter((other) => other.network !== network)
