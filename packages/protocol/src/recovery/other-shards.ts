@@ -2,7 +2,6 @@ import {
   isHome,
   isSignedByMember,
   quorumAbroad,
-  spanOf,
   Tally,
   voteAbroad,
   type AttemptId,
@@ -15,6 +14,7 @@ import {
   type Verifier,
   type Vote,
 } from '@psephos/core'
+import { counterpartsOf } from '../shards/counterparts.js'
 
 /** How a member is answering. Only a prompt one is waited for when the outcome is already clear. */
 export type Responsiveness = 'prompt' | 'slow' | 'down'
@@ -46,9 +46,8 @@ export class OtherShards {
     private readonly verifier: Verifier,
     reachOf: (network: Hex) => Reach,
   ) {
-    const span = spanOf(attempt)
     this.isAtHome = isHome(attempt, verifier.network)
-    const others = this.isAtHome ? span.slice(1) : span.slice(0, 1)
+    const others = counterpartsOf(attempt, verifier.network)
     this.#asked = others.map((shard) => ({ ...shard, reach: reachOf(shard.network), votes: new Map() }))
   }
 

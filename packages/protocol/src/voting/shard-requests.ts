@@ -1,7 +1,8 @@
-import { certificateFor, epochIn, isHome, spanOf, timeOf, voteAbroad, type AttemptId, type Hex } from '@psephos/core'
+import { certificateFor, epochIn, isHome, timeOf, voteAbroad, type AttemptId, type Hex } from '@psephos/core'
 import { Bucket } from '../admission/bucket.js'
 import type { Context } from '../context.js'
 import type { Link } from '../host.js'
+import { counterpartsOf } from '../shards/counterparts.js'
 import type { Archive } from '../storage/archive.js'
 import type { Promises } from '../storage/promises.js'
 import type { ReplicaTime } from '../time/replica-time.js'
@@ -36,7 +37,7 @@ export class ShardRequests {
   finish(link: Link, id: AttemptId): void {
     const { attempts, readiness, peers, verifier } = this.needs
     const isAtHome = isHome(id, verifier.network)
-    const askers = isAtHome ? spanOf(id).slice(1) : spanOf(id).slice(0, 1)
+    const askers = counterpartsOf(id, verifier.network)
     const shard = askers.find(({ network }) => peers.isMemberOf(link, network))?.network
     const epoch = epochIn(id, verifier.network)
     if (!shard || epoch === undefined || !readiness.maySign) return
