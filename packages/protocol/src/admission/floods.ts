@@ -77,15 +77,19 @@ export class FloodBudgets {
   #payer(link: Link, nowUs: number): Bucket | undefined {
     const { counters, peers } = this.needs
     if (link.remoteKey === peers.key) return this.#itself
-    const seat = peers.seatOf(link.remoteKey)
-    const budgets = peers.isMember(link)
-      ? [this.#ofMember(link.remoteKey!, MEMBERS_US_PER_SECOND / peers.committee.quorums.budgetShares)]
-      : seat
-        ? [this.#ofMember(seat.name, OTHER_SHARD_US_PER_SECOND / seat.among)]
-        : [this.#callers, this.#ofCaller(link, nowUs)]
-    const payer = budgets.find((budget) => budget.waitUs(nowUs) === 0)
+    const payer = this.#budgetsOf(link, nowUs).find((budget) => budget.waitUs(nowUs) === 0)
     if (!payer) counters.floodFramesDropped++
     return payer
+  }
+
+  /** In the order that they are drawn on. */
+  #budgetsOf(link: Link, nowUs: number): Bucket[] {
+    const { peers } = this.needs
+    if (peers.isMember(link))
+      return [this.#ofMember(link.remoteKey!, MEMBERS_US_PER_SECOND / peers.committee.quorums.budgetShares)]
+    const seat = peers.seatOf(link.remoteKey)
+    if (seat) return [this.#ofMember(seat.name, OTHER_SHARD_US_PER_SECOND / seat.among)]
+    return [this.#callers, this.#ofCaller(link, nowUs)]
   }
 
   #ofMember(key: string, perSecond: number): Bucket {

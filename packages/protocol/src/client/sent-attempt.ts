@@ -82,9 +82,10 @@ export class SentAttempt implements Whole, Carrier {
     ))
     this.#aboard = new Set(bundle)
     this.startedUs = context.clock.monotonicUs()
+    const length = lengthOf(bundle)
     this.#parts = shards.map((shard, at) => {
       const intents = bundle.map(({ parts }) => ({ intent: parts[at]!.intent, byCaller: parts[at]!.byCaller }))
-      return new SentPart(shard, this, intents, lengthOf(bundle), bodies)
+      return new SentPart(shard, this, intents, length, bodies)
     })
     const { sender, committee } = this.#parts[0]!
     const send: ClientContext['send'] = (member, message) =>

@@ -1,5 +1,4 @@
 import { NEARLY_FULL, type Room } from '../admission/room.js'
-
 import type { Storage } from '../storage/storage.js'
 import type { Archive } from '../storage/archive.js'
 import type { Promises } from '../storage/promises.js'
@@ -8,7 +7,7 @@ import type { Attempts } from '../voting/attempts.js'
 import type { Participation } from './participation.js'
 import { BEHIND_WINDOWS, type Readiness } from '../voting/readiness.js'
 import { statusOfShards, type ShardNeeds } from './shard-health.js'
-import type { ReplicaStatus } from './status.js'
+import type { ReplicaStatus, ShardStatus } from './status.js'
 
 const ADVICE: Record<string, string> = {
   NO_QUORUM: 'NO_QUORUM: too few members are connected for anything to commit',
@@ -52,7 +51,8 @@ export class Health {
   status(): ReplicaStatus {
     const { archive, attempts, promises, participation, time, peers, verifier, counters, clock } = this.needs
     const { committee } = peers
-    const conditions = this.#conditions()
+    const shards = statusOfShards(this.needs)
+    const conditions = this.#conditions(shards)
     const others = committee.members.filter(({ key }) => key !== peers.key)
     return {
       ready: conditions.every((condition) => HARMLESS.includes(condition)),
@@ -82,7 +82,7 @@ export class Health {
         }
       }),
       shard: this.needs.shards.name,
-      shards: statusOfShards(this.needs),
+      shards,
       counters: { ...counters },
     }
   }
@@ -99,11 +99,11 @@ export class Health {
     return !peers.isObserver && !readiness.isStarting && !readiness.isBehind && this.#hasQuorum
   }
 
-  #conditions(): string[] {
+  #conditions(shards: readonly ShardStatus[]): string[] {
     const { readiness, time, room, participation, archive, storage, peers } = this.needs
     const { isObserver } = peers
     const { isStarting, isBehind, isLost, suspended } = readiness
-    const isWaiting = statusOfShards(this.needs).some(({ waiting }) => waiting > 0)
+    const isWaiting = shards.some(({ waiting }) => waiting > 0)
     const flags = {
       STARTING: isStarting,
       NO_QUORUM: !this.#hasQuorum,
@@ -132,7 +132,7 @@ export class Health {
   /** Logs each condition as it is raised or cleared. */
   announce(): void {
     const { log } = this.needs
-    let conditions = this.#conditions()
+    let conditions = this.#conditions(statusOfShards(this.needs))
     // Other conditions come and go as a replica starts. Lost state may be over by the first tick after that.
     const isForStart = (code: string): boolean =>
       code === 'LOST_STATE' || (code === 'DISK_IN_DOUBT' && this.#doubtTicks++ > DOUBT_TICKS)
