@@ -1,6 +1,7 @@
 import { LEDGER, toPlainJson, type Key } from '@psephos/core'
 import { createCatalog, planDryRun, type Built } from '@psephos/sandbox'
 import type { Ledger } from '@psephos/sdk'
+import { hasCode } from '@psephos/sdk/error'
 import { counted } from '@psephos/sdk/governance/upgrade-words'
 import { UsageError } from '../frame/command.js'
 import type { Output } from '../frame/output.js'
@@ -20,8 +21,8 @@ async function* rowsOf(ledger: Ledger, contract: string, table: string): AsyncGe
     ledger
       .contract(LEDGER)
       .scan({ contract, table, options: { after, limit } })
-      .catch((error: { code?: string }) => {
-        if (error.code !== 'LIMIT_EXCEEDED' || limit === 1) throw error
+      .catch((error: unknown) => {
+        if (!hasCode(error, 'LIMIT_EXCEEDED') || limit === 1) throw error
         return pageAfter(after, Math.ceil(limit / 8))
       })
   for (let coming: ReturnType<typeof pageAfter> | undefined = pageAfter(); coming;) {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Ledger, Proposal } from '@psephos/sdk'
+import { hasCode } from '@psephos/sdk/error'
 import { describeUpgrade } from '@psephos/sdk/governance/upgrade-words'
 import type { Output } from '../frame/output.js'
 
@@ -16,7 +17,7 @@ export async function awaitEnactment<Result>(
     try {
       return await ledger.proposals.wait<Result>(id, { timeoutMs: Math.min(LOOK_MS, untilMs - performance.now()) })
     } catch (error) {
-      if ((error as { code?: string }).code !== 'NEEDS_APPROVAL') throw error
+      if (!hasCode(error, 'NEEDS_APPROVAL')) throw error
       const own = (await ledger.contracts.upgrades()).filter(({ proposal }) => proposal === id)
       for (const upgrade of own) output.note(describeUpgrade(upgrade))
       if (own.length > 0) untilMs = performance.now() + timeoutMs
