@@ -12,8 +12,6 @@ import {
   type Verify,
 } from '@psephos/core'
 import type { Cancel, Clock, Link, LinkListener } from '../host.js'
-import type { Responsiveness } from '../recovery/other-shards.js'
-import { Links } from '../wire/links.js'
 import { decodeFrame, type Message, type MessageOf } from '../wire/messages.js'
 import { Outbox } from '../wire/outbox.js'
 import { Allowances } from './allowances.js'
@@ -23,6 +21,7 @@ import { Deadlines } from './deadlines.js'
 import { Dispatcher } from './dispatcher.js'
 import { Flights } from './flights.js'
 import { Grants } from './grants.js'
+import { MemberLinks } from './member-links.js'
 import { NetworkTime } from './network-time.js'
 import { Pacing } from './pacing.js'
 import { SignedRead, type ReadRequest, type ReadResult } from './signed-read.js'
@@ -35,8 +34,6 @@ import { Uplink } from './uplink.js'
 const HELLO_MS = 2000
 /** While something waits for members' answers. */
 const EAGER_HELLO_MS = 250
-/** A member that owes an answer for this long is out of reach. It outlasts a change of gateway. */
-const SILENCE_US = 2_500_000
 const QUERIES_IN_FLIGHT = 256
 
 export interface ClientOptions {
@@ -69,11 +66,7 @@ export class Client implements LinkListener {
   readonly #signing: CallerSigning
   readonly #time: NetworkTime
   readonly #rollCall: RollCall
-  readonly #links = new Links()
-  readonly #open = new Set<Link>()
-  readonly #slow = new Set<Hex>()
-  /** By member that has been heard, since when it has owed an answer; infinite if it owes none. */
-  readonly #owingUs = new Map<Hex, number>()
+  readonly #links: MemberLinks
   readonly #listeners = new Map<string, Listener>()
   readonly #operations = new Set<Operation>()
   #context: ClientContext | undefined
@@ -97,7 +90,8 @@ export class Client implements LinkListener {
     this.#outbox = new Outbox(options.key, this.#verifier, () => this.#wake())
     this.#signing = new CallerSigning(options.network, () => this.#wake())
     this.#time = new NetworkTime(options.clock)
-    this.#rollCall = new RollCall(options.clock, options.random, () => this.#hello(this.#open))
+    this.#links = new MemberLinks(options.clock)
+    this.#rollCall = new RollCall(options.clock, options.random, () => this.#hello(this.#links.all))
     this.#dispatcher = new Dispatcher(
       () => this.#known,
       () => this.#wakeAgain(),
@@ -159,14 +153,10 @@ export class Client implements LinkListener {
   /** The members by name, as far as they are known. It is a hint for people: a relay could fake it. */
   get reach(): { reachable: string[]; missing: string[]; needed: number } {
     const { members = [], quorums } = this.#context?.epochs.current ?? {}
-    const sinceUs = this.#options.clock.monotonicUs() - SILENCE_US
-    const named = (isHeard: boolean): string[] =>
-      members.filter(({ key }) => (this.#owingUs.get(key) ?? -Infinity) > sinceUs === isHeard).map(({ name }) => name)
-    return { reachable: named(true), missing: named(false), needed: quorums?.live ?? 0 }
-  }
-
-  responsivenessOf(member: Hex): Responsiveness {
-    return !this.#links.to(member) ? 'down' : this.#slow.has(member) ? 'slow' : 'prompt'
+    const reachable: string[] = []
+    const missing: string[] = []
+    for (const { name, key } of members) (this.#links.isReachable(key) ? reachable : missing).push(name)
+    return { reachable, missing, needed: quorums?.live ?? 0 }
   }
 
   /** `done` is called once, and never from inside this call. */
@@ -195,9 +185,7 @@ export class Client implements LinkListener {
 
   opened(link: Link): void {
     if (this.#closed) return
-    this.#open.add(link)
-    this.#links.add(link)
-    this.#slow.delete(link.remoteKey!)
+    this.#links.opened(link)
     this.#context?.uplink.opened(link.remoteKey!)
     this.#hello([link])
     if (!this.#cancelHello) this.#keepInTouch()
@@ -207,9 +195,7 @@ export class Client implements LinkListener {
   }
 
   closed(link: Link): void {
-    this.#open.delete(link)
-    this.#links.remove(link)
-    this.#expect(link)
+    this.#links.closed(link)
     for (const { finisher } of [...this.#listeners.values()]) finisher?.review()
   }
 
@@ -224,11 +210,7 @@ export class Client implements LinkListener {
       throw error
     }
     for (const message of messages) this.#route(message, from)
-    if (this.#context?.epochs.current.memberOf(from)) this.#owingUs.set(from, Infinity)
-  }
-
-  #expect({ remoteKey }: Link): void {
-    if (this.#owingUs.get(remoteKey!) === Infinity) this.#owingUs.set(remoteKey!, this.#options.clock.monotonicUs())
+    if (this.#context?.epochs.current.memberOf(from)) this.#links.heard(from)
   }
 
   get #ready(): ClientContext {
@@ -270,7 +252,7 @@ export class Client implements LinkListener {
         // Our epoch or our time may be out of date, and a replica that refuses is not worth waiting for.
         if (message.about) this.#rollCall.call()
         else this.refusal = message
-        this.#slow.add(from)
+        this.#links.onLate(from)
         return listeners.get(message.about)?.receive(message, from)
     }
   }
@@ -320,7 +302,7 @@ export class Client implements LinkListener {
     } as const
     for (const link of links) {
       this.#outbox.send(link, hello)
-      this.#expect(link)
+      this.#links.expect(link)
     }
   }
 
@@ -416,11 +398,10 @@ export class Client implements LinkListener {
       sign: (statement) => this.#outbox.sign(statement, 0),
       send: (member, message) => this.#outbox.send(this.#links.to(member), message),
       broadcast: (message) => epochs.current.members.forEach(({ key }) => context.send(key, message)),
-      hasQuorum: () =>
-        epochs.current.members.filter(({ key }) => this.#links.to(key)).length >= epochs.current.quorums.live,
-      responsivenessOf: (member) => this.responsivenessOf(member),
-      onLate: (member) => this.#slow.add(member),
-      onPrompt: (member) => this.#slow.delete(member),
+      hasQuorum: () => this.#links.hasQuorum(epochs.current),
+      responsivenessOf: (member) => this.#links.responsivenessOf(member),
+      onLate: (member) => this.#links.onLate(member),
+      onPrompt: (member) => this.#links.onPrompt(member),
       onEquivocation: (proof) => context.broadcast({ type: 'equivocated', proof }),
       queue: (queued, isFirst) => {
         context.flights.add(queued, isFirst)
