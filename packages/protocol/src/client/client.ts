@@ -24,6 +24,7 @@ import { Grants } from './grants.js'
 import { MemberLinks } from './member-links.js'
 import { NetworkTime } from './network-time.js'
 import { Pacing } from './pacing.js'
+import { QueryWindow } from './query-window.js'
 import { SignedRead, type ReadRequest, type ReadResult } from './signed-read.js'
 import { ROLL_CALL_LASTS_US, RollCall } from '../wire/roll-call.js'
 import type { Listener, Operation, ClientContext } from './context.js'
@@ -34,7 +35,6 @@ import { Uplink } from './uplink.js'
 const HELLO_MS = 2000
 /** While something waits for members' answers. */
 const EAGER_HELLO_MS = 250
-const QUERIES_IN_FLIGHT = 256
 
 export interface ClientOptions {
   /** The genesis hash. The genesis itself comes from any replica. */
@@ -71,9 +71,6 @@ export class Client implements LinkListener {
   readonly #operations = new Set<Operation>()
   #context: ClientContext | undefined
   readonly #dispatcher: Dispatcher
-  /** Queries that wait for room in flight, oldest first. */
-  readonly #queries = new Set<() => void>()
-  #queriesInFlight = 0
   #flushing = false
   /** Whether anything has queued since the window was last looked at. */
   #isQueuedAgain = false
@@ -351,14 +348,9 @@ export class Client implements LinkListener {
   #admit(): void {
     // With fewer links nothing could commit, and what is never sent can be reported as such.
     if (!this.#context?.hasQuorum()) return
-    for (const start of this.#queries) {
-      if (this.#queriesInFlight >= QUERIES_IN_FLIGHT) break
-      this.#queries.delete(start)
-      this.#queriesInFlight++
-      start()
-    }
-    this.#context!.flights.launch()
-    this.#context!.bundler.flush()
+    this.#context.queries.launch()
+    this.#context.flights.launch()
+    this.#context.bundler.flush()
   }
 
   #newContext(genesis: Genesis): ClientContext {
@@ -390,6 +382,7 @@ export class Client implements LinkListener {
         flights,
       ),
       flights,
+      queries: new QueryWindow({ onQueued: () => this.#wakeAgain(), onRoom: () => this.#wake() }),
       uplink: new Uplink(this.#options.clock, genesis.timing),
       deadlines: new Deadlines(this.#options.clock),
       listeners: this.#listeners,
@@ -406,14 +399,6 @@ export class Client implements LinkListener {
       queue: (queued, isFirst) => {
         context.flights.add(queued, isFirst)
         this.#wakeAgain()
-      },
-      acquire: (action) => {
-        this.#queries.add(action)
-        this.#wakeAgain()
-      },
-      release: () => {
-        this.#queriesInFlight--
-        if (this.#queries.size > 0) this.#wake()
       },
     }
     return context

@@ -10,6 +10,7 @@ import type { Flights } from './flights.js'
 import type { Grants } from './grants.js'
 import type { NetworkTime } from './network-time.js'
 import type { Pacing } from './pacing.js'
+import type { QueryWindow } from './query-window.js'
 import type { RollCall } from '../wire/roll-call.js'
 import type { Uplink } from './uplink.js'
 
@@ -56,6 +57,7 @@ export interface ClientContext extends FinisherHost {
   readonly grants: Grants
   readonly bundler: Bundler<ClientContext>
   readonly flights: Flights
+  readonly queries: QueryWindow
   readonly uplink: Uplink
   readonly deadlines: Deadlines
   readonly listeners: Map<AttemptId | Hash, Listener>
@@ -69,7 +71,4 @@ export interface ClientContext extends FinisherHost {
   onPrompt(member: Hex): void
   /** Queues a transaction until enough members are connected and there is room in flight. */
   queue(queued: Queued, isFirst: boolean): void
-  /** For a query. Starts `action` once enough members are connected and there is room in flight. It must then call `release`. */
-  acquire(action: () => void): void
-  release(): void
 }

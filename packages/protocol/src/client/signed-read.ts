@@ -157,7 +157,8 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
     const isGrantOver = this.#grant !== (this.#session && grants.current(this.#session, nowUs))
     // A deadline passes first only if the members' time has stepped, or this machine was suspended.
     if (isGrantOver || nowUs > this.#read.deadlineUs) this.#sign()
-    else if (this.#isQuery) this.context.acquire(() => (this.#mayBegin() ? this.#begin() : this.context.release()))
+    else if (this.#isQuery)
+      this.context.queries.acquire(() => (this.#mayBegin() ? this.#begin() : this.context.queries.release()))
     else if (this.#mayBegin()) this.#begin()
   }
 
@@ -266,6 +267,6 @@ export class SignedRead extends TimedOperation<ReadResult> implements Listener {
     for (const cancel of this.#round.early.values()) cancel()
     this.#round = undefined
     this.context.listeners.delete(this.#id)
-    if (this.#isQuery) this.context.release()
+    if (this.#isQuery) this.context.queries.release()
   }
 }
