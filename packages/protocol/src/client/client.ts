@@ -14,6 +14,7 @@ import {
 import type { Cancel, Clock, Link, LinkListener } from '../host.js'
 import { decodeFrame, type Message, type MessageOf } from '../wire/messages.js'
 import { Outbox } from '../wire/outbox.js'
+import { ROLL_CALL_LASTS_US, RollCall } from '../wire/roll-call.js'
 import { Allowances } from './allowances.js'
 import { Bundler } from './bundler.js'
 import { CallerSigning } from './caller-signing.js'
@@ -25,16 +26,12 @@ import { MemberLinks } from './member-links.js'
 import { NetworkTime } from './network-time.js'
 import { Pacing } from './pacing.js'
 import { QueryWindow } from './query-window.js'
+import { RollCallTimers } from './roll-call-timers.js'
 import { SignedRead, type ReadRequest, type ReadResult } from './signed-read.js'
-import { ROLL_CALL_LASTS_US, RollCall } from '../wire/roll-call.js'
 import type { Listener, Operation, ClientContext } from './context.js'
 import { Submission } from './submission.js'
 import type { TransactRequest, TransactResult } from './transact.js'
 import { Uplink } from './uplink.js'
-
-const HELLO_MS = 2000
-/** While something waits for members' answers. */
-const EAGER_HELLO_MS = 250
 
 export interface ClientOptions {
   /** The genesis hash. The genesis itself comes from any replica. */
@@ -66,6 +63,7 @@ export class Client implements LinkListener {
   readonly #signing: CallerSigning
   readonly #time: NetworkTime
   readonly #rollCall: RollCall
+  readonly #rollCallTimers: RollCallTimers
   readonly #links: MemberLinks
   readonly #listeners = new Map<string, Listener>()
   readonly #operations = new Set<Operation>()
@@ -75,10 +73,6 @@ export class Client implements LinkListener {
   /** Whether anything has queued since the window was last looked at. */
   #isQueuedAgain = false
   #epochInOffice = -1
-  /** How long to leave members that are starting, or are an epoch behind, before asking again. */
-  #recallMs = 1
-  #cancelRecall: Cancel | undefined
-  #cancelHello: Cancel | undefined
   #closed = false
 
   constructor(options: ClientOptions) {
@@ -89,6 +83,11 @@ export class Client implements LinkListener {
     this.#time = new NetworkTime(options.clock)
     this.#links = new MemberLinks(options.clock)
     this.#rollCall = new RollCall(options.clock, options.random, () => this.#hello(this.#links.all))
+    this.#rollCallTimers = new RollCallTimers(
+      options.clock,
+      this.#rollCall,
+      () => !this.isReady || this.#rollCall.isAwaited || (this.#time.isVague && this.#operations.size > 0),
+    )
     this.#dispatcher = new Dispatcher(
       () => this.#known,
       () => this.#wakeAgain(),
@@ -173,8 +172,7 @@ export class Client implements LinkListener {
   close(): void {
     this.#closed = true
     this.#outbox.take()?.()
-    this.#cancelHello?.()
-    this.#cancelRecall?.()
+    this.#rollCallTimers.stop()
     this.#context?.bundler.stop()
     for (const operation of this.#operations) operation.abandon()
     for (const listener of this.#listeners.values()) listener.stop?.()
@@ -185,7 +183,7 @@ export class Client implements LinkListener {
     this.#links.opened(link)
     this.#context?.uplink.opened(link.remoteKey!)
     this.#hello([link])
-    if (!this.#cancelHello) this.#keepInTouch()
+    this.#rollCallTimers.start()
     if (this.#context?.epochs.current.memberOf(link.remoteKey)) {
       for (const { finisher } of this.#listeners.values()) finisher?.remind(link.remoteKey!)
     }
@@ -267,11 +265,11 @@ export class Client implements LinkListener {
     if (moved) {
       this.#time.keepOnly((key) => committee.memberOf(key) !== undefined)
       this.#rollCall.beginEpoch()
-      this.#recallMs = 1
+      this.#rollCallTimers.beginEpoch()
       for (const listener of [...this.#listeners.values()]) listener.onEpoch()
     }
     if (time?.signature.epoch === committee.epoch && epochs.isUpToMark) this.#hearTime(time, context)
-    else if (committee.memberOf(from) && this.#epochInOffice < committee.epoch) this.#recall()
+    else if (committee.memberOf(from) && this.#epochInOffice < committee.epoch) this.#rollCallTimers.recall()
     this.#wake()
   }
 
@@ -301,22 +299,6 @@ export class Client implements LinkListener {
       this.#outbox.send(link, hello)
       this.#links.expect(link)
     }
-  }
-
-  #recall(): void {
-    if (this.#recallMs >= EAGER_HELLO_MS) return
-    this.#cancelRecall ??= this.#options.clock.after((this.#recallMs *= 2), () => {
-      this.#cancelRecall = undefined
-      this.#rollCall.call(0)
-    })
-  }
-
-  #keepInTouch(): void {
-    this.#cancelHello = this.#options.clock.after(EAGER_HELLO_MS, () => {
-      const isEager = !this.isReady || this.#rollCall.isAwaited || (this.#time.isVague && this.#operations.size > 0)
-      this.#rollCall.call(isEager ? undefined : HELLO_MS * 1000)
-      this.#keepInTouch()
-    })
   }
 
   /** All that callers ask for in one turn of the event loop, and the certificates of the last, leave as one frame. */
