@@ -12,10 +12,9 @@ import {
   type Verify,
 } from '@psephos/core'
 import type { Cancel, Clock, Link, LinkListener } from '../host.js'
-import type { Responsiveness } from '../recovery/other-shards.js'
-import { Links } from '../wire/links.js'
 import { decodeFrame, type Message, type MessageOf } from '../wire/messages.js'
 import { Outbox } from '../wire/outbox.js'
+import { ROLL_CALL_LASTS_US, RollCall } from '../wire/roll-call.js'
 import { Allowances } from './allowances.js'
 import { Bundler } from './bundler.js'
 import { CallerSigning } from './caller-signing.js'
@@ -23,21 +22,16 @@ import { Deadlines } from './deadlines.js'
 import { Dispatcher } from './dispatcher.js'
 import { Flights } from './flights.js'
 import { Grants } from './grants.js'
+import { MemberLinks } from './member-links.js'
 import { NetworkTime } from './network-time.js'
 import { Pacing } from './pacing.js'
+import { QueryWindow } from './query-window.js'
+import { RollCallTimers } from './roll-call-timers.js'
 import { SignedRead, type ReadRequest, type ReadResult } from './signed-read.js'
-import { ROLL_CALL_LASTS_US, RollCall } from '../wire/roll-call.js'
 import type { Listener, Operation, ClientContext } from './context.js'
 import { Submission } from './submission.js'
 import type { TransactRequest, TransactResult } from './transact.js'
 import { Uplink } from './uplink.js'
-
-const HELLO_MS = 2000
-/** While something waits for members' answers. */
-const EAGER_HELLO_MS = 250
-/** A member that owes an answer for this long is out of reach. It outlasts a change of gateway. */
-const SILENCE_US = 2_500_000
-const QUERIES_IN_FLIGHT = 256
 
 export interface ClientOptions {
   /** The genesis hash. The genesis itself comes from any replica. */
@@ -69,26 +63,16 @@ export class Client implements LinkListener {
   readonly #signing: CallerSigning
   readonly #time: NetworkTime
   readonly #rollCall: RollCall
-  readonly #links = new Links()
-  readonly #open = new Set<Link>()
-  readonly #slow = new Set<Hex>()
-  /** By member that has been heard, since when it has owed an answer; infinite if it owes none. */
-  readonly #owingUs = new Map<Hex, number>()
+  readonly #rollCallTimers: RollCallTimers
+  readonly #links: MemberLinks
   readonly #listeners = new Map<string, Listener>()
   readonly #operations = new Set<Operation>()
   #context: ClientContext | undefined
   readonly #dispatcher: Dispatcher
-  /** Queries that wait for room in flight, oldest first. */
-  readonly #queries = new Set<() => void>()
-  #queriesInFlight = 0
   #flushing = false
   /** Whether anything has queued since the window was last looked at. */
   #isQueuedAgain = false
   #epochInOffice = -1
-  /** How long to leave members that are starting, or are an epoch behind, before asking again. */
-  #recallMs = 1
-  #cancelRecall: Cancel | undefined
-  #cancelHello: Cancel | undefined
   #closed = false
 
   constructor(options: ClientOptions) {
@@ -97,7 +81,13 @@ export class Client implements LinkListener {
     this.#outbox = new Outbox(options.key, this.#verifier, () => this.#wake())
     this.#signing = new CallerSigning(options.network, () => this.#wake())
     this.#time = new NetworkTime(options.clock)
-    this.#rollCall = new RollCall(options.clock, options.random, () => this.#hello(this.#open))
+    this.#links = new MemberLinks(options.clock)
+    this.#rollCall = new RollCall(options.clock, options.random, () => this.#hello(this.#links.all))
+    this.#rollCallTimers = new RollCallTimers(
+      options.clock,
+      this.#rollCall,
+      () => !this.isReady || this.#rollCall.isAwaited || (this.#time.isVague && this.#operations.size > 0),
+    )
     this.#dispatcher = new Dispatcher(
       () => this.#known,
       () => this.#wakeAgain(),
@@ -159,14 +149,10 @@ export class Client implements LinkListener {
   /** The members by name, as far as they are known. It is a hint for people: a relay could fake it. */
   get reach(): { reachable: string[]; missing: string[]; needed: number } {
     const { members = [], quorums } = this.#context?.epochs.current ?? {}
-    const sinceUs = this.#options.clock.monotonicUs() - SILENCE_US
-    const named = (isHeard: boolean): string[] =>
-      members.filter(({ key }) => (this.#owingUs.get(key) ?? -Infinity) > sinceUs === isHeard).map(({ name }) => name)
-    return { reachable: named(true), missing: named(false), needed: quorums?.live ?? 0 }
-  }
-
-  responsivenessOf(member: Hex): Responsiveness {
-    return !this.#links.to(member) ? 'down' : this.#slow.has(member) ? 'slow' : 'prompt'
+    const reachable: string[] = []
+    const missing: string[] = []
+    for (const { name, key } of members) (this.#links.isReachable(key) ? reachable : missing).push(name)
+    return { reachable, missing, needed: quorums?.live ?? 0 }
   }
 
   /** `done` is called once, and never from inside this call. */
@@ -186,8 +172,7 @@ export class Client implements LinkListener {
   close(): void {
     this.#closed = true
     this.#outbox.take()?.()
-    this.#cancelHello?.()
-    this.#cancelRecall?.()
+    this.#rollCallTimers.stop()
     this.#context?.bundler.stop()
     for (const operation of this.#operations) operation.abandon()
     for (const listener of this.#listeners.values()) listener.stop?.()
@@ -195,21 +180,17 @@ export class Client implements LinkListener {
 
   opened(link: Link): void {
     if (this.#closed) return
-    this.#open.add(link)
-    this.#links.add(link)
-    this.#slow.delete(link.remoteKey!)
+    this.#links.opened(link)
     this.#context?.uplink.opened(link.remoteKey!)
     this.#hello([link])
-    if (!this.#cancelHello) this.#keepInTouch()
+    this.#rollCallTimers.start()
     if (this.#context?.epochs.current.memberOf(link.remoteKey)) {
       for (const { finisher } of this.#listeners.values()) finisher?.remind(link.remoteKey!)
     }
   }
 
   closed(link: Link): void {
-    this.#open.delete(link)
-    this.#links.remove(link)
-    this.#expect(link)
+    this.#links.closed(link)
     for (const { finisher } of [...this.#listeners.values()]) finisher?.review()
   }
 
@@ -224,11 +205,7 @@ export class Client implements LinkListener {
       throw error
     }
     for (const message of messages) this.#route(message, from)
-    if (this.#context?.epochs.current.memberOf(from)) this.#owingUs.set(from, Infinity)
-  }
-
-  #expect({ remoteKey }: Link): void {
-    if (this.#owingUs.get(remoteKey!) === Infinity) this.#owingUs.set(remoteKey!, this.#options.clock.monotonicUs())
+    if (this.#context?.epochs.current.memberOf(from)) this.#links.heard(from)
   }
 
   get #ready(): ClientContext {
@@ -270,7 +247,7 @@ export class Client implements LinkListener {
         // Our epoch or our time may be out of date, and a replica that refuses is not worth waiting for.
         if (message.about) this.#rollCall.call()
         else this.refusal = message
-        this.#slow.add(from)
+        this.#links.onLate(from)
         return listeners.get(message.about)?.receive(message, from)
     }
   }
@@ -288,11 +265,11 @@ export class Client implements LinkListener {
     if (moved) {
       this.#time.keepOnly((key) => committee.memberOf(key) !== undefined)
       this.#rollCall.beginEpoch()
-      this.#recallMs = 1
+      this.#rollCallTimers.beginEpoch()
       for (const listener of [...this.#listeners.values()]) listener.onEpoch()
     }
     if (time?.signature.epoch === committee.epoch && epochs.isUpToMark) this.#hearTime(time, context)
-    else if (committee.memberOf(from) && this.#epochInOffice < committee.epoch) this.#recall()
+    else if (committee.memberOf(from) && this.#epochInOffice < committee.epoch) this.#rollCallTimers.recall()
     this.#wake()
   }
 
@@ -320,24 +297,8 @@ export class Client implements LinkListener {
     } as const
     for (const link of links) {
       this.#outbox.send(link, hello)
-      this.#expect(link)
+      this.#links.expect(link)
     }
-  }
-
-  #recall(): void {
-    if (this.#recallMs >= EAGER_HELLO_MS) return
-    this.#cancelRecall ??= this.#options.clock.after((this.#recallMs *= 2), () => {
-      this.#cancelRecall = undefined
-      this.#rollCall.call(0)
-    })
-  }
-
-  #keepInTouch(): void {
-    this.#cancelHello = this.#options.clock.after(EAGER_HELLO_MS, () => {
-      const isEager = !this.isReady || this.#rollCall.isAwaited || (this.#time.isVague && this.#operations.size > 0)
-      this.#rollCall.call(isEager ? undefined : HELLO_MS * 1000)
-      this.#keepInTouch()
-    })
   }
 
   /** All that callers ask for in one turn of the event loop, and the certificates of the last, leave as one frame. */
@@ -369,14 +330,9 @@ export class Client implements LinkListener {
   #admit(): void {
     // With fewer links nothing could commit, and what is never sent can be reported as such.
     if (!this.#context?.hasQuorum()) return
-    for (const start of this.#queries) {
-      if (this.#queriesInFlight >= QUERIES_IN_FLIGHT) break
-      this.#queries.delete(start)
-      this.#queriesInFlight++
-      start()
-    }
-    this.#context!.flights.launch()
-    this.#context!.bundler.flush()
+    this.#context.queries.launch()
+    this.#context.flights.launch()
+    this.#context.bundler.flush()
   }
 
   #newContext(genesis: Genesis): ClientContext {
@@ -408,6 +364,7 @@ export class Client implements LinkListener {
         flights,
       ),
       flights,
+      queries: new QueryWindow({ onQueued: () => this.#wakeAgain(), onRoom: () => this.#wake() }),
       uplink: new Uplink(this.#options.clock, genesis.timing),
       deadlines: new Deadlines(this.#options.clock),
       listeners: this.#listeners,
@@ -416,23 +373,14 @@ export class Client implements LinkListener {
       sign: (statement) => this.#outbox.sign(statement, 0),
       send: (member, message) => this.#outbox.send(this.#links.to(member), message),
       broadcast: (message) => epochs.current.members.forEach(({ key }) => context.send(key, message)),
-      hasQuorum: () =>
-        epochs.current.members.filter(({ key }) => this.#links.to(key)).length >= epochs.current.quorums.live,
-      responsivenessOf: (member) => this.responsivenessOf(member),
-      onLate: (member) => this.#slow.add(member),
-      onPrompt: (member) => this.#slow.delete(member),
+      hasQuorum: () => this.#links.hasQuorum(epochs.current),
+      responsivenessOf: (member) => this.#links.responsivenessOf(member),
+      onLate: (member) => this.#links.onLate(member),
+      onPrompt: (member) => this.#links.onPrompt(member),
       onEquivocation: (proof) => context.broadcast({ type: 'equivocated', proof }),
       queue: (queued, isFirst) => {
         context.flights.add(queued, isFirst)
         this.#wakeAgain()
-      },
-      acquire: (action) => {
-        this.#queries.add(action)
-        this.#wakeAgain()
-      },
-      release: () => {
-        this.#queriesInFlight--
-        if (this.#queries.size > 0) this.#wake()
       },
     }
     return context

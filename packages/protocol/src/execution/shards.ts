@@ -6,6 +6,7 @@ import {
   encode,
   encodeEnvelope,
   genesisCodec,
+  hashHeader,
   LIMITS,
   Recent,
   sealedHeaderCodec,
@@ -19,7 +20,6 @@ const { boolean, hex32, list, literal, record, text } = codec
 
 /** The name of a shard that has been given none. */
 export const MAIN_SHARD = 'main'
-export const MAX_LINKS = LIMITS.linkedShards
 
 /** Every spanning transaction reads it, so a change of links takes its place in the serial order. */
 export const SHARDS_KEY = '!shards'
@@ -36,7 +36,7 @@ const linkCodec = record({
 })
 export type ShardLink = Infer<typeof linkCodec>
 
-const shardsCodec = record({ format: literal(2), name: text(64), links: list(linkCodec, MAX_LINKS) })
+const shardsCodec = record({ format: literal(2), name: text(64), links: list(linkCodec, LIMITS.linkedShards) })
 export type Shards = Infer<typeof shardsCodec>
 
 const originCodec = record({ genesis: genesisCodec, changes: list(sealedHeaderCodec) })
@@ -77,6 +77,11 @@ export function originIn(state: Reader, network: Hex): string | undefined {
 /** The last committee that it names. */
 export function membersOf({ genesis, changes }: ShardOrigin): readonly Member[] {
   return changes.at(-1)?.header.nextMembers ?? genesis.members
+}
+
+/** Whether they differ in a change of membership that both have. If not, one is the start of the other. */
+export function haveForked({ changes: ours }: ShardOrigin, { changes: theirs }: ShardOrigin): boolean {
+  return ours.some(({ header }, at) => theirs[at] && hashHeader(theirs[at].header) !== hashHeader(header))
 }
 
 export function encodeOrigin(origin: ShardOrigin): string {

@@ -1,10 +1,10 @@
 /** The system calls of `_shards`. Who may make them, and what a shard may be named, is for that contract to say. */
 import type { ShardRecord, SystemCalls } from '@psephos/contract/system'
-import { Epochs, hashGenesis, hashHeader, Malformed, Verifier, type Member, type Timing } from '@psephos/core'
+import { Epochs, hashGenesis, LIMITS, Malformed, Verifier, type Member, type Timing } from '@psephos/core'
 import {
   decodeOrigin,
   encodeOrigin,
-  MAX_LINKS,
+  haveForked,
   membersOf,
   originIn,
   putLink,
@@ -76,12 +76,12 @@ function refuseKeysOf(shard: string, theirs: readonly Member[], members: readonl
 }
 
 /** Replicas never take back an epoch that they have followed, so a later origin may only add to the one recorded. */
-function isLater(name: string, { changes }: ShardOrigin, recorded: string | undefined): boolean {
+function isLater(name: string, given: ShardOrigin, recorded: string | undefined): boolean {
   if (recorded === undefined) return true
-  const before = decodeOrigin(recorded).changes
-  const isFork = before.some(({ header }, at) => changes[at] && hashHeader(changes[at].header) !== hashHeader(header))
-  if (isFork) throw refusal('INVALID_ORIGIN', `it has other changes of membership than are recorded for ${name}`)
-  return changes.length > before.length
+  const before = decodeOrigin(recorded)
+  if (haveForked(before, given))
+    throw refusal('INVALID_ORIGIN', `it has other changes of membership than are recorded for ${name}`)
+  return given.changes.length > before.changes.length
 }
 
 export function recordShard(
@@ -93,8 +93,11 @@ export function recordShard(
   if (origin === undefined) return putLink(state, { ...link, network })
   const { name, links } = shardsIn(state)
   const recorded = originIn(state, network)
-  if (recorded === undefined && links.length >= MAX_LINKS)
-    throw refusal('TOO_MANY_SHARDS', `a shard can be linked to at most ${MAX_LINKS} others, unlinked ones included`)
+  if (recorded === undefined && links.length >= LIMITS.linkedShards)
+    throw refusal(
+      'TOO_MANY_SHARDS',
+      `a shard can be linked to at most ${LIMITS.linkedShards} others, unlinked ones included`,
+    )
   const given = decodeOrigin(origin)
   if (!isLater(link.name, given, recorded)) return putLink(state, { ...link, network })
   const others = links.filter((other) => other.network !== network)
