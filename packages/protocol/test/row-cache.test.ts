@@ -38,7 +38,7 @@ test('rows that fit stay, however often they change', () => {
 
 test('rows that were set once stay as the cache grows', () => {
   const cache = new RowCache(1024 * 1024)
-  const keys = Array.from({ length: 10_000 }, (_, at) => `token/balances/${at}`)
-  for (const key of keys) cache.set(key, key.repeat(3))
-  expect(keys.filter((key) => cache.get(key) !== key.repeat(3)).length).toBeLessThan(20)
+  const keys = Array.from({ length: 8000 }, (_, at) => `token/balances/${at}`)
+  for (const key of keys) cache.set(key, key.repeat(5))
+  expect(keys.filter((key) => cache.get(key) !== key.repeat(5)).length).toBeLessThan(10)
 })

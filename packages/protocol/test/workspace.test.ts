@@ -16,12 +16,15 @@ const select = (map, { from, to, limit, reverse }) => {
   return (reverse ? rows.reverse() : rows).slice(0, limit)
 }
 
-function versionsOver(rows) {
+function versionsOver(rows, answer = (done) => done()) {
   const stored = new Map()
   const storage = new Storage(
     {
       get: (key) => stored.get(key),
-      scan: (range, done) => done(select(stored, range)),
+      scan(range, done) {
+        const found = select(stored, range)
+        answer(() => done(found))
+      },
       write(operations, done) {
         for (const [key, value] of operations) stored.set(key, value)
         done()
@@ -111,4 +114,30 @@ test.each([false, true])('scans that go against their own direction take few run
   )
   expect(result.map(([key]) => key)).toEqual(starts.map(keyOf))
   expect(runs).toBeLessThanOrEqual(10)
+})
+
+const blockOf = (...writes) => [{ effects: [{ writes }], certificate: { attempt: sortable(1), digest: 'digest' } }]
+const around = (at) => ({ from: keyOf(at), to: keyOf(at + 2), limit: 10, reverse: false })
+
+test('a range that was scanned, or lies just after one, needs no second run and follows the blocks', () => {
+  const versions = versionsOver(Array.from({ length: 200 }, (_, at) => [keyOf(at), '1']))
+  expect(run(versions, (state) => state.scan(around(10))).runs).toBe(2)
+  versions.sealed.fold(1, blockOf([keyOf(10), 'delete', ''], [keyOf(21), 'put', '2']))
+  expect(run(versions, (state) => [10, 20].flatMap((at) => state.scan(around(at))))).toMatchObject({
+    runs: 1,
+    result: [
+      [keyOf(11), '1'],
+      [keyOf(20), '1'],
+      [keyOf(21), '2'],
+    ],
+  })
+})
+
+test('a scan that a block overtakes on its way from the disk is not kept', () => {
+  const answers = []
+  const { sealed } = versionsOver([[keyOf(10), '1']], (answer) => answers.push(answer))
+  sealed.scan(around(10), () => {})
+  sealed.fold(1, blockOf([keyOf(10), 'put', '2']))
+  answers.pop()()
+  expect(sealed.cached(around(10))).toBeUndefined()
 })

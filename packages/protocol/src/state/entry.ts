@@ -3,6 +3,8 @@ import { hash, type AttemptId, type Hash, type Write } from '@psephos/core'
 /** A key's value and version. Null stands for an absent key, which has no version. */
 export type Entry = { readonly value: string; readonly version: Hash } | null
 
+export type SealedRow = readonly [key: string, entry: NonNullable<Entry>]
+
 export function versionOf(attempt: AttemptId, digest: Hash): Hash {
   return hash(`version ${attempt}${digest}`)
 }
@@ -49,4 +51,9 @@ export function addTo(value: string | undefined, amount: bigint): string {
 /** What comes up to and including a key's second slash. */
 export function tableOf(key: string): string {
   return key.slice(0, key.indexOf('/', key.indexOf('/') + 1) + 1)
+}
+
+/** The first key after all of the table's. */
+export function endOf(table: string): string {
+  return `${table.slice(0, -1)}0`
 }

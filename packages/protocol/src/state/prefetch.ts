@@ -1,6 +1,6 @@
 import { Inadmissible, type Range } from '../execution/executor.js'
-import { tableOf } from './entry.js'
-import { SCAN_LENGTH, type SealedRow, type SealedState } from './sealed-state.js'
+import { endOf, tableOf, type SealedRow } from './entry.js'
+import { SCAN_LENGTH, type SealedState } from './sealed-state.js'
 
 /** A range that is fetched on a guess is given up at about this many characters. */
 const AHEAD_LENGTH = 512 * 1024
@@ -19,10 +19,12 @@ interface Prefetch {
 export class Prefetches {
   #all: Prefetch[] = []
 
-  constructor(private readonly sealed: Pick<SealedState, 'scan' | 'generationOf'>) {}
+  constructor(private readonly sealed: Pick<SealedState, 'cached' | 'scan' | 'generationOf'>) {}
 
   /** The sealed rows of `wanted` if they are here, or else what to fetch. */
   find(wanted: Range): SealedRow[] | Range {
+    const cached = this.sealed.cached(wanted)
+    if (cached) return cached
     const table = tableOf(wanted.from)
     const current = this.#all.filter((one) => tableOf(one.range.from) === table && this.#isCurrent(one))
     for (const prefetch of current.toReversed()) {
@@ -86,7 +88,7 @@ function rangeToFetch(earlier: readonly Prefetch[], wanted: Range): Range {
       (reverse ? to >= rows.at(-1)![0] : from <= `${rows.at(-1)![0]}\xff`),
   )
   const table = tableOf(from)
-  const whole = { from: table, to: `${table.slice(0, -1)}0`, limit: MAX_READ_AHEAD, reverse }
+  const whole = { from: table, to: endOf(table), limit: MAX_READ_AHEAD, reverse }
   const isWhole = ({ range }: Prefetch): boolean => range.limit >= whole.limit && startsWithin(range, whole)
   if (!continued && earlier.length >= SCATTERED_FETCHES && !earlier.some(isWhole)) return whole
   const readAhead = continued ? Math.min(4 * continued.range.limit, MAX_READ_AHEAD) : MIN_READ_AHEAD

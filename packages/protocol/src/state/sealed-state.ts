@@ -4,21 +4,24 @@ import { weightOf, withoutChecksum } from '../storage/checksums.js'
 import { encodeHistoryRow } from '../storage/history.js'
 import { KEYS, MARKER_PREFIX } from '../storage/layout.js'
 import type { Storage } from '../storage/storage.js'
-import { applyWrite, netWrites, tableOf, versionOf, type Entry } from './entry.js'
+import { applyWrite, endOf, netWrites, tableOf, versionOf, type Entry, type SealedRow } from './entry.js'
+import { RangeCache } from './range-cache.js'
 import { RowCache } from './row-cache.js'
 
 /** LevelDB answers reads by compacting the files that they pass over, so a miss costs several times the read itself. */
 const CACHED_BYTES = 16 * 1024 * 1024
+const CACHED_RANGES_LENGTH = 6 * 1024 * 1024
+const NEARBY_ROWS = 64
+const NEARBY_LENGTH = 32 * 1024
 
 /** One read of a range stops at about this many characters. */
 export const SCAN_LENGTH = 64 * 1024 * 1024
 
-export type SealedRow = readonly [key: string, entry: NonNullable<Entry>]
-
-/** State as of the last sealed block, on disk, under a bounded cache of hot keys. */
+/** State as of the last sealed block, on disk, under bounded caches of hot keys and ranges. */
 export class SealedState {
   /** Rows as they are stored, or empty if absent. */
   readonly #cache = new RowCache(CACHED_BYTES)
+  readonly #ranges = new RangeCache(CACHED_RANGES_LENGTH)
   readonly #changedAt = new Map<string, number>()
 
   constructor(private readonly storage: Storage) {}
@@ -33,15 +36,35 @@ export class SealedState {
     return row === '' ? null : decodeEntry(withoutChecksum(row))
   }
 
+  /** What `scan` would give, if that needs no disk. */
+  cached(range: Range): SealedRow[] | undefined {
+    return this.#ranges.find(range)
+  }
+
   /** `isWhole` is false if `maxLength` may have cut the rows short. */
   scan(range: Range, done: (rows: SealedRow[], isWhole: boolean) => void, maxLength = SCAN_LENGTH): void {
+    this.#scan(range, maxLength, (rows, isWhole, isCached) => {
+      if (isCached && rows.length > 0 && rows.length < Math.min(range.limit, NEARBY_ROWS)) this.#cacheAfter(range.to)
+      done(rows, isWhole)
+    })
+  }
+
+  /** Lookups in an index each cover a few rows, and would take a long time to fill the cache by themselves. */
+  #cacheAfter(from: string): void {
+    const table = tableOf(from)
+    const nearby = { from, to: endOf(table), limit: NEARBY_ROWS, reverse: false }
+    if (table && this.#ranges.hasKept(table) && !this.cached(nearby)) this.#scan(nearby, NEARBY_LENGTH, () => undefined)
+  }
+
+  #scan(range: Range, maxLength: number, done: (rows: SealedRow[], isWhole: boolean, isCached: boolean) => void): void {
+    const table = tableOf(range.from)
+    const generation = this.generationOf(table)
     const prefixLength = KEYS.state('').length
-    this.storage.scan({ ...range, from: KEYS.state(range.from), to: KEYS.state(range.to), maxLength }, (rows) =>
-      done(
-        rows.map(([key, stored]) => [key.slice(prefixLength), decodeEntry(stored)]),
-        rows.reduce((length, [key, stored]) => length + key.length + stored.length, 0) < maxLength,
-      ),
-    )
+    this.storage.scan({ ...range, from: KEYS.state(range.from), to: KEYS.state(range.to), maxLength }, (stored) => {
+      const rows = stored.map(([key, row]): SealedRow => [key.slice(prefixLength), decodeEntry(row)])
+      const isWhole = stored.reduce((length, [key, row]) => length + key.length + row.length, 0) < maxLength
+      done(rows, isWhole, isWhole && generation === this.generationOf(table) && this.#ranges.add(range, rows))
+    })
   }
 
   /** Changes whenever a block writes to the table, so a scan made earlier can tell that it is out of date. */
@@ -86,7 +109,9 @@ export class SealedState {
     this.#cache.set(key, row ?? '')
     if (key.startsWith('!')) return
     this.storage.add(...encodeHistoryRow({ key, height, value: entry?.value, indices }))
-    this.#changedAt.set(tableOf(key), height)
+    const table = tableOf(key)
+    this.#changedAt.set(table, height)
+    this.#ranges.write(table, key, entry)
   }
 }
 
