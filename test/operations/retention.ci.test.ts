@@ -178,7 +178,7 @@ test('a seventh member joins from a snapshot, and has the same state', async () 
   await Promise.all([nodes[1].start(), seventh.start()])
 })
 
-test('when more than f members lose their disks, they recover from a survivor, and lose no acknowledged call', async () => {
+test('when more than t members lose their disks, they recover from a survivor, and lose no acknowledged call', async () => {
   const lost = nodes.slice(2, 5)
   const unsealed = await until('all seven vote', async () => {
     const receipt = await store.note({ key: 'last', text: 'acknowledged' })

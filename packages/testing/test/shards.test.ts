@@ -112,6 +112,17 @@ test('a number makes copies of main, whose jobs run by one clock', async () => {
   expect(() => ledger.shard('bonds')).toThrow('the shards are main, shard-2, shard-3')
 })
 
+test('one transaction spans as many as 16 shards', async () => {
+  ledger = await testLedger({ members: 1, contracts: [token], shards: 16 })
+  const names = ['main', ...Array.from({ length: 15 }, (_, at) => `shard-${at + 2}`)]
+  const officer = ledger.as('officer-1')
+  const coins = names.map((name) => officer.shard(name).contract('token'))
+  const account = 'officer-1@member-1'
+  await officer.batch(coins.map((coin, at) => coin.mint.prepare({ to: account, amount: BigInt(at + 1) })))
+  const found = await Promise.all(coins.map((coin) => coin.balance({ account })))
+  expect(found).toEqual(names.map((_, at) => BigInt(at + 1)))
+})
+
 test.each([
   [0, 'from 1 to 16'],
   [17, 'from 1 to 16'],
