@@ -35,7 +35,7 @@ function versionsOver(rows, answer = (done) => done()) {
   const versions = new Versions(new SealedState(storage))
   versions.sealed.found([...rows, ['c/u/next-table', '0']])
   storage.commit(() => {})
-  return versions
+  return Object.assign(versions, { storage })
 }
 
 function run(versions, body) {
@@ -133,9 +133,11 @@ test('a range that was scanned, or lies just after one, needs no second run and 
   })
 })
 
-test('a scan that a block overtakes on its way from the disk is not kept', () => {
+test('a scan that a write overtakes on its way from the disk is not kept, even within one block as an audit folds it', () => {
   const answers = []
-  const { sealed } = versionsOver([[keyOf(10), '1']], (answer) => answers.push(answer))
+  const { sealed, storage } = versionsOver([[keyOf(10), '1']], (answer) => answers.push(answer))
+  sealed.fold(1, blockOf([keyOf(90), 'put', '1']))
+  storage.commit(() => {})
   sealed.scan(around(10), () => {})
   sealed.fold(1, blockOf([keyOf(10), 'put', '2']))
   answers.pop()()

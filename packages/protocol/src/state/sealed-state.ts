@@ -22,7 +22,7 @@ export class SealedState {
   /** Rows as they are stored, or empty if absent. */
   readonly #cache = new RowCache(CACHED_BYTES)
   readonly #ranges = new RangeCache(CACHED_RANGES_LENGTH)
-  readonly #changedAt = new Map<string, number>()
+  readonly #generations = new Map<string, number>()
 
   constructor(private readonly storage: Storage) {}
 
@@ -67,9 +67,9 @@ export class SealedState {
     })
   }
 
-  /** Changes whenever a block writes to the table, so a scan made earlier can tell that it is out of date. */
+  /** Changes with every write to the table, so a scan made earlier can tell that it is out of date. */
   generationOf(table: string): number {
-    return this.#changedAt.get(table) ?? 0
+    return this.#generations.get(table) ?? 0
   }
 
   found(state: GenesisState): void {
@@ -110,7 +110,7 @@ export class SealedState {
     if (key.startsWith('!')) return
     this.storage.add(...encodeHistoryRow({ key, height, value: entry?.value, indices }))
     const table = tableOf(key)
-    this.#changedAt.set(table, height)
+    this.#generations.set(table, this.generationOf(table) + 1)
     this.#ranges.write(table, key, entry)
   }
 }
