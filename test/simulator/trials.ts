@@ -6,7 +6,7 @@ import { settleAndJudge } from './checks/verdict.js'
 import { Violation, type Check } from './checks/violation.js'
 import type { Cluster } from './cluster.js'
 import { tellSnooping } from './snooping.js'
-import { COUNTERS, ROWS, type Step } from './workload/program.js'
+import { COUNTERS, NOTES, ROWS, type Step } from './workload/program.js'
 
 const CALLERS = ['alice', 'bob', 'carol', 'shared', 'leaver', 'officer']
 const WANTED = `${ROWS}wanted`
@@ -85,7 +85,8 @@ export const TRIALS: Record<string, (cluster: Cluster) => Promise<void> | void> 
     for (let atMs = 0; atMs < 600; atMs += 5)
       cluster.timeline.after(atMs, () => reader.query([['get', WANTED]], { timeoutMs: 1000 }))
     cluster.run(50)
-    const scan: Step = ['scan', COUNTERS, `${COUNTERS}~`, 5, false]
+    // No cache keeps a range that runs out of its table, so every try waits.
+    const scan: Step = ['scan', COUNTERS, NOTES, 5, false]
     const calls = trial.bundle([[['put', `${ROWS}other`, 1]], [scan, ['put', WANTED, 1]]], 500)
     demand('progress', calls.every(isCommitted), 'the writer is starved')
     trial.end()
