@@ -205,6 +205,20 @@ async function openParent({ isOld = false } = {}) {
   }
 }
 
+test('a shard is linked to 256 others at most, and unlinking makes no room', async () => {
+  const { genesis, call, vote } = await openParent()
+  const own = encodeOrigin({ genesis, changes: [] })
+  function link(name) {
+    const other = originOf(name)
+    const origin = call('officer@a', '_shards.upload', { origin: encodeOrigin(other), own })
+    return vote('link', { name, genesisHash: hashGenesis(other.genesis), origin, mayBeHome: false }, 'bc')
+  }
+  for (let at = 0; at < 256; at++) link(`s${at}`)
+  vote('unlink', { name: 's0' }, 'bc')
+  expect(() => link('bonds')).toThrow('TOO_MANY_SHARDS')
+  expect(link('s0')).toBe('approved')
+})
+
 describe('a new shard', () => {
   const bonds = { name: 'bonds', members: ['d', 'a'], users: ['trader@d'] }
 
@@ -231,6 +245,16 @@ describe('a new shard', () => {
 
     vote('unlink', { name: 'bonds' }, 'bc')
     expect(plan()).toBeUndefined()
+  })
+
+  test('is refused while 256 others wait to be founded, unless it replaces one', async () => {
+    const { vote } = await openParent()
+    const create = (name) => vote('create', { ...bonds, name }, 'bd')
+    for (let at = 0; at < 256; at++) create(`s${at}`)
+    expect(() => create('bonds')).toThrow('TOO_MANY_SHARDS')
+    expect(create('s0')).toBe('approved')
+    vote('unlink', { name: 's1' }, 'bc')
+    expect(create('bonds')).toBe('approved')
   })
 
   test('is not derived from a history of its parent that a founder knows to be false', async () => {
