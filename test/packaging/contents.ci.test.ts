@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { SourceMap } from 'node:module'
 import { beforeAll, describe, expect, test } from '@jest/globals'
 import { packedProject } from './packed.js'
+import { root } from './project.js'
 import { createProject, INSTALL, SLOW_MS } from './token-app.js'
 
 describe.each(['psephos', '@psephos/sdk'])('the tarball of %s', (name) => {
@@ -50,6 +51,14 @@ describe.each(['psephos', '@psephos/sdk'])('the tarball of %s', (name) => {
     expect(new Set(refs).size).toBe(refs.length)
     expect(new Set(bill.dependencies.flatMap(({ ref, dependsOn }) => [ref, ...dependsOn]))).toEqual(new Set(refs))
     expect(existsSync(`${dist}/${name === 'psephos' ? '../' : ''}SECURITY.md`)).toBe(true)
+  })
+
+  test('has npm install exactly the versions that the tests ran on', () => {
+    const { dependencies } = JSON.parse(read('../package.json'))
+    const { packages } = JSON.parse(readFileSync(`${root}package-lock.json`, 'utf8'))
+    expect(dependencies).toHaveProperty('sodium-native')
+    for (const [each, asked] of Object.entries(dependencies))
+      expect([each, asked]).toEqual([each, packages[`node_modules/${each}`].version])
   })
 })
 
