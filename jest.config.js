@@ -19,6 +19,7 @@ export default {
     '^psephos/(contract|testing)$': '<rootDir>/packages/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
+  testEnvironment: '<rootDir>/test/jest/environment.js',
   globalSetup: '<rootDir>/test/jest/run-folder.js',
   setupFilesAfterEnv: ['<rootDir>/test/jest/setup.js'],
   reporters: ['default', '<rootDir>/test/jest/skipped.js'],
