@@ -12,6 +12,7 @@ import { get } from 'node:https'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from '@jest/globals'
 import { connect, loadKey } from 'psephos'
+import { diskMeasuredAt } from '../cluster/disk.js'
 import { ClusterNode, root, sharedHead, temporaryFolder, until } from '../cluster/index.js'
 import { excerptOf } from '../docs/samples.js'
 import { needs } from '../jest/needs.js'
@@ -174,16 +175,15 @@ test('a node that is short of disk does not vote, and says so', async () => {
 
 test('a node whose disk has no room left stands still, and votes again once it has', async () => {
   // A folder that cannot be measured counts as full, so taking this link away fills the disk.
-  const { cwd, env, node: real } = machines[3]
+  const { cwd, env, node } = machines[3]
   const link = join(cwd, 'link')
-  symlinkSync(real.dir, link)
-  const node = new ClusterNode({ member: real.member, dir: link, http: undefined })
+  symlinkSync(node.dir, link)
   try {
-    await node.start({ env })
+    await node.start({ env: { ...env, NODE_OPTIONS: `--import ${diskMeasuredAt(link)}` } })
     rmSync(link)
-    await until('it is full', async () => (await real.status()).conditions.includes('DISK_LOW'))
+    await until('it is full', async () => (await node.status()).conditions.includes('DISK_LOW'))
     expect((await tally.increment({ key: 'full' })).certificate.signers).not.toContain(node.member)
-    symlinkSync(real.dir, link)
+    symlinkSync(node.dir, link)
     await until('it signs', async () => (await tally.increment({ key: 'full' })).certificate.path === 'fast')
   } finally {
     await node.stop()
