@@ -46,7 +46,7 @@ describe.each(MANUALS)('a program that follows %s still works', (manual) => {
     expect(pages.flatMap(({ samples }) => samples).length).toBeGreaterThan(40)
   })
 
-  // docs.test.ts runs a page whose samples are still the same.
+  // docs.ci.test.ts runs a page whose samples are still the same.
   for (const { page, samples } of pages) {
     if (!isDeepStrictEqual(todaysSamples(page), samples)) test(page, () => runSamples(samples))
   }

@@ -3,10 +3,9 @@ import Sequencer from '@jest/test-sequencer'
 
 /** The longest files of `npm test`, longest first. A fresh clone has no timings, and Jest would guess by size. */
 const LONGEST = [
-  'test/network/operations',
+  'test/simulator/simulator',
   'test/network/calls',
   'test/sdk/sdk',
-  'test/explorer/faults',
   'test/explorer/pages',
   'contracts/test/consortium',
   'test/simulator/scenarios',
