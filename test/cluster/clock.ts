@@ -1,3 +1,5 @@
+import { preloading } from './preload.js'
+
 /** A module for `--import` that sets a process's wall clock ahead. */
 export const shiftedClock = (offsetMs: number): string =>
   `data:text/javascript,const now = Date.now; Date.now = () => now() + ${offsetMs}`
@@ -5,5 +7,5 @@ export const shiftedClock = (offsetMs: number): string =>
 /** The environment of a process whose wall clock each SIGUSR2 sets ahead, or right again. */
 export function glitchingClock(offsetMs: number): Record<string, string> {
   const source = `const now = Date.now; let by = 0; Date.now = () => now() + by; process.on('SIGUSR2', () => (by = ${offsetMs} - by))`
-  return { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(source)}` }
+  return preloading(source)
 }

@@ -179,7 +179,7 @@ test('a node whose disk has no room left stands still, and votes again once it h
   const link = join(cwd, 'link')
   symlinkSync(node.dir, link)
   try {
-    await node.start({ env: { ...env, NODE_OPTIONS: `--import ${diskMeasuredAt(link)}` } })
+    await node.start({ env: { ...env, ...diskMeasuredAt(link) } })
     rmSync(link)
     await until('it is full', async () => (await node.status()).conditions.includes('DISK_LOW'))
     expect((await tally.increment({ key: 'full' })).certificate.signers).not.toContain(node.member)
